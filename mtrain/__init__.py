@@ -1,0 +1,29 @@
+"""Train, run and evaluate machine-translation models.
+
+The names in `__all__` are the public API. The modules below this one are internal.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from mtrain.errors import InputError, MtrainError, RunError
+
+if TYPE_CHECKING:
+    from mtrain.api import evaluate, train
+    from mtrain.translation.translator import Translator
+
+__version__ = "0.1.0"
+__all__ = ["InputError", "MtrainError", "RunError", "Translator", "evaluate", "train"]
+
+# Imported at first use, so that `import mtrain` does not wait for torch.
+_HOMES = {
+    "Translator": "mtrain.translation.translator",
+    "evaluate": "mtrain.api",
+    "train": "mtrain.api",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'mtrain' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
