@@ -1,0 +1,75 @@
+"""The ways in which a config can name a corpus."""
+
+import re
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag
+
+from mtrain.config.values import AnyCase, Count, Location, Section
+
+
+def _text_encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, UnicodeError):
+        raise ValueError(f"unknown encoding {name!r}; write one like latin-1 or gbk") from None
+    return name
+
+
+class FilePair(Section):
+    source: Location
+    target: Location
+    encoding: Annotated[str, AfterValidator(_text_encoding)] = "UTF-8"
+
+
+class HubCorpus(Section):
+    dataset: Annotated[str, Field(min_length=1)]
+    name: str | None = None
+    split: str | None = None
+    revision: str | None = None
+    columns: tuple[str | int, str | int] | None = None
+
+
+class BuiltinCorpus(Section):
+    builtin: Annotated[Literal["demo"], AnyCase]
+    split: str | None = None
+
+
+def _form(value: object) -> str | None:
+    """Which form a corpus is written in."""
+    if isinstance(value, Section):
+        value = dict(value)
+    if not isinstance(value, dict):
+        return "<prefix>"
+    forms = {"dataset": "<hub>", "builtin": "<builtin>", "source": "<files>", "target": "<files>"}
+    return next((form for key, form in forms.items() if key in value), None)
+
+
+def _count_or_corpora(value: object) -> str:
+    is_number = isinstance(value, str) and re.fullmatch(r"-?[\d_]+(\.\d+)?([eE]\d+)?", value)
+    return "<count>" if is_number or isinstance(value, int | float) else "<corpora>"
+
+
+Corpus = Annotated[
+    Annotated[Location, Tag("<prefix>")]
+    | Annotated[FilePair, Tag("<files>")]
+    | Annotated[HubCorpus, Tag("<hub>")]
+    | Annotated[BuiltinCorpus, Tag("<builtin>")],
+    Discriminator(
+        _form,
+        custom_error_type="corpus",
+        custom_error_message=(
+            "write a corpus as a path without its language ending, as {source: FILE, target: FILE}"
+            " or as {dataset: NAME, split: NAME}"
+        ),
+    ),
+]
+Corpora = Annotated[
+    list[Corpus],
+    Field(min_length=1),
+    BeforeValidator(lambda value: value if isinstance(value, list) else [value]),
+]
+HeldOutOrCorpora = Annotated[
+    Annotated[Count, Tag("<count>")] | Annotated[Corpora, Tag("<corpora>")],
+    Discriminator(_count_or_corpora),
+]

@@ -1,0 +1,166 @@
+"""From a YAML file, the files it extends and overrides to one checked config."""
+
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import ValidationError
+
+from mtrain.config.documents import Document, KeyPath
+from mtrain.config.recipes import recipe_names
+from mtrain.config.schema import CleanConfig, Config
+from mtrain.config.values import Section
+from mtrain.errors import InputError
+from mtrain.files import read_lines
+
+MAX_CONFIG_BYTES = 1_000_000
+MAX_EXTENDS = 20
+
+# These merge key by key. Anything else, such as a corpus, is replaced whole.
+SECTIONS = {("data",), ("data", "clean"), ("tokenizer",), ("model",), ("train",), ("decode",)}
+
+SectionType = TypeVar("SectionType", bound=Section)
+
+
+def load_config(path: Path, overrides: Mapping[str, Any] | None = None) -> Config:
+    """Read a config file. `overrides` maps dotted keys, such as `train.max_steps`, to values."""
+    documents = _read_chain(path)
+    tree: dict[str, Any] = {"output_dir": Path("runs", path.stem)}
+    for document in documents:
+        tree = _merge(tree, document.value)
+    overridden = {tuple(key.split(".")): value for key, value in (overrides or {}).items()}
+    for keys, value in overridden.items():
+        tree = _override(tree, keys, value)
+    if tree["output_dir"] is None:
+        tree["output_dir"] = Path("runs", path.stem)
+
+    def place_of(keys: KeyPath) -> str:
+        name = ".".join(keys)
+        if any(keys[: len(other)] == other or other[: len(keys)] == keys for other in overridden):
+            return f"{path} with --set: {name}"
+        for document in reversed(documents):
+            if keys in document.lines:
+                return f"{document.name}, line {document.lines[keys]}: {name}"
+        return f"{path}: {name}"
+
+    return _validate(Config, tree, place_of)
+
+
+def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
+    """Overrides from the KEY=VALUE arguments of `--set`."""
+    overrides: dict[str, Any] = {}
+    for assignment in assignments:
+        key, equals, text = assignment.partition("=")
+        if not equals or not key.strip():
+            raise InputError(f"--set {assignment}: write KEY=VALUE, as in train.max_minutes=2.")
+        overrides.pop(key.strip(), None)  # a repeated key takes effect at its last place
+        overrides[key.strip()] = Document.parse(text, f"--set {key}").value
+    return overrides
+
+
+def with_options(section: SectionType, **options: object) -> SectionType:
+    """A checked copy of a section in which the options that are not None take over."""
+    given = {key: value for key, value in options.items() if value is not None}
+    return _validate(
+        type(section), dict(section) | given, lambda keys: "--" + keys[0].replace("_", "-")
+    )
+
+
+def dump_config(config: Config) -> str:
+    return yaml.safe_dump(config.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
+
+
+def _read_chain(path: Path) -> list[Document]:
+    """The file and all that it extends, the most distant first."""
+    documents = [_read_document(path)]
+    while (parent := documents[0].value.pop("extends", None)) is not None:
+        place = f"{path}, line {documents[0].lines['extends',]}: extends"
+        if not isinstance(parent, str):
+            raise InputError(f"{place}: name one file.")
+        if len(documents) > MAX_EXTENDS:
+            raise InputError(
+                f"{place}: the files extend each other in a circle, or more than {MAX_EXTENDS} "
+                "deep. Remove this line."
+            )
+        path = path.parent / parent
+        if not path.exists():
+            remedy = "The path starts at the folder of the file that names it."
+            if path.stem in recipe_names():
+                remedy = f"`mtrain init {path.stem} > {path}` writes it."
+            raise InputError(f"{place}: there is no {path}. {remedy}")
+        documents.insert(0, _read_document(path))
+        documents[0].value.pop("output_dir", None)  # or two configs would share one run
+    return documents
+
+
+def _read_document(path: Path) -> Document:
+    if path.is_file() and path.stat().st_size > MAX_CONFIG_BYTES:
+        raise InputError(f"{path}: over {MAX_CONFIG_BYTES:,} bytes. Check that it is a config.")
+    document = Document.parse("\n".join(read_lines(path)), str(path))
+    if not isinstance(document.value, dict):
+        raise InputError(f"{path} has no `key: value` lines. `mtrain init` prints a config.")
+    return document
+
+
+def _merge(base: dict[str, Any], changes: dict[str, Any], path: KeyPath = ()) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in changes.items():
+        if (*path, key) in SECTIONS and (value is None or isinstance(value, dict)):
+            value = _merge(_as_mapping(base.get(key), (*path, key)), value or {}, (*path, key))
+        merged[key] = value
+    return merged
+
+
+def _override(tree: dict[str, Any], keys: KeyPath, value: Any, path: KeyPath = ()) -> Any:
+    key, *deeper = keys
+    if not deeper:
+        return _merge(tree, {key: value}, path)
+    inner = _as_mapping(tree.get(key), (*path, key))
+    return tree | {key: _override(inner, tuple(deeper), value, (*path, key))}
+
+
+def _as_mapping(value: Any, path: KeyPath) -> dict[str, Any]:
+    if path == ("data", "clean"):
+        value = CleanConfig.spelt_out(value)
+    return value if isinstance(value, dict) else {}
+
+
+def _validate(
+    schema: type[SectionType], tree: dict[str, Any], place_of: Callable[[KeyPath], str]
+) -> SectionType:
+    try:
+        return schema.model_validate(tree)
+    except ValidationError as failure:
+        error = failure.errors()[0]
+    keys = _keys_as_written(error["loc"], tree)
+    problem = error["msg"].removeprefix("Value error, ").removeprefix("Input ")
+    match error["type"]:
+        case "unknown_key":
+            raise InputError(f"{place_of((*keys, error['ctx']['key']))}: {problem}")
+        case "missing" if isinstance(error["loc"][-1], str):
+            keys, problem = (*keys, error["loc"][-1]), "this key is required; add it"
+        case "missing" | "too_long":
+            problem = "give two values, for the source and the target"
+        case "model_type":
+            problem = "should be a section of indented `key: value` lines"
+        case "path_type":
+            problem = "should be a path"
+        case "string_pattern_mismatch":
+            problem = f"should be auto, cpu, cuda, cuda:N or mps, not {error['input']!r}"
+        case kind if kind not in ("value_error", "corpus"):
+            shown = "null" if error["input"] is None else repr(error["input"])[:80]
+            problem = f"{problem.split(', unable to')[0].split(', got ')[0]}, not {shown}"
+    raise InputError(f"{place_of(keys)}: {problem}.")
+
+
+def _keys_as_written(location: tuple[str | int, ...], tree: Any) -> KeyPath:
+    """The steps of an error's location that the user wrote; the schema adds some of its own."""
+    keys = []
+    for step in location:
+        if isinstance(tree, list):
+            tree = dict(enumerate(tree))
+        if isinstance(tree, dict) and step in tree:
+            keys.append(str(step))
+            tree = tree[step]
+    return tuple(keys)

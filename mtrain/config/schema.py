@@ -1,0 +1,124 @@
+"""Every config key, with its type, its range and its default."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from mtrain.config.corpora import Corpora, HeldOutOrCorpora
+from mtrain.config.values import AnyCase, Count, Language, Location, Positive, Rate, Section
+
+MAX_SUBWORDS = 16_384  # in one side of a pair, or in one translation
+
+Length = Annotated[Count, Field(le=MAX_SUBWORDS)]
+Layers = Annotated[Count, Field(le=256)]
+Width = Annotated[Count, Field(le=65_536)]
+
+
+class CleanConfig(Section):
+    empty: bool = True
+    too_long: bool = True
+
+    @classmethod
+    def spelt_out(cls, value: object) -> object:
+        """A bare true or false sets every rule."""
+        if isinstance(value, str | bool):
+            return dict.fromkeys(cls.model_fields, value)
+        return value
+
+
+class DataConfig(Section):
+    source_lang: Language
+    target_lang: Language
+    train: Corpora
+    valid: HeldOutOrCorpora | None = None
+    test: HeldOutOrCorpora | None = None
+    max_length: Length = 256
+    clean: Annotated[CleanConfig, BeforeValidator(CleanConfig.spelt_out)] = CleanConfig()
+
+    @property
+    def languages(self) -> tuple[str, str]:
+        return self.source_lang, self.target_lang
+
+    @model_validator(mode="after")
+    def _languages_differ(self) -> Self:
+        if self.source_lang.lower() == self.target_lang.lower():
+            raise ValueError(
+                f"source_lang and target_lang are both {self.source_lang}; give the sides "
+                f"different names, such as {self.source_lang} and {self.source_lang}-x-out"
+            )
+        return self
+
+
+class TokenizerConfig(Section):
+    type: Annotated[Literal["bpe", "unigram"], AnyCase] = "bpe"
+    vocab_size: Annotated[Count, Field(le=1_000_000)] = 8000
+    model: Location | None = None
+
+
+class ModelConfig(Section):
+    dim: Width = 512
+    heads: Count = 8
+    ffn_dim: Width = 2048
+    encoder_layers: Layers = 6
+    decoder_layers: Layers = 6
+    dropout: Rate = 0.1
+    attention_dropout: Rate = 0.0
+    activation_dropout: Rate = 0.0
+    activation: Annotated[Literal["relu", "gelu", "swiglu"], AnyCase] = "relu"
+    norm: Annotated[Literal["post", "pre"], AnyCase] = "post"
+    positions: Annotated[Literal["sinusoidal", "rotary"], AnyCase] = "sinusoidal"
+    bias: bool = True
+
+    @model_validator(mode="after")
+    def _heads_fit(self) -> Self:
+        if self.dim % self.heads:
+            raise ValueError(f"dim ({self.dim}) must be a multiple of heads ({self.heads})")
+        if self.positions == "rotary" and self.dim // self.heads % 2:
+            raise ValueError(
+                f"rotary positions turn pairs of features, so dim / heads "
+                f"({self.dim // self.heads}) must be even"
+            )
+        return self
+
+
+class TrainConfig(Section):
+    max_steps: Count | None = None
+    max_epochs: Positive | None = None
+    max_minutes: Positive | None = None
+    patience: Count | None = 10
+    select_by: Annotated[Literal["chrf", "bleu", "loss"], AnyCase] = "chrf"
+    optimizer: Annotated[Literal["muon", "adamw"], AnyCase] = "muon"
+    learning_rate: Positive | None = None
+    schedule: Annotated[Literal["auto", "inverse_sqrt"], AnyCase] = "auto"
+    warmup_steps: Count | None = None
+    weight_decay: Rate = 0.01
+    label_smoothing: Rate = 0.1
+    clip_norm: Positive | None = 1.0
+    average_decay: Rate | None = None
+    batch_tokens: Count = 4096
+    micro_batch_tokens: Count | None = None
+    ramp_epochs: Count | None = None
+    log_every: Count = 50
+    validate_every: Count = 500
+
+
+class DecodeConfig(Section):
+    beam: Annotated[Count, Field(le=1000)] = 5
+    length_penalty: Annotated[float, Field(ge=0, le=10)] = 1.0
+    max_length: Length | None = None
+    batch_size: Count = 64
+
+
+class Hardware(Section):
+    device: Annotated[str, Field(pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$"), AnyCase] = "auto"
+    threads: Count | None = None
+
+
+class Config(Hardware):
+    output_dir: Location
+    seed: Annotated[int, Field(ge=0, lt=2**63)] = 1
+    data: DataConfig
+    tokenizer: TokenizerConfig = TokenizerConfig()
+    model: ModelConfig = ModelConfig()
+    train: TrainConfig = TrainConfig()
+    decode: DecodeConfig = DecodeConfig()

@@ -1,0 +1,63 @@
+"""The kinds of value that a config holds. YAML's scalars arrive here as strings."""
+
+import re
+from contextlib import suppress
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic_core import PydanticCustomError
+
+
+class Section(BaseModel):
+    """A mapping whose keys are all known."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, value: object) -> object:
+        for key in value if isinstance(value, dict) else ():
+            if key not in cls.model_fields:
+                nearest = get_close_matches(str(key).lower(), cls.model_fields, n=1)
+                remedy = (
+                    f"Did you mean {nearest[0]}?"
+                    if nearest
+                    else f"The keys here are {', '.join(cls.model_fields)}."
+                )
+                raise PydanticCustomError(
+                    "unknown_key", "unknown key. {remedy}", {"key": key, "remedy": remedy}
+                )
+        return value
+
+
+def _whole_number(value: object) -> object:
+    """Let 1e5 stand for 100000, and don't let True stand for 1."""
+    if isinstance(value, str) and "e" in value.lower():
+        with suppress(ValueError):
+            return float(value)
+    return str(value) if isinstance(value, bool) else value
+
+
+def _language(code: str) -> str:
+    if not re.fullmatch(r"[A-Za-z][\w-]{0,34}", code):  # it becomes the ending of file names
+        raise ValueError(f"{code!r} is no language code; write one like en, de or zh-CN")
+    return code
+
+
+def _location(value: object) -> object:
+    if isinstance(value, str) and (not value.strip() or "\0" in value):
+        raise ValueError(f"{value!r} is no path; name a file or folder")
+    if isinstance(value, str | Path):
+        with suppress(RuntimeError):  # no such user, so the tilde is part of a name
+            return Path(value).expanduser()
+    return value
+
+
+AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+Count = Annotated[int, Field(ge=1, le=10**12), BeforeValidator(_whole_number)]
+Positive = Annotated[float, Field(gt=0)]
+Rate = Annotated[float, Field(ge=0, lt=1)]
+Language = Annotated[str, AfterValidator(_language)]
+Location = Annotated[Path, BeforeValidator(_location)]

@@ -1,0 +1,27 @@
+"""The failures that mtrain explains to its user, each with its exit code."""
+
+import signal
+
+
+class MtrainError(Exception):
+    """A failure whose message names the cause and the remedy."""
+
+    exit_code = 3
+
+
+class InputError(MtrainError):
+    """Bad usage, config or input."""
+
+    exit_code = 2
+
+
+class RunError(MtrainError):
+    """The input was good but the work failed: training diverged, say, or the hub was away."""
+
+
+class Stopped(KeyboardInterrupt):
+    """Training saved its model and stopped because a signal asked it to."""
+
+    def __init__(self, cause: signal.Signals) -> None:
+        super().__init__(f"Stopped by {cause.name}.")
+        self.exit_code = 128 + cause

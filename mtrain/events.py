@@ -1,0 +1,46 @@
+"""What training tells its listeners: the terminal and the metrics file."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Stepped:
+    """One update is done."""
+
+    step: int
+    epoch: float
+    loss: float
+    tokens_per_second: float
+    fraction: float | None  # of the nearest limit, if there is one
+    seconds: float  # in the training loop
+
+
+@dataclass(frozen=True)
+class Sample:
+    source: str
+    reference: str
+    translation: str
+
+
+@dataclass(frozen=True)
+class Validation:
+    loss: float
+    bleu: float
+    chrf: float
+    sample: Sample
+
+
+@dataclass(frozen=True)
+class Logged:
+    """A log step. Its loss and speed are means since the last one."""
+
+    progress: Stepped
+    learning_rate: float
+    skipped_steps: int
+    validation: Validation | None
+    is_best: bool
+
+
+Event = Stepped | Logged
+Listener = Callable[[Event], None]
