@@ -1,0 +1,52 @@
+"""What decoding keeps from step to step. The caller owns it; the model holds no state."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+
+@dataclass(frozen=True)
+class Memory:
+    """The encoder's output as the decoder's cross-attention reads it."""
+
+    key_values: list[Tensor]  # for each decoder layer, [sentences, width, 2 * dim]
+    is_real: Tensor | None  # [sentences, 1, 1, width]
+
+    def select(self, sentences: Tensor) -> "Memory":
+        is_real = None if self.is_real is None else self.is_real[sentences]
+        return Memory([each.index_select(0, sentences) for each in self.key_values], is_real)
+
+
+class KeyValueCache:
+    """The decoder's self-attention keys and values for the tokens so far.
+
+    Entries are written once and never moved. When beam search reorders its hypotheses, only the
+    table that says which entries each one descends from is reordered.
+    """
+
+    def __init__(self, memory: Memory, capacity: int) -> None:
+        """Start with one empty row a sentence, and room for `capacity` tokens in all."""
+        self._entries = [each.new_empty(capacity, each.size(2)) for each in memory.key_values]
+        self._used = 0
+        first = memory.key_values[0]
+        self._history = first.new_empty(len(first), 0, dtype=torch.long)  # [rows, length]
+
+    @property
+    def length(self) -> int:
+        return self._history.size(1)
+
+    def advance(self) -> None:
+        """Give every row an entry for one more token."""
+        start, self._used = self._used, self._used + len(self._history)
+        newest = torch.arange(start, self._used, device=self._history.device)
+        self._history = torch.cat([self._history, newest[:, None]], dim=1)
+
+    def extend(self, layer: int, key_value: Tensor) -> Tensor:
+        """Store the newest [rows, 2 * dim], and return all [rows, length, 2 * dim]."""
+        entries = self._entries[layer]
+        entries[self._used - len(key_value) : self._used] = key_value
+        return entries.index_select(0, self._history.flatten()).unflatten(0, self._history.shape)
+
+    def reorder(self, rows: Tensor) -> None:
+        self._history = self._history[rows]

@@ -1,0 +1,56 @@
+"""Dropout that is cheap on a CPU, and repeatable when several threads train at once."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+LEVELS = 2**16  # each value is kept or dropped by 16 random bits
+
+
+@dataclass(frozen=True)
+class _Noise:
+    bits: np.random.BitGenerator
+    strength: float
+
+
+_noise: ContextVar[_Noise] = ContextVar("noise")
+
+
+@contextmanager
+def dropout_noise(seed: tuple[int, ...], strength: float, device: torch.device) -> Iterator[None]:
+    """Seed this thread's dropout and scale its rates. A model in training mode runs inside it."""
+    bits = np.random.SFC64(seed)
+    if device.type != "cpu":  # there torch draws, and only one thread trains
+        torch.manual_seed(bits.random_raw())
+    token = _noise.set(_Noise(bits, strength))
+    try:
+        yield
+    finally:
+        _noise.reset(token)
+
+
+class Dropout(nn.Module):
+    def __init__(self, rate: float) -> None:
+        super().__init__()
+        self.rate = rate
+
+    def current_rate(self) -> float:
+        return self.rate * _noise.get().strength if self.training and self.rate else 0.0
+
+    def forward(self, x: Tensor) -> Tensor:
+        rate = self.current_rate()
+        if not rate:
+            return x
+        if x.device.type != "cpu":
+            return functional.dropout(x, rate)
+        # torch's CPU dropout makes a slow draw for every value; here a fast one serves four.
+        draws = _noise.get().bits.random_raw(x.numel() // 4 + 1).view(np.uint16)[: x.numel()]
+        dropped = int(rate * LEVELS)
+        mask = (draws >= dropped) * np.float32(LEVELS / (LEVELS - dropped))
+        return x * torch.from_numpy(mask).view(x.shape)

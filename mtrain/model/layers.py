@@ -1,0 +1,80 @@
+"""The encoder's and the decoder's layer, and the parts they share."""
+
+from collections.abc import Callable
+
+from torch import Tensor, nn
+from torch.nn import functional
+
+from mtrain.config.schema import ModelConfig
+from mtrain.model.attention import CrossAttention, SelfAttention, SelfContext, SourceContext
+from mtrain.model.dropout import Dropout
+
+ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
+    "relu": functional.relu,
+    "gelu": functional.gelu,
+    "swiglu": functional.silu,
+}
+
+
+def layer_norm(dim: int) -> nn.LayerNorm:
+    """gamma (x - mean) / sqrt(var + eps) + beta, with the biased variance."""
+    return nn.LayerNorm(dim, eps=1e-6)
+
+
+class FeedForward(nn.Module):
+    """act(x W1 + b1) W2 + b2, or with SwiGLU (silu(x W1) * (x W3)) W2."""
+
+    def __init__(self, config: ModelConfig) -> None:
+        super().__init__()
+        gated = config.activation == "swiglu"
+        bias = config.bias and not gated
+        self.w1 = nn.Linear(config.dim, config.ffn_dim, bias)
+        self.w2 = nn.Linear(config.ffn_dim, config.dim, bias)
+        self.w3 = nn.Linear(config.dim, config.ffn_dim, bias) if gated else None
+        self.activation = ACTIVATIONS[config.activation]
+        self.dropout = Dropout(config.activation_dropout)
+
+    def forward(self, x: Tensor) -> Tensor:
+        hidden = self.activation(self.w1(x))
+        if self.w3 is not None:
+            hidden = hidden * self.w3(x)
+        return self.w2(self.dropout(hidden))
+
+
+class Residual(nn.Module):
+    """norm(x + f(x)) around a sub-layer f, or with pre-norm x + f(norm(x))."""
+
+    def __init__(self, sublayer: nn.Module, config: ModelConfig) -> None:
+        super().__init__()
+        self.sublayer = sublayer
+        self.norm = layer_norm(config.dim)
+        self.norm_first = config.norm == "pre"
+        self.dropout = Dropout(config.dropout)
+
+    def forward(self, x: Tensor, *context: SelfContext | SourceContext) -> Tensor:
+        if self.norm_first:
+            return x + self.dropout(self.sublayer(self.norm(x), *context))
+        return self.norm(x + self.dropout(self.sublayer(x, *context)))
+
+
+class EncoderLayer(nn.Module):
+    def __init__(self, config: ModelConfig) -> None:
+        super().__init__()
+        self.self_attention = Residual(SelfAttention(config, causal=False), config)
+        self.feed_forward = Residual(FeedForward(config), config)
+
+    def forward(self, x: Tensor, own: SelfContext) -> Tensor:
+        return self.feed_forward(self.self_attention(x, own))
+
+
+class DecoderLayer(nn.Module):
+    def __init__(self, config: ModelConfig) -> None:
+        super().__init__()
+        self.self_attention = Residual(SelfAttention(config, causal=True), config)
+        self.cross_attention = Residual(CrossAttention(config), config)
+        self.feed_forward = Residual(FeedForward(config), config)
+
+    def forward(self, x: Tensor, own: SelfContext, source: SourceContext) -> Tensor:
+        x = self.self_attention(x, own)
+        x = self.cross_attention(x, source)
+        return self.feed_forward(x)

@@ -1,0 +1,58 @@
+"""Sentences laid end to end, and the padded grid that only attention sees.
+
+Everything outside attention treats each token alone, so it runs on a [tokens, features] matrix of
+real tokens and spends nothing on padding.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where packed tokens stand in a grid that has a row for each sentence."""
+
+    rows: int
+    width: int
+    slots: Tensor | None = None  # [tokens] places in the flattened grid; None if it is full
+    is_real: Tensor | None = None  # [rows, 1, 1, width] a mask over keys; None if it is full
+
+    def pad(self, packed: Tensor) -> Tensor:
+        """[tokens, features] -> [rows, width, features]"""
+        if self.slots is not None:
+            grid = packed.new_zeros(self.rows * self.width, packed.size(1))
+            packed = grid.index_add_(0, self.slots, packed)
+        return packed.view(self.rows, self.width, -1)
+
+    def unpad(self, grid: Tensor) -> Tensor:
+        """[rows, width, ...] -> [tokens, features]"""
+        flat = grid.reshape(self.rows * self.width, -1)
+        return flat if self.slots is None else flat.index_select(0, self.slots)
+
+
+@dataclass(frozen=True)
+class Packed:
+    """The token ids of several sentences, without padding."""
+
+    ids: Tensor  # [tokens]
+    positions: Tensor  # [tokens] counted from 0 in each sentence
+    layout: Layout
+
+
+def pack(sentences: Sequence[Sequence[int] | NDArray[np.int32]], device: torch.device) -> Packed:
+    def tensor(array: NDArray[np.generic]) -> Tensor:
+        return torch.from_numpy(array).to(device)
+
+    lengths = np.array([len(sentence) for sentence in sentences])
+    rows, width = len(lengths), int(lengths.max())
+    is_real = np.arange(width) < lengths[:, None]
+    slots = np.flatnonzero(is_real)
+    layout = Layout(rows, width)
+    if not is_real.all():
+        layout = Layout(rows, width, tensor(slots), tensor(is_real[:, None, None, :]))
+    return Packed(tensor(np.concatenate(sentences).astype(np.int64)), tensor(slots % width), layout)

@@ -1,0 +1,1 @@
+"""Finding the best output of any decoder."""
