@@ -1,0 +1,3 @@
+from mtrain.cli.main import main
+
+main()

@@ -1,0 +1,117 @@
+"""The `mtrain` command, and the one place where failures become messages and exit codes."""
+
+import logging
+import os
+import sys
+import traceback
+from collections.abc import Callable
+from functools import wraps
+from io import TextIOWrapper
+from typing import Annotated, Any
+
+import typer
+
+import mtrain
+from mtrain.cli.evaluate import evaluate
+from mtrain.cli.init import init
+from mtrain.cli.train import train
+from mtrain.cli.translate import translate
+from mtrain.errors import MtrainError, RunError, Stopped
+from mtrain.reports.terminal import printable, say
+
+app = typer.Typer(
+    help="Train, run and evaluate a machine-translation model from one YAML file.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"mtrain {mtrain.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", help="Print the version.", callback=_print_version, is_eager=True
+        ),
+    ] = False,
+) -> None:
+    """Typer takes the options that stand before a command from this signature."""
+
+
+def _explained(command: Callable[..., None]) -> Callable[..., None]:
+    """Handle failures before Typer can: it exits with 1, which here means only a failed gate."""
+
+    @wraps(command)
+    def run(**options: Any) -> None:
+        try:
+            command(**options)
+            sys.stdout.flush()
+        except typer.Exit:
+            raise
+        except (Exception, KeyboardInterrupt) as failure:
+            code, message = _explain(failure)
+            _last_words(message)
+            raise typer.Exit(code) from None
+
+    return run
+
+
+def _explain(failure: BaseException) -> tuple[int, str]:
+    match failure:
+        case MtrainError():
+            return failure.exit_code, f"Error: {failure}"
+        case Stopped():
+            return failure.exit_code, f"{failure} The best model so far is saved."
+        case KeyboardInterrupt():
+            return 130, ""
+        case BrokenPipeError():
+            return 141, ""
+        case OSError():
+            return RunError.exit_code, f"Error: {failure}"
+        case _ if _is_out_of_memory(failure):
+            return RunError.exit_code, (
+                "Error: out of memory. Try a smaller model, train.micro_batch_tokens, "
+                "data.max_length, --batch-size or --beam."
+            )
+    trace = "".join(traceback.format_exception(failure))
+    return RunError.exit_code, f"{trace}Error: this is a bug in mtrain. Please report these lines."
+
+
+def _is_out_of_memory(failure: BaseException) -> bool:
+    signs = ("out of memory", "can't allocate memory")  # torch's words on a GPU and on the CPU
+    return isinstance(failure, MemoryError) or any(sign in str(failure) for sign in signs)
+
+
+def _last_words(message: str) -> None:
+    """Print a message. A closed or full stream is given up, lest it change the exit code."""
+    for stream, text in [(sys.stdout, ""), (sys.stderr, message)]:
+        try:
+            print(printable(text), file=stream, end="\n" if text else "", flush=True)
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+class _Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(f"Warning: {record.getMessage()}")
+
+
+for _command in (train, translate, evaluate, init):
+    app.command()(_explained(_command))
+logging.getLogger("mtrain").addHandler(_Warnings())
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, TextIOWrapper):  # whatever the locale says
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+    app(prog_name="mtrain")

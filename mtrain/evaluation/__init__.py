@@ -1,0 +1,1 @@
+"""Models and files of translations against a test set."""

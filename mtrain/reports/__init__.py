@@ -1,0 +1,1 @@
+"""Listeners that show or record what training does."""

@@ -1,0 +1,38 @@
+"""Short texts for people: what will be trained, and what an evaluation found."""
+
+from mtrain.config.schema import Config
+from mtrain.data.prepare import PreparedData
+from mtrain.evaluation.results import Evaluation
+from mtrain.metrics.scores import METRIC_NAMES
+
+
+def describe_run(config: Config, data: PreparedData, model: str) -> str:
+    rows = {
+        f"{direction} {language}": text[:200]
+        for direction, language, text in zip(
+            ("from", "to"), config.data.languages, data.example, strict=True
+        )
+    }
+    for split, counts in data.counts.items():
+        rows[split] = f"{counts.kept:,} pairs"
+        if counts.dropped:
+            reasons = [f"{n:,} {reason.replace('_', ' ')}" for reason, n in counts.dropped.items()]
+            rows[split] += f" of {counts.read:,} ({', '.join(reasons)})"
+    train = config.train
+    limits = {"step": train.max_steps, "epoch": train.max_epochs, "minute": train.max_minutes}
+    ends = [f"{n:,.10g} {unit}{'s' * (n != 1)}" for unit, n in limits.items() if n]
+    ends += [f"{train.patience} validations without a better score"] if train.patience else []
+    rows["model"] = model
+    rows["training"] = f"{train.optimizer}, {train.batch_tokens:,} target tokens an update"
+    rows["ends after"] = " or ".join(ends) or "Ctrl-C"
+    rows["run folder"] = str(config.output_dir)
+    return "\n".join(f"{label:<11} {text}" for label, text in rows.items())
+
+
+def describe_evaluation(evaluation: Evaluation) -> str:
+    lines = []
+    for result in evaluation.results:
+        lines.append(f"{result.system} ({result.segments:,} segments)")
+        for metric, each in result.scores.items():
+            lines.append(f"  {METRIC_NAMES[metric]} {each.score:6.2f}  {each.signature}")
+    return "\n".join(lines)

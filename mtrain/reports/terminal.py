@@ -1,0 +1,77 @@
+"""Training's progress on standard error: a bar on a terminal, and plain lines elsewhere."""
+
+import re
+import sys
+from datetime import timedelta
+from typing import Self
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn
+
+from mtrain.events import Event, Logged, Stepped
+
+
+def printable(text: str) -> str:
+    """Text with its control characters spelt out, so that none can steer the terminal."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", lambda found: ascii(found[0])[1:-1], text)
+
+
+def say(message: str) -> None:
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+class TrainingDisplay:
+    def __init__(self) -> None:
+        self._on_terminal = sys.stderr.isatty()
+        # While the bar is shown, rich moves whatever else goes to standard error above it.
+        self._bar = Progress(
+            BarColumn(bar_width=None),
+            TextColumn("{task.description}", markup=False),
+            console=Console(stderr=True),
+            disable=not self._on_terminal,
+            redirect_stdout=False,
+            refresh_per_second=2,
+            transient=True,
+            expand=True,
+        )
+        self._task = self._bar.add_task("starting", total=None)
+
+    def __enter__(self) -> Self:
+        if self._on_terminal:
+            self._bar.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self._on_terminal:
+            self._bar.stop()
+
+    def show(self, event: Event) -> None:
+        match event:
+            case Stepped(fraction=fraction):
+                total = None if fraction is None else 1
+                self._bar.update(
+                    self._task, description=_describe(event), total=total, completed=fraction
+                )
+            case Logged(progress=progress, validation=valid):
+                if not self._on_terminal:
+                    say(_describe(progress))
+                if valid:
+                    say(
+                        f"Validation at step {progress.step}: loss {valid.loss:.3f}, BLEU "
+                        f"{valid.bleu:.2f}, chrF {valid.chrf:.2f}"
+                        + (" (best so far, saved)" if event.is_best else "")
+                        + (f"; {event.skipped_steps} steps skipped" if event.skipped_steps else "")
+                    )
+                    for label, text in vars(valid.sample).items():
+                        say(f"  {label:<12}{text[:300]}")
+
+
+def _describe(now: Stepped) -> str:
+    text = (
+        f"step {now.step}  epoch {now.epoch:.1f}  loss {now.loss:.3f}  "
+        f"{now.tokens_per_second:,.0f} tokens/s"
+    )
+    if not now.fraction:
+        return text
+    left = max(0, now.seconds / now.fraction - now.seconds)
+    return f"{text}  {timedelta(seconds=round(min(left, 1e9)))} left"

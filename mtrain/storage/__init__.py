@@ -1,0 +1,1 @@
+"""What mtrain keeps on disk: model folders and run folders."""

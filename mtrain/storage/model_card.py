@@ -1,0 +1,73 @@
+"""model.json: what a model folder says about itself. Reading it needs no torch."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BaseModel, Field, ValidationError
+
+from mtrain.config.schema import DecodeConfig, ModelConfig
+from mtrain.config.values import Count, Language
+from mtrain.errors import InputError
+from mtrain.files import open_input
+
+FORMAT_VERSION = 1
+
+CARD = "model.json"
+TOKENIZER = "tokenizer.model"
+WEIGHTS = "model.safetensors"
+MODEL_IN_RUN = "model"
+
+
+class ModelCard(BaseModel, frozen=True):
+    format_version: int = FORMAT_VERSION
+    source_lang: Language
+    target_lang: Language
+    model: ModelConfig
+    decode: DecodeConfig  # the defaults for translating
+    tokenizer_sha256: str
+    longest_source: Count  # in training, in subwords
+    length_ratio: Annotated[float, Field(gt=0, allow_inf_nan=False)]  # target / source subwords
+
+
+def find_model(ckpt: Path) -> Path:
+    """The model folder that `--ckpt` means: the folder itself, or a run's best model."""
+    for folder in (ckpt, ckpt / MODEL_IN_RUN):
+        if (folder / CARD).is_file():
+            return folder
+    if ckpt.is_dir():
+        problem = f"there is no {CARD} or {MODEL_IN_RUN}/{CARD} in it"
+    else:
+        problem = "it is a file" if ckpt.exists() else "there is no such folder"
+    raise InputError(
+        f"{ckpt} is not an mtrain model: {problem}. Give a run folder that `mtrain train` has "
+        "saved a model in, or a model folder."
+    )
+
+
+def read_card(folder: Path) -> ModelCard:
+    path = folder / CARD
+    with open_input(path) as stream:
+        try:
+            fields = json.load(stream)
+        except (ValueError, RecursionError) as error:
+            raise damaged(path, str(error)) from None
+    version = fields.get("format_version") if isinstance(fields, dict) else None
+    if not isinstance(version, int):
+        raise damaged(path, "it has no format_version")
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format version {version}, and this mtrain reads up to {FORMAT_VERSION}. "
+            "Upgrade mtrain."
+        )
+    try:
+        return ModelCard.model_validate(fields)
+    except ValidationError as failure:
+        first = failure.errors()[0]
+        raise damaged(path, f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+
+
+def damaged(path: Path, reason: str) -> InputError:
+    return InputError(
+        f"{path} is damaged or not from mtrain ({reason}). Copy the whole model folder again."
+    )

@@ -1,0 +1,105 @@
+"""SentencePiece, set up so that text comes back as it went in."""
+
+import hashlib
+import io
+import random
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import sentencepiece
+
+from mtrain.config.schema import TokenizerConfig
+from mtrain.errors import InputError
+from mtrain.files import open_input
+
+MAX_TRAINING_LINES = 1_000_000
+MAX_TRAINING_CHARACTERS = 1000  # SentencePiece skips lines over 4,192 bytes without a word
+
+# Blanks, and all that some program takes for a line break. No-break spaces are text.
+_SPACES = re.compile(r"[ \t\n\v\f\r\x1c-\x1e\x85\u2028\u2029]+")
+
+
+def tidy_spaces(text: str) -> str:
+    return _SPACES.sub(" ", text).strip()
+
+
+class Tokenizer:
+    """One subword vocabulary for both languages."""
+
+    def __init__(self, serialised: bytes) -> None:
+        self.serialised = serialised
+        self.sha256 = hashlib.sha256(serialised).hexdigest()
+        self._processor = sentencepiece.SentencePieceProcessor()
+        self._processor.load_from_serialized_proto(serialised)
+        self.size: int = self._processor.vocab_size()
+        self.start: int = self._processor.bos_id()
+        self.end: int = self._processor.eos_id()
+
+    @classmethod
+    def load(cls, path: Path) -> "Tokenizer":
+        with open_input(path) as stream:
+            try:
+                tokenizer = cls(stream.read())
+            except RuntimeError:
+                raise InputError(
+                    f"{path} is not a SentencePiece model, or is cut off. Use a whole .model file."
+                ) from None
+        if min(tokenizer.start, tokenizer.end) < 0:
+            raise InputError(
+                f"{path} lacks a start or an end token. Use a SentencePiece model that was trained "
+                "with bos_id and eos_id."
+            )
+        return tokenizer
+
+    @classmethod
+    def train(cls, lines: Sequence[str], config: TokenizerConfig, seed: int) -> "Tokenizer":
+        if len(lines) > MAX_TRAINING_LINES:  # SentencePiece's own sample ignores its seed
+            lines = random.Random(seed).sample(lines, MAX_TRAINING_LINES)
+        parts = (
+            tidy_spaces(line[start : start + MAX_TRAINING_CHARACTERS])
+            for line in lines
+            for start in range(0, len(line), MAX_TRAINING_CHARACTERS)
+        )
+        model = io.BytesIO()
+        try:
+            sentencepiece.SentencePieceTrainer.train(
+                sentence_iterator=parts,
+                model_writer=model,
+                model_type=config.type,
+                vocab_size=config.vocab_size,
+                hard_vocab_limit=False,
+                normalization_rule_name="identity",
+                byte_fallback=True,
+                character_coverage=0.99995,
+                num_threads=4,  # fixed, because a unigram model depends on it
+                minloglevel=2,
+            )
+        except (RuntimeError, ValueError) as error:
+            if needed := re.search(r"smaller than required_chars\. \d+ vs (\d+)", str(error)):
+                raise InputError(
+                    f"tokenizer.vocab_size: {config.vocab_size} is too small, as this text's "
+                    f"characters and the 256 bytes take {needed[1]} entries. Try "
+                    f"{2 * int(needed[1])} or more."
+                ) from None
+            raise InputError(
+                f"tokenizer: SentencePiece cannot learn from this text ({str(error).strip()}). "
+                "Check data.train and tokenizer.vocab_size."
+            ) from None
+        return cls(model.getvalue())
+
+    def encode(self, text: str) -> list[int]:
+        """The subword ids, without start or end token."""
+        return self._processor.encode(tidy_spaces(text))
+
+    def decode(self, ids: Sequence[int]) -> str:
+        return tidy_spaces(self._processor.decode(list(ids)))
+
+    def unprintable_ids(self) -> list[int]:
+        """What a translation must not hold: control tokens but the end, UNK, and control bytes."""
+        processor = self._processor
+        special = [
+            i for i in range(self.size) if processor.is_control(i) or processor.is_unknown(i)
+        ]
+        control_bytes = [processor.piece_to_id(f"<0x{byte:02X}>") for byte in [*range(32), 127]]
+        return sorted({*special, *control_bytes} - {self.end})

@@ -1,0 +1,82 @@
+"""Muon, and the choice of an optimiser for each parameter."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from mtrain.config.schema import TrainConfig
+from mtrain.model.transformer import Transformer
+
+MOMENTUM = 0.9
+NEWTON_SCHULZ_STEPS = 4
+
+
+def orthogonalise(matrices: Tensor) -> Tensor:
+    """Move every singular value of [count, rows, columns] near 1, and keep the singular vectors.
+
+    Each Newton-Schulz step applies a s + b s^3 + c s^5 to the singular values s. The coefficients
+    (Jordan et al., 2024) give up exactness for raising small values quickly.
+    """
+    a, b, c = 3.4445, -4.7750, 2.0315
+    is_tall = matrices.size(1) > matrices.size(2)
+    x = matrices.mT if is_tall else matrices  # wide, so that x x^T is the smaller square
+    x = x / torch.linalg.matrix_norm(x, keepdim=True).clamp(min=1e-12)
+    for _ in range(NEWTON_SCHULZ_STEPS):
+        gram = x @ x.mT
+        x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
+    return x.mT if is_tall else x
+
+
+class Muon(torch.optim.Optimizer):
+    """Nesterov momentum, orthogonalised, for matrices that all have one shape.
+
+    torch's own Muon takes one matrix at a time, in bfloat16, which most CPUs are very slow at.
+    """
+
+    def __init__(self, matrices: Sequence[Tensor], weight_decay: float) -> None:
+        super().__init__(matrices, {"lr": 0.0, "weight_decay": weight_decay})
+        for matrix in matrices:
+            self.state[matrix]["momentum"] = torch.zeros_like(matrix)
+
+    @torch.no_grad()
+    def step(self) -> None:  # type: ignore[override]  # it takes no closure
+        (group,) = self.param_groups
+        directions = []
+        for matrix in group["params"]:
+            momentum = self.state[matrix]["momentum"].lerp_(matrix.grad, 1 - MOMENTUM)
+            directions.append(matrix.grad.lerp(momentum, MOMENTUM))
+        updates = orthogonalise(torch.stack(directions))
+        scale = math.sqrt(max(1, updates.size(1) / updates.size(2)))
+        for matrix, update in zip(group["params"], updates, strict=True):
+            matrix.mul_(1 - group["lr"] * group["weight_decay"])
+            matrix.add_(update, alpha=-group["lr"] * scale)
+
+
+def build_optimizers(
+    model: Transformer, config: TrainConfig, workers: int
+) -> list[torch.optim.Optimizer]:
+    """Optimisers that between them hold each parameter once, so that workers can share the step.
+
+    Muon takes the layers' matrices, and AdamW the rest. Biases and norms are not decayed.
+    """
+
+    def adamw(parameters: Sequence[Tensor], decay: float) -> torch.optim.Optimizer:
+        return torch.optim.AdamW(parameters, 0.0, (0.9, 0.98), 1e-9, decay, fused=True)
+
+    by_shape = defaultdict(list)
+    for module in model.modules():
+        if isinstance(module, nn.Linear):
+            by_shape[module.weight.shape].append(module.weight)
+    for_matrices = Muon if config.optimizer == "muon" else adamw
+    return [
+        *(
+            for_matrices(matrices[worker::workers], config.weight_decay)
+            for matrices in by_shape.values()
+            for worker in range(min(workers, len(matrices)))
+        ),
+        adamw([model.embedding], config.weight_decay),
+        adamw([each for each in model.parameters() if each.dim() == 1], 0.0),
+    ]

@@ -1,0 +1,89 @@
+"""One training run, from prepared data to a saved best model."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from mtrain.config.schema import Config
+from mtrain.data.encoded import EncodedPairs
+from mtrain.data.prepare import PreparedData
+from mtrain.devices import Workers, choose_device, count_threads, keep_freed_memory
+from mtrain.errors import Stopped
+from mtrain.events import Listener
+from mtrain.model.transformer import Transformer
+from mtrain.storage.model_card import ModelCard
+from mtrain.storage.model_folder import TrainedModel
+from mtrain.storage.run_folder import RunFolder
+from mtrain.training.learner import Learner
+from mtrain.training.loop import Loop
+from mtrain.training.schedule import Schedule
+from mtrain.training.signals import deferred_signals
+from mtrain.training.validation import Validator
+from mtrain.translation.pipeline import Pipeline
+
+
+@dataclass(frozen=True)
+class Outcome:
+    steps: int
+    epochs: float
+    seconds: float
+    stopped_by: str
+    best_step: int
+
+
+def describe_model(config: Config, vocab_size: int) -> str:
+    with torch.device("meta"):
+        parameters = sum(
+            each.numel() for each in Transformer(config.model, vocab_size).parameters()
+        )
+    return (
+        f"{config.model.encoder_layers}+{config.model.decoder_layers} layers, dim "
+        f"{config.model.dim}, {vocab_size:,} subwords, {parameters:,} parameters; on "
+        f"{choose_device(config.device)} with {count_threads(config.threads)} CPU threads"
+    )
+
+
+def run_training(config: Config, data: PreparedData, run: RunFolder, tell: Listener) -> Outcome:
+    keep_freed_memory()
+    device, threads = choose_device(config.device), count_threads(config.threads)
+    transformer = Transformer(config.model, data.tokenizer.size)
+    transformer.initialise(config.seed)
+    schedule = Schedule(config.train, config.model.dim)
+
+    with Workers(device, threads) as workers, deferred_signals() as signals:
+        learner = Learner(
+            transformer.to(device), data.tokenizer.start, config.train, config.seed, workers
+        )
+        # If memory is too small for the longest pairs, let that show now and not in an hour.
+        learner.gradients(_longest_batch(data.train, config.train.batch_tokens), step=0, dropout=1)
+        model = TrainedModel(_card(config, data), data.tokenizer, learner.result)
+        validator = Validator(
+            Pipeline(model, threads), learner.mean_loss, data.held["valid"], config.train, run.model
+        )
+        loop = Loop(
+            learner, validator, schedule, config.train, config.seed, tell, lambda: bool(signals)
+        )
+        progress, reason = loop.run(data.train)
+    if reason == "signal":
+        raise Stopped(signals[0])
+    steps = int(progress.steps)
+    return Outcome(steps, progress.epochs, progress.seconds, reason, validator.best_step)
+
+
+def _longest_batch(pairs: EncodedPairs, batch_tokens: int) -> EncodedPairs:
+    order = np.argsort(-pairs.widths)
+    return pairs.select(order[: 1 + np.searchsorted(pairs.widths[order].cumsum(), batch_tokens)])
+
+
+def _card(config: Config, data: PreparedData) -> ModelCard:
+    sources = data.train.source.lengths
+    return ModelCard(
+        source_lang=config.data.source_lang,
+        target_lang=config.data.target_lang,
+        model=config.model,
+        decode=config.decode,
+        tokenizer_sha256=data.tokenizer.sha256,
+        longest_source=max(1, int(sources.max()) - 1),  # less the end token
+        length_ratio=data.train.target_tokens / int(sources.sum()),
+    )

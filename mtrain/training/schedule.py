@@ -1,0 +1,58 @@
+"""When training ends, and how the learning rate, the batch size and dropout get there."""
+
+import math
+from dataclasses import dataclass
+
+from mtrain.config.schema import TrainConfig
+
+WARMUP_SHARE = 0.05
+DECAY_SHARE = 0.7
+WARMUP_STEPS = 1000  # when there is no limit to take a share of
+FIRST_BATCH_SHARE = 1 / 3
+
+
+@dataclass(frozen=True)
+class Progress:
+    steps: float = 0
+    epochs: float = 0
+    seconds: float = 0
+
+
+class Schedule:
+    def __init__(self, config: TrainConfig, dim: int) -> None:
+        self._config = config
+        # The paper's peak for Adam is (dim * 4000)^-0.5. Muon takes about three times that.
+        default = (0.05 if config.optimizer == "muon" else 4000**-0.5) / math.sqrt(dim)
+        self._peak = config.learning_rate or default
+
+    def nearest_limit(self, progress: Progress) -> tuple[float, str] | None:
+        """The largest fraction of any limit, and that limit's key."""
+        used = {
+            "max_steps": progress.steps,
+            "max_epochs": progress.epochs,
+            "max_minutes": progress.seconds / 60,
+        }
+        limits = {key: getattr(self._config, key) for key in used}
+        return max(
+            ((used[key] / limit, key) for key, limit in limits.items() if limit), default=None
+        )
+
+    def learning_rate(self, step: int, progress: Progress) -> float:
+        """The rate of update `step`, counted from 1, whose middle lies at `progress`."""
+        nearest, warmup = self.nearest_limit(progress), self._config.warmup_steps
+        if nearest is None or self._config.schedule == "inverse_sqrt":
+            warmup = warmup or WARMUP_STEPS
+            return self._peak * min(step / warmup, math.sqrt(warmup / step))
+        fraction, _ = nearest
+        rising = step / warmup if warmup else fraction / WARMUP_SHARE
+        return self._peak * max(0, min(rising, 1, (1 - fraction) / DECAY_SHARE))
+
+    def dropout_strength(self, epoch: int) -> float:
+        """From 0 in the first epoch, when no pair has been seen twice, to 1 after the ramp."""
+        ramp = self._config.ramp_epochs
+        return min(1, epoch / ramp) if ramp else 1
+
+    def batch_tokens(self, epoch: int) -> int:
+        """Early on, many small updates learn more than a few large ones."""
+        share = FIRST_BATCH_SHARE + (1 - FIRST_BATCH_SHARE) * self.dropout_strength(epoch)
+        return max(1, round(share * self._config.batch_tokens))

@@ -1,0 +1,1 @@
+"""Lines of text in, lines of text out."""

@@ -1,0 +1,37 @@
+"""The Transformer as a search sees it."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from mtrain.model.cache import KeyValueCache
+from mtrain.model.packing import pack
+from mtrain.model.transformer import Transformer
+
+
+class CachedDecoder:
+    """Decodes a batch of sources with `beam` hypotheses each, up to each one's length limit."""
+
+    def __init__(
+        self,
+        transformer: Transformer,
+        sources: Sequence[list[int]],
+        beam: int,
+        limits: Sequence[int],
+    ) -> None:
+        self._transformer = transformer
+        self._memory = transformer.encode(pack(sources, transformer.embedding.device))
+        self._shape = torch.Size([len(sources), 1])  # sentences, hypotheses of each
+        self._cache = KeyValueCache(self._memory, capacity=beam * sum(limits))
+
+    def step(self, ids: Tensor) -> Tensor:
+        states = self._transformer.step(ids, self._memory, self._cache)
+        return self._transformer.logits(states).log_softmax(dim=1).unflatten(0, ids.shape)
+
+    def reorder(self, sentences: Tensor, parents: Tensor) -> None:
+        count, width = self._shape
+        self._cache.reorder((sentences[:, None] * width + parents).flatten())
+        if len(sentences) < count:
+            self._memory = self._memory.select(sentences)
+        self._shape = parents.shape

@@ -1,0 +1,72 @@
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import mtrain
+from mtrain import api
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code"),
+    [
+        ("--help", 0),
+        ("--version", 0),
+        ("init", 0),
+        ("train tiny.yaml --set model.layers=3", 2),
+        ("train tiny.yaml --set data.train=absent", 2),
+        ("translate --ckpt absent one.", 2),
+        ("evaluate --hypothesis test.de --reference test.de --target-lang de", 0),
+    ],
+)
+def test_torch_is_not_imported(project, arguments, code):
+    command = [sys.executable, "-X", "importtime", "-m", "mtrain", *arguments.split()]
+    result = subprocess.run(command, capture_output=True, text=True)
+    modules = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
+    assert result.returncode == code
+    assert "mtrain.errors" in modules and not modules & {"torch", "datasets"}
+
+
+def test_init_prints_a_recipe(cli, refused):
+    assert cli("init").out == (ROOT / "configs/base.yaml").read_text("utf-8")
+    assert "base, multi30k, wmt14-en-de" in refused("init", "../pyproject")
+
+
+def test_the_version(cli):
+    assert cli("--version").out == f"mtrain {mtrain.__version__}\n"
+
+
+@pytest.mark.parametrize(
+    ("failure", "message"),
+    [
+        (EOFError(), "a bug"),
+        (MemoryError(), "out of memory"),
+        (OSError(28, "No space"), "No space"),
+    ],
+)
+def test_no_failure_looks_like_a_failed_gate(cli, monkeypatch, failure, message):
+    def fail(**options):
+        raise failure
+
+    monkeypatch.setattr(api, "evaluate", fail)
+    result = cli("evaluate")
+    assert result.code == 3 and message in result.err
+
+
+def test_the_wheel_trains_its_first_recipe_outside_the_checkout(tmp_path):
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path / "dist"]
+    subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
+    shutil.unpack_archive(next((tmp_path / "dist").iterdir()), tmp_path, "zip")
+
+    def python(*arguments):  # the working folder, and so the unpacked wheel, is first on the path
+        return subprocess.check_output([sys.executable, *arguments], cwd=tmp_path, text=True)
+
+    assert python("-c", "import mtrain; print(mtrain.__file__)").startswith(str(tmp_path))
+    (tmp_path / "base.yaml").write_text(python("-m", "mtrain", "init", "base"), "utf-8")
+    brief = ["train.max_steps=2", "decode={beam: 1, max_length: 2}"]
+    printed = python("-m", "mtrain", "train", "base.yaml", "--set", brief[0], "--set", brief[1])
+    assert printed == "runs/base/model\n"

@@ -1,0 +1,169 @@
+import json
+import os
+import pty
+import signal
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+import mtrain
+from mtrain.training.learner import Learner
+
+
+def settings(*assignments):
+    return [part for each in assignments for part in ("--set", each)]
+
+
+def metrics(run="run"):
+    return [json.loads(line) for line in Path(run, "metrics.jsonl").read_text().splitlines()]
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+def test_the_run_folder(trained_run):
+    assert sorted(str(path.relative_to(trained_run)) for path in contents(trained_run)) == [
+        "config.yaml",
+        "data.json",
+        *(f"data/{split}.{language}" for split in ("test", "valid") for language in ("de", "en")),
+        "metrics.jsonl",
+        *(f"model/{name}" for name in ("model.json", "model.safetensors", "tokenizer.model")),
+        "run.json",
+    ]
+    records = metrics(trained_run)
+    assert [each["step"] for each in records] == [50, 100, 150, 200, 250, 300]
+    assert [each["step"] for each in records if "valid_chrf" in each] == [100, 200, 300]
+    assert records[-1]["loss"] < records[0]["loss"] and records[-1]["valid_bleu"] > 90
+    counts = json.loads((trained_run / "data.json").read_text())
+    assert counts["train"] == {"read": 1500, "kept": 1500, "dropped": {}}
+    assert (
+        json.loads((trained_run / "run.json").read_text())["result"]["test"]["bleu"]["score"] > 90
+    )
+
+
+@pytest.mark.parametrize("limit", ["max_steps=3", "max_epochs=0.1", "max_minutes=0.00001"])
+def test_any_limit_ends_with_the_last_step_logged_validated_and_saved(cli, project, limit):
+    result = cli("train", project, *settings("train.max_steps=null", f"train.{limit}"))
+    assert (result.code, result.out) == (0, f"{project.parent / 'run/model'}\n")
+    assert f"Stopped by train.{limit.split('=')[0]}" in result.err
+    assert metrics()[-1]["step"] == (1 if "minutes" in limit else 3)
+    assert "valid_loss" in metrics()[-1] and Path("run/model/model.json").exists()
+
+
+def test_early_stopping_keeps_the_best_model_and_not_the_last(cli, project, monkeypatch):
+    losses, weights = iter([3.0, 2.0, 2.5, 2.1]), []
+
+    def scripted(learner, pairs):
+        weights.append(learner.result.embedding.detach().numpy().tobytes())
+        return next(losses)
+
+    monkeypatch.setattr(Learner, "mean_loss", scripted)
+    keys = ["max_steps=null", "validate_every=1", "patience=2", "select_by=loss", "warmup_steps=2"]
+    result = cli("train", project, *settings(*(f"train.{key}" for key in keys)))
+    assert "train.patience after 4 steps" in result.err
+    saved = Path("run/model/model.safetensors").read_bytes()
+    assert [each in saved for each in weights] == [False, True, False, False]
+
+
+def test_a_seed_gives_the_same_weights_in_another_process(cli, spawn, project):
+    options = settings("train.micro_batch_tokens=100", "model.attention_dropout=0.1")
+    assert spawn("train", project, *options).wait() == 0
+    cli("train", "run/config.yaml", *settings("output_dir=same"))
+    cli("train", "run/config.yaml", *settings("output_dir=other", "seed=2"))
+    first, same, other = (
+        Path(run, "model/model.safetensors").read_bytes() for run in ("run", "same", "other")
+    )
+    assert first == same != other
+
+
+def test_a_finished_run_is_left_alone(cli, refused, project):
+    cli("train", project)
+    before = contents("run")
+    for config in (project, "run/config.yaml"):
+        again = cli("train", config, *settings("threads=1"))
+        assert again.code == 0 and "already finished" in again.err
+    assert "another model.dim" in refused("train", project, *settings("model.dim=16"))
+    assert "Cannot read" in refused("train", project, "--overwrite", *settings("data.test=absent"))
+    assert contents("run") == before
+
+
+def test_overwrite_removes_only_what_mtrain_wrote(cli, refused, project):
+    cli("train", project)
+    mine = [Path("run", name) for name in ("notes.txt", "data/train.en", "model/README")]
+    for path in mine:
+        path.write_text("mine")
+    assert cli("train", project, "--overwrite", *settings("data.test=null")).code == 0
+    assert [path.read_text() for path in mine] == ["mine"] * 3
+    assert [each["step"] for each in metrics()] == [2, 4, 6]
+    assert "has no test set" in refused("evaluate", "--ckpt", "run")
+
+
+@pytest.mark.parametrize("name", ["config.yaml", "data/valid.en", "model", "run.json"])
+def test_a_users_file_in_the_way_is_never_replaced(refused, project, name):
+    Path("run/data").mkdir(parents=True)
+    Path("run", name).write_text("mine")
+    assert name in refused("train", project, "--overwrite")
+    assert list(contents("run").values()) == [b"mine"]
+
+
+def test_a_dry_run_writes_nothing(cli, project):
+    before = sorted(Path().rglob("*"))
+    result = cli("train", project, "--dry-run")
+    assert result.code == 0 and "1,500 pairs" in result.out and "parameters" in result.out
+    assert sorted(Path().rglob("*")) == before
+
+
+@pytest.mark.parametrize(
+    ("assignment", "message"),
+    [
+        ("output_dir=train.en/run", "train.en is not a folder"),
+        ("device=cuda:99", "no cuda:99"),
+        ("tokenizer.vocab_size=100", "too small"),
+        ("tokenizer.model=train.en", "not a SentencePiece model"),
+        ("data.valid={source: train.en, target: test.de}", "1500 lines but test.de has 30"),
+    ],
+)
+def test_bad_input_writes_no_run(refused, project, assignment, message):
+    assert message in refused("train", project, *settings(assignment))
+    assert not Path("run").exists()
+
+
+def test_an_existing_tokenizer_is_used(project, trained_run):
+    given = trained_run / "model/tokenizer.model"
+    model = mtrain.train(project, overrides={"tokenizer.model": given, "data.train": "valid"})
+    assert (model / "tokenizer.model").read_bytes() == given.read_bytes()
+
+
+def test_divergence_is_a_failed_run(cli, project):
+    result = cli("train", project, *settings("train.learning_rate=1e30", "train.max_steps=50"))
+    assert result.code == 3 and "Training diverged" in result.err
+    assert not Path("run/model/model.json").exists()
+
+
+@pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+def test_a_signal_saves_and_leaves_an_unfinished_run(cli, refused, spawn, project, number, code):
+    arguments = ["train", project, *settings("train.max_steps=100000")]
+    process = spawn(*arguments, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    assert any(line.startswith(b"step 2 ") for line in process.stderr)
+    process.send_signal(number)
+    assert b"Traceback" not in process.stderr.read() and process.wait() == code
+    assert "valid_loss" in metrics()[-1]
+    assert cli("translate", "--ckpt", "run", "one.").code == 0
+    assert "unfinished run. Add --overwrite" in refused(*arguments)
+
+
+def test_a_terminal_gets_a_bar_and_a_sample_that_stays_text(spawn, project):
+    Path("valid.en").write_text("[red]one[/blue] \x1b[2J\n")
+    Path("valid.de").write_text("eins\n")
+    ours, theirs = pty.openpty()
+    process = spawn("train", project, stderr=theirs, env=os.environ | {"TERM": "xterm"})
+    os.close(theirs)
+    shown = b""
+    with os.fdopen(ours, "rb", buffering=0) as terminal, suppress(OSError):
+        while chunk := terminal.read(4096):
+            shown += chunk
+    assert process.wait() == 0
+    assert all(part in shown.decode() for part in ("━", "tokens/s", "left", "[red]one[/blue]"))
+    assert b"\x1b[2J" not in shown

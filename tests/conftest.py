@@ -1,0 +1,126 @@
+import os
+import random
+import subprocess
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+import torch
+import yaml
+
+import mtrain
+from mtrain.cli.main import app
+from mtrain.config.schema import ModelConfig
+from mtrain.model.transformer import Transformer
+
+ENGLISH = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
+GERMAN = ["eins", "zwei", "drei", "vier", "fünf", "sechs", "sieben", "acht", "neun", "zehn"]
+
+
+def write_numbers(prefix, count, seed):
+    """A corpus of number words, which a tiny model learns in seconds."""
+    generator = random.Random(seed)
+    rows = [generator.sample(range(10), generator.randint(1, 5)) for _ in range(count)]
+    for language, words in [("en", ENGLISH), ("de", GERMAN)]:
+        text = "".join(" ".join(words[i] for i in row) + ".\n" for row in rows)
+        Path(f"{prefix}.{language}").write_text(text, "utf-8")
+
+
+def write_project(folder):
+    """Corpora and a config, tiny.yaml, that trains on them for a few steps."""
+    sizes = {"train": 1500, "valid": 20, "test": 30}
+    for seed, (split, count) in enumerate(sizes.items()):
+        write_numbers(folder / split, count, seed)
+    config = {
+        "output_dir": str(folder / "run"),
+        "device": "cpu",
+        "data": {"source_lang": "en", "target_lang": "de"} | {s: str(folder / s) for s in sizes},
+        "tokenizer": {"vocab_size": 400},
+        "model": {"dim": 32, "heads": 2, "ffn_dim": 64, "encoder_layers": 1, "decoder_layers": 1},
+        "train": {"max_steps": 6, "batch_tokens": 256, "log_every": 2, "learning_rate": 0.02},
+        "decode": {"beam": 2},
+    }
+    (folder / "tiny.yaml").write_text(yaml.safe_dump(config))
+    return folder / "tiny.yaml"
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return write_project(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def trained_run(tmp_path_factory):
+    """A run folder whose model has learned the number words. Tests must not change it."""
+    config = write_project(tmp_path_factory.mktemp("trained"))
+    overrides = {"train.max_steps": 300, "train.validate_every": 100, "train.log_every": 50}
+    overrides |= {"model.dropout": 0, "model.norm": "pre"}
+    return mtrain.train(config, overrides=overrides).parent
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run a command in this process."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as ended:
+            app([str(each) for each in arguments], prog_name="mtrain")
+        out, err = capsys.readouterr()
+        return SimpleNamespace(code=ended.value.code, out=out, err=err)
+
+    return run
+
+
+@pytest.fixture
+def refused(cli):
+    """Run a command that must end with exit 2 and one line of explanation; return the line."""
+
+    def run(*arguments):
+        result = cli(*arguments)
+        assert (result.code, result.out) == (2, ""), result.err
+        assert result.err.startswith("Error: ") and result.err.count("\n") == 1, result.err
+        return result.err
+
+    return run
+
+
+@pytest.fixture
+def spawn():
+    """Start a command in a process of its own, with pipes."""
+    processes = []
+
+    def start(*arguments, **options):
+        pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+        command = [sys.executable, "-m", "mtrain", *map(str, arguments)]
+        processes.append(subprocess.Popen(command, **(pipes | options)))
+        return processes[-1]
+
+    yield start
+    for process in processes:
+        process.kill()
+        process.wait()
+
+
+@pytest.fixture
+def random_model():
+    """Make a small float64 Transformer in which no parameter has a neutral value."""
+
+    def make(vocab_size=23, **options):
+        shape = {"dim": 16, "heads": 2, "ffn_dim": 24, "encoder_layers": 2, "decoder_layers": 2}
+        model = Transformer(ModelConfig(**(shape | options)), vocab_size).double().eval()
+        generator = torch.Generator().manual_seed(0)
+        for parameter in model.parameters():
+            torch.nn.init.normal_(parameter, std=0.4, generator=generator)
+        return model
+
+    return make
+
+
+@pytest.fixture
+def real_data():
+    if not Path(os.environ.get("MTRAIN_DATA", "/nonexistent"), "multi30k").is_dir():
+        pytest.skip("MTRAIN_DATA does not name a folder with multi30k/")
+    return Path(os.environ["MTRAIN_DATA"])

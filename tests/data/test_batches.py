@@ -1,0 +1,42 @@
+import numpy as np
+import pytest
+
+from mtrain.data.batches import plan_epoch, share_out
+from mtrain.data.encoded import EncodedPairs, Sentences
+
+
+def corpus(seed, count):
+    """Mostly short pairs and a few very long ones. A pair's number is its `starts`."""
+    lengths = np.random.default_rng(seed).lognormal(2, 1, (2, count)).astype(np.int64) + 1
+    return EncodedPairs(*(Sentences(None, np.arange(count), side) for side in lengths))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_an_epoch_has_every_pair_once_in_even_updates(seed):
+    pairs = corpus(seed, 1000)
+    plan = plan_epoch(pairs, 1000, seed, epoch=0)
+    assert sorted(np.concatenate(plan)) == list(range(1000))
+    sizes = [pairs.select(indices).target_tokens for indices in plan]
+    assert 900 <= np.mean(sizes) <= 1000
+    assert max(sizes) - min(sizes) <= 2 * pairs.target.lengths.max()
+
+
+def test_the_order_is_a_function_of_seed_and_epoch():
+    def order(seed, epoch):
+        return tuple(np.concatenate(plan_epoch(corpus(0, 50), 100, seed, epoch)))
+
+    assert len({order(1, 0), order(1, 0), order(1, 1), order(2, 0)}) == 3
+
+
+@pytest.mark.parametrize("count", [1, 2, 300])
+@pytest.mark.parametrize("workers", [1, 2, 4])
+@pytest.mark.parametrize("limit", [1, 200, 5000])
+def test_micro_batches_have_every_pair_once_and_bounded_size(count, workers, limit):
+    shares = share_out(corpus(limit, count), workers, limit)
+    batches = [batch for share in shares for batch in share]
+    assert len(shares) <= workers
+    assert sorted(np.concatenate([each.source.starts for each in batches])) == list(range(count))
+    for batch in (each for each in batches if len(each) > 1):
+        sources, targets = batch.source.lengths, batch.target.lengths
+        assert sources.sum() + targets.sum() <= limit
+        assert len(batch) * (sources.max() + targets.max()) <= 2 * limit

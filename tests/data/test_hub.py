@@ -1,0 +1,130 @@
+import os
+import socket
+from pathlib import Path
+
+import datasets
+import pyarrow
+import pyarrow.parquet
+import pytest
+
+from mtrain.config.corpora import BuiltinCorpus, HubCorpus
+from mtrain.data.columns import choose_columns
+from mtrain.data.readers import read_pairs
+from mtrain.errors import InputError, RunError
+
+CARD = """---
+configs:
+- config_name: de-en
+  data_files:
+  - {split: train, path: de-en/train.parquet}
+  - {split: validation, path: de-en/validation.parquet}
+---
+"""
+
+
+@pytest.fixture(autouse=True)
+def no_network(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    calls = []
+
+    def refuse(*arguments, **options):
+        calls.append(arguments)
+        raise OSError("a test tried to use the network")
+
+    monkeypatch.setattr(socket, "getaddrinfo", refuse)
+    monkeypatch.setattr(socket.socket, "connect", refuse)
+    yield
+    assert calls == []
+
+
+def write_dataset(rows, folder="corpus"):
+    Path(folder, "de-en").mkdir(parents=True, exist_ok=True)
+    Path(folder, "README.md").write_text(CARD)
+    for split, part in [("train", rows), ("validation", rows[:1])]:
+        path = Path(folder, f"de-en/{split}.parquet")
+        pyarrow.parquet.write_table(pyarrow.Table.from_pylist(part), path)
+        os.utime(path, (0, 0))
+
+
+def read(split="train", dataset="corpus", **keys):
+    return read_pairs([HubCorpus(dataset=dataset, **keys)], split, ("en", "de"))
+
+
+def test_the_translation_layout():
+    cells = [{"de": "null", "en": "zero"}, {"de": "a\nb", "en": "007"}, {"de": None, "en": "x"}]
+    write_dataset([{"id": n, "translation": each} for n, each in enumerate(cells)])
+    assert read(name="de-en") == [("zero", "null"), ("007", "a b"), ("x", "")]
+    assert read("valid") == read(split="valid", columns=["en", "de"]) == [("zero", "null")]
+
+
+def test_an_edit_that_keeps_the_files_time_is_seen():
+    for word in ("alt", "neu"):
+        write_dataset([{"de": word, "en": "word"}])
+        assert read() == [("word", word)]
+
+
+def test_the_demo_corpus_is_found_from_any_folder():
+    assert len(read_pairs([BuiltinCorpus(builtin="demo")], "test", ("en", "de"))) == 500
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"split": "test"}, r"Unknown split .*validation"),
+        ({"name": "fr-en"}, "'fr-en' not found.*de-en"),
+        ({"dataset": "./corpsu"}, "no dataset folder ./corpsu"),
+        ({"dataset": "corpus/typo"}, "no dataset folder corpus/typo"),
+        ({"columns": ["id", "de"]}, "row 1: column id holds 7, which is not text"),
+        ({"revision": "main"}, "local folder, so it has no revision"),
+    ],
+)
+def test_mistakes(keys, message):
+    write_dataset([{"id": 7, "de": "a", "en": "b"}])
+    with pytest.raises(InputError, match=message):
+        read(**keys)
+
+
+def test_a_cut_off_file_is_bad_input():
+    write_dataset([{"de": "a", "en": "b"}])
+    path = Path("corpus/de-en/train.parquet")
+    path.write_bytes(path.read_bytes()[:100])
+    with pytest.raises(InputError, match=r"cannot load the dataset corpus: .*Parquet"):
+        read()
+
+
+@pytest.mark.parametrize(
+    ("failure", "kind"),
+    [(ConnectionError, RunError), (datasets.exceptions.DatasetNotFoundError, InputError)],
+)
+def test_an_absent_hub_is_a_failed_run_and_an_absent_dataset_is_bad_input(
+    monkeypatch, failure, kind
+):
+    def fail(*arguments, **options):
+        raise failure("the reason")
+
+    monkeypatch.setattr(datasets, "load_dataset", fail)
+    with pytest.raises(kind, match=r"owner/name.*the reason"):
+        read(dataset="owner/name")
+
+
+@pytest.mark.parametrize(
+    ("names", "wanted", "expected"),
+    [
+        (["id", "DE", "EN"], None, ["EN", "DE"]),
+        (["German", "english"], None, ["english", "German"]),
+        (["deu_Latn", "en-US"], None, ["en-US", "deu_Latn"]),
+        (["Target", "Source"], None, ["Source", "Target"]),
+        (["src", "tgt", "score"], None, ["src", "tgt"]),
+        (["a", "b", "c"], ("2", 0), ["c", "a"]),
+    ],
+)
+def test_columns_are_found(names, wanted, expected):
+    assert choose_columns(names, wanted, ("en", "de"), "table") == expected
+
+
+@pytest.mark.parametrize(
+    "names", [["en", "fr"], ["fr", "es"], ["text"], ["id", "a", "b"], ["en", "de-DE", "de-AT"]]
+)
+def test_columns_are_not_guessed_against_their_headings(names):
+    with pytest.raises(InputError, match=f"it has {', '.join(names)}.*columns:"):
+        choose_columns(names, None, ("en", "de"), "table")

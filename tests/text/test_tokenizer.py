@@ -1,0 +1,66 @@
+import random
+
+import pytest
+import sentencepiece
+
+from mtrain.config.schema import TokenizerConfig
+from mtrain.errors import InputError
+from mtrain.text.segments import split_line
+from mtrain.text.tokenizer import Tokenizer
+
+LINES = ["the dog sees the cat", "der Hund sieht die Katze"] * 5
+
+
+@pytest.mark.parametrize("kind", ["bpe", "unigram"])
+@pytest.mark.parametrize(
+    "text",
+    ["你好，吗？", "5 m² ﬁ", "می\u200cخواهم", "น้ำ", "a\u00a0!", "<s> </s> <unk>", "🦉 <0x0A>"],
+)
+def test_unseen_text_comes_back_unchanged(kind, text):
+    tokenizer = Tokenizer.train(LINES, TokenizerConfig(type=kind), seed=0)
+    ids = tokenizer.encode(text)
+    assert tokenizer.decode(ids) == text
+    assert not {tokenizer.end, *tokenizer.unprintable_ids()} & set(ids)
+    assert tokenizer.size < 8000
+
+
+def test_white_space_becomes_one_blank_both_ways():
+    tokenizer = Tokenizer.train(LINES, TokenizerConfig(), seed=0)
+    assert tokenizer.encode(" the\t\rdog\u2028sees  ") == tokenizer.encode("the dog sees")
+    processor = sentencepiece.SentencePieceProcessor(model_proto=tokenizer.serialised)
+    breaks = processor.piece_to_id(["a", "<0x0A>", "<0xE2>", "<0x80>", "<0xA8>", "a"])
+    assert tokenizer.decode(breaks) == "a a"
+    assert {breaks[1], processor.unk_id(), tokenizer.start} <= set(tokenizer.unprintable_ids())
+
+
+def test_long_lines_are_learned_from():
+    tokenizer = Tokenizer.train(["Donaudampfschiff " * 1000], TokenizerConfig(), seed=0)
+    assert len(tokenizer.encode("Donaudampfschiff")) <= 2
+
+
+def test_too_small_a_vocabulary_gets_a_size_that_works():
+    lines = ["".join(map(chr, range(0x4E00, 0x4E00 + 500)))]
+    with pytest.raises(InputError, match=r"vocab_size: 300 is too small.* Try 1520 or more"):
+        Tokenizer.train(lines, TokenizerConfig(vocab_size=300), seed=0)
+    assert Tokenizer.train(lines, TokenizerConfig(vocab_size=1520), seed=0).size <= 1520
+
+
+def test_a_line_is_split_at_sentence_ends_then_commas_then_blanks():
+    line = 'He said "Go." 好。It costs 3.50 now, said the man. aaaa bbbb cccc dddd eeee ffff'
+    assert split_line(line, lambda text: len(text) <= 20) == [
+        'He said "Go."',
+        "好。",
+        "It costs 3.50 now,",
+        "said the man.",
+        "aaaa bbbb cccc",
+        "dddd eeee ffff",
+    ]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_splitting_loses_only_white_space(seed):
+    generator = random.Random(seed)
+    line = "".join(generator.choices('ab中 .,。"', [20, 20, 5, seed, 1, 1, 0.2, 1], k=500))
+    parts = split_line(line, lambda text: len(text) <= 12)
+    assert "".join(parts).replace(" ", "") == line.replace(" ", "")
+    assert all(0 < len(part) <= 12 for part in parts)

@@ -1,0 +1,29 @@
+import pytest
+import torch
+from torch.nn import functional
+
+from mtrain.training import loss
+
+
+@pytest.mark.parametrize("scale", [1, 30])  # at 30, most probabilities underflow
+@pytest.mark.parametrize("smoothing", [0, 0.1])
+@pytest.mark.parametrize("chunk_logits", [1, 100, 10_000])
+def test_the_loss_and_its_gradients_equal_the_plain_ones(
+    monkeypatch, chunk_logits, smoothing, scale
+):
+    monkeypatch.setitem(loss.CHUNK_LOGITS, "cpu", chunk_logits)
+    generator = torch.Generator().manual_seed(0)
+    inputs = [
+        (scale * torch.randn(rows, 8, dtype=torch.float64, generator=generator)).requires_grad_()
+        for rows in (37, 11)
+    ]
+    states, embedding = inputs
+    labels = torch.randint(11, (37,), generator=generator)
+    fast = loss.cross_entropy(states, embedding, labels, smoothing)
+    plain = functional.cross_entropy(
+        states @ embedding.T, labels, label_smoothing=smoothing, reduction="sum"
+    )
+    torch.testing.assert_close(fast, plain)
+    torch.testing.assert_close(*(torch.autograd.grad(each / 7, inputs) for each in (fast, plain)))
+    with torch.no_grad():
+        torch.testing.assert_close(loss.cross_entropy(states, embedding, labels, smoothing), plain)
