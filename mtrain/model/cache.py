@@ -21,13 +21,13 @@ class Memory:
 class KeyValueCache:
     """The decoder's self-attention keys and values for the tokens so far.
 
-    Entries are written once and never moved. When beam search reorders its hypotheses, only the
+    Entries are written once and keep their place. When beam search reorders its hypotheses, only the
     table that says which entries each one descends from is reordered.
     """
 
-    def __init__(self, memory: Memory, capacity: int) -> None:
-        """Start with one empty row a sentence, and room for `capacity` tokens in all."""
-        self._entries = [each.new_empty(capacity, each.size(2)) for each in memory.key_values]
+    def __init__(self, memory: Memory) -> None:
+        """Start with one empty row for each sentence."""
+        self._entries = [each.new_empty(0, each.size(2)) for each in memory.key_values]
         self._used = 0
         first = memory.key_values[0]
         self._history = first.new_empty(len(first), 0, dtype=torch.long)  # [rows, length]
@@ -39,6 +39,11 @@ class KeyValueCache:
     def advance(self) -> None:
         """Give every row an entry for one more token."""
         start, self._used = self._used, self._used + len(self._history)
+        if self._used > len(self._entries[0]):  # seldom, since the room at least doubles
+            room = self._used + 8 * len(self._history)
+            self._entries = [
+                torch.cat([each, each.new_empty(room, each.size(1))]) for each in self._entries
+            ]
         newest = torch.arange(start, self._used, device=self._history.device)
         self._history = torch.cat([self._history, newest[:, None]], dim=1)
 

@@ -27,6 +27,7 @@ class ModelCard(BaseModel, frozen=True):
     decode: DecodeConfig  # the defaults for translating
     tokenizer_sha256: str
     longest_source: Count  # in training, in subwords
+    longest_target: Count
     length_ratio: Annotated[float, Field(gt=0, allow_inf_nan=False)]  # target / source subwords
 
 

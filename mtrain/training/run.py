@@ -85,5 +85,6 @@ def _card(config: Config, data: PreparedData) -> ModelCard:
         decode=config.decode,
         tokenizer_sha256=data.tokenizer.sha256,
         longest_source=max(1, int(sources.max()) - 1),  # less the end token
+        longest_target=max(1, int(data.train.target.lengths.max()) - 1),
         length_ratio=data.train.target_tokens / int(sources.sum()),
     )

@@ -11,19 +11,13 @@ from mtrain.model.transformer import Transformer
 
 
 class CachedDecoder:
-    """Decodes a batch of sources with `beam` hypotheses each, up to each one's length limit."""
+    """Decodes a batch of sources one token at a time."""
 
-    def __init__(
-        self,
-        transformer: Transformer,
-        sources: Sequence[list[int]],
-        beam: int,
-        limits: Sequence[int],
-    ) -> None:
+    def __init__(self, transformer: Transformer, sources: Sequence[list[int]]) -> None:
         self._transformer = transformer
         self._memory = transformer.encode(pack(sources, transformer.embedding.device))
         self._shape = torch.Size([len(sources), 1])  # sentences, hypotheses of each
-        self._cache = KeyValueCache(self._memory, capacity=beam * sum(limits))
+        self._cache = KeyValueCache(self._memory)
 
     def step(self, ids: Tensor) -> Tensor:
         states = self._transformer.step(ids, self._memory, self._cache)

@@ -84,13 +84,14 @@ class Pipeline:
     @torch.inference_mode()
     def _search(self, sources: list[list[int]], options: DecodeConfig) -> list[Hypothesis]:
         limits = [options.max_length or self._length_limit(len(ids)) for ids in sources]
-        decoder = CachedDecoder(self.model.transformer, sources, options.beam, limits)
+        decoder = CachedDecoder(self.model.transformer, sources)
         return beam_search(
             decoder, self._symbols, limits, options.beam, options.length_penalty, self._device
         )
 
     def _length_limit(self, source_length: int) -> int:
-        expected = source_length * max(1, self.model.card.length_ratio)
+        card = self.model.card
+        expected = min(source_length * max(1, card.length_ratio), card.longest_target)
         return min(math.ceil(2 * expected) + 10, MAX_SUBWORDS)
 
     def _join(self, hypotheses: list[Hypothesis]) -> Translation:

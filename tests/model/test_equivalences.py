@@ -42,7 +42,7 @@ def test_a_batch_gives_each_sentences_own_states_and_gradients(random_model, opt
 def test_cached_decoding_equals_a_full_pass_however_it_is_reordered(random_model, options, seed):
     model, generator = random_model(**options), random.Random(seed)
     sources = sentences(generator, 4)
-    decoder = CachedDecoder(model, sources, beam=3, limits=[7] * 4)
+    decoder = CachedDecoder(model, sources)
     prefixes = [[[1]] for _ in sources]
     for step in range(7):
         found = decoder.step(torch.tensor([[each[-1] for each in row] for row in prefixes]))
