@@ -108,9 +108,9 @@ def spawn():
 def random_model():
     """Make a small float64 Transformer in which no parameter has a neutral value."""
 
-    def make(vocab_size=23, **options):
+    def make(vocab_size=23, seed=0, **options):
         shape = {"dim": 16, "heads": 2, "ffn_dim": 24, "encoder_layers": 2, "decoder_layers": 2}
-        model = Transformer(ModelConfig(**(shape | options)), vocab_size).double().eval()
+        model = Transformer(ModelConfig(**(shape | options)), vocab_size, seed).double().eval()
         generator = torch.Generator().manual_seed(0)
         for parameter in model.parameters():
             torch.nn.init.normal_(parameter, std=0.4, generator=generator)

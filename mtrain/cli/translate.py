@@ -4,9 +4,10 @@ import json
 import os
 import sys
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable
 from contextlib import ExitStack
 from io import BufferedIOBase, BytesIO
+from itertools import chain, islice
 from pathlib import Path
 from typing import Annotated, cast
 
@@ -18,6 +19,8 @@ from mtrain.config.schema import Hardware
 from mtrain.errors import InputError
 from mtrain.files import atomic_writer, line_chunks, open_input
 from mtrain.storage.model_card import find_model, read_card
+
+MAX_PLOTTED_LINES = 50
 
 
 def translate(
@@ -40,6 +43,10 @@ def translate(
     as_json: Annotated[
         bool, Option("--json", help="Print JSON Lines with source, translation and score.")
     ] = False,
+    plots: Annotated[
+        Path | None,
+        Option("--plot-attention", metavar="DIR", help="Draw each line's attention as PNG files."),
+    ] = None,
 ) -> None:
     """Translate text: one line out for each line in."""
     if len(ckpt) > 1:
@@ -58,6 +65,8 @@ def translate(
     )
     with ExitStack() as files:
         chunks = _argument_chunks(text) if text else _stream_chunks(source, files)
+        if plots:
+            chunks = [_few_lines(chunks)]
         sink = files.enter_context(atomic_writer(output)) if output else sys.stdout.buffer
 
         from mtrain.translation.pipeline import Pipeline, warn_about  # late: it imports torch
@@ -65,7 +74,12 @@ def translate(
         pipeline = Pipeline.load(ckpt[0], hardware)
         done = 0
         for lines in chunks:
-            translations = pipeline.translate(lines, decode)
+            if plots:
+                from mtrain.reports.attention_plots import translate_and_plot  # needs an extra
+
+                translations = translate_and_plot(pipeline, lines, decode, plots)
+            else:
+                translations = pipeline.translate(lines, decode)
             warn_about(translations, first_line=done + 1)
             for line, each in zip(lines, translations, strict=True):
                 shown = _json_line(line, each.text, each.score) if as_json else each.text
@@ -74,13 +88,13 @@ def translate(
             done += len(lines)
 
 
-def _argument_chunks(arguments: list[str]) -> Iterator[list[str]]:
+def _argument_chunks(arguments: list[str]) -> Iterable[list[str]]:
     """The arguments, as UTF-8 whatever the locale. A line break inside one is white space."""
     lines = (os.fsencode(each).replace(b"\n", b" ") + b"\n" for each in arguments)
-    return iter(list(line_chunks(BytesIO(b"".join(lines)), "The arguments")))
+    return list(line_chunks(BytesIO(b"".join(lines)), "The arguments"))
 
 
-def _stream_chunks(path: Path | None, files: ExitStack) -> Iterator[list[str]]:
+def _stream_chunks(path: Path | None, files: ExitStack) -> Iterable[list[str]]:
     stream = (
         files.enter_context(open_input(path)) if path else cast(BufferedIOBase, sys.stdin.buffer)
     )
@@ -89,6 +103,16 @@ def _stream_chunks(path: Path | None, files: ExitStack) -> Iterator[list[str]]:
         deque(line_chunks(stream, name), maxlen=0)
         stream.seek(0)
     return line_chunks(stream, name)
+
+
+def _few_lines(chunks: Iterable[list[str]]) -> list[str]:
+    lines = list(islice(chain.from_iterable(chunks), MAX_PLOTTED_LINES + 1))
+    if len(lines) > MAX_PLOTTED_LINES:
+        raise InputError(
+            f"--plot-attention draws three pictures a line, for at most {MAX_PLOTTED_LINES} lines. "
+            "Choose some, for example with `head`."
+        )
+    return lines
 
 
 def _json_line(source: str, translation: str, score: float) -> str:

@@ -5,7 +5,17 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from mtrain.config.corpora import Corpora, HeldOutOrCorpora
-from mtrain.config.values import AnyCase, Count, Language, Location, Positive, Rate, Section
+from mtrain.config.values import (
+    AnyCase,
+    Count,
+    Language,
+    Location,
+    Positive,
+    Rate,
+    Section,
+    Seed,
+    Whole,
+)
 
 MAX_SUBWORDS = 16_384  # in one side of a pair, or in one translation
 
@@ -55,6 +65,23 @@ class TokenizerConfig(Section):
     model: Location | None = None
 
 
+class PatternConfig(Section):
+    """A union of sparse attention patterns."""
+
+    band: Annotated[Whole, Field(ge=0, le=MAX_SUBWORDS)] | None = None
+    block: Length | None = None
+    global_: Length | None = Field(None, alias="global")
+    random: Annotated[Count, Field(le=256)] | None = None
+
+    @model_validator(mode="after")
+    def _names_a_pattern(self) -> Self:
+        if all(size is None for _, size in self):
+            raise ValueError(
+                "give at least one of band, block, global and random, or null for full attention"
+            )
+        return self
+
+
 class ModelConfig(Section):
     dim: Width = 512
     heads: Count = 8
@@ -68,6 +95,8 @@ class ModelConfig(Section):
     norm: Annotated[Literal["post", "pre"], AnyCase] = "post"
     positions: Annotated[Literal["sinusoidal", "rotary"], AnyCase] = "sinusoidal"
     bias: bool = True
+    encoder_attention: PatternConfig | None = None
+    decoder_attention: PatternConfig | None = None
 
     @model_validator(mode="after")
     def _heads_fit(self) -> Self:
@@ -116,7 +145,7 @@ class Hardware(Section):
 
 class Config(Hardware):
     output_dir: Location
-    seed: Annotated[int, Field(ge=0, lt=2**63)] = 1
+    seed: Seed = 1
     data: DataConfig
     tokenizer: TokenizerConfig = TokenizerConfig()
     model: ModelConfig = ModelConfig()

@@ -13,18 +13,19 @@ from pydantic_core import PydanticCustomError
 class Section(BaseModel):
     """A mapping whose keys are all known."""
 
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, serialize_by_alias=True)
 
     @model_validator(mode="before")
     @classmethod
     def _refuse_unknown_keys(cls, value: object) -> object:
+        known = [field.alias or name for name, field in cls.model_fields.items()]
         for key in value if isinstance(value, dict) else ():
-            if key not in cls.model_fields:
-                nearest = get_close_matches(str(key).lower(), cls.model_fields, n=1)
+            if key not in known:
+                nearest = get_close_matches(str(key).lower(), known, n=1)
                 remedy = (
                     f"Did you mean {nearest[0]}?"
                     if nearest
-                    else f"The keys here are {', '.join(cls.model_fields)}."
+                    else f"The keys here are {', '.join(known)}."
                 )
                 raise PydanticCustomError(
                     "unknown_key", "unknown key. {remedy}", {"key": key, "remedy": remedy}
@@ -56,7 +57,9 @@ def _location(value: object) -> object:
 
 
 AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
-Count = Annotated[int, Field(ge=1, le=10**12), BeforeValidator(_whole_number)]
+Whole = Annotated[int, BeforeValidator(_whole_number)]
+Count = Annotated[Whole, Field(ge=1, le=10**12)]
+Seed = Annotated[int, Field(ge=0, lt=2**63)]
 Positive = Annotated[float, Field(gt=0)]
 Rate = Annotated[float, Field(ge=0, lt=1)]
 Language = Annotated[str, AfterValidator(_language)]

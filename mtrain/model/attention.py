@@ -9,9 +9,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from mtrain.config.schema import ModelConfig
+from mtrain.model import sparse
 from mtrain.model.dropout import Dropout
-from mtrain.model.packing import Layout
+from mtrain.model.packing import Layout, take
+from mtrain.model.patterns import Pattern
 from mtrain.model.positions import rotate
+
+Remember = Callable[[Tensor, Pattern | None], Tensor]  # one layer of `KeyValueCache.extend`
 
 
 class SelfContext(NamedTuple):
@@ -19,7 +23,7 @@ class SelfContext(NamedTuple):
 
     layout: Layout
     rotation: Tensor | None  # with rotary positions
-    remember: Callable[[Tensor], Tensor] | None = None  # in decoding: a layer of the cache
+    remember: Remember | None = None  # in decoding
 
 
 class SourceContext(NamedTuple):
@@ -30,23 +34,33 @@ class SourceContext(NamedTuple):
     is_real: Tensor | None  # [sentences, 1, 1, source width]
 
 
-def attention(
-    query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, causal: bool, dropout: Dropout
-) -> Tensor:
+class Attention(nn.Module):
     """softmax(Q K^T / sqrt(d_k)) V on [sentences, heads, length, d_k].
 
     A query sees the keys where `mask` is true or, if `causal`, those up to its own position.
     """
-    rate = dropout.current_rate()
-    if not rate or query.device.type != "cpu":
+
+    def __init__(self, dropout: float) -> None:
+        super().__init__()
+        self.dropout = Dropout(dropout)
+
+    def forward(
+        self, query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, causal: bool
+    ) -> Tensor:
+        rate = self.dropout.current_rate()
+        if rate and query.is_cpu:  # the kernel would draw from a generator that all threads share
+            return self.dropout(attention_weights(query, key, mask, causal)) @ value
         return functional.scaled_dot_product_attention(query, key, value, mask, rate, causal)
-    # The CPU kernel would drop weights with torch's one generator, which the threads share.
+
+
+def attention_weights(query: Tensor, key: Tensor, mask: Tensor | None, causal: bool) -> Tensor:
+    """softmax(Q K^T / sqrt(d_k)), which torch's kernel never holds whole."""
     scores = query @ key.mT / math.sqrt(query.size(-1))
     if causal:
-        mask = torch.ones(scores.shape[-2:], dtype=torch.bool).tril()
+        mask = torch.ones_like(scores[0, 0], dtype=torch.bool).tril()
     if mask is not None:
         scores = scores.masked_fill(~mask, -math.inf)
-    return dropout(scores.softmax(dim=-1)) @ value
+    return scores.softmax(dim=-1)
 
 
 class MultiHeadAttention(nn.Module):
@@ -54,23 +68,24 @@ class MultiHeadAttention(nn.Module):
 
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
-        self.heads = config.heads
+        self.head_count = config.heads
+        self.attention = Attention(config.attention_dropout)
         self.output = nn.Linear(config.dim, config.dim, config.bias)
-        self.dropout = Dropout(config.attention_dropout)
 
-    def attend(
-        self, grids: Sequence[Tensor], layout: Layout, mask: Tensor | None, causal: bool = False
-    ) -> Tensor:
-        """Q, K and V as [sentences, length, dim] -> [tokens, dim]. `layout` is the queries'."""
-        query, key, value = (each.unflatten(2, (self.heads, -1)).transpose(1, 2) for each in grids)
-        heads = attention(query, key, value, mask, causal, self.dropout)
-        return self.output(layout.unpad(heads.transpose(1, 2)))
+    def heads(self, grids: Sequence[Tensor], mask: Tensor | None, causal: bool = False) -> Tensor:
+        """Q, K and V as [rows, length, dim] -> the heads side by side, [rows, queries, dim]."""
+        split = [each.unflatten(2, (self.head_count, -1)).transpose(1, 2) for each in grids]
+        return self.attention(*split, mask, causal).transpose(1, 2).flatten(2)
 
 
 class SelfAttention(MultiHeadAttention):
-    def __init__(self, config: ModelConfig, causal: bool) -> None:
+    """Among the tokens of a sentence: all of them, or those that a pattern allows."""
+
+    def __init__(self, config: ModelConfig, seed: int, layer: int, causal: bool) -> None:
         super().__init__(config)
         self.causal = causal
+        sizes = config.decoder_attention if causal else config.encoder_attention
+        self.pattern = Pattern(sizes, causal, seed, layer) if sizes else None
         self.query_key_value = nn.Linear(config.dim, 3 * config.dim, config.bias)
 
     def forward(self, x: Tensor, context: SelfContext) -> Tensor:
@@ -78,16 +93,38 @@ class SelfAttention(MultiHeadAttention):
         projected = self.query_key_value(x)  # [tokens, 3 * dim]
         if rotation is not None:
             projected = rotate(projected, rotation)
-        if remember is not None:  # the newest token sees all that came before, so nothing is masked
-            query, key_value = projected.tensor_split([x.size(1)], dim=1)
-            return self.attend([query[:, None], *remember(key_value).chunk(2, dim=2)], layout, None)
+        if remember is not None:
+            return self.output(self._from_cache(projected, remember))
+        if self.pattern and layout.width >= sparse.TILES_FROM:
+            return self.output(self._in_tiles(projected, layout, self.pattern))
+        return self.output(self._on_grid(projected, layout))
+
+    def _on_grid(self, projected: Tensor, layout: Layout) -> Tensor:
+        grids = layout.pad(projected).chunk(3, dim=2)
+        if self.pattern:
+            mask = sparse.grid_mask(self.pattern, layout.lengths, projected.device)
+            return layout.unpad(self.heads(grids, mask))
         # Padding comes last, so the causal mask hides it from every real token already.
-        mask = None if self.causal else layout.is_real
-        return self.attend(layout.pad(projected).chunk(3, dim=2), layout, mask, self.causal)
+        return layout.unpad(self.heads(grids, None if self.causal else layout.is_real, self.causal))
+
+    def _in_tiles(self, projected: Tensor, layout: Layout, pattern: Pattern) -> Tensor:
+        query, key, value = projected.chunk(3, dim=1)
+        groups, places = sparse.cut_tiles(pattern, layout.lengths, projected.device)
+        results = []
+        for tiles in groups:
+            grids = [take(query, tiles.queries), take(key, tiles.keys), take(value, tiles.keys)]
+            results.append(self.heads(grids, tiles.mask).flatten(0, 1))
+        return take(torch.cat(results), places)
+
+    def _from_cache(self, projected: Tensor, remember: Remember) -> Tensor:
+        """One new token a row. The cache hands over only the keys it may see, so none is masked."""
+        query, key_value = projected.tensor_split([projected.size(1) // 3], dim=1)
+        seen = remember(key_value, self.pattern)
+        return self.heads([query[:, None], *seen.chunk(2, dim=2)], None)[:, 0]
 
 
 class CrossAttention(MultiHeadAttention):
-    """Queries from the decoder; keys and values from the encoder's output."""
+    """Queries from the decoder; keys and values from the encoder's output. Always full."""
 
     def __init__(self, config: ModelConfig) -> None:
         super().__init__(config)
@@ -96,4 +133,5 @@ class CrossAttention(MultiHeadAttention):
 
     def forward(self, x: Tensor, context: SourceContext) -> Tensor:
         layout, key_value, mask = context
-        return self.attend([layout.pad(self.query(x)), *key_value.chunk(2, dim=2)], layout, mask)
+        grids = [layout.pad(self.query(x)), *key_value.chunk(2, dim=2)]
+        return self.output(layout.unpad(self.heads(grids, mask)))

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from mtrain.model.packing import take
+from mtrain.model.patterns import Pattern
+
 
 @dataclass(frozen=True)
 class Memory:
@@ -47,11 +50,13 @@ class KeyValueCache:
         newest = torch.arange(start, self._used, device=self._history.device)
         self._history = torch.cat([self._history, newest[:, None]], dim=1)
 
-    def extend(self, layer: int, key_value: Tensor) -> Tensor:
-        """Store the newest [rows, 2 * dim], and return all [rows, length, 2 * dim]."""
-        entries = self._entries[layer]
+    def extend(self, layer: int, key_value: Tensor, pattern: Pattern | None) -> Tensor:
+        """Store the newest token's [rows, 2 * dim]. Return the [rows, keys, 2 * dim] it sees."""
+        entries, seen = self._entries[layer], self._history
         entries[self._used - len(key_value) : self._used] = key_value
-        return entries.index_select(0, self._history.flatten()).unflatten(0, self._history.shape)
+        if pattern:
+            seen = seen[:, torch.from_numpy(pattern.keys_of(self.length - 1))]
+        return take(entries, seen)
 
     def reorder(self, rows: Tensor) -> None:
         self._history = self._history[rows]

@@ -58,9 +58,9 @@ class Residual(nn.Module):
 
 
 class EncoderLayer(nn.Module):
-    def __init__(self, config: ModelConfig) -> None:
+    def __init__(self, config: ModelConfig, seed: int, index: int) -> None:
         super().__init__()
-        self.self_attention = Residual(SelfAttention(config, causal=False), config)
+        self.self_attention = Residual(SelfAttention(config, seed, index, causal=False), config)
         self.feed_forward = Residual(FeedForward(config), config)
 
     def forward(self, x: Tensor, own: SelfContext) -> Tensor:
@@ -68,9 +68,9 @@ class EncoderLayer(nn.Module):
 
 
 class DecoderLayer(nn.Module):
-    def __init__(self, config: ModelConfig) -> None:
+    def __init__(self, config: ModelConfig, seed: int, index: int) -> None:
         super().__init__()
-        self.self_attention = Residual(SelfAttention(config, causal=True), config)
+        self.self_attention = Residual(SelfAttention(config, seed, index, causal=True), config)
         self.cross_attention = Residual(CrossAttention(config), config)
         self.feed_forward = Residual(FeedForward(config), config)
 

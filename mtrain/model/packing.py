@@ -17,10 +17,15 @@ from torch import Tensor
 class Layout:
     """Where packed tokens stand in a grid that has a row for each sentence."""
 
+    lengths: NDArray[np.int64]  # [rows]
     rows: int
     width: int
     slots: Tensor | None = None  # [tokens] places in the flattened grid; None if it is full
     is_real: Tensor | None = None  # [rows, 1, 1, width] a mask over keys; None if it is full
+
+    @classmethod
+    def full(cls, rows: int, width: int) -> "Layout":
+        return cls(np.full(rows, width), rows, width)
 
     def pad(self, packed: Tensor) -> Tensor:
         """[tokens, features] -> [rows, width, features]"""
@@ -52,7 +57,12 @@ def pack(sentences: Sequence[Sequence[int] | NDArray[np.int32]], device: torch.d
     rows, width = len(lengths), int(lengths.max())
     is_real = np.arange(width) < lengths[:, None]
     slots = np.flatnonzero(is_real)
-    layout = Layout(rows, width)
+    layout = Layout.full(rows, width)
     if not is_real.all():
-        layout = Layout(rows, width, tensor(slots), tensor(is_real[:, None, None, :]))
+        layout = Layout(lengths, rows, width, tensor(slots), tensor(is_real[:, None, None, :]))
     return Packed(tensor(np.concatenate(sentences).astype(np.int64)), tensor(slots % width), layout)
+
+
+def take(packed: Tensor, tokens: Tensor) -> Tensor:
+    """`packed[tokens]`, but faster, and with a gradient that a CPU adds up in a fixed order."""
+    return packed.index_select(0, tokens.flatten()).unflatten(0, tokens.shape)

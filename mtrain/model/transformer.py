@@ -16,19 +16,25 @@ from mtrain.model.positions import rotations, sinusoids
 
 
 class Transformer(nn.Module):
-    def __init__(self, config: ModelConfig, vocab_size: int) -> None:
+    def __init__(self, config: ModelConfig, vocab_size: int, seed: int) -> None:
+        """The seed decides the first weights and, for good, the `random` pattern's draws."""
         super().__init__()
         self.config = config
+        self.seed = seed
         self.embedding = nn.Parameter(torch.empty(vocab_size, config.dim))
         self.dropout = Dropout(config.dropout)
-        self.encoder = nn.ModuleList(EncoderLayer(config) for _ in range(config.encoder_layers))
-        self.decoder = nn.ModuleList(DecoderLayer(config) for _ in range(config.decoder_layers))
+        self.encoder = nn.ModuleList(
+            EncoderLayer(config, seed, index) for index in range(config.encoder_layers)
+        )
+        self.decoder = nn.ModuleList(
+            DecoderLayer(config, seed, index) for index in range(config.decoder_layers)
+        )
         self.encoder_norm = layer_norm(config.dim) if config.norm == "pre" else nn.Identity()
         self.decoder_norm = layer_norm(config.dim) if config.norm == "pre" else nn.Identity()
 
-    def initialise(self, seed: int) -> None:
+    def initialise(self) -> None:
         """Draw the weights that training starts from."""
-        generator = torch.Generator().manual_seed(seed)
+        generator = torch.Generator().manual_seed(self.seed)
         nn.init.normal_(self.embedding, std=self.config.dim**-0.5, generator=generator)
         for module in self.modules():
             if isinstance(module, nn.Linear):
@@ -57,10 +63,10 @@ class Transformer(nn.Module):
     def step(self, ids: Tensor, memory: Memory, cache: KeyValueCache) -> Tensor:
         """Read one more token of each hypothesis: [sentences, hypotheses] -> [rows, dim]."""
         rows = ids.numel()
-        newest = Packed(ids.flatten(), ids.new_zeros(rows), Layout(rows, 1))
+        newest = Packed(ids.flatten(), ids.new_zeros(rows), Layout.full(rows, 1))
         cache.advance()
         # A sentence's hypotheses query the source side by side, so it is never copied for each.
-        return self._decode(newest, Layout(*ids.shape), memory, cache)
+        return self._decode(newest, Layout.full(*ids.shape), memory, cache)
 
     def _decode(
         self, target: Packed, by_sentence: Layout, memory: Memory, cache: KeyValueCache | None

@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import BaseModel, Field, ValidationError
 
 from mtrain.config.schema import DecodeConfig, ModelConfig
-from mtrain.config.values import Count, Language
+from mtrain.config.values import Count, Language, Seed
 from mtrain.errors import InputError
 from mtrain.files import open_input
 
@@ -24,9 +24,11 @@ class ModelCard(BaseModel, frozen=True):
     source_lang: Language
     target_lang: Language
     model: ModelConfig
+    seed: Seed  # of the `random` attention pattern
     decode: DecodeConfig  # the defaults for translating
     tokenizer_sha256: str
-    longest_source: Count  # in training, in subwords
+    median_source: Count  # in training, in subwords
+    longest_source: Count
     longest_target: Count
     length_ratio: Annotated[float, Field(gt=0, allow_inf_nan=False)]  # target / source subwords
 

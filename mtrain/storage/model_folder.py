@@ -46,7 +46,7 @@ def load_model(folder: Path, device: torch.device) -> TrainedModel:
     if not all(each.float().isfinite().all() for each in weights.values()):
         raise damaged(folder / WEIGHTS, "some weights are not finite")
     with torch.device("meta"):  # shapes only: no memory is spent on what the card merely claims
-        transformer = Transformer(card.model, tokenizer.size)
+        transformer = Transformer(card.model, tokenizer.size, card.seed)
     # Copied, so that the model does not depend on a mapped file that may be overwritten.
     owned = {name: each.to(device, torch.float32, copy=True) for name, each in weights.items()}
     try:

@@ -9,21 +9,21 @@ _PHRASE_END = re.compile(r"[,;:]\s+|[，、；：]")
 _WORD_END = re.compile(r"\s+")
 
 
-def split_line(line: str, fits: Callable[[str], bool]) -> list[str]:
-    """The line's sentences, each cut further until it fits. Only white space is lost."""
+def split_sentences(line: str) -> list[str]:
     ends = [match.end() for match in _SENTENCE_END.finditer(line)]
-    sentences = [line[start:end] for start, end in zip([0, *ends], [*ends, None], strict=True)]
-    return [part for sentence in sentences for part in _halve(sentence.strip(), fits)]
+    return [line[start:end] for start, end in zip([0, *ends], [*ends, None], strict=True)]
 
 
-def _halve(text: str, fits: Callable[[str], bool]) -> list[str]:
+def cut_to_fit(text: str, fits: Callable[[str], bool]) -> list[str]:
+    """Halve the text until every part fits. Only white space is lost."""
+    text = text.strip()
     if len(text) <= 1 or fits(text):
         return [text] if text else []
     middle = len(text) // 2
-    for pattern in (_PHRASE_END, _WORD_END):
+    for pattern in (_SENTENCE_END, _PHRASE_END, _WORD_END):
         # Only the middle half is searched, so that the parts shrink quickly whatever the text.
-        places = [each.end() for each in pattern.finditer(text, middle // 2, middle * 3 // 2)]
-        if places:
-            middle = min(places, key=lambda place: abs(place - len(text) // 2))
+        ends = [each.end() for each in pattern.finditer(text, middle // 2, middle * 3 // 2)]
+        if ends:
+            middle = min(ends, key=lambda end: abs(end - len(text) // 2))
             break
-    return _halve(text[:middle].strip(), fits) + _halve(text[middle:].strip(), fits)
+    return cut_to_fit(text[:middle], fits) + cut_to_fit(text[middle:], fits)

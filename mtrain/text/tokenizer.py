@@ -95,6 +95,9 @@ class Tokenizer:
     def decode(self, ids: Sequence[int]) -> str:
         return tidy_spaces(self._processor.decode(list(ids)))
 
+    def pieces(self, ids: Sequence[int]) -> list[str]:
+        return self._processor.id_to_piece(list(ids))
+
     def unprintable_ids(self) -> list[int]:
         """What a translation must not hold: control tokens but the end, UNK, and control bytes."""
         processor = self._processor

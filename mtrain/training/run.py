@@ -35,7 +35,7 @@ class Outcome:
 def describe_model(config: Config, vocab_size: int) -> str:
     with torch.device("meta"):
         parameters = sum(
-            each.numel() for each in Transformer(config.model, vocab_size).parameters()
+            each.numel() for each in Transformer(config.model, vocab_size, config.seed).parameters()
         )
     return (
         f"{config.model.encoder_layers}+{config.model.decoder_layers} layers, dim "
@@ -47,11 +47,17 @@ def describe_model(config: Config, vocab_size: int) -> str:
 def run_training(config: Config, data: PreparedData, run: RunFolder, tell: Listener) -> Outcome:
     keep_freed_memory()
     device, threads = choose_device(config.device), count_threads(config.threads)
-    transformer = Transformer(config.model, data.tokenizer.size)
-    transformer.initialise(config.seed)
+    transformer = Transformer(config.model, data.tokenizer.size, config.seed)
+    transformer.initialise()
     schedule = Schedule(config.train, config.model.dim)
 
-    with Workers(device, threads) as workers, deferred_signals() as signals:
+    # An update of one long document is better served by one worker with all the cores.
+    pairs_an_update = config.train.batch_tokens * len(data.train) // data.train.target_tokens
+
+    with (
+        Workers(device, threads, max(1, pairs_an_update)) as workers,
+        deferred_signals() as signals,
+    ):
         learner = Learner(
             transformer.to(device), data.tokenizer.start, config.train, config.seed, workers
         )
@@ -82,9 +88,11 @@ def _card(config: Config, data: PreparedData) -> ModelCard:
         source_lang=config.data.source_lang,
         target_lang=config.data.target_lang,
         model=config.model,
+        seed=config.seed,
         decode=config.decode,
         tokenizer_sha256=data.tokenizer.sha256,
-        longest_source=max(1, int(sources.max()) - 1),  # less the end token
+        median_source=max(1, int(np.median(sources)) - 1),  # each less the end token
+        longest_source=max(1, int(sources.max()) - 1),
         longest_target=max(1, int(data.train.target.lengths.max()) - 1),
         length_ratio=data.train.target_tokens / int(sources.sum()),
     )

@@ -4,9 +4,9 @@ import logging
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from statistics import fmean
+from typing import NamedTuple
 
 import torch
 
@@ -16,21 +16,38 @@ from mtrain.languages import sentence_separator
 from mtrain.search.beam import Hypothesis, Symbols, beam_search
 from mtrain.storage.model_card import find_model
 from mtrain.storage.model_folder import TrainedModel, load_model
-from mtrain.text.segments import split_line
+from mtrain.text.segments import cut_to_fit, split_sentences
 from mtrain.translation.decoder import CachedDecoder
 
 log = logging.getLogger(__name__)
 
-NEVER_SPLIT = 64  # subwords, however short the training sources were
+LONG_SENTENCE = 64  # subwords; no shorter line is split, whatever the model learned from
 BATCH_SUBWORDS = 16_384  # source subwords times the beam; this bounds a batch's memory
+
+
+class Part(NamedTuple):
+    """A segment of a line, and what the search made of it."""
+
+    source: list[int]
+    output: Hypothesis
 
 
 @dataclass(frozen=True)
 class Translation:
     text: str
-    score: float  # the search's; the mean over the segments of a split line, and 0 for a blank one
-    was_split: bool
-    cut_off: bool  # by the length limit
+    parts: list[Part]  # none for a blank line, and several for one that was split
+
+    @property
+    def score(self) -> float:
+        return fmean(part.output.score for part in self.parts) if self.parts else 0.0
+
+    @property
+    def was_split(self) -> bool:
+        return len(self.parts) > 1
+
+    @property
+    def cut_off(self) -> bool:
+        return not all(part.output.ended for part in self.parts)
 
 
 class Pipeline:
@@ -50,16 +67,22 @@ class Pipeline:
         segments = [self._segments(line) for line in lines]
         sources = [[*ids, self._symbols.end] for line in segments for ids in line]
         hypotheses = iter(self._search_all(sources, options))
-        return [self._join(list(islice(hypotheses, len(line)))) for line in segments]
+        return [self._join([Part(ids, next(hypotheses)) for ids in line]) for line in segments]
 
     def _segments(self, line: str) -> list[list[int]]:
         """None for a blank line, and several for one well past the longest training source."""
-        encode, longest = self.model.tokenizer.encode, self.model.card.longest_source
+        encode, card = self.model.tokenizer.encode, self.model.card
         ids = encode(line)
-        if len(ids) <= max(NEVER_SPLIT, 1.25 * longest):
+        if len(ids) <= max(LONG_SENTENCE, 1.25 * card.longest_source):
             return [ids] if ids else []
-        parts = split_line(line, fits=lambda text: len(encode(text)) <= max(longest, 16))
-        return [encode(part) for part in parts]
+        # A model that learned from sentences drops all but the first; one that learned from
+        # documents should get as much context as it can take.
+        texts = split_sentences(line) if card.median_source <= LONG_SENTENCE else [line]
+
+        def fits(text: str) -> bool:
+            return len(encode(text)) <= max(card.longest_source, 16)
+
+        return [encode(part) for text in texts for part in cut_to_fit(text, fits)]
 
     def _search_all(self, sources: list[list[int]], options: DecodeConfig) -> list[Hypothesis]:
         batches: list[list[int]] = []
@@ -94,14 +117,10 @@ class Pipeline:
         expected = min(source_length * max(1, card.length_ratio), card.longest_target)
         return min(math.ceil(2 * expected) + 10, MAX_SUBWORDS)
 
-    def _join(self, hypotheses: list[Hypothesis]) -> Translation:
-        texts = [self.model.tokenizer.decode(each.ids) for each in hypotheses]
-        return Translation(
-            text=sentence_separator(self.model.card.target_lang).join(filter(None, texts)),
-            score=fmean(each.score for each in hypotheses) if hypotheses else 0.0,
-            was_split=len(hypotheses) > 1,
-            cut_off=not all(each.ended for each in hypotheses),
-        )
+    def _join(self, parts: list[Part]) -> Translation:
+        texts = [self.model.tokenizer.decode(part.output.ids) for part in parts]
+        separator = sentence_separator(self.model.card.target_lang)
+        return Translation(separator.join(filter(None, texts)), parts)
 
 
 def warn_about(translations: Sequence[Translation], first_line: int = 1) -> None:
@@ -109,7 +128,7 @@ def warn_about(translations: Sequence[Translation], first_line: int = 1) -> None
     numbered = list(enumerate(translations, first_line))
     if split := [number for number, each in numbered if each.was_split]:
         log.warning(
-            f"{_name_lines(split)}: much longer than the model's training sentences, so split, "
+            f"{_name_lines(split)}: much longer than the model's training sources, so split, "
             "translated in parts and joined."
         )
     if cut := [number for number, each in numbered if each.cut_off]:

@@ -61,6 +61,14 @@ def test_extends_merges_sections_and_replaces_corpora(load):
     assert config.output_dir == Path("runs/my")
 
 
+def test_a_pattern_is_replaced_whole(load):
+    Path("a.yaml").write_text(MINIMAL + "model: {encoder_attention: {band: 3, global: 1}}")
+    pattern = load(
+        "extends: a.yaml\nmodel: {encoder_attention: {block: 4}}"
+    ).model.encoder_attention
+    assert (pattern.band, pattern.global_, pattern.block) == (None, None, 4)
+
+
 def test_set_reads_its_value_as_yaml(load):
     config = load(
         MINIMAL + "  test: 5\nmodel: {heads: 4}",
@@ -102,6 +110,15 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [{f'*a{n - 1}, ' * 9}]\n" for 
         ("  valid:\n  - a\n  - {dataset: a, splitt: b}", "line 7: data.valid.1.splitt: unknown"),
         ("  valid: {dataset: a, columns: [x]}", "data.valid.columns: give two values"),
         ("  valid: {source: a, target: b, encoding: hex}", "unknown encoding 'hex'"),
+        ("model: {encoder_attention: {}}", "model.encoder_attention: give at least one of"),
+        ("model: {decoder_attention: {band: null}}", "model.decoder_attention: give at least"),
+        ("model: {encoder_attention: {band: -1}}", "model.encoder_attention.band: should be"),
+        ("model: {encoder_attention: {block: 0}}", "model.encoder_attention.block: should be"),
+        ("model: {encoder_attention: {global: 0}}", "model.encoder_attention.global: should be"),
+        ("model: {encoder_attention: {random: 0}}", "model.encoder_attention.random: should be"),
+        ("model: {encoder_attention: {globl: 2}}", "globl: unknown key. Did you mean global?"),
+        ("model: {encoder_attention: {stride: 2}}", "here are band, block, global, random."),
+        ("  max_length: 16385", "data.max_length: should be less than or equal to 16384"),
         ("device: gpu", "line 5: device: should be auto, cpu, cuda"),
         ("model:\n\tdim: 1", "line 6: not valid YAML"),
         ("seed: !!python/object/apply:os.getpid []", "line 5: seed: should be a valid integer"),

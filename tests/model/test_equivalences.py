@@ -3,13 +3,26 @@ import random
 import pytest
 import torch
 
+from mtrain.model import sparse
 from mtrain.model.packing import pack
 from mtrain.translation.decoder import CachedDecoder
 
 CPU = torch.device("cpu")
 OPTIONS = [{}, {"norm": "pre", "positions": "rotary", "activation": "swiglu", "bias": False}]
+SIZES = {"band": 1, "block": 3, "global": 2, "random": 2}
+OPTIONS += [
+    {"encoder_attention": sizes, "decoder_attention": sizes, "positions": "rotary"}
+    for sizes in [*({name: size} for name, size in SIZES.items()), SIZES]
+]
 
-pytestmark = pytest.mark.parametrize("options", OPTIONS, ids=["classic", "modern"])
+pytestmark = pytest.mark.parametrize("options", OPTIONS, ids=["classic", "modern", *SIZES, "union"])
+
+
+@pytest.fixture(autouse=True)
+def mixed_paths(monkeypatch):
+    """With a pattern, a batch takes the tiles while its shorter sentences alone take the mask."""
+    monkeypatch.setattr(sparse, "TILES_FROM", 6)
+    monkeypatch.setattr(sparse, "TILE_QUERIES", 4)
 
 
 def sentences(generator, count):

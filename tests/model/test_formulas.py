@@ -125,4 +125,4 @@ def test_the_encoder_layer_equals_torchs_own(random_model, norm):
     theirs.norm1.load_state_dict(attention.norm.state_dict())
     theirs.norm2.load_state_dict(feed_forward.norm.state_dict())
     x = torch.randn(5, 16, dtype=torch.float64, generator=torch.Generator().manual_seed(0))
-    torch.testing.assert_close(ours(x, SelfContext(Layout(1, 5), None)), theirs(x))
+    torch.testing.assert_close(ours(x, SelfContext(Layout.full(1, 5), None)), theirs(x))

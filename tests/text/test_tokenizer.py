@@ -5,7 +5,7 @@ import sentencepiece
 
 from mtrain.config.schema import TokenizerConfig
 from mtrain.errors import InputError
-from mtrain.text.segments import split_line
+from mtrain.text.segments import cut_to_fit, split_sentences
 from mtrain.text.tokenizer import Tokenizer
 
 LINES = ["the dog sees the cat", "der Hund sieht die Katze"] * 5
@@ -43,6 +43,15 @@ def test_too_small_a_vocabulary_gets_a_size_that_works():
     with pytest.raises(InputError, match=r"vocab_size: 300 is too small.* Try 1520 or more"):
         Tokenizer.train(lines, TokenizerConfig(vocab_size=300), seed=0)
     assert Tokenizer.train(lines, TokenizerConfig(vocab_size=1520), seed=0).size <= 1520
+
+
+def split_line(line, fits):
+    return [part for sentence in split_sentences(line) for part in cut_to_fit(sentence, fits)]
+
+
+def test_a_document_is_cut_between_sentences_into_parts_that_keep_context():
+    parts = cut_to_fit("One, two three. " * 8, lambda text: len(text) <= 40)
+    assert parts == ["One, two three. One, two three."] * 4
 
 
 def test_a_line_is_split_at_sentence_ends_then_commas_then_blanks():
