@@ -16,7 +16,6 @@ demo: $(READY)
 	$(BIN)/mtrain train configs/base.yaml --overwrite
 	$(BIN)/mtrain translate --ckpt runs/base "Two dogs play." "The woman has not read the old book."
 	$(BIN)/mtrain evaluate --ckpt runs/base --min-bleu 90
-	@echo "The demo corpus is made up: this score says nothing about real text."
 
 test: $(READY)
 	$(BIN)/pytest -q

@@ -38,8 +38,6 @@ def train(
 
     from mtrain.training.run import run_training  # late, so that errors don't wait for torch
 
-    counts = {split: asdict(each) for split, each in data.counts.items()}
-    run.start(settings, counts, data.held)
     with TrainingDisplay() as display:
 
         def tell(event: Event) -> None:
@@ -52,19 +50,23 @@ def train(
         f"{outcome.epochs:.1f} epochs. The best model is from step {outcome.best_step:,}."
     )
     result = asdict(outcome)
+    run.write_record(settings, result)  # finished, whatever becomes of the test
     if "test" in data.held:
         (test,) = evaluate(ckpt=run.path, device=settings.device, threads=settings.threads).results
         result["test"] = asdict(test)["scores"]
         scores = ", ".join(f"{METRIC_NAMES[k]} {v.score:.2f}" for k, v in test.scores.items())
         say(f"Test set of {test.segments:,} sentences: {scores}")
-    run.write_record(settings, result)
+        run.write_record(settings, result)
     return run.model
 
 
 def dry_run(config: Path, overrides: Mapping[str, Any]) -> str:
     """Check a config and its data, and say what would be trained. Writes nothing."""
     settings = load_config(config, overrides)
-    _, summary = _prepare(settings, RunFolder(settings.output_dir))
+    run = RunFolder(settings.output_dir)
+    _, summary = _prepare(settings, run)
+    if run.read_record():
+        summary += "\nThat folder already holds a run, which only --overwrite replaces."
     return summary
 
 

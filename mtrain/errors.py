@@ -20,8 +20,8 @@ class RunError(MtrainError):
 
 
 class Stopped(KeyboardInterrupt):
-    """Training saved its model and stopped because a signal asked it to."""
+    """A signal asked mtrain to stop."""
 
-    def __init__(self, cause: signal.Signals) -> None:
-        super().__init__(f"Stopped by {cause.name}.")
+    def __init__(self, cause: signal.Signals, more: str = "") -> None:
+        super().__init__(f"Stopped by {cause.name}. {more}".strip())
         self.exit_code = 128 + cause

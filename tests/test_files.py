@@ -42,6 +42,7 @@ def test_nearly_empty_files(content, lines):
         ("a\nb\n".encode("utf-16"), "line 1: not UTF-8"),
         ("a\nb\n".encode("utf-16-le"), "line 1: not UTF-8"),
         ("a\nü".encode()[:-1], "line 2: not UTF-8"),
+        (b"a\rb\rc\r\n", "line 1: the lines end in CR alone"),
         (b"a\rb\rc\r", "line 1: the lines end in CR alone"),
     ],
 )

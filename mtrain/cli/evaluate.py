@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Annotated
 
-from typer import Exit, Option
+from typer import Context, Exit, Option
 
 from mtrain import api
 from mtrain.cli import options
@@ -14,6 +14,7 @@ from mtrain.reports.terminal import printable, say
 
 
 def evaluate(
+    context: Context,
     ckpt: Annotated[
         list[Path] | None,
         Option(metavar="PATH", help="A run or model folder. Alone, it uses the run's test set."),
@@ -70,6 +71,9 @@ def evaluate(
         device=device,
         threads=threads,
     )
+    results, models = evaluation.results, len(ckpt or ())
+    queues = {"ckpt": iter(results[:models]), "hypothesis": iter(results[models:])}
+    results[:] = [next(queues[name]) for name in context.meta["order"] if name in queues]
     if as_json:
         print(json.dumps(evaluation.to_dict(), indent=2), flush=True)
     else:

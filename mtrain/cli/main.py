@@ -2,6 +2,7 @@
 
 import logging
 import os
+import signal
 import sys
 import traceback
 from collections.abc import Callable
@@ -14,6 +15,7 @@ import typer
 import mtrain
 from mtrain.cli.evaluate import evaluate
 from mtrain.cli.init import init
+from mtrain.cli.options import OrderedCommand
 from mtrain.cli.train import train
 from mtrain.cli.translate import translate
 from mtrain.errors import MtrainError, RunError, Stopped
@@ -70,7 +72,7 @@ def _explain(failure: BaseException) -> tuple[int, str]:
         case MtrainError():
             return failure.exit_code, f"Error: {failure}"
         case Stopped():
-            return failure.exit_code, f"{failure} The best model so far is saved."
+            return failure.exit_code, str(failure)
         case KeyboardInterrupt():
             return 130, ""
         case BrokenPipeError():
@@ -106,11 +108,16 @@ class _Warnings(logging.Handler):
 
 
 for _command in (train, translate, evaluate, init):
-    app.command()(_explained(_command))
+    app.command(cls=OrderedCommand)(_explained(_command))
 logging.getLogger("mtrain").addHandler(_Warnings())
 
 
+def _stop(number: int, _frame: object) -> None:
+    raise Stopped(signal.Signals(number))
+
+
 def main() -> None:
+    signal.signal(signal.SIGTERM, _stop)  # an exception, so that temporary files are removed
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, TextIOWrapper):  # whatever the locale says
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")

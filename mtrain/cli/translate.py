@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from io import BufferedIOBase, BytesIO
 from itertools import chain, islice
 from pathlib import Path
-from typing import Annotated, cast
+from typing import Annotated, TextIO, cast
 
 from typer import Argument, Option
 
@@ -18,7 +18,7 @@ from mtrain.config.loading import with_options
 from mtrain.config.schema import Hardware
 from mtrain.errors import InputError
 from mtrain.files import atomic_writer, line_chunks, open_input
-from mtrain.storage.model_card import find_model, read_card
+from mtrain.storage.model_card import MODEL_FILES, find_model, read_card
 
 MAX_PLOTTED_LINES = 50
 
@@ -53,11 +53,15 @@ def translate(
         raise InputError("--ckpt: give one model.")
     if text and source:
         raise InputError("Give sentences or --input, not both.")
-    if source and output and output.is_file() and source.exists() and output.samefile(source):
-        raise InputError(f"--output {output} is the input, which would be lost. Name another file.")
+    folder = find_model(ckpt[0])
+    if output and _is_same_file(output, sys.stdout):  # as /dev/stdout is; it may be appending
+        output = None
+    read = [*(folder / name for name in MODEL_FILES), *([] if text else [source or sys.stdin])]
+    if output and output.is_file() and any(_is_same_file(output, each) for each in read):
+        raise InputError(f"--output {output} is the input or part of the model. Name another file.")
     hardware = with_options(Hardware(), device=device, threads=threads)
     decode = with_options(
-        read_card(find_model(ckpt[0])).decode,
+        read_card(folder).decode,
         beam=beam,
         batch_size=batch_size,
         length_penalty=length_penalty,
@@ -71,7 +75,7 @@ def translate(
 
         from mtrain.translation.pipeline import Pipeline, warn_about  # late: it imports torch
 
-        pipeline = Pipeline.load(ckpt[0], hardware)
+        pipeline = Pipeline.load(folder, hardware)
         done = 0
         for lines in chunks:
             if plots:
@@ -86,6 +90,14 @@ def translate(
                 sink.write(f"{shown}\n".encode())
             sink.flush()
             done += len(lines)
+
+
+def _is_same_file(path: Path, other: Path | TextIO) -> bool:
+    try:
+        status = other.stat() if isinstance(other, Path) else os.fstat(other.fileno())
+        return os.path.samestat(path.stat(), status)
+    except OSError:  # one of them is no file
+        return False
 
 
 def _argument_chunks(arguments: list[str]) -> Iterable[list[str]]:

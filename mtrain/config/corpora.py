@@ -1,11 +1,14 @@
 """The ways in which a config can name a corpus."""
 
 import re
+from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag
 
 from mtrain.config.values import AnyCase, Count, Location, Section
+
+DEMO_NOTICE = "The demo corpus is made up, so a score on it says nothing about real text."
 
 
 def _text_encoding(name: str) -> str:
@@ -35,6 +38,13 @@ class BuiltinCorpus(Section):
     split: str | None = None
 
 
+def text_files(corpus: object, languages: tuple[str, str]) -> list[Path]:
+    """The two line-aligned files that a corpus stands for, if it is of that kind."""
+    if isinstance(corpus, FilePair):
+        return [corpus.source, corpus.target]
+    return [Path(f"{corpus}.{each}") for each in languages] if isinstance(corpus, Path) else []
+
+
 def _form(value: object) -> str | None:
     """Which form a corpus is written in."""
     if isinstance(value, Section):
@@ -46,8 +56,14 @@ def _form(value: object) -> str | None:
 
 
 def _count_or_corpora(value: object) -> str:
-    is_number = isinstance(value, str) and re.fullmatch(r"-?[\d_]+(\.\d+)?([eE]\d+)?", value)
-    return "<count>" if is_number or isinstance(value, int | float) else "<corpora>"
+    is_count = isinstance(value, str) and re.fullmatch(r"-?[\d_]+([eE]\d+)?", value)
+    return "<count>" if is_count or isinstance(value, int | float) else "<corpora>"
+
+
+def _no_share_or_switch(value: object) -> object:
+    if re.fullmatch(r"\d*\.\d+|[\d.]+ ?%|true|false|yes|no|none", str(value).lower()):
+        raise ValueError(f"give a corpus, a whole number of pairs or null, not {value}")
+    return value
 
 
 Corpus = Annotated[
@@ -72,4 +88,5 @@ Corpora = Annotated[
 HeldOutOrCorpora = Annotated[
     Annotated[Count, Tag("<count>")] | Annotated[Corpora, Tag("<corpora>")],
     Discriminator(_count_or_corpora),
+    BeforeValidator(_no_share_or_switch),
 ]

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from mtrain.config.corpora import Corpora, HeldOutOrCorpora
+from mtrain.config.corpora import BuiltinCorpus, Corpora, Corpus, HeldOutOrCorpora
 from mtrain.config.values import (
     AnyCase,
     Count,
@@ -48,6 +48,17 @@ class DataConfig(Section):
     @property
     def languages(self) -> tuple[str, str]:
         return self.source_lang, self.target_lang
+
+    @property
+    def corpora(self) -> list[Corpus]:
+        splits = (self.train, self.valid, self.test)
+        return [corpus for split in splits if isinstance(split, list) for corpus in split]
+
+    @property
+    def is_scored_on_demo(self) -> bool:
+        scored = self.test or self.valid
+        corpora = scored if isinstance(scored, list) else self.train
+        return any(isinstance(corpus, BuiltinCorpus) for corpus in corpora)
 
     @model_validator(mode="after")
     def _languages_differ(self) -> Self:

@@ -21,7 +21,7 @@ class Section(BaseModel):
         known = [field.alias or name for name, field in cls.model_fields.items()]
         for key in value if isinstance(value, dict) else ():
             if key not in known:
-                nearest = get_close_matches(str(key).lower(), known, n=1)
+                nearest = cls._sections_with(key) or get_close_matches(str(key).lower(), known, n=1)
                 remedy = (
                     f"Did you mean {nearest[0]}?"
                     if nearest
@@ -31,6 +31,15 @@ class Section(BaseModel):
                     "unknown_key", "unknown key. {remedy}", {"key": key, "remedy": remedy}
                 )
         return value
+
+    @classmethod
+    def _sections_with(cls, key: str) -> list[str]:
+        """Where a key belongs that was written a level too high."""
+        return [
+            f"{name}.{key}"
+            for name, field in cls.model_fields.items()
+            if key in getattr(field.annotation, "model_fields", ())
+        ]
 
 
 def _whole_number(value: object) -> object:

@@ -1,10 +1,15 @@
 """Finding a table's source and target columns."""
 
+import logging
 import re
 from collections.abc import Sequence
 
 from mtrain.errors import InputError
 from mtrain.languages import base_language, english_name
+
+log = logging.getLogger(__name__)
+
+_ROLES = [("source", "src"), ("target", "tgt", "trg")]
 
 
 def choose_columns(
@@ -19,10 +24,20 @@ def choose_columns(
         chosen = [_named(str(column), names) for column in wanted]
     else:
         by_language = [_of_language(language, names) for language in languages]
-        by_role = [_named(role, names) for role in ("source", "target")]
+        by_role = [
+            next(filter(None, (_named(word, names) for word in role)), None) for role in _ROLES
+        ]
         chosen = by_language if all(by_language) else by_role
-        if not any(by_language + by_role) and not any(map(_names_a_language, names[:2])):
+        if (
+            not any(by_language + by_role)
+            and len(names) > 1
+            and not any(map(_names_a_language, names[:2]))
+        ):
             chosen = list(names[:2])
+            log.warning(
+                f"{table}: taking {names[0]} as {languages[0]} and {names[1]} as {languages[1]}. "
+                "If that is wrong, set `columns: [SOURCE, TARGET]`."
+            )
     found = [name for name in dict.fromkeys(chosen) if name]
     if len(found) < 2:
         raise InputError(

@@ -1,9 +1,11 @@
 """Reading a Hugging Face dataset, from the hub or from a local folder."""
 
+import csv
 import errno
 import re
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,10 +21,10 @@ def read_dataset(corpus: HubCorpus, split: str, languages: tuple[str, str]) -> l
     # A local folder gets a cache of its own: the shared one would miss some edits to it.
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         table = _load(corpus, corpus.split or _HUB_SPLITS[split], scratch)
-        if not corpus.columns and "translation" in table.column_names:
-            table = table.select(["translation"])
         table = table.flatten()  # `translation` becomes `translation.en` and `translation.de`
-        names = choose_columns(table.column_names, corpus.columns, languages, corpus.dataset)
+        nested = [name for name in table.column_names if name.startswith("translation.")]
+        offered = nested if nested and not corpus.columns else table.column_names
+        names = choose_columns(offered, corpus.columns, languages, corpus.dataset)
         return [_texts(table[name].to_pylist(), name, corpus.dataset) for name in names]
 
 
@@ -42,25 +44,32 @@ def _load(corpus: HubCorpus, split: str, scratch: str) -> Any:
         raise InputError(f"{corpus.dataset} is a local folder, so it has no revision. Remove it.")
 
     import datasets  # takes seconds, and plain files don't need it
+    from huggingface_hub.errors import LocalEntryNotFoundError  # a download that broke off
 
     datasets.config.HF_UPDATE_DOWNLOAD_COUNTS = False  # or even local files are reported online
     if is_local or not sys.stderr.isatty():
         datasets.disable_progress_bars()
+    open_builder = partial(
+        datasets.load_dataset_builder,
+        str(folder.resolve()) if is_local else corpus.dataset,
+        corpus.name,
+        revision=corpus.revision,
+        cache_dir=scratch if is_local else None,
+    )
     try:
-        dataset = datasets.load_dataset(
-            str(folder.resolve()) if is_local else corpus.dataset,
-            corpus.name,
-            split=split,
-            revision=corpus.revision,
-            cache_dir=scratch if is_local else None,
-        )
+        builder = open_builder()
+        if builder.name == "csv":  # or pandas takes `null` for no text, and a TSV's `"` for quoting
+            quoting = csv.QUOTE_NONE if builder.config.sep == "\t" else builder.config.quoting
+            builder = open_builder(na_filter=False, quoting=quoting)
+        builder.download_and_prepare()
+        dataset = builder.as_dataset(split)
     except Exception as error:  # each file format and each library beneath has kinds of its own
         reason = error.__cause__ or error
         if isinstance(reason, MemoryError) or getattr(reason, "errno", None) == errno.ENOSPC:
             raise reason from None
         problem = f"cannot load the dataset {corpus.dataset}: {str(reason).strip().rstrip('.')}."
-        wrong_request = FileNotFoundError | ValueError | RuntimeError
-        if is_local or isinstance(error, wrong_request):
+        is_wrong_request = isinstance(error, FileNotFoundError | ValueError | RuntimeError)
+        if is_local or (is_wrong_request and not isinstance(reason, LocalEntryNotFoundError)):
             raise InputError(f"{problem} Check `dataset`, `name` and `split`.") from None
         raise RunError(f"data: {problem} Check the network, or use a local folder.") from None
     return dataset.with_format("arrow")[:]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from mtrain.config.corpora import BuiltinCorpus, Corpus, FilePair, HubCorpus
+from mtrain.config.corpora import BuiltinCorpus, Corpus, FilePair, HubCorpus, text_files
 from mtrain.data.hub import read_dataset
 from mtrain.errors import InputError
 from mtrain.files import read_aligned
@@ -33,7 +33,7 @@ def read_pairs(corpora: Sequence[Corpus], split: str, languages: tuple[str, str]
 def _read_sides(corpus: Corpus, split: str, languages: tuple[str, str]) -> list[list[str]]:
     match corpus:
         case FilePair():
-            return read_aligned([corpus.source, corpus.target], corpus.encoding)
+            return read_aligned(text_files(corpus, languages), corpus.encoding)
         case HubCorpus():
             return read_dataset(corpus, split, languages)
         case BuiltinCorpus():
@@ -42,7 +42,7 @@ def _read_sides(corpus: Corpus, split: str, languages: tuple[str, str]) -> list[
                 HubCorpus(dataset=str(folder), split=corpus.split), split, languages
             )
         case Path():
-            paths = [Path(f"{corpus}.{language}") for language in languages]
+            paths = text_files(corpus, languages)
             if corpus.exists() and not any(path.exists() for path in paths):
                 raise InputError(
                     f"{corpus} stands for the line-aligned files {paths[0]} and {paths[1]}, which "

@@ -19,13 +19,14 @@ def hold_out(pairs: Sequence[Pair], count: int, split: str) -> tuple[list[Pair],
     the lowest hashes and testing the highest, so the size of one does not move the other.
     """
     hashes = [hashlib.blake2b(pair.source.encode(), digest_size=8).digest() for pair in pairs]
+    usable = Counter(digest for pair, digest in zip(pairs, hashes, strict=True) if all(pair))
     chosen, size = set(), 0
-    for digest, copies in sorted(Counter(hashes).items(), reverse=split == "test"):
+    for digest, copies in sorted(usable.items(), reverse=split == "test"):
         if size >= count:
             break
         chosen.add(digest)
         size += copies
-    if size == len(pairs):
+    if size == usable.total():
         raise InputError(
             f"data.{split}: holding out {count:,} of {len(pairs):,} pairs leaves none to train on. "
             "Give a smaller number, a corpus of its own, or more data."

@@ -1,18 +1,22 @@
 """Scoring models and files of translations, after all that can be checked has been."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from mtrain.config.corpora import DEMO_NOTICE
 from mtrain.config.loading import with_options
 from mtrain.config.schema import DecodeConfig, Hardware
 from mtrain.errors import InputError
 from mtrain.evaluation.results import Evaluation, Result
 from mtrain.files import read_aligned
-from mtrain.languages import base_language
+from mtrain.languages import base_language, english_name
 from mtrain.metrics.scores import METRIC_NAMES, Scorer
-from mtrain.storage.model_card import ModelCard, find_model, read_card
+from mtrain.storage.model_card import find_model, read_card
 from mtrain.storage.run_folder import RunFolder
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,8 @@ class _System:
 def run_evaluation(request: Request) -> Evaluation:
     _check(request)
     systems = _gather(request)
+    if any(system.references != systems[0].references for system in systems):
+        log.warning("These runs keep different test sets, so their scores can't be compared.")
     results = [_score(system, request.hardware) for system in systems]
     failures = [
         f"{result.system}: {METRIC_NAMES[metric]} {score:.2f} is {floor - score:.3g} under "
@@ -68,7 +74,8 @@ def _check(request: Request) -> None:
         )
     if request.hypotheses and not (request.ckpts or request.target_lang or request.tokenize):
         raise InputError("--hypothesis needs --target-lang, which chooses BLEU's tokeniser.")
-    if not request.ckpts and (given := [k for k, v in request.decoding.items() if v is not None]):
+    decoding = {**request.decoding, **request.hardware.model_dump(exclude_defaults=True)}
+    if not request.ckpts and (given := [k for k, v in decoding.items() if v is not None]):
         raise InputError(f"--{given[0].replace('_', '-')} needs --ckpt: a file is not decoded.")
 
 
@@ -81,6 +88,8 @@ def _gather(request: Request) -> list[_System]:
                 f"{path} translates into {card.target_lang}, not {language}. Evaluate one target "
                 "language at a time."
             )
+    if not request.tokenize and not english_name(language):
+        log.warning(f"{language} is no known language code, so BLEU splits words as in English.")
     scorer = Scorer(language, request.tokenize, request.lowercase)
 
     sources = [request.source] if request.source else []
@@ -94,22 +103,25 @@ def _gather(request: Request) -> list[_System]:
         if request.source:
             lines = texts[request.source]
         else:
-            lines, *references = _read_test_set(_stored_test_set(path, cards[path]))
+            lines, *references = _read_test_set(_stored_test_set(path))
         decode = with_options(cards[path].decode, **request.decoding)
         systems.append(_System(path, lines, references, scorer, decode))
     systems += [_System(path, texts[path], references, scorer, None) for path in request.hypotheses]
     return systems
 
 
-def _stored_test_set(ckpt: Path, card: ModelCard) -> list[Path]:
-    run = RunFolder(find_model(ckpt).resolve().parent)
-    paths = run.split_files("test", (card.source_lang, card.target_lang))
-    if not run.holds_a_run() or not all(path.is_file() for path in paths):
+def _stored_test_set(ckpt: Path) -> list[Path]:
+    folder = find_model(ckpt)
+    run = RunFolder(ckpt if folder != ckpt else folder.resolve().parent)
+    record = run.read_record()
+    if not record or not record.config.data.test:
         raise InputError(
             f"{ckpt} has no test set, which a run keeps when its config sets data.test. Give "
             "--source and --reference."
         )
-    return paths
+    if record.config.data.is_scored_on_demo:
+        log.warning(DEMO_NOTICE)
+    return run.split_files("test", record.config.data.languages)
 
 
 def _read_test_set(paths: Sequence[Path]) -> list[list[str]]:

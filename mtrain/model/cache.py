@@ -24,8 +24,8 @@ class Memory:
 class KeyValueCache:
     """The decoder's self-attention keys and values for the tokens so far.
 
-    Entries are written once and keep their place. When beam search reorders its hypotheses, only the
-    table that says which entries each one descends from is reordered.
+    Entries are written once and keep their place. When beam search reorders its hypotheses, only
+    the table that says which entries each one descends from is reordered.
     """
 
     def __init__(self, memory: Memory) -> None:

@@ -12,7 +12,7 @@ from mtrain.model.dropout import Dropout
 ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "relu": functional.relu,
     "gelu": functional.gelu,
-    "swiglu": functional.silu,
+    "swiglu": functional.silu,  # the gate is in FeedForward
 }
 
 

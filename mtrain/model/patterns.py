@@ -5,6 +5,7 @@ picture in the docs all follow from `Pattern.spans`.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -88,7 +89,7 @@ def _hash(*parts: int | Integers) -> Integers:
 
     Stored models depend on every bit of this, which is why no library's generator is used.
     """
-    x = np.zeros(1, np.uint64)
+    x: NDArray[Any] = np.zeros(1, np.uint64)
     for part in parts:
         x = x + np.asarray(part).astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
         x = (x ^ (x >> 30)) * np.uint64(0xBF58476D1CE4E5B9)

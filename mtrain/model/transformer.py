@@ -33,12 +33,15 @@ class Transformer(nn.Module):
         self.decoder_norm = layer_norm(config.dim) if config.norm == "pre" else nn.Identity()
 
     def initialise(self) -> None:
-        """Draw the weights that training starts from."""
+        """Draw the weights that training starts from.
+
+        Each sub-layer's last matrix is zero, so that every layer starts by changing nothing.
+        """
         generator = torch.Generator().manual_seed(self.seed)
-        nn.init.normal_(self.embedding, std=self.config.dim**-0.5, generator=generator)
-        for module in self.modules():
+        nn.init.normal_(self.embedding, std=0.4 * self.config.dim**-0.5, generator=generator)
+        for name, module in self.named_modules():
             if isinstance(module, nn.Linear):
-                bound = module.in_features**-0.5
+                bound = 0 if name.endswith(("output", "w2")) else module.in_features**-0.5
                 nn.init.uniform_(module.weight, -bound, bound, generator=generator)
                 if module.bias is not None:
                     nn.init.zeros_(module.bias)

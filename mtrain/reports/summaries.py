@@ -1,5 +1,6 @@
 """Short texts for people: what will be trained, and what an evaluation found."""
 
+from mtrain.config.corpora import DEMO_NOTICE
 from mtrain.config.schema import Config
 from mtrain.data.prepare import PreparedData
 from mtrain.evaluation.results import Evaluation
@@ -25,6 +26,8 @@ def describe_run(config: Config, data: PreparedData, model: str) -> str:
     rows["model"] = model
     rows["training"] = f"{train.optimizer}, {train.batch_tokens:,} target tokens an update"
     rows["ends after"] = " or ".join(ends) or "Ctrl-C"
+    if config.data.is_scored_on_demo:
+        rows["note"] = DEMO_NOTICE
     rows["run folder"] = str(config.output_dir)
     return "\n".join(f"{label:<11} {text}" for label, text in rows.items())
 

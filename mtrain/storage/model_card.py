@@ -16,6 +16,7 @@ FORMAT_VERSION = 1
 CARD = "model.json"
 TOKENIZER = "tokenizer.model"
 WEIGHTS = "model.safetensors"
+MODEL_FILES = (CARD, WEIGHTS, TOKENIZER)
 MODEL_IN_RUN = "model"
 
 
@@ -28,7 +29,7 @@ class ModelCard(BaseModel, frozen=True):
     decode: DecodeConfig  # the defaults for translating
     tokenizer_sha256: str
     median_source: Count  # in training, in subwords
-    longest_source: Count
+    long_source: Count  # 99.9% of the sources were no longer
     longest_target: Count
     length_ratio: Annotated[float, Field(gt=0, allow_inf_nan=False)]  # target / source subwords
 

@@ -8,11 +8,12 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
+from mtrain.config.corpora import text_files
 from mtrain.config.loading import dump_config
 from mtrain.config.schema import Config
 from mtrain.errors import InputError
 from mtrain.files import open_input, write_bytes, write_json, write_lines
-from mtrain.storage.model_card import CARD, MODEL_IN_RUN, TOKENIZER, WEIGHTS
+from mtrain.storage.model_card import CARD, MODEL_FILES, MODEL_IN_RUN
 
 FORMAT_VERSION = 1
 
@@ -39,12 +40,9 @@ class RunFolder:
     def split_files(self, split: str, languages: Sequence[str]) -> list[Path]:
         return [self.path / "data" / f"{split}.{language}" for language in languages]
 
-    def holds_a_run(self) -> bool:
-        return self._record.exists()
-
     def is_finished(self, config: Config) -> bool:
         """Whether this config has been trained here. Any other run here is an error."""
-        record = self._read_record()
+        record = self.read_record()
         if record is None:
             return False
         remedy = "Add --overwrite to start afresh, or choose another output_dir."
@@ -64,14 +62,26 @@ class RunFolder:
             raise InputError(
                 f"output_dir: {existing} is not a folder that you may write to. Choose another."
             )
-        earlier = self._read_record()
+        earlier = self.read_record()
         ours = set(self._files(earlier.config)) if earlier else set()
         for path in self._files(config):
-            taken = path.parent if path.parent.is_file() else path
+            is_blocked = path.parent != self.path and (
+                path.parent.is_symlink() or path.parent.is_file()
+            )
+            taken = path.parent if is_blocked else path
             if os.path.lexists(taken) and taken not in ours:
                 raise InputError(
                     f"output_dir: {taken} was not written by mtrain, and a run would replace it. "
                     "Move it, or choose another output_dir."
+                )
+        inputs = [config.tokenizer.model] if config.tokenizer.model else []
+        for corpus in config.data.corpora:
+            inputs += text_files(corpus, config.data.languages)
+        for path in inputs:
+            if path.resolve() in {each.resolve() for each in ours}:
+                raise InputError(
+                    f"{path} is read by this config, and belongs to the run that it would replace. "
+                    "Copy it elsewhere, or choose another output_dir."
                 )
 
     def start(
@@ -81,7 +91,7 @@ class RunFolder:
         held: Mapping[str, Sequence[tuple[str, str]]],
     ) -> None:
         """Remove an earlier run's files and write all that is known before training."""
-        if earlier := self._read_record():
+        if earlier := self.read_record():
             for path in self._files(earlier.config):
                 path.unlink(missing_ok=True)
         (self.path / "data").mkdir(parents=True, exist_ok=True)
@@ -97,13 +107,13 @@ class RunFolder:
         write_json(self._record, record.model_dump(mode="json"))
 
     def _files(self, config: Config) -> Iterator[Path]:
-        yield from (self.model / name for name in (CARD, WEIGHTS, TOKENIZER))
+        yield from (self.model / name for name in MODEL_FILES)
         yield from (self._config, self._counts, self.metrics)
         for split in ["valid", "test"] if config.data.test else ["valid"]:
             yield from self.split_files(split, config.data.languages)
 
-    def _read_record(self) -> RunRecord | None:
-        if not self.holds_a_run():
+    def read_record(self) -> RunRecord | None:
+        if not self._record.exists():
             return None
         with open_input(self._record) as stream:
             try:

@@ -48,7 +48,8 @@ class Learner:
         for parameter, gradient in zip(self._parameters, gradients, strict=True):
             parameter.grad = gradient
         for optimizer in self._optimizers:
-            optimizer.param_groups[0]["lr"] = rate
+            (group,) = optimizer.param_groups
+            group["lr"] = rate * group.get("share_of_rate", 1)
         self._workers.map(lambda optimizer: optimizer.step(), self._optimizers)
         for parameter in self._parameters:
             parameter.grad = None

@@ -49,7 +49,7 @@ class Loop:
             started = time.perf_counter()
             middle = Progress(step - 0.5, (progress.epochs + epochs_after) / 2, started - began)
             rate = self.schedule.learning_rate(step, middle)
-            loss = self.learner.update(batch, step, rate, self.schedule.dropout_strength(epoch))
+            loss = self.learner.update(batch, step, rate, self.schedule.ramp(epoch))
             window.seconds += time.perf_counter() - started
             if loss is None:
                 skipped, skipped_in_a_row = skipped + 1, skipped_in_a_row + 1
@@ -73,6 +73,7 @@ class Loop:
                 is_best = self.validator.best_step == step
                 self.tell(Logged(stepped, rate, skipped, validation, is_best))
                 window = _Window()
+            # A run ends only on a step that was validated.
             if validation and (reason := self._reason_to_stop(progress)):
                 return progress, reason
         raise AssertionError("the batches never run out")

@@ -60,11 +60,15 @@ def build_optimizers(
 ) -> list[torch.optim.Optimizer]:
     """Optimisers that between them hold each parameter once, so that workers can share the step.
 
-    Muon takes the layers' matrices, and AdamW the rest. Biases and norms are not decayed.
+    Muon takes the layers' matrices, and AdamW the rest: the embedding, at half of Muon's rate, and
+    the biases and norms, which are not decayed.
     """
 
-    def adamw(parameters: Sequence[Tensor], decay: float) -> torch.optim.Optimizer:
-        return torch.optim.AdamW(parameters, 0.0, (0.9, 0.98), 1e-9, decay, fused=True)
+    def adamw(
+        parameters: Sequence[Tensor], decay: float, share: float = 1
+    ) -> torch.optim.Optimizer:
+        group = {"params": parameters, "weight_decay": decay, "share_of_rate": share}
+        return torch.optim.AdamW([group], betas=(0.9, 0.98), eps=1e-9, fused=True)
 
     by_shape = defaultdict(list)
     for module in model.modules():
@@ -77,6 +81,6 @@ def build_optimizers(
             for matrices in by_shape.values()
             for worker in range(min(workers, len(matrices)))
         ),
-        adamw([model.embedding], config.weight_decay),
+        adamw([model.embedding], config.weight_decay, 0.5 if config.optimizer == "muon" else 1),
         adamw([each for each in model.parameters() if each.dim() == 1], 0.0),
     ]

@@ -1,12 +1,12 @@
 """One training run, from prepared data to a saved best model."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import numpy as np
 import torch
 
 from mtrain.config.schema import Config
-from mtrain.data.encoded import EncodedPairs
+from mtrain.data.encoded import EncodedPairs, Indices
 from mtrain.data.prepare import PreparedData
 from mtrain.devices import Workers, choose_device, count_threads, keep_freed_memory
 from mtrain.errors import Stopped
@@ -67,12 +67,14 @@ def run_training(config: Config, data: PreparedData, run: RunFolder, tell: Liste
         validator = Validator(
             Pipeline(model, threads), learner.mean_loss, data.held["valid"], config.train, run.model
         )
+        counts = {split: asdict(each) for split, each in data.counts.items()}
+        run.start(config, counts, data.held)  # only now does an earlier run give way
         loop = Loop(
             learner, validator, schedule, config.train, config.seed, tell, lambda: bool(signals)
         )
         progress, reason = loop.run(data.train)
     if reason == "signal":
-        raise Stopped(signals[0])
+        raise Stopped(signals[0], "The best model so far is saved.")
     steps = int(progress.steps)
     return Outcome(steps, progress.epochs, progress.seconds, reason, validator.best_step)
 
@@ -91,8 +93,12 @@ def _card(config: Config, data: PreparedData) -> ModelCard:
         seed=config.seed,
         decode=config.decode,
         tokenizer_sha256=data.tokenizer.sha256,
-        median_source=max(1, int(np.median(sources)) - 1),  # each less the end token
-        longest_source=max(1, int(sources.max()) - 1),
-        longest_target=max(1, int(data.train.target.lengths.max()) - 1),
+        median_source=_length_at(0.5, sources),
+        long_source=_length_at(0.999, sources),  # a stray long pair teaches the model nothing
+        longest_target=_length_at(1, data.train.target.lengths),
         length_ratio=data.train.target_tokens / int(sources.sum()),
     )
+
+
+def _length_at(quantile: float, lengths: Indices) -> int:
+    return max(1, int(np.quantile(lengths, quantile, method="higher")) - 1)  # less the end token

@@ -1,9 +1,12 @@
 """When training ends, and how the learning rate, the batch size and dropout get there."""
 
+import logging
 import math
 from dataclasses import dataclass
 
 from mtrain.config.schema import TrainConfig
+
+log = logging.getLogger(__name__)
 
 WARMUP_SHARE = 0.05
 DECAY_SHARE = 0.7
@@ -24,6 +27,10 @@ class Schedule:
         # The paper's peak for Adam is (dim * 4000)^-0.5. Muon takes about three times that.
         default = (0.05 if config.optimizer == "muon" else 4000**-0.5) / math.sqrt(dim)
         self._peak = config.learning_rate or default
+        if (config.warmup_steps or 0) > (config.max_steps or math.inf):
+            log.warning(
+                "train.warmup_steps is over train.max_steps: the rate never reaches its peak."
+            )
 
     def nearest_limit(self, progress: Progress) -> tuple[float, str] | None:
         """The largest fraction of any limit, and that limit's key."""
@@ -47,12 +54,12 @@ class Schedule:
         rising = step / warmup if warmup else fraction / WARMUP_SHARE
         return self._peak * max(0, min(rising, 1, (1 - fraction) / DECAY_SHARE))
 
-    def dropout_strength(self, epoch: int) -> float:
-        """From 0 in the first epoch, when no pair has been seen twice, to 1 after the ramp."""
-        ramp = self._config.ramp_epochs
-        return min(1, epoch / ramp) if ramp else 1
+    def ramp(self, epoch: int) -> float:
+        """How much of the dropout applies: none at first, when no pair has been seen twice."""
+        epochs = self._config.ramp_epochs
+        return min(1, epoch / epochs) if epochs else 1
 
     def batch_tokens(self, epoch: int) -> int:
         """Early on, many small updates learn more than a few large ones."""
-        share = FIRST_BATCH_SHARE + (1 - FIRST_BATCH_SHARE) * self.dropout_strength(epoch)
+        share = FIRST_BATCH_SHARE + (1 - FIRST_BATCH_SHARE) * self.ramp(epoch)
         return max(1, round(share * self._config.batch_tokens))

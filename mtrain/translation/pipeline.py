@@ -70,17 +70,17 @@ class Pipeline:
         return [self._join([Part(ids, next(hypotheses)) for ids in line]) for line in segments]
 
     def _segments(self, line: str) -> list[list[int]]:
-        """None for a blank line, and several for one well past the longest training source."""
+        """None for a blank line, and several for one well past the training sources."""
         encode, card = self.model.tokenizer.encode, self.model.card
         ids = encode(line)
-        if len(ids) <= max(LONG_SENTENCE, 1.25 * card.longest_source):
+        if len(ids) <= max(LONG_SENTENCE, 1.25 * card.long_source):
             return [ids] if ids else []
         # A model that learned from sentences drops all but the first; one that learned from
         # documents should get as much context as it can take.
         texts = split_sentences(line) if card.median_source <= LONG_SENTENCE else [line]
 
         def fits(text: str) -> bool:
-            return len(encode(text)) <= max(card.longest_source, 16)
+            return len(encode(text)) <= max(card.long_source, 16)
 
         return [encode(part) for text in texts for part in cut_to_fit(text, fits)]
 

@@ -39,7 +39,7 @@ def test_documents_of_the_greatest_length_train_and_translate_unsplit(cli, proje
     overrides = {"data.max_length": 16_384, "data.test": None, "train.max_steps": 1}
     model = mtrain.train(project, overrides=overrides | with_patterns(SIZES))
     pipeline = Pipeline.load(model, Hardware())
-    assert pipeline.model.card.longest_source == 16_384
+    assert pipeline.model.card.long_source == 16_384
     lines = ["one two three. " * 4096, "one two three. " * 6000]
     whole, split = pipeline.translate(lines, pipeline.model.card.decode)
     assert [len(part.source) for part in whole.parts + split.parts] == [16_384, 12_000, 12_000]

@@ -96,3 +96,17 @@ def test_the_python_function(trained_run):
 )
 def test_bad_input(refused, trained_run, arguments, message):
     assert message in refused("evaluate", *arguments.replace("RUN", str(trained_run)).split())
+
+
+def test_models_and_files_come_in_the_order_of_the_arguments(cli, trained_run):
+    arguments = "--hypothesis ref --ckpt RUN --hypothesis=hyp --source hyp --reference ref --json"
+    result = cli("evaluate", *arguments.replace("RUN", str(trained_run)).split())
+    systems = [each["system"] for each in json.loads(result.out)["results"]]
+    assert systems == ["ref", str(trained_run), "hyp"]
+
+
+def test_a_name_that_is_no_language_code_is_pointed_out(cli):
+    result = cli(
+        "evaluate", "--hypothesis", "hyp", "--reference", "ref", "--target-lang", "chinese"
+    )
+    assert result.code == 0 and "no known language code" in result.err

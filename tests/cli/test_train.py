@@ -167,3 +167,54 @@ def test_a_terminal_gets_a_bar_and_a_sample_that_stays_text(spawn, project):
     assert process.wait() == 0
     assert all(part in shown.decode() for part in ("━", "tokens/s", "left", "[red]one[/blue]"))
     assert b"\x1b[2J" not in shown
+
+
+@pytest.mark.parametrize(
+    "key", ["data.valid=run/data/test", "tokenizer.model=run/model/tokenizer.model"]
+)
+def test_overwrite_does_not_remove_what_the_config_reads(cli, refused, project, key):
+    cli("train", project)
+    before = contents("run")
+    assert "is read by this config" in refused("train", project, "--overwrite", *settings(key))
+    assert contents("run") == before
+
+
+def test_a_model_that_does_not_fit_in_memory_leaves_the_earlier_run(cli, project, monkeypatch):
+    def too_large(*arguments, **options):
+        raise MemoryError
+
+    cli("train", project)
+    before = contents("run")
+    monkeypatch.setattr(Learner, "gradients", too_large)
+    assert cli("train", project, "--overwrite").code == 3
+    assert contents("run") == before
+
+
+def test_a_linked_model_folder_is_read_but_not_overwritten(cli, refused, project):
+    cli("train", project)
+    Path("run/model").symlink_to(Path("run/model").rename("shipped").resolve())
+    assert cli("evaluate", "--ckpt", "run").code == 0
+    assert "run/model was not written by mtrain" in refused("train", project, "--overwrite")
+
+
+def test_a_run_is_finished_even_if_its_test_is_interrupted(cli, project, monkeypatch):
+    def interrupt(**options):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("mtrain.api.evaluate", interrupt)
+    assert cli("train", project).code == 130
+    assert "already finished" in cli("train", project).err
+
+
+def test_one_long_pair_does_not_switch_splitting_off(cli, project):
+    for language, word in [("en", "one "), ("de", "eins ")]:
+        with Path(f"train.{language}").open("a") as corpus:
+            corpus.write(word * 200 + "\n")
+    cli("train", project)
+    assert "so split" in cli("translate", "--ckpt", "run", "one two. " * 40).err
+
+
+def test_a_score_on_the_demo_corpus_comes_with_its_notice(cli, project):
+    demo = settings("data.test={builtin: demo}", "decode.max_length=2")
+    assert "made up" in cli("train", project, *demo).err
+    assert "made up" in cli("evaluate", "--ckpt", "run").err

@@ -81,3 +81,25 @@ def test_bad_input_overwrites_nothing(
     assert message in refused("translate", "--ckpt", trained_run, *arguments.split())
     assert (tmp_path / "old").read_text() == "kept"
     assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_output_never_replaces_a_redirected_stream_or_the_model(
+    spawn, refused, trained_run, tmp_path
+):
+    text = tmp_path / "text"
+    text.write_text("one.\n")
+    with text.open() as stream:
+        assert spawn("translate", "--ckpt", trained_run, "--output", text, stdin=stream).wait() == 2
+    with text.open("a") as stream:
+        spawn("translate", "--ckpt", trained_run, "--output", text, "two.", stdout=stream).wait()
+    assert text.read_text() == "one.\nzwei.\n"
+    card = trained_run / "model/model.json"
+    assert "part of the model" in refused("translate", "--ckpt", trained_run, "--output", card, "a")
+
+
+def test_sigterm_leaves_no_half_written_output(spawn, trained_run, tmp_path):
+    process = spawn("translate", "--ckpt", trained_run, "--output", tmp_path / "out", bufsize=0)
+    process.stdin.write(b"one. " * 100 + b"\n")
+    assert b"so split" in process.stderr.readline()
+    process.terminate()
+    assert (process.wait(), list(tmp_path.iterdir())) == (143, [])

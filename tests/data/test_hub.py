@@ -57,6 +57,25 @@ def test_the_translation_layout():
     assert read("valid") == read(split="valid", columns=["en", "de"]) == [("zero", "null")]
 
 
+@pytest.mark.parametrize(
+    ("ending", "text", "first"),
+    [
+        ("tsv", 'en\tde\n"Wait\tWarte\nzero\tnull\nnow"\tNA\n', '"Wait'),
+        ("csv", 'en,de\n"Wait, you",Warte\nzero,null\n"now""",NA\n', "Wait, you"),
+    ],
+)
+def test_a_folder_of_tables_keeps_its_cells_as_typed(ending, text, first):
+    Path("corpus").mkdir()
+    Path(f"corpus/train.{ending}").write_text(text)
+    assert read() == [(first, "Warte"), ("zero", "null"), ('now"', "NA")]
+
+
+def test_columns_chosen_by_place_alone_are_announced(caplog):
+    write_dataset([{"text": "a", "translation": "b"}])
+    assert read() == [("a", "b")]
+    assert "taking text as en and translation as de" in caplog.text
+
+
 def test_an_edit_that_keeps_the_files_time_is_seen():
     for word in ("alt", "neu"):
         write_dataset([{"de": word, "en": "word"}])
@@ -102,7 +121,7 @@ def test_an_absent_hub_is_a_failed_run_and_an_absent_dataset_is_bad_input(
     def fail(*arguments, **options):
         raise failure("the reason")
 
-    monkeypatch.setattr(datasets, "load_dataset", fail)
+    monkeypatch.setattr(datasets, "load_dataset_builder", fail)
     with pytest.raises(kind, match=r"owner/name.*the reason"):
         read(dataset="owner/name")
 
@@ -114,7 +133,7 @@ def test_an_absent_hub_is_a_failed_run_and_an_absent_dataset_is_bad_input(
         (["German", "english"], None, ["english", "German"]),
         (["deu_Latn", "en-US"], None, ["en-US", "deu_Latn"]),
         (["Target", "Source"], None, ["Source", "Target"]),
-        (["src", "tgt", "score"], None, ["src", "tgt"]),
+        (["idx", "src", "tgt"], None, ["src", "tgt"]),
         (["a", "b", "c"], ("2", 0), ["c", "a"]),
     ],
 )

@@ -69,6 +69,11 @@ def test_held_out_pairs_leave_training_whatever_the_seed(project):
     assert one.counts["train"].dropped == {"held_out": 40}
 
 
+def test_only_pairs_with_two_sides_are_held_out():
+    pairs = [Pair("a", "b"), Pair("c", "d"), *(Pair(str(n), "") for n in range(50))]
+    assert hold_out(pairs, 1, "valid")[1] in ([("a", "b")], [("c", "d")])
+
+
 def test_holding_out_ignores_order_and_keeps_equal_sources_together():
     pairs = [Pair(f"source {n % 100}", f"target {n}") for n in range(300)]
     remaining, held = hold_out(pairs, 20, "valid")

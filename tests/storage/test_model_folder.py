@@ -75,7 +75,7 @@ def test_a_damaged_file_is_named(refused, model, name, damage):
         ({"format_version": None}, "no format_version"),
         ({"model": {"dim": 65_536}}, "not those that model.json describes"),
         ({"tokenizer_sha256": "0"}, "not the tokenizer"),
-        ({"longest_source": -1}, "longest_source"),
+        ({"long_source": -1}, "long_source"),
     ],
 )
 def test_a_card_that_does_not_fit(refused, model, change, message):

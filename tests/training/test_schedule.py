@@ -30,9 +30,14 @@ def test_warmup_steps_replace_the_share_of_the_limit():
     assert schedule.learning_rate(100, Progress(100)) == pytest.approx(0.5)
 
 
+def test_a_warmup_longer_than_the_run_is_pointed_out(caplog):
+    Schedule(TrainConfig(max_steps=20, warmup_steps=4000), 64)
+    assert "never reaches its peak" in caplog.text
+
+
 def test_dropout_and_batches_grow_over_the_ramp():
     ramped = Schedule(TrainConfig(batch_tokens=900, ramp_epochs=2), 64)
-    assert [ramped.dropout_strength(epoch) for epoch in range(4)] == [0, 0.5, 1, 1]
+    assert [ramped.ramp(epoch) for epoch in range(4)] == [0, 0.5, 1, 1]
     assert [ramped.batch_tokens(epoch) for epoch in range(4)] == [300, 600, 900, 900]
     flat = Schedule(TrainConfig(batch_tokens=900), 64)
-    assert (flat.dropout_strength(0), flat.batch_tokens(0)) == (1, 900)
+    assert (flat.ramp(0), flat.batch_tokens(0)) == (1, 900)
