@@ -33,9 +33,9 @@ train:
   max_minutes: 10         # the learning rate falls to zero on the way there, whatever the limit
   optimizer: muon
   learning_rate: 0.02
-  weight_decay: 0.1
+  weight_decay: 0.05
   batch_tokens: 2400      # target subwords in one update
-  ramp_epochs: 6          # until then, smaller batches and less dropout, which suit a short run
+  ramp_epochs: 4          # until then, smaller batches and less dropout, which suit a short run
   validate_every: 1500    # steps; each validation takes seconds from training
 
 decode:

@@ -57,7 +57,7 @@ def compare_speed(settings: dict[str, Any], pattern: dict[str, Any], rounds: int
         }
         ratios.append(speeds["sparse"] / speeds["full"])
         print(
-            f"round {number}: target tokens/s {speeds['full']:,.1f} full, {speeds['sparse']:,.1f} sparse"
+            f"round {number}: {speeds['full']:,.1f} tokens/s full, {speeds['sparse']:,.1f} sparse"
         )
     each = ", ".join(f"{ratio:.2f}" for ratio in ratios)
     print(f"sparse / full: median {statistics.median(ratios):.2f} (rounds: {each})")

@@ -11,7 +11,7 @@ from torch.nn import functional
 from mtrain.config.schema import ModelConfig
 from mtrain.model import sparse
 from mtrain.model.dropout import Dropout
-from mtrain.model.packing import Layout, take
+from mtrain.model.packing import Layout, take, take_each
 from mtrain.model.patterns import Pattern
 from mtrain.model.positions import rotate
 
@@ -108,12 +108,14 @@ class SelfAttention(MultiHeadAttention):
         return layout.unpad(self.heads(grids, None if self.causal else layout.is_real, self.causal))
 
     def _in_tiles(self, projected: Tensor, layout: Layout, pattern: Pattern) -> Tensor:
-        query, key, value = projected.chunk(3, dim=1)
         groups, places = sparse.cut_tiles(pattern, layout.lengths, projected.device)
-        results = []
-        for tiles in groups:
-            grids = [take(query, tiles.queries), take(key, tiles.keys), take(value, tiles.keys)]
-            results.append(self.heads(grids, tiles.mask).flatten(0, 1))
+        query, key, value = projected.chunk(3, dim=1)
+        queries = take_each(query, [tiles.queries for tiles in groups])
+        keys, values = (take_each(x, [tiles.keys for tiles in groups]) for x in (key, value))
+        results = [
+            self.heads(grids, tiles.mask).flatten(0, 1)
+            for tiles, *grids in zip(groups, queries, keys, values, strict=True)
+        ]
         return take(torch.cat(results), places)
 
     def _from_cache(self, projected: Tensor, remember: Remember) -> Tensor:

@@ -6,6 +6,7 @@ real tokens and spends nothing on padding.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -66,3 +67,23 @@ def pack(sentences: Sequence[Sequence[int] | NDArray[np.int32]], device: torch.d
 def take(packed: Tensor, tokens: Tensor) -> Tensor:
     """`packed[tokens]`, but faster, and with a gradient that a CPU adds up in a fixed order."""
     return packed.index_select(0, tokens.flatten()).unflatten(0, tokens.shape)
+
+
+def take_each(packed: Tensor, selections: Sequence[Tensor]) -> tuple[Tensor, ...]:
+    """`take` for each selection, with one gradient the size of `packed` and not one for each."""
+    return _TakeEach.apply(packed, selections)
+
+
+class _TakeEach(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, packed: Tensor, selections: Sequence[Tensor]) -> tuple[Tensor, ...]:
+        context.shape, context.selections = packed.shape, selections
+        packed = packed.contiguous()
+        return tuple(take(packed, tokens) for tokens in selections)
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None]:
+        total = gradients[0].new_zeros(context.shape)
+        for tokens, gradient in zip(context.selections, gradients, strict=True):
+            total.index_add_(0, tokens.flatten(), gradient.flatten(0, -2))
+        return total, None

@@ -5,6 +5,7 @@ problem of its own, whose size does not grow with the sentence, and so the cost 
 linear in the length. No n-by-n tensor is made for them, not even a mask.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +16,7 @@ from mtrain.model.patterns import Integers, Pattern, Spans, count_within
 
 TILES_FROM = 512  # tokens in the longest sentence; below it, the mask is faster
 TILE_QUERIES = 32
+GROUP_KEYS = {"cpu": 2**13, "gpu": 2**20}  # a CPU is fastest on what fits in its cache
 
 
 def grid_mask(pattern: Pattern, lengths: Integers, device: torch.device) -> Tensor:
@@ -54,7 +56,7 @@ def cut_tiles(
     keys, key_counts = of_tile.pooled().union()
     key_starts = key_counts.cumsum() - key_counts
     groups, order = [], []
-    for tiles in _alike(key_counts):
+    for tiles in _alike(key_counts, GROUP_KEYS["cpu" if device.type == "cpu" else "gpu"]):
         columns = np.arange(key_counts[tiles].max())
         is_key = columns < key_counts[tiles, None]
         padded = keys[key_starts[tiles, None] + columns * is_key]
@@ -66,10 +68,12 @@ def cut_tiles(
     return groups, torch.from_numpy(places).to(device)
 
 
-def _alike(key_counts: Integers) -> list[Integers]:
-    """Tiles in groups whose key counts differ by less than a factor of two.
+def _alike(key_counts: Integers, group_keys: int) -> Iterator[Integers]:
+    """Tiles in groups of about `group_keys` keys, whose counts are within a factor of two.
 
     A global query's tile has the whole sentence as its keys. The others must not be padded to that.
     """
-    classes = np.log2(key_counts.max() / key_counts).astype(np.int64)
-    return [np.flatnonzero(classes == each) for each in np.unique(classes)]
+    classes = np.log2(key_counts).astype(np.int64)
+    for each in np.unique(classes):
+        tiles = np.flatnonzero(classes == each)
+        yield from np.array_split(tiles, min(len(tiles), -(-key_counts[tiles].sum() // group_keys)))

@@ -83,6 +83,7 @@ def test_outputs_and_gradients_equal_the_definitions(
     monkeypatch, names, causal, tiles_from, device
 ):
     monkeypatch.setattr(sparse, "TILES_FROM", tiles_from)
+    monkeypatch.setitem(sparse.GROUP_KEYS, "cpu", 200)  # so that there are several groups
     generator = random.Random(f"{names}{causal}")
     for longest_size in (2, 12, 80):
         sizes = {name: generator.randint(name != "band", longest_size) for name in names}
