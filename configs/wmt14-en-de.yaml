@@ -1,9 +1,8 @@
 # The base model and schedule of "Attention Is All You Need" (Vaswani et al., 2017) on WMT14
 # English-German, 4.5 million pairs.
 #
-# NOT RUN TO THE END: we have no score for this recipe. The paper reports 27.3 BLEU, on tokenised
-# text, after 12 hours on eight GPUs. It needs a GPU, and the corpus is downloaded from the Hugging
-# Face hub and held in memory.
+# NOT RUN TO THE END: we have no score for this recipe. The paper trained for 12 hours on eight
+# GPUs. It needs a GPU, and the corpus is downloaded from the Hugging Face hub and held in memory.
 
 data:
   source_lang: en

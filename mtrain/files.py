@@ -47,10 +47,10 @@ def line_chunks(stream: BufferedIOBase, name: str, encoding: str = "UTF-8") -> I
         *lines, unfinished = text.split("\n")
         first = lines[0] if lines else unfinished  # no other line can be longer than a chunk
         too_long = len(first) > MAX_LINE_CHARACTERS
-        if not done:  # one CR in a line that ends in LF is a stray one
-            first_is_many = first.strip().count("\r") >= (2 if lines else 1)
+        if not done:  # a single CR inside a line that ends in LF is a stray one
+            has_cr_endings = first.strip().count("\r") >= (2 if lines else 1)
         is_only_line = done + len(lines) + bool(unfinished) == 1
-        if first_is_many and is_only_line and (at_end or too_long):
+        if has_cr_endings and is_only_line and (at_end or too_long):
             raise InputError(
                 f"{name}, line 1: the lines end in CR alone. Save the file with LF or CRLF "
                 "line endings."

@@ -9,8 +9,6 @@ from mtrain.languages import base_language, english_name
 
 log = logging.getLogger(__name__)
 
-_ROLES = [("source", "src"), ("target", "tgt", "trg")]
-
 
 def choose_columns(
     names: Sequence[str],
@@ -18,26 +16,10 @@ def choose_columns(
     languages: tuple[str, str],
     table: str,
 ) -> list[str]:
-    """The wanted columns; else those headed by the languages or `source` and `target`; else the
-    first two, unless a heading suggests that they hold something else."""
-    if wanted:
-        chosen = [_named(str(column), names) for column in wanted]
-    else:
-        by_language = [_of_language(language, names) for language in languages]
-        by_role = [
-            next(filter(None, (_named(word, names) for word in role)), None) for role in _ROLES
-        ]
-        chosen = by_language if all(by_language) else by_role
-        if (
-            not any(by_language + by_role)
-            and len(names) > 1
-            and not any(map(_names_a_language, names[:2]))
-        ):
-            chosen = list(names[:2])
-            log.warning(
-                f"{table}: taking {names[0]} as {languages[0]} and {names[1]} as {languages[1]}. "
-                "If that is wrong, set `columns: [SOURCE, TARGET]`."
-            )
+    """The names of the source and the target column: those wanted, or else the likely ones."""
+    chosen = (
+        [_named(names, str(each)) for each in wanted] if wanted else _infer(names, languages, table)
+    )
     found = [name for name in dict.fromkeys(chosen) if name]
     if len(found) < 2:
         raise InputError(
@@ -48,20 +30,36 @@ def choose_columns(
     return found
 
 
+def _infer(names: Sequence[str], languages: tuple[str, str], table: str) -> Sequence[str | None]:
+    by_language = [_of_language(names, language) for language in languages]
+    by_role = [_named(names, "source", "src"), _named(names, "target", "tgt", "trg")]
+    if all(by_language):
+        return by_language
+    if any(by_language + by_role) or len(names) < 2 or any(map(_names_a_language, names[:2])):
+        return by_role  # the headings mean something, so the first two columns are no safe guess
+    log.warning(
+        f"{table}: taking {names[0]} as {languages[0]} and {names[1]} as {languages[1]}. If that "
+        "is wrong, set `columns: [SOURCE, TARGET]`."
+    )
+    return names[:2]
+
+
 def _heading(name: str) -> str:
     return name.removeprefix("translation.").strip().lower()
 
 
-def _named(wanted: str, names: Sequence[str]) -> str | None:
-    by_number = {str(number): name for number, name in enumerate(names)}
-    by_heading = {_heading(name): name for name in names}
-    return wanted if wanted in names else (by_number | by_heading).get(_heading(wanted))
+def _named(names: Sequence[str], *spellings: str) -> str | None:
+    """The column that has one of these as its name, its heading in any case, or its number."""
+    known = {str(number): name for number, name in enumerate(names)}
+    known |= {_heading(name): name for name in names} | {name: name for name in names}
+    found = (known.get(each) or known.get(_heading(each)) for each in spellings)
+    return next(filter(None, found), None)
 
 
-def _of_language(language: str, names: Sequence[str]) -> str | None:
+def _of_language(names: Sequence[str], language: str) -> str | None:
     spellings = {base_language(language), (english_name(language) or language).lower()}
     related = [name for name in names if base_language(_heading(name)) in spellings]
-    return _named(language, names) or (related[0] if len(related) == 1 else None)
+    return _named(names, language) or (related[0] if len(related) == 1 else None)
 
 
 def _names_a_language(name: str) -> bool:

@@ -24,8 +24,8 @@ class Progress:
 class Schedule:
     def __init__(self, config: TrainConfig, dim: int) -> None:
         self._config = config
-        # The paper's peak for Adam is (dim * 4000)^-0.5. Muon takes about three times that.
-        default = (0.05 if config.optimizer == "muon" else 4000**-0.5) / math.sqrt(dim)
+        # The paper's peak for Adam is (dim * 4000)^-0.5. Muon takes about six times that.
+        default = (0.1 if config.optimizer == "muon" else 4000**-0.5) / math.sqrt(dim)
         self._peak = config.learning_rate or default
         if (config.warmup_steps or 0) > (config.max_steps or math.inf):
             log.warning(

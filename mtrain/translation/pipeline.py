@@ -2,8 +2,9 @@
 
 import logging
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
@@ -70,7 +71,7 @@ class Pipeline:
         return [self._join([Part(ids, next(hypotheses)) for ids in line]) for line in segments]
 
     def _segments(self, line: str) -> list[list[int]]:
-        """None for a blank line, and several for one well past the training sources."""
+        """No segment for a blank line, and several for one well past the training sources."""
         encode, card = self.model.tokenizer.encode, self.model.card
         ids = encode(line)
         if len(ids) <= max(LONG_SENTENCE, 1.25 * card.long_source):
@@ -85,23 +86,11 @@ class Pipeline:
         return [encode(part) for text in texts for part in cut_to_fit(text, fits)]
 
     def _search_all(self, sources: list[list[int]], options: DecodeConfig) -> list[Hypothesis]:
-        batches: list[list[int]] = []
-        room = 0
-        for index in sorted(range(len(sources)), key=lambda index: -len(sources[index])):
-            if room <= 0:
-                batches.append([])
-                room = min(
-                    options.batch_size, BATCH_SUBWORDS // options.beam // len(sources[index])
-                )
-            batches[-1].append(index)
-            room -= 1
-
-        def search(batch: list[int]) -> dict[int, Hypothesis]:
-            found = self._search([sources[index] for index in batch], options)
-            return dict(zip(batch, found, strict=True))
-
+        order = sorted(range(len(sources)), key=lambda index: -len(sources[index]))
+        batches = list(_batches([sources[index] for index in order], options))
         with Workers(self._device, self._threads, at_most=max(1, len(batches))) as workers:
-            found = {k: v for batch in workers.map(search, batches) for k, v in batch.items()}
+            results = workers.map(lambda batch: self._search(batch, options), batches)
+        found = dict(zip(order, chain.from_iterable(results), strict=True))
         return [found[index] for index in range(len(sources))]
 
     @torch.inference_mode()
@@ -121,6 +110,15 @@ class Pipeline:
         texts = [self.model.tokenizer.decode(part.output.ids) for part in parts]
         separator = sentence_separator(self.model.card.target_lang)
         return Translation(separator.join(filter(None, texts)), parts)
+
+
+def _batches(longest_first: list[list[int]], options: DecodeConfig) -> Iterator[list[list[int]]]:
+    start = 0
+    while start < len(longest_first):
+        room = BATCH_SUBWORDS // (options.beam * len(longest_first[start]))
+        size = max(1, min(options.batch_size, room))
+        yield longest_first[start : start + size]
+        start += size
 
 
 def warn_about(translations: Sequence[Translation], first_line: int = 1) -> None:
