@@ -23,16 +23,19 @@ from mtrain.model.packing import Layout
 PATTERNS = {"full": None, "sparse": {"band": 64, "global": 3, "random": 2}}
 
 
-def make_pass(kind: str, length: int, device: torch.device) -> Callable[[], object]:
+def make_pass(kind: str, length: int, bare: bool, device: torch.device) -> Callable[[], object]:
     config = ModelConfig.model_validate(
         {"dim": 256, "heads": 4, "encoder_attention": PATTERNS[kind]}
     )
     layer = SelfAttention(config, seed=1, layer=0, causal=False).to(device)
-    x = torch.randn(length, config.dim, device=device, requires_grad=True)
+    if bare:
+        layer.add_module("query_key_value", torch.nn.Identity())
+        layer.add_module("output", torch.nn.Identity())
+    x = torch.randn(length, config.dim * (3 if bare else 1), device=device, requires_grad=True)
 
     def forward_and_backward() -> object:
         result = layer(x, SelfContext(Layout.full(1, length), rotation=None))
-        gradients = torch.autograd.grad(result, [x, *layer.parameters()], x.detach())
+        gradients = torch.autograd.grad(result, [x, *layer.parameters()], result.detach())
         return gradients[0][0, 0].item()  # which waits for a GPU
 
     return forward_and_backward
@@ -59,11 +62,16 @@ def main() -> None:
     parser.add_argument("--lengths", type=int, nargs="+", default=[1024, 4096, 16_384])
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    parser.add_argument("--bare", action="store_true", help="leave out the projections")
     options = parser.parse_args()
     device = choose_device(options.device)
     keep_freed_memory()  # as in training
 
-    passes = {(n, kind): make_pass(kind, n, device) for n in options.lengths for kind in PATTERNS}
+    passes = {
+        (n, kind): make_pass(kind, n, options.bare, device)
+        for n in options.lengths
+        for kind in PATTERNS
+    }
     memory = {case: peak_megabytes(run, device) for case, run in passes.items()}  # warms up too
     times: dict[tuple[int, str], list[float]] = {case: [] for case in passes}
     for _ in range(options.rounds):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import torch
@@ -109,12 +110,13 @@ class SelfAttention(MultiHeadAttention):
 
     def _in_tiles(self, projected: Tensor, layout: Layout, pattern: Pattern) -> Tensor:
         groups, places = sparse.cut_tiles(pattern, layout.lengths, projected.device)
-        query, key, value = projected.chunk(3, dim=1)
-        queries = take_each(query, [tiles.queries for tiles in groups])
-        keys, values = (take_each(x, [tiles.keys for tiles in groups]) for x in (key, value))
+        # Seen like this, token t has its Q, K and V in rows 3t, 3t + 1 and 3t + 2.
+        rows = projected.view(3 * len(projected), -1)
+        wanted = [(3 * tiles.queries, 3 * tiles.keys + 1, 3 * tiles.keys + 2) for tiles in groups]
+        grids = take_each(rows, list(chain.from_iterable(wanted)))
         results = [
-            self.heads(grids, tiles.mask).flatten(0, 1)
-            for tiles, *grids in zip(groups, queries, keys, values, strict=True)
+            self.heads(grids[3 * index : 3 * index + 3], tiles.mask).flatten(0, 1)
+            for index, tiles in enumerate(groups)
         ]
         return take(torch.cat(results), places)
 

@@ -78,7 +78,6 @@ class _TakeEach(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, packed: Tensor, selections: Sequence[Tensor]) -> tuple[Tensor, ...]:
         context.shape, context.selections = packed.shape, selections
-        packed = packed.contiguous()
         return tuple(take(packed, tokens) for tokens in selections)
 
     @staticmethod

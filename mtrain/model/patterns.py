@@ -14,6 +14,11 @@ from mtrain.config.schema import PatternConfig
 
 Integers = NDArray[np.int64]
 
+# The first queries each draw their own random keys. Later ones draw in runs, which keeps a long
+# document's tiles small. Stored models depend on both numbers.
+OWN_DRAWS = 256
+SHARING_A_DRAW = 8
+
 
 @dataclass(frozen=True)
 class Spans:
@@ -68,7 +73,9 @@ class Pattern:
         if (b := config.block) is not None:
             spans.append((i // b * b, i // b * b + b))
         for draw in range(config.random or 0):
-            j = _hash(self.seed, self.causal, self.layer, draw, i, end) % end
+            owner = np.where(i < OWN_DRAWS, i, i - i % SHARING_A_DRAW)
+            choices = owner + 1 if self.causal else lengths
+            j = _hash(self.seed, self.causal, self.layer, draw, owner, choices) % choices
             spans.append((j, j + 1))
         starts, stops = (np.stack(side, axis=-1) for side in zip(*spans, strict=True))
         return Spans(starts.clip(min=0), np.minimum(stops, end[..., None]))

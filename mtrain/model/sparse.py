@@ -15,7 +15,7 @@ from torch import Tensor
 from mtrain.model.patterns import Integers, Pattern, Spans, count_within
 
 TILES_FROM = 512  # tokens in the longest sentence; below it, the mask is faster
-TILE_QUERIES = 32
+TILE_QUERIES = 64
 GROUP_KEYS = {"cpu": 2**13, "gpu": 2**20}  # a CPU is fastest on what fits in its cache
 
 
@@ -32,48 +32,48 @@ def grid_mask(pattern: Pattern, lengths: Integers, device: torch.device) -> Tens
 class Tiles:
     """Tiles with about equally many keys. Queries and keys are numbers of packed tokens."""
 
-    queries: Tensor  # [tiles, TILE_QUERIES]
+    queries: Tensor  # [tiles, queries]
     keys: Tensor  # [tiles, keys]
-    mask: Tensor  # [tiles, 1, TILE_QUERIES, keys]
+    mask: Tensor  # [tiles, 1, queries, keys]
 
 
 def cut_tiles(
     pattern: Pattern, lengths: Integers, device: torch.device
 ) -> tuple[list[Tiles], Tensor]:
     """Groups of tiles, and for each token its place among all their queries."""
-    firsts = lengths.cumsum() - lengths  # each sentence's first token
-    within = pattern.spans(count_within(lengths), lengths.repeat(lengths))
-    offsets = firsts.repeat(lengths)[:, None]
+    i = count_within(lengths)
+    within = pattern.spans(i, lengths.repeat(lengths))
+    offsets = (np.arange(len(i)) - i)[:, None]  # from places in a sentence to packed tokens
     spans = Spans(within.starts + offsets, within.stops + offsets)
 
-    # A tile never crosses a sentence's end: a short one repeats the last query.
-    tile_counts = -(-lengths // TILE_QUERIES)
-    starts = firsts.repeat(tile_counts) + count_within(tile_counts) * TILE_QUERIES
-    lasts = (firsts + lengths - 1).repeat(tile_counts)
-    queries = np.minimum(starts[:, None] + np.arange(TILE_QUERIES), lasts[:, None])
-
-    of_tile = spans[queries]  # [tiles, TILE_QUERIES, spans]
-    keys, key_counts = of_tile.pooled().union()
+    # A tile also ends with its sentence, and with the global queries, which need all the keys.
+    starts = np.flatnonzero((i % TILE_QUERIES == 0) | (i == (pattern.config.global_ or 0)))
+    sizes = np.diff(starts, append=len(i))
+    # A short tile repeats its last query.
+    queries = starts[:, None] + np.minimum(np.arange(TILE_QUERIES), sizes[:, None] - 1)
+    keys, key_counts = spans[queries].pooled().union()
     key_starts = key_counts.cumsum() - key_counts
+
     groups, order = [], []
     for tiles in _alike(key_counts, GROUP_KEYS["cpu" if device.type == "cpu" else "gpu"]):
+        rows = queries[tiles, : sizes[tiles].max()]
         columns = np.arange(key_counts[tiles].max())
         is_key = columns < key_counts[tiles, None]
         padded = keys[key_starts[tiles, None] + columns * is_key]
-        mask = of_tile[tiles].contain(padded[:, None]) & is_key[:, None]
-        arrays = (queries[tiles], padded, mask[:, None])
+        mask = spans[rows].contain(padded[:, None]) & is_key[:, None]
+        arrays = (rows, padded, mask[:, None])
         groups.append(Tiles(*(torch.from_numpy(each).to(device) for each in arrays)))
-        order.append(queries[tiles].ravel())
+        order.append(rows.ravel())
     _, places = np.unique(np.concatenate(order), return_index=True)
     return groups, torch.from_numpy(places).to(device)
 
 
 def _alike(key_counts: Integers, group_keys: int) -> Iterator[Integers]:
-    """Tiles in groups of about `group_keys` keys, whose counts are within a factor of two.
+    """Tiles in groups of about `group_keys` keys, whose counts differ by at most a tenth.
 
     A global query's tile has the whole sentence as its keys. The others must not be padded to that.
     """
-    classes = np.log2(key_counts).astype(np.int64)
+    classes = (np.log(key_counts) / np.log(1.1)).astype(np.int64)
     for each in np.unique(classes):
         tiles = np.flatnonzero(classes == each)
         yield from np.array_split(tiles, min(len(tiles), -(-key_counts[tiles].sum() // group_keys)))

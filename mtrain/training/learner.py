@@ -16,7 +16,7 @@ from mtrain.model.transformer import Transformer
 from mtrain.training.loss import summed_loss
 from mtrain.training.optimizers import build_optimizers
 
-MICRO_BATCH_TOKENS = {"cpu": 2500, "mps": 4096, "cuda": 8192}
+MICRO_BATCH_TOKENS = {"cpu": 1500, "mps": 4096, "cuda": 8192}
 
 
 class Learner:

@@ -41,8 +41,11 @@ def drawn(seed, causal, layer, draw, i, choices):
 def allowed(sizes, causal, length, seed, layer):
     rows = []
     for i in range(length):
-        choices = i + 1 if causal else length
-        places = [drawn(seed, causal, layer, r, i, choices) for r in range(sizes.get("random", 0))]
+        owner = i if i < 256 else i // 8 * 8
+        choices = owner + 1 if causal else length
+        places = [
+            drawn(seed, causal, layer, r, owner, choices) for r in range(sizes.get("random", 0))
+        ]
         rules = {
             "global": lambda j, g, i=i: i < g or j < g,
             "band": lambda j, w, i=i: abs(i - j) <= w,
@@ -85,9 +88,9 @@ def test_outputs_and_gradients_equal_the_definitions(
     monkeypatch.setattr(sparse, "TILES_FROM", tiles_from)
     monkeypatch.setitem(sparse.GROUP_KEYS, "cpu", 200)  # so that there are several groups
     generator = random.Random(f"{names}{causal}")
-    for longest_size in (2, 12, 80):
+    for longest_size, longest in [(2, 283), (12, 131), (80, 101)]:
         sizes = {name: generator.randint(name != "band", longest_size) for name in names}
-        lengths = generator.sample([1, 2, 13, 31, 37, 67, 101], 3)
+        lengths = [generator.choice([1, 2, 13]), longest, generator.choice([31, 37, 67])]
         seed, index = generator.randrange(2**63), generator.randrange(6)
         layer = make_layer(sizes, causal, seed, index).to(device, torch.float64)
         x = torch.randn(sum(lengths), 8, dtype=torch.float64, device=device, requires_grad=True)
@@ -114,7 +117,7 @@ def test_the_random_pattern_is_a_real_draw_on_twenty_tokens():
 
 
 def test_the_decoders_draw_does_not_depend_on_how_long_the_output_will_be():
-    assert torch.equal(random_mask(causal=True), random_mask(causal=True, length=50)[:20, :20])
+    assert torch.equal(*(random_mask(causal=True, length=n)[:290, :290] for n in (290, 400)))
 
 
 def test_each_layer_and_stack_of_a_model_draws_anew(random_model):
