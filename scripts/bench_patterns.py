@@ -111,7 +111,7 @@ def main() -> None:
             settings = write_long_corpus(corpus) | {"train.max_steps": 4, "train.log_every": 1}
             compare_speed(settings, {"model.encoder_attention": FOR_DOCUMENTS}, options.rounds)
         case "quality":
-            compare_quality(multi30k | {"train.max_steps": 800})
+            compare_quality(multi30k | {"train.max_steps": 600})
 
 
 if __name__ == "__main__":

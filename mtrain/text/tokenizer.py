@@ -4,7 +4,9 @@ import hashlib
 import io
 import random
 import re
+from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
 import sentencepiece
@@ -71,7 +73,7 @@ class Tokenizer:
                 hard_vocab_limit=False,
                 normalization_rule_name="identity",
                 byte_fallback=True,
-                character_coverage=0.99995,
+                character_coverage=_coverage(lines, config.vocab_size // 2),
                 num_threads=4,  # fixed, because a unigram model depends on it
                 minloglevel=2,
             )
@@ -106,3 +108,13 @@ class Tokenizer:
         ]
         control_bytes = [processor.piece_to_id(f"<0x{byte:02X}>") for byte in [*range(32), 127]]
         return sorted({*special, *control_bytes} - {self.end})
+
+
+def _coverage(lines: Sequence[str], room: int) -> float:
+    """The share of the text that its `room` commonest characters make up; the rest become bytes.
+
+    Chinese would otherwise fill the vocabulary with rare characters, and leave no room for words.
+    """
+    counts = Counter(chain.from_iterable(lines))
+    share = sum(count for _, count in counts.most_common(room)) / counts.total()
+    return min(max(share, 0.98), 0.99995)  # SentencePiece takes no less than 0.98

@@ -1,4 +1,5 @@
 import random
+import re
 
 import pytest
 import sentencepiece
@@ -40,9 +41,17 @@ def test_long_lines_are_learned_from():
 
 def test_too_small_a_vocabulary_gets_a_size_that_works():
     lines = ["".join(map(chr, range(0x4E00, 0x4E00 + 500)))]
-    with pytest.raises(InputError, match=r"vocab_size: 300 is too small.* Try 1520 or more"):
+    with pytest.raises(InputError, match="vocab_size: 300 is too small") as refusal:
         Tokenizer.train(lines, TokenizerConfig(vocab_size=300), seed=0)
-    assert Tokenizer.train(lines, TokenizerConfig(vocab_size=1520), seed=0).size <= 1520
+    size = int(re.search(r"Try (\d+)", str(refusal.value))[1])
+    assert Tokenizer.train(lines, TokenizerConfig(vocab_size=size), seed=0).size <= size
+
+
+def test_rare_characters_leave_room_for_words():
+    rare = "".join(map(chr, range(0x4E00, 0x4E00 + 1000)))
+    tokenizer = Tokenizer.train([*LINES * 500, rare], TokenizerConfig(vocab_size=1000), seed=0)
+    assert len(tokenizer.encode("der Hund sieht die Katze")) == 5
+    assert tokenizer.decode(tokenizer.encode(rare)) == rare
 
 
 def split_line(line, fits):
