@@ -98,7 +98,11 @@ class Tokenizer:
         return tidy_spaces(self._processor.decode(list(ids)))
 
     def pieces(self, ids: Sequence[int]) -> list[str]:
-        return self._processor.id_to_piece(list(ids))
+        """The subwords by name, with an ASCII byte as its character: `$` and not `<0x24>`."""
+        return [
+            re.sub(r"^<0x([2-7][0-9A-F])>$", lambda byte: chr(int(byte[1], 16)), piece)
+            for piece in self._processor.id_to_piece(list(ids))
+        ]
 
     def unprintable_ids(self) -> list[int]:
         """What a translation must not hold: control tokens but the end, UNK, and control bytes."""

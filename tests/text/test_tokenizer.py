@@ -34,6 +34,11 @@ def test_white_space_becomes_one_blank_both_ways():
     assert {breaks[1], processor.unk_id(), tokenizer.start} <= set(tokenizer.unprintable_ids())
 
 
+def test_pieces_are_readable():
+    tokenizer = Tokenizer.train(LINES, TokenizerConfig(), seed=0)
+    assert tokenizer.pieces(tokenizer.encode("the$é")) == ["▁the", "$", "<0xC3>", "<0xA9>"]
+
+
 def test_long_lines_are_learned_from():
     tokenizer = Tokenizer.train(["Donaudampfschiff " * 1000], TokenizerConfig(), seed=0)
     assert len(tokenizer.encode("Donaudampfschiff")) <= 2
