@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 from mtrain.errors import InputError, MtrainError, RunError
 
 if TYPE_CHECKING:
-    from mtrain.api import evaluate, train
+    from mtrain.api.evaluating import evaluate
+    from mtrain.api.training import train
     from mtrain.translation.translator import Translator
 
 __version__ = "0.1.0"
@@ -18,8 +19,8 @@ __all__ = ["InputError", "MtrainError", "RunError", "Translator", "evaluate", "t
 # Imported at first use, so that `import mtrain` does not wait for torch.
 _HOMES = {
     "Translator": "mtrain.translation.translator",
-    "evaluate": "mtrain.api",
-    "train": "mtrain.api",
+    "evaluate": "mtrain.api.evaluating",
+    "train": "mtrain.api.training",
 }
 
 

@@ -42,5 +42,16 @@ class Logged:
     is_best: bool
 
 
+@dataclass(frozen=True)
+class Advanced:
+    """A long stage, such as reading a corpus, has got further."""
+
+    stage: str  # such as "Encoding"
+    done: int
+    total: int | None  # if it is known
+    unit: str  # such as "pairs"
+
+
 Event = Stepped | Logged
+ProgressListener = Callable[[Advanced], None]
 Listener = Callable[[Event], None]

@@ -15,6 +15,8 @@ from mtrain.errors import InputError
 MAX_LINE_CHARACTERS = 1_000_000
 CHUNK_BYTES = 256 * 1024
 
+PathLike = str | os.PathLike[str]
+
 
 def open_input(path: Path) -> BufferedIOBase:
     try:

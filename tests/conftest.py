@@ -35,7 +35,8 @@ def write_project(folder):
     config = {
         "output_dir": str(folder / "run"),
         "device": "cpu",
-        "data": {"source_lang": "en", "target_lang": "de"} | {s: str(folder / s) for s in sizes},
+        "data": {"source_lang": "en", "target_lang": "de", "clean": False}  # numbers repeat
+        | {split: str(folder / split) for split in sizes},
         "tokenizer": {"vocab_size": 400},
         "model": {"dim": 32, "heads": 2, "ffn_dim": 64, "encoder_layers": 1, "decoder_layers": 1},
         "train": {"max_steps": 6, "batch_tokens": 256, "log_every": 2, "learning_rate": 0.02},

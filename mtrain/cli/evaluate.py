@@ -6,10 +6,10 @@ from typing import Annotated
 
 from typer import Context, Exit, Option
 
-from mtrain import api
+from mtrain.api import evaluating
 from mtrain.cli import options
 from mtrain.metrics.scores import TOKENISERS
-from mtrain.reports.summaries import describe_evaluation
+from mtrain.reports.score_table import describe_evaluation
 from mtrain.reports.terminal import printable, say
 
 
@@ -54,7 +54,7 @@ def evaluate(
 
     --ckpt, --hypothesis and --reference may be repeated.
     """
-    evaluation = api.evaluate(
+    evaluation = evaluating.evaluate(
         ckpt=ckpt or (),
         hypothesis=hypothesis or (),
         source=source,

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from mtrain import api
+from mtrain.api import training
 from mtrain.config.loading import parse_assignments
 from mtrain.reports.terminal import printable
 
@@ -26,6 +26,6 @@ def train(
     """Train a model, and print the folder that holds it."""
     overrides = parse_assignments(assignments or [])
     if dry_run:
-        print(printable(api.dry_run(config, overrides)))
+        print(printable(training.dry_run(config, overrides)))
     else:
-        print(printable(str(api.train(config, overrides=overrides, overwrite=overwrite))))
+        print(printable(str(training.train(config, overrides=overrides, overwrite=overwrite))))

@@ -44,7 +44,7 @@ def load_config(path: Path, overrides: Mapping[str, Any] | None = None) -> Confi
                 return f"{document.name}, line {document.lines[keys]}: {name}"
         return f"{path}: {name}"
 
-    return _validate(Config, tree, place_of)
+    return validate(Config, tree, place_of)
 
 
 def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
@@ -62,7 +62,7 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
 def with_options(section: SectionType, **options: object) -> SectionType:
     """A checked copy of a section in which the options that are not None take over."""
     given = {key: value for key, value in options.items() if value is not None}
-    return _validate(
+    return validate(
         type(section), dict(section) | given, lambda keys: "--" + keys[0].replace("_", "-")
     )
 
@@ -73,7 +73,7 @@ def dump_config(config: Config) -> str:
 
 def _read_chain(path: Path) -> list[Document]:
     """The file and all that it extends, the most distant first."""
-    documents = [_read_document(path)]
+    documents = [read_document(path)]
     while (parent := documents[0].value.pop("extends", None)) is not None:
         place = f"{path}, line {documents[0].lines['extends',]}: extends"
         if not isinstance(parent, str):
@@ -89,12 +89,12 @@ def _read_chain(path: Path) -> list[Document]:
             if path.stem in recipe_names():
                 remedy = f"`mtrain init {path.stem} > {path}` writes it."
             raise InputError(f"{place}: there is no {path}. {remedy}")
-        documents.insert(0, _read_document(path))
+        documents.insert(0, read_document(path))
         documents[0].value.pop("output_dir", None)  # or two configs would share one run
     return documents
 
 
-def _read_document(path: Path) -> Document:
+def read_document(path: Path) -> Document:
     if path.is_file() and path.stat().st_size > MAX_CONFIG_BYTES:
         raise InputError(f"{path}: over {MAX_CONFIG_BYTES:,} bytes. Check that it is a config.")
     document = Document.parse("\n".join(read_lines(path)), str(path))
@@ -126,7 +126,7 @@ def _as_mapping(value: Any, path: KeyPath) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
-def _validate(
+def validate(
     schema: type[SectionType], tree: dict[str, Any], place_of: Callable[[KeyPath], str]
 ) -> SectionType:
     try:

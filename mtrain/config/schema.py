@@ -140,6 +140,11 @@ class TrainConfig(Section):
     ramp_epochs: Count | None = None
     log_every: Count = 50
     validate_every: Count = 500
+    save_every: Count = 500
+    keep_checkpoints: Annotated[Count, Field(ge=2)] = 2
+    init_from: Location | None = None
+    precision: Annotated[Literal["auto", "float32", "bfloat16", "float16"], AnyCase] = "auto"
+    tensorboard: bool = False
 
 
 class DecodeConfig(Section):

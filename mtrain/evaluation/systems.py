@@ -111,8 +111,7 @@ def _gather(request: Request) -> list[_System]:
 
 
 def _stored_test_set(ckpt: Path) -> list[Path]:
-    folder = find_model(ckpt)
-    run = RunFolder(ckpt if folder != ckpt else folder.resolve().parent)
+    run = RunFolder.around(find_model(ckpt))
     record = run.read_record()
     if not record or not record.config.data.test:
         raise InputError(

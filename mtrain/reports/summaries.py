@@ -1,10 +1,8 @@
-"""Short texts for people: what will be trained, and what an evaluation found."""
+"""What will be trained, in a few lines for people."""
 
 from mtrain.config.corpora import DEMO_NOTICE
 from mtrain.config.schema import Config
 from mtrain.data.prepare import PreparedData
-from mtrain.evaluation.results import Evaluation
-from mtrain.metrics.scores import METRIC_NAMES
 
 
 def describe_run(config: Config, data: PreparedData, model: str) -> str:
@@ -30,12 +28,3 @@ def describe_run(config: Config, data: PreparedData, model: str) -> str:
         rows["note"] = DEMO_NOTICE
     rows["run folder"] = str(config.output_dir)
     return "\n".join(f"{label:<11} {text}" for label, text in rows.items())
-
-
-def describe_evaluation(evaluation: Evaluation) -> str:
-    lines = []
-    for result in evaluation.results:
-        lines.append(f"{result.system} ({result.segments:,} segments)")
-        for metric, each in result.scores.items():
-            lines.append(f"  {METRIC_NAMES[metric]} {each.score:6.2f}  {each.signature}")
-    return "\n".join(lines)

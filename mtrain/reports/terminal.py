@@ -20,38 +20,46 @@ def say(message: str) -> None:
     print(printable(message), file=sys.stderr, flush=True)
 
 
-class TrainingDisplay:
+class ProgressBar:
+    """Appears at the first `show`. Whatever else goes to standard error is moved above it."""
+
     def __init__(self) -> None:
-        self._on_terminal = sys.stderr.isatty()
-        # While the bar is shown, rich moves whatever else goes to standard error above it.
         self._bar = Progress(
             BarColumn(bar_width=None),
             TextColumn("{task.description}", markup=False),
             console=Console(stderr=True),
-            disable=not self._on_terminal,
             redirect_stdout=False,
             refresh_per_second=2,
             transient=True,
             expand=True,
         )
-        self._task = self._bar.add_task("starting", total=None)
+        self._task = self._bar.add_task("")
+
+    def show(self, text: str, fraction: float | None) -> None:
+        self._bar.tasks[0].total = None if fraction is None else 1  # `update` can't unset it
+        self._bar.update(self._task, description=printable(text), completed=fraction or 0)
+        self._bar.start()
+
+    def close(self) -> None:
+        if self._bar.live.is_started:
+            self._bar.stop()
+
+
+class TrainingDisplay:
+    def __init__(self) -> None:
+        self._on_terminal = sys.stderr.isatty()
+        self._bar = ProgressBar()
 
     def __enter__(self) -> Self:
-        if self._on_terminal:
-            self._bar.start()
         return self
 
     def __exit__(self, *exception: object) -> None:
-        if self._on_terminal:
-            self._bar.stop()
+        self._bar.close()
 
     def show(self, event: Event) -> None:
         match event:
-            case Stepped(fraction=fraction):
-                total = None if fraction is None else 1
-                self._bar.update(
-                    self._task, description=_describe(event), total=total, completed=fraction
-                )
+            case Stepped() if self._on_terminal:
+                self._bar.show(_describe(event), event.fraction)
             case Logged(progress=progress, validation=valid):
                 if not self._on_terminal:
                     say(_describe(progress))

@@ -37,6 +37,12 @@ class RunFolder:
         self._counts = path / "data.json"
         self._record = path / "run.json"
 
+    @classmethod
+    def around(cls, model: Path) -> "RunFolder":
+        """The run folder that a model folder would belong to, as its best model or a checkpoint."""
+        parent = model.parent if model.name == MODEL_IN_RUN else model.resolve().parent
+        return cls(parent.parent if parent.name == "checkpoints" else parent)
+
     def split_files(self, split: str, languages: Sequence[str]) -> list[Path]:
         return [self.path / "data" / f"{split}.{language}" for language in languages]
 

@@ -97,6 +97,10 @@ class Tokenizer:
     def decode(self, ids: Sequence[int]) -> str:
         return tidy_spaces(self._processor.decode(list(ids)))
 
+    def vocabulary(self) -> list[str]:
+        """Every subword as SentencePiece spells it, in the order of the ids."""
+        return self._processor.id_to_piece(list(range(self.size)))
+
     def pieces(self, ids: Sequence[int]) -> list[str]:
         """The subwords by name, with an ASCII byte as its character: `$` and not `<0x24>`."""
         return [

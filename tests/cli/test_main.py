@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import mtrain
-from mtrain import api
+from mtrain.api import evaluating
 
 ROOT = Path(__file__).parents[2]
 
@@ -52,7 +52,7 @@ def test_no_failure_looks_like_a_failed_gate(cli, monkeypatch, failure, message)
     def fail(**options):
         raise failure
 
-    monkeypatch.setattr(api, "evaluate", fail)
+    monkeypatch.setattr(evaluating, "evaluate", fail)
     result = cli("evaluate")
     assert result.code == 3 and message in result.err
 

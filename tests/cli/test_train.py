@@ -201,7 +201,7 @@ def test_a_run_is_finished_even_if_its_test_is_interrupted(cli, project, monkeyp
     def interrupt(**options):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("mtrain.api.evaluate", interrupt)
+    monkeypatch.setattr("mtrain.api.training.evaluate", interrupt)
     assert cli("train", project).code == 130
     assert "already finished" in cli("train", project).err
 

@@ -1,0 +1,1 @@
+"""The commands as functions: they wire the work to its reports."""
