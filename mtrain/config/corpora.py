@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag
 
-from mtrain.config.values import AnyCase, Count, Location, Section
+from mtrain.config.values import AnyCase, Count, Location, Positive, Section
 
 DEMO_NOTICE = "The demo corpus is made up, so a score on it says nothing about real text."
 
@@ -19,10 +19,24 @@ def _text_encoding(name: str) -> str:
     return name
 
 
+Encoding = Annotated[str, AfterValidator(_text_encoding)]
+Columns = tuple[str | int, str | int]
+
+
+class PathCorpus(Section):
+    """One file, or the prefix of two line-aligned files."""
+
+    path: Location
+    columns: Columns | None = None
+    encoding: Encoding = "UTF-8"
+    weight: Positive = 1.0
+
+
 class FilePair(Section):
     source: Location
     target: Location
-    encoding: Annotated[str, AfterValidator(_text_encoding)] = "UTF-8"
+    encoding: Encoding = "UTF-8"
+    weight: Positive = 1.0
 
 
 class HubCorpus(Section):
@@ -30,18 +44,26 @@ class HubCorpus(Section):
     name: str | None = None
     split: str | None = None
     revision: str | None = None
-    columns: tuple[str | int, str | int] | None = None
+    columns: Columns | None = None
+    weight: Positive = 1.0
 
 
 class BuiltinCorpus(Section):
     builtin: Annotated[Literal["demo"], AnyCase]
     split: str | None = None
+    weight: Positive = 1.0
+
+
+def weight_of(corpus: "Corpus") -> float:
+    return 1.0 if isinstance(corpus, Path) else corpus.weight
 
 
 def text_files(corpus: object, languages: tuple[str, str]) -> list[Path]:
     """The two line-aligned files that a corpus stands for, if it is of that kind."""
     if isinstance(corpus, FilePair):
         return [corpus.source, corpus.target]
+    if isinstance(corpus, PathCorpus):
+        corpus = corpus.path
     return [Path(f"{corpus}.{each}") for each in languages] if isinstance(corpus, Path) else []
 
 
@@ -52,6 +74,7 @@ def _form(value: object) -> str | None:
     if not isinstance(value, dict):
         return "<prefix>"
     forms = {"dataset": "<hub>", "builtin": "<builtin>", "source": "<files>", "target": "<files>"}
+    forms["path"] = "<path>"
     return next((form for key, form in forms.items() if key in value), None)
 
 
@@ -68,6 +91,7 @@ def _no_share_or_switch(value: object) -> object:
 
 Corpus = Annotated[
     Annotated[Location, Tag("<prefix>")]
+    | Annotated[PathCorpus, Tag("<path>")]
     | Annotated[FilePair, Tag("<files>")]
     | Annotated[HubCorpus, Tag("<hub>")]
     | Annotated[BuiltinCorpus, Tag("<builtin>")],

@@ -1,19 +1,36 @@
 """Reading any corpus that a config can name as pairs of text."""
 
-from collections.abc import Sequence
+import hashlib
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
-from mtrain.config.corpora import BuiltinCorpus, Corpus, FilePair, HubCorpus, text_files
+from mtrain.config.corpora import BuiltinCorpus, Corpus, FilePair, HubCorpus, PathCorpus, text_files
 from mtrain.data.hub import read_dataset
+from mtrain.data.rows import Pair as Pair
+from mtrain.data.rows import Row
 from mtrain.errors import InputError
 from mtrain.files import read_aligned
 from mtrain.text.tokenizer import tidy_spaces
 
 
-class Pair(NamedTuple):
-    source: str
-    target: str
+def read_rows(corpus: Corpus, split: str, languages: tuple[str, str]) -> Iterator[Row]:
+    """The rows of one corpus of a split (`train`, `valid` or `test`)."""
+    try:
+        sides = _read_sides(corpus, split, languages)
+    except InputError as error:
+        raise InputError(f"data.{split}: {error}") from None
+    paths = text_files(corpus, languages)
+    name = str(paths[0]) if paths else getattr(corpus, "dataset", "demo")
+    for number, (source, target) in enumerate(zip(*sides, strict=True), 1):
+        yield Row.tidy(source, target, name, number)
+
+
+def corpus_digest(corpus: Corpus, split: str, languages: tuple[str, str]) -> str:
+    """A hash of a corpus's content and of the settings that decide how it is read."""
+    digest = hashlib.sha256(repr(languages).encode())
+    for row in read_rows(corpus, split, languages):
+        digest.update(repr(row[:2]).encode())
+    return digest.hexdigest()
 
 
 def read_pairs(corpora: Sequence[Corpus], split: str, languages: tuple[str, str]) -> list[Pair]:
@@ -32,7 +49,7 @@ def read_pairs(corpora: Sequence[Corpus], split: str, languages: tuple[str, str]
 
 def _read_sides(corpus: Corpus, split: str, languages: tuple[str, str]) -> list[list[str]]:
     match corpus:
-        case FilePair():
+        case FilePair() | PathCorpus():
             return read_aligned(text_files(corpus, languages), corpus.encoding)
         case HubCorpus():
             return read_dataset(corpus, split, languages)
