@@ -25,3 +25,8 @@ class Stopped(KeyboardInterrupt):
     def __init__(self, cause: signal.Signals, more: str = "") -> None:
         super().__init__(f"Stopped by {cause.name}. {more}".strip())
         self.exit_code = 128 + cause
+
+
+def is_out_of_memory(failure: BaseException) -> bool:
+    signs = ("out of memory", "can't allocate memory", "bad_alloc")  # torch's words for it
+    return isinstance(failure, MemoryError) or any(sign in str(failure) for sign in signs)
