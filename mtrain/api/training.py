@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from mtrain.api.evaluating import evaluate
@@ -13,6 +14,7 @@ from mtrain.events import Event
 from mtrain.files import PathLike
 from mtrain.metrics.scores import METRIC_NAMES, Scorer
 from mtrain.reports.metrics_file import append_metrics
+from mtrain.reports.stages import StageDisplay
 from mtrain.reports.summaries import describe_run
 from mtrain.reports.terminal import TrainingDisplay, say
 from mtrain.storage.run_folder import RunFolder
@@ -70,7 +72,8 @@ def dry_run(config: Path, overrides: Mapping[str, Any]) -> str:
 def _prepare(settings: Config, run: RunFolder) -> tuple[PreparedData, str]:
     run.check_writable(settings)
     Scorer(settings.data.target_lang)  # a missing tokeniser must not wait for the first validation
-    data = prepare_data(settings)
+    with TemporaryDirectory() as scratch, StageDisplay() as display:
+        data = prepare_data(settings, settings.data.cache_dir or Path(scratch), display.show)
 
     from mtrain.training.run import describe_model
 

@@ -2,9 +2,9 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from mtrain.config.corpora import BuiltinCorpus, Corpora, Corpus, HeldOutOrCorpora
+from mtrain.config.corpora import BuiltinCorpus, Corpora, Corpus, HeldOutOrCorpora, weight_of
 from mtrain.config.values import (
     AnyCase,
     Count,
@@ -27,6 +27,10 @@ Width = Annotated[Count, Field(le=65_536)]
 class CleanConfig(Section):
     empty: bool = True
     too_long: bool = True
+    untranslated: bool = True
+    length_ratio: bool = True
+    overlap: bool = True
+    duplicate: bool = True
 
     @classmethod
     def spelt_out(cls, value: object) -> object:
@@ -44,6 +48,7 @@ class DataConfig(Section):
     test: HeldOutOrCorpora | None = None
     max_length: Length = 256
     clean: Annotated[CleanConfig, BeforeValidator(CleanConfig.spelt_out)] = CleanConfig()
+    cache_dir: Location | None = None
 
     @property
     def languages(self) -> tuple[str, str]:
@@ -59,6 +64,13 @@ class DataConfig(Section):
         scored = self.test or self.valid
         corpora = scored if isinstance(scored, list) else self.train
         return any(isinstance(corpus, BuiltinCorpus) for corpus in corpora)
+
+    @field_validator("valid", "test")
+    @classmethod
+    def _has_no_weight(cls, value: object) -> object:
+        if isinstance(value, list) and any(weight_of(corpus) != 1 for corpus in value):
+            raise ValueError("a weight says how often a corpus is trained on; remove it here")
+        return value
 
     @model_validator(mode="after")
     def _languages_differ(self) -> Self:

@@ -1,10 +1,11 @@
 """Cutting an epoch into updates, and an update into micro-batches."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
-from mtrain.data.encoded import EncodedPairs, Indices
+from mtrain.data.encoded import EncodedPairs, Indices, Lengths
 
 
 def plan_epoch(pairs: EncodedPairs, batch_tokens: int, seed: int, epoch: int) -> list[Indices]:
@@ -13,9 +14,24 @@ def plan_epoch(pairs: EncodedPairs, batch_tokens: int, seed: int, epoch: int) ->
     Lengths are mixed on purpose. A batch of equally long sentences gives a biased gradient, and
     the model spends nothing on padding outside attention.
     """
-    order = np.random.default_rng([seed, epoch]).permutation(len(pairs))
-    updates = math.ceil(pairs.target_tokens / batch_tokens)
-    return _cut_evenly(order, pairs.target.lengths[order], updates)
+    generator = np.random.default_rng([seed, epoch])
+    order = _draw(pairs.weights or [(len(pairs), 1)], generator)
+    generator.shuffle(order)
+    sizes = pairs.target.lengths[order]
+    return _cut_evenly(order, sizes, math.ceil(sizes.sum() / batch_tokens))
+
+
+def _draw(weights: Sequence[tuple[int, float]], generator: np.random.Generator) -> Indices:
+    """An epoch's pairs. At weight 2.5, all of a corpus comes twice and a random half once more."""
+    parts, first = [], 0
+    for size, weight in weights:
+        if size:
+            rounds, rest = divmod(max(1, round(size * weight)), size)
+            parts.append(np.tile(np.arange(first, first + size), rounds))
+            if rest:
+                parts.append(first + generator.choice(size, rest, replace=False))
+        first += size
+    return np.concatenate(parts)
 
 
 def share_out(pairs: EncodedPairs, workers: int, micro_tokens: int) -> list[list[EncodedPairs]]:
@@ -38,8 +54,10 @@ def _micro_batches(pairs: EncodedPairs, limit: int) -> list[EncodedPairs]:
     return [batch for part in parts for batch in _micro_batches(pairs.select(part), limit)]
 
 
-def _cut_evenly(indices: Indices, sizes: Indices, parts: int) -> list[Indices]:
+def _cut_evenly(indices: Indices, sizes: Lengths, parts: int) -> list[Indices]:
     """At most `parts` runs of about equal size. An item goes where its middle falls."""
-    middles = sizes.cumsum() - sizes / 2
-    part_of = (middles * parts / sizes.sum()).astype(np.int64)
-    return np.split(indices, np.flatnonzero(np.diff(part_of)) + 1)
+    places = sizes.cumsum(dtype=np.float64)  # changed in place, as an epoch's take much memory
+    places -= sizes / 2
+    places *= parts
+    places //= sizes.sum()
+    return np.split(indices, np.flatnonzero(places[1:] != places[:-1]) + 1)

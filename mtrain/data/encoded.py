@@ -1,51 +1,64 @@
 """A corpus as token ids."""
 
-from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mtrain.data.readers import Pair
+from mtrain.data.mapped import MappedIds
+from mtrain.data.rows import Pair
 from mtrain.text.tokenizer import Tokenizer
 
 Indices = NDArray[np.int64]
+Lengths = NDArray[np.int32]  # NumPy takes their sums and cumulative sums in 64 bits
 
 
 @dataclass(frozen=True)
 class Sentences:
     """Many sentences in one array. Each ends with the end token, which counts in its length."""
 
-    ids: NDArray[np.int32]
+    ids: NDArray[np.int32] | MappedIds
     starts: Indices
-    lengths: Indices
+    lengths: Lengths
 
     @classmethod
-    def encode(cls, lines: Sequence[str], tokenizer: Tokenizer) -> "Sentences":
-        ids, ends = array("i"), array("q")  # as Python lists they would take ten times the memory
-        for line in lines:
-            ids.extend([*tokenizer.encode(line), tokenizer.end])
-            ends.append(len(ids))
-        lengths = np.diff(ends, prepend=0)
-        return cls(np.asarray(ids), np.asarray(ends) - lengths, lengths)
+    def encode(cls, lines: Sequence[str], tokenizer: Tokenizer, threads: int = 1) -> "Sentences":
+        encoded = tokenizer.encode_many(lines, threads)
+        ids = np.fromiter(chain.from_iterable(encoded), np.int32)
+        return cls(ids, *spans(np.fromiter(map(len, encoded), np.int32)))
 
     def select(self, indices: Indices) -> "Sentences":
-        return Sentences(self.ids, self.starts[indices], self.lengths[indices])
+        """Some of the sentences. If they were on disk, they are now in memory."""
+        chosen = Sentences(self.ids, self.starts[indices], self.lengths[indices])
+        if isinstance(self.ids, MappedIds) and len(indices):
+            return Sentences(np.concatenate(chosen.arrays()), *spans(chosen.lengths))
+        return chosen
 
     def arrays(self) -> list[NDArray[np.int32]]:
-        spans = zip(self.starts.tolist(), self.lengths.tolist(), strict=True)
-        return [self.ids[start : start + length] for start, length in spans]
+        places = zip(self.starts.tolist(), self.lengths.tolist(), strict=True)
+        return [self.ids[start : start + length] for start, length in places]
+
+
+def spans(lengths: Lengths) -> tuple[Indices, Lengths]:
+    """The starts and the lengths of sentences that lie end to end."""
+    starts = lengths.cumsum(dtype=np.int64)
+    starts -= lengths
+    return starts, lengths
 
 
 @dataclass(frozen=True)
 class EncodedPairs:
     source: Sentences
     target: Sentences
+    # For each corpus in turn its number of pairs and its weight. Without them, each pair weighs 1.
+    weights: Sequence[tuple[int, float]] = ()
 
     @classmethod
     def encode(cls, pairs: Sequence[Pair], tokenizer: Tokenizer) -> "EncodedPairs":
-        return cls(*(Sentences.encode(side, tokenizer) for side in zip(*pairs, strict=True)))
+        sources, targets = zip(*pairs, strict=True)
+        return cls(Sentences.encode(sources, tokenizer), Sentences.encode(targets, tokenizer))
 
     def __len__(self) -> int:
         return len(self.source.lengths)
@@ -55,7 +68,7 @@ class EncodedPairs:
         return int(self.target.lengths.sum())
 
     @property
-    def widths(self) -> Indices:
+    def widths(self) -> Lengths:
         """The length of each pair's longer side."""
         return np.maximum(self.source.lengths, self.target.lengths)
 

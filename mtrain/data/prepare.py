@@ -1,81 +1,107 @@
 """From a config's corpora to what training needs: clean splits, a tokenizer and token ids."""
 
+import json
 import logging
-from dataclasses import dataclass, field
+from contextlib import suppress
+from pathlib import Path
 
-import numpy as np
-
-from mtrain.config.schema import MAX_SUBWORDS, Config
-from mtrain.data.encoded import EncodedPairs
-from mtrain.data.readers import Pair, read_pairs
-from mtrain.data.splits import default_valid_size, hold_out
+from mtrain.config.corpora import weight_of
+from mtrain.config.schema import Config, DataConfig
+from mtrain.data.cache import (
+    building,
+    claimed,
+    entry_name,
+    is_whole,
+    remove_debris,
+    remove_other_entries,
+)
+from mtrain.data.entry import DROPPED, FORMAT_VERSION, TOKENIZER, Findings, open_entry
+from mtrain.data.entry import PreparedData as PreparedData
+from mtrain.data.passes import write_entry
+from mtrain.data.progress import ticking
+from mtrain.data.readers import corpus_digest
 from mtrain.errors import InputError
+from mtrain.events import ProgressListener
 from mtrain.text.tokenizer import Tokenizer
 
 log = logging.getLogger(__name__)
 
-
-@dataclass
-class Counts:
-    """What became of a split's pairs: read = kept + all that were dropped."""
-
-    read: int
-    kept: int
-    dropped: dict[str, int] = field(default_factory=dict)
-
-    def keep_only(self, kept: int, reason: str) -> None:
-        if kept < self.kept:
-            self.dropped[reason] = self.dropped.get(reason, 0) + self.kept - kept
-        self.kept = kept
+LARGE_LOSS = 0.2
 
 
-@dataclass(frozen=True)
-class PreparedData:
-    tokenizer: Tokenizer
-    train: EncodedPairs
-    held: dict[str, list[Pair]]  # `valid`, and `test` if there is one
-    counts: dict[str, Counts]
-    example: Pair  # from train, to show that the sides are the right way round
+def prepare_data(
+    config: Config, cache: Path, tell: ProgressListener, tokenizer: Tokenizer | None = None
+) -> PreparedData:
+    """The config's data, from the cache if it is there. A `tokenizer` replaces the config's."""
+    if tokenizer is None and config.tokenizer.model:
+        tokenizer = Tokenizer.load(config.tokenizer.model)
+    with ticking("Checking the corpus and the cache", tell):
+        remove_debris(cache)
+        key = _corpus_key(config.data)
+        entry = _find_entry(cache, key, config, tokenizer)
+        is_ready = is_whole(entry)
+    if not is_ready:
+        with claimed(entry, tell):
+            if not is_whole(entry):  # or another process has built it meanwhile
+                _build(entry, key, config, tokenizer, tell)
+    data = open_entry(entry)
+    _warn(data.findings)
+    return data
 
 
-def prepare_data(config: Config) -> PreparedData:
-    data = config.data
-    given_tokenizer = Tokenizer.load(config.tokenizer.model) if config.tokenizer.model else None
-    held = {
-        split: read_pairs(corpora, split, data.languages)
-        for split, corpora in [("valid", data.valid), ("test", data.test)]
-        if isinstance(corpora, list)
-    }
-    pairs = read_pairs(data.train, "train", data.languages)
-    counts = Counts(len(pairs), len(pairs))
+def remove_stale_entries(cache: Path, keep: PreparedData) -> None:
+    """Remove every other prepared corpus from a cache that nobody else uses."""
+    remove_other_entries(cache, keep.dropped.parent)
 
-    has_text = all if data.clean.empty else any
-    pairs = [pair for pair in pairs if has_text(pair)]
-    counts.keep_only(len(pairs), "empty")
 
-    for split, size in [
-        ("valid", data.valid or default_valid_size(len(pairs))),
-        ("test", data.test),
-    ]:
-        if isinstance(size, int):
-            pairs, held[split] = hold_out(pairs, size, split)
-            counts.keep_only(len(pairs), "held_out")
+def _corpus_key(data: DataConfig) -> str:
+    """All that decides the prepared corpus, apart from the tokenizer. No path is part of it."""
+    key = data.model_dump(include={"max_length", "clean"}) | {"format": FORMAT_VERSION}
+    for split, given in [("valid", data.valid), ("test", data.test), ("train", data.train)]:
+        key[split] = given
+        if isinstance(given, list):
+            key[split] = [
+                (corpus_digest(corpus, split, data.languages), weight_of(corpus))
+                for corpus in given
+            ]
+    return json.dumps(key)
 
-    tokenizer = given_tokenizer or Tokenizer.train(
-        [side for pair in pairs for side in pair], config.tokenizer, config.seed
-    )
-    train = EncodedPairs.encode(pairs, tokenizer)
-    longest = data.max_length if data.clean.too_long else MAX_SUBWORDS
-    train = train.select(np.flatnonzero(train.widths - 1 <= longest))  # less the end token
-    counts.keep_only(len(train), "too_long")
-    if not counts.kept:
-        raise InputError(
-            f"data.max_length: every training pair has a side of more than {longest} subwords. "
-            "Raise it, or put one sentence on each line."
+
+def _find_entry(cache: Path, key: str, config: Config, tokenizer: Tokenizer | None) -> Path:
+    """Where the corpus is, or is to be."""
+    if tokenizer is None:
+        return cache / entry_name(key, f"{config.tokenizer.model_dump_json()} {config.seed}")
+    for entry in sorted(cache.glob(entry_name(key, None))):  # one may have learned this tokenizer
+        with suppress(OSError):
+            if (entry / TOKENIZER).read_bytes() == tokenizer.serialised and is_whole(entry):
+                return entry
+    return cache / entry_name(key, tokenizer.sha256)
+
+
+def _build(
+    entry: Path, key: str, config: Config, tokenizer: Tokenizer | None, tell: ProgressListener
+) -> None:
+    with building(entry) as folder:
+        write_entry(folder, config, tokenizer, tell)
+        with ticking("Checking the corpus and the cache", tell):
+            if _corpus_key(config.data) != key:  # it would be filed under content that it lacks
+                raise InputError(
+                    "data: a corpus changed while it was read. Try again when it is complete."
+                )
+
+
+def _warn(findings: Findings) -> None:
+    for rule in findings.waived_rules:
+        log.warning(
+            f"data.clean.{rule} would leave nothing to train on, so it is NOT APPLIED. Check the "
+            "corpus, or set it to false."
         )
-
-    lost = counts.read - counts.kept - counts.dropped.get("held_out", 0)
-    if lost > counts.read / 5:
-        log.warning(f"{lost / counts.read:.0%} of data.train is empty or over data.max_length.")
-    sizes = {split: Counts(len(held[split]), len(held[split])) for split in held}
-    return PreparedData(tokenizer, train, held, {"train": counts} | sizes, pairs[0])
+    for split, counts in findings.counts.items():
+        lost = sum(counts.lost.values())
+        # A score is only comparable on the whole set, so there each row is worth a warning.
+        if lost > (LARGE_LOSS * counts.read if split == "train" else 0):
+            reasons = ", ".join(f"{count:,} {reason}" for reason, count in counts.lost.items())
+            log.warning(
+                f"{lost / counts.read:.0%} of data.{split} is DROPPED: {lost:,} of {counts.read:,} "
+                f"rows ({reasons}). --dry-run shows examples, and the run's {DROPPED} all of them."
+            )

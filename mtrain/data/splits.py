@@ -1,38 +1,81 @@
-"""Holding pairs out of the training corpus, by a hash that no seed or order changes."""
+"""What becomes of each training row: it is kept, dropped for a reason, or held out."""
 
-import hashlib
-from collections import Counter
-from collections.abc import Sequence
+from dataclasses import dataclass, field
 
-from mtrain.data.readers import Pair
+import numpy as np
+from numpy.typing import NDArray
+
+from mtrain.config.schema import DataConfig
+from mtrain.data.encoded import Indices
+from mtrain.data.rules import Hashes, Mask, Survey
 from mtrain.errors import InputError
+
+KEPT = "kept"
+HELD_SPLITS = ("valid", "test")
+
+# These rules drop pairs that could be trained on, so they come last and can give way. A row that
+# several rules object to counts under the first.
+_YIELDING_RULES = ("untranslated", "length_ratio", "overlap", "duplicate")
+
+
+@dataclass
+class Fates:
+    """For each row the name of its fate: KEPT, a reason to drop it, or the split that holds it."""
+
+    codes: NDArray[np.uint8]
+    names: list[str] = field(default_factory=lambda: [KEPT])
+    waived: list[str] = field(default_factory=list)  # rules that would have left nothing
+
+    @property
+    def kept(self) -> Mask:
+        return self.codes == 0
+
+    def assign(self, name: str, rows: Indices) -> None:
+        """Give this fate to those of the rows that are still kept."""
+        self.codes[rows[self.codes[rows] == 0]] = len(self.names)
+        self.names.append(name)
+
+
+def decide_fates(survey: Survey, data: DataConfig) -> Fates:
+    fates = Fates(np.zeros(len(survey.sources), np.uint8))
+    for reason, rows in survey.objections.items():
+        if reason not in _YIELDING_RULES:
+            fates.assign(reason, rows)
+
+    sizes = {"valid": data.valid or 1, "test": data.test}
+    needed = 1 + sum(size for size in sizes.values() if isinstance(size, int))
+    for rule in filter(survey.objections.__contains__, _YIELDING_RULES):
+        usable, rows = fates.kept & survey.is_whole, survey.objections[rule]
+        if usable.sum() - usable[rows].sum() >= needed:
+            fates.assign(rule, rows)
+        elif usable[rows].any():
+            fates.waived.append(rule)
+
+    sizes["valid"] = data.valid or default_valid_size(int(fates.kept.sum()))
+    for split, size in sizes.items():
+        if isinstance(size, int):
+            usable = fates.kept & survey.is_whole
+            fates.assign(split, _hold_out(survey.sources, usable, size, split))
+    return fates
 
 
 def default_valid_size(pairs: int) -> int:
     return max(1, min(1000, pairs // 20))
 
 
-def hold_out(pairs: Sequence[Pair], count: int, split: str) -> tuple[list[Pair], list[Pair]]:
-    """The pairs that remain, and about `count` that are held out.
+def _hold_out(sources: Hashes, usable: Mask, count: int, split: str) -> Indices:
+    """All rows with the sources of `count` usable ones, whatever the seed or the rows' order.
 
-    Pairs with the same source stay together, so a few more than `count` may go. Validation takes
-    the lowest hashes and testing the highest, so the size of one does not move the other.
+    Validation takes the lowest hashes and testing the highest, so the size of one does not move
+    the other.
     """
-    hashes = [hashlib.blake2b(pair.source.encode(), digest_size=8).digest() for pair in pairs]
-    usable = Counter(digest for pair, digest in zip(pairs, hashes, strict=True) if all(pair))
-    chosen, size = set(), 0
-    for digest, copies in sorted(usable.items(), reverse=split == "test"):
-        if size >= count:
-            break
-        chosen.add(digest)
-        size += copies
-    if size == usable.total():
-        raise InputError(
-            f"data.{split}: holding out {count:,} of {len(pairs):,} pairs leaves none to train on. "
-            "Give a smaller number, a corpus of its own, or more data."
-        )
-    remaining: list[Pair] = []
-    held: list[Pair] = []
-    for pair, digest in zip(pairs, hashes, strict=True):
-        (held if digest in chosen else remaining).append(pair)
-    return remaining, held
+    ranks = ~sources if split == "test" else sources
+    candidates = ranks[usable]
+    if count < len(candidates):
+        candidates.partition(count - 1)
+        if (last := candidates[count - 1]) < candidates.max():
+            return np.flatnonzero(ranks <= last)
+    raise InputError(
+        f"data.{split}: holding out {count:,} of {len(candidates):,} pairs leaves none to train "
+        "on. Give a smaller number, a corpus of its own, or more data."
+    )

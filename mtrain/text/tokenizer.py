@@ -5,7 +5,7 @@ import io
 import random
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
@@ -15,15 +15,19 @@ from mtrain.config.schema import TokenizerConfig
 from mtrain.errors import InputError
 from mtrain.files import open_input
 
-MAX_TRAINING_LINES = 1_000_000
-MAX_TRAINING_CHARACTERS = 1000  # SentencePiece skips lines over 4,192 bytes without a word
+# The sample that subwords are learned from, which bounds the memory and the time that takes.
+MAX_SAMPLE_LINES = 500_000
+MAX_SAMPLE_CHARACTERS = 50_000_000
+MAX_LINE_CHARACTERS = 1000  # SentencePiece skips lines over 4,192 bytes without a word
 
 # Blanks, and all that some program takes for a line break. No-break spaces are text.
 _SPACES = re.compile(r"[ \t\n\v\f\r\x1c-\x1e\x85\u2028\u2029]+")
 
 
 def tidy_spaces(text: str) -> str:
-    return _SPACES.sub(" ", text).strip()
+    if "  " in text or not text.isprintable():  # seldom, and ten times as slow as asking
+        text = _SPACES.sub(" ", text)
+    return text.strip()
 
 
 class Tokenizer:
@@ -55,25 +59,26 @@ class Tokenizer:
         return tokenizer
 
     @classmethod
-    def train(cls, lines: Sequence[str], config: TokenizerConfig, seed: int) -> "Tokenizer":
-        if len(lines) > MAX_TRAINING_LINES:  # SentencePiece's own sample ignores its seed
-            lines = random.Random(seed).sample(lines, MAX_TRAINING_LINES)
+    def train(cls, lines: Iterable[str], config: TokenizerConfig, seed: int) -> "Tokenizer":
+        """Learn from the lines, or from a seeded sample if they are many. Reads them once."""
         parts = (
-            tidy_spaces(line[start : start + MAX_TRAINING_CHARACTERS])
+            line[start : start + MAX_LINE_CHARACTERS]
             for line in lines
-            for start in range(0, len(line), MAX_TRAINING_CHARACTERS)
+            for start in range(0, len(line), MAX_LINE_CHARACTERS)
         )
+        sample = _sample(map(tidy_spaces, parts), seed)
+        text, coverage = _make_room(sample, config.vocab_size // 2)
         model = io.BytesIO()
         try:
             sentencepiece.SentencePieceTrainer.train(
-                sentence_iterator=parts,
+                sentence_iterator=text,
                 model_writer=model,
                 model_type=config.type,
                 vocab_size=config.vocab_size,
                 hard_vocab_limit=False,
                 normalization_rule_name="identity",
                 byte_fallback=True,
-                character_coverage=_coverage(lines, config.vocab_size // 2),
+                character_coverage=coverage,
                 num_threads=4,  # fixed, because a unigram model depends on it
                 minloglevel=2,
             )
@@ -93,6 +98,11 @@ class Tokenizer:
     def encode(self, text: str) -> list[int]:
         """The subword ids, without start or end token."""
         return self._processor.encode(tidy_spaces(text))
+
+    def encode_many(self, texts: Iterable[str], threads: int) -> list[list[int]]:
+        """Each text's subword ids, and then the end token."""
+        tidy = list(map(tidy_spaces, texts))
+        return self._processor.encode(tidy, add_eos=True, num_threads=threads)
 
     def decode(self, ids: Sequence[int]) -> str:
         return tidy_spaces(self._processor.decode(list(ids)))
@@ -118,11 +128,34 @@ class Tokenizer:
         return sorted({*special, *control_bytes} - {self.end})
 
 
-def _coverage(lines: Sequence[str], room: int) -> float:
-    """The share of the text that its `room` commonest characters make up; the rest become bytes.
+def _sample(lines: Iterable[str], seed: int) -> list[str]:
+    """Each line with the same chance, which is lowered whenever the sample grows too large.
 
-    Chinese would otherwise fill the vocabulary with rare characters, and leave no room for words.
+    SentencePiece can draw a sample too, but ignores its seed.
+    """
+    draw = random.Random(seed).random
+    sample, characters, chance = [], 0, 1.0
+    for line in lines:
+        if draw() < chance:
+            sample.append(line)
+            characters += len(line)
+        if len(sample) > MAX_SAMPLE_LINES or characters > MAX_SAMPLE_CHARACTERS:
+            sample = [each for each in sample if draw() < 0.9]
+            characters, chance = sum(map(len, sample)), chance * 0.9
+    return sample
+
+
+def _make_room(lines: list[str], room: int) -> tuple[Iterator[str], float]:
+    """The text to learn from, and the share of it whose characters get entries: `room` at most.
+
+    The rest are spelt in bytes. Chinese would otherwise fill the vocabulary with rare characters,
+    and leave no room for words.
     """
     counts = Counter(chain.from_iterable(lines))
-    share = sum(count for _, count in counts.most_common(room)) / counts.total()
-    return min(max(share, 0.98), 0.99995)  # SentencePiece takes no less than 0.98
+    commonest = dict(counts.most_common(room))
+    share = sum(commonest.values()) / counts.total()
+    if share >= 0.98:
+        return iter(lines), min(share, 0.99995)
+    # SentencePiece takes no lower share, so it must not get to see the rare characters.
+    blanks = {ord(character): " " for character in counts if character not in commonest}
+    return (line.translate(blanks) for line in lines), 1.0

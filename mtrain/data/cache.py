@@ -1,0 +1,116 @@
+"""A folder of entries that appear whole or not at all, and that processes may share.
+
+The entry NAME is built in NAME.partial by whoever holds NAME.lock, and then renamed. Reading it
+takes no lock.
+"""
+
+import hashlib
+import json
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from mtrain.data.progress import ticking
+from mtrain.errors import InputError
+from mtrain.events import ProgressListener
+
+_CHECKSUMS = "checksums.json"
+_OUR_NAME = re.compile(r"corpus-[0-9a-f]{24}-[0-9a-f]{8}")
+
+
+def entry_name(corpus_key: str, tokenizer_key: str | None) -> str:
+    """Without a tokenizer, a pattern for all the entries of the corpus."""
+    tokenizer = "?" * 8 if tokenizer_key is None else _short_hash(tokenizer_key, 8)
+    return f"corpus-{_short_hash(corpus_key, 24)}-{tokenizer}"
+
+
+def _short_hash(key: str, digits: int) -> str:
+    return hashlib.sha256(key.encode()).hexdigest()[:digits]
+
+
+def is_whole(entry: Path) -> bool:
+    """Whether the entry is there, with every file as it was written."""
+    try:
+        written = json.loads((entry / _CHECKSUMS).read_bytes())
+        return bool(written) and written == {name: _checksum(entry / name) for name in written}
+    except (OSError, ValueError, TypeError):
+        return False
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+@contextmanager
+def claimed(entry: Path, tell: ProgressListener) -> Iterator[None]:
+    """Be the only process that works on an entry. A failure leaves no new folder behind."""
+    new_folders = [folder for folder in entry.parents if not os.path.lexists(folder)]
+    lock = FileLock(entry.with_suffix(".lock"))
+    try:
+        with ticking("Waiting for another process to prepare this corpus", tell):
+            _acquire(lock, entry.parent)
+        yield
+    finally:
+        if lock.is_locked:
+            _tidy_and_release(lock)
+        with suppress(OSError):  # not empty
+            for folder in new_folders:
+                folder.rmdir()
+
+
+def _acquire(lock: FileLock, cache: Path) -> None:
+    try:
+        cache.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except (FileExistsError, NotADirectoryError, PermissionError):
+        raise InputError(
+            f"data.cache_dir: {cache} is not a folder that you may write to. Choose another."
+        ) from None
+
+
+def _tidy_and_release(lock: FileLock) -> None:
+    path = Path(lock.lock_file)
+    shutil.rmtree(path.with_suffix(".partial"), ignore_errors=True)
+    with suppress(OSError):  # Windows removes it on release instead
+        path.unlink()  # whoever waits for it notices, and makes a new one
+    lock.release()
+
+
+@contextmanager
+def building(entry: Path) -> Iterator[Path]:
+    """An empty folder, which replaces the claimed entry if the block ends well."""
+    folder = entry.with_suffix(".partial")
+    for leftover in (folder, entry):
+        shutil.rmtree(leftover, ignore_errors=True)
+    folder.mkdir()
+    yield folder
+    # No fsync: what a power cut tears fails these checksums, and is built again.
+    checksums = {path.name: _checksum(path) for path in sorted(folder.iterdir())}
+    (folder / _CHECKSUMS).write_text(json.dumps(checksums, indent=2))
+    folder.rename(entry)
+
+
+def remove_debris(cache: Path) -> None:
+    """Remove what killed processes have left half built."""
+    for name in _our_names(cache, ".lock") | _our_names(cache, ".partial"):
+        with suppress(Timeout, OSError):  # still at work, or a cache that is only for reading
+            lock = FileLock(cache / f"{name}.lock", blocking=False)
+            lock.acquire()
+            _tidy_and_release(lock)
+
+
+def remove_other_entries(cache: Path, keep: Path) -> None:
+    for name in _our_names(cache, "") - {keep.name}:
+        shutil.rmtree(cache / name, ignore_errors=True)
+    remove_debris(cache)
+
+
+def _our_names(cache: Path, suffix: str) -> set[str]:
+    paths = (path for path in cache.glob("corpus-*") if path.suffix == suffix)
+    return {path.stem for path in paths if _OUR_NAME.fullmatch(path.stem)}
