@@ -27,13 +27,16 @@ class Sentences:
     def encode(cls, lines: Sequence[str], tokenizer: Tokenizer, threads: int = 1) -> "Sentences":
         encoded = tokenizer.encode_many(lines, threads)
         ids = np.fromiter(chain.from_iterable(encoded), np.int32)
-        return cls(ids, *spans(np.fromiter(map(len, encoded), np.int32)))
+        lengths = np.fromiter(map(len, encoded), np.int32)
+        return cls(ids, starts_of(lengths), lengths)
 
     def select(self, indices: Indices) -> "Sentences":
         """Some of the sentences. If they were on disk, they are now in memory."""
         chosen = Sentences(self.ids, self.starts[indices], self.lengths[indices])
         if isinstance(self.ids, MappedIds) and len(indices):
-            return Sentences(np.concatenate(chosen.arrays()), *spans(chosen.lengths))
+            return Sentences(
+                np.concatenate(chosen.arrays()), starts_of(chosen.lengths), chosen.lengths
+            )
         return chosen
 
     def arrays(self) -> list[NDArray[np.int32]]:
@@ -41,11 +44,11 @@ class Sentences:
         return [self.ids[start : start + length] for start, length in places]
 
 
-def spans(lengths: Lengths) -> tuple[Indices, Lengths]:
-    """The starts and the lengths of sentences that lie end to end."""
+def starts_of(lengths: Lengths) -> Indices:
+    """Where sentences of these lengths start, if they lie end to end."""
     starts = lengths.cumsum(dtype=np.int64)
     starts -= lengths
-    return starts, lengths
+    return starts
 
 
 @dataclass(frozen=True)

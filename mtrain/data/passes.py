@@ -18,7 +18,7 @@ import numpy as np
 
 from mtrain.config.corpora import weight_of
 from mtrain.config.schema import MAX_SUBWORDS, Config, DataConfig
-from mtrain.data.encoded import Lengths, Sentences, spans
+from mtrain.data.encoded import Lengths, Sentences, starts_of
 from mtrain.data.entry import DROPPED, FINDINGS, SIDES, TOKENIZER, side_files
 from mtrain.data.ledger import EXAMPLES, Ledger
 from mtrain.data.mapped import id_type
@@ -113,10 +113,11 @@ def _encode(spool: Spool, tokenizer: Tokenizer, folder: Path, threads: int | Non
     with ExitStack() as stack:
         files = [stack.enter_context(side_files(folder, side)[0].open("wb")) for side in SIDES]
         for chunk in spool.chunks("Encoding"):
-            for side, file in enumerate(files):
-                sentences = Sentences.encode([row[side] for row in chunk], tokenizer, threads)
+            texts = [row.source for row in chunk], [row.target for row in chunk]
+            for lines, file, known in zip(texts, files, lengths, strict=True):
+                sentences = Sentences.encode(lines, tokenizer, threads)
                 file.write(sentences.ids[:].astype(id_type(tokenizer.size)).tobytes())
-                lengths[side].frombytes(sentences.lengths.tobytes())
+                known.frombytes(sentences.lengths.tobytes())
     return [np.asarray(side) for side in lengths]
 
 
@@ -147,6 +148,6 @@ def _account(spool: Spool, fates: Fates, weights: Iterable[float], ledger: Ledge
 
 def _write_index(folder: Path, lengths: list[Lengths], kept: Mask) -> None:
     for side, all_lengths in zip(SIDES, lengths, strict=True):
-        _, *paths = side_files(folder, side)
-        for path, values in zip(paths, spans(all_lengths), strict=True):
-            np.save(path, values[kept])
+        _, starts_file, lengths_file = side_files(folder, side)
+        np.save(starts_file, starts_of(all_lengths)[kept])
+        np.save(lengths_file, all_lengths[kept])

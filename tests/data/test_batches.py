@@ -1,13 +1,15 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from mtrain.data.batches import plan_epoch, share_out
-from mtrain.data.encoded import EncodedPairs, Sentences
+from mtrain.data.encoded import EncodedPairs, Sentences, starts_of
 
 
 def corpus(seed, count):
     """Mostly short pairs and a few very long ones. A pair's number is its `starts`."""
-    lengths = np.random.default_rng(seed).lognormal(2, 1, (2, count)).astype(np.int64) + 1
+    lengths = np.random.default_rng(seed).lognormal(2, 1, (2, count)).astype(np.int32) + 1
     return EncodedPairs(*(Sentences(None, np.arange(count), side) for side in lengths))
 
 
@@ -26,6 +28,29 @@ def test_the_order_is_a_function_of_seed_and_epoch():
         return tuple(np.concatenate(plan_epoch(corpus(0, 50), 100, seed, epoch)))
 
     assert len({order(1, 0), order(1, 0), order(1, 1), order(2, 0)}) == 3
+
+
+def test_a_fractional_weight_draws_other_pairs_each_epoch():
+    pairs = replace(corpus(0, 301), weights=[(100, 2.5), (0, 7), (200, 0.1), (1, 0.001)])
+    epochs = [np.bincount(np.concatenate(plan_epoch(pairs, 500, 1, epoch))) for epoch in (0, 1, 0)]
+    for times in epochs:
+        assert sorted(times[:100]) == [2] * 50 + [3] * 50
+        assert sorted(times[100:]) == [0] * 180 + [1] * 21
+    assert epochs[0].tolist() == epochs[2].tolist() != epochs[1].tolist()
+
+
+def test_weights_of_one_change_nothing():
+    weighted = replace(corpus(0, 50), weights=[(20, 1), (30, 1)])
+    order = np.concatenate(plan_epoch(weighted, 100, 1, 2))
+    assert order.tolist() == np.random.default_rng([1, 2]).permutation(50).tolist()
+
+
+def test_a_corpus_may_have_more_tokens_than_32_bits_count():
+    lengths = np.full(300_000, 16_384, np.int32)
+    side = Sentences(None, starts_of(lengths), lengths)
+    pairs = EncodedPairs(side, side)
+    assert pairs.target_tokens == side.starts[-1] + 16_384 == 300_000 * 16_384
+    assert [len(batch) for batch in plan_epoch(pairs, 16_384 * 30_000, 1, 0)] == [30_000] * 10
 
 
 @pytest.mark.parametrize("count", [1, 2, 300])

@@ -7,7 +7,7 @@ import sentencepiece
 from mtrain.config.schema import TokenizerConfig
 from mtrain.errors import InputError
 from mtrain.text.segments import cut_to_fit, split_sentences
-from mtrain.text.tokenizer import Tokenizer
+from mtrain.text.tokenizer import Tokenizer, tidy_spaces
 
 LINES = ["the dog sees the cat", "der Hund sieht die Katze"] * 5
 
@@ -57,6 +57,34 @@ def test_rare_characters_leave_room_for_words():
     tokenizer = Tokenizer.train([*LINES * 500, rare], TokenizerConfig(vocab_size=1000), seed=0)
     assert len(tokenizer.encode("der Hund sieht die Katze")) == 5
     assert tokenizer.decode(tokenizer.encode(rare)) == rare
+
+
+def test_a_ceiling_far_below_the_number_of_characters_is_kept():
+    generator = random.Random(0)
+    characters = [chr(0x4E00 + n) for n in range(3000)]
+    lines = ["".join(generator.choices(characters, k=9)) + "，好吗？" for _ in range(1000)]
+    tokenizer = Tokenizer.train(lines, TokenizerConfig(vocab_size=600), seed=0)
+    assert tokenizer.size <= 600 and "好吗" in tokenizer.vocabulary()
+    assert all(tokenizer.decode(tokenizer.encode(line)) == line for line in lines)
+
+
+@pytest.mark.parametrize(("limit", "size"), [("LINES", 200), ("CHARACTERS", 400)])
+def test_a_large_text_is_sampled_evenly_and_by_the_seed(monkeypatch, limit, size):
+    def learned(seed):
+        lines = (chr(0x4E00 + n) * 2 for n in range(4000))
+        pieces = Tokenizer.train(lines, TokenizerConfig(), seed).vocabulary()
+        return [ord(piece) - 0x4E00 for piece in pieces if len(piece) == 1 and piece != "▁"]
+
+    monkeypatch.setattr(f"mtrain.text.tokenizer.MAX_SAMPLE_{limit}", size)
+    sample = learned(1)
+    assert sample == learned(1) != learned(2)
+    assert 160 <= len(sample) <= 200
+    assert all(25 <= sum(n // 1000 == quarter for n in sample) <= 70 for quarter in range(4))
+
+
+def test_only_a_plain_blank_is_both_printable_and_tidied_away():
+    printable = "".join(filter(str.isprintable, map(chr, range(0x21, 0x3100))))
+    assert tidy_spaces(f" {printable}\t") == tidy_spaces(f"{printable} ") == printable
 
 
 def split_line(line, fits):
