@@ -2,7 +2,7 @@
 # English-German, 4.5 million pairs.
 #
 # NOT RUN TO THE END: we have no score for this recipe. The paper trained for 12 hours on eight
-# GPUs. It needs a GPU, and the corpus is downloaded from the Hugging Face hub and held in memory.
+# GPUs. It needs a GPU, and the corpus is downloaded from the Hugging Face hub.
 
 data:
   source_lang: en
