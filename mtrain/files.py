@@ -1,12 +1,17 @@
 """Reading lines so that line N stays line N, and writing files whole or not at all."""
 
+import bz2
 import codecs
+import gzip
 import json
+import lzma
 import os
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from io import BufferedIOBase
+from itertools import chain, repeat, zip_longest
 from pathlib import Path
 from typing import IO, Any
 
@@ -14,8 +19,20 @@ from mtrain.errors import InputError
 
 MAX_LINE_CHARACTERS = 1_000_000
 CHUNK_BYTES = 256 * 1024
+MAX_PACKING_RATIO = 500  # text packs about 4 times smaller, and XML about 20 times
+ANY_RATIO_BYTES = 32_000_000  # up to here, a file may unpack by any ratio
+
+UNPACKERS: dict[str, Callable[[Any], BufferedIOBase]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+}
 
 PathLike = str | os.PathLike[str]
+
+
+class NotText(InputError):
+    """The bytes of a file are no text in the encoding that it was read in."""
 
 
 def open_input(path: Path) -> BufferedIOBase:
@@ -28,24 +45,65 @@ def open_input(path: Path) -> BufferedIOBase:
         ) from None
 
 
-def line_chunks(stream: BufferedIOBase, name: str, encoding: str = "UTF-8") -> Iterator[list[str]]:
-    """Yield the lines of a stream in bounded chunks, as soon as they arrive.
+def file_bytes(path: Path) -> Iterator[bytes]:
+    """The content of a file in bounded chunks, unpacked if its ending says that it is packed."""
+    with open_input(path) as stream:
+        is_packed = path.suffix.lower() in UNPACKERS
+        yield from _unpacked(stream, path) if is_packed else _stream_bytes(stream)
 
-    Only LF ends a line. A CR before it and a BOM at its start are dropped.
-    """
+
+def _stream_bytes(stream: BufferedIOBase) -> Iterator[bytes]:
+    while chunk := stream.read1(CHUNK_BYTES):
+        yield chunk
+
+
+def _unpacked(packed: BufferedIOBase, path: Path) -> Iterator[bytes]:
+    size, line = 0, 1
+    try:
+        with UNPACKERS[path.suffix.lower()](packed) as stream:
+            for chunk in _stream_bytes(stream):
+                size, line = size + len(chunk), line + chunk.count(b"\n")
+                if size > ANY_RATIO_BYTES and size > MAX_PACKING_RATIO * packed.tell():
+                    raise InputError(
+                        f"{path} unpacks to over {MAX_PACKING_RATIO} times its size, which real "
+                        "text doesn't. If you trust it, unpack it yourself."
+                    )
+                yield chunk
+    except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
+        raise InputError(
+            f"{path}, line {line}: cut off, damaged or not a {path.suffix} file ({error}). Fetch "
+            "it again, or correct its ending."
+        ) from None
+
+
+def decoded(chunks: Iterable[bytes], name: str, encoding: str = "UTF-8") -> Iterator[str]:
+    """Chunks of bytes as chunks of text, none of them empty."""
     decoder = codecs.getincrementaldecoder(encoding)()
-    done, unfinished, at_end = 0, "", False
-    while not at_end:
-        chunk = stream.read1(CHUNK_BYTES)
-        at_end = not chunk
+    line = 1
+    for chunk in chain(chunks, [b""]):
         try:
-            text = unfinished + decoder.decode(chunk, final=at_end)
+            text = decoder.decode(chunk, final=not chunk)
         except UnicodeError as error:
             good = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
-            number = done + good.decode(encoding, "replace").count("\n") + 1
-            raise _not_text(name, number, encoding) from None
+            line += good.decode(encoding, "replace").count("\n")
+            raise _not_text(name, line, encoding) from None
         if "\0" in text:
-            raise _not_text(name, done + text.count("\n", 0, text.index("\0")) + 1, encoding)
+            raise _not_text(name, line + text.count("\n", 0, text.index("\0")), encoding)
+        line += text.count("\n")
+        if text:
+            yield text
+
+
+def line_chunks(stream: BufferedIOBase, name: str, encoding: str = "UTF-8") -> Iterator[list[str]]:
+    """Yield the lines of a stream in bounded chunks, as soon as they arrive."""
+    return split_lines(decoded(_stream_bytes(stream), name, encoding), name)
+
+
+def split_lines(texts: Iterable[str], name: str) -> Iterator[list[str]]:
+    """Only LF ends a line. A CR before it and a BOM at its start are dropped."""
+    done, unfinished = 0, ""
+    for more in chain(texts, [""]):
+        text, at_end = unfinished + more, not more
         *lines, unfinished = text.split("\n")
         first = lines[0] if lines else unfinished  # no other line can be longer than a chunk
         too_long = len(first) > MAX_LINE_CHARACTERS
@@ -69,34 +127,61 @@ def line_chunks(stream: BufferedIOBase, name: str, encoding: str = "UTF-8") -> I
             yield [line.lstrip("\ufeff").rstrip("\r") for line in lines]
 
 
-def _not_text(name: str, number: int, encoding: str) -> InputError:
-    return InputError(
+def _not_text(name: str, number: int, encoding: str) -> NotText:
+    return NotText(
         f"{name}, line {number}: not {encoding} text. Save the file as plain, uncompressed "
         f"{encoding}, for example with `iconv -f ITS_ENCODING -t {encoding}`."
     )
 
 
+def stream_lines(path: Path, encoding: str = "UTF-8") -> Iterator[str]:
+    texts = decoded(file_bytes(path), str(path), encoding)
+    return chain.from_iterable(split_lines(texts, str(path)))
+
+
 def read_lines(path: Path, encoding: str = "UTF-8") -> list[str]:
-    with open_input(path) as stream:
-        return [line for chunk in line_chunks(stream, str(path), encoding) for line in chunk]
+    return list(stream_lines(path, encoding))
+
+
+def stream_aligned(paths: Sequence[Path], encoding: str = "UTF-8") -> Iterator[tuple[str, ...]]:
+    """Line N of each file, for every N. Surplus blank lines at an end are no mismatch."""
+    together = zip_longest(*(stream_lines(path, encoding) for path in paths))
+    blank = 0  # lines that are blank in all files, held back until text follows them
+    for number, lines in enumerate(together, 1):
+        if None in lines:
+            _check_only_blanks_remain(paths, chain([lines], together), number)
+        elif any(map(str.strip, lines)):
+            yield from repeat(("",) * len(paths), blank)
+            yield lines
+            blank = 0
+        else:
+            blank += 1
+
+
+def _check_only_blanks_remain(
+    paths: Sequence[Path], rest: Iterable[tuple[str | None, ...]], first_number: int
+) -> None:
+    counts = dict.fromkeys(paths, first_number - 1)
+    longest, filled = paths[0], 0
+    for number, lines in enumerate(rest, first_number):
+        for path, line in zip(paths, lines, strict=True):
+            if line is not None:
+                counts[path] = number
+                if line.strip() and number > filled:
+                    longest, filled = path, number
+    for path, count in counts.items():
+        if count < filled:
+            raise InputError(
+                f"{longest} has {filled} lines but {path} has {count}. Line N of one must belong "
+                "to line N of the other: find the missing or surplus line."
+            )
 
 
 def read_aligned(paths: Sequence[Path], encoding: str = "UTF-8") -> list[list[str]]:
-    """Read files whose lines belong together. Surplus blank lines at an end are no mismatch."""
-    read = {path: read_lines(path, encoding) for path in dict.fromkeys(paths)}
-    filled = {path: _count_to_last_text(lines) for path, lines in read.items()}
-    longest = max(filled, key=filled.__getitem__)
-    for path, lines in read.items():
-        if len(lines) < filled[longest]:
-            raise InputError(
-                f"{longest} has {filled[longest]} lines but {path} has {len(lines)}. Line N of "
-                "one must belong to line N of the other: find the missing or surplus line."
-            )
-    return [read[path][: filled[longest]] for path in paths]
-
-
-def _count_to_last_text(lines: list[str]) -> int:
-    return next((count for count in range(len(lines), 0, -1) if lines[count - 1].strip()), 0)
+    """The lines of files that belong together, as a list for each file."""
+    distinct = list(dict.fromkeys(paths))  # a pipe that is named twice can be read only once
+    rows = list(stream_aligned(distinct, encoding))
+    return [[row[place] for row in rows] for place in map(distinct.index, paths)]
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """The ways in which a config can name a corpus."""
 
+import os
 import re
 from pathlib import Path
 from typing import Annotated, Literal
@@ -7,8 +8,25 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag
 
 from mtrain.config.values import AnyCase, Count, Location, Positive, Section
+from mtrain.files import UNPACKERS
 
 DEMO_NOTICE = "The demo corpus is made up, so a score on it says nothing about real text."
+
+FORMATS = {
+    ".tsv": "TSV",
+    ".txt": "TSV",
+    ".csv": "CSV",
+    ".jsonl": "JSON",
+    ".ndjson": "JSON",
+    ".json": "JSON",
+    ".parquet": "Parquet",
+    ".tmx": "TMX",
+    ".xlf": "XLIFF",
+    ".xliff": "XLIFF",
+    ".sdlxliff": "XLIFF",
+    ".mqxliff": "XLIFF",
+    ".po": "PO",
+}
 
 
 def _text_encoding(name: str) -> str:
@@ -17,6 +35,12 @@ def _text_encoding(name: str) -> str:
     except (LookupError, UnicodeError):
         raise ValueError(f"unknown encoding {name!r}; write one like latin-1 or gbk") from None
     return name
+
+
+def _separator(text: str) -> str:
+    if len(text) != 1 or text in '"\r\n\0':
+        raise ValueError(f'give one character, such as ";" or "\\t", not {text!r}')
+    return text
 
 
 Encoding = Annotated[str, AfterValidator(_text_encoding)]
@@ -28,7 +52,8 @@ class PathCorpus(Section):
 
     path: Location
     columns: Columns | None = None
-    encoding: Encoding = "UTF-8"
+    separator: Annotated[str, AfterValidator(_separator)] | None = None
+    encoding: Encoding | None = None  # UTF-8, or what an XML or PO file declares
     weight: Positive = 1.0
 
 
@@ -58,13 +83,27 @@ def weight_of(corpus: "Corpus") -> float:
     return 1.0 if isinstance(corpus, Path) else corpus.weight
 
 
+def format_of(path: Path) -> str | None:
+    """The format that a file's ending stands for, whether or not the file is packed."""
+    unpacked = Path(path.stem) if path.suffix.lower() in UNPACKERS else path
+    return FORMATS.get(unpacked.suffix.lower())
+
+
 def text_files(corpus: object, languages: tuple[str, str]) -> list[Path]:
-    """The two line-aligned files that a corpus stands for, if it is of that kind."""
+    """The one file, or the two line-aligned files, that a corpus stands for. A dataset has none."""
     if isinstance(corpus, FilePair):
         return [corpus.source, corpus.target]
-    if isinstance(corpus, PathCorpus):
-        corpus = corpus.path
-    return [Path(f"{corpus}.{each}") for each in languages] if isinstance(corpus, Path) else []
+    path = corpus.path if isinstance(corpus, PathCorpus) else corpus
+    if not isinstance(path, Path):
+        return []
+    sides = [_plain_or_packed(f"{path}.{language}") for language in languages]
+    found = sum(map(os.path.lexists, sides))
+    is_prefix = not format_of(path) or found == 2 or (found == 1 and not os.path.lexists(path))
+    return sides if is_prefix else [path]
+
+
+def _plain_or_packed(name: str) -> Path:
+    return Path(next(filter(os.path.lexists, (name + each for each in ["", *UNPACKERS])), name))
 
 
 def _form(value: object) -> str | None:
@@ -73,8 +112,8 @@ def _form(value: object) -> str | None:
         value = dict(value)
     if not isinstance(value, dict):
         return "<prefix>"
-    forms = {"dataset": "<hub>", "builtin": "<builtin>", "source": "<files>", "target": "<files>"}
-    forms["path"] = "<path>"
+    forms = {"dataset": "<hub>", "builtin": "<builtin>", "path": "<path>"}
+    forms |= {"source": "<files>", "target": "<files>"}
     return next((form for key, form in forms.items() if key in value), None)
 
 
@@ -99,8 +138,8 @@ Corpus = Annotated[
         _form,
         custom_error_type="corpus",
         custom_error_message=(
-            "write a corpus as a path without its language ending, as {source: FILE, target: FILE}"
-            " or as {dataset: NAME, split: NAME}"
+            "write a corpus as a path, as {path: FILE, columns: [SOURCE, TARGET]}, as "
+            "{source: FILE, target: FILE} or as {dataset: NAME, split: NAME}"
         ),
     ),
 ]

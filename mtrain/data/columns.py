@@ -1,68 +1,117 @@
-"""Finding a table's source and target columns."""
+"""Finding a table's source and target columns by their headings."""
 
 import logging
 import re
 from collections.abc import Sequence
 
-from mtrain.errors import InputError
-from mtrain.languages import base_language, english_name
+from mtrain.config.corpora import Columns
+from mtrain.data.advice import SettingNeeded, listed
+from mtrain.languages import Fit, base_language, best_tags, english_name, fit, tag_for
 
 log = logging.getLogger(__name__)
 
+OTHER_CODE = "code "  # starts the meaning of a heading that is a third language's code
+
+_ROLES = {"source": "source", "src": "source", "target": "target", "tgt": "target", "trg": "target"}
+_PLAIN_HEADINGS = {"id", "text", "sentence", "segment", "original", "translation"}
+_AROUND_A_LANGUAGE = re.compile(
+    r"(?<![^\W_])(source|src|target|tgt|trg|text|sentences?|segment|translation)(?![^\W_])"
+)
+
 
 def choose_columns(
-    names: Sequence[str],
-    wanted: tuple[str | int, str | int] | None,
-    languages: tuple[str, str],
-    table: str,
+    names: Sequence[str], wanted: Columns | None, languages: tuple[str, str], table: str
 ) -> list[str]:
     """The names of the source and the target column: those wanted, or else the likely ones."""
-    chosen = (
-        [_named(names, str(each)) for each in wanted] if wanted else _infer(names, languages, table)
-    )
+    if wanted:
+        chosen = [named(names, str(each)) for each in wanted]
+    else:
+        chosen = [*(headed(names, languages) or _first_two(names, languages, table))]
     found = [name for name in dict.fromkeys(chosen) if name]
-    if len(found) < 2:
-        raise InputError(
-            f"{table} has no columns for {' and '.join(map(str, wanted or languages))}; it has "
-            f"{', '.join(names)}. Check the two languages, or name the columns with "
-            "`columns: [SOURCE, TARGET]`."
-        )
-    return found
+    if len(found) == 2:
+        return found
+    candidates = _by_language(names, languages)
+    are_variants = all(candidates) and not wanted
+    raise SettingNeeded(
+        f"{table} has {'several' if are_variants else 'no'} columns for "
+        f"{' and '.join(map(str, wanted or languages))}; it has {listed(names)}. Check the two "
+        "languages, or name the columns, as in",
+        columns=[each[0] for each in candidates] if are_variants else ["SOURCE", "TARGET"],
+    )
 
 
-def _infer(names: Sequence[str], languages: tuple[str, str], table: str) -> Sequence[str | None]:
-    by_language = [_of_language(names, language) for language in languages]
-    by_role = [_named(names, "source", "src"), _named(names, "target", "tgt", "trg")]
-    if all(by_language):
-        return by_language
-    if any(by_language + by_role) or len(names) < 2 or any(map(_names_a_language, names[:2])):
-        return by_role  # the headings mean something, so the first two columns are no safe guess
+def headed(names: Sequence[str], languages: tuple[str, str]) -> tuple[str, str] | None:
+    """The columns that are headed by the two languages, or else as the source and the target."""
+    for sources, targets in [_by_language(names, languages), _by_role(names)]:
+        if len(sources) == len(targets) == 1 and sources != targets:
+            return sources[0], targets[0]
+    return None
+
+
+def named(names: Sequence[str], spelling: str) -> str | None:
+    """The column that has this as its name, its heading in any case, or its number."""
+    known = {str(number): name for number, name in enumerate(names)}
+    known |= {_heading(name): name for name in names} | {name: name for name in names}
+    return known.get(spelling) or known.get(_heading(spelling))
+
+
+def meaning(cell: str, languages: tuple[str, str]) -> str | None:
+    """What a cell would say as a heading: a language, a role or a word like `id`. None for text."""
+    heading, tag = _heading(cell), _tag(cell, languages)
+    for language in languages:
+        if min(fit(heading, language), fit(tag, language)) < Fit.NONE:
+            return language
+    if heading in _PLAIN_HEADINGS or _role(cell):
+        return _role(cell) or heading
+    # Two-letter codes only, and in one case: `src`, `No` and `Hi` are all codes too.
+    if not re.fullmatch(r"[a-z]{2}([-_][a-z]{2,4})?", tag, re.IGNORECASE) or not english_name(tag):
+        return None
+    if tag != heading:
+        return english_name(tag)
+    return None if re.fullmatch(r"[A-Z][a-z]", cell.strip()) else OTHER_CODE + base_language(tag)
+
+
+def _first_two(names: Sequence[str], languages: tuple[str, str], table: str) -> Sequence[str]:
+    """The first two columns, unless the headings mean something that makes them no safe guess."""
+    is_telling = any(_by_language(names, languages)) or any(_by_role(names))
+    harmless = {None, *_PLAIN_HEADINGS} - {"id"}
+    if is_telling or len(names) < 2 or names[0].startswith("translation."):
+        return []
+    if any(meaning(name, languages) not in harmless for name in names[:2]):
+        return []
     log.warning(
-        f"{table}: taking {names[0]} as {languages[0]} and {names[1]} as {languages[1]}. If that "
-        "is wrong, set `columns: [SOURCE, TARGET]`."
+        f"{table}: taking {listed(names[:1])} as {languages[0]} and {listed(names[1:2])} as "
+        f"{languages[1]}. If that is wrong, set `columns: [SOURCE, TARGET]`."
     )
     return names[:2]
+
+
+def _by_language(names: Sequence[str], languages: tuple[str, str]) -> list[list[str]]:
+    tags = [_tag(name, languages) for name in names]
+    return [
+        [name for name in names if _heading(name) == language.lower()]
+        or [name for name, tag in zip(names, tags, strict=True) if tag in best]
+        for language, best in zip(languages, best_tags(tags, languages, Fit.SIBLING), strict=True)
+    ]
+
+
+def _by_role(names: Sequence[str]) -> list[list[str]]:
+    return [
+        [name for name in names if _heading(name) == role]
+        or [name for name in names if _role(name) == role]
+        for role in ("source", "target")
+    ]
 
 
 def _heading(name: str) -> str:
     return name.removeprefix("translation.").strip().lower()
 
 
-def _named(names: Sequence[str], *spellings: str) -> str | None:
-    """The column that has one of these as its name, its heading in any case, or its number."""
-    known = {str(number): name for number, name in enumerate(names)}
-    known |= {_heading(name): name for name in names} | {name: name for name in names}
-    found = (known.get(each) or known.get(_heading(each)) for each in spellings)
-    return next(filter(None, found), None)
+def _role(name: str) -> str | None:
+    return _ROLES.get(re.sub(r"[ _-]?(text|sentence|segment)s?$", "", _heading(name)))
 
 
-def _of_language(names: Sequence[str], language: str) -> str | None:
-    spellings = {base_language(language), (english_name(language) or language).lower()}
-    related = [name for name in names if base_language(_heading(name)) in spellings]
-    return _named(names, language) or (related[0] if len(related) == 1 else None)
-
-
-def _names_a_language(name: str) -> bool:
-    # Two-letter codes only: too many three-letter words, such as `src` and `tgt`, are codes.
-    is_code = re.fullmatch(r"[a-z]{2}([-_][a-z]{2,4})?", _heading(name))
-    return name.startswith("translation.") or bool(is_code and english_name(_heading(name)))
+def _tag(name: str, languages: tuple[str, str]) -> str:
+    """`de` for `DE`, `German`, `text_de` or `Target (German)`."""
+    label = _AROUND_A_LANGUAGE.sub("", _heading(name)).strip(" _-:")
+    return tag_for(label[1:-1] if label[:1] + label[-1:] in ("()", "[]") else label, languages)

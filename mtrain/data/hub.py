@@ -5,30 +5,58 @@ import errno
 import re
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from mtrain.config.corpora import HubCorpus
-from mtrain.data.columns import choose_columns
+from mtrain.data.formats.arrow import BATCH_ROWS, arrow_rows
+from mtrain.data.formats.fields import choose_fields
+from mtrain.data.rows import Reading
 from mtrain.errors import InputError, RunError
 
 _HUB_SPLITS = {"train": "train", "valid": "validation", "test": "test"}
 
 
-def read_dataset(corpus: HubCorpus, split: str, languages: tuple[str, str]) -> list[list[str]]:
-    """The source texts and the target texts. A missing cell is an empty text."""
-    # A local folder gets a cache of its own: the shared one would miss some edits to it.
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        table = _load(corpus, corpus.split or _HUB_SPLITS[split], scratch)
-        table = table.flatten()  # `translation` becomes `translation.en` and `translation.de`
-        nested = [name for name in table.column_names if name.startswith("translation.")]
-        offered = nested if nested and not corpus.columns else table.column_names
-        names = choose_columns(offered, corpus.columns, languages, corpus.dataset)
-        return [_texts(table[name].to_pylist(), name, corpus.dataset) for name in names]
+def split_of(corpus: HubCorpus, split: str) -> str:
+    """What the dataset calls the split that is to be read."""
+    return corpus.split or _HUB_SPLITS[split]
 
 
-def _load(corpus: HubCorpus, split: str, scratch: str) -> Any:
+def read_dataset(corpus: HubCorpus, split: str, languages: tuple[str, str], name: str) -> Reading:
+    tables = _tables(corpus, split)
+    columns = choose_fields(next(tables).flatten().column_names, corpus.columns, languages, name)
+    return Reading(columns, arrow_rows(tables, columns, name))
+
+
+def dataset_files(corpus: HubCorpus, split: str) -> list[Path]:
+    """The files that decide a split's rows. A dataset on the hub is downloaded for this."""
+    with _builder(corpus) as builder, _explained(corpus):
+        if not _is_local(corpus):
+            builder.download_and_prepare()
+            cached = builder.as_dataset(split_of(corpus, split)).cache_files
+            return [Path(each["filename"]) for each in cached]
+        by_split = builder.config.data_files or {}
+        # A split such as `train[:10%]` or `train+test` is no key, so all files count.
+        files = by_split.get(split_of(corpus, split)) or chain(*by_split.values())
+        card = Path(corpus.dataset).expanduser() / "README.md"
+        return [*map(Path, files), *filter(Path.is_file, [card])]
+
+
+def _tables(corpus: HubCorpus, split: str) -> Iterator[Any]:
+    """The split in batches of rows, from its files on the disk. The first batch has no rows."""
+    with _builder(corpus) as builder:
+        with _explained(corpus):
+            builder.download_and_prepare()
+            dataset = builder.as_dataset(split_of(corpus, split)).with_format("arrow")
+        yield dataset.data.schema.empty_table()
+        yield from dataset.iter(BATCH_ROWS)
+
+
+def _is_local(corpus: HubCorpus) -> bool:
     folder = Path(corpus.dataset).expanduser()
     is_local = folder.is_dir()
     if not is_local and (
@@ -42,44 +70,50 @@ def _load(corpus: HubCorpus, split: str, scratch: str) -> Any:
         )
     if is_local and corpus.revision:
         raise InputError(f"{corpus.dataset} is a local folder, so it has no revision. Remove it.")
+    return is_local
+
+
+@contextmanager
+def _builder(corpus: HubCorpus) -> Iterator[Any]:
+    is_local = _is_local(corpus)
 
     import datasets  # takes seconds, and plain files don't need it
-    from huggingface_hub.errors import LocalEntryNotFoundError  # a download that broke off
 
     datasets.config.HF_UPDATE_DOWNLOAD_COUNTS = False  # or even local files are reported online
     if is_local or not sys.stderr.isatty():
         datasets.disable_progress_bars()
-    open_builder = partial(
-        datasets.load_dataset_builder,
-        str(folder.resolve()) if is_local else corpus.dataset,
-        corpus.name,
-        revision=corpus.revision,
-        cache_dir=scratch if is_local else None,
-    )
+    # A local folder gets a cache of its own: the shared one would miss some edits to it.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        open_builder = partial(
+            datasets.load_dataset_builder,
+            str(Path(corpus.dataset).expanduser().resolve()) if is_local else corpus.dataset,
+            corpus.name,
+            revision=corpus.revision,
+            cache_dir=scratch if is_local else None,
+        )
+        with _explained(corpus):
+            builder = open_builder()
+            if (
+                builder.name == "csv"
+            ):  # pandas takes `null` for no text, and a TSV's `"` for quoting
+                quoting = csv.QUOTE_NONE if builder.config.sep == "\t" else builder.config.quoting
+                builder = open_builder(na_filter=False, quoting=quoting)
+        yield builder
+
+
+@contextmanager
+def _explained(corpus: HubCorpus) -> Iterator[None]:
+    from huggingface_hub.errors import LocalEntryNotFoundError  # a download that broke off
+
     try:
-        builder = open_builder()
-        if builder.name == "csv":  # or pandas takes `null` for no text, and a TSV's `"` for quoting
-            quoting = csv.QUOTE_NONE if builder.config.sep == "\t" else builder.config.quoting
-            builder = open_builder(na_filter=False, quoting=quoting)
-        builder.download_and_prepare()
-        dataset = builder.as_dataset(split)
+        yield
     except Exception as error:  # each file format and each library beneath has kinds of its own
         reason = error.__cause__ or error
         if isinstance(reason, MemoryError) or getattr(reason, "errno", None) == errno.ENOSPC:
             raise reason from None
         problem = f"cannot load the dataset {corpus.dataset}: {str(reason).strip().rstrip('.')}."
         is_wrong_request = isinstance(error, FileNotFoundError | ValueError | RuntimeError)
-        if is_local or (is_wrong_request and not isinstance(reason, LocalEntryNotFoundError)):
+        is_away = isinstance(reason, LocalEntryNotFoundError)
+        if _is_local(corpus) or (is_wrong_request and not is_away):
             raise InputError(f"{problem} Check `dataset`, `name` and `split`.") from None
         raise RunError(f"data: {problem} Check the network, or use a local folder.") from None
-    return dataset.with_format("arrow")[:]
-
-
-def _texts(cells: list[Any], column: str, dataset: str) -> list[str]:
-    for row, cell in enumerate(cells, 1):
-        if cell is not None and (not isinstance(cell, str) or "\0" in cell):
-            raise InputError(
-                f"the dataset {dataset}, row {row}: column {column} holds {cell!r:.60}, which is "
-                "not text. Name the two text columns with `columns: [SOURCE, TARGET]`."
-            )
-    return [cell or "" for cell in cells]

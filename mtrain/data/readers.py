@@ -1,69 +1,167 @@
-"""Reading any corpus that a config can name as pairs of text."""
+"""Reading any corpus that a config can name, as a stream of rows."""
 
 import hashlib
+import os
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 
-from mtrain.config.corpora import BuiltinCorpus, Corpus, FilePair, HubCorpus, PathCorpus, text_files
-from mtrain.data.hub import read_dataset
+from mtrain.config.corpora import (
+    FORMATS,
+    BuiltinCorpus,
+    Corpus,
+    FilePair,
+    HubCorpus,
+    PathCorpus,
+    format_of,
+    text_files,
+)
+from mtrain.data.advice import SettingNeeded, as_yaml
+from mtrain.data.formats.arrow import read_parquet
+from mtrain.data.formats.delimited import read_delimited
+from mtrain.data.formats.gettext import read_catalogue
+from mtrain.data.formats.json_records import read_json
+from mtrain.data.formats.tmx import read_tmx
+from mtrain.data.formats.xliff import read_xliff
+from mtrain.data.hub import dataset_files, read_dataset, split_of
 from mtrain.data.rows import Pair as Pair
-from mtrain.data.rows import Row
+from mtrain.data.rows import Reading, Row
+from mtrain.data.sides import are_swapped, warn_of_missing_scripts
 from mtrain.errors import InputError
-from mtrain.files import read_aligned
-from mtrain.text.tokenizer import tidy_spaces
+from mtrain.files import NotText, file_bytes, stream_aligned
+
+ROWS_CHECKED_FOR_SCRIPTS = 300
+
+# Each format's reader, and the settings that it can use.
+_READERS = {
+    "TSV": (read_delimited, {"columns", "encoding", "separator"}),
+    "CSV": (read_delimited, {"columns", "encoding", "separator"}),
+    "JSON": (read_json, {"columns", "encoding"}),
+    "Parquet": (read_parquet, {"columns"}),
+    "TMX": (read_tmx, {"columns", "encoding"}),
+    "XLIFF": (read_xliff, {"columns", "encoding"}),
+    "PO": (read_catalogue, {"columns", "encoding"}),
+}
+
+Resolved = PathCorpus | FilePair | HubCorpus  # here a PathCorpus is always one file
 
 
 def read_rows(corpus: Corpus, split: str, languages: tuple[str, str]) -> Iterator[Row]:
     """The rows of one corpus of a split (`train`, `valid` or `test`)."""
-    try:
-        sides = _read_sides(corpus, split, languages)
-    except InputError as error:
-        raise InputError(f"data.{split}: {error}") from None
-    paths = text_files(corpus, languages)
-    name = str(paths[0]) if paths else getattr(corpus, "dataset", "demo")
-    for number, (source, target) in enumerate(zip(*sides, strict=True), 1):
-        yield Row.tidy(source, target, name, number)
+    with _explained(corpus, split):
+        resolved = _resolve(corpus, languages)
+        columns, rows = _read(resolved, split, languages, isinstance(corpus, BuiltinCorpus))
+        first = list(islice(rows, ROWS_CHECKED_FOR_SCRIPTS))
+        pairs = [row for row in first if row.source and row.target and not row.problem]
+        if are_swapped(pairs, languages):
+            raise _swapped(resolved, pairs[0].file, [columns[1], columns[0]], languages)
+        warn_of_missing_scripts(pairs, languages)
+        yield from first
+        yield from rows
 
 
 def corpus_digest(corpus: Corpus, split: str, languages: tuple[str, str]) -> str:
     """A hash of a corpus's content and of the settings that decide how it is read."""
-    digest = hashlib.sha256(repr(languages).encode())
-    for row in read_rows(corpus, split, languages):
-        digest.update(repr(row[:2]).encode())
-    return digest.hexdigest()
+    with _explained(corpus, split):
+        resolved = _resolve(corpus, languages)
+        settings = resolved.model_dump(include={"columns", "encoding", "separator", "name"})
+        paths = text_files(corpus, languages)
+        if isinstance(resolved, PathCorpus):
+            settings["format"] = format_of(resolved.path)
+        elif isinstance(resolved, HubCorpus):
+            settings["split"] = split_of(resolved, split)
+            if isinstance(corpus, BuiltinCorpus):  # which spares importing datasets
+                paths = sorted(Path(resolved.dataset).glob("*.parquet"))
+            else:
+                paths = dataset_files(resolved, split)
+        parts = [languages, sorted(settings.items()), *map(_file_digest, paths)]
+        return hashlib.sha256(repr(parts).encode()).hexdigest()
+
+
+def _file_digest(path: Path) -> bytes:
+    if os.path.lexists(path) and path.is_fifo():  # reading it would use it up
+        return os.urandom(32)
+    digest = hashlib.sha256()
+    for chunk in file_bytes(path):
+        digest.update(chunk)
+    return digest.digest()
+
+
+def _resolve(corpus: Corpus, languages: tuple[str, str]) -> Resolved:
+    """Spell out the short forms: a bare path, a prefix and a built-in corpus."""
+    if isinstance(corpus, BuiltinCorpus):
+        return HubCorpus(dataset=str(Path(__file__).with_name(corpus.builtin)), split=corpus.split)
+    if isinstance(corpus, Path):
+        corpus = PathCorpus(path=corpus)
+    if not isinstance(corpus, PathCorpus):
+        return corpus
+    paths = text_files(corpus, languages)
+    if len(paths) == 1:
+        kind = str(format_of(corpus.path))
+        _check_settings(corpus, f"a {kind} file", _READERS[kind][1])
+        return corpus
+    if os.path.lexists(corpus.path) and not any(map(os.path.exists, paths)):
+        raise InputError(
+            f"{corpus.path} stands for the line-aligned files {paths[0]} and {paths[1]}, which "
+            "don't exist. Leave out the language ending, or write {source: FILE, target: FILE}, "
+            "or {dataset: FOLDER} for a Hugging Face dataset. A file with both languages must "
+            f"end in one of {' '.join(FORMATS)}: unzip an archive, and save a spreadsheet as CSV."
+        )
+    _check_settings(corpus, "the prefix of two line-aligned files", {"encoding"})
+    return FilePair(source=paths[0], target=paths[1], encoding=corpus.encoding or "UTF-8")
+
+
+def _check_settings(corpus: PathCorpus, kind: str, usable: set[str]) -> None:
+    for key in corpus.model_dump(exclude={"path", "weight", *usable}, exclude_none=True):
+        raise InputError(f"{corpus.path} is {kind}, for which `{key}` means nothing. Remove it.")
+
+
+def _read(corpus: Resolved, split: str, languages: tuple[str, str], is_builtin: bool) -> Reading:
+    match corpus:
+        case PathCorpus():
+            reader, _ = _READERS[str(format_of(corpus.path))]
+            return reader(corpus, languages)
+        case HubCorpus():
+            name = Path(corpus.dataset).name if is_builtin else corpus.dataset
+            return read_dataset(corpus, split, languages, name)
+        case FilePair():
+            name = str(corpus.source)
+            lines = enumerate(stream_aligned([corpus.source, corpus.target], corpus.encoding), 1)
+            return Reading((0, 1), (Row.tidy(one, other, name, at) for at, (one, other) in lines))
+
+
+def _swapped(
+    corpus: Resolved, name: str, columns: list[str | int], languages: tuple[str, str]
+) -> InputError:
+    problem = (
+        f"{name}: the sides are swapped. By their scripts, what is read as {languages[0]} is "
+        f"{languages[1]}, and the other way round. To turn them round, write"
+    )
+    if isinstance(corpus, FilePair):
+        turned = {"source": str(corpus.target), "target": str(corpus.source)}
+        return InputError(f"{problem} `{as_yaml(turned)}`.")
+    return SettingNeeded(problem, columns=columns)
+
+
+@contextmanager
+def _explained(corpus: Corpus, split: str) -> Iterator[None]:
+    """Put an error in terms of the config: which key it is about, and how to write the corpus."""
+    try:
+        yield
+    except InputError as error:
+        if isinstance(error, NotText):
+            error = SettingNeeded(f"{error} Or name its encoding, as in", encoding="ITS_ENCODING")
+        message = str(error)
+        if isinstance(error, SettingNeeded) and isinstance(corpus, Path):
+            message = error.for_bare_path(corpus)
+        raise InputError(f"data.{split}: {message}") from None
 
 
 def read_pairs(corpora: Sequence[Corpus], split: str, languages: tuple[str, str]) -> list[Pair]:
     """The pairs of one split (`train`, `valid` or `test`), each side on one line."""
-    pairs: list[Pair] = []
-    for corpus in corpora:
-        try:
-            sources, targets = _read_sides(corpus, split, languages)
-        except InputError as error:
-            raise InputError(f"data.{split}: {error}") from None
-        pairs += map(Pair, map(tidy_spaces, sources), map(tidy_spaces, targets))
+    rows = (row for corpus in corpora for row in read_rows(corpus, split, languages))
+    pairs = [Pair(row.source, row.target) for row in rows if not row.problem]
     if not any(map(all, pairs)):
         raise InputError(f"data.{split}: no pair has text on both sides. Check the corpus.")
     return pairs
-
-
-def _read_sides(corpus: Corpus, split: str, languages: tuple[str, str]) -> list[list[str]]:
-    match corpus:
-        case FilePair() | PathCorpus():
-            return read_aligned(text_files(corpus, languages), corpus.encoding)
-        case HubCorpus():
-            return read_dataset(corpus, split, languages)
-        case BuiltinCorpus():
-            folder = Path(__file__).with_name(corpus.builtin)
-            return read_dataset(
-                HubCorpus(dataset=str(folder), split=corpus.split), split, languages
-            )
-        case Path():
-            paths = text_files(corpus, languages)
-            if corpus.exists() and not any(path.exists() for path in paths):
-                raise InputError(
-                    f"{corpus} stands for the line-aligned files {paths[0]} and {paths[1]}, which "
-                    "don't exist. Leave out the language ending, or write {source: FILE, target: "
-                    "FILE}, or {dataset: FOLDER} for a Hugging Face dataset."
-                )
-            return read_aligned(paths)

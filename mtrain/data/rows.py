@@ -1,7 +1,9 @@
 """What reading a corpus gives: rows that know where they came from."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
+from mtrain.config.corpora import Columns
 from mtrain.text.tokenizer import tidy_spaces
 
 
@@ -25,3 +27,10 @@ class Row(NamedTuple):
     ) -> "Row":
         """A row with each side on one line."""
         return cls(tidy_spaces(source), tidy_spaces(target), file, line, problem)
+
+
+class Reading(NamedTuple):
+    """The rows of a file, and the `columns` setting that says where their sides came from."""
+
+    columns: Columns
+    rows: Iterator[Row]

@@ -1,0 +1,162 @@
+"""TSV, in which a quote is text, and CSV, in which a quoted cell may span lines."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, islice
+from pathlib import Path
+
+from mtrain.config.corpora import Columns, PathCorpus, format_of
+from mtrain.data.advice import SettingNeeded, listed
+from mtrain.data.columns import headed
+from mtrain.data.formats import tables
+from mtrain.data.formats.tables import FIRST_RECORDS, Record
+from mtrain.data.rows import Reading, Row
+from mtrain.errors import InputError
+from mtrain.files import MAX_LINE_CHARACTERS, stream_lines
+
+MAX_RECORD_LINES = 10_000
+SEPARATORS = ",;\t|"
+
+Line = tuple[int, str]  # its number and its text
+
+
+def read_table(
+    path: Path, languages: tuple[str, str], columns: Columns | None = None, encoding: str = "UTF-8"
+) -> Iterator[Row]:
+    """The rows of a CSV file, or under any other ending of a TSV file."""
+    return read_delimited(PathCorpus(path=path, columns=columns, encoding=encoding), languages).rows
+
+
+def read_delimited(corpus: PathCorpus, languages: tuple[str, str]) -> Reading:
+    name, separator = str(corpus.path), corpus.separator
+    lines = enumerate(stream_lines(corpus.path, corpus.encoding or "UTF-8"), 1)
+    first = _first_lines(lines)
+    if first and (hint := re.fullmatch(r'"?sep=([^"\r])"?[\s,;]*', first[0][1], re.IGNORECASE)):
+        first, separator = first[1:], separator or hint[1]  # Excel's way to name it
+    is_csv = format_of(corpus.path) == "CSV"
+    separator = separator or (_likely_separator(first, corpus, languages) if is_csv else "\t")
+    if is_csv or separator != "\t":
+        sample = _sample(first, separator)
+        records = _quoted_records(chain(first, lines), separator, name)
+        records = _unless_swallowing(records, tables.usual_width(sample), separator, name)
+    else:
+        sample = list(tables.without_empty(_plain_records(first)))
+        _check_header_is_unquoted(sample, name, languages)
+        records = _plain_records(chain(first, lines))
+    _check_has_columns(sample, separator, corpus, languages)
+    return tables.read_records(records, name, corpus.columns, languages)
+
+
+def _first_lines(lines: Iterator[Line]) -> list[Line]:
+    """The lines up to the hundredth with text, less those that come before any text."""
+    first = list(islice((line for line in lines if line[1].strip()), 1))
+    filled = 1
+    while filled < FIRST_RECORDS and len(first) < MAX_RECORD_LINES and (line := next(lines, None)):
+        first.append(line)
+        filled += bool(line[1].strip())
+    return first
+
+
+def _plain_records(lines: Iterable[Line]) -> Iterator[Record]:
+    return (Record(number, text.split("\t")) for number, text in lines)
+
+
+def _quoted_records(lines: Iterable[Line], separator: str, name: str) -> Iterator[Record]:
+    taken: list[Line] = []  # the lines of the record that is being read
+
+    def feed() -> Iterator[str]:
+        for line in lines:
+            taken.append(line)
+            if len(taken) > MAX_RECORD_LINES:
+                raise _open_quote(name, taken[0][0])
+            yield line[1].replace("\r", " ").rstrip(" ") + "\n"  # csv ends a row at a lone CR
+
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
+    reader = csv.reader(feed(), delimiter=separator, skipinitialspace=separator != " ", strict=True)
+    while True:
+        try:
+            cells = next(reader)
+            yield Record(taken[0][0], cells)
+        except StopIteration:
+            return
+        except csv.Error:
+            if len(taken) > 1:  # there is no telling where the next row starts
+                raise _open_quote(name, taken[0][0]) from None
+            yield Record(taken[0][0], taken[0][1].split(separator), is_broken=True)
+        taken.clear()
+
+
+def _unless_swallowing(
+    records: Iterable[Record], width: int, separator: str, name: str
+) -> Iterator[Record]:
+    """Two stray quotes make one valid cell of the rows between them, but spoil the width."""
+    for record in records:
+        if len(record.cells) != width and any(
+            "\n" in cell and separator in cell for cell in record.cells
+        ):
+            raise _open_quote(name, record.line)
+        yield record
+
+
+def _open_quote(name: str, line: int) -> InputError:
+    return InputError(
+        f"{name}, line {line}: a quote opens a cell that doesn't end properly, and would swallow "
+        'the rows below. Put the whole cell in quotes, and write a quote inside it as "".'
+    )
+
+
+def _sample(lines: list[Line], separator: str) -> list[Record]:
+    records: list[Record] = []
+    with suppress(InputError):  # the lines may end in the middle of a cell
+        for record in tables.without_empty(_quoted_records(lines, separator, "")):
+            records.append(record)
+    return records
+
+
+def _likely_separator(lines: list[Line], corpus: PathCorpus, languages: tuple[str, str]) -> str:
+    """The separator that gives a header, or else the most rows of one width."""
+
+    def merit(separator: str) -> tuple[bool, int]:
+        sample = _sample(lines, separator)
+        width = tables.usual_width(sample)
+        whole = sum(len(each.cells) == width > 1 and not each.is_broken for each in sample)
+        return bool(tables.find_header(sample, corpus.columns, languages)), whole
+
+    merits = {separator: merit(separator) for separator in SEPARATORS}
+    best = [separator for separator in merits if merits[separator] == max(merits.values())]
+    if len(best) > 1 and any(merits[best[0]]):
+        raise SettingNeeded(
+            f"{corpus.path}: {' and '.join(map(repr, best))} would divide its rows equally well. "
+            "Add a header with the two languages, or say which is the separator, as in",
+            separator=best[-1],
+        )
+    return best[0]
+
+
+def _check_has_columns(
+    sample: list[Record], separator: str, corpus: PathCorpus, languages: tuple[str, str]
+) -> None:
+    header = tables.find_header(sample, corpus.columns, languages)
+    below = sample[sample.index(header) :] if header else sample
+    if tables.usual_width(below) != 1:
+        return
+    line, (text,), _ = next(each for each in below if len(each.cells) == 1)
+    others = SEPARATORS.replace(separator, "")
+    raise SettingNeeded(
+        f"{corpus.path}, line {line}: most rows have no {separator!r} between two cells, such as "
+        f"{listed([text])}. Write two line-aligned files as {{source: FILE, target: FILE}}, or "
+        "name this file's separator, as in",
+        separator=max(others, key=lambda other: sum(other in each.cells[0] for each in below)),
+    )
+
+
+def _check_header_is_unquoted(sample: list[Record], name: str, languages: tuple[str, str]) -> None:
+    for line, cells, _ in sample[: tables.MAX_TITLE_ROWS + 1]:
+        quoted = [cell[1:-1] for cell in cells if cell[:1] == cell[-1:] == '"']
+        if len(quoted) <= tables.MAX_HEADINGS and headed(quoted, languages):
+            raise InputError(
+                f"{name}, line {line}: the header is in quotes, but in TSV a quote is text. Give "
+                "the file the ending .csv, under which cells may be quoted."
+            )

@@ -1,0 +1,167 @@
+"""From a grid of cells to rows: finding its width, its header and its two columns."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice, takewhile
+from typing import NamedTuple
+
+from mtrain.config.corpora import Columns
+from mtrain.data.advice import SettingNeeded, listed
+from mtrain.data.columns import OTHER_CODE, choose_columns, headed, meaning, named
+from mtrain.data.rows import Reading, Row
+
+FIRST_RECORDS = 100  # these decide a table's shape
+MAX_TITLE_ROWS = 20
+MAX_HEADINGS = 1000
+
+
+class Record(NamedTuple):
+    line: int
+    cells: list[str]
+    is_broken: bool = False
+
+    @property
+    def filled(self) -> int:
+        return sum(bool(cell.strip()) for cell in self.cells)
+
+
+def without_empty(records: Iterable[Record]) -> Iterator[Record]:
+    return (record for record in records if record.is_broken or any(map(str.strip, record.cells)))
+
+
+def usual_width(records: Sequence[Record]) -> int:
+    """The width of most records. One cell, which is what a title has, wins no tie."""
+    widths = Counter(len(record.cells) for record in records if not record.is_broken)
+    return max(widths, key=lambda width: (widths[width], width > 1), default=0)
+
+
+def read_records(
+    records: Iterable[Record], name: str, wanted: Columns | None, languages: tuple[str, str]
+) -> Reading:
+    records = without_empty(records)
+    first = list(islice(records, FIRST_RECORDS))
+    if not first:
+        return Reading((0, 1), iter(()))
+    header = find_header(first, wanted, languages)
+    above = list(takewhile(lambda record: record is not header, first)) if header else []
+    body = first[len(above) + bool(header) :]
+    width = usual_width(first[len(above) :])
+    table = f"{name}, line {(header or first[0]).line}: the table"
+    if header:
+        places = _places_under(header, body, wanted, languages, table)
+    else:
+        places = _places_without_header(body, wanted, table)
+    if max(places) >= width or places[0] == places[1]:
+        raise SettingNeeded(
+            f"{table} has {width} cells in most of its first rows, and so no two columns "
+            f"{places[0]} and {places[1]}. It has {listed((header or first[0]).cells)}. Number the "
+            "source and the target from 0, as in",
+            columns=[0, 1],
+        )
+    # What stands above the header is a title, but if it might be a pair it is counted.
+    doubtful = [record._replace(is_broken=True) for record in above if record.filled > 1]
+    rows = (
+        _row(record, name, places, width)
+        for record in chain(doubtful, body, records)
+        if not header or record.cells != header.cells  # joined files repeat their header
+    )
+    return Reading(places, rows)
+
+
+def _row(record: Record, name: str, places: tuple[int, int], width: int) -> Row:
+    line, cells, is_broken = record
+    if is_broken or len(cells) != width:
+        return Row.tidy("".join(cells[:1]), " | ".join(cells[1:]), name, line, "malformed")
+    return Row.tidy(cells[places[0]], cells[places[1]], name, line)
+
+
+def find_header(
+    first: Sequence[Record], wanted: Columns | None, languages: tuple[str, str]
+) -> Record | None:
+    top = [each for each in first[: MAX_TITLE_ROWS + 1] if 1 < len(each.cells) <= MAX_HEADINGS]
+    if wanted and not _are_numbers(wanted):
+        naming = (each for each in top if all(named(each.cells, str(name)) for name in wanted))
+        return next(naming, None)
+    if certain := next((record for record in top if headed(record.cells, languages)), None):
+        return certain
+    # Headings that settle nothing are only believed in the first row that is as full as the rest.
+    fullness = Counter(record.filled for record in first)
+    usual = max(fullness, key=lambda filled: (fullness[filled], filled), default=0)
+    opening = next((record for record in top if record.filled >= usual - (usual > 2)), None)
+    return opening if opening and _looks_like_headings(opening.cells, wanted, languages) else None
+
+
+def _looks_like_headings(
+    cells: list[str], wanted: Columns | None, languages: tuple[str, str]
+) -> bool:
+    """A doubt counts as a header, which ends in a message, but with `columns` as a pair."""
+    if wanted:
+        cells = [cells[int(place)] for place in wanted if int(place) < len(cells)]
+    meanings = {each for cell in cells if (each := meaning(cell, languages))}
+    if wanted:
+        return len(meanings) == 2 and not all(each.startswith(OTHER_CODE) for each in meanings)
+    return len(meanings) > 1 or bool(meanings & set(languages))
+
+
+def _are_numbers(wanted: Columns) -> bool:
+    return all(re.fullmatch(r"[0-9]{1,6}", str(each)) for each in wanted)
+
+
+def _places_under(
+    header: Record,
+    body: Sequence[Record],
+    wanted: Columns | None,
+    languages: tuple[str, str],
+    table: str,
+) -> tuple[int, int]:
+    if wanted and _are_numbers(wanted):
+        return int(wanted[0]), int(wanted[1])
+    names = [cell.strip() for cell in header.cells]
+    chosen = choose_columns(names, wanted, languages, table)
+    source, target = map(names.index, chosen)
+    unheaded = [record for record in body if any(map(str.strip, record.cells[len(names) :]))]
+    if len(unheaded) > max(1, len(body) / 2):  # R, for one, gives the first column no heading
+        raise SettingNeeded(
+            f"{table} has {len(names)} headings over rows with more cells, such as "
+            f"{listed(unheaded[0].cells)}. Number the two columns from 0, as in",
+            columns=[source, target],
+        )
+    if any(names.count(name) > 1 for name in chosen):
+        raise SettingNeeded(
+            f"{table} repeats a heading; it has {listed(names)}. Number the two columns from 0, "
+            "as in",
+            columns=[source, target],
+        )
+    return source, target
+
+
+def _places_without_header(
+    body: Sequence[Record], wanted: Columns | None, table: str
+) -> tuple[int, int]:
+    width = usual_width(body)
+    grid = [record.cells for record in body if len(record.cells) == width]
+    if wanted and _are_numbers(wanted):
+        return int(wanted[0]), int(wanted[1])
+    if wanted:
+        raise SettingNeeded(
+            f"{table} has no header with {wanted[0]} and {wanted[1]}; it starts with "
+            f"{listed((grid or [body[0].cells])[0])}. Use its headings, or numbers from 0, as in",
+            columns=[0, 1],
+        )
+    texts = [place for place, cells in enumerate(zip(*grid, strict=True)) if _is_text(cells)]
+    if len(texts) >= 2 and texts[:2] != [0, 1]:
+        raise SettingNeeded(
+            f"{table} has no header, and its first two columns are not both text: it starts with "
+            f"{listed(grid[0])}. Number the source and the target column from 0, as in",
+            columns=texts[:2],
+        )
+    return 0, 1
+
+
+def _is_text(cells: Sequence[str]) -> bool:
+    """Whether a column holds something else than numbers, ids, dates or one repeated label."""
+    filled = [cell.strip() for cell in cells if cell.strip()]
+    is_label = len(filled) > 1 and len(set(filled)) == 1 and re.fullmatch(r"[a-z_-]+", filled[0])
+    ids = sum(bool(re.fullmatch(r"[\d :T./-]+|(?=\D*\d)[!-~]+", cell)) for cell in filled)
+    return not is_label and ids < len(filled) / 2

@@ -1,0 +1,118 @@
+"""Streaming the translation units of an XML file, and taking the text out of inline markup."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from lxml import etree
+
+from mtrain.config.corpora import PathCorpus
+from mtrain.data.advice import listed
+from mtrain.errors import InputError
+from mtrain.files import decoded, file_bytes
+
+MAX_UNIT_BYTES = 16_000_000  # with all that stands between it and the unit before
+XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
+
+Element = etree._Element
+
+# These hold the codes of the original document, such as <b>, and no words of the sentence.
+_PAIRED_CODES = {"bpt", "ept", "it", "bx", "ex", "sc", "ec", "sm", "em"}
+_LONE_CODES = {"ph", "ut", "x", "cp"}
+_LONE_CODE = "\0"  # marks where one stood; no XML text can hold it
+_WORDS_RUN_TOGETHER = re.compile(r"(?<=[^\s(\[\"'\0\u2e80-\uffef])\0+(?=[^\W_\u2e80-\uffef])")
+
+
+def stream_units(corpus: PathCorpus, root: str, tags: Sequence[str]) -> Iterator[Element]:
+    """Each element with one of the tags, in any namespace. Its ancestors keep their attributes."""
+    name = str(corpus.path)
+    chunks = file_bytes(corpus.path)
+    if corpus.encoding:
+        chunks = (text.encode() for text in decoded(chunks, name, corpus.encoding))
+    # No DTD or external entity is loaded, and libxml2 stops internal ones that multiply.
+    parser: Any = etree.XMLPullParser(
+        tag=[f"{{*}}{tag}" for tag in tags],
+        encoding="UTF-8" if corpus.encoding else None,
+        resolve_entities="internal",
+        no_network=True,
+        remove_comments=True,
+        remove_pis=True,
+        collect_ids=False,
+    )
+    pending, line = 0, 1
+    try:
+        for chunk in chunks:
+            parser.feed(chunk)
+            for error in parser.feed_error_log.filter_from_errors():  # else raised only at the end
+                raise _broken(name, error.line, error.message)
+            units = [unit for _, unit in parser.read_events()]
+            pending += len(chunk)
+            if units:
+                _check_root(units[0].getroottree().getroot(), root, name)
+                yield from units
+                pending, line = 0, line_of(units[-1])
+                _forget_all_before(units[-1])
+            if pending > MAX_UNIT_BYTES:
+                raise InputError(
+                    f"{name}, line {line}: no <{tags[0]}> ends in the {MAX_UNIT_BYTES:,} bytes "
+                    f"after this line. Check that it is {root.upper()}, without embedded files."
+                )
+        _check_root(parser.close(), root, name)
+        yield from (unit for _, unit in parser.read_events())
+    except etree.XMLSyntaxError as error:
+        raise _broken(name, error.lineno or 1, error.msg) from None
+
+
+def _check_root(element: Element, expected: str, name: str) -> None:
+    if tag_of(element) != expected:
+        raise InputError(
+            f"{name} is not {expected.upper()}: it starts with <{listed([tag_of(element)])}>. "
+            "Correct its ending."
+        )
+
+
+def _forget_all_before(unit: Element) -> None:
+    for element in [unit, *unit.iterancestors()]:
+        while (parent := element.getparent()) is not None and element.getprevious() is not None:
+            del parent[0]
+
+
+def _broken(name: str, line: int, message: str) -> InputError:
+    reason = " ".join(re.sub(r", line \d+, column \d+$", "", message).split())
+    remedy = "Mend it, or export the file again."
+    if "entity" in reason.lower() and "no name" not in reason:
+        remedy = "Write out what the entity stands for: mtrain loads none from elsewhere."
+    elif "encod" in reason.lower():
+        remedy = "If it is not in the encoding that it declares, name the right one in `encoding`."
+    return InputError(f"{name}, line {line}: not valid XML ({reason[:200]}). {remedy}")
+
+
+def tag_of(element: Element) -> str:
+    return element.tag.rpartition("}")[2]
+
+
+def line_of(element: Element) -> int:
+    line: int = element.sourceline or 1  # type: ignore[assignment]
+    if line >= 65_535:  # from here on, libxml2 answers with the end of the element's first text
+        line -= str(next(element.itertext(), "")).count("\n")
+    return line
+
+
+def text_of(element: Element | None) -> str:
+    """The words of a segment, without its inline codes."""
+    if element is None:
+        return ""
+    if not len(element):
+        return element.text or ""
+    # A lone code between two words is often a line break, so a blank takes its place.
+    return _WORDS_RUN_TOGETHER.sub(" ", "".join(_parts(element))).replace(_LONE_CODE, "")
+
+
+def _parts(element: Element) -> Iterator[str]:
+    yield element.text or ""
+    for child in element:
+        if tag_of(child) in _LONE_CODES:
+            yield _LONE_CODE
+        elif tag_of(child) not in _PAIRED_CODES and child.get("mtype") != "x-sdl-deleted":
+            yield from _parts(child)
+        yield child.tail or ""
