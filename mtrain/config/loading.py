@@ -99,7 +99,10 @@ def read_document(path: Path) -> Document:
         raise InputError(f"{path}: over {MAX_CONFIG_BYTES:,} bytes. Check that it is a config.")
     document = Document.parse("\n".join(read_lines(path)), str(path))
     if not isinstance(document.value, dict):
-        raise InputError(f"{path} has no `key: value` lines. `mtrain init` prints a config.")
+        raise InputError(
+            f"{path} has no `key: value` lines. Check that it is the right file; `mtrain init` "
+            "prints a training config."
+        )
     return document
 
 
