@@ -74,7 +74,8 @@ def _hold_out(sources: Hashes, usable: Mask, count: int, split: str) -> Indices:
     if count < len(candidates):
         candidates.partition(count - 1)
         if (last := candidates[count - 1]) < candidates.max():
-            return np.flatnonzero(ranks <= last)
+            lowest = np.flatnonzero(ranks <= last)  # some may have no usable row
+            return lowest[np.isin(ranks[lowest], candidates[:count])]
     raise InputError(
         f"data.{split}: holding out {count:,} of {len(candidates):,} pairs leaves none to train "
         "on. Give a smaller number, a corpus of its own, or more data."

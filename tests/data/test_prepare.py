@@ -182,6 +182,12 @@ def test_only_clean_pairs_are_held_out(prepare, write_corpus):
     assert len(data.train) == 4
 
 
+def test_a_pair_with_one_side_is_not_held_out_for_its_own_sake(prepare, write_corpus):
+    corpus = write_corpus("halves", [(str(n), "") for n in range(50)] + numbered(3))
+    held = prepare(train=corpus, valid=1, test=1, clean=False).held
+    assert len(held["valid"] + held["test"]) == 2
+
+
 def test_holding_out_ignores_order_and_keeps_equal_sources_together(prepare, write_corpus):
     pairs = [(f"source {n % 100}", f"target {n}") for n in range(300)]
     data = prepare(train=write_corpus("sorted", pairs), valid=20)
