@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-# Touching one id can map up to 2 MB around it, so this bounds the resident part to 32 MB.
-READS_BETWEEN_RELEASES = 16
+MAX_RESIDENT_BYTES = 32 * 2**20
+BYTES_MAPPED_BY_A_READ = 2 * 2**20  # at worst: the system maps the pages around it as well
 
 
 def id_type(vocab_size: int) -> np.dtype[np.integer]:
@@ -22,13 +22,14 @@ class MappedIds:
         with path.open("rb") as stream:
             self._map = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
         self._ids = np.frombuffer(self._map, id_type(vocab_size))
-        self._reads = 0
+        self._resident = 0  # bytes, at most
         self._advise("MADV_RANDOM")  # reading ahead would fetch sentences that nobody wants
 
     def __getitem__(self, span: slice) -> NDArray[np.int32]:
-        self._reads += 1
-        if self._reads % READS_BETWEEN_RELEASES == 0:
+        self._resident = min(self._resident + BYTES_MAPPED_BY_A_READ, len(self._map))
+        if self._resident > MAX_RESIDENT_BYTES:
             self._advise("MADV_DONTNEED")
+            self._resident = 0
         return self._ids[span].astype(np.int32)
 
     def _advise(self, advice: str) -> None:

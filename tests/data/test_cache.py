@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from mtrain.data import passes
+from mtrain.data import mapped, passes
 from mtrain.data.mapped import MappedIds, id_type
 from mtrain.data.prepare import remove_stale_entries
 from mtrain.errors import InputError
@@ -177,8 +177,9 @@ def test_a_file_is_no_cache_folder(prepare):
 
 
 @pytest.mark.parametrize("vocab_size", [2**16, 2**16 + 1])
-def test_the_highest_id_survives_the_disk(tmp_path, vocab_size):
+def test_the_highest_id_survives_the_disk(tmp_path, monkeypatch, vocab_size):
+    monkeypatch.setattr(mapped, "MAX_RESIDENT_BYTES", 0)  # so that each read releases the pages
     np.arange(vocab_size).astype(id_type(vocab_size)).tofile(tmp_path / "ids")
     ids = MappedIds(tmp_path / "ids", vocab_size)
-    for start in range(vocab_size - 40, vocab_size):  # often enough to release the pages
+    for start in range(vocab_size - 3, vocab_size):
         assert ids[start:vocab_size].tolist() == list(range(start, vocab_size))
