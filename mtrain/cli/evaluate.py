@@ -10,7 +10,8 @@ from mtrain.api import evaluating
 from mtrain.cli import options
 from mtrain.metrics.scores import TOKENISERS
 from mtrain.reports.score_table import describe_evaluation
-from mtrain.reports.terminal import printable, say
+from mtrain.reports.terminal import say
+from mtrain.reports.visible import visible
 
 
 def evaluate(
@@ -28,6 +29,9 @@ def evaluate(
     reference: Annotated[
         list[Path] | None, Option(metavar="FILE", help="Right translations, line by line.")
     ] = None,
+    suite: Annotated[
+        Path | None, Option(metavar="FILE", help="A YAML file of test sets and their gates.")
+    ] = None,
     target_lang: Annotated[
         str | None, Option(metavar="LANG", help="The references' language. Default: the model's.")
     ] = None,
@@ -36,13 +40,46 @@ def evaluate(
         Option(metavar="NAME", help=f"BLEU's tokeniser: {', '.join(TOKENISERS)}."),
     ] = None,
     lowercase: Annotated[bool, Option("--lowercase", help="Ignore letter case.")] = False,
+    metric: Annotated[
+        list[str] | None, Option(metavar="NAME", help="A score to add: chrf++ or ter.")
+    ] = None,
+    confidence: Annotated[
+        bool, Option("--confidence", help="Give each score a 95% confidence interval.")
+    ] = False,
+    seed: Annotated[
+        int | None, Option(metavar="N", help="For intervals and p-values. Default: 12345.")
+    ] = None,
     min_bleu: Annotated[
         float | None, Option(metavar="X", help="Exit with 1 if BLEU is lower.")
     ] = None,
     min_chrf: Annotated[
         float | None, Option(metavar="X", help="Exit with 1 if chrF is lower.")
     ] = None,
+    baseline: Annotated[
+        Path | None,
+        Option(metavar="PATH", help="A model or a file of translations, for deltas and p-values."),
+    ] = None,
+    max_drop: Annotated[
+        float | None,
+        Option(metavar="X", help="Exit with 1 if BLEU is more than X under the baseline's."),
+    ] = None,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+    junit: Annotated[
+        Path | None, Option(metavar="FILE", help="Write JUnit XML, with a test for each gate.")
+    ] = None,
+    markdown: Annotated[
+        Path | None, Option(metavar="FILE", help="Write Markdown for a job summary.")
+    ] = None,
+    html: Annotated[
+        Path | None, Option(metavar="FILE", help="Write a page that shows what changed.")
+    ] = None,
+    output: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="Keep a model's translations. For several, put {system} or {test_set} in it.",
+        ),
+    ] = None,
     beam: options.Beam = None,
     batch_size: options.BatchSize = None,
     length_penalty: options.LengthPenalty = None,
@@ -50,35 +87,19 @@ def evaluate(
     device: options.Device = None,
     threads: options.Threads = None,
 ) -> None:
-    """Score a model or a file of translations with BLEU and chrF.
+    """Score models or files of translations, and fail if they got worse.
 
-    --ckpt, --hypothesis and --reference may be repeated.
+    --ckpt, --hypothesis, --reference and --metric may be repeated. Exit code 1 means a failed gate
+    and nothing else.
     """
-    evaluation = evaluating.evaluate(
-        ckpt=ckpt or (),
-        hypothesis=hypothesis or (),
-        source=source,
-        reference=reference or (),
-        target_lang=target_lang,
-        tokenize=tokenize,
-        lowercase=lowercase,
-        min_bleu=min_bleu,
-        min_chrf=min_chrf,
-        beam=beam,
-        batch_size=batch_size,
-        length_penalty=length_penalty,
-        max_length=max_length,
-        device=device,
-        threads=threads,
-    )
-    results, models = evaluation.results, len(ckpt or ())
-    queues = {"ckpt": iter(results[:models]), "hypothesis": iter(results[models:])}
-    results[:] = [next(queues[name]) for name in context.meta["order"] if name in queues]
+    keywords = {name: value for name, value in context.params.items() if name != "as_json"}
+    order = [name for name in context.meta["order"] if name in ("ckpt", "hypothesis")]
+    evaluation = evaluating.evaluate(**keywords, _order=order)
     if as_json:
         print(json.dumps(evaluation.to_dict(), indent=2), flush=True)
     else:
-        print(printable(describe_evaluation(evaluation)), flush=True)
+        print(describe_evaluation(evaluation), flush=True)
     for failure in evaluation.failures:
-        say(f"Gate failed: {failure}")
+        say(f"Gate failed: {visible(failure)}")
     if not evaluation.passed:
         raise Exit(1)

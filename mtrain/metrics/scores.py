@@ -1,51 +1,135 @@
-"""BLEU and chrF from sacreBLEU, each with the signature that says how it was made."""
+"""BLEU, chrF and TER from sacreBLEU, each with the signature that says how it was made.
 
-from collections.abc import Sequence
+A corpus score is a function of counts, such as matched n-grams, summed over the segments. With the
+counts of each segment at hand, the score of any subset or resample costs only a sum. sacreBLEU
+gives them out through methods with a leading underscore, which its own significance tests use.
+"""
+
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import NDArray
+from sacrebleu.metrics.base import Metric
 from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.metrics.chrf import CHRF
+from sacrebleu.metrics.ter import TER
 
 from mtrain.errors import InputError
 from mtrain.languages import base_language
 
 # sacreBLEU's other tokenisers download a model.
 TOKENISERS = ("13a", "intl", "char", "zh", "ja-mecab", "ko-mecab", "none")
-_TOKENISER_OF = {"zh": "zh", "ja": "ja-mecab", "ko": "ko-mecab"}
+TOKENISER_OF = {"zh": "zh", "ja": "ja-mecab", "ko": "ko-mecab"}
 
-METRIC_NAMES = {"bleu": "BLEU", "chrf": "chrF"}
+METRIC_NAMES = {"bleu": "BLEU", "chrf": "chrF", "chrf++": "chrF++", "ter": "TER"}
+LOWER_IS_BETTER = {"ter"}
+MAX_TER_WORDS = 1000  # in a segment; TER's time and memory grow faster than the length
+ROUNDING_ERROR = 1e-9  # a perfect BLEU is 100.00000000000004
+
+Numbers = NDArray[np.float64]
+Counts = dict[str, Numbers]  # by metric: (segments, kinds of count)
 
 
 @dataclass(frozen=True)
 class Score:
     score: float
     signature: str
+    interval: tuple[float, float] | None = None  # of 95% confidence
+    delta: float | None = None  # the score less the baseline's
+    p_value: float | None = None
 
 
 class Scorer:
-    def __init__(self, language: str, tokenize: str | None = None, lowercase: bool = False) -> None:
-        name = (tokenize or _TOKENISER_OF.get(base_language(language), "13a")).lower()
-        if name not in TOKENISERS:
-            raise InputError(f"--tokenize: there is no {name}. Use {', '.join(TOKENISERS)}.")
-        try:
-            # `force` only silences a hint about tokenised input, which is the point of `none`.
-            bleu = BLEU(tokenize=name, lowercase=lowercase, force=name == "none")
-        except RuntimeError:
-            raise InputError(
-                f"BLEU for {language} needs the {name} tokeniser. Install it with "
-                f'`pip install ".[{name[:2]}]"` in a clone of mtrain.'
-            ) from None
-        self._metrics = {"bleu": bleu, "chrf": CHRF(lowercase=lowercase)}
+    def __init__(
+        self,
+        language: str,
+        tokenize: str | None = None,
+        lowercase: bool = False,
+        more_metrics: Sequence[str] = (),
+    ) -> None:
+        language = base_language(language)
+        self.tokeniser = (tokenize or TOKENISER_OF.get(language, "13a")).lower()
+        self._metrics: dict[str, Metric] = {
+            "bleu": _bleu(self.tokeniser, lowercase),
+            "chrf": CHRF(lowercase=lowercase),
+        }
+        if "chrf++" in more_metrics:
+            self._metrics["chrf++"] = CHRF(lowercase=lowercase, word_order=2)
+        if "ter" in more_metrics:
+            # Otherwise TER takes a whole Chinese sentence for one word, and so for one error.
+            asian = language in ("zh", "ja") or self.tokeniser in ("zh", "ja-mecab")
+            self._metrics["ter"] = TER(normalized=asian, asian_support=asian)
 
     def score(
         self, hypotheses: Sequence[str], references: Sequence[Sequence[str]]
     ) -> dict[str, Score]:
         """Score a corpus. Each of `references` is a whole translation of it."""
-        if any(len(reference) != len(hypotheses) for reference in references):
-            raise ValueError("unequal numbers of lines, which sacreBLEU would cut in silence")
+        (counts,) = self.count([hypotheses], references)
         return {
-            name: Score(
-                metric.corpus_score(hypotheses, references).score, str(metric.get_signature())
-            )
+            name: Score(self.value(name, rows.sum(0)), self.signature(name, len(references)))
+            for name, rows in counts.items()
+        }
+
+    def count(
+        self,
+        systems: Sequence[Sequence[str]],
+        references: Sequence[Sequence[str]],
+        advance: Callable[[int], None] = lambda done: None,
+    ) -> list[Counts]:
+        """The counts of each system. Only one segment's n-grams are in memory at a time."""
+        size = len(references[0])
+        if any(len(lines) != size for lines in [*systems, *references]):
+            raise ValueError("unequal numbers of lines, which sacreBLEU would cut in silence")
+        tables = {  # (systems, segments, kinds of count)
+            name: np.empty((len(systems), size, len(_count(metric, [""], [""])[0])))
             for name, metric in self._metrics.items()
         }
+        for at in range(size):
+            found, wanted = [lines[at] for lines in systems], [lines[at] for lines in references]
+            for name, metric in self._metrics.items():
+                tables[name][:, at] = _count(metric, found, wanted)
+            advance(at + 1)
+        return [{name: table[at] for name, table in tables.items()} for at in range(len(systems))]
+
+    def value(self, metric: str, totals: Numbers) -> float:
+        """The score for one segment's counts, or for the sum of several."""
+        return self._metrics[metric]._compute_score_from_stats(totals.tolist()).score
+
+    def signature(self, metric: str, references: int, **resampling: int) -> str:
+        self._metrics[metric].num_refs = references
+        signature = self._metrics[metric].get_signature()
+        signature.info.update(resampling)
+        return str(signature)
+
+    def check_lengths(self, lines: Sequence[str], name: str) -> None:
+        """Refuse a segment that TER would need minutes for."""
+        if ter := self._metrics.get("ter"):
+            for number, line in enumerate(lines, 1):
+                if len(ter._preprocess_segment(line).split()) > MAX_TER_WORDS:
+                    raise InputError(
+                        f"{name}, line {number}: TER takes at most {MAX_TER_WORDS:,} words a "
+                        "line. Split the line, or leave TER out."
+                    )
+
+
+def _bleu(tokeniser: str, lowercase: bool) -> BLEU:
+    if tokeniser not in TOKENISERS:
+        raise InputError(f"--tokenize: there is no {tokeniser}. Use {', '.join(TOKENISERS)}.")
+    try:
+        return BLEU(tokenize=tokeniser, lowercase=lowercase)
+    except RuntimeError:
+        raise InputError(
+            f"BLEU for {tokeniser[:2]} needs the {tokeniser} tokeniser. Install it with "
+            f'`pip install ".[{tokeniser[:2]}]"` in a clone of mtrain.'
+        ) from None
+
+
+def _count(metric: Metric, found: Sequence[str], wanted: Sequence[str]) -> list[list[float]]:
+    """The counts for each translation of one segment. Systems often agree, and then share them."""
+    reference = metric._extract_reference_info([metric._preprocess_segment(x) for x in wanted])
+    counts = {
+        text: metric._compute_segment_statistics(metric._preprocess_segment(text), reference)
+        for text in set(found)
+    }
+    return [counts[text] for text in found]

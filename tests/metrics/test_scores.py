@@ -1,11 +1,11 @@
-import csv
 import importlib.util
 import math
+import random
 
 import pytest
+from sacrebleu import BLEU, CHRF, TER
 
 from mtrain.errors import InputError
-from mtrain.files import read_lines
 from mtrain.metrics.scores import Scorer
 
 
@@ -31,22 +31,28 @@ def test_unequal_lists_are_refused():
         Scorer("en").score(["a"], [["a", "b"]])
 
 
-@pytest.mark.parametrize("language", ["de", "zh"])
-def test_a_published_wmt22_score(real_data, language):
-    folder = real_data / "wmt22"
-    if not folder.is_dir():
-        pytest.skip("MTRAIN_DATA has no wmt22/")
-    with (folder / "published.tsv").open() as table:
-        rows = list(csv.DictReader(table, delimiter="\t"))
-    published = {
-        row["metric"]: float(row["published"])
-        for row in rows
-        if (row["pair"], row["system"]) == (f"en-{language}", "Online-B")
+@pytest.mark.parametrize("seed", range(12))
+def test_every_score_and_signature_is_sacrebleus(seed):
+    generator, lowercase = random.Random(seed), seed % 2 == 1
+    words = ["Der", "der", "Hund", "läuft", "3,5", "(so)", "&amp;", ".", "猫"]
+    found, *references = [
+        [" ".join(generator.choices(words, k=generator.randrange(9))) for _ in range(15)]
+        for _ in range(2 + seed % 3)
+    ]
+    oracles = {
+        "bleu": BLEU(lowercase=lowercase),
+        "chrf": CHRF(lowercase=lowercase),
+        "chrf++": CHRF(lowercase=lowercase, word_order=2),
+        "ter": TER(),
     }
-    found, reference = (
-        read_lines(folder / f"en-{language}/{name}.{language}")
-        for name in ("hyp.Online-B", "ref.A")
-    )
-    scores = Scorer(language).score(found, [reference])
-    assert scores["bleu"].score == pytest.approx(published["bleu-A"], abs=0.01)
-    assert scores["chrf"].score == pytest.approx(published["chrf-A"], abs=0.01)
+    scores = Scorer("de", None, lowercase, ["ter", "chrf++"]).score(found, references)
+    assert list(scores) == list(oracles)
+    for name, oracle in oracles.items():
+        assert scores[name].score == pytest.approx(oracle.corpus_score(found, references).score)
+        assert scores[name].signature == str(oracle.get_signature())
+
+
+@pytest.mark.parametrize(("language", "tokenize"), [("zh-CN", None), ("", "zh"), ("ja", "char")])
+def test_ter_counts_chinese_characters_rather_than_sentences(language, tokenize):
+    score = Scorer(language, tokenize, more_metrics=["ter"]).score(["我爱小狗"], [["我爱小猫"]])
+    assert score["ter"].score == 25 and "asian:yes" in score["ter"].signature

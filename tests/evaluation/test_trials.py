@@ -1,0 +1,110 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import mtrain
+
+pytestmark = pytest.mark.usefixtures("texts")
+
+MODEL = "--ckpt run --source src --reference ref"
+
+
+@pytest.fixture(autouse=True)
+def run(texts, trained_run):
+    shutil.copytree(trained_run, "run")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (f"{MODEL} --max-drop 1", "--max-drop needs --baseline"),
+        (f"{MODEL} --baseline good --max-drop -1", "from 0 to 100"),
+        (f"{MODEL} --baseline short", "but short has 1"),
+        ("--ckpt run --baseline good", "has 30 lines but good has 2"),
+        (f"{MODEL} --baseline absent", "Cannot read absent"),
+        (f"{MODEL} --baseline run/data", "is not an mtrain model"),
+        (f"{MODEL} --ckpt broken", "model.safetensors is damaged"),
+        (f"{MODEL} --reference blank --reference ref", "blank is empty"),
+        (f"{MODEL} --metric comet", "there is no comet"),
+        (f"{MODEL} --hypothesis long --metric ter", "long, line 2: TER takes at most"),
+        (f"{MODEL} --seed -1", "--seed"),
+        ("--hypothesis good --reference ref --baseline run", "needs --source"),
+        ("--hypothesis good --reference ref --target-lang de --output out", "needs --ckpt"),
+        (f"{MODEL} --junit absent/out", "--junit: cannot write absent/out"),
+        (f"{MODEL} --html run", "it is a folder"),
+        (f"{MODEL} --markdown {'x' * 300}", "--markdown: cannot write"),
+        (f"{MODEL} --output ref", "--output would replace ref"),
+        (f"{MODEL} --html link", "--html would replace link"),
+        (f"{MODEL} --baseline good --output run/../good", "would replace"),
+        (f"{MODEL} --junit run/model/model.json", "would replace"),
+        ("--ckpt run --output run/data/test.de", "would replace"),
+        (f"{MODEL} --junit out --html run/../out", "--junit and --html both name"),
+        (f"{MODEL} --ckpt copy --output out", "Put {system} or {test_set} in the name"),
+    ],
+)
+def test_bad_input_is_refused_before_a_model_is_loaded(refused, loads, arguments, message):
+    Path("blank").write_text("\n\n")
+    Path("long").write_text("eins\n" + "zwei " * 1001)
+    Path("link").symlink_to("src")
+    shutil.copytree("run/model", "copy")
+    shutil.copytree("run/model", "broken", ignore=shutil.ignore_patterns("*.safetensors"))
+    before = set(Path().iterdir())
+    assert message in refused("evaluate", *arguments.split())
+    assert not loads and set(Path().iterdir()) == before
+
+
+def test_a_model_is_its_own_baseline_under_another_name(loads):
+    evaluation = mtrain.evaluate(ckpt="run", baseline="run/model", max_drop=0, max_length=3)
+    score = evaluation.results[0].scores["bleu"]
+    assert evaluation.passed and (score.delta, score.p_value) == (0, 1) and len(loads) == 1
+
+
+def test_kept_translations_are_translates_and_serve_as_a_baseline(cli):
+    shutil.copytree("run", "runs/b")
+    arguments = "--ckpt run --ckpt runs/b --max-length 3 --output {test_set}.{system}.de"
+    assert cli("evaluate", *arguments.split(), "--min-bleu", 99).code == 1
+    wanted = cli("translate", "--ckpt", "run", "--max-length", 3, "--input", "run/data/test.en").out
+    kept = [Path(name).read_text("utf-8") for name in ("test.run.de", "test.runs-b.de")]
+    assert kept == [wanted] * 2
+    (result,) = mtrain.evaluate(ckpt="run", baseline="test.run.de").results
+    assert result.scores["bleu"].delta > 10 and result.scores["bleu"].p_value < 0.01
+
+
+def test_a_file_against_a_model_which_gives_the_language():
+    files = {"source": "src", "reference": "ref", "beam": 1}
+    (alone,) = mtrain.evaluate(ckpt="run", **files).results
+    (result,) = mtrain.evaluate(hypothesis="bad", baseline="run", **files).results
+    found = result.scores["chrf"]
+    assert found.delta == pytest.approx(found.score - alone.scores["chrf"].score)
+
+
+def test_runs_with_different_test_sets_are_each_scored_on_their_own(cli):
+    shutil.copytree("run", "other")
+    shutil.copy("src", "other/data/test.en")
+    shutil.copy("ref", "other/data/test.de")
+    result = cli("evaluate", "--ckpt=run", "--ckpt=other", "--ckpt=run/model", "--json")
+    assert [each["segments"] for each in json.loads(result.out)["results"]] == [30, 2, 30]
+    assert "can't be compared" in result.err
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "warning"),
+    [
+        ("今天的天气很好。", "--target-lang de", "mostly Chinese"),
+        ("今天的天气很好。", "--target-lang zh --tokenize 13a", "mostly Chinese"),
+        ("今天的天气很好。", "--tokenize none", "mostly Chinese"),
+        ("今日はいい天気です。", "--target-lang zh", "mostly Japanese"),
+        ("今天的天气很好。", "--target-lang cmn", None),
+        ("今天 的 天气 很 好 。", "--tokenize none", None),
+        ("今日はいい天気です。", "--target-lang ja --tokenize char", None),
+        ("Es ist schön .\n" * 100, "--target-lang de", "look tokenised"),
+        ("Es ist schön .\n" * 100, "--tokenize none", None),
+    ],
+)
+def test_a_misleading_tokeniser_gets_a_warning(cli, text, options, warning):
+    Path("text").write_text(text, "utf-8")
+    result = cli("evaluate", "--hypothesis", "text", "--reference", "text", *options.split())
+    assert result.code == 0
+    assert warning in result.err if warning else "Warning" not in result.err
