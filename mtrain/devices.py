@@ -4,7 +4,7 @@ import ctypes
 import os
 import platform
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Self, TypeVar
 
 import torch
@@ -25,6 +25,14 @@ def choose_device(name: str) -> torch.device:
     if name != "auto" and name not in present:
         raise InputError(f"device: this machine has no {name}. Use auto, {' or '.join(present)}.")
     return torch.device(present[0] if name == "auto" else name)
+
+
+def send(tensor: torch.Tensor, device: torch.device) -> torch.Tensor:
+    """Copy a CPU tensor to a device. From page-locked memory, CUDA does so without a wait."""
+    if device.type != "cuda":
+        return tensor.to(device)
+    with torch.cuda.device(device):  # or a new thread would lock the pages through GPU 0
+        return tensor.pin_memory().to(device, non_blocking=True)
 
 
 def count_threads(wanted: int | None) -> int:
@@ -67,4 +75,10 @@ class Workers:
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         """The function's result for each item, in the items' order."""
-        return list(map(function, items) if self.count == 1 else self._pool.map(function, items))
+        if self.count == 1:
+            return list(map(function, items))
+        futures = [self._pool.submit(function, item) for item in items]
+        try:
+            return [future.result() for future in futures]
+        finally:  # after a failure, no work may still be going on
+            wait([future for future in futures if not future.cancel()])

@@ -22,8 +22,8 @@ class RunError(MtrainError):
 class Stopped(KeyboardInterrupt):
     """A signal asked mtrain to stop."""
 
-    def __init__(self, cause: signal.Signals, more: str = "") -> None:
-        super().__init__(f"Stopped by {cause.name}. {more}".strip())
+    def __init__(self, cause: int, more: str = "") -> None:
+        super().__init__(f"Stopped by {signal.Signals(cause).name}. {more}".strip())
         self.exit_code = 128 + cause
 
 

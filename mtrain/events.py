@@ -1,4 +1,4 @@
-"""What training tells its listeners: the terminal and the metrics file."""
+"""What training tells its listeners: the terminal, the metrics file and the report."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ class Validation:
     loss: float
     bleu: float
     chrf: float
-    sample: Sample
+    samples: list[Sample]
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,8 @@ class Logged:
     progress: Stepped
     learning_rate: float
     skipped_steps: int
-    validation: Validation | None
-    is_best: bool
+    validation: Validation | None = None
+    is_best: bool = False
 
 
 @dataclass(frozen=True)

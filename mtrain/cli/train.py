@@ -8,6 +8,7 @@ from typer import Argument, Option
 from mtrain.api import training
 from mtrain.config.loading import parse_assignments
 from mtrain.reports.terminal import printable
+from mtrain.training.processes import Processes
 
 
 def train(
@@ -17,15 +18,20 @@ def train(
         Option("--set", metavar="KEY=VALUE", help="Override a key, as in train.max_minutes=2."),
     ] = None,
     overwrite: Annotated[
-        bool, Option("--overwrite", help="Replace an earlier run in the same folder.")
+        bool, Option("--overwrite", help="Replace an earlier run, and don't resume it.")
     ] = False,
     dry_run: Annotated[
-        bool, Option("--dry-run", help="Check the config and the data, and write nothing.")
+        bool, Option("--dry-run", help="Check the config and the data, and write no run.")
     ] = False,
 ) -> None:
-    """Train a model, and print the folder that holds it."""
+    """Train a model, and print the folder that holds it.
+
+    The same command resumes a run that was stopped, and a higher limit continues a finished one.
+    """
     overrides = parse_assignments(assignments or [])
     if dry_run:
         print(printable(training.dry_run(config, overrides)))
-    else:
-        print(printable(str(training.train(config, overrides=overrides, overwrite=overwrite))))
+        return
+    model = training.train(config, overrides=overrides, overwrite=overwrite)
+    if Processes.from_environment().is_leader:
+        print(printable(str(model)))

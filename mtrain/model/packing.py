@@ -13,6 +13,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from mtrain.devices import send
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -52,7 +54,7 @@ class Packed:
 
 def pack(sentences: Sequence[Sequence[int] | NDArray[np.int32]], device: torch.device) -> Packed:
     def tensor(array: NDArray[np.generic]) -> Tensor:
-        return torch.from_numpy(array).to(device)
+        return send(torch.from_numpy(array), device)
 
     lengths = np.array([len(sentence) for sentence in sentences])
     rows, width = len(lengths), int(lengths.max())

@@ -30,5 +30,6 @@ def rotate(query_key_value: Tensor, rotation: Tensor) -> Tensor:
     Read as a complex number, a pair is turned by one multiplication with cos + i sin.
     """
     pairs = query_key_value.view(len(rotation), 3, -1, *rotation.shape[-2:])  # -1: the heads
+    pairs = pairs.to(rotation.dtype)  # there are no complex numbers of bfloat16
     turned = torch.view_as_complex(pairs) * torch.view_as_complex(rotation)
-    return torch.view_as_real(turned).view_as(query_key_value)
+    return torch.view_as_real(turned).view_as(query_key_value).to(query_key_value.dtype)

@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from mtrain.devices import send
 from mtrain.model.patterns import Integers, Pattern, Spans, count_within
 
 TILES_FROM = 512  # tokens in the longest sentence; below it, the mask is faster
@@ -25,7 +26,7 @@ def grid_mask(pattern: Pattern, lengths: Integers, device: torch.device) -> Tens
     # Padding repeats its sentence's last query, so that no row of the softmax is empty.
     queries = np.minimum(columns, lengths[:, None] - 1)
     spans = pattern.spans(queries, np.broadcast_to(lengths[:, None], queries.shape))
-    return torch.from_numpy(spans.contain(columns)[:, None]).to(device)
+    return send(torch.from_numpy(spans.contain(columns)[:, None]), device)
 
 
 @dataclass(frozen=True)
@@ -62,10 +63,10 @@ def cut_tiles(
         padded = keys[key_starts[tiles, None] + columns * is_key]
         mask = spans[rows].contain(padded[:, None]) & is_key[:, None]
         arrays = (rows, padded, mask[:, None])
-        groups.append(Tiles(*(torch.from_numpy(each).to(device) for each in arrays)))
+        groups.append(Tiles(*(send(torch.from_numpy(each), device) for each in arrays)))
         order.append(rows.ravel())
     _, places = np.unique(np.concatenate(order), return_index=True)
-    return groups, torch.from_numpy(places).to(device)
+    return groups, send(torch.from_numpy(places), device)
 
 
 def _alike(key_counts: Integers, group_keys: int) -> Iterator[Integers]:

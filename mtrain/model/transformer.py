@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from mtrain.config.schema import ModelConfig
+from mtrain.devices import send
 from mtrain.model.attention import CrossAttention, SelfContext, SourceContext
 from mtrain.model.cache import KeyValueCache, Memory
 from mtrain.model.dropout import Dropout
@@ -87,7 +88,7 @@ class Transformer(nn.Module):
         x = self.embedding.index_select(0, tokens.ids) * math.sqrt(dim)
         columns = range(start, start + tokens.layout.width)
         if self.config.positions == "rotary":
-            table = rotations(columns, dim // self.config.heads).to(x)
+            table = send(rotations(columns, dim // self.config.heads).to(x.dtype), x.device)
             return self.dropout(x), table.index_select(0, tokens.positions)
-        table = sinusoids(columns, dim).to(x)
+        table = send(sinusoids(columns, dim).to(x.dtype), x.device)
         return self.dropout(x + table.index_select(0, tokens.positions)), None

@@ -1,15 +1,45 @@
-"""metrics.jsonl: one object for each log step."""
+"""metrics.jsonl: one object for each log step, however often the run was resumed."""
 
 import json
 import math
+import os
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-from mtrain.events import Event, Logged
+from mtrain.events import Logged
+from mtrain.files import write_lines
+
+Record = dict[str, Any]
 
 
-def append_metrics(path: Path, event: Event) -> None:
-    if not isinstance(event, Logged):
-        return
+class MetricsFile:
+    def __init__(self, path: Path, last_step: int) -> None:
+        """Keep the records up to `last_step`. Later steps will be trained again."""
+        self._path = path
+        self.records: list[Record] = []
+        for line in path.read_bytes().splitlines() if path.exists() else ():
+            with suppress(ValueError, KeyError, TypeError):  # cut off by a crash or a full disk
+                if (record := json.loads(line))["step"] <= last_step:
+                    self.records.append(record)
+        self._rewrite()
+
+    def add(self, event: Logged) -> None:
+        record = _record(event)
+        if self.records and self.records[-1]["step"] == record["step"]:  # now with a validation
+            self.records[-1] = record
+            self._rewrite()
+            return
+        self.records.append(record)
+        with self._path.open("a", encoding="utf-8") as stream:
+            print(json.dumps(record), file=stream, flush=True)
+            os.fsync(stream.fileno())  # or a checkpoint could outlast the lines before it
+
+    def _rewrite(self) -> None:
+        write_lines(self._path, map(json.dumps, self.records))
+
+
+def _record(event: Logged) -> Record:
     progress = event.progress
     record = {
         "step": progress.step,
@@ -22,5 +52,4 @@ def append_metrics(path: Path, event: Event) -> None:
     }
     if valid := event.validation:
         record |= {"valid_loss": valid.loss, "valid_bleu": valid.bleu, "valid_chrf": valid.chrf}
-    with path.open("a", encoding="utf-8") as stream:
-        stream.write(json.dumps(record) + "\n")
+    return record

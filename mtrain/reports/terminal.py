@@ -3,7 +3,6 @@
 import re
 import sys
 from datetime import timedelta
-from typing import Self
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
@@ -50,10 +49,7 @@ class TrainingDisplay:
         self._on_terminal = sys.stderr.isatty()
         self._bar = ProgressBar()
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
+    def close(self) -> None:
         self._bar.close()
 
     def show(self, event: Event) -> None:
@@ -70,7 +66,7 @@ class TrainingDisplay:
                         + (" (best so far, saved)" if event.is_best else "")
                         + (f"; {event.skipped_steps} steps skipped" if event.skipped_steps else "")
                     )
-                    for label, text in vars(valid.sample).items():
+                    for label, text in vars(valid.samples[0]).items():
                         say(f"  {label:<12}{text[:300]}")
 
 

@@ -1,12 +1,13 @@
 """Saving and loading a model folder. Nothing in one is code, and nothing is unpickled."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 import safetensors.torch
 import torch
 
-from mtrain.files import write_bytes, write_json
+from mtrain.files import write_bytes
 from mtrain.model.transformer import Transformer
 from mtrain.storage.model_card import CARD, TOKENIZER, WEIGHTS, ModelCard, damaged, read_card
 from mtrain.text.tokenizer import Tokenizer
@@ -21,17 +22,28 @@ class TrainedModel:
     transformer: Transformer
 
 
-def save_model(model: TrainedModel, folder: Path) -> None:
+def serialise(tensors: Mapping[str, torch.Tensor]) -> bytes:
+    return safetensors.torch.save({name: each.cpu() for name, each in tensors.items()})
+
+
+def model_files(model: TrainedModel) -> dict[str, bytes]:
+    """The content of a model folder, with the card last."""
+    return {
+        TOKENIZER: model.tokenizer.serialised,
+        WEIGHTS: serialise(model.transformer.state_dict()),
+        CARD: f"{model.card.model_dump_json(indent=2)}\n".encode(),
+    }
+
+
+def write_model(files: Mapping[str, bytes], folder: Path) -> None:
     """Write a new model folder, or newer weights into the same model's folder.
 
     Each file appears whole or not at all, and the card comes last. So whenever this is cut short,
     the folder holds the earlier model or, the first time, no card and so no model.
     """
     folder.mkdir(exist_ok=True)
-    weights = {name: each.cpu() for name, each in model.transformer.state_dict().items()}
-    write_bytes(folder / TOKENIZER, model.tokenizer.serialised)
-    write_bytes(folder / WEIGHTS, safetensors.torch.save(weights))
-    write_json(folder / CARD, model.card.model_dump(mode="json"))
+    for name, content in files.items():
+        write_bytes(folder / name, content)
 
 
 def load_model(folder: Path, device: torch.device) -> TrainedModel:

@@ -2,22 +2,27 @@
 
 import json
 import os
+import shutil
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from glob import escape
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock, Timeout
 from pydantic import BaseModel, Field
 
 from mtrain.config.corpora import text_files
 from mtrain.config.loading import dump_config
 from mtrain.config.schema import Config
 from mtrain.errors import InputError
-from mtrain.files import open_input, write_bytes, write_json, write_lines
+from mtrain.files import atomic_writer, open_input, write_bytes, write_json, write_lines
+from mtrain.storage.checkpoints import Checkpoints
 from mtrain.storage.model_card import CARD, MODEL_FILES, MODEL_IN_RUN
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
-_NOT_ABOUT_THE_RESULT = {"output_dir", "device", "threads"}
+_CHECKPOINTS = "checkpoints"
 
 
 class RunRecord(BaseModel):
@@ -26,6 +31,10 @@ class RunRecord(BaseModel):
     format_version: int = Field(le=FORMAT_VERSION)
     config: Config  # as trained; a user may edit config.yaml
     result: dict[str, Any] | None = None  # set when the run has finished
+    # Version 1 has none of the rest, and no checkpoints.
+    pairs: dict[str, str] = {}  # a hash of each split, as it was after cleaning
+    files: dict[str, str] = {}  # a hash of each corpus file, by path
+    launches: list[str] = []  # of torchrun, if that started the run
 
 
 class RunFolder:
@@ -33,33 +42,28 @@ class RunFolder:
         self.path = path
         self.model = path / MODEL_IN_RUN
         self.metrics = path / "metrics.jsonl"
+        self.report = path / "report.html"
+        self.events = path / "tensorboard" / "events.out.tfevents.mtrain"
+        self.cache = path / "cache"
+        self.checkpoints = Checkpoints(path / _CHECKPOINTS)
         self._config = path / "config.yaml"
         self._counts = path / "data.json"
+        self._dropped = path / "dropped.jsonl"
         self._record = path / "run.json"
+        self._lock = path / ".lock"
 
     @classmethod
     def around(cls, model: Path) -> "RunFolder":
         """The run folder that a model folder would belong to, as its best model or a checkpoint."""
         parent = model.parent if model.name == MODEL_IN_RUN else model.resolve().parent
-        return cls(parent.parent if parent.name == "checkpoints" else parent)
+        return cls(parent.parent if parent.name == _CHECKPOINTS else parent)
+
+    @property
+    def has_model(self) -> bool:
+        return (self.model / CARD).is_file()
 
     def split_files(self, split: str, languages: Sequence[str]) -> list[Path]:
         return [self.path / "data" / f"{split}.{language}" for language in languages]
-
-    def is_finished(self, config: Config) -> bool:
-        """Whether this config has been trained here. Any other run here is an error."""
-        record = self.read_record()
-        if record is None:
-            return False
-        remedy = "Add --overwrite to start afresh, or choose another output_dir."
-        if record.result is None or not (self.model / CARD).is_file():
-            raise InputError(f"{self.path} holds an unfinished run. {remedy}")
-        before, now = _settings(record.config), _settings(config)
-        if changed := [key for key in now if now[key] != before[key]]:
-            raise InputError(
-                f"{self.path} holds a finished run with another {', '.join(changed)}. {remedy}"
-            )
-        return True
 
     def check_writable(self, config: Config) -> None:
         """Refuse a folder that can't be written, or in which a run would replace a user's file."""
@@ -69,10 +73,11 @@ class RunFolder:
                 f"output_dir: {existing} is not a folder that you may write to. Choose another."
             )
         earlier = self.read_record()
-        ours = set(self._files(earlier.config)) if earlier else set()
-        for path in self._files(config):
+        ours = set(self._files(earlier)) if earlier else set()
+        wanted = list(self._files(RunRecord(format_version=FORMAT_VERSION, config=config)))
+        for path in [*wanted, self.checkpoints.path / "step"]:
             is_blocked = path.parent != self.path and (
-                path.parent.is_symlink() or path.parent.is_file()
+                path.parent.is_file() or (path.parent.is_symlink() and path in wanted)
             )
             taken = path.parent if is_blocked else path
             if os.path.lexists(taken) and taken not in ours:
@@ -80,43 +85,72 @@ class RunFolder:
                     f"output_dir: {taken} was not written by mtrain, and a run would replace it. "
                     "Move it, or choose another output_dir."
                 )
-        inputs = [config.tokenizer.model] if config.tokenizer.model else []
-        for corpus in config.data.corpora:
-            inputs += text_files(corpus, config.data.languages)
-        for path in inputs:
-            if path.resolve() in {each.resolve() for each in ours}:
+        replaced = {each.resolve() for each in ours}
+        for path in input_files(config):
+            if not replaced.isdisjoint([path.resolve(), *path.resolve().parents]):
                 raise InputError(
                     f"{path} is read by this config, and belongs to the run that it would replace. "
                     "Copy it elsewhere, or choose another output_dir."
                 )
 
-    def start(
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep other processes out. The system lifts the lock, however this one ends."""
+        created = [each for each in [self.path, *self.path.parents] if not each.exists()]
+        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = FileLock(self._lock).acquire(blocking=False)
+        except Timeout:
+            raise InputError(
+                f"{self.path} is in use by another `mtrain train`. Wait for that to end, or choose "
+                "another output_dir."
+            ) from None
+        try:
+            with lock:
+                yield
+        except InputError:
+            if not self._record.exists():  # bad input leaves no run
+                self._lock.unlink(missing_ok=True)
+                if created:
+                    shutil.rmtree(self.cache, ignore_errors=True)
+                with suppress(OSError):
+                    for folder in created:
+                        folder.rmdir()
+            raise
+
+    def clear(self) -> None:
+        """Remove an earlier run's files, but for its record and its cache."""
+        if earlier := self.read_record():
+            (self.model / CARD).unlink(missing_ok=True)  # first, so that no half model is left
+            if earlier.format_version >= 2:
+                self.checkpoints.remove_after(0)
+            for path in self._files(earlier):
+                if not path.is_dir():
+                    path.unlink(missing_ok=True)
+
+    def describe(
         self,
-        config: Config,
+        record: RunRecord,
         counts: Mapping[str, Any],
         held: Mapping[str, Sequence[tuple[str, str]]],
+        dropped: Path,
     ) -> None:
-        """Remove an earlier run's files and write all that is known before training."""
-        if earlier := self.read_record():
-            for path in self._files(earlier.config):
-                path.unlink(missing_ok=True)
-        (self.path / "data").mkdir(parents=True, exist_ok=True)
-        self.write_record(config, result=None)
-        write_bytes(self._config, dump_config(config).encode())
+        """Write all that is known before training."""
+        (self.path / "data").mkdir(exist_ok=True)
+        self.write_record(record)
+        for path in [self._record, *self._files(record)]:
+            for left_by_a_kill in path.parent.glob(f".{escape(path.name)}.*.tmp"):
+                left_by_a_kill.unlink()
+        write_bytes(self._config, dump_config(record.config).encode())
         write_json(self._counts, counts)
         for split, pairs in held.items():
-            for side, path in enumerate(self.split_files(split, config.data.languages)):
+            for side, path in enumerate(self.split_files(split, record.config.data.languages)):
                 write_lines(path, (pair[side] for pair in pairs))
+        with open_input(dropped) as rows, atomic_writer(self._dropped) as copy:
+            shutil.copyfileobj(rows, copy)
 
-    def write_record(self, config: Config, result: dict[str, Any] | None) -> None:
-        record = RunRecord(format_version=FORMAT_VERSION, config=config, result=result)
+    def write_record(self, record: RunRecord) -> None:
         write_json(self._record, record.model_dump(mode="json"))
-
-    def _files(self, config: Config) -> Iterator[Path]:
-        yield from (self.model / name for name in MODEL_FILES)
-        yield from (self._config, self._counts, self.metrics)
-        for split in ["valid", "test"] if config.data.test else ["valid"]:
-            yield from self.split_files(split, config.data.languages)
 
     def read_record(self) -> RunRecord | None:
         if not self._record.exists():
@@ -130,13 +164,22 @@ class RunFolder:
                     "mtrain. Move the folder, or choose another output_dir."
                 ) from None
 
+    def _files(self, record: RunRecord) -> Iterator[Path]:
+        yield from (self.model / name for name in MODEL_FILES)
+        yield from (self._config, self._counts, self.metrics)
+        for split in ["valid", "test"] if record.config.data.test else ["valid"]:
+            yield from self.split_files(split, record.config.data.languages)
+        if record.format_version >= 2:
+            yield from (self.report, self._dropped, self.events, *self.checkpoints.folders())
 
-def _settings(config: Config) -> dict[str, Any]:
-    """The settings that shape the result, by dotted key."""
-    settings: dict[str, Any] = {}
-    for name, value in config.model_dump(mode="json", exclude=_NOT_ABOUT_THE_RESULT).items():
-        if isinstance(value, dict):
-            settings |= {f"{name}.{key}": inner for key, inner in value.items()}
-        else:
-            settings[name] = value
-    return settings
+
+def corpus_files(config: Config) -> list[Path]:
+    data = config.data
+    return [path for corpus in data.corpora for path in text_files(corpus, data.languages)]
+
+
+def input_files(config: Config) -> list[Path]:
+    paths = [*corpus_files(config), config.tokenizer.model]
+    if base := config.train.init_from:
+        paths += [base / CARD, base / MODEL_IN_RUN / CARD]
+    return [path for path in paths if path]

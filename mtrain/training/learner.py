@@ -1,8 +1,7 @@
-"""One update of the weights, shared among workers and micro-batches."""
+"""One update of the weights, and all the state that the next one depends on."""
 
 import copy
 import math
-from functools import reduce
 
 import torch
 from torch import Tensor
@@ -10,93 +9,102 @@ from torch import Tensor
 from mtrain.config.schema import TrainConfig
 from mtrain.data.batches import share_out
 from mtrain.data.encoded import EncodedPairs
-from mtrain.devices import Workers
-from mtrain.model.dropout import dropout_noise
 from mtrain.model.transformer import Transformer
-from mtrain.training.loss import summed_loss
+from mtrain.training.gradients import Batch, Gradients, gradients_of
+from mtrain.training.hardware import Team
+from mtrain.training.loss import MicroBatch, Objective
 from mtrain.training.optimizers import build_optimizers
 
-MICRO_BATCH_TOKENS = {"cpu": 1500, "mps": 4096, "cuda": 8192}
+# Small gradients vanish in float16, so the loss is scaled up as far as it goes without overflow.
+FIRST_LOSS_SCALE = 2.0**14
+STEPS_TO_DOUBLE_SCALE = 1000
 
 
 class Learner:
     """Owns the weights in training, their optimisers and their running average."""
 
     def __init__(
-        self, model: Transformer, start: int, config: TrainConfig, seed: int, workers: Workers
+        self, model: Transformer, start: int, config: TrainConfig, seed: int, team: Team
     ) -> None:
-        self._model, self._start, self._config = model, start, config
-        self._seed, self._workers = seed, workers
-        self._device = model.embedding.device
-        self._micro_tokens = config.micro_batch_tokens or MICRO_BATCH_TOKENS[self._device.type]
-        self._parameters = list(model.parameters())
-        self._optimizers = build_optimizers(model, config, workers.count)
+        self._model, self._config, self._team = model, config, team
+        self._parameters = dict(model.named_parameters())
+        self._optimizers = build_optimizers(model, config, team.workers.count)
+        self._loss_scale = FIRST_LOSS_SCALE
+        self.gradients = Gradients(model, start, config, seed, team)
         # The model to validate and keep. Without averaging it shares the weights in training.
-        shared = {} if config.average_decay else {id(each): each for each in self._parameters}
+        shared = {} if config.average_decay else {id(each): each for each in model.parameters()}
         self.result = copy.deepcopy(model, memo=shared).eval()
+        self._plain_loss = Objective(self.result, start, smoothing=0, precision=team.precision)
 
-    def update(self, pairs: EncodedPairs, step: int, rate: float, dropout: float) -> float | None:
+    def update(self, batch: Batch, step: int, rate: float, dropout: float) -> float | None:
         """Learn from one batch. Returns its summed loss, or None if it was not finite."""
-        loss, gradients = self.gradients(pairs, step, dropout)
-        norm = torch.nn.utils.get_total_norm(gradients)
-        loss_value, norm_value = torch.stack([loss, norm]).tolist()
-        if not math.isfinite(loss_value + norm_value):
-            return None
-        if self._config.clip_norm and norm_value > self._config.clip_norm:
-            for gradient in gradients:
-                gradient.mul_(self._config.clip_norm / norm_value)
-        for parameter, gradient in zip(self._parameters, gradients, strict=True):
-            parameter.grad = gradient
-        for optimizer in self._optimizers:
-            (group,) = optimizer.param_groups
-            group["lr"] = rate * group.get("share_of_rate", 1)
-        self._workers.map(lambda optimizer: optimizer.step(), self._optimizers)
-        for parameter in self._parameters:
-            parameter.grad = None
-        self._average(step)
-        return loss_value
-
-    def gradients(
-        self, pairs: EncodedPairs, step: int, dropout: float
-    ) -> tuple[Tensor, list[Tensor]]:
-        """The summed loss, and the gradients of its mean over all the batch's target tokens."""
-        weight = 1 / pairs.target_tokens
-
-        def work(share: tuple[int, list[EncodedPairs]]) -> list[Tensor]:
-            worker, micro_batches = share
-            totals: list[Tensor] = []
-            for index, batch in enumerate(micro_batches):
-                with dropout_noise((self._seed, step, worker, index), dropout, self._device):
-                    loss = summed_loss(
-                        self._model, batch, self._start, self._config.label_smoothing
-                    )
-                # Not `backward`: workers that add to one `.grad` would do so in any order.
-                gradients = torch.autograd.grad(loss * weight, self._parameters)
-                totals = _add(totals, [loss.detach(), *gradients])
-            return totals
-
-        shares = share_out(pairs, self._workers.count, self._micro_tokens)
-        loss, *gradients = reduce(_add, self._workers.map(work, enumerate(shares)))
-        return loss, gradients
+        is_scaled = self._team.precision == torch.float16
+        scale = self._loss_scale if is_scaled else 1
+        own_loss = self.gradients.compute(batch, step, dropout, scale)
+        gradients = gradients_of(self._model)
+        scaled_norm = torch.nn.utils.get_total_norm(gradients)
+        loss, norm = torch.stack([own_loss, scaled_norm / scale]).tolist()  # the one wait for a GPU
+        loss = sum(self._team.processes.gather(loss))
+        is_finite = math.isfinite(loss + norm)
+        if is_scaled and (not is_finite or step % STEPS_TO_DOUBLE_SCALE == 0):
+            self._loss_scale *= 2 if is_finite else 0.5
+        if is_finite:
+            limit = self._config.clip_norm or math.inf
+            if (factor := (limit / norm if norm > limit else 1) / scale) != 1:
+                torch._foreach_mul_(gradients, factor)
+            self._step(rate)
+            self._average(step)
+        self._model.zero_grad()
+        return loss if is_finite else None
 
     def mean_loss(self, pairs: EncodedPairs) -> float:
         """The result's cross-entropy a target token, without smoothing or dropout."""
 
         @torch.no_grad()
-        def work(batches: list[EncodedPairs]) -> float:
-            return sum(summed_loss(self.result, each, self._start, 0).item() for each in batches)
+        def work(share: list[EncodedPairs]) -> float:
+            batches = (MicroBatch.pack(each, self._team.device) for each in share)
+            return sum(self._plain_loss(batch).item() for batch in batches)
 
-        shares = share_out(pairs, self._workers.count, self._micro_tokens)
-        return sum(self._workers.map(work, shares)) / pairs.target_tokens
+        shares = share_out(pairs, self._team.workers.count, self.gradients.micro_tokens)
+        return sum(self._team.workers.map(work, shares)) / pairs.target_tokens
+
+    def state(self) -> dict[str, Tensor]:
+        """All but the result's weights. By parameter, since the optimisers follow the workers."""
+        name_of: dict[Tensor, str] = {each: name for name, each in self._parameters.items()}
+        state = {
+            f"{name_of[parameter]}/{key}": value
+            for optimizer in self._optimizers
+            for parameter, values in optimizer.state.items()
+            for key, value in values.items()
+        }
+        if self._config.average_decay:
+            state |= {name: each.detach() for name, each in self._parameters.items()}
+        return state | {"loss_scale": torch.tensor(self._loss_scale)}
+
+    @torch.no_grad()
+    def restore(self, state: dict[str, Tensor]) -> None:
+        """Take up a `state`, having started from the weights of its result."""
+        owner = {each: o for o in self._optimizers for each in o.param_groups[0]["params"]}
+        self._loss_scale = state.pop("loss_scale").item()
+        for label, value in state.items():
+            name, _, key = label.partition("/")
+            parameter = self._parameters[name]
+            if key:
+                owner[parameter].state[parameter][key] = value.to(parameter.device, copy=True)
+            else:
+                parameter.copy_(value)
+
+    def _step(self, rate: float) -> None:
+        for optimizer in self._optimizers:
+            (group,) = optimizer.param_groups
+            group["lr"] = rate * group.get("share_of_rate", 1)
+        self._team.workers.map(lambda optimizer: optimizer.step(), self._optimizers)
 
     @torch.no_grad()
     def _average(self, step: int) -> None:
         if self._config.average_decay:
             # Until the set decay is reached, the average spans about the last twentieth of the run.
             decay = min(self._config.average_decay, step / (step + 20))
-            for average, newest in zip(self.result.parameters(), self._parameters, strict=True):
-                average.lerp_(newest, 1 - decay)
-
-
-def _add(totals: list[Tensor], more: list[Tensor]) -> list[Tensor]:
-    return [total.add_(each) for total, each in zip(totals, more, strict=True)] if totals else more
+            torch._foreach_lerp_(
+                [*self.result.parameters()], [*self._model.parameters()], 1 - decay
+            )

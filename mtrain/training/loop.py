@@ -1,16 +1,17 @@
-"""The training loop: update, log, validate, and know when to stop."""
+"""The training loop: update, log, validate, save, and know when to stop."""
 
-import itertools
 import math
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from mtrain.config.schema import TrainConfig
-from mtrain.data.batches import plan_epoch
-from mtrain.data.encoded import EncodedPairs
-from mtrain.events import Listener, Logged, Stepped
+from mtrain.events import Listener, Logged, Stepped, Validation
+from mtrain.storage.checkpoints import Best, State, Window
+from mtrain.training.feed import Turn
+from mtrain.training.keeper import Keeper
 from mtrain.training.learner import Learner
+from mtrain.training.processes import Processes
 from mtrain.training.schedule import Progress, Schedule
 from mtrain.training.validation import Validator, diverged
 
@@ -18,77 +19,89 @@ MAX_SKIPPED_IN_A_ROW = 10
 
 
 @dataclass
-class _Window:
-    """Totals since the last log step."""
-
-    loss: float = 0
-    tokens: int = 0
-    seconds: float = 0
-
-    def means(self) -> tuple[float, float]:
-        """Loss a token, and tokens a second."""
-        return self.loss / self.tokens if self.tokens else math.nan, self.tokens / self.seconds
-
-
-@dataclass(frozen=True)
 class Loop:
+    """Every process runs this on the same state, and so all of them decide alike."""
+
+    state: State
     learner: Learner
     validator: Validator
+    keeper: Keeper
     schedule: Schedule
     config: TrainConfig
-    seed: int
+    processes: Processes
     tell: Listener
-    interrupted: Callable[[], bool]
+    own_signal: Callable[[], int]
+    signal: int = 0  # that any process has received
 
-    def run(self, pairs: EncodedPairs) -> tuple[Progress, str]:
-        """Train to the end. Returns how far it got, and why it stopped."""
-        began = time.perf_counter()
-        progress, window = Progress(), _Window()
-        skipped = skipped_in_a_row = 0
-        for step, (batch, epoch, epochs_after) in enumerate(self._batches(pairs), 1):
-            started = time.perf_counter()
-            middle = Progress(step - 0.5, (progress.epochs + epochs_after) / 2, started - began)
-            rate = self.schedule.learning_rate(step, middle)
-            loss = self.learner.update(batch, step, rate, self.schedule.ramp(epoch))
-            window.seconds += time.perf_counter() - started
-            if loss is None:
-                skipped, skipped_in_a_row = skipped + 1, skipped_in_a_row + 1
-                if skipped_in_a_row == MAX_SKIPPED_IN_A_ROW:
-                    raise diverged(f"{skipped_in_a_row} steps up to step {step} were not finite")
-            else:
-                window.loss += loss
-                window.tokens += batch.target_tokens
-                skipped_in_a_row = 0
-
-            progress = Progress(step, epochs_after, time.perf_counter() - began)
-            fraction, _ = self.schedule.nearest_limit(progress) or (None, None)
-            stepped = Stepped(step, progress.epochs, *window.means(), fraction, progress.seconds)
-            self.tell(stepped)
-
-            validation = None
-            if self._reason_to_stop(progress) or step % self.config.validate_every == 0:
-                validation = self.validator.validate(step)
-                progress = replace(progress, seconds=time.perf_counter() - began)
-            if validation or step % self.config.log_every == 0:
-                is_best = self.validator.best_step == step
-                self.tell(Logged(stepped, rate, skipped, validation, is_best))
-                window = _Window()
+    def run(self, turns: Iterator[Turn]) -> str | None:
+        """Train to the end. Returns the key that ended it, or None if a signal did."""
+        state, config = self.state, self.config
+        self._began = time.perf_counter() - state.seconds
+        while not self.schedule.reason_to_stop(state):
+            if self.signal:
+                return None
+            logged = self._learn(turns)
             # A run ends only on a step that was validated.
-            if validation and (reason := self._reason_to_stop(progress)):
-                return progress, reason
-        raise AssertionError("the batches never run out")
+            if self.schedule.reason_to_stop(state) or state.step % config.validate_every == 0:
+                logged = self._validate(logged)
+                self._count(logged.validation, logged.is_best)
+                self._agree()
+            if logged.validation or state.step % config.log_every == 0:
+                self.tell(logged)
+                state.window = Window(after_step=state.step)
+            is_due = state.step % config.save_every == 0 and not state.skipped_in_a_row
+            if is_due or logged.is_best or self.signal or self.schedule.reason_to_stop(state):
+                self.processes.by_leader(lambda: self.keeper.save_checkpoint(state))
+            if self.signal and not logged.validation:
+                # After the checkpoint and uncounted, for an unbroken run would not validate here.
+                logged = self._validate(logged)
+                self.tell(logged)
+            if logged.is_best:
+                self.processes.by_leader(self.keeper.save_as_best)
+        return self.schedule.reason_to_stop(state)
 
-    def _batches(self, pairs: EncodedPairs) -> Iterator[tuple[EncodedPairs, int, float]]:
-        """Each update's pairs, its epoch from 0, and the epochs done after it."""
-        for epoch in itertools.count():
-            plan = plan_epoch(pairs, self.schedule.batch_tokens(epoch), self.seed, epoch)
-            for done, indices in enumerate(plan, 1):
-                yield pairs.select(indices), epoch, epoch + done / len(plan)
+    def _learn(self, turns: Iterator[Turn]) -> Logged:
+        state, window, started = self.state, self.state.window, time.perf_counter()
+        turn = next(turns)
+        state.step += 1
+        middle = Progress(state.step - 0.5, (state.epochs + turn.epochs_after) / 2, state.seconds)
+        rate = self.schedule.learning_rate(state.step, middle)
+        loss = self.learner.update(turn.batch, state.step, rate, self.schedule.ramp(turn.epoch))
+        state.epoch, state.batches, state.epochs = turn.epoch, turn.number, turn.epochs_after
+        if loss is None:
+            state.skipped += 1
+            state.skipped_in_a_row += 1
+            if state.skipped_in_a_row >= MAX_SKIPPED_IN_A_ROW:
+                raise diverged(
+                    f"{state.skipped_in_a_row} steps up to step {state.step} were not finite"
+                )
+        else:
+            window.loss += loss
+            window.tokens += turn.batch.pairs.target_tokens
+            state.skipped_in_a_row = 0
+        self._agree()
+        window.seconds += time.perf_counter() - started
 
-    def _reason_to_stop(self, progress: Progress) -> str | None:
-        fraction, limit = self.schedule.nearest_limit(progress) or (0, None)
-        if fraction >= 1:
-            return limit
-        if self.validator.out_of_patience:
-            return "patience"
-        return "signal" if self.interrupted() else None
+        fraction, _ = self.schedule.nearest_limit(Progress.of(state)) or (None, None)
+        mean = window.loss / window.tokens if window.tokens else math.nan
+        speed = window.tokens / window.seconds
+        stepped = Stepped(state.step, state.epochs, mean, speed, fraction, state.seconds)
+        self.tell(stepped)
+        return Logged(stepped, rate, state.skipped)
+
+    def _agree(self) -> None:
+        """Settle the two things that differ among processes: the time, and the signals."""
+        own = (time.perf_counter() - self._began, self.own_signal())
+        self.state.seconds, self.signal = map(max, zip(*self.processes.gather(own), strict=True))
+
+    def _validate(self, logged: Logged) -> Logged:
+        validation = self.processes.by_leader(lambda: self.validator.validate(self.state.step))
+        best = self.state.best
+        is_best = best is None or self.validator.merit(validation) > best.merit
+        return replace(logged, validation=validation, is_best=is_best)
+
+    def _count(self, validation: Validation | None, is_best: bool) -> None:
+        if validation and is_best:
+            self.state.best = Best(step=self.state.step, merit=self.validator.merit(validation))
+        elif self.state.best:
+            self.state.best.validations_since += 1

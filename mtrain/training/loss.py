@@ -1,26 +1,62 @@
-"""Label-smoothed cross-entropy that never holds the whole [tokens, vocabulary] matrix."""
+"""Label-smoothed cross-entropy, in float32 without the whole [tokens, vocabulary] matrix."""
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
+from torch.nn import functional
 
 from mtrain.data.encoded import EncodedPairs
-from mtrain.model.packing import pack
+from mtrain.model.packing import Packed, pack
 from mtrain.model.transformer import Transformer
 
 CHUNK_LOGITS = {"cpu": 2**21, "gpu": 2**26}
 
 
-def summed_loss(model: Transformer, pairs: EncodedPairs, start: int, smoothing: float) -> Tensor:
+@dataclass(frozen=True)
+class MicroBatch:
+    """The pairs of one pass through the model."""
+
+    source: Packed
+    target: Packed
+
+    @classmethod
+    def pack(cls, pairs: EncodedPairs, device: torch.device) -> "MicroBatch":
+        return cls(pack(pairs.source.arrays(), device), pack(pairs.target.arrays(), device))
+
+    @property
+    def pairs(self) -> int:
+        return self.source.layout.rows
+
+    @property
+    def tokens(self) -> int:
+        return len(self.source.ids) + len(self.target.ids)
+
+
+class Objective(nn.Module):
     """The loss of predicting each target token from those before it, summed over the tokens."""
-    device = model.embedding.device
-    target = pack(pairs.target.arrays(), device)
-    shifted = target.ids.roll(1).masked_fill(target.positions == 0, start)
-    states = model(pack(pairs.source.arrays(), device), replace(target, ids=shifted))
-    return cross_entropy(states, model.embedding, target.ids, smoothing)
+
+    def __init__(
+        self, model: Transformer, start: int, smoothing: float, precision: torch.dtype
+    ) -> None:
+        super().__init__()
+        self.model, self._start = model, start
+        self._smoothing, self._precision = smoothing, precision
+
+    def forward(self, batch: MicroBatch) -> Tensor:
+        labels = batch.target.ids
+        shifted = labels.roll(1).masked_fill(batch.target.positions == 0, self._start)
+        inputs = (batch.source, replace(batch.target, ids=shifted))
+        if self._precision == torch.float32:
+            return cross_entropy(self.model(*inputs), self.model.embedding, labels, self._smoothing)
+        # `cross_entropy` takes the difference of large sums, for which 16 bits are too few.
+        with torch.autocast(labels.device.type, self._precision):
+            logits = self.model.logits(self.model(*inputs))
+        return functional.cross_entropy(
+            logits.float(), labels, reduction="sum", label_smoothing=self._smoothing
+        )
 
 
 def cross_entropy(states: Tensor, embedding: Tensor, labels: Tensor, smoothing: float) -> Tensor:

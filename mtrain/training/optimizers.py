@@ -38,21 +38,24 @@ class Muon(torch.optim.Optimizer):
 
     def __init__(self, matrices: Sequence[Tensor], weight_decay: float) -> None:
         super().__init__(matrices, {"lr": 0.0, "weight_decay": weight_decay})
+        first = matrices[0]
+        has_bfloat16 = first.is_cuda and torch.cuda.get_device_capability(first.device)[0] >= 8
+        self._precision = torch.bfloat16 if has_bfloat16 else first.dtype
         for matrix in matrices:
             self.state[matrix]["momentum"] = torch.zeros_like(matrix)
 
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]  # it takes no closure
         (group,) = self.param_groups
-        directions = []
-        for matrix in group["params"]:
-            momentum = self.state[matrix]["momentum"].lerp_(matrix.grad, 1 - MOMENTUM)
-            directions.append(matrix.grad.lerp(momentum, MOMENTUM))
-        updates = orthogonalise(torch.stack(directions))
+        matrices = group["params"]
+        gradients = [each.grad for each in matrices]
+        momenta = [self.state[each]["momentum"] for each in matrices]
+        torch._foreach_lerp_(momenta, gradients, 1 - MOMENTUM)  # on a GPU, one kernel for all
+        directions = torch.stack(torch._foreach_lerp(gradients, momenta, MOMENTUM))
+        updates = orthogonalise(directions.to(self._precision)).to(directions.dtype).contiguous()
         scale = math.sqrt(max(1, updates.size(1) / updates.size(2)))
-        for matrix, update in zip(group["params"], updates, strict=True):
-            matrix.mul_(1 - group["lr"] * group["weight_decay"])
-            matrix.add_(update, alpha=-group["lr"] * scale)
+        torch._foreach_mul_(matrices, 1 - group["lr"] * group["weight_decay"])
+        torch._foreach_add_(matrices, updates.unbind(), alpha=-group["lr"] * scale)
 
 
 def build_optimizers(

@@ -1,24 +1,31 @@
 """One training run, from prepared data to a saved best model."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass
 
 import numpy as np
 import torch
 
 from mtrain.config.schema import Config
-from mtrain.data.encoded import EncodedPairs, Indices
+from mtrain.data.encoded import EncodedPairs, Lengths
 from mtrain.data.prepare import PreparedData
-from mtrain.devices import Workers, choose_device, count_threads, keep_freed_memory
+from mtrain.devices import count_threads
 from mtrain.errors import Stopped
 from mtrain.events import Listener
 from mtrain.model.transformer import Transformer
-from mtrain.storage.model_card import ModelCard
-from mtrain.storage.model_folder import TrainedModel
+from mtrain.storage.model_card import ModelCard, read_card
+from mtrain.storage.model_folder import TrainedModel, load_model
 from mtrain.storage.run_folder import RunFolder
+from mtrain.training.feed import one_ahead, turns
+from mtrain.training.hardware import assemble_team, describe_hardware
+from mtrain.training.keeper import Keeper
 from mtrain.training.learner import Learner
 from mtrain.training.loop import Loop
+from mtrain.training.processes import Processes
 from mtrain.training.schedule import Schedule
 from mtrain.training.signals import deferred_signals
+from mtrain.training.start import Start
 from mtrain.training.validation import Validator
 from mtrain.translation.pipeline import Pipeline
 
@@ -32,61 +39,81 @@ class Outcome:
     best_step: int
 
 
-def describe_model(config: Config, vocab_size: int) -> str:
+def describe_model(config: Config, vocab_size: int, processes: Processes) -> str:
     with torch.device("meta"):
         parameters = sum(
             each.numel() for each in Transformer(config.model, vocab_size, config.seed).parameters()
         )
     return (
         f"{config.model.encoder_layers}+{config.model.decoder_layers} layers, dim "
-        f"{config.model.dim}, {vocab_size:,} subwords, {parameters:,} parameters; on "
-        f"{choose_device(config.device)} with {count_threads(config.threads)} CPU threads"
+        f"{config.model.dim}, {vocab_size:,} subwords, {parameters:,} parameters; "
+        f"{describe_hardware(config, processes)}"
     )
 
 
-def run_training(config: Config, data: PreparedData, run: RunFolder, tell: Listener) -> Outcome:
-    keep_freed_memory()
-    device, threads = choose_device(config.device), count_threads(config.threads)
-    transformer = Transformer(config.model, data.tokenizer.size, config.seed)
-    transformer.initialise()
+def run_training(
+    start: Start,
+    data: PreparedData,
+    processes: Processes,
+    open_folder: Callable[[], None],
+    tell: Listener,
+) -> Outcome:
+    """Train to the end. The leader calls `open_folder` once it is clear that training can begin."""
+    config, state = start.config, start.state
+    card = _card(start, data)
+    transformer = _first_weights(start, card, data.tokenizer.size)
     schedule = Schedule(config.train, config.model.dim)
-
-    # An update of one long document is better served by one worker with all the cores.
     pairs_an_update = config.train.batch_tokens * len(data.train) // data.train.target_tokens
 
-    with (
-        Workers(device, threads, max(1, pairs_an_update)) as workers,
-        deferred_signals() as signals,
-    ):
-        learner = Learner(
-            transformer.to(device), data.tokenizer.start, config.train, config.seed, workers
-        )
-        # If memory is too small for the longest pairs, let that show now and not in an hour.
-        learner.gradients(_longest_batch(data.train, config.train.batch_tokens), step=0, dropout=1)
-        model = TrainedModel(_card(config, data), data.tokenizer, learner.result)
+    with assemble_team(config, processes, pairs_an_update) as team:
+        transformer.to(team.device)
+        learner = Learner(transformer, data.tokenizer.start, config.train, config.seed, team)
+        learner.gradients.fit_to_memory(_longest_batch(data.train, config.train.batch_tokens))
+        model = TrainedModel(card, data.tokenizer, learner.result)
+        pipeline = Pipeline(model, count_threads(config.threads))
         validator = Validator(
-            Pipeline(model, threads), learner.mean_loss, data.held["valid"], config.train, run.model
+            pipeline, learner.mean_loss, data.held["valid"], config.train.select_by
         )
-        counts = {split: asdict(each) for split, each in data.counts.items()}
-        run.start(config, counts, data.held)  # only now does an earlier run give way
-        loop = Loop(
-            learner, validator, schedule, config.train, config.seed, tell, lambda: bool(signals)
-        )
-        progress, reason = loop.run(data.train)
-    if reason == "signal":
-        raise Stopped(signals[0], "The best model so far is saved.")
-    steps = int(progress.steps)
-    return Outcome(steps, progress.epochs, progress.seconds, reason, validator.best_step)
+        keeper = Keeper(model, learner, RunFolder(config.output_dir), config.train.keep_checkpoints)
+        if start.resumed and start.weights:
+            keeper.restore(start.weights)
+        processes.gather("restored")  # before the leader changes the folder
+        processes.by_leader(open_folder)
+        if state.best:
+            processes.by_leader(keeper.put_back_best)
+
+        place = (state.epoch, state.batches)
+        batches = turns(data.train, schedule, config.seed, place, learner.gradients.prepare)
+        with deferred_signals() as signal, closing(one_ahead(batches)) as feed:
+            loop = Loop(
+                state, learner, validator, keeper, schedule, config.train, processes, tell, signal
+            )
+            reason = loop.run(feed)
+    if reason is None or state.best is None:
+        more = f"Step {state.step:,} and the best model so far are saved; the same command resumes."
+        raise Stopped(loop.signal, more)
+    return Outcome(state.step, state.epochs, state.seconds, reason, state.best.step)
+
+
+def _first_weights(start: Start, card: ModelCard, vocab_size: int) -> Transformer:
+    transformer = Transformer(card.model, vocab_size, card.seed)
+    if start.weights:
+        trained = load_model(start.weights, torch.device("cpu")).transformer
+        transformer.load_state_dict(trained.state_dict())
+    else:
+        transformer.initialise()
+    return transformer
 
 
 def _longest_batch(pairs: EncodedPairs, batch_tokens: int) -> EncodedPairs:
-    order = np.argsort(-pairs.widths)
-    return pairs.select(order[: 1 + np.searchsorted(pairs.widths[order].cumsum(), batch_tokens)])
+    widths = pairs.widths
+    order = np.argsort(widths)[::-1][:batch_tokens]  # no pair is narrower than one token
+    return pairs.select(order[: 1 + np.searchsorted(widths[order].cumsum(), batch_tokens)])
 
 
-def _card(config: Config, data: PreparedData) -> ModelCard:
-    sources = data.train.source.lengths
-    return ModelCard(
+def _card(start: Start, data: PreparedData) -> ModelCard:
+    config, sources = start.config, data.train.source.lengths
+    card = ModelCard(
         source_lang=config.data.source_lang,
         target_lang=config.data.target_lang,
         model=config.model,
@@ -98,7 +125,15 @@ def _card(config: Config, data: PreparedData) -> ModelCard:
         longest_target=_length_at(1, data.train.target.lengths),
         length_ratio=data.train.target_tokens / int(sources.sum()),
     )
+    if not start.weights:
+        return card
+    before = read_card(start.weights)  # its `random` pattern stays, and the lengths it can take
+    lengths = {
+        key: max(getattr(card, key), getattr(before, key))
+        for key in ("long_source", "longest_target")
+    }
+    return card.model_copy(update={"seed": before.seed, **lengths})
 
 
-def _length_at(quantile: float, lengths: Indices) -> int:
+def _length_at(quantile: float, lengths: Lengths) -> int:
     return max(1, int(np.quantile(lengths, quantile, method="higher")) - 1)  # less the end token

@@ -5,6 +5,7 @@ import math
 from dataclasses import dataclass
 
 from mtrain.config.schema import TrainConfig
+from mtrain.storage.checkpoints import State
 
 log = logging.getLogger(__name__)
 
@@ -19,6 +20,10 @@ class Progress:
     steps: float = 0
     epochs: float = 0
     seconds: float = 0
+
+    @classmethod
+    def of(cls, state: State) -> "Progress":
+        return cls(state.step, state.epochs, state.seconds)
 
 
 class Schedule:
@@ -43,6 +48,14 @@ class Schedule:
         return max(
             ((used[key] / limit, key) for key, limit in limits.items() if limit), default=None
         )
+
+    def reason_to_stop(self, state: State) -> str | None:
+        """The key of a limit that has been reached."""
+        fraction, limit = self.nearest_limit(Progress.of(state)) or (0, None)
+        if fraction >= 1:
+            return limit
+        waited = state.best.validations_since if state.best else 0
+        return "patience" if waited >= (self._config.patience or math.inf) else None
 
     def learning_rate(self, step: int, progress: Progress) -> float:
         """The rate of update `step`, counted from 1, whose middle lies at `progress`."""

@@ -1,15 +1,18 @@
-"""Letting Ctrl-C and SIGTERM end training at a step's end, with the model saved."""
+"""Letting Ctrl-C and SIGTERM end training at a step's end, with a checkpoint saved."""
 
 import signal
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+
+ECHO_SECONDS = 0.5  # `timeout` and some launchers pass one signal on twice
 
 
 @contextmanager
-def deferred_signals() -> Iterator[list[signal.Signals]]:
-    """Collect the first signal in a list. A second one acts at once, as it would without this."""
-    received: list[signal.Signals] = []
+def deferred_signals() -> Iterator[Callable[[], int]]:
+    """Yields a function that tells the first signal, or 0. A second signal acts at once."""
+    received, first_at = 0, 0.0
     on_main_thread = threading.current_thread() is threading.main_thread()  # others can't listen
     wanted = (signal.SIGINT, signal.SIGTERM) if on_main_thread else ()
     before = {number: signal.getsignal(number) for number in wanted}
@@ -19,12 +22,16 @@ def deferred_signals() -> Iterator[list[signal.Signals]]:
             signal.signal(number, handler)
 
     def note(number: int, _frame: object) -> None:
-        received.append(signal.Signals(number))
-        restore()
+        nonlocal received, first_at
+        if not received:
+            received, first_at = number, time.monotonic()
+        elif time.monotonic() > first_at + ECHO_SECONDS:
+            restore()
+            signal.raise_signal(number)
 
     for number in before:
         signal.signal(number, note)
     try:
-        yield received
+        yield lambda: received
     finally:
         restore()

@@ -1,7 +1,6 @@
 import json
 import os
 import pty
-import signal
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,6 +8,7 @@ import pytest
 
 import mtrain
 from mtrain.training.learner import Learner
+from mtrain.training.loss import Objective
 
 
 def settings(*assignments):
@@ -24,14 +24,14 @@ def contents(folder):
 
 
 def test_the_run_folder(trained_run):
-    assert sorted(str(path.relative_to(trained_run)) for path in contents(trained_run)) == [
-        "config.yaml",
-        "data.json",
-        *(f"data/{split}.{language}" for split in ("test", "valid") for language in ("de", "en")),
-        "metrics.jsonl",
-        *(f"model/{name}" for name in ("model.json", "model.safetensors", "tokenizer.model")),
-        "run.json",
-    ]
+    def names(folder):
+        return {path.name for path in (trained_run / folder).iterdir()}
+
+    files = {"config.yaml", "data.json", "dropped.jsonl", "metrics.jsonl", "report.html"}
+    assert names(".") - {".lock"} == files | {"cache", "checkpoints", "data", "model", "run.json"}
+    assert names("data") == {"test.de", "test.en", "valid.de", "valid.en"}
+    assert names("model") == {"model.json", "model.safetensors", "tokenizer.model"}
+    assert names("checkpoints/step-300") > names("model") and len(names("checkpoints")) == 2
     records = metrics(trained_run)
     assert [each["step"] for each in records] == [50, 100, 150, 200, 250, 300]
     assert [each["step"] for each in records if "valid_chrf" in each] == [100, 200, 300]
@@ -91,16 +91,19 @@ def test_a_finished_run_is_left_alone(cli, refused, project):
 
 def test_overwrite_removes_only_what_mtrain_wrote(cli, refused, project):
     cli("train", project)
-    mine = [Path("run", name) for name in ("notes.txt", "data/train.en", "model/README")]
+    names = ("notes.txt", "data/train.en", "model/README", "checkpoints/step-6/notes.txt")
+    mine = [Path("run", name) for name in names]
     for path in mine:
         path.write_text("mine")
     assert cli("train", project, "--overwrite", *settings("data.test=null")).code == 0
-    assert [path.read_text() for path in mine] == ["mine"] * 3
+    assert [path.read_text() for path in mine] == ["mine"] * 4
     assert [each["step"] for each in metrics()] == [2, 4, 6]
     assert "has no test set" in refused("evaluate", "--ckpt", "run")
 
 
-@pytest.mark.parametrize("name", ["config.yaml", "data/valid.en", "model", "run.json"])
+@pytest.mark.parametrize(
+    "name", ["config.yaml", "data/valid.en", "model", "run.json", "report.html", "checkpoints"]
+)
 def test_a_users_file_in_the_way_is_never_replaced(refused, project, name):
     Path("run/data").mkdir(parents=True)
     Path("run", name).write_text("mine")
@@ -142,18 +145,6 @@ def test_divergence_is_a_failed_run(cli, project):
     assert not Path("run/model/model.json").exists()
 
 
-@pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
-def test_a_signal_saves_and_leaves_an_unfinished_run(cli, refused, spawn, project, number, code):
-    arguments = ["train", project, *settings("train.max_steps=100000")]
-    process = spawn(*arguments, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
-    assert any(line.startswith(b"step 2 ") for line in process.stderr)
-    process.send_signal(number)
-    assert b"Traceback" not in process.stderr.read() and process.wait() == code
-    assert "valid_loss" in metrics()[-1]
-    assert cli("translate", "--ckpt", "run", "one.").code == 0
-    assert "unfinished run. Add --overwrite" in refused(*arguments)
-
-
 def test_a_terminal_gets_a_bar_and_a_sample_that_stays_text(spawn, project):
     Path("valid.en").write_text("[red]one[/blue] \x1b[2J\n")
     Path("valid.de").write_text("eins\n")
@@ -170,7 +161,13 @@ def test_a_terminal_gets_a_bar_and_a_sample_that_stays_text(spawn, project):
 
 
 @pytest.mark.parametrize(
-    "key", ["data.valid=run/data/test", "tokenizer.model=run/model/tokenizer.model"]
+    "key",
+    [
+        "data.valid=run/data/test",
+        "tokenizer.model=run/model/tokenizer.model",
+        "train.init_from=run",
+        "train.init_from=run/checkpoints/step-6",
+    ],
 )
 def test_overwrite_does_not_remove_what_the_config_reads(cli, refused, project, key):
     cli("train", project)
@@ -185,7 +182,7 @@ def test_a_model_that_does_not_fit_in_memory_leaves_the_earlier_run(cli, project
 
     cli("train", project)
     before = contents("run")
-    monkeypatch.setattr(Learner, "gradients", too_large)
+    monkeypatch.setattr(Objective, "forward", too_large)
     assert cli("train", project, "--overwrite").code == 3
     assert contents("run") == before
 

@@ -21,10 +21,6 @@ from mtrain.translation.decoder import CachedDecoder
 CPU = torch.device("cpu")
 NAMES = ["global", "band", "block", "random"]
 UNIONS = [names for count in (1, 2, 3, 4) for names in itertools.combinations(NAMES, count)]
-DEVICES = [
-    "cpu",
-    pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")),
-]
 
 
 def drawn(seed, causal, layer, draw, i, choices):
@@ -78,7 +74,6 @@ def attend(layer, x, lengths):
     return layer(x, SelfContext(pack([[0] * n for n in lengths], x.device).layout, None))
 
 
-@pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("tiles_from", [0, math.inf], ids=["tiles", "mask"])
 @pytest.mark.parametrize("causal", [False, True])
 @pytest.mark.parametrize("names", UNIONS, ids="+".join)

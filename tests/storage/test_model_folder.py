@@ -8,7 +8,7 @@ import safetensors.torch
 import torch
 
 from mtrain import files
-from mtrain.storage.model_folder import load_model, save_model
+from mtrain.storage.model_folder import load_model, model_files, write_model
 
 FIXTURES = Path(__file__).with_name("format-1")
 
@@ -53,7 +53,7 @@ def test_a_save_that_fails_leaves_the_earlier_model(model, monkeypatch):
 
     monkeypatch.setattr(files.os, "fsync", full_at_the_weights)
     with pytest.raises(OSError, match="No space"):
-        save_model(loaded, model)
+        write_model(model_files(loaded), model)
     assert {path: path.read_bytes() for path in model.iterdir()} == before
 
 

@@ -1,0 +1,163 @@
+"""Checkpoints: folders that appear whole or not at all, and that show when they are damaged."""
+
+import hashlib
+import json
+import logging
+import os
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from mtrain.errors import InputError
+from mtrain.storage.model_card import MODEL_FILES
+
+log = logging.getLogger(__name__)
+
+STATE = "state.json"
+LEARNER = "learner.safetensors"
+BEST = "best.safetensors"  # only if the best model is from an earlier step
+CHECKSUMS = "checksums.json"
+_FILES = (CHECKSUMS, *MODEL_FILES, STATE, LEARNER, BEST)
+
+
+class Window(BaseModel):
+    """Totals since the last log step."""
+
+    after_step: int = 0
+    loss: float = 0
+    tokens: int = 0
+    seconds: float = 0
+
+
+class Best(BaseModel):
+    step: int
+    merit: tuple[float, float]
+    validations_since: int = 0
+
+
+class State(BaseModel):
+    """Where a run stands. Batch order and dropout follow from these counters and the seed."""
+
+    step: int = 0
+    epoch: int = 0  # from 0
+    batches: int = 0  # done in that epoch
+    epochs: float = 0
+    seconds: float = 0  # in the training loop
+    skipped: int = 0
+    skipped_in_a_row: int = 0
+    window: Window = Window()
+    best: Best | None = None
+
+
+def read_state(checkpoint: Path) -> State:
+    return State.model_validate_json((checkpoint / STATE).read_bytes())
+
+
+def file_hash(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+class Checkpoints:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._unfinished = path / ".unfinished"
+
+    def folders(self) -> list[Path]:
+        """Oldest first. A folder that was pruned, but for a user's files, does not count."""
+        found = [
+            folder
+            for folder in self.path.glob("step-*/")
+            if re.fullmatch(r"step-[0-9]+", folder.name) and _is_checkpoint(folder)
+        ]
+        return sorted(found, key=_step_of)
+
+    def newest_whole(self) -> Path | None:
+        """The checkpoint to resume from, or None if there never was one."""
+        damaged: list[str] = []
+        for folder in reversed(self.folders()):
+            if not (damage := _find_damage(folder)):
+                for each in damaged:
+                    log.warning(f"The checkpoint {each}. Falling back to {folder.name}.")
+                return folder
+            damaged.append(f"{folder} is damaged ({damage})")
+        if damaged:
+            raise InputError(
+                f"The checkpoint {damaged[0]}, and no whole one comes before it. Restore it from a "
+                "backup, or add --overwrite to start afresh."
+            )
+        return None
+
+    def write(self, step: int, files: Iterable[tuple[str, bytes]], keep: int) -> None:
+        """Older checkpoints are pruned only once the new one is on the disk."""
+        self._unfinished.mkdir(parents=True, exist_ok=True)
+        try:
+            checksums = {}
+            for name, content in files:
+                checksums[name] = hashlib.sha256(content).hexdigest()
+                _write_synced(self._unfinished / name, content)
+            _write_synced(self._unfinished / CHECKSUMS, json.dumps(checksums, indent=2).encode())
+            _sync_folder(self._unfinished)
+            folder = self.path / f"step-{step}"
+            for users_file in folder.glob("*"):  # left there when an earlier run was removed
+                users_file.rename(self._unfinished / users_file.name)
+            self._unfinished.replace(folder)
+            _sync_folder(self.path)
+        finally:
+            _remove(self._unfinished)
+        for old in self.folders()[:-keep]:
+            _remove(old)
+
+    def remove_after(self, step: int) -> None:
+        _remove(self._unfinished)
+        for folder in self.folders():
+            if _step_of(folder) > step:
+                _remove(folder)
+
+
+def _step_of(folder: Path) -> int:
+    return int(folder.name.removeprefix("step-"))
+
+
+def _is_checkpoint(folder: Path) -> bool:
+    names = {each.name for each in folder.iterdir()}
+    return not folder.is_symlink() and (not names or not names.isdisjoint(_FILES))
+
+
+def _find_damage(folder: Path) -> str | None:
+    try:
+        checksums = dict(json.loads((folder / CHECKSUMS).read_bytes()))
+    except (FileNotFoundError, ValueError, TypeError):
+        return f"{CHECKSUMS} is missing or cut off"
+    for name in (*MODEL_FILES, STATE, LEARNER, BEST):
+        exists = (folder / name).is_file()
+        if (file_hash(folder / name) if exists else None) != checksums.get(name):
+            return f"{name} {'has changed' if exists else 'is missing'}"
+    return None if STATE in checksums else f"{STATE} is missing"
+
+
+def _write_synced(path: Path, content: bytes) -> None:
+    with path.open("wb") as stream:
+        stream.write(content)
+        stream.flush()
+        os.fsync(stream.fileno())
+
+
+def _sync_folder(folder: Path) -> None:
+    """Make the names in a folder outlast a power cut."""
+    if os.name == "posix":  # Windows cannot open a folder
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def _remove(folder: Path) -> None:
+    for name in _FILES:
+        (folder / name).unlink(missing_ok=True)
+    with suppress(OSError):  # it is gone, or holds a user's files
+        folder.rmdir()
