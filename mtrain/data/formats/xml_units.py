@@ -7,7 +7,7 @@ from typing import Any
 from lxml import etree
 
 from mtrain.config.corpora import PathCorpus
-from mtrain.data.advice import listed
+from mtrain.data.advice import SettingNeeded, listed
 from mtrain.errors import InputError
 from mtrain.files import decoded, file_bytes
 
@@ -23,6 +23,13 @@ _LONE_CODE = "\0"  # marks where one stood; no XML text can hold it
 _WORDS_RUN_TOGETHER = re.compile(r"(?<=[^\s(\[\"'\0\u2e80-\uffef])\0+(?=[^\W_\u2e80-\uffef])")
 
 
+class _LoadNothing(etree.Resolver):
+    """Answers any request for a file or URL with nothing, whatever the parser's options imply."""
+
+    def resolve(self, *request: Any) -> Any:
+        return self.resolve_string("", request[-1], base_url=None)
+
+
 def stream_units(corpus: PathCorpus, root: str, tags: Sequence[str]) -> Iterator[Element]:
     """Each element with one of the tags, in any namespace. Its ancestors keep their attributes."""
     name = str(corpus.path)
@@ -33,12 +40,12 @@ def stream_units(corpus: PathCorpus, root: str, tags: Sequence[str]) -> Iterator
     parser: Any = etree.XMLPullParser(
         tag=[f"{{*}}{tag}" for tag in tags],
         encoding="UTF-8" if corpus.encoding else None,
-        resolve_entities="internal",
+        resolve_entities="internal",  # type: ignore[arg-type]
         no_network=True,
         remove_comments=True,
         remove_pis=True,
-        collect_ids=False,
     )
+    parser.resolvers.add(_LoadNothing())
     pending, line = 0, 1
     try:
         for chunk in chunks:
@@ -79,12 +86,13 @@ def _forget_all_before(unit: Element) -> None:
 
 def _broken(name: str, line: int, message: str) -> InputError:
     reason = " ".join(re.sub(r", line \d+, column \d+$", "", message).split())
-    remedy = "Mend it, or export the file again."
-    if "entity" in reason.lower() and "no name" not in reason:
-        remedy = "Write out what the entity stands for: mtrain loads none from elsewhere."
-    elif "encod" in reason.lower():
-        remedy = "If it is not in the encoding that it declares, name the right one in `encoding`."
-    return InputError(f"{name}, line {line}: not valid XML ({reason[:200]}). {remedy}")
+    problem = f"{name}, line {line}: not valid XML ({reason[:200]})."
+    if "encoding" in reason.lower():
+        advice = f"{problem} If it declares the wrong encoding, name the right one, as in"
+        return SettingNeeded(advice, encoding="ITS_ENCODING")
+    if re.search(r"\bentity\b", reason, re.IGNORECASE):
+        return InputError(f"{problem} Write out its entities: none is loaded from elsewhere.")
+    return InputError(f"{problem} Mend it, or export the file again.")
 
 
 def tag_of(element: Element) -> str:
