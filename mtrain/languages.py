@@ -9,6 +9,8 @@ from string import ascii_lowercase
 
 import langcodes
 
+MAX_TAG_CHARACTERS = 64
+
 _CHINESE = {"zh", "yue", "wuu", "lzh"}
 _WRITTEN_WITHOUT_SPACES = {"zh", "ja"}
 _SAME_AS = {"nb": "no"}  # files label Bokmål either way
@@ -123,9 +125,11 @@ def fit(tag: str, wanted: str) -> Fit:
 
 def _parse(tag: str) -> langcodes.Language | None:
     """Also takes the locale names of POSIX (`sr_RS.UTF-8@latin`) and of old Windows (`zh-CHT`)."""
+    if len(tag) > MAX_TAG_CHARACTERS:  # langcodes recurses for each part, and caches all it sees
+        return None
     tag = tag.strip().lower()
     script = next((new for old, new in _LEGACY_SCRIPTS.items() if tag.endswith(old)), "")
-    language, *rest = re.split("[-_]", re.sub(r"[.@].*|-ch[st]$", "", tag))
+    language, *rest = re.split("[-_]", re.sub(r"(\.(utf|iso)[\w-]+)?(@\w+)?$|-ch[st]$", "", tag))
     try:
         return langcodes.get("-".join([language + script, *rest])).prefer_macrolanguage()
     except ValueError:

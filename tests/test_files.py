@@ -83,6 +83,20 @@ def test_unequal_files_are_both_named(tmp_path):
         aligned(tmp_path, "1\n2\n3\n", "1\n2\n3\n4\n")
 
 
+@pytest.mark.parametrize("seed", range(40))
+def test_aligned_files_agree_with_a_plain_count(tmp_path, seed):
+    generator = random.Random(seed)
+    sides = [generator.choices(["", "x"], k=generator.randint(0, 4)) for _ in range(2)]
+    filled = max(len("".join(line or " " for line in side).rstrip()) for side in sides)
+    texts = ["".join(f"{line}\n" for line in side) for side in sides]
+    shortest = min(map(len, sides))
+    if shortest >= filled:
+        assert aligned(tmp_path, *texts) == [side[:filled] for side in sides]
+    else:
+        with pytest.raises(InputError, match=rf"has {filled} lines but .* has {shortest}\."):
+            aligned(tmp_path, *texts)
+
+
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
     path = tmp_path / "out"
     path.write_text("old")

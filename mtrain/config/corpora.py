@@ -45,6 +45,7 @@ def _separator(text: str) -> str:
 
 Encoding = Annotated[str, AfterValidator(_text_encoding)]
 Columns = tuple[str | int, str | int]
+Weight = Annotated[Positive, Field(le=1000)]
 
 
 class PathCorpus(Section):
@@ -54,14 +55,14 @@ class PathCorpus(Section):
     columns: Columns | None = None
     separator: Annotated[str, AfterValidator(_separator)] | None = None
     encoding: Encoding | None = None  # UTF-8, or what an XML or PO file declares
-    weight: Positive = 1.0
+    weight: Weight = 1.0
 
 
 class FilePair(Section):
     source: Location
     target: Location
     encoding: Encoding = "UTF-8"
-    weight: Positive = 1.0
+    weight: Weight = 1.0
 
 
 class HubCorpus(Section):
@@ -70,13 +71,13 @@ class HubCorpus(Section):
     split: str | None = None
     revision: str | None = None
     columns: Columns | None = None
-    weight: Positive = 1.0
+    weight: Weight = 1.0
 
 
 class BuiltinCorpus(Section):
     builtin: Annotated[Literal["demo"], AnyCase]
     split: str | None = None
-    weight: Positive = 1.0
+    weight: Weight = 1.0
 
 
 def weight_of(corpus: "Corpus") -> float:

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from mtrain.config.corpora import HubCorpus
-from mtrain.data.formats.arrow import BATCH_ROWS, arrow_rows
+from mtrain.data.formats.arrow import BATCH_ROWS, arrow_rows, flat
 from mtrain.data.formats.fields import choose_fields
 from mtrain.data.rows import Reading
 from mtrain.errors import InputError, RunError
@@ -28,7 +28,7 @@ def split_of(corpus: HubCorpus, split: str) -> str:
 
 def read_dataset(corpus: HubCorpus, split: str, languages: tuple[str, str], name: str) -> Reading:
     tables = _tables(corpus, split)
-    columns = choose_fields(next(tables).flatten().column_names, corpus.columns, languages, name)
+    columns = choose_fields(flat(next(tables)).column_names, corpus.columns, languages, name)
     return Reading(columns, arrow_rows(tables, columns, name))
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -156,12 +156,3 @@ def _explained(corpus: Corpus, split: str) -> Iterator[None]:
         if isinstance(error, SettingNeeded) and isinstance(corpus, Path):
             message = error.for_bare_path(corpus)
         raise InputError(f"data.{split}: {message}") from None
-
-
-def read_pairs(corpora: Sequence[Corpus], split: str, languages: tuple[str, str]) -> list[Pair]:
-    """The pairs of one split (`train`, `valid` or `test`), each side on one line."""
-    rows = (row for corpus in corpora for row in read_rows(corpus, split, languages))
-    pairs = [Pair(row.source, row.target) for row in rows if not row.problem]
-    if not any(map(all, pairs)):
-        raise InputError(f"data.{split}: no pair has text on both sides. Check the corpus.")
-    return pairs

@@ -9,7 +9,7 @@ import pytest
 
 from mtrain.config.corpora import BuiltinCorpus, HubCorpus
 from mtrain.data.columns import choose_columns
-from mtrain.data.readers import read_pairs
+from mtrain.data.readers import corpus_digest, read_rows
 from mtrain.errors import InputError, RunError
 
 CARD = """---
@@ -47,7 +47,7 @@ def write_dataset(rows, folder="corpus"):
 
 
 def read(split="train", dataset="corpus", **keys):
-    return read_pairs([HubCorpus(dataset=dataset, **keys)], split, ("en", "de"))
+    return [row[:2] for row in read_rows(HubCorpus(dataset=dataset, **keys), split, ("en", "de"))]
 
 
 def test_the_translation_layout():
@@ -83,7 +83,24 @@ def test_an_edit_that_keeps_the_files_time_is_seen():
 
 
 def test_the_demo_corpus_is_found_from_any_folder():
-    assert len(read_pairs([BuiltinCorpus(builtin="demo")], "test", ("en", "de"))) == 500
+    rows = list(read_rows(BuiltinCorpus(builtin="demo"), "test", ("en", "de")))
+    assert (len(rows), rows[-1].file, rows[-1].line) == (500, "demo", 500)
+
+
+@pytest.mark.parametrize("is_on_hub", [False, True])
+def test_the_digest_follows_the_rows_and_the_split(monkeypatch, is_on_hub):
+    load = datasets.load_dataset_builder
+
+    def digest(word, split="train"):
+        write_dataset([{"de": "a", "en": "b"}, {"de": word, "en": "word"}], folder=word)
+        Path(word, "config.yaml").write_text(str(os.urandom(8)))  # no part of the dataset
+        if is_on_hub:
+            builder = load(str(Path(word).resolve()), cache_dir=f"cache-{word}")
+            monkeypatch.setattr(datasets, "load_dataset_builder", lambda *_, **__: builder)
+        corpus = HubCorpus(dataset="owner/name" if is_on_hub else word)
+        return corpus_digest(corpus, split, ("en", "de"))
+
+    assert digest("alt") == digest("alt") not in (digest("neu"), digest("alt", "valid"))
 
 
 @pytest.mark.parametrize(

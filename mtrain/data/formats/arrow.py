@@ -19,15 +19,21 @@ BATCH_ROWS = 1000
 
 def read_parquet(corpus: PathCorpus, languages: tuple[str, str]) -> Reading:
     tables = _parquet_tables(corpus.path)
-    names = next(tables).flatten().column_names
+    names = flat(next(tables)).column_names
     columns = choose_fields(names, corpus.columns, languages, str(corpus.path))
     return Reading(columns, arrow_rows(tables, columns, str(corpus.path)))
+
+
+def flat(table: Any) -> Any:
+    """`translation` becomes `translation.en` and `translation.de`, at any depth."""
+    flatter = table.flatten()
+    return table if flatter.column_names == table.column_names else flat(flatter)
 
 
 def arrow_rows(tables: Iterable[Any], columns: tuple[str, str], name: str) -> Iterator[Row]:
     numbers = count(1)
     for table in tables:
-        sides = [table.flatten()[column].to_pylist() for column in columns]
+        sides = [flat(table)[column].to_pylist() for column in columns]
         for source, target, number in zip(*sides, numbers, strict=False):
             for column, cell in zip(columns, (source, target), strict=True):
                 if not isinstance(cell, str | None):

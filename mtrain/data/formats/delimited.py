@@ -1,10 +1,11 @@
 """TSV, in which a quote is text, and CSV, in which a quoted cell may span lines."""
 
 import csv
+import logging
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice
 from pathlib import Path
 
 from mtrain.config.corpora import Columns, PathCorpus, format_of
@@ -15,6 +16,8 @@ from mtrain.data.formats.tables import FIRST_RECORDS, Record
 from mtrain.data.rows import Reading, Row
 from mtrain.errors import InputError
 from mtrain.files import MAX_LINE_CHARACTERS, stream_lines
+
+log = logging.getLogger(__name__)
 
 MAX_RECORD_LINES = 10_000
 SEPARATORS = ",;\t|"
@@ -51,11 +54,11 @@ def read_delimited(corpus: PathCorpus, languages: tuple[str, str]) -> Reading:
 
 def _first_lines(lines: Iterator[Line]) -> list[Line]:
     """The lines up to the hundredth with text, less those that come before any text."""
-    first = list(islice((line for line in lines if line[1].strip()), 1))
-    filled = 1
-    while filled < FIRST_RECORDS and len(first) < MAX_RECORD_LINES and (line := next(lines, None)):
+    first, filled = [], 0
+    for line in islice(dropwhile(lambda line: not line[1].strip(), lines), MAX_RECORD_LINES):
         first.append(line)
-        filled += bool(line[1].strip())
+        if (filled := filled + bool(line[1].strip())) == FIRST_RECORDS:
+            break
     return first
 
 
@@ -91,12 +94,19 @@ def _quoted_records(lines: Iterable[Line], separator: str, name: str) -> Iterato
 def _unless_swallowing(
     records: Iterable[Record], width: int, separator: str, name: str
 ) -> Iterator[Record]:
-    """Two stray quotes make one valid cell of the rows between them, but spoil the width."""
+    """Two stray quotes make one valid cell of all the rows between them."""
+    has_warned = False
     for record in records:
-        if len(record.cells) != width and any(
-            "\n" in cell and separator in cell for cell in record.cells
-        ):
-            raise _open_quote(name, record.line)
+        if any("\n" in cell and separator in cell for cell in record.cells):
+            if len(record.cells) != width:
+                raise _open_quote(name, record.line)
+            lines = [line.split(separator) for line in separator.join(record.cells).split("\n")]
+            if not has_warned and all(len(cells) == width and all(cells) for cells in lines):
+                has_warned = True
+                log.warning(
+                    f"{name}, line {record.line}: quotes make one row of {len(lines)} lines that "
+                    'each look like a row. A quote that is text is written "" in a quoted cell.'
+                )
         yield record
 
 

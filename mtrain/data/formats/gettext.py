@@ -14,7 +14,7 @@ from mtrain.data.formats import direction
 from mtrain.data.rows import Reading, Row
 from mtrain.errors import InputError
 from mtrain.files import decoded, file_bytes, split_lines
-from mtrain.languages import base_language
+from mtrain.languages import Fit, fit
 
 MAX_CATALOGUE_BYTES = 50_000_000
 MAX_ENTRY_LINES = 10_000
@@ -107,7 +107,7 @@ def _languages_of(catalogue: polib.POFile) -> direction.Declared:
     header = {key.lower(): value for key, value in catalogue.metadata.items()}
     source, target = header.get("x-source-language"), header.get("language") or None
     if source in (None, "", "C"):
-        source = None if target and base_language(target) == "en" else "en"
+        source = None if target and fit(target, "en") < Fit.NONE else "en"
     return source, target
 
 

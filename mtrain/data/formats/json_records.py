@@ -7,8 +7,10 @@ from itertools import chain, islice
 from typing import Any
 
 from mtrain.config.corpora import PathCorpus
+from mtrain.data.advice import MAX_LISTED
+from mtrain.data.columns import headed
 from mtrain.data.formats.fields import as_text, choose_fields, field_row, is_text
-from mtrain.data.formats.tables import FIRST_RECORDS, Record, read_records
+from mtrain.data.formats.tables import FIRST_RECORDS, Record, check_first_two, read_records
 from mtrain.data.rows import Reading, Row
 from mtrain.errors import InputError
 from mtrain.files import MAX_LINE_CHARACTERS, decoded, file_bytes, split_lines
@@ -30,13 +32,16 @@ def read_json(corpus: PathCorpus, languages: tuple[str, str]) -> Reading:
     values = _array_values(cursor) if cursor.opens_array() else _line_values(cursor)
     first = list(islice(values, FIRST_RECORDS))
     objects = [_flat(value) for _, value in first if isinstance(value, dict)]
-    if not objects and all(isinstance(value, str) for _, value in first) and first:
-        raise InputError(f"{name} holds single texts. Make each record an object or an array.")
+    if first and not any(isinstance(value, dict | list) for _, value in first):
+        raise InputError(f"{name} holds single values. Make each record an object or an array.")
     if not objects:
         records = (_record(*each) for each in chain(first, values))
         return read_records(records, name, corpus.columns, languages)
     keys = list(dict.fromkeys(chain.from_iterable(objects)))
     columns = choose_fields(keys, corpus.columns, languages, name)
+    if not corpus.columns and not headed(keys, languages):
+        cells = {key: [as_text(each.get(key)) for each in objects] for key in keys[:MAX_LISTED]}
+        check_first_two(cells, name)
     return Reading(columns, (_row(*each, columns, name) for each in chain(first, values)))
 
 
@@ -119,10 +124,13 @@ class _Cursor:
 
     def _fill(self) -> None:
         margin = MAX_RECORD_CHARACTERS + 100  # so that a token cut in two lies past the limit
-        while not self._is_all_read and len(self._text) - self._place < margin:
-            more = next(self._texts, "")
-            self._text, self._place = self._text[self._place :] + more, 0
-            self._is_all_read = not more
+        if self._is_all_read or len(self._text) - self._place >= margin:
+            return
+        parts, size = [self._text[self._place :]], 0
+        while size < margin and not self._is_all_read:
+            parts.append(next(self._texts, ""))
+            size, self._is_all_read = size + len(parts[-1]), not parts[-1]
+        self._text, self._place = "".join(parts), 0
 
 
 def _array_values(cursor: _Cursor) -> Iterator[Value]:

@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice, takewhile
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from mtrain.config.corpora import Columns
 from mtrain.data.advice import SettingNeeded, listed
@@ -48,10 +48,13 @@ def read_records(
     body = first[len(above) + bool(header) :]
     width = usual_width(first[len(above) :])
     table = f"{name}, line {(header or first[0]).line}: the table"
-    if header:
-        places = _places_under(header, body, wanted, languages, table)
+    grid = [record.cells for record in body if len(record.cells) == width]
+    if wanted and _are_numbers(wanted):
+        places = int(wanted[0]), int(wanted[1])
+    elif header:
+        places = _places_under(header.cells, grid, wanted, languages, table)
     else:
-        places = _places_without_header(body, wanted, table)
+        places = _places_without_header(grid or [first[0].cells], wanted, table)
     if max(places) >= width or places[0] == places[1]:
         raise SettingNeeded(
             f"{table} has {width} cells in most of its first rows, and so no two columns "
@@ -109,54 +112,54 @@ def _are_numbers(wanted: Columns) -> bool:
 
 
 def _places_under(
-    header: Record,
-    body: Sequence[Record],
+    header: list[str],
+    grid: list[list[str]],
     wanted: Columns | None,
     languages: tuple[str, str],
     table: str,
 ) -> tuple[int, int]:
-    if wanted and _are_numbers(wanted):
-        return int(wanted[0]), int(wanted[1])
-    names = [cell.strip() for cell in header.cells]
+    names = [cell.strip() for cell in header]
     chosen = choose_columns(names, wanted, languages, table)
     source, target = map(names.index, chosen)
-    unheaded = [record for record in body if any(map(str.strip, record.cells[len(names) :]))]
-    if len(unheaded) > max(1, len(body) / 2):  # R, for one, gives the first column no heading
-        raise SettingNeeded(
-            f"{table} has {len(names)} headings over rows with more cells, such as "
-            f"{listed(unheaded[0].cells)}. Number the two columns from 0, as in",
-            columns=[source, target],
-        )
+    remedy = "Number the source and the target from 0, as in"
+    for cells in grid:
+        if any(map(str.strip, cells[len(names) :])):  # R, for one, leaves out the first heading
+            raise SettingNeeded(
+                f"{table} has {len(names)} headings over rows with more cells, such as "
+                f"{listed(cells)}. {remedy}",
+                columns=[source, target],
+            )
     if any(names.count(name) > 1 for name in chosen):
-        raise SettingNeeded(
-            f"{table} repeats a heading; it has {listed(names)}. Number the two columns from 0, "
-            "as in",
-            columns=[source, target],
-        )
+        problem = f"{table} repeats a heading; it has {listed(names)}."
+        raise SettingNeeded(f"{problem} {remedy}", columns=[source, target])
+    if not wanted and not headed(names, languages):
+        check_first_two(dict(zip(names, zip(*grid, strict=True), strict=False)), table)
     return source, target
 
 
 def _places_without_header(
-    body: Sequence[Record], wanted: Columns | None, table: str
+    grid: list[list[str]], wanted: Columns | None, table: str
 ) -> tuple[int, int]:
-    width = usual_width(body)
-    grid = [record.cells for record in body if len(record.cells) == width]
-    if wanted and _are_numbers(wanted):
-        return int(wanted[0]), int(wanted[1])
     if wanted:
         raise SettingNeeded(
             f"{table} has no header with {wanted[0]} and {wanted[1]}; it starts with "
-            f"{listed((grid or [body[0].cells])[0])}. Use its headings, or numbers from 0, as in",
+            f"{listed(grid[0])}. Use its headings, or numbers from 0, as in",
             columns=[0, 1],
         )
-    texts = [place for place, cells in enumerate(zip(*grid, strict=True)) if _is_text(cells)]
-    if len(texts) >= 2 and texts[:2] != [0, 1]:
+    check_first_two(dict(enumerate(zip(*grid, strict=True))), table)
+    return 0, 1
+
+
+def check_first_two(columns: Mapping[Any, Sequence[str]], table: str) -> None:
+    """The first two columns are no safe guess if one holds ids, say, and a later one text."""
+    texts = [key for key, cells in columns.items() if _is_text(cells)]
+    if len(texts) >= 2 and texts[:2] != list(columns)[:2]:
         raise SettingNeeded(
-            f"{table} has no header, and its first two columns are not both text: it starts with "
-            f"{listed(grid[0])}. Number the source and the target column from 0, as in",
+            f"{table} has no headings for the two languages, and its first two columns are not "
+            f"both text: it starts with {listed(cells[0] for cells in columns.values())}. Say "
+            "which are the source and the target, as in",
             columns=texts[:2],
         )
-    return 0, 1
 
 
 def _is_text(cells: Sequence[str]) -> bool:

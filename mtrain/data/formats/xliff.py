@@ -89,7 +89,7 @@ def _unit_rows(unit: Element, name: str) -> Iterator[Row]:
 
 
 def _marked_segments(side: Element | None) -> dict[str | None, Element]:
-    """The segments of an XLIFF 1.2 side by their ids. None, if the ids can't pair them up."""
+    """The segments of an XLIFF 1.2 side by their ids. Empty if an id is repeated."""
     marks = [] if side is None else [m for m in side.iter("{*}mrk") if m.get("mtype") == "seg"]
     by_id = {mark.get("mid"): mark for mark in marks}
     return by_id if len(by_id) == len(marks) else {}

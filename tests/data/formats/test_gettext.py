@@ -1,0 +1,104 @@
+import pytest
+
+from mtrain.data.formats import gettext
+
+DOG = 'msgid "dog"\nmsgstr "Hund"\n'
+
+
+def catalogue(body, *header):
+    fields = "".join(f'"{field}\\n"\n' for field in header)
+    return f'#, fuzzy\nmsgid ""\nmsgstr ""\n{fields}\n{body}'
+
+
+def test_every_entry_is_a_row_and_the_header_is_none(rows):
+    body = (
+        'msgctxt "verb"\nmsgid "Open"\nmsgstr "Öffnen"\n\n'
+        '#no blank\n#, fuzzy, c-format\n#| msgid "Shut"\nmsgid "Close"\nmsgstr "Zu"\n\n'
+        'msgid "Save"\nmsgstr ""\n\n'
+        '#~ msgid "Old"\n#~ msgstr "Alt"\n\n'
+        f"{DOG}#.\n"
+    )
+    assert [(*row[:2], *row[3:]) for row in rows("a.po", catalogue(body, "Language: de_DE"))] == [
+        ("Open", "Öffnen", 6, None),
+        ("Close", "Zu", 10, "fuzzy"),
+        ("Save", "", 16, None),
+        ("Old", "Alt", 19, "obsolete"),
+        ("dog", "Hund", 22, None),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("forms", "formula", "singular", "plural"),
+    [
+        (2, "(n != 1)", "0", "1"),
+        (1, "0", "0", "0"),
+        (1, "EXPRESSION", "0", "0"),
+        (2, "EXPRESSION", "0", "1"),
+        (4, "n%100==1 ? 0 : n%100==2 ? 1 : n%100==3 || n%100==4 ? 2 : 3", "0", "2"),  # Slovene
+        (6, "n==0 ? 0 : n==1 ? 1 : n==2 ? 2 : n%100<=10 ? 3 : n%100>=11 ? 4 : 5", "1", "3"),
+    ],
+)
+def test_a_plural_gives_two_rows(pairs, forms, formula, singular, plural):
+    body = 'msgid "day"\nmsgid_plural "days"\n'
+    body += "".join(f'msgstr[{form}] "{form}"\n' for form in range(forms))
+    text = catalogue(body, f"Plural-Forms: nplurals={forms}; plural={formula};")
+    assert pairs("a.po", text) == [("day", singular), ("days", plural)]
+
+
+@pytest.mark.parametrize(
+    ("header", "languages", "is_turned"),
+    [
+        ([], "en de", False),
+        (["Language: "], "en de", False),
+        (["Language: German"], "en de", False),
+        (["Language: de"], "de en", True),
+        (["Language: en_GB"], "en-US en-GB", False),
+        (["Language: en"], "fr en", False),
+        (["Language: de", "X-Source-Language: fr"], "de fr", True),
+    ],
+)
+def test_the_header_decides_the_direction(pairs, header, languages, is_turned):
+    expected = ("Hund", "dog") if is_turned else ("dog", "Hund")
+    assert pairs("a.po", catalogue(DOG, *header), languages) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("header", "languages", "found"),
+    [
+        (["Language: fr"], "en de", "en into fr"),
+        (["Language: de"], "fr de", "en into de"),
+        (["Language: zh_TW"], "en zh-Hans", "en into zh_TW"),
+        (["Language: en"], "en de", "an unnamed language into en"),
+        ([], "de en", "en into an unnamed language"),
+    ],
+)
+def test_a_header_that_disagrees_is_overruled_by_columns(pairs, refusal, header, languages, found):
+    message = refusal("a.po", catalogue(DOG, *header), languages)
+    assert f"translates {found}" in message and "columns: [msg" in message
+    assert pairs("a.po", None, languages, columns=["msgstr", "msgid"]) == [("Hund", "dog")]
+
+
+@pytest.mark.parametrize(("charset", "encoding"), [("ISO-8859-1", "latin-1"), ("CHARSET", "utf-8")])
+def test_the_header_names_the_encoding(pairs, charset, encoding):
+    header = f"Content-Type: text/plain; charset={charset}"
+    text = catalogue('msgid "big"\nmsgstr "groß"\n', header)
+    assert pairs("a.po", text.encode(encoding)) == [("big", "groß")]
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ('msgid "cat"\nmsgstr "Katze\n', 4),
+        ('msgid "cat"\nmsgstr "Die "Katze""\n', 4),
+        ('msgid "cat"\n# a comment\nmsgid "cow"\nmsgstr "Kuh"\n', 5),
+        ('msgstr "Katze"\n', 3),
+        ("<<<<<<< HEAD\n", 3),
+    ],
+)
+def test_a_broken_entry_names_its_line(refusal, text, line):
+    assert f"a.po, line {line}: not valid PO" in refusal("a.po", DOG + text)
+
+
+def test_the_limit_on_a_file(refusal, monkeypatch):
+    monkeypatch.setattr(gettext, "MAX_CATALOGUE_BYTES", 100)
+    assert "a PO file may have 100 bytes" in refusal("a.po", DOG * 10)

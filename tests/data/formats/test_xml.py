@@ -1,0 +1,205 @@
+"""TMX and XLIFF."""
+
+from pathlib import Path
+
+import pytest
+
+from mtrain import files
+from mtrain.config.corpora import PathCorpus
+from mtrain.data.formats import xml_units
+
+
+def tmx(*units, before=""):
+    """Each unit is a list of tags and segments."""
+    variants = [
+        "".join(
+            f'<tuv xml:lang="{tag}"><note>no</note><seg>{text}</seg></tuv>' for tag, text in unit
+        )
+        for unit in units
+    ]
+    body = "".join(f"<tu>\n{each}</tu>\n" for each in variants)
+    return f"{before}<tmx><header/><body>\n{body}</body></tmx>"
+
+
+def xliff(body, languages='source-language="en" target-language="de"'):
+    return f"<xliff><file {languages}><body>{body}</body></file></xliff>"
+
+
+def unit(source, target, attributes="", state=""):
+    return (
+        f"<trans-unit {attributes}><source>{source}</source>"
+        f"<target {state}>{target}</target></trans-unit>"
+    )
+
+
+DOG = [("en", "dog"), ("de", "Hund")]
+
+
+@pytest.mark.parametrize(
+    ("segment", "text"),
+    [
+        ('A <bpt i="1">&lt;b></bpt>big<ept i="1">&lt;/b></ept> dog', "A big dog"),
+        ('<it pos="begin">{\\i </it>un<hi>believ<hi>ab</hi></hi>le', "unbelievable"),
+        ('See <ph>&lt;img alt="<sub>a dog</sub>"></ph> here<ph>1</ph>.', "See here."),
+        ("One.<ph>&lt;br/></ph><ut>\\par</ut>Two", "One. Two"),
+        ("你好，<ph>&lt;br/></ph>世界", "你好，世界"),
+        ("a<!-- not this -->b<?nor this?> <![CDATA[<c>]]> &lt;d&gt;", "ab <c> <d>"),
+    ],
+)
+def test_inline_codes_go_and_marked_words_stay(pairs, segment, text):
+    assert pairs("a.tmx", tmx([("en", segment), ("de", "x")])) == [(text, "x")]
+
+
+def test_a_unit_that_lacks_a_language_is_a_row_with_an_empty_side(pairs):
+    units = [[("fr", "chien"), *DOG], [("en", "cat"), ("fr", "chat")], [("fr", "oui")], []]
+    assert pairs("a.tmx", tmx(*units)) == [("dog", "Hund"), ("cat", ""), ("", ""), ("", "")]
+
+
+def test_a_language_that_comes_twice_gives_two_rows(pairs):
+    found = pairs("a.tmx", tmx([*DOG, ("DE", "Köter"), ("en", "hound")]))
+    assert found == [("dog", "Hund"), ("dog", "Köter"), ("hound", "Hund")]
+
+
+def test_regional_variants(pairs, refusal):
+    german, austrian = ("de-DE", "Januar"), ("de-AT", "Jänner")
+    apart = tmx([("en", "January"), german], [("en", "January"), austrian])
+    assert pairs("a.tmx", apart) == [("January", "Januar"), ("January", "Jänner")]
+    assert pairs("a.tmx", languages="en de-AT") == [("January", ""), ("January", "Jänner")]
+    message = refusal("a.tmx", tmx([("en", "January"), german, austrian]))
+    assert "line 2" in message and "`{path: a.tmx, columns: [en, de-DE]}`" in message
+    assert pairs("a.tmx", columns=["en", "DE_at"]) == [("January", "Jänner")]
+    assert pairs("a.tmx", languages="de-AT de-DE") == [("Jänner", "Januar")]
+
+
+def test_one_chinese_script_is_not_taken_for_the_other(pairs, refusal):
+    both = tmx([("en", "dragon"), ("zh-TW", "龍"), ("zh-CN", "龙")])
+    assert pairs("a.tmx", both, "zh_Hans en") == [("龙", "dragon")]
+    assert pairs("a.tmx", both, "zh-Hant en") == [("龍", "dragon")]
+    message = refusal("a.tmx", tmx([("en", "dragon"), ("zh-TW", "龍")]), "en zh-Hans")
+    assert "no unit with both en and zh-Hans; its languages are en, zh-TW" in message
+
+
+def test_lines_are_right_far_into_a_file(rows):
+    found = rows("a.tmx", tmx(DOG, DOG, before="\n" * 70_000))
+    assert [row.line for row in found] == [70_002, 70_004]
+
+
+def test_units_that_were_read_are_forgotten(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "CHUNK_BYTES", 500)
+    path = tmp_path / "a.xlf"
+    path.write_text(xliff(f"<group>{unit('a', 'b')}</group>" * 500))
+    units = xml_units.stream_units(PathCorpus(path=path), "xliff", ["trans-unit"])
+    held = [len(list(each.getroottree().iter())) for each in units]
+    assert len(held) == 500 and max(held) < 50
+
+
+def test_an_encoding_is_the_declared_one_unless_the_config_names_another(pairs, refusal):
+    text = tmx([("en", "big"), ("de", "groß")], before='<?xml version="1.0" encoding="UTF-16"?>')
+    assert pairs("a.tmx", text.encode("utf-16")) == [("big", "groß")]
+    assert pairs("a.tmx", text.encode("cp1252"), encoding="cp1252") == [("big", "groß")]
+    undeclared = tmx([("en", "big"), ("de", "groß")]).encode("cp1252")
+    assert "{path: a.tmx, encoding: ITS_ENCODING}" in refusal("a.tmx", undeclared)
+
+
+def test_a_dtd_is_never_loaded_and_entities_of_the_file_itself_work(pairs):
+    Path("tmx14.dtd").write_text("this is no DTD")
+    doctype = '<!DOCTYPE tmx SYSTEM "tmx14.dtd" [<!ENTITY it "dog">]>'
+    assert pairs("a.tmx", tmx([("en", "&it;"), ("de", "Hund")], before=doctype)) == [
+        ("dog", "Hund")
+    ]
+
+
+LAUGHS = '<!ENTITY e0 "ha">' + "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
+
+
+@pytest.mark.parametrize(
+    "doctype",
+    [
+        '[<!ENTITY e9 SYSTEM "private.txt">]',
+        '[<!ENTITY % more SYSTEM "private.dtd"> %more;]',
+        'SYSTEM "private.dtd"',
+        pytest.param(f"[{LAUGHS}]", id="multiplying"),
+    ],
+)
+def test_entities_read_no_file_and_do_not_multiply(refusal, doctype):
+    Path("private.txt").write_text("secret")
+    Path("private.dtd").write_text('<!ENTITY e9 "secret">')
+    message = refusal("a.tmx", tmx([("en", "&e9;"), DOG[1]], before=f"<!DOCTYPE tmx {doctype}>"))
+    assert "Write out its entities" in message and "secret" not in message
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("a.tmx", tmx(DOG, [("en", "cats & dogs")]), "a.tmx, line 5: not valid XML"),
+        ("a.tmx", tmx(DOG, DOG)[:-20], "a.tmx, line 5: not valid XML"),
+        ("a.tmx", "", "a.tmx, line 1: not valid XML"),
+        ("a.tmx", tmx([("en", "<hi>" * 300 + "</hi>" * 300)]), "line 3: not valid XML"),
+        ("a.tmx", xliff(unit("a", "b")), "is not TMX: it starts with <xliff>"),
+        ("a.xlf", xliff(unit("a", "b"), 'source-language="fr"'), "translates fr into an unnamed"),
+    ],
+    ids=["ampersand", "cut off", "empty", "deep", "other format", "other language"],
+)
+def test_bad_files(refusal, name, text, message):
+    assert message in refusal(name, text)
+
+
+def test_the_limit_on_a_unit(refusal, monkeypatch):
+    monkeypatch.setattr(files, "CHUNK_BYTES", 100)
+    monkeypatch.setattr(xml_units, "MAX_UNIT_BYTES", 1000)
+    message = refusal("a.tmx", tmx(DOG, [("en", "<ph/>" * 1000)]))
+    assert "line 2: no <tu> ends in the 1,000 bytes" in message
+
+
+def test_xliff_1(pairs):
+    first, second = '<mrk mtype="seg" mid="1">', '<mrk mtype="seg" mid="2">'
+    units = [
+        unit('A <g id="1">big</g> dog<x id="2"/>', "Ein <bx/>großer<ex/> <ph>&lt;i></ph>Hund"),
+        "<trans-unit><source>cat</source><alt-trans><target>Kater</target></alt-trans></trans-unit>",
+        unit("copy", "copy", state='state="needs-translation"'),
+        unit("none", "", state='state="new"'),
+        unit("seen", "gesehen", state='state="needs-review-translation"'),
+        '<group translate="no">' + unit("a", "b") + unit("c", "d", 'translate="yes"') + "</group>",
+        f"<trans-unit><source>Go. Stop.</source><seg-source>{first}Go.</mrk> {second}Stop.</mrk>"
+        f"</seg-source><target>{second}Halt.</mrk> {first}Geh.</mrk></target></trans-unit>",
+        f"<trans-unit><source>Go. Stop.</source><seg-source>{first}Go.</mrk> {second}Stop.</mrk>"
+        "</seg-source><target>Geh und halt.</target></trans-unit>",
+    ]
+    assert pairs("a.xlf", xliff("".join(units))) == [
+        ("A big dog", "Ein großer Hund"),
+        ("cat", ""),
+        ("copy", "copy", "fuzzy"),
+        ("none", ""),
+        ("seen", "gesehen"),
+        ("a", "b", "untranslatable"),
+        ("c", "d"),
+        ("Go.", "Geh."),
+        ("Stop.", "Halt."),
+        ("Go. Stop.", "Geh und halt."),
+    ]
+
+
+def test_xliff_2(pairs):
+    text = """<xliff xmlns="urn:oasis:names:tc:xliff:document:2.0" srcLang="en" trgLang="de"
+      xmlns:mtc="urn:oasis:names:tc:xliff:matches:2.0"><file><group><unit>
+      <mtc:matches><mtc:match><source>no</source><target>nein</target></mtc:match></mtc:matches>
+      <originalData><data id="d">[code]</data></originalData>
+      <segment><source><pc>Go</pc><ph dataRef="d"/>.</source>
+        <target><sm/>Geh<em/>.</target></segment>
+      <ignorable><source> </source></ignorable>
+      <segment state="initial"><source>Stop.</source><target>Stop.</target></segment>
+      <segment><source>Wait.</source></segment>
+    </unit></group></file></xliff>"""
+    assert pairs("a.xlf", text) == [("Go.", "Geh."), ("Stop.", "Stop.", "fuzzy"), ("Wait.", "")]
+
+
+def test_each_file_of_an_xliff_has_its_own_direction(pairs, refusal):
+    parts = [
+        f'<file source-language="{one}" target-language="{other}">{unit(one, other)}</file>'
+        for one, other in [("en", "fr"), ("de-DE", "EN"), ("en", "de")]
+    ]
+    found = pairs("a.xlf", f"<xliff>{''.join(parts)}</xliff>")
+    assert found == [("en", "fr", "other_language"), ("EN", "de-DE"), ("en", "de")]
+    message = refusal("a.xlf", f"<xliff>{parts[0]}</xliff>", "de en")
+    assert "translates en into fr" in message and "columns: [target, source]" in message
+    assert pairs("a.xlf", languages="de en", columns=["target", "source"]) == [("fr", "en")]

@@ -1,0 +1,48 @@
+import pytest
+
+from mtrain.languages import Fit, best_tags, fit, scripts_of, tag_for
+
+
+@pytest.mark.parametrize(
+    ("tag", "wanted", "expected"),
+    [
+        ("EN_us", "en-US", Fit.EXACT),
+        ("cmn", "zh", Fit.EXACT),
+        ("ger", "de", Fit.EXACT),
+        ("iw", "he", Fit.EXACT),
+        ("de_DE.UTF-8@euro", "de-DE", Fit.EXACT),
+        ("sr@latin", "sr-Latn", Fit.EXACT),
+        ("zh-CHT", "zh-Hant", Fit.EXACT),
+        ("de-AT", "de", Fit.NARROWER),
+        ("zh_CN", "zh-Hans", Fit.NARROWER),
+        ("nb-NO", "no", Fit.NARROWER),
+        ("zh", "zh-Hant", Fit.WIDER),
+        ("zh-Hant", "zh-TW", Fit.WIDER),
+        ("pt-PT", "pt-BR", Fit.SIBLING),
+        ("yue", "zh", Fit.SIBLING),
+        ("zh-HK", "zh-Hans", Fit.NONE),
+        ("zh-TW", "zh-CN", Fit.NONE),
+        ("nl", "de", Fit.NONE),
+        ("No.", "no", Fit.NONE),
+        ("", "de", Fit.NONE),
+        pytest.param("de" + "-abcde" * 5000, "de", Fit.NONE, id="endless"),
+    ],
+)
+def test_how_a_tag_fits(tag, wanted, expected):
+    assert fit(tag, wanted) == expected
+
+
+def test_one_tag_never_serves_both_sides():
+    assert best_tags(["en", "en-GB"], ("en-US", "en-GB")) == (["en"], ["en-GB"])
+    assert best_tags(["en"], ("en-US", "en-GB")) == (["en"], [])
+
+
+def test_names_of_languages():
+    names = ["Chinese", "中文", "英语", "Chinese (Traditional)", "French (Canada)", "dog"]
+    tags = ["zh", "zh", "en", "zh-Hant", "fr", "dog"]
+    assert [tag_for(name, ("zh", "en")) for name in names] == tags
+
+
+def test_scripts():
+    found = [scripts_of(code) for code in ["ru", "sr-Latn", "ko", "bn", "noisy"]]
+    assert found == [{"CYRILLIC"}, {"LATIN"}, {"HANGUL"}, {"BENGALI"}, set()]
