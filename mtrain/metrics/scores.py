@@ -17,6 +17,7 @@ from sacrebleu.metrics.ter import TER
 
 from mtrain.errors import InputError
 from mtrain.languages import base_language
+from mtrain.metrics.character_ngrams import count_matches
 
 # sacreBLEU's other tokenisers download a model.
 TOKENISERS = ("13a", "intl", "char", "zh", "ja-mecab", "ko-mecab", "none")
@@ -25,8 +26,10 @@ TOKENISER_OF = {"zh": "zh", "ja": "ja-mecab", "ko": "ko-mecab"}
 METRIC_NAMES = {"bleu": "BLEU", "chrf": "chrF", "chrf++": "chrF++", "ter": "TER"}
 LOWER_IS_BETTER = {"ter"}
 MAX_TER_WORDS = 1000  # in a segment; TER's time and memory grow faster than the length
+CHARACTERS_AT_ONCE = 100_000
 ROUNDING_ERROR = 1e-9  # a perfect BLEU is 100.00000000000004
 
+Texts = Sequence[Sequence[str]]  # each a whole translation of the test set
 Numbers = NDArray[np.float64]
 Counts = dict[str, Numbers]  # by metric: (segments, kinds of count)
 
@@ -61,10 +64,8 @@ class Scorer:
             asian = language in ("zh", "ja") or self.tokeniser in ("zh", "ja-mecab")
             self._metrics["ter"] = TER(normalized=asian, asian_support=asian)
 
-    def score(
-        self, hypotheses: Sequence[str], references: Sequence[Sequence[str]]
-    ) -> dict[str, Score]:
-        """Score a corpus. Each of `references` is a whole translation of it."""
+    def score(self, hypotheses: Sequence[str], references: Texts) -> dict[str, Score]:
+        """Score one system's translation of a corpus."""
         (counts,) = self.count([hypotheses], references)
         return {
             name: Score(self.value(name, rows.sum(0)), self.signature(name, len(references)))
@@ -73,23 +74,25 @@ class Scorer:
 
     def count(
         self,
-        systems: Sequence[Sequence[str]],
-        references: Sequence[Sequence[str]],
+        systems: Texts,
+        references: Texts,
         advance: Callable[[int], None] = lambda done: None,
     ) -> list[Counts]:
-        """The counts of each system. Only one segment's n-grams are in memory at a time."""
+        """The counts of each system. Only a few segments' n-grams are in memory at a time."""
         size = len(references[0])
         if any(len(lines) != size for lines in [*systems, *references]):
             raise ValueError("unequal numbers of lines, which sacreBLEU would cut in silence")
-        tables = {  # (systems, segments, kinds of count)
-            name: np.empty((len(systems), size, len(_count(metric, [""], [""])[0])))
-            for name, metric in self._metrics.items()
-        }
-        for at in range(size):
-            found, wanted = [lines[at] for lines in systems], [lines[at] for lines in references]
+        longest = max(len(line) for lines in [*systems, *references] for line in lines)
+        step = max(1, CHARACTERS_AT_ONCE // (longest + 1) // len(systems))
+        parts: dict[str, list[Numbers]] = {name: [] for name in self._metrics}
+        for start in range(0, size, step):
+            found = [lines[start : start + step] for lines in systems]
+            wanted = [lines[start : start + step] for lines in references]
             for name, metric in self._metrics.items():
-                tables[name][:, at] = _count(metric, found, wanted)
-            advance(at + 1)
+                count = _count_chrf if name == "chrf" else _count
+                parts[name].append(np.array(count(metric, found, wanted), float))
+            advance(start + len(wanted[0]))
+        tables = {name: np.concatenate(each, axis=1) for name, each in parts.items()}
         return [{name: table[at] for name, table in tables.items()} for at in range(len(systems))]
 
     def value(self, metric: str, totals: Numbers) -> float:
@@ -125,11 +128,29 @@ def _bleu(tokeniser: str, lowercase: bool) -> BLEU:
         ) from None
 
 
-def _count(metric: Metric, found: Sequence[str], wanted: Sequence[str]) -> list[list[float]]:
-    """The counts for each translation of one segment. Systems often agree, and then share them."""
-    reference = metric._extract_reference_info([metric._preprocess_segment(x) for x in wanted])
-    counts = {
-        text: metric._compute_segment_statistics(metric._preprocess_segment(text), reference)
-        for text in set(found)
-    }
-    return [counts[text] for text in found]
+def _count(metric: Metric, systems: Texts, references: Texts) -> list[list[list[float]]]:
+    """(systems, segments, kinds of count). Systems often agree, and then share the work."""
+    prepare = metric._preprocess_segment
+    counts: list[list[list[float]]] = [[] for _ in systems]
+    for at, wanted in enumerate(zip(*references, strict=True)):
+        reference = metric._extract_reference_info(list(map(prepare, wanted)))
+        texts = {lines[at] for lines in systems}
+        row_of = {x: metric._compute_segment_statistics(prepare(x), reference) for x in texts}
+        for rows, lines in zip(counts, systems, strict=True):
+            rows.append(row_of[lines[at]])
+    return counts
+
+
+def _count_chrf(metric: Metric, systems: Texts, references: Texts) -> list[list[list[float]]]:
+    """The same as `_count`, sooner. A segment counts against the reference that suits it best."""
+    found, wanted = (
+        [list(map(metric._preprocess_segment, lines)) for lines in texts]
+        for texts in (systems, references)
+    )
+    counts = count_matches(found, wanted, CHRF.CHAR_ORDER)
+    if len(references) == 1:
+        return counts[:, 0].tolist()
+    return [
+        [max(rows, key=lambda row: metric._compute_score_from_stats(row).score) for rows in system]
+        for system in counts.swapaxes(1, 2).tolist()
+    ]

@@ -32,9 +32,23 @@ def test_unequal_lists_are_refused():
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_every_score_and_signature_is_sacrebleus(seed):
+def test_every_score_and_signature_is_sacrebleus(seed, monkeypatch):
+    monkeypatch.setattr("mtrain.metrics.scores.CHARACTERS_AT_ONCE", 40 * seed)
     generator, lowercase = random.Random(seed), seed % 2 == 1
-    words = ["Der", "der", "Hund", "läuft", "3,5", "(so)", "&amp;", ".", "猫"]
+    words = [
+        "Der",
+        "der",
+        "Hund",
+        "läuft",
+        "3,5",
+        "(so)",
+        "&amp;",
+        ".",
+        "猫",
+        "İ😀",
+        "aaaa",
+        "\u3000",
+    ]
     found, *references = [
         [" ".join(generator.choices(words, k=generator.randrange(9))) for _ in range(15)]
         for _ in range(2 + seed % 3)
@@ -50,6 +64,13 @@ def test_every_score_and_signature_is_sacrebleus(seed):
     for name, oracle in oracles.items():
         assert scores[name].score == pytest.approx(oracle.corpus_score(found, references).score)
         assert scores[name].signature == str(oracle.get_signature())
+
+
+@pytest.mark.parametrize("found", ["", "a", "abcdefg"])
+@pytest.mark.parametrize("wanted", ["", "a", "abcdefg"])
+def test_chrf_of_lines_shorter_than_its_ngrams(found, wanted):
+    score = Scorer("de").score([found], [[wanted]])["chrf"].score
+    assert score == CHRF().corpus_score([found], [[wanted]]).score
 
 
 @pytest.mark.parametrize(("language", "tokenize"), [("zh-CN", None), ("", "zh"), ("ja", "char")])
