@@ -5,7 +5,7 @@ import logging
 from contextlib import suppress
 from pathlib import Path
 
-from mtrain.config.corpora import weight_of
+from mtrain.config.corpora import text_files, weight_of
 from mtrain.config.schema import Config, DataConfig
 from mtrain.data.cache import (
     building,
@@ -84,10 +84,16 @@ def _build(
     with building(entry) as folder:
         write_entry(folder, config, tokenizer, tell)
         with ticking("Checking the corpus and the cache", tell):
-            if _corpus_key(config.data) != key:  # it would be filed under content that it lacks
+            if _has_changed(config.data, key):  # it would be filed under content that it lacks
                 raise InputError(
                     "data: a corpus changed while it was read. Try again when it is complete."
                 )
+
+
+def _has_changed(data: DataConfig, key: str) -> bool:
+    """A named pipe can't be read again, and its digest never comes twice."""
+    paths = (path for corpus in data.corpora for path in text_files(corpus, data.languages))
+    return not any(path.is_fifo() for path in paths) and _corpus_key(data) != key
 
 
 def _warn(findings: Findings) -> None:
@@ -102,6 +108,7 @@ def _warn(findings: Findings) -> None:
         if lost > (LARGE_LOSS * counts.read if split == "train" else 0):
             reasons = ", ".join(f"{count:,} {reason}" for reason, count in counts.lost.items())
             log.warning(
-                f"{lost / counts.read:.0%} of data.{split} is DROPPED: {lost:,} of {counts.read:,} "
-                f"rows ({reasons}). --dry-run shows examples, and the run's {DROPPED} all of them."
+                f"{100 * lost / counts.read:.3g}% of data.{split} is DROPPED: {lost:,} of "
+                f"{counts.read:,} rows ({reasons}). --dry-run shows examples, and the run's "
+                f"{DROPPED} all of them."
             )

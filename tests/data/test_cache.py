@@ -161,6 +161,14 @@ def test_a_corpus_that_changes_while_it_is_read_is_not_cached(prepare, write_cor
     assert not Path("cache").exists()
 
 
+def test_a_named_pipe_is_read_once_and_never_taken_from_the_cache(prepare):
+    pipe = Path("pipe.tsv")
+    os.mkfifo(pipe)
+    for rows in (3, 4):
+        threading.Thread(target=pipe.write_text, args=["one\teins\n" * rows], daemon=True).start()
+        assert len(prepare(train=pipe).train) == rows
+
+
 def test_only_our_other_entries_are_stale(prepare):
     prepare(valid=5)
     data = prepare()
