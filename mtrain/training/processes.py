@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import os
+import re
 import socket
 import time
 import uuid
@@ -59,9 +60,10 @@ class Processes:
         except RuntimeError as error:
             if not isinstance(error, distributed.DistError) and "gloo" not in str(error).lower():
                 raise
+            cause = re.sub(r"^\[.*?\] ", "", str(error)).split(". ")[0]  # less gloo's source file
             raise RunError(
-                f"Process {self.rank} lost contact with another ({str(error).splitlines()[0]}). "
-                "The same command resumes from the last checkpoint."
+                f"Process {self.rank} lost contact with another ({cause}). The same command "
+                "resumes from the last checkpoint."
             ) from None
         finally:
             log.setLevel(level)
