@@ -1,9 +1,9 @@
 """Scoring the systems of each trial, alone and against the baseline."""
 
-import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from mtrain.evaluation.cautions import warn_about_system
 from mtrain.evaluation.destinations import kept_translations
 from mtrain.evaluation.gates import judge
 from mtrain.evaluation.models import Job, translate_all
@@ -14,10 +14,6 @@ from mtrain.files import write_lines
 from mtrain.metrics.bootstrap import RESAMPLES, interval, p_value, resample
 from mtrain.metrics.faults import find_faults
 from mtrain.metrics.scores import Counts, Score
-
-log = logging.getLogger(__name__)
-
-MANY_TOKENISED_LINES = 100  # as in sacreBLEU
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,12 +78,7 @@ def _compare(
 def _translations(system: System, trial: Trial, translated: Mapping[Job, list[str]]) -> list[str]:
     way = system.translations
     lines = translated[way] if isinstance(way, Job) else way
-    tokenised = sum(line.endswith(" .") for line in lines)
-    if tokenised >= MANY_TOKENISED_LINES and trial.scorer.tokeniser != "none":
-        log.warning(
-            f'{system.path}: {tokenised:,} translations end in " ." and so look tokenised. Score '
-            "plain text, or use --tokenize none if the references are tokenised too."
-        )
+    warn_about_system(system.path, lines, trial.references[0], trial.scorer.tokeniser)
     return lines
 
 

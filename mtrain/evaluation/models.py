@@ -66,6 +66,11 @@ class Model:
 class Job:
     model: Model
     sources: tuple[str, ...]
+    source_file: Path | None = field(compare=False)
+
+    @property
+    def label(self) -> str:
+        return f"{self.source_file} with {self.model.path}"
 
 
 def translate_all(jobs: Iterable[Job], tell: ProgressListener) -> Iterator[tuple[Job, list[str]]]:
@@ -84,11 +89,11 @@ def _translate_with_one_model(
 
     pipeline = Pipeline.load(jobs[0].model.path, jobs[0].model.hardware)
     for job in jobs:
-        found, stage = [], f"Translating with {job.model.path}"
+        found = []
         for start in range(0, len(job.sources), LINES_AT_ONCE):
             lines = job.sources[start : start + LINES_AT_ONCE]
             found += pipeline.translate(lines, job.model.decode)
             if len(found) < len(job.sources):
-                tell(Advanced(stage, len(found), len(job.sources), "lines"))
+                tell(Advanced(f"Translating {job.label}", len(found), len(job.sources), "lines"))
         warn_about(found)
         yield job, [each.text for each in found]

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mtrain.errors import InputError
+from mtrain.evaluation.cautions import warn_about_reference
 from mtrain.evaluation.models import Job, Model
 from mtrain.evaluation.suites import Request
 from mtrain.files import read_aligned
 from mtrain.languages import base_language, english_name
-from mtrain.metrics.scores import TOKENISER_OF, Scorer
-from mtrain.metrics.words import unspaced_language
+from mtrain.metrics.scores import Scorer
 
 log = logging.getLogger(__name__)
 
@@ -138,14 +138,14 @@ class _Reader:
         for path in scored:
             self.scorer.check_lengths(texts[path], str(path))
         for path in references:
-            _warn_about_tokeniser(path, texts[path], self.scorer.tokeniser)
+            warn_about_reference(path, texts[path], self.scorer.tokeniser)
 
         sources = tuple(texts[source]) if source else ()
         models = [self.models[path] for kind, path in entrants if kind == "ckpt"]
         if len(languages := {base_language(model.source_lang) for model in models}) > 1:
             log.warning(f"{source} goes to models that read {' and '.join(sorted(languages))}.")
         found = [
-            System(path, Job(self.models[path], sources) if kind == "ckpt" else texts[path])
+            System(path, Job(self.models[path], sources, source) if kind == "ckpt" else texts[path])
             for kind, path in entrants
         ]
         return Trial(
@@ -157,16 +157,4 @@ class _Reader:
             systems=found[: len(systems)],
             baseline=found[-1] if baseline else None,
             inputs=[*paths, *(path for model in models for path in model.files)],
-        )
-
-
-def _warn_about_tokeniser(path: Path, lines: list[str], tokeniser: str) -> None:
-    language = unspaced_language(lines)
-    if not language or tokeniser in (TOKENISER_OF[language], "char"):
-        return
-    is_cut_into_words = sum(map(len, lines)) < 5 * sum(len(line.split()) for line in lines)
-    if not (tokeniser == "none" and is_cut_into_words):
-        log.warning(
-            f"{path} is mostly {english_name(language)}, but BLEU's tokeniser is {tokeniser}, "
-            f"which makes the score misleading. Use --target-lang {language}, without --tokenize."
         )

@@ -1,6 +1,8 @@
 import json
 import shutil
+from itertools import product
 from pathlib import Path
+from unicodedata import normalize
 
 import pytest
 
@@ -108,3 +110,10 @@ def test_a_misleading_tokeniser_gets_a_warning(cli, text, options, warning):
     result = cli("evaluate", "--hypothesis", "text", "--reference", "text", *options.split())
     assert result.code == 0
     assert warning in result.err if warning else "Warning" not in result.err
+
+
+def test_accents_that_only_look_alike_get_a_warning(cli):
+    Path("decomposed").write_text(normalize("NFD", Path("ref").read_text("utf-8")), "utf-8")
+    for system, reference in product(["ref", "decomposed"], repeat=2):
+        result = cli("evaluate", "--hypothesis", system, "--reference", reference, "--tokenize=13a")
+        assert ("Unicode normal form" in result.err) == (system != reference)
