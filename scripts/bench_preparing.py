@@ -2,14 +2,13 @@
 
     python scripts/bench_preparing.py --data DATA
 
-DATA/multi30k holds train.en and train.de. Each made-up pair joins two of their captions, so that
-the pairs differ and are as long as sentences of news. For each size, a run prepares the corpus and
-takes some steps; then another starts on the prepared corpus. Memory is the peak resident set, which
-counts mapped pages: once up to the end of preparing, and once for the whole run. It needs Linux.
+DATA/multi30k holds train.en and train.de, whose pairs are repeated with a running number, so that
+all differ. For each size, a run prepares the corpus and takes some steps; then another starts on
+the prepared corpus. Memory is the peak resident set, which counts mapped pages: once up to the end
+of preparing, and once for the whole run. It needs Linux.
 """
 
 import argparse
-import random
 import re
 import shutil
 import subprocess
@@ -20,7 +19,7 @@ from pathlib import Path
 
 from mtrain.files import read_aligned, write_json
 
-STEPS = 30
+STEPS = 20
 
 # `mtrain train`, which also prints its peak memory when preparing ends and when it exits.
 MEASURED_TRAINING = """
@@ -59,11 +58,9 @@ class Measurement:
 def write_corpus(captions: Path, prefix: Path, size: int) -> None:
     languages = ("en", "de")
     sides = read_aligned([captions / f"train.{language}" for language in languages])
-    count = len(sides[0])
-    choices = random.Random(0).sample(range(count * count), size)
     for language, lines in zip(languages, sides, strict=True):
         with Path(f"{prefix}.{language}").open("w", encoding="utf-8") as file:
-            file.writelines(f"{lines[each // count]} {lines[each % count]}\n" for each in choices)
+            file.writelines(f"{lines[number % len(lines)]} {number}\n" for number in range(size))
 
 
 def write_config(work: Path, name: str) -> Path:
@@ -72,7 +69,7 @@ def write_config(work: Path, name: str) -> Path:
         "output_dir": str(work / name),
         "device": "cpu",
         "data": data | {"source_lang": "en", "target_lang": "de"},
-        "model": {"dim": 64, "ffn_dim": 128, "encoder_layers": 1, "decoder_layers": 1},
+        "model": {"dim": 32, "ffn_dim": 64, "encoder_layers": 1, "decoder_layers": 1},
         "train": {"max_steps": STEPS, "log_every": 1},
         "decode": {"beam": 1, "max_length": 2},
     }
