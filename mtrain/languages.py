@@ -97,10 +97,12 @@ def best_tags(
 
     def best(side: int) -> list[str]:
         near = {tag: both[side] for tag, both in fits.items() if both[side] == min(*both, worst)}
-        return [tag for tag in near if near[tag] == min(near.values())]
+        nearest = min(near.values(), default=worst)
+        return [tag for tag in near if near[tag] == nearest]
 
-    sources, targets = best(0), best(1)
-    return sources, [tag for tag in targets if tag not in sources]
+    sources = best(0)
+    taken = set(sources)
+    return sources, [tag for tag in best(1) if tag not in taken]
 
 
 @lru_cache(maxsize=4096)

@@ -6,10 +6,12 @@ from collections.abc import Sequence
 
 from mtrain.config.corpora import Columns
 from mtrain.data.advice import SettingNeeded, listed
+from mtrain.errors import InputError
 from mtrain.languages import Fit, base_language, best_tags, english_name, fit, tag_for
 
 log = logging.getLogger(__name__)
 
+MAX_COLUMNS = 1000
 OTHER_CODE = "code "  # starts the meaning of a heading that is a third language's code
 
 _ROLES = {"source": "source", "src": "source", "target": "target", "tgt": "target", "trg": "target"}
@@ -23,6 +25,11 @@ def choose_columns(
     names: Sequence[str], wanted: Columns | None, languages: tuple[str, str], table: str
 ) -> list[str]:
     """The names of the source and the target column: those wanted, or else the likely ones."""
+    if len(names) > MAX_COLUMNS:
+        raise InputError(
+            f"{table} has more than {MAX_COLUMNS:,} columns or keys: {listed(names)}. Give each "
+            "pair a row or record of its own."
+        )
     if wanted:
         chosen = [named(names, str(each)) for each in wanted]
     else:

@@ -47,6 +47,7 @@ def read_delimited(corpus: PathCorpus, languages: tuple[str, str]) -> Reading:
     else:
         sample = list(tables.without_empty(_plain_records(first)))
         _check_header_is_unquoted(sample, name, languages)
+        _warn_of_quoting(sample, name)
         records = _plain_records(chain(first, lines))
     _check_has_columns(sample, separator, corpus, languages)
     return tables.read_records(records, name, corpus.columns, languages)
@@ -63,7 +64,7 @@ def _first_lines(lines: Iterator[Line]) -> list[Line]:
 
 
 def _plain_records(lines: Iterable[Line]) -> Iterator[Record]:
-    return (Record(number, text.split("\t")) for number, text in lines)
+    return (Record.of(number, text.split("\t")) for number, text in lines)
 
 
 def _quoted_records(lines: Iterable[Line], separator: str, name: str) -> Iterator[Record]:
@@ -81,13 +82,13 @@ def _quoted_records(lines: Iterable[Line], separator: str, name: str) -> Iterato
     while True:
         try:
             cells = next(reader)
-            yield Record(taken[0][0], cells)
+            yield Record.of(taken[0][0], cells)
         except StopIteration:
             return
         except csv.Error:
             if len(taken) > 1:  # there is no telling where the next row starts
                 raise _open_quote(name, taken[0][0]) from None
-            yield Record(taken[0][0], taken[0][1].split(separator), is_broken=True)
+            yield Record.of(taken[0][0], taken[0][1].split(separator), is_broken=True)
         taken.clear()
 
 
@@ -164,9 +165,24 @@ def _check_has_columns(
 
 def _check_header_is_unquoted(sample: list[Record], name: str, languages: tuple[str, str]) -> None:
     for line, cells, _ in sample[: tables.MAX_TITLE_ROWS + 1]:
-        quoted = [cell[1:-1] for cell in cells if cell[:1] == cell[-1:] == '"']
-        if len(quoted) <= tables.MAX_HEADINGS and headed(quoted, languages):
+        quoted = [cell[1:-1] for cell in cells if _is_quoted(cell)]
+        if headed(quoted, languages):
             raise InputError(
                 f"{name}, line {line}: the header is in quotes, but in TSV a quote is text. Give "
                 "the file the ending .csv, under which cells may be quoted."
             )
+
+
+def _warn_of_quoting(sample: list[Record], name: str) -> None:
+    """Excel and pandas quote the cells of TSV as they do those of CSV."""
+    doubled = (each for each in sample if any(_is_quoted(c) and '""' in c for c in each.cells))
+    are_all_quoted = all(_is_quoted(cell) for each in sample for cell in each.cells)
+    if record := next(iter(sample) if are_all_quoted else doubled, None):
+        log.warning(
+            f"{name}, line {record.line}: cells seem to be quoted, but in TSV a quote is text. If "
+            "a spreadsheet added the quotes, give the file the ending .csv."
+        )
+
+
+def _is_quoted(cell: str) -> bool:
+    return len(cell) > 2 and cell[0] == cell[-1] == '"'

@@ -62,7 +62,7 @@ def _row(line: int, value: Any, columns: tuple[str, str], name: str) -> Row:
 
 def _record(line: int, value: Any) -> Record:
     cells = value if isinstance(value, list) else [value]
-    return Record(line, list(map(as_text, cells)), is_broken=not all(map(is_text, cells)))
+    return Record.of(line, list(map(as_text, cells)), is_broken=not all(map(is_text, cells)))
 
 
 class _Cursor:

@@ -8,18 +8,23 @@ from typing import Any, NamedTuple
 
 from mtrain.config.corpora import Columns
 from mtrain.data.advice import SettingNeeded, listed
-from mtrain.data.columns import OTHER_CODE, choose_columns, headed, meaning, named
+from mtrain.data.columns import MAX_COLUMNS, OTHER_CODE, choose_columns, headed, meaning, named
 from mtrain.data.rows import Reading, Row
+from mtrain.errors import InputError
 
 FIRST_RECORDS = 100  # these decide a table's shape
 MAX_TITLE_ROWS = 20
-MAX_HEADINGS = 1000
 
 
 class Record(NamedTuple):
     line: int
     cells: list[str]
     is_broken: bool = False
+
+    @classmethod
+    def of(cls, line: int, cells: list[str], is_broken: bool = False) -> "Record":
+        """Past the limit on columns a record is broken, and only its start is kept."""
+        return cls(line, cells[:MAX_COLUMNS], is_broken or len(cells) > MAX_COLUMNS)
 
     @property
     def filled(self) -> int:
@@ -48,6 +53,11 @@ def read_records(
     body = first[len(above) + bool(header) :]
     width = usual_width(first[len(above) :])
     table = f"{name}, line {(header or first[0]).line}: the table"
+    if not width:
+        raise InputError(
+            f"{table} starts with rows that all have a stray quote, a value that is no text or "
+            f"more than {MAX_COLUMNS:,} cells. Check that it is a table of sentences."
+        )
     grid = [record.cells for record in body if len(record.cells) == width]
     if wanted and _are_numbers(wanted):
         places = int(wanted[0]), int(wanted[1])
@@ -82,7 +92,9 @@ def _row(record: Record, name: str, places: tuple[int, int], width: int) -> Row:
 def find_header(
     first: Sequence[Record], wanted: Columns | None, languages: tuple[str, str]
 ) -> Record | None:
-    top = [each for each in first[: MAX_TITLE_ROWS + 1] if 1 < len(each.cells) <= MAX_HEADINGS]
+    top = [
+        each for each in first[: MAX_TITLE_ROWS + 1] if len(each.cells) > 1 and not each.is_broken
+    ]
     if wanted and not _are_numbers(wanted):
         naming = (each for each in top if all(named(each.cells, str(name)) for name in wanted))
         return next(naming, None)

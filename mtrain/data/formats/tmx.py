@@ -7,7 +7,10 @@ from mtrain.config.corpora import PathCorpus
 from mtrain.data.advice import MAX_LISTED, SettingNeeded, listed
 from mtrain.data.formats.xml_units import XML_LANG, Element, line_of, stream_units, text_of
 from mtrain.data.rows import Reading, Row
+from mtrain.errors import InputError
 from mtrain.languages import Fit, best_tags, fit, tag_for
+
+MAX_VARIANTS = 1000  # in one unit
 
 
 def read_tmx(corpus: PathCorpus, languages: tuple[str, str]) -> Reading:
@@ -24,6 +27,8 @@ def _rows(corpus: PathCorpus, wanted: tuple[str, str]) -> Iterator[Row]:
         variants = list(unit.iterchildren("{*}tuv"))
         tags = tuple(each.get(XML_LANG) or each.get("lang") or "" for each in variants)
         line = line_of(unit)
+        if len(tags) > MAX_VARIANTS:
+            raise InputError(f"{name}, line {line}: over {MAX_VARIANTS:,} <tuv>. Split the unit.")
         places = _places(tags, wanted)
         if places is None:
             raise _several_variants(f"{name}, line {line}", tags, wanted)

@@ -11,7 +11,7 @@ from mtrain.data.advice import SettingNeeded, listed
 from mtrain.errors import InputError
 from mtrain.files import decoded, file_bytes
 
-MAX_UNIT_BYTES = 16_000_000  # with all that stands between it and the unit before
+MAX_UNIT_BYTES = 12_000_000  # with all that stands between it and the unit before
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 
 Element = etree._Element

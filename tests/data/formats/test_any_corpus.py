@@ -52,6 +52,14 @@ def test_an_empty_file_has_no_rows(rows, ending):
     assert rows(f"a{ending}", "") == rows(f"a{ending}", "\ufeff\r\n\n") == []
 
 
+def test_the_limit_on_columns(rows, refusal):
+    found = rows("a.tsv", "a\tb\n" + "x\t" * 1000 + "\n")
+    assert [row.problem for row in found] == [None, "malformed"]
+    keys = ", ".join(f'"key {number}": ""' for number in range(1001))
+    assert "more than 1,000 columns or keys" in refusal("a.json", f"{{{keys}}}")
+    assert "over 1,000 <tuv>" in refusal("a.tmx", f"<tmx><tu>{'<tuv/>' * 1001}</tu></tmx>")
+
+
 def test_a_file_that_unpacks_without_end_is_refused(refusal, monkeypatch):
     monkeypatch.setattr(files, "ANY_RATIO_BYTES", 10_000)
     assert "unpacks to over 500 times" in refusal("a.tsv.xz", lzma.compress(b"\n" * 10**6))

@@ -88,6 +88,7 @@ def test_both_kinds_of_tatoeba_export(pairs, refusal):
         ("a.csv", 'a,b\n"Wait,Warte\nc,d\n', {}, "line 2: a quote opens a cell"),
         ("a.csv", 'a,b\n"Wait,Warte\nc,d\n"e, f",g\n', {}, "line 2: a quote opens a cell"),
         ("a.csv", 'a,b\n"Wait,Warte\nc,d\ne,f"\n', {}, "line 2: a quote opens a cell"),
+        ("a.csv", '"No" he said,Nein\n', {}, "rows that all have a stray quote"),
         ("a.txt", "a;b\nc;d\n", {}, "{path: a.txt, separator: ;}"),
         ("a.tsv", '"en"\t"de"\n"a"\t"b"\n', {}, "line 1: the header is in quotes"),
         ("a.tsv", "a\tb\rc\td\re\tf\r", {}, "the lines end in CR alone"),
@@ -110,6 +111,14 @@ def test_a_cell_that_looks_like_several_rows_is_pointed_out(rows, caplog):
     assert len(rows("a.csv", 'en,de\n"Dear Tom,\nhello",Hallo\n')) == 1 and not caplog.text
     assert len(rows("a.csv", 'en,de\n"Wait,Warte\nGo,Geh\nnow",jetzt\n')) == 1
     assert "a.csv, line 2: quotes make one row of 3 lines" in caplog.text
+
+
+def test_tsv_that_a_spreadsheet_quoted_is_pointed_out(pairs, caplog):
+    assert pairs("a.tsv", 'a\tb\n"Go."\t"Geh."\n')[1] == ('"Go."', '"Geh."') and not caplog.text
+    text = 'a\tb\n"Say ""no"""\tSag nein\n'
+    assert pairs("a.tsv", text)[1] == ('"Say ""no"""', "Sag nein")
+    assert "a.tsv, line 2: cells seem to be quoted" in caplog.text
+    assert pairs("a.csv", text)[1] == ('Say "no"', "Sag nein")
 
 
 def test_a_cell_may_be_as_long_as_a_line(pairs, refusal):
