@@ -11,15 +11,17 @@ from mtrain.errors import InputError, MtrainError, RunError
 if TYPE_CHECKING:
     from mtrain.api.evaluating import evaluate
     from mtrain.api.training import train
+    from mtrain.translation.exporting import export
     from mtrain.translation.translator import Translator
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "MtrainError", "RunError", "Translator", "evaluate", "train"]
+__all__ = ["InputError", "MtrainError", "RunError", "Translator", "evaluate", "export", "train"]
 
 # Imported at first use, so that `import mtrain` does not wait for torch.
 _HOMES = {
     "Translator": "mtrain.translation.translator",
     "evaluate": "mtrain.api.evaluating",
+    "export": "mtrain.translation.exporting",
     "train": "mtrain.api.training",
 }
 

@@ -1,3 +1,16 @@
-from mtrain.cli.main import main
+import sys
+import traceback
 
-main()
+
+def main() -> None:
+    try:
+        from mtrain.cli.main import main as run
+    except ImportError:  # Python would exit with 1, which means a failed gate
+        traceback.print_exc()
+        print("Error: mtrain's installation is broken. Install it again.", file=sys.stderr)
+        sys.exit(3)
+    run()
+
+
+if __name__ == "__main__":
+    main()

@@ -18,7 +18,9 @@ def evaluate(
     context: Context,
     ckpt: Annotated[
         list[Path] | None,
-        Option(metavar="PATH", help="A run or model folder. Alone, it uses the run's test set."),
+        Option(
+            metavar="PATH", help="A run, model or exported folder. Alone, a run uses its test set."
+        ),
     ] = None,
     hypothesis: Annotated[
         list[Path] | None, Option(metavar="FILE", help="A file of translations to score.")
@@ -47,7 +49,8 @@ def evaluate(
         bool, Option("--confidence", help="Give each score a 95% confidence interval.")
     ] = False,
     seed: Annotated[
-        int | None, Option(metavar="N", help="For intervals and p-values. Default: 12345.")
+        int | None,
+        Option(metavar="N", help="For intervals, p-values and --sample. Default: 12345."),
     ] = None,
     min_bleu: Annotated[
         float | None, Option(metavar="X", help="Exit with 1 if BLEU is lower.")
@@ -84,6 +87,14 @@ def evaluate(
     batch_size: options.BatchSize = None,
     length_penalty: options.LengthPenalty = None,
     max_length: options.MaxLength = None,
+    sample: options.Sample = False,
+    temperature: options.Temperature = None,
+    top_p: options.TopP = None,
+    split_sentences: options.SplitSentences = False,
+    glossary: options.Glossary = None,
+    keep_placeholders: options.KeepPlaceholders = False,
+    engine: options.Engine = None,
+    int8: options.Int8 = False,
     device: options.Device = None,
     threads: options.Threads = None,
 ) -> None:

@@ -14,11 +14,12 @@ import typer
 
 import mtrain
 from mtrain.cli.evaluate import evaluate
+from mtrain.cli.export import export
 from mtrain.cli.init import init
 from mtrain.cli.options import OrderedCommand
 from mtrain.cli.train import train
 from mtrain.cli.translate import translate
-from mtrain.errors import MtrainError, RunError, Stopped
+from mtrain.errors import MtrainError, RunError, Stopped, is_out_of_memory
 from mtrain.reports.terminal import printable, say
 
 app = typer.Typer(
@@ -79,18 +80,13 @@ def _explain(failure: BaseException) -> tuple[int, str]:
             return 141, ""
         case OSError():
             return RunError.exit_code, f"Error: {failure}"
-        case _ if _is_out_of_memory(failure):
+        case _ if is_out_of_memory(failure):
             return RunError.exit_code, (
                 "Error: out of memory. Try a smaller model, train.micro_batch_tokens, "
                 "data.max_length, --batch-size or --beam."
             )
     trace = "".join(traceback.format_exception(failure))
     return RunError.exit_code, f"{trace}Error: this is a bug in mtrain. Please report these lines."
-
-
-def _is_out_of_memory(failure: BaseException) -> bool:
-    signs = ("out of memory", "can't allocate memory")  # torch's words on a GPU and on the CPU
-    return isinstance(failure, MemoryError) or any(sign in str(failure) for sign in signs)
 
 
 def _last_words(message: str) -> None:
@@ -107,7 +103,7 @@ class _Warnings(logging.Handler):
         say(f"Warning: {record.getMessage()}")
 
 
-for _command in (train, translate, evaluate, init):
+for _command in (train, translate, evaluate, export, init):
     app.command(cls=OrderedCommand)(_explained(_command))
 logging.getLogger("mtrain").addHandler(_Warnings())
 
@@ -121,4 +117,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, TextIOWrapper):  # whatever the locale says
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
-    app(prog_name="mtrain")
+    try:
+        app(prog_name="mtrain")
+    finally:  # while Python shuts down, an exception could only be printed
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)

@@ -1,45 +1,69 @@
 """`mtrain translate`"""
 
-import json
-import os
 import sys
-from collections import deque
 from collections.abc import Iterable
 from contextlib import ExitStack
-from io import BufferedIOBase, BytesIO
-from itertools import chain, islice
 from pathlib import Path
-from typing import Annotated, TextIO, cast
+from typing import IO, Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
-from mtrain.cli import options
+from mtrain.cli import answers, options
+from mtrain.cli.lines import (
+    argument_lines,
+    check_aligned,
+    file_lines,
+    standard_input_lines,
+)
 from mtrain.config.loading import with_options
 from mtrain.config.schema import Hardware
 from mtrain.errors import InputError
-from mtrain.files import atomic_writer, line_chunks, open_input
-from mtrain.storage.model_card import MODEL_FILES, find_model, read_card
+from mtrain.files import atomic_writer
+from mtrain.reports.stages import StageDisplay
+from mtrain.reports.terminal import say
+from mtrain.translation.choice import ModelChoice, choose_models
+from mtrain.translation.destination import check_destination, is_same_file
+from mtrain.translation.options import Options, choose_options, flag
+from mtrain.translation.pipeline import Pipeline
 
-MAX_PLOTTED_LINES = 50
+CATALOGUE_ENDINGS = (".po", ".pot")
+SCORING_OPTIONS = ("batch_size", "length_penalty")
 
 
 def translate(
-    ckpt: Annotated[list[Path], Option(metavar="PATH", help="A run folder or a model folder.")],
+    context: Context,
+    ckpt: Annotated[
+        list[Path],
+        Option(metavar="PATH", help="A run, model or exported folder. Repeat it for an ensemble."),
+    ],
     text: Annotated[
         list[str] | None, Argument(help="Sentences. Default: --input, or standard input.")
     ] = None,
     source: Annotated[
-        Path | None, Option("--input", metavar="FILE", help="A UTF-8 file to translate.")
+        Path | None,
+        Option("--input", metavar="FILE", help="A UTF-8 file to translate, or a .po or .pot file."),
     ] = None,
     output: Annotated[
         Path | None, Option(metavar="FILE", help="Where to write. Default: standard output.")
     ] = None,
+    split_sentences: options.SplitSentences = False,
+    glossary: options.Glossary = None,
+    keep_placeholders: options.KeepPlaceholders = False,
     beam: options.Beam = None,
     batch_size: options.BatchSize = None,
     length_penalty: options.LengthPenalty = None,
     max_length: options.MaxLength = None,
-    device: options.Device = None,
-    threads: options.Threads = None,
+    sample: options.Sample = False,
+    temperature: options.Temperature = None,
+    top_p: options.TopP = None,
+    seed: Annotated[int | None, Option(metavar="N", help="For --sample. Default: 12345.")] = None,
+    n_best: Annotated[
+        int | None, Option(metavar="N", help="With --json: list so many alternatives.")
+    ] = None,
+    score: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Don't translate, but score this file's translations."),
+    ] = None,
     as_json: Annotated[
         bool, Option("--json", help="Print JSON Lines with source, translation and score.")
     ] = False,
@@ -47,88 +71,86 @@ def translate(
         Path | None,
         Option("--plot-attention", metavar="DIR", help="Draw each line's attention as PNG files."),
     ] = None,
+    engine: options.Engine = None,
+    int8: options.Int8 = False,
+    device: options.Device = None,
+    threads: options.Threads = None,
 ) -> None:
-    """Translate text: one line out for each line in."""
-    if len(ckpt) > 1:
-        raise InputError("--ckpt: give one model.")
+    """Translate text, one line out for each line in, or fill a gettext file."""
     if text and source:
         raise InputError("Give sentences or --input, not both.")
-    folder = find_model(ckpt[0])
-    if output and _is_same_file(output, sys.stdout):  # as /dev/stdout is; it may be appending
-        output = None
-    read = [*(folder / name for name in MODEL_FILES), *([] if text else [source or sys.stdin])]
-    if output and output.is_file() and any(_is_same_file(output, each) for each in read):
-        raise InputError(f"--output {output} is the input or part of the model. Name another file.")
+    choice = choose_models(ckpt, engine, int8)
     hardware = with_options(Hardware(), device=device, threads=threads)
-    decode = with_options(
-        read_card(folder).decode,
-        beam=beam,
-        batch_size=batch_size,
-        length_penalty=length_penalty,
-        max_length=max_length,
-    )
+    given = {name: context.params[name] for name in Options.model_fields}
+    _check_combination(given, choice, source, score, as_json, plots)
+    chosen = choose_options(choice, **given)
+    if output and is_same_file(output, sys.stdout):  # as /dev/stdout is; it may be appending
+        output = None
+    if output:
+        read = [None if text else source or sys.stdin, score, glossary, *choice.files]
+        check_destination(output, read)
+
     with ExitStack() as files:
-        chunks = _argument_chunks(text) if text else _stream_chunks(source, files)
-        if plots:
-            chunks = [_few_lines(chunks)]
-        sink = files.enter_context(atomic_writer(output)) if output else sys.stdout.buffer
-
-        from mtrain.translation.pipeline import Pipeline, warn_about  # late: it imports torch
-
-        pipeline = Pipeline.load(folder, hardware)
-        done = 0
-        for lines in chunks:
-            if plots:
-                from mtrain.reports.attention_plots import translate_and_plot  # needs an extra
-
-                translations = translate_and_plot(pipeline, lines, decode, plots)
-            else:
-                translations = pipeline.translate(lines, decode)
-            warn_about(translations, first_line=done + 1)
-            for line, each in zip(lines, translations, strict=True):
-                shown = _json_line(line, each.text, each.score) if as_json else each.text
-                sink.write(f"{shown}\n".encode())
-            sink.flush()
-            done += len(lines)
-
-
-def _is_same_file(path: Path, other: Path | TextIO) -> bool:
-    try:
-        status = other.stat() if isinstance(other, Path) else os.fstat(other.fileno())
-        return os.path.samestat(path.stat(), status)
-    except OSError:  # one of them is no file
-        return False
+        if source and _is_catalogue(source):
+            return _fill_catalogue(source, _open(output, files), choice, hardware, chosen)
+        if text:
+            lines = argument_lines(text)
+        elif source:
+            lines = file_lines(source, files)
+        else:
+            card = choice.card
+            lines = standard_input_lines(f"From {card.source_lang} to {card.target_lang}.")
+        if targets := file_lines(score, files) if score else None:
+            check_aligned(lines, targets)
+        few = answers.few_lines(lines) if plots else []
+        sink, pipeline = _open(output, files), Pipeline.load(choice, hardware)
+        slices: Iterable[list[answers.Record]]
+        if targets:
+            slices = answers.scored(pipeline, lines, targets, chosen)
+        elif plots:
+            slices = [answers.plotted(pipeline, few, chosen, bool(n_best), plots)]
+        else:
+            slices = answers.translated(pipeline, lines, chosen, bool(n_best))
+        key = None if as_json else "score" if score else "translation"
+        answers.write_answers(slices, sink, key, lines.total)
 
 
-def _argument_chunks(arguments: list[str]) -> Iterable[list[str]]:
-    """The arguments, as UTF-8 whatever the locale. A line break inside one is white space."""
-    lines = (os.fsencode(each).replace(b"\n", b" ") + b"\n" for each in arguments)
-    return list(line_chunks(BytesIO(b"".join(lines)), "The arguments"))
+def _check_combination(
+    given: dict[str, Any],
+    choice: ModelChoice,
+    source: Path | None,
+    score: Path | None,
+    as_json: bool,
+    plots: Path | None,
+) -> None:
+    used = [name for name, value in given.items() if value is not None and value is not False]
+    reports = {"score": score, "n_best": given["n_best"], "json": as_json, "plot_attention": plots}
+    if source and _is_catalogue(source) and (idle := [key for key in reports if reports[key]]):
+        raise InputError(f"{source} is a gettext file, and gives one. Leave out {flag(idle[0])}.")
+    searching = [name for name in used if name not in SCORING_OPTIONS]
+    if score and (idle := searching + ["plot_attention"] * bool(plots)):
+        raise InputError(f"--score translates nothing, so it has no use for {flag(idle[0])}.")
+    if "n_best" in used and not as_json:
+        raise InputError("--n-best needs --json, as plain output has one line for each line in.")
+    if plots and (choice.engine != "torch" or len(choice.folders) > 1):
+        raise InputError("--plot-attention draws one model on the torch engine. Give one --ckpt.")
 
 
-def _stream_chunks(path: Path | None, files: ExitStack) -> Iterable[list[str]]:
-    stream = (
-        files.enter_context(open_input(path)) if path else cast(BufferedIOBase, sys.stdin.buffer)
-    )
-    name = str(path or "Standard input")
-    if path and path.is_file():  # find a bad line now, not after an hour of translating
-        deque(line_chunks(stream, name), maxlen=0)
-        stream.seek(0)
-    return line_chunks(stream, name)
+def _is_catalogue(path: Path) -> bool:
+    return path.suffix.lower() in CATALOGUE_ENDINGS
 
 
-def _few_lines(chunks: Iterable[list[str]]) -> list[str]:
-    lines = list(islice(chain.from_iterable(chunks), MAX_PLOTTED_LINES + 1))
-    if len(lines) > MAX_PLOTTED_LINES:
-        raise InputError(
-            f"--plot-attention draws three pictures a line, for at most {MAX_PLOTTED_LINES} lines. "
-            "Choose some, for example with `head`."
-        )
-    return lines
+def _open(output: Path | None, files: ExitStack) -> IO[bytes]:
+    return files.enter_context(atomic_writer(output)) if output else sys.stdout.buffer
 
 
-def _json_line(source: str, translation: str, score: float) -> str:
-    record = {"source": source, "translation": translation, "score": score}
-    # JSON allows these three in a string, but some readers end a line at them.
-    escapes = {ord(each): f"\\u{ord(each):04x}" for each in "\x85\u2028\u2029"}
-    return json.dumps(record, ensure_ascii=False).translate(escapes)
+def _fill_catalogue(
+    source: Path, sink: IO[bytes], choice: ModelChoice, hardware: Hardware, chosen: Options
+) -> None:
+    from mtrain.translation.catalogues import Catalogue  # late, for the sake of --help
+
+    catalogue = Catalogue(source, choice.card)
+    pipeline = Pipeline.load(choice, hardware)
+    with StageDisplay() as display:
+        sink.write(catalogue.fill(pipeline, chosen, display.show))
+    say(f"Entries filled and marked fuzzy for review: {len(catalogue):,}")

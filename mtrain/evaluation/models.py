@@ -6,13 +6,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from mtrain.config.corpora import DEMO_NOTICE
-from mtrain.config.loading import with_options
-from mtrain.config.schema import DecodeConfig, Hardware
+from mtrain.config.schema import Hardware
 from mtrain.errors import InputError
 from mtrain.evaluation.settings import Decoding, Settings
 from mtrain.events import Advanced, ProgressListener
-from mtrain.storage.model_card import MODEL_FILES, damaged, find_model, read_card
+from mtrain.storage.export_card import is_export
+from mtrain.storage.model_card import find_model
 from mtrain.storage.run_folder import RunFolder
+from mtrain.translation.choice import ModelChoice, choose_models
+from mtrain.translation.options import Options, choose_options
+from mtrain.translation.pipeline import Pipeline
+from mtrain.translation.results import warn_about
 
 log = logging.getLogger(__name__)
 
@@ -24,34 +28,36 @@ class Model:
     """A model that has been checked but not loaded. Equal ones translate alike."""
 
     path: Path = field(compare=False)  # as the user wrote it
-    folder: Path  # resolved, so that a run and its model folder are one
-    source_lang: str
-    target_lang: str
+    choice: ModelChoice
     hardware: Hardware
-    decode: DecodeConfig
+    options: Options
+    glossary: Path | None
 
     @classmethod
     def find(cls, ckpt: Path, settings: Settings) -> "Model":
-        folder = find_model(ckpt)
-        card = read_card(folder)
-        for name in MODEL_FILES:
-            if not (folder / name).is_file():
-                raise damaged(folder / name, "there is no such file")
+        choice = choose_models([ckpt], settings.engine, settings.int8)
         hardware = Hardware(device=settings.device, threads=settings.threads)
-        decode = with_options(
-            card.decode, **settings.model_dump(include=set(Decoding.model_fields))
-        )
-        return cls(ckpt, folder.resolve(), card.source_lang, card.target_lang, hardware, decode)
+        given = settings.model_dump(include=set(Decoding.model_fields))
+        options = choose_options(choice, **given, seed=settings.seed if settings.sample else None)
+        return cls(ckpt, choice, hardware, options, settings.glossary)
+
+    @property
+    def source_lang(self) -> str:
+        return self.choice.card.source_lang
+
+    @property
+    def target_lang(self) -> str:
+        return self.choice.card.target_lang
 
     @property
     def files(self) -> list[Path]:
         """What translating reads, and so no report may replace."""
-        return [self.folder / name for name in MODEL_FILES]
+        return [*self.choice.files, *filter(None, [self.glossary])]
 
     def stored_test_set(self) -> list[Path]:
         """The source and the reference that the model's run keeps."""
-        run = RunFolder.around(find_model(self.path))
-        record = run.read_record()
+        run = RunFolder.around(self.path if is_export(self.path) else find_model(self.path))
+        record = None if is_export(self.path) else run.read_record()
         if not record or not record.config.data.test:
             raise InputError(
                 f"{self.path} has no test set, which a run keeps when its config sets data.test. "
@@ -75,9 +81,9 @@ class Job:
 
 def translate_all(jobs: Iterable[Job], tell: ProgressListener) -> Iterator[tuple[Job, list[str]]]:
     """Do each different job once. Each model is loaded once, and one is in memory at a time."""
-    by_model: dict[tuple[Path, Hardware], list[Job]] = {}
+    by_model: dict[tuple[ModelChoice, Hardware], list[Job]] = {}
     for job in dict.fromkeys(jobs):
-        by_model.setdefault((job.model.folder, job.model.hardware), []).append(job)
+        by_model.setdefault((job.model.choice, job.model.hardware), []).append(job)
     for its_jobs in by_model.values():
         yield from _translate_with_one_model(its_jobs, tell)
 
@@ -85,15 +91,13 @@ def translate_all(jobs: Iterable[Job], tell: ProgressListener) -> Iterator[tuple
 def _translate_with_one_model(
     jobs: list[Job], tell: ProgressListener
 ) -> Iterator[tuple[Job, list[str]]]:
-    from mtrain.translation.pipeline import Pipeline, warn_about  # files alone need no torch
-
-    pipeline = Pipeline.load(jobs[0].model.path, jobs[0].model.hardware)
+    pipeline = Pipeline.load(jobs[0].model.choice, jobs[0].model.hardware)
     for job in jobs:
         found = []
         for start in range(0, len(job.sources), LINES_AT_ONCE):
             lines = job.sources[start : start + LINES_AT_ONCE]
-            found += pipeline.translate(lines, job.model.decode)
+            found += pipeline.translate(lines, job.model.options, first_line=start + 1)
             if len(found) < len(job.sources):
                 tell(Advanced(f"Translating {job.label}", len(found), len(job.sources), "lines"))
-        warn_about(found)
+        warn_about(found, prefix=f"{job.label}: ")
         yield job, [each.text for each in found]

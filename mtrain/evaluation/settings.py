@@ -40,15 +40,26 @@ Points = Annotated[float, Field(allow_inf_nan=True), AfterValidator(_points)]
 
 
 class Decoding(Section):
-    """What replaces a model's own `decode` settings, against which the ranges are checked."""
+    """`translate`'s options. Their ranges are checked against each model's own settings."""
 
     beam: Whole | None = None
     batch_size: Whole | None = None
     length_penalty: float | None = None
     max_length: Whole | None = None
+    sample: bool = False
+    temperature: float | None = None
+    top_p: float | None = None
+    split_sentences: bool = False
+    glossary: File | None = None
+    keep_placeholders: bool = False
 
 
-class Settings(Decoding, Hardware):
+class Running(Hardware):
+    engine: str | None = None
+    int8: bool = False
+
+
+class Settings(Decoding, Running):
     """All that can be said about one test set."""
 
     ckpt: Files = ()
@@ -78,4 +89,4 @@ class Suite(Settings):
 
 
 REPORTS = ("junit", "markdown", "html")
-ONLY_FOR_MODELS = (*Decoding.model_fields, *Hardware.model_fields)
+ONLY_FOR_MODELS = (*Decoding.model_fields, *Running.model_fields)

@@ -13,7 +13,8 @@ from mtrain.files import atomic_writer
 from mtrain.reports.terminal import printable
 from mtrain.storage.model_folder import TrainedModel
 from mtrain.translation.attention_maps import MAX_LABELS, AttentionMap, attention_maps
-from mtrain.translation.pipeline import Pipeline, Translation
+from mtrain.translation.pipeline import Pipeline
+from mtrain.translation.results import Translation
 
 try:
     from matplotlib import font_manager, get_cachedir, rc_context
@@ -50,7 +51,7 @@ MAX_PIXELS_A_SIDE = 6000
 
 
 def translate_and_plot(
-    pipeline: Pipeline, lines: Sequence[str], options: DecodeConfig, folder: Path
+    pipeline: Pipeline[TrainedModel], lines: Sequence[str], options: DecodeConfig, folder: Path
 ) -> list[Translation]:
     _prepare(pipeline.model, lines, folder)
     translations = pipeline.translate(lines, options)
@@ -87,7 +88,9 @@ def _plot(model: TrainedModel, translations: Sequence[Translation], folder: Path
         warnings.simplefilter("always")
         for number, translation in enumerate(translations, 1):
             for index, part in enumerate(translation.parts, 1):
-                name = f"line-{number:02}" + (f"-part-{index}" if translation.was_split else "")
+                name = f"line-{number:02}" + (
+                    f"-part-{index}" if len(translation.parts) > 1 else ""
+                )
                 for kind, found in attention_maps(model, part.source, part.output.ids).items():
                     with atomic_writer(folder / f"{name}-{kind}.png") as stream:
                         draw(found, TITLES[kind]).savefig(stream, format="png", dpi="figure")

@@ -1,12 +1,16 @@
-"""Batched beam search with length normalisation."""
+"""Batched beam search with length normalisation.
+
+Sampling and a glossary's terms are the same search with another `Chooser`.
+"""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Protocol
 
 import torch
 from torch import Tensor
+
+from mtrain.search.hypotheses import Hypothesis, Symbols
 
 
 class Decoder(Protocol):
@@ -22,18 +26,31 @@ class Decoder(Protocol):
         """Go on with these sentences, and for each with these [sentences, new width] hypotheses."""
 
 
-@dataclass(frozen=True)
-class Symbols:
-    start: int
-    end: int
-    banned: Sequence[int] = ()
+class Step(NamedTuple):
+    """Where a search stands, for the sentences that are not yet done."""
+
+    sentences: list[int]  # their places in the batch
+    paths: Tensor  # [sentences, width, length] from the start token on
+    sums: Tensor  # [sentences, width] of log p so far
+    log_probs: Tensor  # [sentences, width, vocabulary] of the next token; may be changed in place
 
 
-@dataclass(frozen=True)
-class Hypothesis:
-    ids: list[int]  # without the end token
-    score: float  # sum of log p / length^alpha, counting the end token
-    ended: bool  # false if the length limit cut it off
+class Candidates(NamedTuple):
+    """Hypotheses that are one token longer, each [sentences, count], the most wanted first."""
+
+    sums: Tensor  # minus infinity where a place is empty
+    parents: Tensor
+    ids: Tensor
+
+
+Chooser = Callable[[Step, int], Candidates]  # up to so many candidates for each sentence
+
+
+def most_probable(step: Step, count: int) -> Candidates:
+    _, width, vocabulary = step.log_probs.shape
+    sums = step.log_probs.add_(step.sums[:, :, None])
+    best, places = sums.flatten(1).topk(min(count, width * vocabulary))
+    return Candidates(best, places // vocabulary, places % vocabulary)
 
 
 def beam_search(
@@ -43,11 +60,12 @@ def beam_search(
     beam: int,
     length_penalty: float,
     device: torch.device,
-) -> list[Hypothesis]:
-    """The best hypothesis of each sentence, at most as many tokens long as its limit.
+    choose: Chooser = most_probable,
+) -> list[list[Hypothesis]]:
+    """Each sentence's finished hypotheses, best first, at most as many tokens long as its limit.
 
-    Of a step's best 2k candidates, those that end within the best k are finished, and the best k
-    that don't end go on. A sentence is done with k finished, whatever else is in its batch.
+    Of a step's first 2k candidates, those that end within the first k are finished, and the first
+    k that don't end go on. A sentence is done with k finished, whatever else is in its batch.
     """
     finished: list[list[Hypothesis]] = [[] for _ in limits]
     active = list(range(len(limits)))
@@ -60,7 +78,7 @@ def beam_search(
         log_probs = decoder.step(paths[:, :, -1]).index_fill_(2, banned, -math.inf)
         if length == 1:
             log_probs[:, :, symbols.end] = -math.inf
-        sums, parents, ids = _best_candidates(log_probs.add_(sums[:, :, None]), 2 * beam)
+        sums, parents, ids = choose(Step(active, paths, sums, log_probs), 2 * beam)
         paths = torch.cat([paths.take_along_dim(parents[:, :, None], 1), ids[:, :, None]], dim=2)
 
         ends = ids == symbols.end
@@ -84,15 +102,10 @@ def beam_search(
             break
         active = [active[row] for row in rows]
         kept = torch.tensor(rows, device=device)
-        sums, ranks = sums.masked_fill(ends, -math.inf)[kept].topk(min(beam, sums.size(1)))
-        paths, limit = paths[kept[:, None], ranks], limit[kept]
-        decoder.reorder(kept, parents[kept[:, None], ranks])
+        ranks = ends[kept].int().argsort(dim=1, stable=True)[:, :beam]
+        going_on = kept[:, None], ranks
+        sums, paths = sums.masked_fill(ends, -math.inf)[going_on], paths[going_on]
+        limit = limit[kept]
+        decoder.reorder(kept, parents[going_on])
 
-    return [max(hypotheses, key=lambda each: each.score) for hypotheses in finished]
-
-
-def _best_candidates(sums: Tensor, count: int) -> tuple[Tensor, Tensor, Tensor]:
-    """The best of [sentences, width, vocabulary]: their sums, parents and tokens, best first."""
-    _, width, vocabulary = sums.shape
-    best, places = sums.flatten(1).topk(min(count, width * vocabulary))
-    return best, places // vocabulary, places % vocabulary
+    return [sorted(hypotheses, key=lambda each: -each.score) for hypotheses in finished]

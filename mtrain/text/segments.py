@@ -1,7 +1,18 @@
-"""Cutting a line that is longer than the model can be trusted with."""
+"""Cutting a line into sentences, and a text that is too long for the model into parts."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+
+import sentencex
+
+from mtrain.languages import base_language
+
+WINDOW = 2000  # characters; on Chinese, sentencex's time grows with the square of its input
+
+_QUOTE_OR_BRACKET = re.compile(r"""["“”„«»‹›「」『』()（）\[\]]|(?<!\w)['‘’]|['’](?!\w)""")
+_CLOSERS = re.compile(r"""["'“”‘’«»‹›)\]]+(?=\s)|(?:\s*[”’」』）)\]])*""")
+_SPEECH_GOES_ON = re.compile(r"""["'“”‘’«»‹›]+(?:,|\s+[a-zß-ÿа-я])""")  # "Why?" he asked.
 
 # Each matches where a line may be cut, from the most harmless place to the least.
 _SENTENCE_END = re.compile(r"""[.!?…।؟]["'”“’»«)\]]*\s+|[。！？]+[”’」』）]*""")
@@ -9,9 +20,28 @@ _PHRASE_END = re.compile(r"[,;:]\s+|[，、；：]")
 _WORD_END = re.compile(r"\s+")
 
 
-def split_sentences(line: str) -> list[str]:
-    ends = [match.end() for match in _SENTENCE_END.finditer(line)]
-    return [line[start:end] for start, end in zip([0, *ends], [*ends, None], strict=True)]
+def split_sentences(line: str, language: str = "en") -> list[str]:
+    """The sentences of a line, which joined together are the line again."""
+    # sentencex keeps a quotation whole, but a model needs the sentences inside it one by one.
+    bare = _QUOTE_OR_BRACKET.sub(" ", line)
+    cuts = []
+    for end in _sentence_ends(bare, base_language(language)):
+        if not _SPEECH_GOES_ON.match(line, end) and (closers := _CLOSERS.match(line, end)):
+            cuts.append(closers.end())
+    return [line[start:end] for start, end in pairwise([0, *cuts, len(line)])]
+
+
+def _sentence_ends(text: str, language: str) -> Iterator[int]:
+    """Where each sentence but the last has its final character."""
+    start, size = 0, len(text.rstrip())
+    while start < size:
+        stop = start + WINDOW
+        trusted = stop - WINDOW // 10 if stop < size else size  # an end is told by what follows it
+        found = sentencex.get_sentence_boundaries(language, text[start:stop])
+        ends = [start + len(text[start : start + each["end_index"]].rstrip()) for each in found]
+        ends = [end for end in dict.fromkeys(ends) if start < end < trusted]
+        yield from ends
+        start = ends[-1] if ends and stop < size else trusted
 
 
 def cut_to_fit(text: str, fits: Callable[[str], bool]) -> list[str]:

@@ -28,6 +28,7 @@ from mtrain.training.signals import deferred_signals
 from mtrain.training.start import Start
 from mtrain.training.validation import Validator
 from mtrain.translation.pipeline import Pipeline
+from mtrain.translation.torch_engine import TorchEngine
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ def run_training(
         learner = Learner(transformer, data.tokenizer.start, config.train, config.seed, team)
         learner.gradients.fit_to_memory(_longest_batch(data.train, config.train.batch_tokens))
         model = TrainedModel(card, data.tokenizer, learner.result)
-        pipeline = Pipeline(model, count_threads(config.threads))
+        pipeline = Pipeline(TorchEngine([model], count_threads(config.threads)))
         validator = Validator(
             pipeline, learner.mean_loss, data.held["valid"], config.train.select_by
         )

@@ -11,6 +11,7 @@ from mtrain.data.rows import Pair
 from mtrain.errors import RunError
 from mtrain.events import Sample, Validation
 from mtrain.metrics.scores import Scorer
+from mtrain.storage.model_folder import TrainedModel
 from mtrain.translation.pipeline import Pipeline
 
 SAMPLES = 8
@@ -21,7 +22,7 @@ class Validator:
 
     def __init__(
         self,
-        pipeline: Pipeline,
+        pipeline: Pipeline[TrainedModel],
         mean_loss: Callable[[EncodedPairs], float],
         pairs: Sequence[Pair],
         select_by: str,

@@ -1,5 +1,6 @@
-"""The Transformer as a search sees it."""
+"""One Transformer, or several, as a search sees them."""
 
+import math
 from collections.abc import Sequence
 
 import torch
@@ -29,3 +30,24 @@ class CachedDecoder:
         if len(sentences) < count:
             self._memory = self._memory.select(sentences)
         self._shape = parents.shape
+
+
+class EnsembleDecoder:
+    """Several models that read the same tokens."""
+
+    def __init__(self, transformers: Sequence[Transformer], sources: Sequence[list[int]]) -> None:
+        self._members = [CachedDecoder(each, sources) for each in transformers]
+
+    def step(self, ids: Tensor) -> Tensor:
+        return mean_probability([member.step(ids) for member in self._members])
+
+    def reorder(self, sentences: Tensor, parents: Tensor) -> None:
+        for member in self._members:
+            member.reorder(sentences, parents)
+
+
+def mean_probability(log_probs: list[Tensor]) -> Tensor:
+    """log of the mean of the models' probabilities."""
+    if len(log_probs) == 1:
+        return log_probs[0]
+    return torch.stack(log_probs).logsumexp(dim=0).sub_(math.log(len(log_probs)))

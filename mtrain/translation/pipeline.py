@@ -1,141 +1,154 @@
-"""The way from lines to lines: segments, ids, batches, hypotheses, text."""
+"""The way from lines to lines: segments, ids, hypotheses, text."""
 
-import logging
-import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain
+import re
+from collections.abc import Sequence
 from pathlib import Path
-from statistics import fmean
-from typing import NamedTuple
-
-import torch
+from typing import Generic
 
 from mtrain.config.schema import MAX_SUBWORDS, DecodeConfig, Hardware
-from mtrain.devices import Workers, choose_device, count_threads
+from mtrain.errors import InputError
 from mtrain.languages import sentence_separator
-from mtrain.search.beam import Hypothesis, Symbols, beam_search
-from mtrain.storage.model_card import find_model
-from mtrain.storage.model_folder import TrainedModel, load_model
-from mtrain.text.segments import cut_to_fit, split_sentences
-from mtrain.translation.decoder import CachedDecoder
-
-log = logging.getLogger(__name__)
-
-LONG_SENTENCE = 64  # subwords; no shorter line is split, whatever the model learned from
-BATCH_SUBWORDS = 16_384  # source subwords times the beam; this bounds a batch's memory
-
-
-class Part(NamedTuple):
-    """A segment of a line, and what the search made of it."""
-
-    source: list[int]
-    output: Hypothesis
-
-
-@dataclass(frozen=True)
-class Translation:
-    text: str
-    parts: list[Part]  # none for a blank line, and several for one that was split
-
-    @property
-    def score(self) -> float:
-        return fmean(part.output.score for part in self.parts) if self.parts else 0.0
-
-    @property
-    def was_split(self) -> bool:
-        return len(self.parts) > 1
-
-    @property
-    def cut_off(self) -> bool:
-        return not all(part.output.ended for part in self.parts)
+from mtrain.search.hypotheses import Hypothesis, normalised
+from mtrain.text.placeholders import IN_PROSE
+from mtrain.text.spelling import Speller
+from mtrain.translation import placing, stand_ins
+from mtrain.translation.alignment import dependence
+from mtrain.translation.choice import ModelChoice, choose_models
+from mtrain.translation.engine import Engine, Model, ModelType
+from mtrain.translation.options import Options
+from mtrain.translation.results import (
+    Alternative,
+    Part,
+    Translation,
+    Worded,
+    best_picks,
+    mean_score,
+)
+from mtrain.translation.searching import Searcher
+from mtrain.translation.segmenting import CutLine, Segment, cut_line
 
 
-class Pipeline:
-    def __init__(self, model: TrainedModel, threads: int) -> None:
-        self.model = model
-        self._threads = threads
-        self._device = model.transformer.embedding.device
-        tokenizer = model.tokenizer
-        self._symbols = Symbols(tokenizer.start, tokenizer.end, tokenizer.unprintable_ids())
+class Pipeline(Generic[ModelType]):
+    def __init__(self, engine: Engine[ModelType]) -> None:
+        self.model = engine.model
+        self._engine = engine
+        self._speller = Speller(self.model.tokenizer)
 
-    @classmethod
-    def load(cls, ckpt: Path, hardware: Hardware) -> "Pipeline":
-        model = load_model(find_model(ckpt), choose_device(hardware.device))
-        return cls(model, count_threads(hardware.threads))
+    @staticmethod
+    def load(models: Path | ModelChoice, hardware: Hardware) -> "Pipeline[Model]":
+        choice = choose_models([models]) if isinstance(models, Path) else models
+        if choice.engine == "torch":  # each is imported late, so that neither needs the other
+            from mtrain.translation.torch_engine import TorchEngine
 
-    def translate(self, lines: Sequence[str], options: DecodeConfig) -> list[Translation]:
-        segments = [self._segments(line) for line in lines]
-        sources = [[*ids, self._symbols.end] for line in segments for ids in line]
-        hypotheses = iter(self._search_all(sources, options))
-        return [self._join([Part(ids, next(hypotheses)) for ids in line]) for line in segments]
+            return Pipeline(TorchEngine.load(choice.folders, hardware))
+        from mtrain.translation.ctranslate2_engine import CTranslate2Engine
 
-    def _segments(self, line: str) -> list[list[int]]:
-        """No segment for a blank line, and several for one well past the training sources."""
-        encode, card = self.model.tokenizer.encode, self.model.card
-        ids = encode(line)
-        if len(ids) <= max(LONG_SENTENCE, 1.25 * card.long_source):
-            return [ids] if ids else []
-        # A model that learned from sentences drops all but the first; one that learned from
-        # documents should get as much context as it can take.
-        texts = split_sentences(line) if card.median_source <= LONG_SENTENCE else [line]
+        return Pipeline(CTranslate2Engine.load(choice.folders[0], hardware, choice.int8))
 
-        def fits(text: str) -> bool:
-            return len(encode(text)) <= max(card.long_source, 16)
+    def translate(
+        self,
+        lines: Sequence[str],
+        decode: DecodeConfig,
+        first_line: int = 1,
+        placeholders: re.Pattern[str] = IN_PROSE,
+    ) -> list[Translation]:
+        """A line's number seeds its samples. `placeholders` finds them, if they are to be kept."""
+        options = Options(**dict(decode))
+        pattern = placeholders if options.keep_placeholders else None
+        cut = [cut_line(line, self.model, options, pattern) for line in lines]
+        by_place = {
+            (number, place): segment
+            for number, line in enumerate(cut, first_line)
+            for place, segment in enumerate(line.segments)
+            if segment.ids
+        }
+        segments = list(by_place.values())
+        if options.sample:
+            drawn = Searcher(self._engine, self._speller, options).sample(segments, list(by_place))
+            worded = iter(self._in_words(segments, drawn, options, pattern))
+        else:
+            worded = iter(self._search(segments, options, pattern))
 
-        return [encode(part) for text in texts for part in cut_to_fit(text, fits)]
+        def choices(segment: Segment) -> list[Worded]:
+            return next(worded) if segment.ids else [Worded(segment.original, None)]
 
-    def _search_all(self, sources: list[list[int]], options: DecodeConfig) -> list[Hypothesis]:
-        order = sorted(range(len(sources)), key=lambda index: -len(sources[index]))
-        batches = list(_batches([sources[index] for index in order], options))
-        with Workers(self._device, self._threads, at_most=max(1, len(batches))) as workers:
-            results = workers.map(lambda batch: self._search(batch, options), batches)
-        found = dict(zip(order, chain.from_iterable(results), strict=True))
-        return [found[index] for index in range(len(sources))]
+        return [self._join(line, list(map(choices, line.segments)), options) for line in cut]
 
-    @torch.inference_mode()
-    def _search(self, sources: list[list[int]], options: DecodeConfig) -> list[Hypothesis]:
-        limits = [options.max_length or self._length_limit(len(ids)) for ids in sources]
-        decoder = CachedDecoder(self.model.transformer, sources)
-        return beam_search(
-            decoder, self._symbols, limits, options.beam, options.length_penalty, self._device
-        )
+    def score(
+        self, pairs: Sequence[tuple[str, str]], options: Options, first_line: int = 1
+    ) -> list[float]:
+        """The score that the search would give each translation, and 0 for two blank sides."""
+        encode = self.model.tokenizer.encode
+        encoded = [(encode(source), encode(target)) for source, target in pairs]
+        for number, pair in enumerate(encoded, first_line):
+            if (length := max(map(len, pair))) > MAX_SUBWORDS:
+                raise InputError(
+                    f"--score: line {number} has {length:,} subwords on one side, and at most "
+                    f"{MAX_SUBWORDS:,} can be scored. Remove the pair, or split it."
+                )
+        scored = self._engine.log_probs(encoded, options.batch_size)
+        return [
+            normalised(log_probs, options.length_penalty) if any(pair) else 0.0
+            for pair, log_probs in zip(encoded, scored, strict=True)
+        ]
 
-    def _length_limit(self, source_length: int) -> int:
-        card = self.model.card
-        expected = min(source_length * max(1, card.length_ratio), card.longest_target)
-        return min(math.ceil(2 * expected) + 10, MAX_SUBWORDS)
+    def _search(
+        self, segments: list[Segment], options: Options, pattern: re.Pattern[str] | None
+    ) -> list[list[Worded]]:
+        both = segments + [each.numbered for each in segments if each.numbered]
+        found = Searcher(self._engine, self._speller, options).search(both)
+        worded = self._in_words(both, found, options, pattern)
+        numbered = iter(worded[len(segments) :])
+        for place, segment in enumerate(segments):
+            if pattern and segment.numbered:
+                whole = [
+                    Worded(text, each.part)
+                    for each in next(numbered)
+                    if (
+                        text := stand_ins.restored(
+                            each.text, segment.numbers, segment.original, pattern
+                        )
+                    )
+                ]
+                worded[place] = stand_ins.better(worded[place], whole, options.length_penalty)
+        return worded[: len(segments)]
 
-    def _join(self, parts: list[Part]) -> Translation:
-        texts = [self.model.tokenizer.decode(part.output.ids) for part in parts]
+    def _in_words(
+        self,
+        segments: list[Segment],
+        found: list[list[Hypothesis]],
+        options: Options,
+        pattern: re.Pattern[str] | None,
+    ) -> list[list[Worded]]:
+        pairs = list(zip(segments, found, strict=True))
+        questions = [placing.question(s, h.ids) for s, each in pairs if s.slots for h in each]
+        falls = iter(dependence(questions, self._engine, options.batch_size))
+
+        def text_of(segment: Segment, ids: list[int]) -> str:
+            if pattern and segment.slots:
+                return placing.place(segment, ids, next(falls), self._speller, pattern)
+            text = self.model.tokenizer.decode(ids)
+            return placing.without_invented(text, segment, pattern).strip() if pattern else text
+
+        return [[Worded(text_of(s, h.ids), Part(s.ids, h)) for h in each] for s, each in pairs]
+
+    def _join(self, line: CutLine, choices: list[list[Worded]], options: Options) -> Translation:
+        """One of each segment's choices makes an alternative."""
+        if options.sample:
+            draws = range(options.n_best)
+            picks = [[each[draw % len(each)] for each in choices] for draw in draws]
+        else:
+            ranks = best_picks([[one.score for one in each] for each in choices], options.n_best)
+            picks = [[each[rank.get(n, 0)] for n, each in enumerate(choices)] for rank in ranks]
         separator = sentence_separator(self.model.card.target_lang)
-        return Translation(separator.join(filter(None, texts)), parts)
-
-
-def _batches(longest_first: list[list[int]], options: DecodeConfig) -> Iterator[list[list[int]]]:
-    start = 0
-    while start < len(longest_first):
-        room = BATCH_SUBWORDS // (options.beam * len(longest_first[start]))
-        size = max(1, min(options.batch_size, room))
-        yield longest_first[start : start + size]
-        start += size
-
-
-def warn_about(translations: Sequence[Translation], first_line: int = 1) -> None:
-    """Say which lines were split and which were cut off."""
-    numbered = list(enumerate(translations, first_line))
-    if split := [number for number, each in numbered if each.was_split]:
-        log.warning(
-            f"{_name_lines(split)}: much longer than the model's training sources, so split, "
-            "translated in parts and joined."
-        )
-    if cut := [number for number, each in numbered if each.cut_off]:
-        log.warning(
-            f"{_name_lines(cut)}: the translation was cut off at the length limit. --max-length "
-            "sets it."
-        )
-
-
-def _name_lines(numbers: list[int]) -> str:
-    more = f" and {len(numbers) - 10} more" if len(numbers) > 10 else ""
-    return f"{'Lines' if len(numbers) > 1 else 'Line'} {', '.join(map(str, numbers[:10]))}{more}"
+        parts = [[each.part for each in picked if each.part] for picked in picks]
+        texts = [
+            "".join(
+                ("" if segment.is_glued else separator) + each.text
+                for segment, each in zip(line.segments, picked, strict=True)
+                if each.text
+            ).lstrip(" ")
+            for picked in picks
+        ]
+        alternatives = list(map(Alternative, texts, map(mean_score, parts)))
+        return Translation(alternatives, parts[0], line.was_too_long)

@@ -1,7 +1,12 @@
 import json
 import os
+import pty
+import sys
+from io import BytesIO, TextIOWrapper
 
 import pytest
+
+from mtrain.reports import stages
 
 AWKWARD = [
     "\ufeffone two.\r",
@@ -69,7 +74,25 @@ def test_from_a_file_to_a_file(cli, trained_run, tmp_path):
         ("--beam 0 one.", "--beam: should be greater"),
         ("--length-penalty nan one.", "--length-penalty: should be a finite"),
         ("--device cuda:99 --output old one.", "this machine has no cuda:99"),
-        ("--ckpt other one.", "give one model"),
+        ("--ckpt other one.", "other is not an mtrain model"),
+        ("--n-best 2 one.", "needs --json"),
+        ("--n-best 3 --beam 2 --json one.", "needs a beam that wide"),
+        ("--n-best 0 --json one.", "--n-best: should be greater"),
+        ("--sample --beam 2 one.", "Leave out --beam"),
+        ("--sample --temperature 0 one.", "--temperature: should be greater"),
+        ("--sample --top-p 1.5 one.", "--top-p: should be less"),
+        ("--seed 0 one.", "Add --sample"),
+        ("--sample --glossary old one.", "Leave out --sample"),
+        ("--glossary old --output old one.", "old, line 1: most rows have no"),
+        ("--score old --beam 2 one.", "no use for --beam"),
+        ("--score old one. two.", "has 2 lines but old has 1"),
+        ("--score old --output old one.", "is the input"),
+        ("--int8 one.", "Add --engine ctranslate2"),
+        ("--engine onnx one.", "torch or ctranslate2"),
+        ("--engine ctranslate2 --sample one.", "CTranslate2 can't"),
+        ("--engine ctranslate2 --glossary old one.", "CTranslate2 can't"),
+        ("--engine ctranslate2 --plot-attention plots one.", "on the torch engine"),
+        ("--input a.po --json", "Leave out --json"),
     ],
 )
 def test_bad_input_overwrites_nothing(
@@ -103,3 +126,61 @@ def test_sigterm_leaves_no_half_written_output(spawn, trained_run, tmp_path):
     assert b"so split" in process.stderr.readline()
     process.terminate()
     assert (process.wait(), list(tmp_path.iterdir())) == (143, [])
+
+
+def test_on_a_terminal_it_is_a_prompt(spawn, trained_run):
+    keyboard, terminal = pty.openpty()
+    process = spawn("translate", "--ckpt", trained_run, stdin=terminal, bufsize=0)
+    for typed, answer in [(b"one.\n", b"eins.\n"), (b"\n", b"\n"), (b"two.\n", b"zwei.\n")]:
+        os.write(keyboard, typed)
+        assert process.stdout.readline() == answer
+    os.write(keyboard, b"\x04")
+    assert process.wait() == 0
+    assert process.stderr.read() == b"From en to de. Type a line; Ctrl-D ends.\n> > > > \n"
+    os.close(keyboard), os.close(terminal)
+
+
+def test_a_large_file_shows_progress(cli, trained_run, tmp_path, monkeypatch):
+    monkeypatch.setattr(stages, "QUIET_SECONDS", 0)
+    (tmp_path / "in").write_text("one.\n" * 300)
+    result = cli("translate", "--ckpt", trained_run, "--input", tmp_path / "in", "--batch-size", 16)
+    assert (result.out, result.err) == ("eins.\n" * 300, "Translating: 256 of 300 lines\n")
+
+
+def test_n_best_lists_different_translations_best_first(cli, trained_run):
+    result = cli("translate", "--ckpt", trained_run, "--json", "--n-best", 4, "five one.", "")
+    line, blank = map(json.loads, result.out.splitlines())
+    assert line["alternatives"][0] == {"translation": "fünf eins.", "score": line["score"]}
+    texts, scores = zip(*(each.values() for each in line["alternatives"]), strict=True)
+    assert len(set(texts)) == 4 and list(scores) == sorted(scores, reverse=True)
+    assert blank["alternatives"] == [{"translation": "", "score": 0}]
+
+
+def test_samples_follow_the_seed_and_not_the_batch_or_slice(cli, trained_run):
+    def drawn(*options):
+        hot = ["--sample", "--temperature", 1.5, "--max-length", 6, *options]
+        return cli("translate", "--ckpt", trained_run, *hot, *["one two.", "six."] * 10).out
+
+    assert drawn() == drawn("--batch-size", 1) == drawn("--seed", 12345) != drawn("--seed", 2)
+    assert len(set(drawn().splitlines())) > 10
+    assert drawn("--top-p", 0.01) == "eins zwei.\nsechs.\n" * 10
+
+
+def test_score_gives_the_searchs_score(cli, trained_run, tmp_path):
+    common = ["translate", "--ckpt", trained_run, "--length-penalty", 0.5, "two six.", "", "one."]
+    searched = [json.loads(line) for line in cli(*common, "--json").out.splitlines()]
+    (tmp_path / "de").write_text("zwei sechs.\n\nacht drei.\n\n")
+    right, blank, wrong = map(float, cli(*common, "--score", tmp_path / "de").out.split())
+    assert right == pytest.approx(searched[0]["score"], abs=1e-4)
+    assert blank == 0 and wrong < -3
+    first = cli(*common, "--score", tmp_path / "de", "--json").out.splitlines()[0]
+    assert json.loads(first) == pytest.approx(searched[0], abs=1e-4)
+
+
+@pytest.mark.parametrize("piped", [b"one.\n", b"one.\ntwo.\nsix.\n"])
+def test_score_refuses_a_pipe_of_another_length(refused, trained_run, tmp_path, monkeypatch, piped):
+    monkeypatch.setattr(sys, "stdin", TextIOWrapper(BytesIO(piped)))
+    (tmp_path / "de").write_text("eins.\nzwei.\n")
+    files = ["--score", tmp_path / "de", "--output", tmp_path / "out"]
+    assert "has more lines but" in refused("translate", "--ckpt", trained_run, *files)
+    assert not (tmp_path / "out").exists()

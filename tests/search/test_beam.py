@@ -1,12 +1,15 @@
 import itertools
 import math
+from collections import Counter
 from functools import cache
 
 import numpy as np
 import pytest
 import torch
 
-from mtrain.search.beam import Symbols, beam_search
+from mtrain.search.beam import beam_search
+from mtrain.search.hypotheses import Symbols
+from mtrain.search.sampling import Sampler
 
 START, END, VOCABULARY = 0, 1, 5
 WORDS = range(2, VOCABULARY)
@@ -35,9 +38,13 @@ class TableDecoder:
         ]
 
 
-def search(sentences, limits, beam, alpha=1.0):
-    symbols = Symbols(START, END, banned=[START])
-    return beam_search(TableDecoder(sentences), symbols, limits, beam, alpha, torch.device("cpu"))
+def search_all(sentences, limits, beam, alpha=1.0, **chooser):
+    symbols, cpu = Symbols(START, END, banned=[START]), torch.device("cpu")
+    return beam_search(TableDecoder(sentences), symbols, limits, beam, alpha, cpu, **chooser)
+
+
+def search(*arguments, **chooser):
+    return [hypotheses[0] for hypotheses in search_all(*arguments, **chooser)]
 
 
 def log_p(sentence, ids):
@@ -79,3 +86,35 @@ def test_a_batch_follows_the_stopping_rule_sentence_by_sentence(beam):
             found, sentence, finished_by_the_rule(sentence, beam, limits[sentence]), 1
         )
         assert found.ids and math.isfinite(found.score)
+
+
+def test_the_alternatives_are_all_that_finished_best_first():
+    for sentence, found in enumerate(search_all(range(20), [6] * 20, 3)):
+        expected = finished_by_the_rule(sentence, 3, 6)
+        expected.sort(key=lambda ids: -log_p(sentence, ids) / len(ids))
+        assert [(*each.ids, *[END] * each.ended) for each in found] == expected
+
+
+@pytest.mark.parametrize(("temperature", "top_p"), [(1, 1), (0.5, 1), (3, 1), (2, 0.6)])
+def test_samples_follow_the_tempered_and_truncated_distribution(temperature, top_p):
+    weights = {word: math.exp(table(3, ())[word] / temperature) for word in WORDS}
+    kept = {}
+    for word in sorted(weights, key=weights.get, reverse=True):
+        if sum(kept.values()) < top_p * sum(weights.values()):
+            kept[word] = weights[word]
+    sampler = Sampler([[seed] for seed in range(3000)], temperature, top_p)
+    drawn = Counter(each.ids[0] for each in search([3] * 3000, [1] * 3000, 1, choose=sampler))
+    expected = {word: weight / sum(kept.values()) for word, weight in kept.items()}
+    assert {word: count / 3000 for word, count in drawn.items()} == pytest.approx(
+        expected, abs=0.03
+    )
+
+
+def test_a_sample_has_the_models_own_score_and_ignores_its_batch():
+    def draw(sentences):
+        sampler = Sampler([[each] for each in sentences], 2, 0.9)
+        return search(sentences, [8] * len(sentences), 1, choose=sampler)
+
+    for sentence, found in enumerate(draw(range(30))):
+        assert_is_best_of(found, sentence, [(*found.ids, *[END] * found.ended)], 1)
+        assert draw([sentence]) == [found]

@@ -1,17 +1,20 @@
+import itertools
+import math
+import random
+import shutil
+from pathlib import Path
+
 import pytest
+import safetensors.torch
 import torch
 
 from mtrain import InputError, Translator
 from mtrain.config.schema import DecodeConfig, Hardware
 from mtrain.model.packing import pack
 from mtrain.translation.pipeline import Pipeline
+from mtrain.translation.results import best_picks
 
 LINES = ["one.", "", "five four three two one.", "Unknown wörds 中", "ten nine.", "six " * 20]
-
-
-@pytest.fixture(scope="module")
-def translator(trained_run):
-    return Translator.load(str(trained_run), device="cpu")
 
 
 @pytest.mark.parametrize("beam", [1, 4])
@@ -60,3 +63,70 @@ def test_edge_cases_and_misuse(translator):
         translator.translate("one.")
     with pytest.raises(InputError, match="beam"):
         translator.translate(["one."], beam=0)
+    with pytest.raises(TypeError, match="bean"):
+        translator.translate(["one."], bean=2)
+    with pytest.raises(InputError, match="1 lines but 2 translations"):
+        translator.score(["one."], ["eins.", "zwei."])
+
+
+def test_a_paragraph_is_its_sentences_joined(translator, caplog):
+    lines = ["one two. three four five.  six.", " ", "ten."]
+    found = translator.translate(lines, split_sentences=True)
+    assert found == ["eins zwei. drei vier fünf. sechs.", "", "zehn."] and not caplog.text
+
+
+def test_chinese_sentences_are_joined_without_a_blank(trained_run, tmp_path):
+    card = shutil.copytree(trained_run / "model", tmp_path / "zh") / "model.json"
+    card.write_text(card.read_text().replace('"de"', '"zh-CN"'))
+    found = Translator.load(card.parent).translate(["one. two."], split_sentences=True)
+    assert found == ["eins.zwei."]
+
+
+def test_a_paragraphs_alternatives_are_the_best_mixtures(translator):
+    first, second = translator.translate(["one two.", "six."], n_best=3)
+    mixed = sorted(((a.score + b.score) / 2, f"{a[0]} {b[0]}") for a in first for b in second)
+    (found,) = translator.translate(["one two. six."], n_best=3, split_sentences=True)
+    assert [each.translation for each in found] == [text for _, text in mixed[:-4:-1]]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_best_picks_equal_trying_every_one(seed):
+    generator = random.Random(seed)
+    scores = [sorted(generator.random() for _ in range(generator.randint(1, 6))) for _ in range(4)]
+    scores = [each[::-1] for each in scores]
+    sums = [
+        sum(s[picks.get(n, 0)] for n, s in enumerate(scores)) for picks in best_picks(scores, 6)
+    ]
+    assert sums == pytest.approx(sorted(map(sum, itertools.product(*scores)), reverse=True)[:6])
+
+
+def test_n_best_with_sampling_gives_so_many_draws(translator):
+    options = {"sample": True, "temperature": 2, "max_length": 5}
+    (drawn,) = translator.translate(["one two."], n_best=8, **options)
+    assert len(drawn) == 8 and len(set(drawn)) > 4
+    assert [drawn[0].translation] == translator.translate(["one two."], **options)
+
+
+def test_an_ensemble_averages_probabilities(translator, trained_run, tmp_path):
+    other = shutil.copytree(trained_run / "model", tmp_path / "other")
+    weights = safetensors.torch.load_file(other / "model.safetensors")
+    weights["embedding"] = weights["embedding"] * 0.7
+    safetensors.torch.save_file(weights, other / "model.safetensors")
+    both = Translator.load([trained_run, other])
+    ending_at_once = ["one."], [""]  # one token, so the score is one log p
+    alone = [each.score(*ending_at_once)[0] for each in (translator, Translator.load(other))]
+    assert abs(alone[0] - alone[1]) > 0.1
+    mean = math.log(sum(map(math.exp, alone)) / 2)
+    assert both.score(*ending_at_once) == pytest.approx([mean], abs=1e-4)
+    ((best,),) = both.translate(["two six."], n_best=1)
+    assert best.translation.startswith("zwei sechs")
+    assert both.score(["two six."], [best.translation]) == pytest.approx([best.score], abs=1e-4)
+
+
+def test_an_ensemble_needs_one_tokenizer_and_one_direction(trained_run, tmp_path):
+    with pytest.raises(InputError, match="tokenizers differ"):
+        Translator.load([trained_run, Path(__file__).parents[1] / "storage/format-1/classic"])
+    card = shutil.copytree(trained_run / "model", tmp_path / "fr") / "model.json"
+    card.write_text(card.read_text().replace('"de"', '"fr"'))
+    with pytest.raises(InputError, match="en to de and the other en to fr"):
+        Translator.load([trained_run, card.parent])

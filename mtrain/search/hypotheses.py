@@ -1,0 +1,52 @@
+"""What goes into a search and what comes out. An engine without torch uses these too."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Symbols:
+    start: int
+    end: int
+    banned: Sequence[int] = ()
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    ids: list[int]  # without the end token
+    score: float  # sum of log p / length^alpha, counting the end token
+    ended: bool  # false if the length limit cut it off
+
+    @property
+    def length(self) -> int:
+        return len(self.ids) + self.ended
+
+
+def normalised(log_probs: Sequence[float], length_penalty: float) -> float:
+    """A hypothesis's score, from the log p of each of its tokens."""
+    return math.fsum(log_probs) / len(log_probs) ** length_penalty
+
+
+@dataclass(frozen=True)
+class Required:
+    """A term that the output must hold, in one of its forms."""
+
+    forms: Sequence[str]
+    spellings: Sequence[list[int]]  # ways to write it as tokens, the usual one first
+    times: int = 1
+    rivals: Sequence[int] = ()  # how the model would start its own word for it
+
+    @property
+    def size(self) -> int:
+        return max(map(len, self.spellings))
+
+
+@dataclass(frozen=True)
+class Request:
+    """One text to search a translation for."""
+
+    source: list[int]  # with the end token
+    limit: int  # of the output's tokens
+    required: Sequence[Required] = ()
+    seed: Sequence[int] = ()  # of a sample

@@ -1,0 +1,59 @@
+"""Finding a glossary's source terms in a text."""
+
+import unicodedata
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from mtrain.text.words import words
+
+
+class Match(NamedTuple):
+    start: int
+    end: int
+    forms: tuple[str, ...]  # of the target term; any of them will do
+
+
+class Glossary:
+    """A term in lower case matches in any case. One with capitals matches as it is written, or in
+    a text that is all capitals, so `US` and `Apple` leave `us` and `apple` alone."""
+
+    def __init__(self, pairs: Iterable[tuple[str, str]]) -> None:
+        self._targets: dict[str, dict[str, str]] = {}  # by folded, then by written source term
+        self._beginnings: set[str] = set()
+        for source, target in pairs:
+            source = plain_form(source)
+            self._targets.setdefault(source.casefold(), {})[source] = target
+            self._beginnings.update(source[:end].casefold() for _, end in words(source))
+
+    def find(self, text: str) -> Iterator[Match]:
+        """From left to right, and where terms overlap the one that is first, then longest."""
+        spans, taken = list(words(text)), 0
+        for first, (start, _) in enumerate(spans):
+            if start >= taken and (match := self._longest_at(text, spans, first)):
+                taken = match.end
+                yield match
+
+    def _longest_at(self, text: str, spans: list[tuple[int, int]], first: int) -> Match | None:
+        start, match = spans[first][0], None
+        for last in range(first, len(spans)):
+            found = plain_form(text[start : spans[last][1]])
+            if found.casefold() not in self._beginnings:
+                break
+            if forms := self._forms(found):
+                match = Match(start, spans[last][1], forms)
+        return match
+
+    def _forms(self, found: str) -> tuple[str, ...]:
+        targets = self._targets.get(found.casefold(), {})
+        if found in targets:
+            return (targets[found],)
+        for source, target in targets.items():
+            if source.islower() or found.isupper():
+                # It has a capital that the glossary lacks, as at a sentence's start.
+                return tuple(dict.fromkeys([target, target[0].upper() + target[1:]]))
+        return ()
+
+
+def plain_form(text: str) -> str:
+    """Without the differences that a reader doesn't see."""
+    return unicodedata.normalize("NFC", text).replace("’", "'").replace("\xa0", " ")

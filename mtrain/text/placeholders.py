@@ -1,0 +1,141 @@
+"""Finding what must not be translated, taking it out of a text, and putting it into another."""
+
+import re
+from collections.abc import Iterable
+from itertools import islice
+from typing import NamedTuple
+
+from mtrain.text.tokenizer import tidy_spaces
+from mtrain.text.words import UNSPACED, is_in_word, is_unspaced
+
+MARK = "\ufffc"  # stands for a placeholder while a line is cut up
+
+# %s, %(n)d, %1$s, %-5.2f, %lu, %@
+_PRINTF = (
+    r"%(?:\([^()%]*\)|\d+\$)?[-+#0'{blank}]*+(?:\d+|\*(?:\d+\$)?)?(?:\.(?:\d+|\*(?:\d+\$)?)?)?"
+    r"(?:(?:hh|ll|[hlLqjzt])?[diouxXeEfFgGaAcrspn@]|<PRI\w+>)"
+)
+_TEMPLATE = r"\{\{[^{}]*\}\}|\{%[^{}]*%\}|[$%#]?\{(?:[^{}]|\{[^{}]*\})*+\}"
+_TAG = (
+    r"""</?(?:[A-Za-z][\w:.-]*+(?:\s(?:"[^"<]*"|'[^'<]*'|[^<>])*+)?|\d+)/?>"""
+    r"|<!--[^<]*?-->|<[!?][A-Za-z][^<>]*>|&(?:[A-Za-z]\w{1,30}|#\d+|#[xX][0-9A-Fa-f]+);"
+)
+_URL_PART = rf"""(?:\([^\s()]*\)|{_TEMPLATE}|(?<=[/=#])[^\W!-~]+|[^\s<>"()“”«»{MARK}{UNSPACED}])"""
+_URL = (
+    rf"(?<![A-Za-z0-9])(?:[A-Za-z][A-Za-z0-9+]{{1,15}}://|www\.|mailto:)"
+    rf"(?>{_URL_PART})+(?<![.,;:!?'’\]])"
+)
+_NAME = rf"[^\W{UNSPACED}]"
+_EMAIL = rf"(?<!{_NAME})(?:{_NAME}|[.%+'-]){{1,64}}+@(?:{_NAME}|-)++(?:\.(?:{_NAME}|-)++)+"
+_ANYWHERE = rf"{MARK}|{_TAG}|{_URL}|{_EMAIL}|{_TEMPLATE}|%%"
+
+# In prose, the signs in "50% off", "10%off" and "5%-ig" are percent signs.
+_PERCENT_SIGN = r"(?<=\d)%(?:-|[A-Za-z]{2})"
+IN_PROSE = re.compile(rf"{_ANYWHERE}|(?!{_PERCENT_SIGN}){_PRINTF.format(blank='')}|(?<!\d)%L?\d+")
+# In a format string, every percent sign, or every brace, means something to the program.
+IN_PERCENT_FORMAT = re.compile(
+    rf"{_ANYWHERE}|{_PRINTF.format(blank=' ')}|%(?:\d+\$)?(?:<\w+>)?[A-Za-z]?"
+)
+IN_OTHER_FORMAT = re.compile(rf"{IN_PROSE.pattern}|\$[A-Za-z_]\w*|[{{}}]")
+
+# Placeholders with no word between them stay together, with the signs and quotes that they have.
+_ONE = rf"[$#@€£]?{MARK}[%°]?"
+_RUN = rf"{_ONE}(?:\W{{0,8}}?{_ONE})*"
+_PAIRS = ['""', "''", "“”", "„“", "‘’", "«»", "()", "[]", "（）", "「」"]
+_ENCLOSED = "|".join(_RUN.join(map(re.escape, pair)) for pair in _PAIRS)
+_ITEM = rf"(?:{_ENCLOSED}|{_ONE})"
+_GROUP = re.compile(rf"{_ITEM}(?:\W{{0,8}}?{_ITEM})*")
+
+_OPENERS, _CLOSERS = "([„‚¿¡", ".,;:!?)]"
+_NAMED = re.compile(
+    r"%(?:\(\w+\)|\d+\$)[^%*]+|%\d+|[$%]?\{\w[^{}%]*\}|\{\{[ \w.]+\}\}|[^%{<]+(?:@|://)[^%{]+"
+)
+_ADDRESS = re.compile(rf"^(?:{_URL}|{_EMAIL})")
+_ENDS_IN_OPENING_TAG = re.compile(r"<[^/<][^<]*>$")
+
+
+class Slot(NamedTuple):
+    """Placeholders that stood together, and where they were."""
+
+    text: str
+    place: int  # in the text without them
+    before: str  # the character on each side, or nothing at an end of the text
+    after: str
+    tags: tuple[str, ...] = ()  # if it holds nothing else
+
+    @property
+    def has_value(self) -> bool:
+        return not self.tags
+
+
+def mask(line: str, pattern: re.Pattern[str]) -> tuple[str, list[str]]:
+    """The line with a mark for each placeholder, and the placeholders."""
+    return tidy_spaces(pattern.sub(MARK, line)), pattern.findall(line)
+
+
+def unmask(masked: str, placeholders: Iterable[str]) -> str:
+    remaining = iter(placeholders)
+    return re.sub(MARK, lambda _: next(remaining), masked)
+
+
+def is_tag(placeholder: str) -> bool:
+    return placeholder.startswith("<")
+
+
+def is_bound_to_order(placeholder: str) -> bool:
+    """Whether its meaning depends on its place among the others, as with tags, `%s` and `{}`."""
+    return not _NAMED.fullmatch(placeholder)
+
+
+def lift_out(masked: str, placeholders: list[str]) -> tuple[str, list[Slot]]:
+    """The text as a model should see it, and what was taken out of it."""
+    plain, slots, taken, remaining = "", [], 0, iter(placeholders)
+    for group in _GROUP.finditer(masked):
+        start, end = group.span()
+        plain = _joined(plain, masked[taken:start])
+        own = list(islice(remaining, group[0].count(MARK)))
+        sides = masked[start - 1 : start], masked[end : end + 1]
+        tags = tuple(own) if all(map(is_tag, own)) else ()
+        slots.append(Slot(unmask(group[0], own), len(plain.rstrip()), *sides, tags))
+        taken = end
+    return _joined(plain, masked[taken:]).rstrip(), slots
+
+
+def with_values(masked: str, slots: list[Slot], values: Iterable[str]) -> str:
+    """The masked text with a value in the place of each slot that has one."""
+    each_slot, each_value = iter(slots), iter(values)
+    return _GROUP.sub(lambda x: next(each_value) if next(each_slot).has_value else x[0], masked)
+
+
+def _joined(left: str, right: str) -> str:
+    """The text on both sides of a gap, with a blank only if it divides words."""
+    if not left or not right:
+        return left + right.lstrip()
+    if right[0] in " .,;:!?":
+        return left.rstrip() + right
+    return f"{left} {right}" if is_in_word(left[-1]) and is_in_word(right[0]) else left + right
+
+
+def weave(pieces: list[str], slots: list[Slot]) -> str:
+    """The pieces of a translation with a slot between each two, spaced as they should be."""
+    text = pieces[0]
+    for slot, piece in zip(slots, pieces[1:], strict=True):
+        left, right = text.rstrip(), piece.lstrip()
+        had_blank = (left, right) != (text, piece)
+        closes, opens = slot.text.startswith("</"), bool(_ENDS_IN_OPENING_TAG.search(slot.text))
+        before = left[-1:] not in _OPENERS and _needs_blank(slot, slot.before, left[-1], closes)
+        after = right[:1] not in _CLOSERS and _needs_blank(slot, slot.after, right[0], opens)
+        if had_blank and left and right and not before and not after:
+            before, after = not closes, closes
+        text = left + " " * before + slot.text + " " * after + right
+    return text.strip()
+
+
+def _needs_blank(slot: Slot, in_source: str, in_target: str, is_inside_tags: bool) -> bool:
+    """Given the characters on one side of a slot."""
+    if is_unspaced(in_target):
+        return bool(_ADDRESS.search(slot.text)) and in_target.isalnum()  # to show where it ends
+    if is_inside_tags or in_source == " ":
+        return in_source == " "
+    was_glued = bool(in_source) and is_in_word(in_source) and is_in_word(in_target)
+    return not was_glued and in_source != in_target

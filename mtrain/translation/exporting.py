@@ -1,0 +1,63 @@
+"""Writing an exported folder whole or not at all, and never over a user's files."""
+
+import tempfile
+from pathlib import Path
+
+from mtrain.errors import InputError
+from mtrain.files import PathLike
+from mtrain.storage.export_card import EXPORT_FILES, is_export, read_export_card
+from mtrain.storage.model_card import find_model, read_card
+from mtrain.translation.choice import check_exportable
+
+
+def export(ckpt: PathLike, output: PathLike, *, int8: bool = False) -> Path:
+    """Write a model as a CTranslate2 folder with its tokenizer, and return that folder."""
+    ckpt, output = Path(ckpt), Path(output)
+    if is_export(ckpt):
+        raise InputError(f"{ckpt} is exported already. Give the run or model folder.")
+    folder = find_model(ckpt)
+    check_exportable(ckpt, read_card(folder))
+    _check_is_free(output)
+    target = output.resolve()  # through a symbolic link, not over it
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        scratch = tempfile.TemporaryDirectory(prefix=f".{target.name}.", dir=target.parent)
+    except (FileExistsError, FileNotFoundError, NotADirectoryError, PermissionError) as error:
+        raise InputError(f"Cannot write {output}: {error.strerror}. Name another folder.") from None
+    with scratch:
+        new, old = Path(scratch.name, "new"), Path(scratch.name, "old")
+        new.mkdir()
+        convert_folder(folder, new, int8)
+        _check_is_free(output)  # still
+        try:
+            if target.exists():
+                target.rename(old)
+            new.rename(target)
+        finally:
+            if old.exists() and not target.exists():
+                old.rename(target)
+    return output
+
+
+def convert_folder(model_folder: Path, empty_folder: Path, int8: bool) -> None:
+    import torch  # late, after the checks
+
+    from mtrain.storage.model_folder import load_model
+    from mtrain.translation.conversion import convert
+
+    convert(load_model(model_folder, torch.device("cpu")), empty_folder, int8)
+
+
+def _check_is_free(output: Path) -> None:
+    """Only an empty folder or an earlier export is replaced."""
+    if not output.exists():
+        return
+    remedy = "Name a new or empty folder, or an earlier export."
+    if not output.is_dir():
+        raise InputError(f"--output {output} is a file. {remedy}")
+    if output.samefile(Path.cwd()) or output.resolve().is_mount():
+        raise InputError(f"--output {output} can't be replaced. Name a new folder inside it.")
+    ours = EXPORT_FILES if is_export(output) and read_export_card(output) else ()
+    for path in sorted(output.iterdir()):
+        if path.name not in ours or not path.is_file():
+            raise InputError(f"--output {output} holds {path.name}, which would be lost. {remedy}")

@@ -1,0 +1,117 @@
+"""From a line to the segments that the model translates."""
+
+import re
+from collections.abc import Iterator, Mapping
+from itertools import islice, pairwise
+from typing import NamedTuple
+
+from mtrain.text.glossary import Match
+from mtrain.text.placeholders import MARK, Slot, is_tag, lift_out, mask, unmask, with_values
+from mtrain.text.segments import cut_to_fit, split_sentences
+from mtrain.text.tokenizer import tidy_spaces
+from mtrain.translation.engine import Model
+from mtrain.translation.options import Options
+from mtrain.translation.stand_ins import choose_numbers
+
+LONG_SENTENCE = 64  # subwords; no shorter line is split, whatever the model learned from
+MAX_PLACEHOLDERS = 64  # in a segment, since each takes a pass through the model
+
+
+class Segment(NamedTuple):
+    original: str
+    text: str  # without placeholders
+    ids: list[int]  # none if there is nothing to translate
+    slots: list[Slot]
+    terms: list[Match]  # with their places in `text`
+    is_glued: bool = False  # to the segment before it, as in </p><p>
+    numbered: "Segment | None" = None  # the same with `numbers` standing in
+    numbers: Mapping[str, Slot] = {}
+
+
+class CutLine(NamedTuple):
+    segments: list[Segment]  # none for a blank line
+    was_too_long: bool
+
+
+def cut_line(line: str, model: Model, options: Options, pattern: re.Pattern[str] | None) -> CutLine:
+    """`pattern` finds the placeholders, if they are to be kept."""
+    masked, placeholders = mask(line, pattern) if pattern else (tidy_spaces(line), [])
+    view = _as_prose(masked, placeholders) if placeholders else masked
+    language = model.card.source_lang
+    sentences = split_sentences(view, language) if options.split_sentences else [view]
+    parts = [_fitting_parts(sentence, model) for sentence in sentences]
+    cuts = set(_starts([part for each in parts for part in each], view))
+    if len(placeholders) > MAX_PLACEHOLDERS:
+        cuts.update(_cuts_among_placeholders(masked, sorted(cuts)))
+    for term in options.glossary.find(masked) if options.glossary else ():
+        cuts.difference_update(range(term.start + 1, term.end))
+
+    segments, remaining = [], iter(placeholders)
+    for start, end in pairwise([*sorted(cuts), len(masked)]):
+        marked = masked[start:end].strip()
+        own = list(islice(remaining, marked.count(MARK)))
+        segment = _segment(marked, own, model, options)
+        if segment.ids and (numbers := choose_numbers(segment.original, segment.slots)):
+            tags = [tag for slot in segment.slots for tag in slot.tags]
+            numbered = _segment(with_values(marked, segment.slots, numbers), tags, model, options)
+            segment = segment._replace(numbered=numbered, numbers=numbers)
+        if own and masked[start - 1 : start + 1] == 2 * MARK:
+            segment = segment._replace(is_glued=True)
+        segments.append(segment)
+    return CutLine(segments, any(len(each) > 1 for each in parts))
+
+
+def _segment(marked: str, placeholders: list[str], model: Model, options: Options) -> Segment:
+    if not placeholders:
+        return Segment(
+            marked, marked, model.tokenizer.encode(marked), [], _terms(marked, [], options)
+        )
+    text, slots = lift_out(marked, placeholders)
+    ids = model.tokenizer.encode(text) if any(map(str.isalnum, text)) else []
+    return Segment(unmask(marked, placeholders), text, ids, slots, _terms(text, slots, options))
+
+
+def _as_prose(masked: str, placeholders: list[str]) -> str:
+    """For finding sentences, a tag is a bracket and any other placeholder a number."""
+    signs = (("(", ")")[each.startswith("</")] if is_tag(each) else "7" for each in placeholders)
+    return unmask(masked, signs)
+
+
+def _fitting_parts(text: str, model: Model) -> list[str]:
+    """The text itself, unless it is well past the training sources in length."""
+    encode, card = model.tokenizer.encode, model.card
+    if (length := len(encode(text))) <= max(LONG_SENTENCE, 1.25 * card.long_source):
+        return [text.strip()] if length else []
+    # A model that learned from sentences drops all but the first; one that learned from
+    # documents should get as much context as it can take.
+    knows_sentences = card.median_source <= LONG_SENTENCE
+    texts = split_sentences(text, card.source_lang) if knows_sentences else [text]
+
+    def fits(part: str) -> bool:
+        return len(encode(part)) <= max(card.long_source, 16)
+
+    return [part for each in texts for part in cut_to_fit(each, fits)]
+
+
+def _starts(parts: list[str], text: str) -> Iterator[int]:
+    end = 0
+    for part in parts:
+        yield (start := text.index(part, end))
+        end = start + len(part)
+
+
+def _cuts_among_placeholders(masked: str, cuts: list[int]) -> Iterator[int]:
+    for start, end in pairwise([*cuts, len(masked)]):
+        places = [mark.start() for mark in re.compile(MARK).finditer(masked, start, end)]
+        yield from places[MAX_PLACEHOLDERS::MAX_PLACEHOLDERS]
+
+
+def _terms(text: str, slots: list[Slot], options: Options) -> list[Match]:
+    """No term reaches across the place of a placeholder."""
+    if not options.glossary:
+        return []
+    return [
+        Match(start + term.start, start + term.end, term.forms)
+        for start, end in pairwise([0, *(slot.place for slot in slots), len(text)])
+        for term in options.glossary.find(text[start:end])
+    ]

@@ -1,0 +1,32 @@
+import random
+
+import pytest
+
+from mtrain.text.segments import split_sentences
+
+
+@pytest.mark.parametrize(
+    ("language", "marked"),
+    [
+        ("en", "Dr. Smith paid $3.50 in the U.S. on Jan. 5.| Why?| J. K. Rowling 🦉 knows."),
+        ("en", 'He said: "Go home.| Sleep."| "Why?" she asked.| (It was late.)| The end'),
+        ("en", 'A 5" nail.| The dogs\' toy.| A 6" nail.'),
+        ("de-AT", "Am 3. Oktober kam z. B. Prof. Müller.| „Er ging.“| Gut."),
+        ("cmn", "他说：“好。|走吧。”|“真的吗？”|是的！|价格是3.5元。"),
+        ("no-such-language", "One here.| Two here."),
+    ],
+)
+def test_sentences_end_where_a_reader_ends_them(language, marked):
+    assert split_sentences(marked.replace("|", ""), language) == marked.split("|")
+
+
+@pytest.mark.parametrize("sentence", ["我们走了。", " Then Dr. Smith left."])
+def test_no_end_is_lost_or_made_where_two_windows_meet(sentence):
+    assert split_sentences(sentence * 1500) == [sentence] * 1500
+
+
+def test_the_sentences_joined_are_the_line():
+    generator = random.Random(0)
+    for size in [*range(40), 3000, 9000]:
+        line = "".join(generator.choices("aB中🦉é  ..。?!\"“”()[]'", k=size))
+        assert "".join(split_sentences(line)) == line

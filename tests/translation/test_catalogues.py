@@ -1,0 +1,178 @@
+import shutil
+import subprocess
+
+import polib
+import pytest
+
+from mtrain import InputError, Translator
+
+HEADER = r"""# A title.
+msgid ""
+msgstr ""
+"Content-Type: text/plain; charset=UTF-8\n"
+"Language: de\n"
+"Plural-Forms: nplurals=2; plural=(n != 1);\n"
+"""
+# The lines with a minus are only in the input, and those with a plus only in the output.
+CHANGES = r"""
+#. For translators.
+#: a.py:1 a.py:2
+#: b.py:3
++#, fuzzy
+msgid "one two. six."
+-msgstr ""
++msgstr "eins zwei. sechs."
+
+#~ msgid "nine."
+#~ msgstr ""
+
+msgid   "three."
+msgstr "schön "
+  "übersetzt"
+
+#, fuzzy
+msgid "four."
+msgstr "fast"
+
+-#, python-format
++#, fuzzy, python-format
+msgctxt "a"
+msgid "one %(n)d %% five."
+-msgstr ""
++msgstr "eins %(n)d %% fünf."
+
++#, fuzzy
+#| msgid "ten"
+msgid ""
+"\n  ten.\n\n"
+"\tsix.\n"
+-msgstr ""
+-""
++msgstr ""
++"\n"
++"  zehn.\n"
++"\n"
++"\tsechs.\n"
+
+-#, c-format
++#, fuzzy, c-format
+msgid "one."
+msgid_plural "%d two."
+-msgstr[0] ""
+-msgstr[1] ""
++msgstr[0] "eins."
++msgstr[1] "%d zwei."
+
+-#, python-brace-format
++#, fuzzy, python-brace-format
+msgid "{n} six."
+msgid_plural "{n} \"{m}\" seven."
+msgstr[0] "{n} von Hand"
+-msgstr[1] ""
++msgstr[1] "{n} \"{m}\" sieben."
+# The end.
+"""
+TEMPLATE = r"""#, fuzzy
+msgid ""
+msgstr ""
+"Language: \n"
+"Content-Type: text/plain; charset=CHARSET\n"
+"Plural-Forms: nplurals=INTEGER; plural=EXPRESSION;\n"
+
+#, python-format
+msgid "five."
+msgid_plural "%(n)d two."
+msgstr[0] ""
+msgstr[1] ""
+
+#, python-format
+msgid "six."
+msgid_plural "%d nine."
+msgstr[0] ""
+msgstr[1] ""
+
+#, c-format
+msgid "%s: 5% d one %5.2f%% two %lu\n"
+msgstr ""
+
+#, python-brace-format
+msgid "{{ one {0!r} 50% two }}"
+msgstr ""
+"""
+
+
+def side(sign):
+    lines = CHANGES.splitlines(keepends=True)
+    return HEADER + "".join(line.lstrip("+-") for line in lines if line[0] not in "+-".strip(sign))
+
+
+def assert_gettext_accepts(path):
+    if not shutil.which("msgfmt"):
+        pytest.skip("gettext is not installed")
+    command = ["msgfmt", "--check-format", "--use-fuzzy", "-o", path.with_suffix(".mo"), path]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_only_the_empty_entries_change(cli, trained_run, tmp_path, newline):
+    (tmp_path / "in.po").write_text(side("-"), "utf-8", newline=newline)
+    files = ["--input", tmp_path / "in.po", "--output", tmp_path / "de.po"]
+    result = cli("translate", "--ckpt", trained_run, *files)
+    assert (result.code, result.out) == (0, "") and result.err.endswith("review: 5\n")
+    assert (tmp_path / "de.po").read_bytes().decode() == side("+").replace("\n", newline)
+    assert_gettext_accepts(tmp_path / "de.po")
+
+
+@pytest.mark.parametrize(
+    ("language", "forms"),
+    [("de", ["fünf.", "%(n)d zwei."]), ("ru", ["%(n)d zwei."] * 3), ("zh-CN", ["%(n)d zwei."])],
+)
+def test_a_template_gets_the_languages_header_and_plurals(trained_run, tmp_path, language, forms):
+    card = shutil.copytree(trained_run / "model", tmp_path / "model") / "model.json"
+    card.write_text(card.read_text().replace('"de"', f'"{language}"'))
+    (tmp_path / "in.pot").write_text(TEMPLATE)
+    assert Translator.load(card.parent).translate_po(tmp_path / "in.pot", tmp_path / "out.po") == 4
+    filled = polib.pofile(tmp_path / "out.po")
+    assert (filled.metadata["Language"], filled.encoding) == (language.replace("-", "_"), "UTF-8")
+    assert filled.metadata["Plural-Forms"].startswith(f"nplurals={len(forms)};")
+    assert list(filled[0].msgstr_plural.values()) == forms
+    assert_gettext_accepts(tmp_path / "out.po")
+
+
+@pytest.mark.parametrize("header", ["", HEADER.replace("UTF-8", "ISO-8859-1")])
+def test_the_output_says_that_it_is_utf8(translator, tmp_path, header):
+    entries = 'msgid "five."\nmsgstr ""\n\nmsgid "door"\nmsgstr "Tür"'
+    (tmp_path / "in.po").write_text(header + entries, "latin-1" if header else "utf-8-sig")
+    translator.translate_po(tmp_path / "in.po", tmp_path / "out.po")
+    assert [each.msgstr for each in polib.pofile(tmp_path / "out.po")] == ["fünf.", "Tür"]
+    assert_gettext_accepts(tmp_path / "out.po")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("Language: de", "Language: fr", "translates into de"),
+        ("(n != 1)", "n", "no usable Plural-Forms"),
+        ('"four."', '"four.', "line 22: not valid PO"),
+    ],
+)
+def test_a_bad_catalogue_leaves_the_older_output(translator, tmp_path, old, new, message):
+    (tmp_path / "in.po").write_text(side("-").replace(old, new), "utf-8")
+    (tmp_path / "out.po").write_text("older")
+    with pytest.raises(InputError, match=message):
+        translator.translate_po(tmp_path / "in.po", tmp_path / "out.po")
+    with pytest.raises(InputError, match="is the input"):
+        translator.translate_po(tmp_path / "out.po", tmp_path / "out.po")
+    assert (tmp_path / "out.po").read_text() == "older"
+
+
+def test_a_real_catalogue_emptied_and_filled_is_valid(translator, real_data, tmp_path):
+    if not (path := real_data / "formats/django-comments.de.po").exists():
+        pytest.skip(f"there is no {path}")
+    catalogue = polib.pofile(path)
+    for entry in catalogue:
+        entry.msgstr, entry.msgstr_plural = "", dict.fromkeys(entry.msgstr_plural, "")
+    catalogue.save(tmp_path / "in.po")
+    assert translator.translate_po(tmp_path / "in.po", tmp_path / "out.po") == len(catalogue)
+    assert_gettext_accepts(tmp_path / "out.po")

@@ -1,0 +1,92 @@
+import itertools
+import random
+import re
+
+import numpy as np
+import pytest
+
+from mtrain.text.placeholders import IN_OTHER_FORMAT, IN_PERCENT_FORMAT, IN_PROSE, Slot, weave
+from mtrain.translation.alignment import EMPTY_RUN, divide
+
+KEPT = ["{name}", "{}", "{0:>5.2f}", "{{ user.name }}", "{% if a %}", "${HOME}", "%s", "%(n)d"]
+KEPT += ["%1$s", "%-5.2f", "%lu", "%%", "%1", "<br/>", "<a href='x>y'  b=\"c\">", "</a>", "<0>"]
+KEPT += ["&amp;", "<!-- a b -->", "https://a.org/b_(c)?d=1&e=%20#f", "www.a.org", "a.b+c@d-e.org"]
+KEPT += ["http://%(domain)s%(url)s", "{n, plural, one {# dog} other {# dogs}}", "\ufffc"]
+
+
+@pytest.mark.parametrize("around", ["one {} two", "{}", "(see {}).", "看{}，好", "看{}了"])
+def test_a_placeholder_is_found_whole(around):
+    assert [IN_PROSE.findall(around.format(each)) for each in KEPT] == [[each] for each in KEPT]
+
+
+def test_prose_has_none():
+    assert not IN_PROSE.findall("50% off, 10%off, 5%-ig, 100 % sure; a < b > c, x<3 & y; @home {")
+
+
+def test_in_a_format_string_every_sign_counts():
+    assert IN_PERCENT_FORMAT.findall("50% d, %Y, 5%dpx %") == ["% d", "%Y", "%d", "%"]
+    assert IN_OTHER_FORMAT.findall("50% off {{ {0} $user") == ["{", "{", "{0}", "$user"]
+
+
+@pytest.mark.parametrize("engine", ["torch", "ctranslate2"])
+def test_placeholders_stand_where_they_belong(cli, trained_run, engine):
+    expected = {
+        "one {name} two three.": "eins {name} zwei drei.",
+        "%s five <b>six one</b> two %d.": "%s fünf <b>sechs eins</b> zwei %d.",
+        'nine "%(title)s" four (%d/%d) ten.': 'neun "%(title)s" vier (%d/%d) zehn.',
+        "<p>one.</p><p><i>two</i> six.</p>": "<p>eins.</p><p><i>zwei</i> sechs.</p>",
+        "one {a}. {b} two https://a.org/b.": "eins {a}. {b} zwei https://a.org/b.",
+        "{a}: %s, <br/>!": "{a}: %s, <br/>!",
+        "": "",
+    }
+    options = ["--keep-placeholders", "--split-sentences", "--engine", engine]
+    result = cli("translate", "--ckpt", trained_run, *options, *expected)
+    assert (result.out.splitlines(), result.err) == (list(expected.values()), "")
+
+
+@pytest.mark.parametrize(
+    "options", [{"n_best": 2}, {"n_best": 2, "sample": True, "temperature": 3, "max_length": 12}]
+)
+def test_each_comes_out_once_and_in_order_whatever_the_model_writes(translator, options):
+    generator, words = random.Random(0), ["one", "two.", "Wörd", "中文", "six,", "-"]
+    rows = [generator.choices(KEPT + words * 5, k=size) for size in [*range(1, 12)] * 5 + [300]]
+    found = translator.translate(map(" ".join, rows), keep_placeholders=True, **options)
+    for row, alternatives in zip(rows, found, strict=True):
+        kept = [each for each in row if each in KEPT]
+        for text, _ in alternatives:
+            assert re.search(".*".join(map(re.escape, kept)), text), (row, text)
+            assert len(IN_PROSE.findall(text)) == len(kept), (row, text)
+
+
+def test_a_line_without_placeholders_is_translated_as_ever(translator):
+    lines = ["one two.", "50% six"]
+    assert translator.translate(lines, keep_placeholders=True) == translator.translate(lines)
+
+
+@pytest.mark.parametrize(
+    ("pieces", "slot", "expected"),
+    [
+        (["你好", "朋友"], Slot("{a}", 0, " ", " "), "你好{a}朋友"),
+        (["访问", "吧"], Slot("http://a.org/", 0, " ", " "), "访问 http://a.org/ 吧"),
+        (["Hello", " there"], Slot("{a}", 0, "好", "朋"), "Hello {a} there"),
+        (["Hello", " there"], Slot("<b>", 0, "好", "朋"), "Hello <b>there"),
+        (["Hello", " there"], Slot("</b>", 0, "好", "朋"), "Hello</b> there"),
+        (["Hallo", " du"], Slot("{a}", 0, " ", ","), "Hallo {a} du"),
+        (["Hallo", ", du"], Slot("{a}", 0, " ", " "), "Hallo {a}, du"),
+    ],
+)
+def test_blanks_follow_the_target_language(pieces, slot, expected):
+    assert weave(pieces, [slot]) == expected
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_dividing_equals_trying_every_way(seed):
+    evidence = np.random.default_rng(seed).normal(size=(2 + seed % 4, 1 + seed % 7))
+    stretches, count = evidence.shape
+
+    def worth(cuts):
+        runs = zip(evidence, itertools.pairwise([0, *cuts, count]), strict=True)
+        return sum(row[a:b].sum() - EMPTY_RUN * (a == b and row.max() > 0) for row, (a, b) in runs)
+
+    ways = itertools.combinations_with_replacement(range(count + 1), stretches - 1)
+    assert worth(divide(evidence)) == pytest.approx(max(map(worth, ways)))
