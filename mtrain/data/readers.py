@@ -25,7 +25,6 @@ from mtrain.data.formats.json_records import read_json
 from mtrain.data.formats.tmx import read_tmx
 from mtrain.data.formats.xliff import read_xliff
 from mtrain.data.hub import dataset_files, read_dataset, split_of
-from mtrain.data.rows import Pair as Pair
 from mtrain.data.rows import Reading, Row
 from mtrain.data.sides import are_swapped, warn_of_missing_scripts
 from mtrain.errors import InputError

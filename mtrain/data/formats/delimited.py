@@ -137,9 +137,12 @@ def _likely_separator(lines: list[Line], corpus: PathCorpus, languages: tuple[st
 
     merits = {separator: merit(separator) for separator in SEPARATORS}
     best = [separator for separator in merits if merits[separator] == max(merits.values())]
-    if len(best) > 1 and any(merits[best[0]]):
+    has_header, whole = merits[best[0]]
+    if best == [","] and not has_header:  # sentences have commas, so a close second is a doubt
+        best = [separator for separator in merits if merits[separator][1] > 0.75 * whole]
+    if len(best) > 1 and (has_header or whole):
         raise SettingNeeded(
-            f"{corpus.path}: {' and '.join(map(repr, best))} would divide its rows equally well. "
+            f"{corpus.path}: {' and '.join(map(repr, best))} both divide its rows evenly. "
             "Add a header with the two languages, or say which is the separator, as in",
             separator=best[-1],
         )

@@ -92,14 +92,18 @@ def _row(record: Record, name: str, places: tuple[int, int], width: int) -> Row:
 def find_header(
     first: Sequence[Record], wanted: Columns | None, languages: tuple[str, str]
 ) -> Record | None:
-    top = [
-        each for each in first[: MAX_TITLE_ROWS + 1] if len(each.cells) > 1 and not each.is_broken
-    ]
+    top = [each for each in first[: MAX_TITLE_ROWS + 1] if each.filled > 1 and not each.is_broken]
     if wanted and not _are_numbers(wanted):
         naming = (each for each in top if all(named(each.cells, str(name)) for name in wanted))
         return next(naming, None)
-    if certain := next((record for record in top if headed(record.cells, languages)), None):
-        return certain
+    distinct = {tuple(record.cells): record for record in reversed(top)}
+    headers = [
+        (sides, row) for cells, row in distinct.items() if (sides := headed(cells, languages))
+    ]
+    if headers:
+        # Of a header in two rows the lower counts. Codes that stand in every row are no header.
+        are_labels = len(headers) == len(distinct) > 1 and len(dict(headers)) == 1
+        return None if are_labels else max(record for _, record in headers)
     # Headings that settle nothing are only believed in the first row that is as full as the rest.
     fullness = Counter(record.filled for record in first)
     usual = max(fullness, key=lambda filled: (fullness[filled], filled), default=0)

@@ -64,6 +64,11 @@ def test_a_row_above_the_header_that_may_be_a_pair_is_counted(pairs):
     assert pairs("a.csv", text) == [("Exported", "today", "malformed"), CLEAN[0]]
 
 
+def test_of_a_header_in_two_rows_the_lower_counts(pairs):
+    text = "Source,Target\nde,en\nEin Hund,A dog\n"
+    assert pairs("a.csv", text) == [("Source", "Target", "malformed"), CLEAN[0]]
+
+
 def test_both_kinds_of_tatoeba_export(pairs, refusal):
     credit = "CC-BY 2.0 (France) Attribution: tatoeba.org #1 (a) & #2 (b)"
     assert pairs("deu.txt", "".join(f"{en}\t{de}\t{credit}\n" for en, de in CLEAN)) == CLEAN
@@ -89,6 +94,8 @@ def test_both_kinds_of_tatoeba_export(pairs, refusal):
         ("a.csv", 'a,b\n"Wait,Warte\nc,d\n"e, f",g\n', {}, "line 2: a quote opens a cell"),
         ("a.csv", 'a,b\n"Wait,Warte\nc,d\ne,f"\n', {}, "line 2: a quote opens a cell"),
         ("a.csv", '"No" he said,Nein\n', {}, "rows that all have a stray quote"),
+        ("a.csv", "Title, part 1\n" + "Hi, Tom;Hallo\n" * 4, {}, "separator: ;"),
+        ("a.csv", "en,de,A dog,Ein Hund\nen,de,A cat,Eine Katze\n", {}, "columns: [2, 3]"),
         ("a.txt", "a;b\nc;d\n", {}, "{path: a.txt, separator: ;}"),
         ("a.tsv", '"en"\t"de"\n"a"\t"b"\n', {}, "line 1: the header is in quotes"),
         ("a.tsv", "a\tb\rc\td\re\tf\r", {}, "the lines end in CR alone"),
