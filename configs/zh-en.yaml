@@ -16,7 +16,7 @@ data:
   # test: {dataset: Helsinki-NLP/opus-100, name: en-zh, split: test}
 
 tokenizer:
-  vocab_size: 6000        # a ceiling; characters take half at most, and rarer ones are spelt in bytes
+  vocab_size: 4000        # a ceiling; characters take half at most, and rarer ones are spelt in bytes
 
 model:
   encoder_layers: 4
@@ -28,14 +28,14 @@ model:
   activation: swiglu
   norm: pre
   bias: false
-  dropout: 0.2
+  dropout: 0.15
 
 train:
   max_minutes: 10         # the learning rate falls to zero on the way there, whatever the limit
   optimizer: muon
   learning_rate: 0.02
   weight_decay: 0.1
-  batch_tokens: 2400      # target subwords in one update
+  batch_tokens: 1800      # target subwords in one update
   ramp_epochs: 4          # until then, smaller batches and less dropout, which suit a short run
   validate_every: 5000    # steps; each validation takes seconds from training
 
