@@ -40,11 +40,12 @@ IN_OTHER_FORMAT = re.compile(rf"{IN_PROSE.pattern}|\$[A-Za-z_]\w*|[{{}}]")
 
 # Placeholders with no word between them stay together, with the signs and quotes that they have.
 _ONE = rf"[$#@€£]?{MARK}[%°]?"
-_RUN = rf"{_ONE}(?:\W{{0,8}}?{_ONE})*"
+_BETWEEN = rf"[^\w{MARK}]{{0,8}}?"
+_RUN = rf"{_ONE}(?:{_BETWEEN}{_ONE}){{0,8}}+"
 _PAIRS = ['""', "''", "“”", "„“", "‘’", "«»", "()", "[]", "（）", "「」"]
 _ENCLOSED = "|".join(_RUN.join(map(re.escape, pair)) for pair in _PAIRS)
 _ITEM = rf"(?:{_ENCLOSED}|{_ONE})"
-_GROUP = re.compile(rf"{_ITEM}(?:\W{{0,8}}?{_ITEM})*")
+_GROUP = re.compile(rf"{_ITEM}(?:{_BETWEEN}{_ITEM})*+")
 
 _OPENERS, _CLOSERS = "([„‚¿¡", ".,;:!?)]"
 _NAMED = re.compile(

@@ -15,6 +15,7 @@ from mtrain.storage.checkpoints import file_hash
 from mtrain.storage.export_card import CONVERTED_FILES, EXPORT_CARD, ExportCard
 from mtrain.storage.model_card import TOKENIZER, ModelCard
 from mtrain.storage.model_folder import TrainedModel
+from mtrain.translation.quantising import quantised
 
 Spec = Any  # ctranslate2 has no annotations
 
@@ -34,8 +35,10 @@ def convert(model: TrainedModel, folder: Path, int8: bool) -> None:
     if spec.config.unk_token not in pieces:  # or CTranslate2 would add it to the vocabulary
         spec.config.unk_token = spec.config.bos_token
     spec.config.add_source_eos = True
+    if int8:
+        ctranslate2.specs.model_spec.visit_spec(spec, _quantise)
     spec.validate()
-    spec.optimize(quantization="int8" if int8 else None)
+    spec.optimize()  # stores the tied matrices once
     spec.save(str(folder))
     card = ExportCard(
         precision="int8" if int8 else "float32",
@@ -45,6 +48,11 @@ def convert(model: TrainedModel, folder: Path, int8: bool) -> None:
     )
     write_bytes(folder / TOKENIZER, model.tokenizer.serialised)
     write_json(folder / EXPORT_CARD, card.model_dump(mode="json"))
+
+
+def _quantise(spec: Spec, name: str, value: Any) -> None:
+    if name.endswith("/weight"):
+        spec.weight, spec.weight_scale = quantised(value)
 
 
 def _count_positions(card: ModelCard) -> int | None:
@@ -108,4 +116,4 @@ def _copy_norm(spec: Spec, norm: nn.LayerNorm) -> None:
 
 
 def _array(tensor: Tensor) -> Any:
-    return tensor.detach().float().numpy().copy()  # a copy, since quantising works in place
+    return tensor.detach().float().numpy()

@@ -20,6 +20,7 @@ from mtrain.text.tokenizer import Tokenizer
 from mtrain.translation.engine import IdPair, batches
 from mtrain.translation.exporting import convert_folder
 from mtrain.translation.options import Options
+from mtrain.translation.quantising import quantised_file
 
 MAX_WORKERS = 8  # batches at once; a small model's operations are too brief to divide among cores
 
@@ -42,9 +43,12 @@ class CTranslate2Engine:
         self._banned = set(tokenizer.unprintable_ids())
         placement = _placement(hardware)
         precision = "int8" if int8 else export.precision
+        files = {name: (folder / name).read_bytes() for name in CONVERTED_FILES}
+        if precision != export.precision:
+            files["model.bin"] = quantised_file(files["model.bin"])
         try:
             self._translator = ctranslate2.Translator(
-                str(folder), compute_type=precision, **placement
+                str(folder), compute_type=precision, files=files, **placement
             )
         except (RuntimeError, ValueError) as error:
             if is_out_of_memory(error):

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import mtrain
@@ -13,6 +14,7 @@ from mtrain.storage.model_card import read_card
 from mtrain.storage.model_folder import TrainedModel, model_files, write_model
 from mtrain.text.tokenizer import Tokenizer
 from mtrain.translation import conversion
+from mtrain.translation.quantising import quantised
 
 STORED = Path(__file__).parents[1] / "storage"
 LINES = ["one two.", "", "five four three two one.", "Unknown wörds 中", "ten. " * 70]
@@ -78,7 +80,16 @@ def test_int8_is_smaller_and_translates_alike(cli, trained_run, exported, tmp_pa
         json.loads(cli("translate", "--json", "one two.", "--ckpt", *way).out)
         for way in [*ways, [exported]]
     )
-    assert all(each == pytest.approx(precise, abs=0.05) and each != precise for each in found)
+    assert found[0] == found[1] == found[2] != precise
+    assert found[0] == pytest.approx(precise, abs=0.02)
+
+
+def test_int8_weights_are_close_and_cannot_overflow():
+    weight = np.random.default_rng(0).normal(size=(5, 40)).astype(np.float32)
+    weight[0] = 0
+    whole, scales = quantised(weight)
+    np.testing.assert_allclose(whole / scales[:, None], weight, atol=0.03)
+    assert 2 * 255 * int(np.abs(whole).max()) < 2**15
 
 
 def test_an_exported_folder_needs_no_torch(exported):

@@ -5,8 +5,18 @@ import re
 import numpy as np
 import pytest
 
-from mtrain.text.placeholders import IN_OTHER_FORMAT, IN_PERCENT_FORMAT, IN_PROSE, Slot, weave
+from mtrain.search.hypotheses import Hypothesis
+from mtrain.text.placeholders import (
+    IN_OTHER_FORMAT,
+    IN_PERCENT_FORMAT,
+    IN_PROSE,
+    Slot,
+    lift_out,
+    mask,
+    weave,
+)
 from mtrain.translation.alignment import EMPTY_RUN, divide
+from mtrain.translation.stand_ins import choose_numbers, restored
 
 KEPT = ["{name}", "{}", "{0:>5.2f}", "{{ user.name }}", "{% if a %}", "${HOME}", "%s", "%(n)d"]
 KEPT += ["%1$s", "%-5.2f", "%lu", "%%", "%1", "<br/>", "<a href='x>y'  b=\"c\">", "</a>", "<0>"]
@@ -56,6 +66,41 @@ def test_each_comes_out_once_and_in_order_whatever_the_model_writes(translator, 
         for text, _ in alternatives:
             assert re.search(".*".join(map(re.escape, kept)), text), (row, text)
             assert len(IN_PROSE.findall(text)) == len(kept), (row, text)
+
+
+@pytest.mark.parametrize(
+    ("source", "numbered", "expected"),
+    [
+        ("{a} sees {b}", "15 von 12, 120", "{b} von {a}, 120"),
+        ("%s sees %d", "12 sieht 15", "%s sieht %d"),
+        ("%s sees %d", "15 von 12", None),
+        ("{} sees {:d}", "15 von 12", None),
+        ("{a} sees {b}", "12 sieht 15 15", None),
+        ("{a} sees {b}", "zwölf sieht 15", None),
+        ("{a} sees http://b.org", "12 sieht 15-mal", None),
+    ],
+)
+def test_numbers_stand_in_only_if_they_give_the_placeholders_back(source, numbered, expected):
+    numbers = choose_numbers(source, lift_out(*mask(source, IN_PROSE))[1])
+    assert restored(numbered, numbers, source, IN_PROSE) == expected
+
+
+def test_a_placeholder_that_plays_a_part_is_translated_as_a_number(translator, monkeypatch):
+    pipeline = translator._pipeline
+    encode, end = pipeline.model.tokenizer.encode, pipeline.model.tokenizer.end
+    answers = {"runs.": ("Es rennt.", -1), "12 runs.": ("Da rennt 12.", -1.05)}
+    answers |= {"one two.": ("eins zwei.", -1), "one 12 two.": ("12 eins zwei.", -1.2)}
+    by_source = {(*encode(s), end): Hypothesis(encode(t), x, True) for s, (t, x) in answers.items()}
+    monkeypatch.setattr(
+        pipeline._engine, "search", lambda asked, _: [[by_source[*each.source]] for each in asked]
+    )
+    found = translator.translate(["{a} runs.", "one {a} two."], keep_placeholders=True)
+    assert found == ["Da rennt {a}.", "eins {a} zwei."]
+
+
+def test_many_placeholders_after_an_open_quote_are_one_group():
+    plain, slots = lift_out(*mask('("' + "{a}" * 200 + " one", IN_PROSE))
+    assert (plain, [slot.text for slot in slots]) == ('(" one', ["{a}" * 200])
 
 
 def test_a_line_without_placeholders_is_translated_as_ever(translator):
