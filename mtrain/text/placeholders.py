@@ -13,13 +13,16 @@ MARK = "\ufffc"  # stands for a placeholder while a line is cut up
 # %s, %(n)d, %1$s, %-5.2f, %lu, %@
 _PRINTF = (
     r"%(?:\([^()%]*\)|\d+\$)?[-+#0'{blank}]*+(?:\d+|\*(?:\d+\$)?)?(?:\.(?:\d+|\*(?:\d+\$)?)?)?"
-    r"(?:(?:hh|ll|[hlLqjzt])?[diouxXeEfFgGaAcrspn@]|<PRI\w+>)"
+    r"(?:(?:hh|ll|[hlLqjzZt])?[diouxXeEfFgGaAcrspn@]|<PRI\w+>)"
 )
+# {{ x }}, {% if %}, and {name} or ${name} with one level of braces inside
 _TEMPLATE = r"\{\{[^{}]*\}\}|\{%[^{}]*%\}|[$%#]?\{(?:[^{}]|\{[^{}]*\})*+\}"
+# <a href="x">, </a>, <br/>, <0>; comments, declarations and entities
 _TAG = (
     r"""</?(?:[A-Za-z][\w:.-]*+(?:\s(?:"[^"<]*"|'[^'<]*'|[^<>])*+)?|\d+)/?>"""
     r"|<!--[^<]*?-->|<[!?][A-Za-z][^<>]*>|&(?:[A-Za-z]\w{1,30}|#\d+|#[xX][0-9A-Fa-f]+);"
 )
+# A URL ends at Chinese text, unless that is a part of its path, and before final punctuation.
 _URL_PART = rf"""(?:\([^\s()]*\)|{_TEMPLATE}|(?<=[/=#])[^\W!-~]+|[^\s<>"()“”«»{MARK}{UNSPACED}])"""
 _URL = (
     rf"(?<![A-Za-z0-9])(?:[A-Za-z][A-Za-z0-9+]{{1,15}}://|www\.|mailto:)"
@@ -34,7 +37,7 @@ _PERCENT_SIGN = r"(?<=\d)%(?:-|[A-Za-z]{2})"
 IN_PROSE = re.compile(rf"{_ANYWHERE}|(?!{_PERCENT_SIGN}){_PRINTF.format(blank='')}|(?<!\d)%L?\d+")
 # In a format string, every percent sign, or every brace, means something to the program.
 IN_PERCENT_FORMAT = re.compile(
-    rf"{_ANYWHERE}|{_PRINTF.format(blank=' ')}|%(?:\d+\$)?(?:<\w+>)?[A-Za-z]?"
+    rf"{_ANYWHERE}|{_PRINTF.format(blank=' ')}|%(?:\d+\$)?(?:<\w+>)?[A-Za-z]*"
 )
 IN_OTHER_FORMAT = re.compile(rf"{IN_PROSE.pattern}|\$[A-Za-z_]\w*|[{{}}]")
 
@@ -48,6 +51,7 @@ _ITEM = rf"(?:{_ENCLOSED}|{_ONE})"
 _GROUP = re.compile(rf"{_ITEM}(?:{_BETWEEN}{_ITEM})*+")
 
 _OPENERS, _CLOSERS = "([„‚¿¡", ".,;:!?)]"
+# %(n)d, %1$s, %1, {name}, {{ x }}, and an address with no placeholder inside
 _NAMED = re.compile(
     r"%(?:\(\w+\)|\d+\$)[^%*]+|%\d+|[$%]?\{\w[^{}%]*\}|\{\{[ \w.]+\}\}|[^%{<]+(?:@|://)[^%{]+"
 )
@@ -71,6 +75,7 @@ class Slot(NamedTuple):
 
 def mask(line: str, pattern: re.Pattern[str]) -> tuple[str, list[str]]:
     """The line with a mark for each placeholder, and the placeholders."""
+    line = " ".join(line.splitlines())  # or a placeholder could bring a line break to the output
     return tidy_spaces(pattern.sub(MARK, line)), pattern.findall(line)
 
 

@@ -57,7 +57,10 @@ def _check_is_free(output: Path) -> None:
         raise InputError(f"--output {output} is a file. {remedy}")
     if output.samefile(Path.cwd()) or output.resolve().is_mount():
         raise InputError(f"--output {output} can't be replaced. Name a new folder inside it.")
-    ours = EXPORT_FILES if is_export(output) and read_export_card(output) else ()
+    try:
+        ours = EXPORT_FILES if read_export_card(output) else ()
+    except InputError:  # it has no export.json, or another program's
+        ours = ()
     for path in sorted(output.iterdir()):
         if path.name not in ours or not path.is_file():
             raise InputError(f"--output {output} holds {path.name}, which would be lost. {remedy}")

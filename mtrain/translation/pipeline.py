@@ -53,7 +53,7 @@ class Pipeline(Generic[ModelType]):
         placeholders: re.Pattern[str] = IN_PROSE,
     ) -> list[Translation]:
         """A line's number seeds its samples. `placeholders` finds them, if they are to be kept."""
-        options = Options(**dict(decode))
+        options = Options(**dict(decode))  # it may be a model's bare `decode` section
         pattern = placeholders if options.keep_placeholders else None
         cut = [cut_line(line, self.model, options, pattern) for line in lines]
         by_place = {
@@ -95,21 +95,16 @@ class Pipeline(Generic[ModelType]):
     def _search(
         self, segments: list[Segment], options: Options, pattern: re.Pattern[str] | None
     ) -> list[list[Worded]]:
+        """Each segment's best translations, from itself or from its numbered twin."""
         both = segments + [each.numbered for each in segments if each.numbered]
         found = Searcher(self._engine, self._speller, options).search(both)
         worded = self._in_words(both, found, options, pattern)
         numbered = iter(worded[len(segments) :])
         for place, segment in enumerate(segments):
             if pattern and segment.numbered:
-                whole = [
-                    Worded(text, each.part)
-                    for each in next(numbered)
-                    if (
-                        text := stand_ins.restored(
-                            each.text, segment.numbers, segment.original, pattern
-                        )
-                    )
-                ]
+                whole = stand_ins.restored(
+                    next(numbered), segment.numbers, segment.original, pattern
+                )
                 worded[place] = stand_ins.better(worded[place], whole, options.length_penalty)
         return worded[: len(segments)]
 

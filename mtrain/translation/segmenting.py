@@ -51,10 +51,8 @@ def cut_line(line: str, model: Model, options: Options, pattern: re.Pattern[str]
         marked = masked[start:end].strip()
         own = list(islice(remaining, marked.count(MARK)))
         segment = _segment(marked, own, model, options)
-        if segment.ids and (numbers := choose_numbers(segment.original, segment.slots)):
-            tags = [tag for slot in segment.slots for tag in slot.tags]
-            numbered = _segment(with_values(marked, segment.slots, numbers), tags, model, options)
-            segment = segment._replace(numbered=numbered, numbers=numbers)
+        if segment.ids and segment.slots:
+            segment = _with_stand_ins(segment, marked, model, options)
         if own and masked[start - 1 : start + 1] == 2 * MARK:
             segment = segment._replace(is_glued=True)
         segments.append(segment)
@@ -62,13 +60,20 @@ def cut_line(line: str, model: Model, options: Options, pattern: re.Pattern[str]
 
 
 def _segment(marked: str, placeholders: list[str], model: Model, options: Options) -> Segment:
-    if not placeholders:
-        return Segment(
-            marked, marked, model.tokenizer.encode(marked), [], _terms(marked, [], options)
-        )
-    text, slots = lift_out(marked, placeholders)
-    ids = model.tokenizer.encode(text) if any(map(str.isalnum, text)) else []
-    return Segment(unmask(marked, placeholders), text, ids, slots, _terms(text, slots, options))
+    text, slots = lift_out(marked, placeholders) if placeholders else (marked, [])
+    ids = model.tokenizer.encode(text) if not slots or any(map(str.isalpha, text)) else []
+    original = unmask(marked, placeholders) if placeholders else marked
+    return Segment(original, text, ids, slots, _terms(text, slots, options))
+
+
+def _with_stand_ins(segment: Segment, marked: str, model: Model, options: Options) -> Segment:
+    if not (numbers := choose_numbers(segment.original, segment.slots)):
+        return segment
+    tags = [tag for slot in segment.slots for tag in slot.tags]
+    numbered = _segment(with_values(marked, segment.slots, numbers), tags, model, options)
+    if len(numbered.terms) != len(segment.terms):  # a number has joined a term, or made one
+        return segment
+    return segment._replace(numbered=numbered, numbers=numbers)
 
 
 def _as_prose(masked: str, placeholders: list[str]) -> str:

@@ -25,15 +25,26 @@ def choose_numbers(text: str, slots: list[Slot]) -> dict[str, Slot]:
 
 
 def restored(
-    text: str, numbers: Mapping[str, Slot], source: str, pattern: re.Pattern[str]
-) -> str | None:
-    """The translation with placeholders for its numbers, if that gives just the source's."""
-    if sorted(each for each in _DIGITS.findall(text) if each in numbers) != sorted(numbers):
-        return None
-    text = _DIGITS.sub(lambda x: numbers[x[0]].text if x[0] in numbers else x[0], text)
-    found, wanted = pattern.findall(text), pattern.findall(source)
+    found: list[Worded], numbers: Mapping[str, Slot], source: str, pattern: re.Pattern[str]
+) -> list[Worded]:
+    """With placeholders for their numbers, the translations that then have just the source's.
+
+    If the best one doesn't, there are none: asking for alternatives must not change the first.
+    """
+    whole, wanted = [], pattern.findall(source)
+    for each in found:
+        copied = sorted(digits for digits in _DIGITS.findall(each.text) if digits in numbers)
+        text = _DIGITS.sub(lambda x: numbers[x[0]].text if x[0] in numbers else x[0], each.text)
+        if copied == sorted(numbers) and _agree(pattern.findall(text), wanted):
+            whole.append(each._replace(text=text))
+        elif not whole:
+            break
+    return whole
+
+
+def _agree(found: list[str], wanted: list[str]) -> bool:
     bound = [list(filter(is_bound_to_order, each)) for each in (found, wanted)]
-    return text if Counter(found) == Counter(wanted) and bound[0] == bound[1] else None
+    return Counter(found) == Counter(wanted) and bound[0] == bound[1]
 
 
 def better(without: list[Worded], numbered: list[Worded], length_penalty: float) -> list[Worded]:

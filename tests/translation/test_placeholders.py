@@ -16,6 +16,7 @@ from mtrain.text.placeholders import (
     weave,
 )
 from mtrain.translation.alignment import EMPTY_RUN, divide
+from mtrain.translation.results import Worded
 from mtrain.translation.stand_ins import choose_numbers, restored
 
 KEPT = ["{name}", "{}", "{0:>5.2f}", "{{ user.name }}", "{% if a %}", "${HOME}", "%s", "%(n)d"]
@@ -34,7 +35,7 @@ def test_prose_has_none():
 
 
 def test_in_a_format_string_every_sign_counts():
-    assert IN_PERCENT_FORMAT.findall("50% d, %Y, 5%dpx %") == ["% d", "%Y", "%d", "%"]
+    assert IN_PERCENT_FORMAT.findall("50% d, %Y, %Zu, 5%dpx %") == ["% d", "%Y", "%Zu", "%d", "%"]
     assert IN_OTHER_FORMAT.findall("50% off {{ {0} $user") == ["{", "{", "{0}", "$user"]
 
 
@@ -47,6 +48,7 @@ def test_placeholders_stand_where_they_belong(cli, trained_run, engine):
         "<p>one.</p><p><i>two</i> six.</p>": "<p>eins.</p><p><i>zwei</i> sechs.</p>",
         "one {a}. {b} two https://a.org/b.": "eins {a}. {b} zwei https://a.org/b.",
         "{a}: %s, <br/>!": "{a}: %s, <br/>!",
+        "%d / 100 <a\u2028b>": "%d / 100 <a b>",
         "": "",
     }
     options = ["--keep-placeholders", "--split-sentences", "--engine", engine]
@@ -82,7 +84,8 @@ def test_each_comes_out_once_and_in_order_whatever_the_model_writes(translator, 
 )
 def test_numbers_stand_in_only_if_they_give_the_placeholders_back(source, numbered, expected):
     numbers = choose_numbers(source, lift_out(*mask(source, IN_PROSE))[1])
-    assert restored(numbered, numbers, source, IN_PROSE) == expected
+    found = restored([Worded(numbered, None)], numbers, source, IN_PROSE)
+    assert [each.text for each in found] == ([expected] if expected else [])
 
 
 def test_a_placeholder_that_plays_a_part_is_translated_as_a_number(translator, monkeypatch):
