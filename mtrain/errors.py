@@ -2,6 +2,8 @@
 
 import signal
 
+TO_RESUME = "The same command, without --overwrite, resumes."
+
 
 class MtrainError(Exception):
     """A failure whose message names the cause and the remedy."""

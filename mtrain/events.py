@@ -52,6 +52,6 @@ class Advanced:
     unit: str  # such as "pairs"
 
 
-Event = Stepped | Logged
+Event = Stepped | Logged | Advanced
 ProgressListener = Callable[[Advanced], None]
 Listener = Callable[[Event], None]

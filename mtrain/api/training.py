@@ -12,7 +12,7 @@ from mtrain.api.evaluating import evaluate
 from mtrain.config.loading import load_config
 from mtrain.config.schema import Config
 from mtrain.data.prepare import PreparedData, prepare_data, remove_stale_entries
-from mtrain.errors import InputError, RunError
+from mtrain.errors import TO_RESUME, InputError, RunError
 from mtrain.events import Event
 from mtrain.files import PathLike
 from mtrain.metrics.scores import METRIC_NAMES, Scorer
@@ -22,10 +22,10 @@ from mtrain.reports.summaries import describe_data, describe_run
 from mtrain.reports.tensorboard import require_tensorboard
 from mtrain.reports.terminal import say
 from mtrain.storage.model_card import TOKENIZER
-from mtrain.storage.run_folder import FORMAT_VERSION, RunFolder, RunRecord, corpus_files
+from mtrain.storage.run_folder import FORMAT_VERSION, RunFolder, RunRecord
 from mtrain.text.tokenizer import Tokenizer
 from mtrain.training.processes import Processes
-from mtrain.training.start import Start, find_start, hash_files, is_finished
+from mtrain.training.start import Start, find_start, hash_inputs, is_finished
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -48,7 +48,7 @@ def train(
             raise
         raise RunError(
             f"Cannot write to {run.path}: {error.strerror}. Earlier checkpoints are whole. Make "
-            "room on the disk; the same command, without --overwrite, then resumes."
+            f"room on the disk. {TO_RESUME}"
         ) from None
     return run.model
 
@@ -63,7 +63,8 @@ def dry_run(config: Path, overrides: Mapping[str, Any]) -> str:
         data = _prepare(start, settings.data.cache_dir or Path(scratch))
         summary = f"{describe_data(start.config, data)}\n\n{_summary(start, data, Processes())}"
     if run.read_record():
-        summary += "\nThat folder already holds a run, which only --overwrite replaces."
+        summary += "\nThat folder already holds a run, which is resumed if it fits this config."
+        summary += " Only --overwrite replaces it."
     return summary
 
 
@@ -76,11 +77,8 @@ def _train(settings: Config, run: RunFolder, overwrite: bool, held: ExitStack) -
         # When torchrun restarts the command, its --overwrite has already been obeyed.
         earlier = run.read_record()
         afresh = overwrite and not (earlier and set(launches) & set(earlier.launches))
-        if not afresh and is_finished(settings, run):
-            say(
-                f"The run in {run.path} is already finished. Raise a limit to go on, or add "
-                "--overwrite to train it afresh."
-            )
+        if earlier and not afresh and is_finished(settings, run):
+            _say_finished(run, earlier)
             return None
         run.check_writable(settings)
         held.enter_context(run.locked())
@@ -113,7 +111,7 @@ def _train(settings: Config, run: RunFolder, overwrite: bool, held: ExitStack) -
 
         def open_folder() -> None:
             _open_folder(run, record, start, data)
-            reports.open(start.state.window.after_step)
+            reports.open(start.state)
             held.callback(reports.close)
 
         def tell(event: Event) -> None:
@@ -166,7 +164,7 @@ def _open_folder(run: RunFolder, record: RunRecord, start: Start, data: Prepared
         if start.weights:
             say(f"Fine-tuning {start.weights}, with its shape and its tokenizer.")
         run.clear()
-    record.files = hash_files(corpus_files(start.config))
+    record.files = hash_inputs(start.config)
     counts = {split: asdict(each) for split, each in data.counts.items()}
     run.describe(record, counts, data.held, data.dropped)
     if not start.config.data.cache_dir:
@@ -174,7 +172,6 @@ def _open_folder(run: RunFolder, record: RunRecord, start: Start, data: Prepared
 
 
 def _finish(run: RunFolder, record: RunRecord, result: dict[str, Any], reports: RunReports) -> None:
-    config = record.config
     ending = (
         f"Stopped by train.{result['stopped_by']} after {result['steps']:,} steps and "
         f"{result['epochs']:.1f} epochs. The best model is from step {result['best_step']:,}."
@@ -182,10 +179,25 @@ def _finish(run: RunFolder, record: RunRecord, result: dict[str, Any], reports: 
     reports.conclude(ending)
     record.result = result
     run.write_record(record)  # finished, whatever becomes of the test
-    if config.data.test:
-        evaluation = evaluate(ckpt=run.path, device=config.device, threads=config.threads)
-        (test,) = evaluation.results
-        result["test"] = evaluation.to_dict()["results"][0]["scores"]
-        run.write_record(record)
-        scores = ", ".join(f"{METRIC_NAMES[k]} {v.score:.2f}" for k, v in test.scores.items())
-        reports.conclude(f"Test set of {test.segments:,} sentences: {scores}")
+    if record.config.data.test:
+        reports.conclude(_score_test(run, record))
+
+
+def _say_finished(run: RunFolder, record: RunRecord) -> None:
+    can_go_on = bool(run.checkpoints.folders())
+    say(
+        f"The run in {run.path} is already finished. {'Raise a limit to go on. ' * can_go_on}Add "
+        "--overwrite to train it afresh."
+    )
+    if can_go_on and record.config.data.test and "test" not in (record.result or {}):
+        with run.locked():  # it was stopped during the test
+            say(_score_test(run, record))
+
+
+def _score_test(run: RunFolder, record: RunRecord) -> str:
+    evaluation = evaluate(ckpt=run.path, device=record.config.device, threads=record.config.threads)
+    record.result = (record.result or {}) | {"test": evaluation.to_dict()["results"][0]["scores"]}
+    run.write_record(record)
+    (test,) = evaluation.results
+    scores = ", ".join(f"{METRIC_NAMES[k]} {v.score:.2f}" for k, v in test.scores.items())
+    return f"Test set of {test.segments:,} sentences: {scores}"

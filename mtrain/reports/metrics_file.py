@@ -9,18 +9,21 @@ from typing import Any
 
 from mtrain.events import Logged
 from mtrain.files import write_lines
+from mtrain.storage.checkpoints import State
 
 Record = dict[str, Any]
 
 
 class MetricsFile:
-    def __init__(self, path: Path, last_step: int) -> None:
-        """Keep the records up to `last_step`. Later steps will be trained again."""
+    def __init__(self, path: Path, state: State) -> None:
+        """Keep what the run had logged when it was in this state. The rest will be done again."""
         self._path = path
         self.records: list[Record] = []
         for line in path.read_bytes().splitlines() if path.exists() else ():
             with suppress(ValueError, KeyError, TypeError):  # cut off by a crash or a full disk
-                if (record := json.loads(line))["step"] <= last_step:
+                if (record := json.loads(line))["step"] <= state.window.after_step:
+                    if record["step"] > state.validated_step:  # then only because of a signal
+                        record = {k: v for k, v in record.items() if not k.startswith("valid_")}
                     self.records.append(record)
         self._rewrite()
 

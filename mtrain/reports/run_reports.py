@@ -12,6 +12,7 @@ from mtrain.reports.metrics_file import MetricsFile
 from mtrain.reports.pages import render
 from mtrain.reports.tensorboard import EventFile
 from mtrain.reports.terminal import TrainingDisplay, say
+from mtrain.storage.checkpoints import State
 from mtrain.storage.run_folder import RunFolder
 
 CHARTS = {
@@ -29,9 +30,8 @@ class RunReports:
         self._validated: Logged | None = None
         self._conclusions: list[str] = []
 
-    def open(self, last_step: int) -> None:
-        """Go on after the records up to `last_step`."""
-        self._metrics = MetricsFile(self._run.metrics, last_step)
+    def open(self, state: State) -> None:
+        self._metrics = MetricsFile(self._run.metrics, state)
         wanted = self._config.train.tensorboard
         self._events = EventFile(self._run.events, self._metrics.records) if wanted else None
 

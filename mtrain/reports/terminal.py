@@ -1,5 +1,6 @@
 """Training's progress on standard error: a bar on a terminal, and plain lines elsewhere."""
 
+import os
 import re
 import sys
 from datetime import timedelta
@@ -7,7 +8,7 @@ from datetime import timedelta
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
-from mtrain.events import Event, Logged, Stepped
+from mtrain.events import Advanced, Event, Logged, Stepped
 
 
 def printable(text: str) -> str:
@@ -16,7 +17,11 @@ def printable(text: str) -> str:
 
 
 def say(message: str) -> None:
-    print(printable(message), file=sys.stderr, flush=True)
+    """A closed or full standard error is given up: no work should be lost for want of a reader."""
+    try:
+        print(printable(message), file=sys.stderr, flush=True)
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
 
 
 class ProgressBar:
@@ -56,6 +61,10 @@ class TrainingDisplay:
         match event:
             case Stepped() if self._on_terminal:
                 self._bar.show(_describe(event), event.fraction)
+            case Advanced(stage=stage, done=seconds) if self._on_terminal:
+                self._bar.show(f"{stage}: {seconds} s", None)
+            case Advanced(stage=stage, done=seconds) if seconds % 30 == 0:
+                say(f"{stage}: {seconds} s")
             case Logged(progress=progress, validation=valid):
                 if not self._on_terminal:
                     say(_describe(progress))

@@ -35,6 +35,13 @@ class Window(BaseModel):
 class Best(BaseModel):
     step: int
     merit: tuple[float, float]
+
+
+class Patience(BaseModel):
+    """It starts anew with new limits: the rate then rises, and at first the model gets worse."""
+
+    limits: tuple[float | None, ...] = ()
+    best_merit: tuple[float, float] | None = None
     validations_since: int = 0
 
 
@@ -49,7 +56,9 @@ class State(BaseModel):
     skipped: int = 0
     skipped_in_a_row: int = 0
     window: Window = Window()
+    validated_step: int = 0
     best: Best | None = None
+    patience: Patience = Patience()
 
 
 def read_state(checkpoint: Path) -> State:

@@ -43,6 +43,7 @@ class Gradients:
     ) -> None:
         self._model, self._seed, self._team = model, seed, team
         self.micro_tokens = config.micro_batch_tokens or MICRO_BATCH_TOKENS[team.device.type]
+        self._margin = 1
         # Workers that added to one `.grad` would do so in any order, so each has its own.
         models = [model, *(_sharing_weights(model) for _ in range(team.workers.count - 1))]
         self._objectives: list[nn.Module] = [
@@ -51,27 +52,31 @@ class Gradients:
 
     def prepare(self, pairs: EncodedPairs) -> Batch:
         processes, workers, limit = self._team.processes, self._team.workers, self.micro_tokens
-        shares = share_out(pairs, processes.count * workers.count, limit)
+        shares = share_out(pairs, processes.count * workers.count, limit * self._margin)
         own = shares[processes.rank * workers.count :][: workers.count]
         device = self._team.device
         return Batch(pairs, limit, [[MicroBatch.pack(p, device) for p in each] for each in own])
 
-    def fit_to_memory(self, longest: EncodedPairs) -> None:
-        """Meet the largest batch now and not in an hour. Then join the other processes.
+    def fit_to_memory(self, corpus: EncodedPairs, batch_tokens: int) -> None:
+        """Meet the longest pairs now and not in an hour. Then join the other processes.
 
-        From then on the micro-batch keeps its size: the others would wait for a retry for ever.
+        Once joined, the micro-batch keeps its size, as the others would wait for a retry for ever.
+        So it is tried at twice that size: pairs of mixed lengths take more room than these.
         """
+        processes = self._team.processes
+        self._margin = 2 if processes.count > 1 else 1
         # This stands in for the optimisers' state and the gradients in transit.
         reserve = [torch.empty_like(each) for _ in range(3) for each in self._model.parameters()]
-        self.compute(self.prepare(longest), step=0, dropout=1)
+        self.compute(self.prepare(_longest(corpus, batch_tokens * self._margin)), 0, dropout=1)
         del reserve
-        if self._team.processes.count > 1:
-            self.micro_tokens = min(self._team.processes.gather(self.micro_tokens))
+        self._margin = 1
+        if processes.count > 1:
+            self.micro_tokens = min(processes.gather(self.micro_tokens))
             backend = "nccl" if self._team.device.type == "cuda" else "gloo"
             group = distributed.new_group(backend=backend, timeout=EXCHANGE_TIMEOUT)
             self._objectives = [DistributedDataParallel(self._objectives[0], process_group=group)]
             # Its first pass adds up in another order than later ones, which a resume would show.
-            self.compute(self.prepare(longest), step=0, dropout=1)
+            self.compute(self.prepare(corpus.select(np.arange(1))), 0, dropout=1)
 
     def compute(self, batch: Batch, step: int, dropout: float, scale: float = 1) -> Tensor:
         """Returns this process's summed loss. The gradients are multiplied by `scale`."""
@@ -86,7 +91,7 @@ class Gradients:
                 if not is_out_of_memory(error) or not divisible or is_joined:
                     raise
             # Out here the error is gone, and with it the activations that it kept alive.
-            self.micro_tokens = min(self.micro_tokens, max(divisible)) // 2
+            self.micro_tokens = min(self.micro_tokens, max(divisible) // self._margin) // 2
             log.warning(
                 f"Out of memory: going on with train.micro_batch_tokens at {self.micro_tokens:,}. "
                 "Updates keep their size."
@@ -128,6 +133,12 @@ class Gradients:
 
 def gradients_of(module: nn.Module) -> list[Tensor]:
     return [each.grad for each in module.parameters() if each.grad is not None]
+
+
+def _longest(corpus: EncodedPairs, tokens: int) -> EncodedPairs:
+    widths = corpus.widths
+    order = np.argsort(widths)[::-1][:tokens]  # no pair is narrower than one token
+    return corpus.select(order[: 1 + np.searchsorted(widths[order].cumsum(), tokens)])
 
 
 def _sharing_weights(model: Transformer) -> Transformer:

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from mtrain.config.schema import TrainConfig
-from mtrain.events import Listener, Logged, Stepped, Validation
+from mtrain.data.progress import ticking
+from mtrain.events import Listener, Logged, Stepped
 from mtrain.storage.checkpoints import Best, State, Window
 from mtrain.training.feed import Turn
 from mtrain.training.keeper import Keeper
@@ -37,28 +38,25 @@ class Loop:
         """Train to the end. Returns the key that ended it, or None if a signal did."""
         state, config = self.state, self.config
         self._began = time.perf_counter() - state.seconds
-        while not self.schedule.reason_to_stop(state):
-            if self.signal:
-                return None
+        while not self._end:
             logged = self._learn(turns)
-            # A run ends only on a step that was validated.
-            if self.schedule.reason_to_stop(state) or state.step % config.validate_every == 0:
-                logged = self._validate(logged)
-                self._count(logged.validation, logged.is_best)
+            if self._end or state.step % config.validate_every == 0:  # the last step always is
+                logged = self._validate(logged, counts=True)
                 self._agree()
             if logged.validation or state.step % config.log_every == 0:
                 self.tell(logged)
                 state.window = Window(after_step=state.step)
             is_due = state.step % config.save_every == 0 and not state.skipped_in_a_row
-            if is_due or logged.is_best or self.signal or self.schedule.reason_to_stop(state):
-                self.processes.by_leader(lambda: self.keeper.save_checkpoint(state))
-            if self.signal and not logged.validation:
-                # After the checkpoint and uncounted, for an unbroken run would not validate here.
-                logged = self._validate(logged)
-                self.tell(logged)
-            if logged.is_best:
-                self.processes.by_leader(self.keeper.save_as_best)
-        return self.schedule.reason_to_stop(state)
+            if is_due or logged.is_best or self._end or self.signal:
+                self._save(logged)
+            if self.signal and not self._end:
+                self._show_last_step(logged)
+                return None
+        return self._end
+
+    @property
+    def _end(self) -> str | None:
+        return self.schedule.reason_to_stop(self.state)
 
     def _learn(self, turns: Iterator[Turn]) -> Logged:
         state, window, started = self.state, self.state.window, time.perf_counter()
@@ -94,14 +92,29 @@ class Loop:
         own = (time.perf_counter() - self._began, self.own_signal())
         self.state.seconds, self.signal = map(max, zip(*self.processes.gather(own), strict=True))
 
-    def _validate(self, logged: Logged) -> Logged:
-        validation = self.processes.by_leader(lambda: self.validator.validate(self.state.step))
-        best = self.state.best
-        is_best = best is None or self.validator.merit(validation) > best.merit
+    def _validate(self, logged: Logged, counts: bool) -> Logged:
+        state, patience = self.state, self.state.patience
+        with ticking("Validating", self.tell):
+            validation = self.processes.by_leader(lambda: self.validator.validate(state.step))
+        merit = self.validator.merit(validation)
+        is_best = state.best is None or merit > state.best.merit
+        if counts:
+            state.validated_step = state.step
+            state.best = Best(step=state.step, merit=merit) if is_best else state.best
+            patience.validations_since += 1
+            if patience.best_merit is None or merit > patience.best_merit:
+                patience.best_merit, patience.validations_since = merit, 0
         return replace(logged, validation=validation, is_best=is_best)
 
-    def _count(self, validation: Validation | None, is_best: bool) -> None:
-        if validation and is_best:
-            self.state.best = Best(step=self.state.step, merit=self.validator.merit(validation))
-        elif self.state.best:
-            self.state.best.validations_since += 1
+    def _save(self, logged: Logged) -> None:
+        self.processes.by_leader(lambda: self.keeper.save_checkpoint(self.state))
+        if logged.is_best:
+            self.processes.by_leader(self.keeper.save_as_best)
+
+    def _show_last_step(self, logged: Logged) -> None:
+        """Validate after a signal. It does not count, since an unbroken run would not do it."""
+        if not logged.validation:
+            logged = self._validate(logged, counts=False)
+            if logged.is_best:
+                self.processes.by_leader(self.keeper.save_as_best)
+            self.tell(logged)

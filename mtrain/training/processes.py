@@ -14,7 +14,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any, TypeVar
 
-from mtrain.errors import MtrainError, RunError
+from mtrain.errors import TO_RESUME, MtrainError, RunError
 
 Value = TypeVar("Value")
 
@@ -62,8 +62,7 @@ class Processes:
                 raise
             cause = re.sub(r"^\[.*?\] ", "", str(error)).split(". ")[0]  # less gloo's source file
             raise RunError(
-                f"Process {self.rank} lost contact with another ({cause}). The same command "
-                "resumes from the last checkpoint."
+                f"Process {self.rank} lost contact with another ({cause}). {TO_RESUME}"
             ) from None
         finally:
             log.setLevel(level)

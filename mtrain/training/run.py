@@ -8,10 +8,10 @@ import numpy as np
 import torch
 
 from mtrain.config.schema import Config
-from mtrain.data.encoded import EncodedPairs, Lengths
+from mtrain.data.encoded import Lengths
 from mtrain.data.prepare import PreparedData
 from mtrain.devices import count_threads
-from mtrain.errors import Stopped
+from mtrain.errors import TO_RESUME, Stopped
 from mtrain.events import Listener
 from mtrain.model.transformer import Transformer
 from mtrain.storage.model_card import ModelCard, read_card
@@ -69,7 +69,7 @@ def run_training(
     with assemble_team(config, processes, pairs_an_update) as team:
         transformer.to(team.device)
         learner = Learner(transformer, data.tokenizer.start, config.train, config.seed, team)
-        learner.gradients.fit_to_memory(_longest_batch(data.train, config.train.batch_tokens))
+        learner.gradients.fit_to_memory(data.train, config.train.batch_tokens)
         model = TrainedModel(card, data.tokenizer, learner.result)
         pipeline = Pipeline(TorchEngine([model], count_threads(config.threads)))
         validator = Validator(
@@ -91,8 +91,7 @@ def run_training(
             )
             reason = loop.run(feed)
     if reason is None or state.best is None:
-        more = f"Step {state.step:,} and the best model so far are saved; the same command resumes."
-        raise Stopped(loop.signal, more)
+        raise Stopped(loop.signal, f"Step {state.step:,} and the best model are saved. {TO_RESUME}")
     return Outcome(state.step, state.epochs, state.seconds, reason, state.best.step)
 
 
@@ -104,12 +103,6 @@ def _first_weights(start: Start, card: ModelCard, vocab_size: int) -> Transforme
     else:
         transformer.initialise()
     return transformer
-
-
-def _longest_batch(pairs: EncodedPairs, batch_tokens: int) -> EncodedPairs:
-    widths = pairs.widths
-    order = np.argsort(widths)[::-1][:batch_tokens]  # no pair is narrower than one token
-    return pairs.select(order[: 1 + np.searchsorted(widths[order].cumsum(), batch_tokens)])
 
 
 def _card(start: Start, data: PreparedData) -> ModelCard:

@@ -54,7 +54,7 @@ class Schedule:
         fraction, limit = self.nearest_limit(Progress.of(state)) or (0, None)
         if fraction >= 1:
             return limit
-        waited = state.best.validations_since if state.best else 0
+        waited = state.patience.validations_since
         return "patience" if waited >= (self._config.patience or math.inf) else None
 
     def learning_rate(self, step: int, progress: Progress) -> float:

@@ -1,13 +1,13 @@
 """Where a run starts: afresh, from a trained model, or from a checkpoint of its own."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from mtrain.config.schema import Config
 from mtrain.errors import InputError
-from mtrain.storage.checkpoints import State, file_hash, read_state
+from mtrain.storage.checkpoints import Patience, State, file_hash, read_state
 from mtrain.storage.model_card import read_card
 from mtrain.storage.run_folder import RunFolder, RunRecord, corpus_files
 from mtrain.training.fine_tuning import check_base, find_base, with_shape_of
@@ -17,7 +17,8 @@ _NOT_ABOUT_THE_RESULT = {"output_dir", "device", "threads", "data.cache_dir"}
 _LIMITS = {"train.max_steps", "train.max_epochs", "train.max_minutes", "train.patience"}
 # A checkpoint's weights, its place in the data or its best score would mean something else.
 _FIXED = (
-    *("seed", "data.source_lang", "data.target_lang", "tokenizer.", "model.", "decode."),
+    *("seed", "data.source_lang", "data.target_lang", "tokenizer.", "model."),
+    *("decode.beam", "decode.length_penalty", "decode.max_length"),
     *("train.optimizer", "train.average_decay", "train.batch_tokens", "train.ramp_epochs"),
     *("train.select_by", "train.init_from"),
 )
@@ -55,13 +56,15 @@ def is_finished(config: Config, run: RunFolder) -> bool:
     if _LIMITS.intersection(changes):
         return False
     changes += [
-        f"corpus ({path} has changed)"
-        for path, digest in hash_files(corpus_files(config)).items()
+        f"{'tokenizer' if Path(path) == config.tokenizer.model else 'corpus'} ({path} has changed)"
+        for path, digest in hash_inputs(config).items()
         if record.files.get(path, digest) != digest
     ]
     if changes:
+        can_go_on = all(key.startswith("train.") and key not in _FIXED for key in changes)
         raise InputError(
-            f"{run.path} holds a finished run with another {', '.join(changes)}. {_AFRESH}"
+            f"{run.path} holds a finished run with another {', '.join(changes)}. "
+            f"{'Raise a limit to go on with that. ' * can_go_on}{_AFRESH}"
         )
     return True
 
@@ -70,15 +73,24 @@ def find_start(config: Config, run: RunFolder, overwrite: bool) -> Start:
     record = None if overwrite else run.read_record()
     if record and (record.result or run.has_model or run.checkpoints.folders()):
         return _resume(_resolved(config, record), run, record)
+    state = _under_limits(State(), config)
     if not config.train.init_from:
-        return Start(config, State(), weights=None)
+        return Start(config, state, weights=None)
     base = find_base(config.train.init_from)
     check_base(base, config)
-    return Start(with_shape_of(read_card(base).model, config), State(), base)
+    return Start(with_shape_of(read_card(base).model, config), state, base)
 
 
-def hash_files(paths: Iterable[Path]) -> dict[str, str]:
-    return {str(path): file_hash(path) for path in paths if path.is_file()}
+def hash_inputs(config: Config) -> dict[str, str]:
+    paths = [*corpus_files(config), config.tokenizer.model]
+    return {str(path): file_hash(path) for path in paths if path and path.is_file()}
+
+
+def _under_limits(state: State, config: Config) -> State:
+    limits = (config.train.max_steps, config.train.max_epochs, config.train.max_minutes)
+    if state.patience.limits != limits:
+        state.patience = Patience(limits=limits)
+    return state
 
 
 def _resume(config: Config, run: RunFolder, record: RunRecord) -> Start:
@@ -96,7 +108,7 @@ def _resume(config: Config, run: RunFolder, record: RunRecord) -> Start:
             "its model in another output_dir, with train.init_from."
         )
     check_base(checkpoint, config)
-    state = read_state(checkpoint)
+    state = _under_limits(read_state(checkpoint), config)
     reached = Schedule(config.train, config.model.dim).reason_to_stop(state)
     if reached and _LIMITS.intersection(changes):
         raise InputError(

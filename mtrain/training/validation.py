@@ -54,5 +54,6 @@ class Validator:
 def diverged(symptom: str) -> RunError:
     return RunError(
         f"Training diverged: {symptom}. The best model so far, if any, is kept. Resume with a "
-        "lower train.learning_rate, or start afresh with more train.warmup_steps or `norm: pre`."
+        "lower train.learning_rate. If that fails too, delete the newest checkpoint, or start "
+        "afresh with more train.warmup_steps or `norm: pre`."
     )

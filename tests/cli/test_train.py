@@ -1,6 +1,7 @@
 import json
 import os
 import pty
+import shutil
 from contextlib import suppress
 from pathlib import Path
 
@@ -133,10 +134,12 @@ def test_bad_input_writes_no_run(refused, project, assignment, message):
     assert not Path("run").exists()
 
 
-def test_an_existing_tokenizer_is_used(project, trained_run):
-    given = trained_run / "model/tokenizer.model"
+def test_an_existing_tokenizer_is_used(refused, project, trained_run):
+    given = Path(shutil.copy(trained_run / "model/tokenizer.model", "given.model"))
     model = mtrain.train(project, overrides={"tokenizer.model": given, "data.train": "valid"})
     assert (model / "tokenizer.model").read_bytes() == given.read_bytes()
+    given.write_bytes(b"another")
+    assert "another tokenizer (given.model has changed)" in refused("train", "run/config.yaml")
 
 
 def test_divergence_is_a_failed_run(cli, project):
@@ -198,9 +201,11 @@ def test_a_run_is_finished_even_if_its_test_is_interrupted(cli, project, monkeyp
     def interrupt(**options):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("mtrain.api.training.evaluate", interrupt)
-    assert cli("train", project).code == 130
+    with monkeypatch.context() as patch:
+        patch.setattr("mtrain.api.training.evaluate", interrupt)
+        assert cli("train", project).code == 130
     assert "already finished" in cli("train", project).err
+    assert "bleu" in json.loads(Path("run/run.json").read_text())["result"]["test"]
 
 
 def test_one_long_pair_does_not_switch_splitting_off(cli, project):

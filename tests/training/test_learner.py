@@ -130,7 +130,7 @@ def test_a_pair_that_never_fits_and_other_faults_are_not_retried(
     failing_above(monkeypatch, most_tokens, message)
     with Workers(CPU, 1) as workers, pytest.raises(RuntimeError, match=message):
         learner = Learner(random_model().train(), START, TrainConfig(), 0, Team(CPU, workers))
-        learner.gradients.fit_to_memory(PAIRS)
+        learner.gradients.fit_to_memory(PAIRS, 100)
 
 
 @pytest.mark.parametrize("precision", [torch.bfloat16, torch.float16])

@@ -56,7 +56,7 @@ def test_two_processes_stop_together_and_one_goes_on(cli, arguments, outcome, to
     launcher = torchrun("--nproc-per-node=2", arguments("run", *keys))
     read_until_step(launcher, 25)
     launcher.terminate()
-    assert "the same command resumes" in launcher.stderr.read()
+    assert "Stopped by SIGTERM. Step" in launcher.stderr.read()
     assert "Resuming from step" in cli(*arguments("run", *keys)).err
     found, expected = outcome("run"), outcome("alone")
     assert losses(found)[:20] == pytest.approx(losses(expected)[:20], abs=1e-4)

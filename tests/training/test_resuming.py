@@ -51,14 +51,14 @@ def test_real_signals_one_after_another(cli, spawn, arguments, outcome):
         )
         lines = (line for line in process.stderr if line.startswith(b"step "))
         seen = [int(next(lines).split()[1]) for _ in range(9)]
+        if number == signal.SIGINT:  # which also ends a `tee` behind the command
+            process.stderr.close()
         process.send_signal(number)
-        assert b"Traceback" not in process.stderr.read() and process.wait() == code
+        assert process.wait() == code
         assert steps_saved()[-1] >= seen[-1] - (7 if code < 0 else 0)
         assert cli("translate", "--ckpt", "run", "one.").code == 0
     assert "Resuming from step" in cli(*arguments("run", *keys)).err
-    found, expected = outcome("run"), outcome("unbroken")
-    assert (found.last, found.best, found.result) == (expected.last, expected.best, expected.result)
-    assert [each["loss"] for each in found.records] == [each["loss"] for each in expected.records]
+    assert outcome("run") == outcome("unbroken")
 
 
 def test_a_real_kill_during_a_save(cli, arguments, outcome):
@@ -111,7 +111,7 @@ def test_the_folder_as_a_kill_leaves_it_at_any_moment(cli, arguments, outcome, m
 )
 def test_stops_change_nothing(cli, arguments, outcome, stop_at, keys):
     cli(*arguments("unbroken", *LONG, *keys))
-    stop_at(1, 12, 13, 18)
+    stop_at(1, 12, 15, 18)
     codes = [cli(*arguments("run", *LONG, *keys)).code for _ in range(5)]
     assert codes == [130] * 4 + [0] and outcome("run") == outcome("unbroken")
 
@@ -128,9 +128,16 @@ def test_the_validation_at_a_stop_counts_only_until_the_run_goes_on(
     stopped = Path("run/checkpoints/step-15/model.safetensors").read_bytes()
     assert Path("run/model/model.safetensors").read_bytes() == stopped
     assert "train.patience after 36 steps" in cli(*arguments("run", *keys)).err
-    found, expected = outcome("run"), outcome("unbroken")
-    assert found.best == expected.best and found.result["best_step"] == 12
-    assert [each["step"] for each in found.records] == [each["step"] for each in expected.records]
+    assert outcome("run") == outcome("unbroken") and outcome("run").result["best_step"] == 12
+
+
+def test_patience_starts_anew_with_a_new_limit(cli, arguments, outcome, monkeypatch):
+    losses = iter([1.0, 2.0, 2.0, 5.0, 4.0, 3.0, 3.5, 3.5])
+    monkeypatch.setattr(Learner, "mean_loss", lambda *_: next(losses))
+    keys = ["train.select_by=loss", "train.patience=2", "train.validate_every=1"]
+    assert "patience after 3 steps" in cli(*arguments("run", *keys)).err
+    assert "patience after 8 steps" in cli(*arguments("run", *keys, "train.max_steps=20")).err
+    assert outcome("run").result["best_step"] == 1
 
 
 @pytest.mark.parametrize(
@@ -233,7 +240,7 @@ def test_what_may_change_and_what_is_refused_by_name(cli, refused, arguments, st
     Path("train.de").write_text(Path("train.de").read_text("utf-8").replace("eins", "ein"), "utf-8")
     assert "data.train have changed, through their files" in refused(*arguments("run"))
     shutil.rmtree("run/cache")
-    keys = ["data.train=moved", "train.learning_rate=0.001", "threads=1"]
+    keys = ["data.train=moved", "train.learning_rate=0.001", "threads=1", "decode.batch_size=2"]
     assert "Resuming from step 3." in cli(*arguments("run", *keys)).err
     Path("moved.de").write_text(Path("train.de").read_text("utf-8"), "utf-8")
     assert "corpus (moved.de has changed)" in refused(*arguments("run", *keys))
