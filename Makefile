@@ -9,7 +9,7 @@ install: $(READY)
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable ".[dev]"
 	touch $@
 
 demo: $(READY)
@@ -17,8 +17,9 @@ demo: $(READY)
 	$(BIN)/mtrain translate --ckpt runs/base "Two dogs play." "The woman has not read the old book."
 	$(BIN)/mtrain evaluate --ckpt runs/base --min-bleu 90
 
+# Idle OpenMP threads must sleep, or the two test processes slow each other a hundredfold.
 test: $(READY)
-	$(BIN)/pytest -q
+	OMP_WAIT_POLICY=passive $(BIN)/pytest -q --numprocesses 2
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -1,0 +1,44 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+STORED = Path(__file__).parent
+
+
+def records(path):
+    return [json.loads(line) for line in Path(path).read_text().splitlines()]
+
+
+def test_a_stopped_run_of_format_2_goes_on_as_it_would_have(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(STORED / "format-2", tmp_path / "copy"))
+    assert "Resuming from step 5." in cli("train", "run/config.yaml").err
+    for found, expected in zip(
+        records("run/metrics.jsonl"), records("unbroken.jsonl"), strict=True
+    ):
+        for key in ("step", "epoch", "learning_rate", "loss", "valid_loss"):
+            assert found.get(key) == pytest.approx(expected.get(key), abs=1e-3)
+
+
+def test_a_run_of_format_1_is_kept_and_can_be_fine_tuned(cli, refused, project):
+    shutil.copytree(STORED / "format-1/modern", "old")
+    Path("old/report.html").write_text("mine")  # that format had no such file
+    again = ["train", "old/config.yaml", "--set", "output_dir=old"]
+    assert "report.html was not written by mtrain" in refused(*again, "--overwrite")
+    Path("old/report.html").unlink()
+    assert "no checkpoint to resume from" in refused(*again, "--set", "train.max_steps=100000")
+    Path("tuned.yaml").write_text(
+        "data: {source_lang: en, target_lang: de, train: test, valid: valid}\n"
+        "train: {init_from: old, max_steps: 1}\n"
+    )
+    assert cli("train", "tuned.yaml").code == 0
+
+
+def test_a_run_that_switched_off_all_the_rules_it_knew_is_still_finished(cli, tmp_path):
+    run = shutil.copytree(STORED / "format-1/classic", tmp_path / "run")
+    record = json.loads((run / "run.json").read_text())
+    record["config"]["data"]["clean"] = {"empty": False, "too_long": False}
+    (run / "run.json").write_text(json.dumps(record))
+    keys = ["--set", f"output_dir={run}", "--set", "data.clean=false"]
+    assert "already finished" in cli("train", run / "config.yaml", *keys).err
