@@ -13,6 +13,12 @@ WINDOW = 2000  # characters; on Chinese, sentencex's time grows with the square 
 _QUOTE_OR_BRACKET = re.compile(r"""["“”„«»‹›「」『』()（）\[\]]|(?<!\w)['‘’]|['’](?!\w)""")
 _CLOSERS = re.compile(r"""["'“”‘’«»‹›)\]]+(?=\s)|(?:\s*[”’」』）)\]])*""")
 _SPEECH_GOES_ON = re.compile(r"""["'“”‘’«»‹›]+(?:,|\s+[a-zß-ÿа-я])""")  # "Why?" he asked.
+# Captions and list items often lack a full stop, and a model would drop what follows. In English
+# these words have a capital only at a sentence's start, but for titles and "vitamin A is".
+_STOP_IS_MISSING = re.compile(
+    r"\b[a-z]++(?= (?:An?|The|This|These|There|It|He|She|They|We|Two|Three|Four|Several|Some|Many) "
+    r"(?!(?<=A )(?:and|or|to|in|of|on|for|at|with|is|was|has|can|will)\b)[a-z])"
+)
 
 # Each matches where a line may be cut, from the most harmless place to the least.
 _SENTENCE_END = re.compile(r"""[.!?…।؟]["'”“’»«)\]]*\s+|[。！？]+[”’」』）]*""")
@@ -28,7 +34,9 @@ def split_sentences(line: str, language: str = "en") -> list[str]:
     for end in _sentence_ends(bare, base_language(language)):
         if not _SPEECH_GOES_ON.match(line, end) and (closers := _CLOSERS.match(line, end)):
             cuts.append(closers.end())
-    return [line[start:end] for start, end in pairwise([0, *cuts, len(line)])]
+    if base_language(language) == "en":
+        cuts += [found.end() for found in _STOP_IS_MISSING.finditer(line)]
+    return [line[start:end] for start, end in pairwise([0, *sorted(cuts), len(line)])]
 
 
 def _sentence_ends(text: str, language: str) -> Iterator[int]:
