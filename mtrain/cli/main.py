@@ -83,7 +83,7 @@ def _explain(failure: BaseException) -> tuple[int, str]:
         case _ if is_out_of_memory(failure):
             return RunError.exit_code, (
                 "Error: out of memory. Try a smaller model, train.micro_batch_tokens, "
-                "data.max_length, --batch-size or --beam."
+                "data.max_length, decode.batch_size, --batch-size or --beam."
             )
     trace = "".join(traceback.format_exception(failure))
     return RunError.exit_code, f"{trace}Error: this is a bug in mtrain. Please report these lines."

@@ -51,8 +51,9 @@ class Model:
 
     @property
     def files(self) -> list[Path]:
-        """What translating reads, and so no report may replace."""
-        return [*self.choice.files, *filter(None, [self.glossary])]
+        """What translating reads, and the record of its run. No report may replace them."""
+        record = RunFolder.around(self.choice.folders[0]).path / "run.json"
+        return [*self.choice.files, record, *filter(None, [self.glossary])]
 
     def stored_test_set(self) -> list[Path]:
         """The source and the reference that the model's run keeps."""

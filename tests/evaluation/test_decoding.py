@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import pytest
@@ -54,3 +55,9 @@ def test_an_exported_model_is_a_system(cli, refused, trained_run, document):
     terms = ["--glossary", "terms.tsv", "--output", "terms.tsv"]
     assert "terms.tsv" in refused("evaluate", "--ckpt", trained_run, *files, *terms)
     assert "--int8 needs --ckpt" in refused("evaluate", "--hypothesis", "good", *files, "--int8")
+
+
+def test_no_report_replaces_the_runs_record(refused, trained_run, tmp_path):
+    run = shutil.copytree(trained_run, tmp_path / "run")
+    assert "run.json" in refused("evaluate", "--ckpt", run, "--html", run / "run.json")
+    assert (run / "run.json").read_bytes() == (trained_run / "run.json").read_bytes()
