@@ -3,10 +3,12 @@
 import bz2
 import codecs
 import gzip
+import hashlib
 import json
 import lzma
 import os
 import shutil
+import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -184,9 +186,26 @@ def read_aligned(paths: Sequence[Path], encoding: str = "UTF-8") -> list[list[st
     return [[row[place] for row in rows] for place in map(distinct.index, paths)]
 
 
+def file_hash(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def is_same_file(path: Path, other: Path | IO[Any]) -> bool:
+    try:
+        status = other.stat() if isinstance(other, Path) else os.fstat(other.fileno())
+        return os.path.samestat(path.stat(), status)
+    except OSError:  # one of them is no file
+        return False
+
+
 @contextmanager
 def atomic_writer(path: Path) -> Iterator[IO[bytes]]:
     """Write under a temporary name that becomes `path` only once all of it is on the disk."""
+    if is_same_file(path, sys.stdout):  # as /dev/stdout is; other output may go there too
+        sys.stdout.flush()
+        yield sys.stdout.buffer
+        return
     if path.exists() and not path.is_file():  # a pipe or a device, which a rename would destroy
         with _open_output(path, shown_as=path) as stream:
             yield stream

@@ -117,3 +117,13 @@ def test_writing_keeps_links_modes_and_pipes(tmp_path):
     with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
         files.write_bytes(pipe, b"through")
         assert reader.read() == b"through" and pipe.is_fifo()
+
+
+def test_a_report_sent_to_standard_output_joins_what_is_printed(spawn, project):
+    files = ["--hypothesis", "test.de", "--reference", "test.de", "--target-lang", "de"]
+    with (project.parent / "both.txt").open("wb") as both:
+        assert (
+            spawn("evaluate", *files, "--json", "--markdown", "/dev/stdout", stdout=both).wait()
+            == 0
+        )
+    assert all(part in (project.parent / "both.txt").read_text() for part in ('"passed"', "| BLEU"))

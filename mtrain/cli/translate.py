@@ -18,11 +18,11 @@ from mtrain.cli.lines import (
 from mtrain.config.loading import with_options
 from mtrain.config.schema import Hardware
 from mtrain.errors import InputError
-from mtrain.files import atomic_writer
+from mtrain.files import atomic_writer, is_same_file
 from mtrain.reports.stages import StageDisplay
 from mtrain.reports.terminal import say
 from mtrain.translation.choice import ModelChoice, choose_models
-from mtrain.translation.destination import check_destination, is_same_file
+from mtrain.translation.destination import check_destination
 from mtrain.translation.options import Options, choose_options, flag
 from mtrain.translation.pipeline import Pipeline
 

@@ -18,6 +18,7 @@ from filelock import FileLock, Timeout
 from mtrain.data.progress import ticking
 from mtrain.errors import InputError
 from mtrain.events import ProgressListener
+from mtrain.files import file_hash
 
 _CHECKSUMS = "checksums.json"
 _OUR_NAME = re.compile(r"corpus-[0-9a-f]{24}-[0-9a-f]{8}")
@@ -37,14 +38,9 @@ def is_whole(entry: Path) -> bool:
     """Whether the entry is there, with every file as it was written."""
     try:
         written = json.loads((entry / _CHECKSUMS).read_bytes())
-        return bool(written) and written == {name: _checksum(entry / name) for name in written}
+        return bool(written) and written == {name: file_hash(entry / name) for name in written}
     except (OSError, ValueError, TypeError):
         return False
-
-
-def _checksum(path: Path) -> str:
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 @contextmanager
@@ -91,7 +87,7 @@ def building(entry: Path) -> Iterator[Path]:
     folder.mkdir()
     yield folder
     # No fsync: what a power cut tears fails these checksums, and is built again.
-    checksums = {path.name: _checksum(path) for path in sorted(folder.iterdir())}
+    checksums = {path.name: file_hash(path) for path in sorted(folder.iterdir())}
     (folder / _CHECKSUMS).write_text(json.dumps(checksums, indent=2))
     folder.rename(entry)
 

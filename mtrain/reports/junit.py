@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from mtrain.evaluation.comparison import Comparison
-from mtrain.evaluation.results import Evaluation, Result
+from mtrain.evaluation.results import Evaluation, Gate, Result
 from mtrain.reports.score_table import describe_evaluation
 from mtrain.reports.visible import visible
 
@@ -28,7 +28,9 @@ def junit_report(comparisons: Sequence[Comparison]) -> str:
 def _add_tests(suite: Element, result: Result) -> None:
     """A test's name holds no figure, so that CI can follow it from one job to the next."""
     table = describe_evaluation(Evaluation.of([result]))
-    for gate in result.gates or [None]:  # some CI systems reject a report without a test
+    # Some CI systems reject a report without a test.
+    gates: list[Gate | None] = [*result.gates] or [None]
+    for gate in gates:
         name = visible(f"{result.system}: {gate.name if gate else 'scored'}")
         test = SubElement(suite, "testcase", classname=visible(result.test_set), name=name)
         if gate and not gate.passed:

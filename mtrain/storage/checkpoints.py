@@ -12,6 +12,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from mtrain.errors import InputError
+from mtrain.files import file_hash
 from mtrain.storage.model_card import MODEL_FILES
 
 log = logging.getLogger(__name__)
@@ -63,11 +64,6 @@ class State(BaseModel):
 
 def read_state(checkpoint: Path) -> State:
     return State.model_validate_json((checkpoint / STATE).read_bytes())
-
-
-def file_hash(path: Path) -> str:
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 class Checkpoints:

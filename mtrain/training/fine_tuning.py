@@ -5,8 +5,8 @@ from pathlib import Path
 
 from mtrain.config.schema import Config, ModelConfig
 from mtrain.errors import InputError
+from mtrain.files import file_hash
 from mtrain.languages import base_language
-from mtrain.storage.checkpoints import file_hash
 from mtrain.storage.model_card import find_model, read_card
 
 log = logging.getLogger(__name__)

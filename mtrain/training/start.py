@@ -7,7 +7,8 @@ from typing import Any
 
 from mtrain.config.schema import Config
 from mtrain.errors import InputError
-from mtrain.storage.checkpoints import Patience, State, file_hash, read_state
+from mtrain.files import file_hash
+from mtrain.storage.checkpoints import Patience, State, read_state
 from mtrain.storage.model_card import read_card
 from mtrain.storage.run_folder import RunFolder, RunRecord, corpus_files
 from mtrain.training.fine_tuning import check_base, find_base, with_shape_of

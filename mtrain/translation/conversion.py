@@ -7,11 +7,10 @@ import ctranslate2
 from torch import Tensor, nn
 
 from mtrain.config.schema import MAX_SUBWORDS
-from mtrain.files import write_bytes, write_json
+from mtrain.files import file_hash, write_bytes, write_json
 from mtrain.model.layers import Residual
 from mtrain.model.positions import sinusoids
 from mtrain.model.transformer import Transformer
-from mtrain.storage.checkpoints import file_hash
 from mtrain.storage.export_card import CONVERTED_FILES, EXPORT_CARD, ExportCard
 from mtrain.storage.model_card import TOKENIZER, ModelCard
 from mtrain.storage.model_folder import TrainedModel

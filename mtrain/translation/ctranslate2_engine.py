@@ -12,8 +12,8 @@ import ctranslate2
 
 from mtrain.config.schema import Hardware
 from mtrain.errors import InputError, is_out_of_memory
+from mtrain.files import file_hash
 from mtrain.search.hypotheses import Hypothesis, Request
-from mtrain.storage.checkpoints import file_hash
 from mtrain.storage.export_card import CONVERTED_FILES, ExportCard, is_export, read_export_card
 from mtrain.storage.model_card import TOKENIZER, ModelCard, damaged
 from mtrain.text.tokenizer import Tokenizer

@@ -1,21 +1,13 @@
 """Making sure that a translation is not written over what it is made from."""
 
-import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TextIO
 
 from mtrain.errors import InputError
+from mtrain.files import is_same_file
 
 
 def check_destination(output: Path, read: Iterable[Path | TextIO | None]) -> None:
     if output.is_file() and any(is_same_file(output, each) for each in read if each):
         raise InputError(f"--output {output} is the input or part of the model. Name another file.")
-
-
-def is_same_file(path: Path, other: Path | TextIO) -> bool:
-    try:
-        status = other.stat() if isinstance(other, Path) else os.fstat(other.fileno())
-        return os.path.samestat(path.stat(), status)
-    except OSError:  # one of them is no file
-        return False
