@@ -15,9 +15,21 @@ MAX_COLUMNS = 1000
 OTHER_CODE = "code "  # starts the meaning of a heading that is a third language's code
 
 _ROLES = {"source": "source", "src": "source", "target": "target", "tgt": "target", "trg": "target"}
-_PLAIN_HEADINGS = {"id", "text", "sentence", "segment", "original", "translation"}
+_ROLES |= {"msgid": "source", "msgstr": "target", "input_text": "source", "output_text": "target"}
+_PLAIN_HEADINGS = {
+    "id",
+    "key",
+    "text",
+    "sentence",
+    "segment",
+    "original",
+    "translation",
+    "translated",
+}
 _AROUND_A_LANGUAGE = re.compile(
-    r"(?<![^\W_])(source|src|target|tgt|trg|text|sentences?|segment|translation)(?![^\W_])"
+    r"(?<![^\W_])"
+    r"(source|src|target|tgt|trg|text|words?|sentences?|segment|translation|lang|language)"
+    r"(?![^\W_])"
 )
 
 
@@ -80,11 +92,18 @@ def meaning(cell: str, languages: tuple[str, str]) -> str | None:
 
 def _first_two(names: Sequence[str], languages: tuple[str, str], table: str) -> Sequence[str]:
     """The first two columns, unless the headings mean something that makes them no safe guess."""
-    is_telling = any(_by_language(names, languages)) or any(_by_role(names))
-    harmless = {None, *_PLAIN_HEADINGS} - {"id"}
+    # `source_text` first or `target_text` second confirms the guess; a bare `source` may not.
+    confirming = [
+        name
+        for name, role in zip(names, ("source", "target"), strict=False)
+        if _role(name) == role and _heading(name).endswith(("text", "sentence", "segment"))
+    ]
+    others = [name for name in names if name not in confirming]
+    is_telling = any(_by_language(names, languages)) or any(_by_role(others))
+    harmless = {None, *_PLAIN_HEADINGS} - {"id", "key"}
     if is_telling or len(names) < 2 or names[0].startswith("translation."):
         return []
-    if any(meaning(name, languages) not in harmless for name in names[:2]):
+    if any(meaning(name, languages) not in harmless for name in names[:2] if name in others):
         return []
     log.warning(
         f"{table}: taking {listed(names[:1])} as {languages[0]} and {listed(names[1:2])} as "
@@ -115,10 +134,16 @@ def _heading(name: str) -> str:
 
 
 def _role(name: str) -> str | None:
-    return _ROLES.get(re.sub(r"[ _-]?(text|sentence|segment)s?$", "", _heading(name)))
+    heading = _heading(name)
+    return _ROLES.get(heading) or _ROLES.get(
+        re.sub(r"[ _-]?(text|sentence|segment)s?$", "", heading)
+    )
 
 
 def _tag(name: str, languages: tuple[str, str]) -> str:
-    """`de` for `DE`, `German`, `text_de` or `Target (German)`."""
-    label = _AROUND_A_LANGUAGE.sub("", _heading(name)).strip(" _-:")
+    """`de` for `DE`, `German`, `text_de`, `Target (German)` or `German [de]`."""
+    label = _AROUND_A_LANGUAGE.sub("", _heading(name)).strip(" _-:/")
+    qualified = re.fullmatch(r"(\w+) (?:\[[\w-]+\]|- [\w ]+)", label)
+    if qualified and (tag := tag_for(qualified[1], languages)) != qualified[1]:
+        return tag
     return tag_for(label[1:-1] if label[:1] + label[-1:] in ("()", "[]") else label, languages)

@@ -12,7 +12,7 @@ from mtrain.data.rows import Pair, Row
 from mtrain.text.tokenizer import Tokenizer
 
 # Raise it when the files change, or when the same corpus would be read or cleaned differently.
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 TOKENIZER = "tokenizer.model"
 DROPPED = "dropped.jsonl"

@@ -26,11 +26,9 @@ from mtrain.data.formats.tmx import read_tmx
 from mtrain.data.formats.xliff import read_xliff
 from mtrain.data.hub import dataset_files, read_dataset, split_of
 from mtrain.data.rows import Reading, Row
-from mtrain.data.sides import are_swapped, warn_of_missing_scripts
+from mtrain.data.sides import ROWS_CHECKED_FOR_SCRIPTS, are_swapped, warn_of_missing_scripts
 from mtrain.errors import InputError
 from mtrain.files import NotText, file_bytes, stream_aligned
-
-ROWS_CHECKED_FOR_SCRIPTS = 300
 
 # Each format's reader, and the settings that it can use.
 _READERS = {

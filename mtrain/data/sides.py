@@ -9,6 +9,7 @@ from mtrain.languages import scripts_of
 
 log = logging.getLogger(__name__)
 
+ROWS_CHECKED_FOR_SCRIPTS = 300
 _CHARACTERS_LOOKED_AT = 100
 
 

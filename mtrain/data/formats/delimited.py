@@ -5,7 +5,7 @@ import logging
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import chain, dropwhile, islice
+from itertools import chain, dropwhile, islice, pairwise
 from pathlib import Path
 
 from mtrain.config.corpora import Columns, PathCorpus, format_of
@@ -180,7 +180,12 @@ def _warn_of_quoting(sample: list[Record], name: str) -> None:
     """Excel and pandas quote the cells of TSV as they do those of CSV."""
     doubled = (each for each in sample if any(_is_quoted(c) and '""' in c for c in each.cells))
     are_all_quoted = all(_is_quoted(cell) for each in sample for cell in each.cells)
-    if record := next(iter(sample) if are_all_quoted else doubled, None):
+    broken_up = (  # a cell with a line break
+        one
+        for one, other in pairwise(sample)
+        if len(one.cells) != len(other.cells) and _is_quoted(f"{one.cells[-1]}\n{other.cells[0]}")
+    )
+    if record := next(iter(sample) if are_all_quoted else chain(doubled, broken_up), None):
         log.warning(
             f"{name}, line {record.line}: cells seem to be quoted, but in TSV a quote is text. If "
             "a spreadsheet added the quotes, give the file the ending .csv."

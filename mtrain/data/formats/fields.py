@@ -4,8 +4,10 @@ import re
 from collections.abc import Sequence
 
 from mtrain.config.corpora import Columns
+from mtrain.data.advice import listed
 from mtrain.data.columns import choose_columns
 from mtrain.data.rows import Row
+from mtrain.errors import InputError
 
 _NO_TEXT = re.compile("[\0\ud800-\udfff]")  # JSON can spell these, but no text file can hold them
 
@@ -14,6 +16,11 @@ def choose_fields(
     names: Sequence[str], wanted: Columns | None, languages: tuple[str, str], table: str
 ) -> tuple[str, str]:
     """The two sides among flattened names. Those inside a `translation` column come first."""
+    if names and not wanted and all(re.fullmatch(r".+\.\d+", name) for name in names):
+        raise InputError(
+            f"{table} holds whole columns under one record: {listed(names)}. Give each pair a "
+            'record of its own; in pandas, that is `to_json(orient="records")`.'
+        )
     nested = [name for name in names if name.startswith("translation.")]
     offered = nested if nested and not wanted else names
     source, target = choose_columns(offered, wanted, languages, table)

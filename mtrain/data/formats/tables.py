@@ -15,6 +15,9 @@ from mtrain.errors import InputError
 FIRST_RECORDS = 100  # these decide a table's shape
 MAX_TITLE_ROWS = 20
 
+# A number or date, or one ASCII word that has a digit or is like `app.title` or a URL.
+_ID = re.compile(r"[\d :T./-]+|(?=\D*\d|\S*?\w[._/]\w)[!-~]++")
+
 
 class Record(NamedTuple):
     line: int
@@ -50,6 +53,14 @@ def read_records(
         return Reading((0, 1), iter(()))
     header = find_header(first, wanted, languages)
     above = list(takewhile(lambda record: record is not header, first)) if header else []
+    if header and _has_pairs_above(header, above) and (not wanted or _are_numbers(wanted)):
+        if not wanted:
+            raise SettingNeeded(
+                f"{name}, line {header.line}: {listed(header.cells)} could be a header or one more "
+                "pair. If it is the header, name its columns; if not, number them, as in",
+                columns=[0, 1],
+            )
+        header, above = None, []
     body = first[len(above) + bool(header) :]
     width = usual_width(first[len(above) :])
     table = f"{name}, line {(header or first[0]).line}: the table"
@@ -80,6 +91,12 @@ def read_records(
         if not header or record.cells != header.cells  # joined files repeat their header
     )
     return Reading(places, rows)
+
+
+def _has_pairs_above(header: Record, above: Sequence[Record]) -> bool:
+    """A line or two of notes may be as full as the header, but hardly more."""
+    shape = len(header.cells), header.filled
+    return sum((len(each.cells), each.filled) == shape for each in above) > 2
 
 
 def _row(record: Record, name: str, places: tuple[int, int], width: int) -> Row:
@@ -182,5 +199,4 @@ def _is_text(cells: Sequence[str]) -> bool:
     """Whether a column holds something else than numbers, ids, dates or one repeated label."""
     filled = [cell.strip() for cell in cells if cell.strip()]
     is_label = len(filled) > 1 and len(set(filled)) == 1 and re.fullmatch(r"[a-z_-]+", filled[0])
-    ids = sum(bool(re.fullmatch(r"[\d :T./-]+|(?=\D*\d)[!-~]+", cell)) for cell in filled)
-    return not is_label and ids < len(filled) / 2
+    return not is_label and sum(bool(_ID.fullmatch(cell)) for cell in filled) < len(filled) / 2

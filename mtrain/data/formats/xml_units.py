@@ -87,7 +87,7 @@ def _forget_all_before(unit: Element) -> None:
 def _broken(name: str, line: int, message: str) -> InputError:
     reason = " ".join(re.sub(r", line \d+, column \d+$", "", message).split())
     problem = f"{name}, line {line}: not valid XML ({reason[:200]})."
-    if "encoding" in reason.lower():
+    if "encoding" in reason.lower() or (line == 1 and "Blank needed" in reason):  # false UTF-16
         advice = f"{problem} If it declares the wrong encoding, name the right one, as in"
         return SettingNeeded(advice, encoding="ITS_ENCODING")
     if re.search(r"\bentity\b", reason, re.IGNORECASE):

@@ -33,6 +33,17 @@ def test_a_quote_in_tsv_is_text_and_a_row_of_another_width_is_counted(rows):
         ";Target (de-DE);English (US)\n0;Ein Hund;A dog\n1;Ja, bitte;Yes, please\n",
         "id;text_de;text_en\n0;Ein Hund;A dog\n1;Ja, bitte;Yes, please\n",
         "Target text;source_text\nEin Hund;A dog\nJa, bitte;Yes, please\n",
+        *(
+            f"{header}\nEin Hund;A dog\nJa, bitte;Yes, please\n"
+            for header in [
+                "German [de];English [en]",
+                "German - Germany;English - United States",
+                "German words/sentences;English words/sentences",
+                "lang_de;lang_en",
+                "target_text;input_text",
+                "msgstr;msgid",
+            ]
+        ),
         "Text;Translation\nA dog;Ein Hund\nYes, please;Ja, bitte\n",
         'en;de\n"A\r\ndog";Ein\rHund\nYes, please;Ja, bitte\n',
     ],
@@ -96,6 +107,9 @@ def test_both_kinds_of_tatoeba_export(pairs, refusal):
         ("a.csv", '"No" he said,Nein\n', {}, "rows that all have a stray quote"),
         ("a.csv", "Title, part 1\n" + "Hi, Tom;Hallo\n" * 4, {}, "separator: ;"),
         ("a.csv", "en,de,A dog,Ein Hund\nen,de,A cat,Eine Katze\n", {}, "columns: [2, 3]"),
+        ("a.csv", "Key,Original,Translated\napp.a,A,B\n", {}, "it has Key, Original, Translated"),
+        ("a.csv", "https://a.org/b,A dog,Ein Hund\n", {}, "columns: [1, 2]"),
+        ("a.json", '{"en": {"0": "a", "1": "b"}, "de": {"0": "c", "1": "d"}}', {}, "orient="),
         ("a.txt", "a;b\nc;d\n", {}, "{path: a.txt, separator: ;}"),
         ("a.tsv", '"en"\t"de"\n"a"\t"b"\n', {}, "line 1: the header is in quotes"),
         ("a.tsv", "a\tb\rc\td\re\tf\r", {}, "the lines end in CR alone"),
@@ -143,3 +157,15 @@ def test_a_table_can_be_read_without_a_config(tmp_path):
     path = Path(tmp_path, "terms.csv")
     path.write_text("de;en\nHund;dog\n")
     assert list(read_table(path, ("en", "de"))) == [("dog", "Hund", str(path), 2, None)]
+
+
+def test_language_names_below_several_pairs_may_be_a_pair(pairs, refusal):
+    text = "a\tb\nc\td\ne\tf\nGerman\tEnglisch\ng\th\n"
+    assert "line 4: German, Englisch could be a header" in refusal("a.tsv", text)
+    assert pairs("a.tsv", columns=[0, 1]) == [tuple(each.split()) for each in text.splitlines()]
+    assert pairs("a.tsv", columns=["Englisch", "German"])[-1] == ("h", "g")
+
+
+def test_a_line_break_that_a_spreadsheet_quoted_in_tsv_is_pointed_out(rows, caplog):
+    rows("a.tsv", 'a\tb\nc\td\ne\tf\n"Line one\nline two"\t"Zeile eins\nZeile zwei"\n')
+    assert "a.tsv, line 4: cells seem to be quoted" in caplog.text

@@ -81,3 +81,10 @@ def test_bad_parquet(refusal):
     assert "a.parquet, row 1: column de holds 7, which is not text" in refusal("a.parquet")
     assert "it has en, de" in refusal("a.parquet", languages="en fr")
     assert "cut off, damaged or not Parquet" in refusal("a.parquet", "en,de\na,b\n")
+
+
+def test_one_role_in_its_place_confirms_the_first_two_columns(pairs, refusal):
+    assert pairs("a.jsonl", '{"input_text": "A dog", "answer": "Ein Hund"}') == [
+        ("A dog", "Ein Hund")
+    ]
+    assert "has no columns" in refusal("a.jsonl", '{"answer": "Ein Hund", "input_text": "A dog"}')
