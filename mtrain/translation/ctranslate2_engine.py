@@ -4,6 +4,7 @@ import os
 import tempfile
 from collections import defaultdict
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -47,9 +48,12 @@ class CTranslate2Engine:
         if precision != export.precision:
             files["model.bin"] = quantised_file(files["model.bin"])
         try:
-            self._translator = ctranslate2.Translator(
-                str(folder), compute_type=precision, files=files, **placement
-            )
+            # It sets OpenMP's thread count in the thread that makes it, and torch reads that too.
+            with ThreadPoolExecutor(1) as apart:
+                settings = {"compute_type": precision, "files": files, **placement}
+                self._translator = apart.submit(
+                    ctranslate2.Translator, str(folder), **settings
+                ).result()
         except (RuntimeError, ValueError) as error:
             if is_out_of_memory(error):
                 raise

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
 import mtrain
 from mtrain import InputError, Translator
@@ -181,3 +182,13 @@ def test_a_damaged_export_is_refused(exported, tmp_path, name, content, message)
 def test_a_missing_extra_gives_the_command(refused, trained_run, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "ctranslate2", None)
     assert '".[export]"' in refused("export", "--ckpt", trained_run, "--output", tmp_path)
+
+
+def test_the_engine_leaves_torch_its_threads(trained_run):
+    before = torch.get_num_threads()
+    torch.set_num_threads(2)
+    try:
+        Translator.load(trained_run, engine="ctranslate2", threads=1).translate(["one."])
+        assert torch.get_num_threads() == 2
+    finally:
+        torch.set_num_threads(before)
