@@ -15,8 +15,11 @@ _PRINTF = (
     r"%(?:\([^()%]*\)|\d+\$)?[-+#0'{blank}]*+(?:\d+|\*(?:\d+\$)?)?(?:\.(?:\d+|\*(?:\d+\$)?)?)?"
     r"(?:(?:hh|ll|[hlLqjzZt])?[diouxXeEfFgGaAcrspn@]|<PRI\w+>)"
 )
-# {{ x }}, {% if %}, and {name} or ${name} with one level of braces inside
-_TEMPLATE = r"\{\{[^{}]*\}\}|\{%[^{}]*%\}|[$%#]?\{(?:[^{}]|\{[^{}]*\})*+\}"
+# {{{ x }}}, {{ x }}, {% if %}, <%= x %>, and {name} or ${name} with one level of braces inside
+_TEMPLATE = (
+    r"\{\{\{[^{}]*\}\}\}|\{\{[^{}]*\}\}|\{%[^{}]*%\}|<%[=\s][^<>]*%>"
+    r"|[$%#]?\{(?:[^{}]|\{[^{}]*\})*+\}"
+)
 # <a href="x">, </a>, <br/>, <0>; comments, declarations and entities
 _TAG = (
     r"""</?(?:[A-Za-z][\w:.-]*+(?:\s(?:"[^"<]*"|'[^'<]*'|[^<>])*+)?|\d+)/?>"""
@@ -36,16 +39,23 @@ _ANYWHERE = rf"{MARK}|{_TAG}|{_URL}|{_EMAIL}|{_TEMPLATE}|%%"
 _PERCENT_SIGN = r"(?<=\d)%(?:-|[A-Za-z]{2})"
 IN_PROSE = re.compile(rf"{_ANYWHERE}|(?!{_PERCENT_SIGN}){_PRINTF.format(blank='')}|(?<!\d)%L?\d+")
 # In a format string, every percent sign, or every brace, means something to the program.
-IN_PERCENT_FORMAT = re.compile(
-    rf"{_ANYWHERE}|{_PRINTF.format(blank=' ')}|%(?:\d+\$)?(?:<\w+>)?[A-Za-z]*"
+# PHP's %1$'*10s, Ruby's %<n>5.2f, GCC's %< and %>, Pascal's %0:s, and Boost's %|1$5| and %1%
+_DIALECTS = (
+    r"%(?:(?:\d+\$)?'.[\d.]*[a-z]|<\w+>[-+#\d.]*[A-Za-z]|[<>]|\d+:[-\d.]*[a-z]|\|[^|%]*\||\d+%)"
 )
-IN_OTHER_FORMAT = re.compile(rf"{IN_PROSE.pattern}|\$[A-Za-z_]\w*|[{{}}]")
+IN_PERCENT_FORMAT = re.compile(
+    rf"{_ANYWHERE}|{_PRINTF.format(blank=' ')}|{_DIALECTS}|%(?:\d+\$)?[A-Za-z]*"
+)
+# Qt's %1, a shell's $name, Lisp's ~A, and any brace
+IN_OTHER_FORMAT = re.compile(
+    rf"{IN_PROSE.pattern}|%L?\d+|\$[A-Za-z_]\w*|~[\d,:@]{{0,9}}[A-Za-z%&~]|'[{{}}]'|[{{}}]"
+)
 
 # Placeholders with no word between them stay together, with the signs and quotes that they have.
-_ONE = rf"[$#@€£]?{MARK}[%°]?"
+_ONE = rf"[$#@€£]?{MARK}(?:[%°]|\.[a-z][a-z0-9]{{1,3}}\b)?"  # $5, 5% and a file's ending
 _BETWEEN = rf"[^\w{MARK}]{{0,8}}?"
 _RUN = rf"{_ONE}(?:{_BETWEEN}{_ONE}){{0,8}}+"
-_PAIRS = ['""', "''", "“”", "„“", "‘’", "«»", "()", "[]", "（）", "「」"]
+_PAIRS = ['""', "''", "“”", "„“", "‘’", "«»", "`'", "``", "()", "[]", "<>", "（）", "「」"]
 _ENCLOSED = "|".join(_RUN.join(map(re.escape, pair)) for pair in _PAIRS)
 _ITEM = rf"(?:{_ENCLOSED}|{_ONE})"
 _GROUP = re.compile(rf"{_ITEM}(?:{_BETWEEN}{_ITEM})*+")

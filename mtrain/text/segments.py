@@ -16,7 +16,8 @@ _SPEECH_GOES_ON = re.compile(r"""["'“”‘’«»‹›]+(?:,|\s+[a-zß-ÿа-
 # Captions and list items often lack a full stop, and a model would drop what follows. In English
 # these words have a capital only at a sentence's start, but for titles and "vitamin A is".
 _STOP_IS_MISSING = re.compile(
-    r"\b[a-z]++(?= (?:An?|The|This|These|There|It|He|She|They|We|Two|Three|Four|Several|Some|Many) "
+    r"\b(?!(?:an?|the|is|of|type|class|grade|vitamin) )"
+    r"[a-z]++(?= (?:An?|The|This|These|There|It|He|She|They|We|Two|Three|Four|Several|Some|Many) "
     r"(?!(?<=A )(?:and|or|to|in|of|on|for|at|with|is|was|has|can|will)\b)[a-z])"
 )
 

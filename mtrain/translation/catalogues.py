@@ -24,7 +24,8 @@ from mtrain.translation.results import Translation, warn_about
 TEXTS_AT_ONCE = 512  # between two signs of progress
 MAX_FORMS = 10
 PERCENT_FORMATS = (
-    "awk c elisp gcc-internal go java-printf javascript lua objc perl php python ruby tcl"
+    "awk boost c elisp gcc-internal go java-printf javascript lua objc object-pascal perl php "
+    "python ruby tcl"
 )
 
 _LAYOUT = re.compile(r"(^\s+|(?<!\s)\s+$|(?<! ) *[\t\n\r\f\v]\s*)")  # between a message's lines

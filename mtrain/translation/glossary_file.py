@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from mtrain.data.advice import SettingNeeded, listed
 from mtrain.data.formats.delimited import read_table
+from mtrain.data.sides import ROWS_CHECKED_FOR_SCRIPTS, are_swapped
 from mtrain.errors import InputError
 from mtrain.files import stream_lines
 from mtrain.text.glossary import Glossary, plain_form
@@ -42,11 +43,18 @@ def read_glossary(given: Path | Mapping[str, str], languages: tuple[str, str]) -
 def _rows(path: Path, languages: tuple[str, str]) -> Iterator[Entry]:
     form = (
         "A glossary has two columns, the source term and the target term, with a tab between them "
-        f"or, in a .csv file, a comma. Further columns need the headings {' and '.join(languages)}."
+        f"or, in a .csv file, a comma. The headings {' and '.join(languages)} settle any doubt."
     )
     try:
         unheaded = _third_column(path, languages) if path.is_file() else None
-        for row in read_table(path, languages):
+        rows = read_table(path, languages)
+        first = list(islice(rows, ROWS_CHECKED_FOR_SCRIPTS))
+        if are_swapped(first, languages):
+            raise InputError(
+                f"{path}: by their scripts, the {languages[1]} terms come first. Swap the columns, "
+                f"or head them {languages[1]} and {languages[0]}."
+            )
+        for row in chain(first, rows):
             place = f"{path}, line {row.line}"
             if row.problem:
                 raise InputError(f"{place}: this row has too few or too many cells. {form}")

@@ -37,7 +37,9 @@ def place(
             row[:] = [1 if stretch and not _has_word(each) else -2 * EMPTY_RUN for each in units]
     cuts = [0, *divide(evidence), len(units)]
     pieces = ["".join(units[start:end]) for start, end in pairwise(cuts)]
-    if not stretches[-1] and segment.text[-1].isalnum():  # the model ended an unfinished sentence
+    is_unfinished = not stretches[-1] and segment.text[-1].isalnum()
+    forms = tuple(form for term in segment.terms for form in term.forms)
+    if is_unfinished and not pieces[-2].endswith(forms):  # the model has ended the sentence
         pieces[-2] = re.sub(r"(?<=\w)[.。]$", "", pieces[-2])
     return weave([without_invented(each, segment, pattern) for each in pieces], segment.slots)
 
@@ -46,6 +48,8 @@ def without_invented(text: str, segment: Segment, pattern: re.Pattern[str]) -> s
     """The model saw no placeholder, so one that it wrote would be one too many."""
     terms = [form for term in segment.terms for form in term.forms]
     text = pattern.sub(lambda found: found[0] * any(found[0] in each for each in terms), text)
+    known = "".join([segment.text, *terms])  # a stray bracket could join or hide real ones
+    text = re.sub("[{}<>]", lambda found: found[0] * (found[0] in known), text)
     return re.sub(" +", " ", text)
 
 

@@ -61,9 +61,12 @@ def cut_line(line: str, model: Model, options: Options, pattern: re.Pattern[str]
 
 def _segment(marked: str, placeholders: list[str], model: Model, options: Options) -> Segment:
     text, slots = lift_out(marked, placeholders) if placeholders else (marked, [])
-    ids = model.tokenizer.encode(text) if not slots or any(map(str.isalpha, text)) else []
+    terms = _terms(text, slots, options)
+    # In a document, a list's "1." or a row of dots is copied. A model would make words of it.
+    is_document = options.split_sentences or options.keep_placeholders
+    is_copied = is_document and not terms and not any(map(str.isalpha, text))
     original = unmask(marked, placeholders) if placeholders else marked
-    return Segment(original, text, ids, slots, _terms(text, slots, options))
+    return Segment(original, text, [] if is_copied else model.tokenizer.encode(text), slots, terms)
 
 
 def _with_stand_ins(segment: Segment, marked: str, model: Model, options: Options) -> Segment:

@@ -12,6 +12,7 @@ from mtrain.text.segments import split_sentences
         ("en", 'He said: "Go home.| Sleep."| "Why?" she asked.| (It was late.)| The end'),
         ("en", 'A 5" nail.| The dogs\' toy.| A 6" nail.'),
         ("en-GB", "A dog on grass| A man reads The Times today| It is rich in vitamin A and iron."),
+        ("en", "Press the A key.| My blood type is A positive."),
         ("de-AT", "Am 3. Oktober kam z. B. Prof. Müller.| „Er ging.“| Gut."),
         ("cmn", "他说：“好。|走吧。”|“真的吗？”|是的！|价格是3.5元。"),
         ("no-such-language", "One here.| Two here."),

@@ -5,6 +5,7 @@ import pytest
 
 from mtrain import InputError
 from mtrain.text.glossary import Glossary
+from mtrain.translation.glossary_file import read_glossary
 
 TERMS = {"dog": "Hund", "hot dog": "Hotdog", "US": "USA", "red": "rot", "C++": "C++", "狗": "dog"}
 TERMS |= {"热狗": "hot dog", "iPhone": "iPhone", "café": "Café", "कम": "less", "dog's bed": "Korb"}
@@ -112,3 +113,9 @@ def test_a_malformed_glossary_is_refused(translator, tmp_path, content, message)
     (tmp_path / "terms.tsv").write_text(content)
     with pytest.raises(InputError, match=message):
         translator.translate(["one."], glossary=tmp_path / "terms.tsv")
+
+
+def test_a_glossary_the_wrong_way_round_is_refused(tmp_path):
+    (tmp_path / "terms.tsv").write_text("dog\t狗\ncat\t猫\n", "utf-8")
+    with pytest.raises(InputError, match="the en terms come first"):
+        read_glossary(tmp_path / "terms.tsv", ("zh", "en"))

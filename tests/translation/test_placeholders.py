@@ -22,6 +22,7 @@ from mtrain.translation.stand_ins import choose_numbers, restored
 KEPT = ["{name}", "{}", "{0:>5.2f}", "{{ user.name }}", "{% if a %}", "${HOME}", "%s", "%(n)d"]
 KEPT += ["%1$s", "%-5.2f", "%lu", "%%", "%1", "<br/>", "<a href='x>y'  b=\"c\">", "</a>", "<0>"]
 KEPT += ["&amp;", "<!-- a b -->", "https://a.org/b_(c)?d=1&e=%20#f", "www.a.org", "a.b+c@d-e.org"]
+KEPT += ["{{{raw}}}", "<%= name %>"]
 KEPT += ["http://%(domain)s%(url)s", "{n, plural, one {# dog} other {# dogs}}", "\ufffc"]
 
 
@@ -37,6 +38,16 @@ def test_prose_has_none():
 def test_in_a_format_string_every_sign_counts():
     assert IN_PERCENT_FORMAT.findall("50% d, %Y, %Zu, 5%dpx %") == ["% d", "%Y", "%Zu", "%d", "%"]
     assert IN_OTHER_FORMAT.findall("50% off {{ {0} $user") == ["{", "{", "{0}", "$user"]
+    dialects = ["%1$'*10s", "%<b>5.2f", "%<", "%>", "%0:s", "%|3$+5|", "%1%"]
+    assert IN_PERCENT_FORMAT.findall(" a ".join(dialects)) == dialects
+    assert IN_OTHER_FORMAT.findall("5%2 ~A '{'x'}'") == ["%2", "~A", "'{'", "'}'"]
+
+
+def test_a_term_keeps_its_full_stop_beside_a_placeholder(translator):
+    options = {"glossary": {"two": "Nr."}, "keep_placeholders": True}
+    assert all(
+        "Nr." in each for each in translator.translate(["two {x}", "<b>one two</b>"], **options)
+    )
 
 
 @pytest.mark.parametrize("engine", ["torch", "ctranslate2"])
@@ -49,6 +60,9 @@ def test_placeholders_stand_where_they_belong(cli, trained_run, engine):
         "one {a}. {b} two https://a.org/b.": "eins {a}. {b} zwei https://a.org/b.",
         "{a}: %s, <br/>!": "{a}: %s, <br/>!",
         "%d / 100 <a\u2028b>": "%d / 100 <a b>",
+        "one `%s' two <a@b.org> six {n}.txt ten.": "eins `%s' zwei <a@b.org> sechs {n}.txt zehn.",
+        "one. 😀": "eins. 😀",
+        "... 123": "... 123",
         "": "",
     }
     options = ["--keep-placeholders", "--split-sentences", "--engine", engine]
