@@ -51,7 +51,7 @@ def losses(outcome):
 def test_two_processes_stop_together_and_one_goes_on(cli, arguments, outcome, torchrun, device):
     if device.type == "cuda" and torch.cuda.device_count() < 2:
         pytest.skip("there is only one GPU")
-    keys = [*UNEVEN, f"device={device.type}", "train.precision=float32", "train.max_steps=100"]
+    keys = [*UNEVEN, f"device={device.type}", "train.precision=float32", "train.max_steps=200"]
     cli(*arguments("alone", *keys))
     launcher = torchrun("--nproc-per-node=2", arguments("run", *keys))
     read_until_step(launcher, 25)
@@ -66,7 +66,7 @@ def test_two_processes_stop_together_and_one_goes_on(cli, arguments, outcome, to
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it finds the worker in /proc")
 def test_two_nodes_outlive_a_killed_worker(cli, arguments, outcome, torchrun):
-    keys = [*UNEVEN, "train.max_steps=60", "train.save_every=5"]
+    keys = [*UNEVEN, "train.max_steps=120", "train.save_every=5"]
     cli(*arguments("alone", *keys))
     command = [*arguments("run", *keys), "--overwrite"]
     first, second = (
@@ -79,7 +79,7 @@ def test_two_nodes_outlive_a_killed_worker(cli, arguments, outcome, torchrun):
     assert (first.wait(), second.wait()) == (0, 0), said
     assert int(said.split("Resuming from step ")[1].split(".")[0]) >= 10
     assert (first.stdout.read(), second.stdout.read()) == ("run/model\n", "")
-    assert [each["step"] for each in outcome("run").records] == list(range(1, 61))
+    assert [each["step"] for each in outcome("run").records] == list(range(1, 121))
     assert losses(outcome("run"))[:20] == pytest.approx(losses(outcome("alone"))[:20], abs=1e-4)
 
 
