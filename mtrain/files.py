@@ -173,10 +173,14 @@ def _check_only_blanks_remain(
                     longest, filled = path, number
     for path, count in counts.items():
         if count < filled:
-            raise InputError(
-                f"{longest} has {filled} lines but {path} has {count}. Line N of one must belong "
-                "to line N of the other: find the missing or surplus line."
-            )
+            raise misaligned(f"{longest} has {filled} lines", str(path), count)
+
+
+def misaligned(longer: str, shorter: str, count: int) -> InputError:
+    return InputError(
+        f"{longer} but {shorter} has {count}. Line N of one must belong to line N of the other: "
+        "find the missing or surplus line."
+    )
 
 
 def read_aligned(paths: Sequence[Path], encoding: str = "UTF-8") -> list[list[str]]:

@@ -77,7 +77,7 @@ def _train(settings: Config, run: RunFolder, overwrite: bool, held: ExitStack) -
         # When torchrun restarts the command, its --overwrite has already been obeyed.
         earlier = run.read_record()
         afresh = overwrite and not (earlier and set(launches) & set(earlier.launches))
-        if earlier and not afresh and is_finished(settings, run):
+        if earlier and not afresh and is_finished(settings, run, earlier):
             _say_finished(run, earlier)
             return None
         run.check_writable(settings)

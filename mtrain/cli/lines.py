@@ -9,8 +9,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple, cast
 
-from mtrain.errors import InputError
-from mtrain.files import line_chunks, open_input
+from mtrain.files import line_chunks, misaligned, open_input
 from mtrain.reports.terminal import say
 
 
@@ -67,7 +66,7 @@ def check_aligned(first: Lines, second: Lines) -> None:
     """Before any work, where both can be counted. Blank lines at an end are no mismatch."""
     for short, long in [(first, second), (second, first)]:
         if short.total is not None and short.total < (long.filled or 0):
-            raise _mismatch(f"{long.name} has {long.filled} lines", short, short.total)
+            raise misaligned(f"{long.name} has {long.filled} lines", short.name, short.total)
 
 
 def paired(sources: Lines, targets: Lines, size: int) -> Iterator[list[tuple[str, str]]]:
@@ -76,14 +75,7 @@ def paired(sources: Lines, targets: Lines, size: int) -> Iterator[list[tuple[str
         beside = list(islice(others, len(lines)))
         done += len(beside)
         if any(map(str.strip, lines[len(beside) :])):
-            raise _mismatch(f"{sources.name} has more lines", targets, done)
+            raise misaligned(f"{sources.name} has more lines", targets.name, done)
         yield list(zip(lines, chain(beside, [""] * len(lines)), strict=False))
     if any(map(str.strip, others)):
-        raise _mismatch(f"{targets.name} has more lines", sources, done)
-
-
-def _mismatch(longer: str, short: Lines, count: int) -> InputError:
-    return InputError(
-        f"{longer} but {short.name} has {count}. Line N of one must belong to line N of the other: "
-        "find the missing or surplus line."
-    )
+        raise misaligned(f"{targets.name} has more lines", sources.name, done)

@@ -1,7 +1,6 @@
 """The `mtrain` command, and the one place where failures become messages and exit codes."""
 
 import logging
-import os
 import signal
 import sys
 import traceback
@@ -20,7 +19,7 @@ from mtrain.cli.options import OrderedCommand
 from mtrain.cli.train import train
 from mtrain.cli.translate import translate
 from mtrain.errors import MtrainError, RunError, Stopped, is_out_of_memory
-from mtrain.reports.terminal import printable, say
+from mtrain.reports.terminal import printable, say, write_or_give_up
 
 app = typer.Typer(
     help="Train, run and evaluate a machine-translation model from one YAML file.",
@@ -62,7 +61,8 @@ def _explained(command: Callable[..., None]) -> Callable[..., None]:
             raise
         except (Exception, KeyboardInterrupt) as failure:
             code, message = _explain(failure)
-            _last_words(message)
+            write_or_give_up("", sys.stdout)  # what is left in its buffer
+            write_or_give_up(message and f"{printable(message)}\n", sys.stderr)
             raise typer.Exit(code) from None
 
     return run
@@ -87,15 +87,6 @@ def _explain(failure: BaseException) -> tuple[int, str]:
             )
     trace = "".join(traceback.format_exception(failure))
     return RunError.exit_code, f"{trace}Error: this is a bug in mtrain. Please report these lines."
-
-
-def _last_words(message: str) -> None:
-    """Print a message. A closed or full stream is given up, lest it change the exit code."""
-    for stream, text in [(sys.stdout, ""), (sys.stderr, message)]:
-        try:
-            print(printable(text), file=stream, end="\n" if text else "", flush=True)
-        except OSError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 class _Warnings(logging.Handler):

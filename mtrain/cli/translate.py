@@ -15,7 +15,7 @@ from mtrain.cli.lines import (
     file_lines,
     standard_input_lines,
 )
-from mtrain.config.loading import with_options
+from mtrain.config.loading import flag, with_options
 from mtrain.config.schema import Hardware
 from mtrain.errors import InputError
 from mtrain.files import atomic_writer, is_same_file
@@ -23,7 +23,7 @@ from mtrain.reports.stages import StageDisplay
 from mtrain.reports.terminal import say
 from mtrain.translation.choice import ModelChoice, choose_models
 from mtrain.translation.destination import check_destination
-from mtrain.translation.options import Options, choose_options, flag
+from mtrain.translation.options import Options, choose_options
 from mtrain.translation.pipeline import Pipeline
 
 CATALOGUE_ENDINGS = (".po", ".pot")

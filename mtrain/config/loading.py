@@ -59,12 +59,15 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
     return overrides
 
 
+def flag(name: str) -> str:
+    """The command-line option for a key."""
+    return "--" + name.replace("_", "-")
+
+
 def with_options(section: SectionType, **options: object) -> SectionType:
     """A checked copy of a section in which the options that are not None take over."""
     given = {key: value for key, value in options.items() if value is not None}
-    return validate(
-        type(section), dict(section) | given, lambda keys: "--" + keys[0].replace("_", "-")
-    )
+    return validate(type(section), dict(section) | given, lambda keys: flag(keys[0]))
 
 
 def dump_config(config: Config) -> str:

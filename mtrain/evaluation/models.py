@@ -52,14 +52,13 @@ class Model:
     @property
     def files(self) -> list[Path]:
         """What translating reads, and the record of its run. No report may replace them."""
-        record = RunFolder.around(self.choice.folders[0]).path / "run.json"
+        record = RunFolder.around(self.choice.folders[0]).record
         return [*self.choice.files, record, *filter(None, [self.glossary])]
 
     def stored_test_set(self) -> list[Path]:
         """The source and the reference that the model's run keeps."""
-        run = RunFolder.around(self.path if is_export(self.path) else find_model(self.path))
-        record = None if is_export(self.path) else run.read_record()
-        if not record or not record.config.data.test:
+        run = None if is_export(self.path) else RunFolder.around(find_model(self.path))
+        if not run or not (record := run.read_record()) or not record.config.data.test:
             raise InputError(
                 f"{self.path} has no test set, which a run keeps when its config sets data.test. "
                 "Give --source and --reference."

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from mtrain.config.documents import KeyPath
-from mtrain.config.loading import read_document, validate, with_options
+from mtrain.config.loading import flag, read_document, validate, with_options
 from mtrain.errors import InputError
 from mtrain.evaluation.settings import ONLY_FOR_MODELS, Settings, Suite
 
@@ -33,7 +33,7 @@ class Request:
 
     def spell(self, key: str) -> str:
         """A setting's name as this user knows it."""
-        return key if self.place else _flag(key)
+        return key if self.place else flag(key)
 
     @contextmanager
     def explaining(self) -> Iterator[None]:
@@ -43,7 +43,7 @@ class Request:
         except InputError as error:
             if not self.place:
                 raise
-            keys = {_flag(key): key for key in Settings.model_fields}
+            keys = {flag(key): key for key in Settings.model_fields}
             message = re.sub(r"(?<!\S)--[a-z-]+", lambda x: keys.get(x[0], x[0]), str(error))
             raise InputError(f"{self.place}: {message}") from None
 
@@ -75,7 +75,7 @@ def _read_suite(path: Path, options: Mapping[str, Any]) -> list[Request]:
     suite = validate(Suite, document.value, place_of)
     if len(listed) > 1 and (keys := [key for key in _ONE_TEST_SETS if key in options]):
         raise InputError(
-            f"{_flag(keys[0])} belongs to one test set, and {path} has {len(listed)}. Write it "
+            f"{flag(keys[0])} belongs to one test set, and {path} has {len(listed)}. Write it "
             "there, under its test set."
         )
     shared = _written(suite, path.parent)
@@ -109,10 +109,6 @@ def _refuse_unused(settings: Settings, requests: list[Request]) -> None:
     """Refuse a setting for models that none of these requests has a model for."""
     changed = settings.model_dump(include=set(ONLY_FOR_MODELS), exclude_defaults=True)
     if changed and not any(request.models for request in requests):
-        raise InputError(f"{_flag(next(iter(changed)))} needs --ckpt: a file is not decoded.")
+        raise InputError(f"{flag(next(iter(changed)))} needs --ckpt: a file is not decoded.")
     if settings.output and not any(request.settings.ckpt for request in requests):
         raise InputError("--output needs --ckpt, whose translations it keeps.")
-
-
-def _flag(key: str) -> str:
-    return f"--{key.replace('_', '-')}"

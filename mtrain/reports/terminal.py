@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from datetime import timedelta
+from typing import TextIO
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
@@ -17,11 +18,15 @@ def printable(text: str) -> str:
 
 
 def say(message: str) -> None:
-    """A closed or full standard error is given up: no work should be lost for want of a reader."""
+    write_or_give_up(f"{printable(message)}\n", sys.stderr)
+
+
+def write_or_give_up(text: str, stream: TextIO) -> None:
+    """A closed or full stream must cost no work, and must not change the exit code."""
     try:
-        print(printable(message), file=sys.stderr, flush=True)
+        print(text, file=stream, end="", flush=True)
     except OSError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 class ProgressBar:

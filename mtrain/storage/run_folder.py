@@ -49,7 +49,7 @@ class RunFolder:
         self._config = path / "config.yaml"
         self._counts = path / "data.json"
         self._dropped = path / "dropped.jsonl"
-        self._record = path / "run.json"
+        self.record = path / "run.json"
         self._lock = path / ".lock"
 
     @classmethod
@@ -109,7 +109,7 @@ class RunFolder:
             with lock:
                 yield
         except InputError:
-            if not self._record.exists():  # bad input leaves no run
+            if not self.record.exists():  # bad input leaves no run
                 self._lock.unlink(missing_ok=True)
                 if created:
                     shutil.rmtree(self.cache, ignore_errors=True)
@@ -138,7 +138,7 @@ class RunFolder:
         """Write all that is known before training."""
         (self.path / "data").mkdir(exist_ok=True)
         self.write_record(record)
-        for path in [self._record, *self._files(record)]:
+        for path in [self.record, *self._files(record)]:
             for left_by_a_kill in path.parent.glob(f".{escape(path.name)}.*.tmp"):
                 left_by_a_kill.unlink()
         write_bytes(self._config, dump_config(record.config).encode())
@@ -150,17 +150,17 @@ class RunFolder:
             shutil.copyfileobj(rows, copy)
 
     def write_record(self, record: RunRecord) -> None:
-        write_json(self._record, record.model_dump(mode="json"))
+        write_json(self.record, record.model_dump(mode="json"))
 
     def read_record(self) -> RunRecord | None:
-        if not self._record.exists():
+        if not self.record.exists():
             return None
-        with open_input(self._record) as stream:
+        with open_input(self.record) as stream:
             try:
                 return RunRecord.model_validate(json.load(stream))
             except (ValueError, RecursionError):
                 raise InputError(
-                    f"output_dir: {self._record} is damaged, not from mtrain, or from a newer "
+                    f"output_dir: {self.record} is damaged, not from mtrain, or from a newer "
                     "mtrain. Move the folder, or choose another output_dir."
                 ) from None
 

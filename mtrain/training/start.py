@@ -48,10 +48,9 @@ class Start:
             )
 
 
-def is_finished(config: Config, run: RunFolder) -> bool:
+def is_finished(config: Config, run: RunFolder, record: RunRecord) -> bool:
     """Whether this very config has been trained here. It only reads."""
-    record = run.read_record()
-    if not record or record.result is None or not run.has_model:
+    if record.result is None or not run.has_model:
         return False
     changes = _changes(record, _resolved(config, record))
     if _LIMITS.intersection(changes):

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, InstanceOf
 
-from mtrain.config.loading import with_options
+from mtrain.config.loading import flag, with_options
 from mtrain.config.schema import DecodeConfig
 from mtrain.config.values import Count, Seed
 from mtrain.errors import InputError
@@ -60,7 +60,3 @@ def choose_options(
         source = glossary if isinstance(glossary, Mapping) else Path(glossary)
         terms = read_glossary(source, (choice.card.source_lang, choice.card.target_lang))
     return with_options(options, beam=beam, glossary=terms)
-
-
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
