@@ -1,15 +1,12 @@
 """export.json: what an exported folder says about itself. CTranslate2 does not read it."""
 
-import json
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from mtrain.config.values import Count
-from mtrain.errors import InputError
-from mtrain.files import open_input
-from mtrain.storage.model_card import TOKENIZER, ModelCard, damaged
+from mtrain.storage.model_card import TOKENIZER, ModelCard, read_versioned
 
 EXPORT_VERSION = 1
 
@@ -31,18 +28,4 @@ def is_export(folder: Path) -> bool:
 
 
 def read_export_card(folder: Path) -> ExportCard:
-    path = folder / EXPORT_CARD
-    try:
-        with open_input(path) as stream:
-            fields = json.load(stream)
-        if (version := fields["format_version"]) > EXPORT_VERSION:
-            raise InputError(
-                f"{path} has format version {version}, and this mtrain reads up to "
-                f"{EXPORT_VERSION}. Upgrade mtrain."
-            )
-        return ExportCard.model_validate(fields)
-    except ValidationError as failure:
-        first = failure.errors()[0]
-        raise damaged(path, f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
-    except (ValueError, LookupError, TypeError, RecursionError):
-        raise damaged(path, "it is no JSON object with a format_version") from None
+    return read_versioned(folder / EXPORT_CARD, ExportCard, EXPORT_VERSION)

@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -18,6 +18,8 @@ TOKENIZER = "tokenizer.model"
 WEIGHTS = "model.safetensors"
 MODEL_FILES = (CARD, WEIGHTS, TOKENIZER)
 MODEL_IN_RUN = "model"
+
+Card = TypeVar("Card", bound=BaseModel)
 
 
 class ModelCard(BaseModel, frozen=True):
@@ -50,7 +52,10 @@ def find_model(ckpt: Path) -> Path:
 
 
 def read_card(folder: Path) -> ModelCard:
-    path = folder / CARD
+    return read_versioned(folder / CARD, ModelCard, FORMAT_VERSION)
+
+
+def read_versioned(path: Path, kind: type[Card], newest: int) -> Card:
     with open_input(path) as stream:
         try:
             fields = json.load(stream)
@@ -59,13 +64,13 @@ def read_card(folder: Path) -> ModelCard:
     version = fields.get("format_version") if isinstance(fields, dict) else None
     if not isinstance(version, int):
         raise damaged(path, "it has no format_version")
-    if version > FORMAT_VERSION:
+    if version > newest:
         raise InputError(
-            f"{path} has format version {version}, and this mtrain reads up to {FORMAT_VERSION}. "
+            f"{path} has format version {version}, and this mtrain reads up to {newest}. "
             "Upgrade mtrain."
         )
     try:
-        return ModelCard.model_validate(fields)
+        return kind.model_validate(fields)
     except ValidationError as failure:
         first = failure.errors()[0]
         raise damaged(path, f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None

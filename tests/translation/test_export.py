@@ -169,7 +169,7 @@ def test_what_ctranslate2_cannot_do_is_refused(refused, random_folder, exported,
         ("model.bin", "cut off", "not the file that was exported"),
         ("config.json", "{", "not the file that was exported"),
         ("shared_vocabulary.json", "[]", "not the file that was exported"),
-        ("export.json", "[]", "no JSON object"),
+        ("export.json", "[]", "no format_version"),
         ("export.json", '{"format_version": 2}', "Upgrade mtrain"),
     ],
 )
