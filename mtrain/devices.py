@@ -1,14 +1,12 @@
 """Choosing the device, and sharing a CPU's cores among pieces of work."""
 
-import ctypes
-import os
-import platform
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Self, TypeVar
 
 import torch
 
+from mtrain.cores import allowed_cores
 from mtrain.errors import InputError
 
 Item = TypeVar("Item")
@@ -37,18 +35,7 @@ def send(tensor: torch.Tensor, device: torch.device) -> torch.Tensor:
 
 def count_threads(wanted: int | None) -> int:
     """The cores to use: as many as wanted, but no more than the process may run on."""
-    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(wanted or torch.get_num_threads(), allowed or 1)
-
-
-def keep_freed_memory() -> None:
-    """Stop glibc from returning memory to the system that the next step will ask for again."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold, arena_max = -1, -3, -8  # from malloc.h
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(trim_threshold, 2**30)
-        mallopt(mmap_threshold, 2**25)
-        mallopt(arena_max, 1)
+    return min(wanted or torch.get_num_threads(), allowed_cores())
 
 
 class Workers:

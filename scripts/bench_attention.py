@@ -16,7 +16,8 @@ from itertools import accumulate
 import torch
 
 from mtrain.config.schema import ModelConfig
-from mtrain.devices import choose_device, keep_freed_memory
+from mtrain.devices import choose_device
+from mtrain.memory import keep_freed_memory
 from mtrain.model.attention import SelfAttention, SelfContext
 from mtrain.model.packing import Layout
 

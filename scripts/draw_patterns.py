@@ -5,11 +5,11 @@ python scripts/draw_patterns.py
 
 from pathlib import Path
 
-import numpy as np
 import torch
 from matplotlib.figure import Figure
 
 from mtrain.config.schema import PatternConfig
+from mtrain.model.packing import Layout
 from mtrain.model.patterns import Pattern
 from mtrain.model.sparse import grid_mask
 
@@ -26,7 +26,7 @@ def main() -> None:
         for axes, (title, sizes) in zip(row, panels.items(), strict=True):
             config = PatternConfig.model_validate(sizes)
             pattern = Pattern(config, causal=stack == "decoder", seed=1, layer=0)
-            mask = grid_mask(pattern, np.array([LENGTH]), torch.device("cpu"))[0, 0]
+            mask = grid_mask(pattern, Layout.full(1, LENGTH), torch.device("cpu"))[0, 0]
             axes.imshow(mask, cmap="Blues", vmin=0, vmax=1.3)
             axes.set(title=title, xlabel="key j")
     figure.savefig(Path(__file__).parents[1] / "docs/patterns.png", metadata={"Software": None})

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 from types import SimpleNamespace
+from unittest import mock
 
 import pytest
 import torch
@@ -68,7 +69,9 @@ def trained_run(tmp_path_factory):
     config = write_project(tmp_path_factory.mktemp("trained"))
     overrides = {"train.max_steps": 300, "train.validate_every": 100, "train.log_every": 50}
     overrides |= {"model.dropout": 0, "model.norm": "pre"}
-    return mtrain.train(config, overrides=overrides).parent
+    # The tests of placeholders and terms expect the alignments that it learns from random weights.
+    with mock.patch("mtrain.training.run.give_head_start"):
+        return mtrain.train(config, overrides=overrides).parent
 
 
 @pytest.fixture

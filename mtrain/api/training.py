@@ -15,6 +15,7 @@ from mtrain.data.prepare import PreparedData, prepare_data, remove_stale_entries
 from mtrain.errors import TO_RESUME, InputError, RunError
 from mtrain.events import Event
 from mtrain.files import PathLike
+from mtrain.memory import share_one_heap
 from mtrain.metrics.scores import METRIC_NAMES, Scorer
 from mtrain.reports.run_reports import RunReports
 from mtrain.reports.stages import StageDisplay
@@ -40,6 +41,7 @@ def train(
     """
     settings = load_config(Path(config), overrides)
     run = RunFolder(settings.output_dir)
+    share_one_heap()
     try:
         with ExitStack() as held:
             _train(settings, run, overwrite, held)
@@ -149,10 +151,14 @@ def _check_agreement(start: Start, data: PreparedData, processes: Processes) -> 
 
 
 def _summary(start: Start, data: PreparedData, processes: Processes) -> str:
-    from mtrain.training.run import describe_model
+    from mtrain.training import outlook  # late, so that errors don't wait for torch
 
-    model = describe_model(start.config, data.tokenizer.size, processes)
-    return describe_run(start.config, data, model)
+    config, vocab_size = start.config, data.tokenizer.size
+    parameters = outlook.count_parameters(config, vocab_size)
+    if processes.is_leader:
+        outlook.warn_of_waste(config, parameters, processes, is_new=not start.weights)
+    model = outlook.describe_model(config, vocab_size, parameters, processes)
+    return describe_run(config, data, model)
 
 
 def _open_folder(run: RunFolder, record: RunRecord, start: Start, data: PreparedData) -> None:

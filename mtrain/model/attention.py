@@ -16,6 +16,8 @@ from mtrain.model.packing import Layout, take, take_each
 from mtrain.model.patterns import Pattern
 from mtrain.model.positions import rotate
 
+FEW_KEYS = 256
+
 Remember = Callable[[Tensor, Pattern | None], Tensor]  # one layer of `KeyValueCache.extend`
 
 
@@ -49,19 +51,20 @@ class Attention(nn.Module):
         self, query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, causal: bool
     ) -> Tensor:
         rate = self.dropout.current_rate()
-        if rate and query.is_cpu:  # the kernel would draw from a generator that all threads share
+        # The CPU's kernel draws from a generator that all threads share, and is slow on short
+        # sentences in 16 bits.
+        if query.is_cpu and (rate or (query.itemsize == 2 and key.size(2) <= FEW_KEYS)):
             return self.dropout(attention_weights(query, key, mask, causal)) @ value
         return functional.scaled_dot_product_attention(query, key, value, mask, rate, causal)
 
 
 def attention_weights(query: Tensor, key: Tensor, mask: Tensor | None, causal: bool) -> Tensor:
     """softmax(Q K^T / sqrt(d_k)), which torch's kernel never holds whole."""
-    scores = query @ key.mT / math.sqrt(query.size(-1))
+    scores = query @ key.contiguous().mT  # copying after the transpose would be slower
     if causal:
         mask = torch.ones_like(scores[0, 0], dtype=torch.bool).tril()
-    if mask is not None:
-        scores = scores.masked_fill(~mask, -math.inf)
-    return scores.softmax(dim=-1)
+    hidden = scores.new_zeros(()) if mask is None else torch.where(mask, 0, -math.inf).to(scores)
+    return hidden.add(scores, alpha=1 / math.sqrt(query.size(-1))).softmax(dim=-1)
 
 
 class MultiHeadAttention(nn.Module):
@@ -103,7 +106,7 @@ class SelfAttention(MultiHeadAttention):
     def _on_grid(self, projected: Tensor, layout: Layout) -> Tensor:
         grids = layout.pad(projected).chunk(3, dim=2)
         if self.pattern:
-            mask = sparse.grid_mask(self.pattern, layout.lengths, projected.device)
+            mask = sparse.grid_mask(self.pattern, layout, projected.device)
             return layout.unpad(self.heads(grids, mask))
         # Padding comes last, so the causal mask hides it from every real token already.
         return layout.unpad(self.heads(grids, None if self.causal else layout.is_real, self.causal))

@@ -4,6 +4,7 @@ Everything outside attention treats each token alone, so it runs on a [tokens, f
 real tokens and spends nothing on padding.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -25,22 +26,35 @@ class Layout:
     width: int
     slots: Tensor | None = None  # [tokens] places in the flattened grid; None if it is full
     is_real: Tensor | None = None  # [rows, 1, 1, width] a mask over keys; None if it is full
+    tokens: Tensor | None = None  # [rows * width] the token at each place; None if it is full
 
     @classmethod
     def full(cls, rows: int, width: int) -> "Layout":
         return cls(np.full(rows, width), rows, width)
 
     def pad(self, packed: Tensor) -> Tensor:
-        """[tokens, features] -> [rows, width, features]"""
+        """[tokens, features] -> [rows, width, features]. Padding repeats a row's last token."""
         if self.slots is not None:
-            grid = packed.new_zeros(self.rows * self.width, packed.size(1))
-            packed = grid.index_add_(0, self.slots, packed)
+            packed = _Pad.apply(packed, self.tokens, self.slots)
         return packed.view(self.rows, self.width, -1)
 
     def unpad(self, grid: Tensor) -> Tensor:
         """[rows, width, ...] -> [tokens, features]"""
         flat = grid.reshape(self.rows * self.width, -1)
         return flat if self.slots is None else flat.index_select(0, self.slots)
+
+
+class _Pad(torch.autograd.Function):
+    """No real token sees padding, so padding has no gradient, and nothing needs adding up."""
+
+    @staticmethod
+    def forward(context: Any, packed: Tensor, tokens: Tensor, slots: Tensor) -> Tensor:
+        context.slots = slots
+        return packed.index_select(0, tokens)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
+        return gradient.index_select(0, context.slots), None, None
 
 
 @dataclass(frozen=True)
@@ -52,17 +66,22 @@ class Packed:
     layout: Layout
 
 
-def pack(sentences: Sequence[Sequence[int] | NDArray[np.int32]], device: torch.device) -> Packed:
+def pack(
+    sentences: Sequence[Sequence[int] | NDArray[np.int32]], device: torch.device, multiple: int = 1
+) -> Packed:
+    """The grid's width is rounded up to a `multiple`."""
+
     def tensor(array: NDArray[np.generic]) -> Tensor:
         return send(torch.from_numpy(array), device)
 
     lengths = np.array([len(sentence) for sentence in sentences])
-    rows, width = len(lengths), int(lengths.max())
+    rows, width = len(lengths), math.ceil(lengths.max() / multiple) * multiple
     is_real = np.arange(width) < lengths[:, None]
     slots = np.flatnonzero(is_real)
     layout = Layout.full(rows, width)
     if not is_real.all():
-        layout = Layout(lengths, rows, width, tensor(slots), tensor(is_real[:, None, None, :]))
+        tables = slots, is_real[:, None, None, :], is_real.cumsum() - 1
+        layout = Layout(lengths, rows, width, *map(tensor, tables))
     return Packed(tensor(np.concatenate(sentences).astype(np.int64)), tensor(slots % width), layout)
 
 

@@ -13,6 +13,7 @@ import torch
 from torch import Tensor
 
 from mtrain.devices import send
+from mtrain.model.packing import Layout
 from mtrain.model.patterns import Integers, Pattern, Spans, count_within
 
 TILES_FROM = 512  # tokens in the longest sentence; below it, the mask is faster
@@ -20,9 +21,9 @@ TILE_QUERIES = 64
 GROUP_KEYS = {"cpu": 2**13, "gpu": 2**20}  # a CPU is fastest on what fits in its cache
 
 
-def grid_mask(pattern: Pattern, lengths: Integers, device: torch.device) -> Tensor:
+def grid_mask(pattern: Pattern, layout: Layout, device: torch.device) -> Tensor:
     """Which key each query sees, as [sentences, 1, width, width]."""
-    columns = np.arange(lengths.max())
+    lengths, columns = layout.lengths, np.arange(layout.width)
     # Padding repeats its sentence's last query, so that no row of the softmax is empty.
     queries = np.minimum(columns, lengths[:, None] - 1)
     spans = pattern.spans(queries, np.broadcast_to(lengths[:, None], queries.shape))

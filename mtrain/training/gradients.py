@@ -18,11 +18,13 @@ from mtrain.errors import is_out_of_memory
 from mtrain.model.dropout import dropout_noise
 from mtrain.model.transformer import Transformer
 from mtrain.training.hardware import Team
-from mtrain.training.loss import MicroBatch, Objective
+from mtrain.training.loss import Objective
+from mtrain.training.micro_batch import MicroBatch
 
 log = logging.getLogger(__name__)
 
 MICRO_BATCH_TOKENS = {"cpu": 1500, "mps": 4096, "cuda": 16_384}
+NARROW_DIM = 128  # up to this width, a CPU has room for twice the tokens, and needs them for speed
 EXCHANGE_TIMEOUT = timedelta(minutes=30)
 
 
@@ -42,7 +44,9 @@ class Gradients:
         self, model: Transformer, start: int, config: TrainConfig, seed: int, team: Team
     ) -> None:
         self._model, self._seed, self._team = model, seed, team
-        self.micro_tokens = config.micro_batch_tokens or MICRO_BATCH_TOKENS[team.device.type]
+        is_narrow = team.device.type == "cpu" and model.config.dim <= NARROW_DIM
+        suitable = MICRO_BATCH_TOKENS[team.device.type] * (2 if is_narrow else 1)
+        self.micro_tokens = config.micro_batch_tokens or suitable
         self._margin = 1
         # Workers that added to one `.grad` would do so in any order, so each has its own.
         models = [model, *(_sharing_weights(model) for _ in range(team.workers.count - 1))]
@@ -54,8 +58,8 @@ class Gradients:
         processes, workers, limit = self._team.processes, self._team.workers, self.micro_tokens
         shares = share_out(pairs, processes.count * workers.count, limit * self._margin)
         own = shares[processes.rank * workers.count :][: workers.count]
-        device = self._team.device
-        return Batch(pairs, limit, [[MicroBatch.pack(p, device) for p in each] for each in own])
+        packed = [[MicroBatch.pack(part, self._team) for part in share] for share in own]
+        return Batch(pairs, limit, packed)
 
     def fit_to_memory(self, corpus: EncodedPairs, batch_tokens: int) -> None:
         """Meet the longest pairs now and not in an hour. Then join the other processes.
@@ -103,7 +107,7 @@ class Gradients:
         weight = scale * processes.count / batch.pairs.target_tokens
         shares = batch.shares
         if not shares:  # fewer pairs than processes; but every process must join the exchange
-            stand_in = MicroBatch.pack(batch.pairs.select(np.arange(1)), self._team.device)
+            stand_in = MicroBatch.pack(batch.pairs.select(np.arange(1)), self._team)
             shares, weight = [[stand_in]], 0
 
         def work(worker: int) -> Tensor:

@@ -7,9 +7,12 @@ from dataclasses import dataclass, field
 import torch
 
 from mtrain.config.schema import Config, Hardware
-from mtrain.devices import Workers, choose_device, count_threads, keep_freed_memory
+from mtrain.devices import Workers, choose_device, count_threads
 from mtrain.errors import InputError
+from mtrain.memory import keep_freed_memory
 from mtrain.training.processes import Processes
+
+BFLOAT16_FROM_DIM = 128  # on a CPU, a narrower model gains too little to give up digits for
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ def assemble_team(config: Config, processes: Processes, pairs_an_update: int) ->
     if device.type == "cuda":
         torch.cuda.set_device(device)
         torch.backends.cuda.enable_cudnn_sdp(False)  # it plans anew for each shape of batch
-    precision = _precision(config.train.precision, device, processes)
+    precision = _precision(config, device, processes)
     # An update of one long document is better served by one worker with all the cores. Under
     # torchrun, the processes are the workers.
     at_most = max(1, pairs_an_update) if processes.count == 1 else 1
@@ -56,12 +59,25 @@ def _own_device(name: str, processes: Processes) -> torch.device:
     return torch.device("cuda", processes.local_rank if device.index is None else device.index)
 
 
-def _precision(name: str, device: torch.device, processes: Processes) -> torch.dtype:
-    # Tensor cores came with compute capability 7, and their bfloat16 with 8.
-    own = torch.cuda.get_device_capability(device)[0] if device.type == "cuda" else 0
-    generation = min(processes.gather(own))
-    if name == "auto":
-        name = "bfloat16" if generation >= 8 else "float16" if generation == 7 else "float32"
-    if name == "bfloat16" and device.type == "cuda" and generation < 8:
+def _precision(config: Config, device: torch.device, processes: Processes) -> torch.dtype:
+    """For `auto`, the fastest type that every process's device has instructions for."""
+    name, found = config.train.precision, processes.gather(_fastest(device, config.model.dim))
+    fastest = min(found, key=["float32", "float16", "bfloat16"].index)
+    if name == "bfloat16" and device.type == "cuda" and fastest != name:
         raise InputError("train.precision: this GPU has no bfloat16. Use auto.")
-    return getattr(torch, name)
+    return getattr(torch, fastest if name == "auto" else name)
+
+
+def _fastest(device: torch.device, dim: int) -> str:
+    if device.type == "cuda":
+        # Tensor cores came with compute capability 7, and their bfloat16 with 8.
+        generation, _ = torch.cuda.get_device_capability(device)
+        return "bfloat16" if generation >= 8 else "float16" if generation == 7 else "float32"
+    pays = device.type == "cpu" and cpu_has_bfloat16() and dim >= BFLOAT16_FROM_DIM
+    return "bfloat16" if pays else "float32"
+
+
+def cpu_has_bfloat16() -> bool:
+    """AMD's since Zen 4 and recent Xeons. Others imitate it, many times slower than float32."""
+    has_instructions = torch.cpu.get_capabilities().get("avx512_bf16", False)
+    return has_instructions and torch.backends.mkldnn.is_available()

@@ -12,7 +12,8 @@ from mtrain.data.encoded import EncodedPairs
 from mtrain.model.transformer import Transformer
 from mtrain.training.gradients import Batch, Gradients, gradients_of
 from mtrain.training.hardware import Team
-from mtrain.training.loss import MicroBatch, Objective
+from mtrain.training.loss import Objective
+from mtrain.training.micro_batch import MicroBatch
 from mtrain.training.optimizers import build_optimizers
 
 # Small gradients vanish in float16, so the loss is scaled up as far as it goes without overflow.
@@ -28,7 +29,7 @@ class Learner:
     ) -> None:
         self._model, self._config, self._team = model, config, team
         self._parameters = dict(model.named_parameters())
-        self._optimizers = build_optimizers(model, config, team.workers.count)
+        self._optimizers = build_optimizers(model, config, team.workers.count, team.precision)
         self._loss_scale = FIRST_LOSS_SCALE
         self.gradients = Gradients(model, start, config, seed, team)
         # The model to validate and keep. Without averaging it shares the weights in training.
@@ -62,7 +63,7 @@ class Learner:
 
         @torch.no_grad()
         def work(share: list[EncodedPairs]) -> float:
-            batches = (MicroBatch.pack(each, self._team.device) for each in share)
+            batches = (MicroBatch.pack(each, self._team) for each in share)
             return sum(self._plain_loss(batch).item() for batch in batches)
 
         shares = share_out(pairs, self._team.workers.count, self.gradients.micro_tokens)

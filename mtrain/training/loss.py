@@ -1,38 +1,17 @@
-"""Label-smoothed cross-entropy, in float32 without the whole [tokens, vocabulary] matrix."""
+"""Label-smoothed cross-entropy, without the whole [tokens, vocabulary] matrix."""
 
 import math
-from dataclasses import dataclass, replace
+from contextlib import nullcontext
+from dataclasses import replace
 from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
-from mtrain.data.encoded import EncodedPairs
-from mtrain.model.packing import Packed, pack
 from mtrain.model.transformer import Transformer
+from mtrain.training.micro_batch import MicroBatch
 
 CHUNK_LOGITS = {"cpu": 2**21, "gpu": 2**26}
-
-
-@dataclass(frozen=True)
-class MicroBatch:
-    """The pairs of one pass through the model."""
-
-    source: Packed
-    target: Packed
-
-    @classmethod
-    def pack(cls, pairs: EncodedPairs, device: torch.device) -> "MicroBatch":
-        return cls(pack(pairs.source.arrays(), device), pack(pairs.target.arrays(), device))
-
-    @property
-    def pairs(self) -> int:
-        return self.source.layout.rows
-
-    @property
-    def tokens(self) -> int:
-        return len(self.source.ids) + len(self.target.ids)
 
 
 class Objective(nn.Module):
@@ -47,51 +26,74 @@ class Objective(nn.Module):
 
     def forward(self, batch: MicroBatch) -> Tensor:
         labels = batch.target.ids
+        embedding: Tensor = self.model.embedding
         shifted = labels.roll(1).masked_fill(batch.target.positions == 0, self._start)
-        inputs = (batch.source, replace(batch.target, ids=shifted))
-        if self._precision == torch.float32:
-            return cross_entropy(self.model(*inputs), self.model.embedding, labels, self._smoothing)
-        # `cross_entropy` takes the difference of large sums, for which 16 bits are too few.
-        with torch.autocast(labels.device.type, self._precision):
-            logits = self.model.logits(self.model(*inputs))
-        return functional.cross_entropy(
-            logits.float(), labels, reduction="sum", label_smoothing=self._smoothing
-        )
+        is_mixed = self._precision != torch.float32
+        with torch.autocast(labels.device.type, self._precision) if is_mixed else nullcontext():
+            states = self.model(batch.source, replace(batch.target, ids=shifted))
+        if is_mixed:
+            states, embedding = states.to(self._precision), embedding.to(self._precision)
+        return cross_entropy(states, embedding, labels[: batch.labels], self._smoothing)
 
 
 def cross_entropy(states: Tensor, embedding: Tensor, labels: Tensor, smoothing: float) -> Tensor:
     """The summed cross-entropy of the logits `states @ embedding.T` against smoothed labels.
 
     The label keeps 1 - smoothing of its probability, and the rest is spread over the vocabulary.
-    So a token's loss is logsumexp(logits) - (1 - smoothing) * its label's logit - smoothing * the
-    mean logit. Only the first term needs all the logits: the others are one dot product.
+    States beyond the last label are filler, and count for nothing.
     """
-    wanted = (1 - smoothing) * embedding.index_select(0, labels) + smoothing * embedding.mean(dim=0)
-    total = _SummedLogSumExp.apply(states, embedding, torch.is_grad_enabled())
-    return total - (states * wanted).sum()
+    return _CrossEntropy.apply(states, embedding, labels, smoothing, torch.is_grad_enabled())
 
 
-class _SummedLogSumExp(torch.autograd.Function):
-    """Takes the logits a few rows at a time, and makes the gradients while it has them."""
+class _CrossEntropy(torch.autograd.Function):
+    """Takes the logits a few rows at a time, and makes the gradients while it has them.
+
+    A token's loss is logsumexp(logits) - (1 - smoothing) * its label's logit - smoothing * the
+    mean logit. The last term needs only the mean embedding.
+    """
 
     @staticmethod
-    def forward(context: Any, states: Tensor, embedding: Tensor, with_gradients: bool) -> Tensor:
-        total = states.new_zeros(())
-        state_gradients, embedding_gradient = [], torch.zeros_like(embedding)
-        chunk_logits = CHUNK_LOGITS["cpu" if states.is_cpu else "gpu"]
-        for rows in states.chunk(math.ceil(len(states) * len(embedding) / chunk_logits)):
-            logits = rows @ embedding.T
-            probabilities = logits.softmax(dim=1)  # the gradient of logsumexp
+    def forward(
+        context: Any,
+        states: Tensor,
+        embedding: Tensor,
+        labels: Tensor,
+        smoothing: float,
+        with_gradients: bool,
+    ) -> Tensor:
+        exact = torch.promote_types(states.dtype, torch.float32)
+        state_sum = states[: len(labels)].sum(dim=0, dtype=exact)
+        embedding_mean = embedding.mean(dim=0, dtype=exact)
+        total = -smoothing * state_sum @ embedding_mean
+        state_gradient = (-smoothing * embedding_mean).to(states).repeat(len(states), 1)
+        state_gradient[len(labels) :] = 0
+        embedding_gradient = (-smoothing / len(embedding) * state_sum).to(states)
+        embedding_gradient = embedding_gradient.repeat(len(embedding), 1)
+
+        for rows in _chunks(states, len(embedding)):
+            wanted = labels[rows, None]
+            logits = states[rows] @ embedding.T
+            errors = logits.softmax(dim=1)  # so far, the gradient of logsumexp
+            logits, probabilities = logits[: len(wanted)], errors[: len(wanted)]
             # p = exp(logit - logsumexp) for every entry, and the largest p cannot underflow.
-            total += (logits.amax(dim=1) - probabilities.amax(dim=1).log()).sum()
+            total += (logits.amax(dim=1) - probabilities.amax(dim=1).to(exact).log()).sum()
+            total -= (1 - smoothing) * logits.gather(1, wanted).sum(dtype=exact)
             if with_gradients:
-                state_gradients.append(probabilities @ embedding)
-                embedding_gradient.addmm_(probabilities.T, rows)
-        if with_gradients:
-            context.save_for_backward(torch.cat(state_gradients), embedding_gradient)
+                at_labels = errors.gather(1, wanted).to(exact) - (1 - smoothing)
+                errors.scatter_(1, wanted, at_labels.to(errors))
+                errors[len(wanted) :] = 0
+                state_gradient[rows].addmm_(errors, embedding)
+                embedding_gradient.addmm_(errors.T, states[rows])
+        context.save_for_backward(state_gradient, embedding_gradient)
         return total
 
     @staticmethod
-    def backward(context: Any, scale: Tensor) -> tuple[Tensor, Tensor, None]:
+    def backward(context: Any, scale: Tensor) -> tuple[Tensor | None, ...]:
         state_gradient, embedding_gradient = context.saved_tensors
-        return state_gradient * scale, embedding_gradient * scale, None
+        return state_gradient.mul_(scale), embedding_gradient.mul_(scale), None, None, None
+
+
+def _chunks(states: Tensor, vocab_size: int) -> list[slice]:
+    count = math.ceil(len(states) * vocab_size / CHUNK_LOGITS["cpu" if states.is_cpu else "gpu"])
+    size = math.ceil(len(states) / count)
+    return [slice(start, start + size) for start in range(0, len(states), size)]

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -33,14 +34,14 @@ def orthogonalise(matrices: Tensor) -> Tensor:
 class Muon(torch.optim.Optimizer):
     """Nesterov momentum, orthogonalised, for matrices that all have one shape.
 
-    torch's own Muon takes one matrix at a time, in bfloat16, which most CPUs are very slow at.
+    torch's own Muon takes one matrix at a time, always in bfloat16, which is slow on most CPUs.
     """
 
-    def __init__(self, matrices: Sequence[Tensor], weight_decay: float) -> None:
+    def __init__(
+        self, matrices: Sequence[Tensor], weight_decay: float, in_bfloat16: bool = False
+    ) -> None:
         super().__init__(matrices, {"lr": 0.0, "weight_decay": weight_decay})
-        first = matrices[0]
-        has_bfloat16 = first.is_cuda and torch.cuda.get_device_capability(first.device)[0] >= 8
-        self._precision = torch.bfloat16 if has_bfloat16 else first.dtype
+        self._precision = torch.bfloat16 if in_bfloat16 else matrices[0].dtype
         for matrix in matrices:
             self.state[matrix]["momentum"] = torch.zeros_like(matrix)
 
@@ -59,7 +60,7 @@ class Muon(torch.optim.Optimizer):
 
 
 def build_optimizers(
-    model: Transformer, config: TrainConfig, workers: int
+    model: Transformer, config: TrainConfig, workers: int, precision: torch.dtype
 ) -> list[torch.optim.Optimizer]:
     """Optimisers that between them hold each parameter once, so that workers can share the step.
 
@@ -77,7 +78,8 @@ def build_optimizers(
     for module in model.modules():
         if isinstance(module, nn.Linear):
             by_shape[module.weight.shape].append(module.weight)
-    for_matrices = Muon if config.optimizer == "muon" else adamw
+    muon = partial(Muon, in_bfloat16=precision == torch.bfloat16)
+    for_matrices = muon if config.optimizer == "muon" else adamw
     return [
         *(
             for_matrices(matrices[worker::workers], config.weight_decay)

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from mtrain.config.schema import Config
 from mtrain.data.encoded import Lengths
 from mtrain.data.prepare import PreparedData
 from mtrain.devices import count_threads
@@ -18,7 +17,8 @@ from mtrain.storage.model_card import ModelCard, read_card
 from mtrain.storage.model_folder import TrainedModel, load_model
 from mtrain.storage.run_folder import RunFolder
 from mtrain.training.feed import one_ahead, turns
-from mtrain.training.hardware import assemble_team, describe_hardware
+from mtrain.training.hardware import assemble_team
+from mtrain.training.head_start import give_head_start
 from mtrain.training.keeper import Keeper
 from mtrain.training.learner import Learner
 from mtrain.training.loop import Loop
@@ -40,18 +40,6 @@ class Outcome:
     best_step: int
 
 
-def describe_model(config: Config, vocab_size: int, processes: Processes) -> str:
-    with torch.device("meta"):
-        parameters = sum(
-            each.numel() for each in Transformer(config.model, vocab_size, config.seed).parameters()
-        )
-    return (
-        f"{config.model.encoder_layers}+{config.model.decoder_layers} layers, dim "
-        f"{config.model.dim}, {vocab_size:,} subwords, {parameters:,} parameters; "
-        f"{describe_hardware(config, processes)}"
-    )
-
-
 def run_training(
     start: Start,
     data: PreparedData,
@@ -62,7 +50,7 @@ def run_training(
     """Train to the end. The leader calls `open_folder` once it is clear that training can begin."""
     config, state = start.config, start.state
     card = _card(start, data)
-    transformer = _first_weights(start, card, data.tokenizer.size)
+    transformer = _first_weights(start, card, data)
     schedule = Schedule(config.train, config.model.dim)
     pairs_an_update = config.train.batch_tokens * len(data.train) // data.train.target_tokens
 
@@ -95,13 +83,14 @@ def run_training(
     return Outcome(state.step, state.epochs, state.seconds, reason, state.best.step)
 
 
-def _first_weights(start: Start, card: ModelCard, vocab_size: int) -> Transformer:
-    transformer = Transformer(card.model, vocab_size, card.seed)
+def _first_weights(start: Start, card: ModelCard, data: PreparedData) -> Transformer:
+    transformer = Transformer(card.model, data.tokenizer.size, card.seed)
     if start.weights:
         trained = load_model(start.weights, torch.device("cpu")).transformer
         transformer.load_state_dict(trained.state_dict())
     else:
         transformer.initialise()
+        give_head_start(transformer, data.train)
     return transformer
 
 

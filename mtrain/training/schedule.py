@@ -1,13 +1,10 @@
 """When training ends, and how the learning rate, the batch size and dropout get there."""
 
-import logging
 import math
 from dataclasses import dataclass
 
 from mtrain.config.schema import TrainConfig
 from mtrain.storage.checkpoints import State
-
-log = logging.getLogger(__name__)
 
 WARMUP_SHARE = 0.05
 DECAY_SHARE = 0.7
@@ -32,10 +29,6 @@ class Schedule:
         # The paper's peak for Adam is (dim * 4000)^-0.5. Muon takes about six times that.
         default = (0.1 if config.optimizer == "muon" else 4000**-0.5) / math.sqrt(dim)
         self._peak = config.learning_rate or default
-        if (config.warmup_steps or 0) > (config.max_steps or math.inf):
-            log.warning(
-                "train.warmup_steps is over train.max_steps: the rate never reaches its peak."
-            )
 
     def nearest_limit(self, progress: Progress) -> tuple[float, str] | None:
         """The largest fraction of any limit, and that limit's key."""

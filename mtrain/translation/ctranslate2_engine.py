@@ -1,6 +1,5 @@
 """Running an exported model on CTranslate2, without torch."""
 
-import os
 import tempfile
 from collections import defaultdict
 from collections.abc import Sequence
@@ -12,6 +11,7 @@ from typing import Any
 import ctranslate2
 
 from mtrain.config.schema import Hardware
+from mtrain.cores import allowed_cores
 from mtrain.errors import InputError, is_out_of_memory
 from mtrain.files import file_hash
 from mtrain.search.hypotheses import Hypothesis, Request
@@ -160,7 +160,6 @@ def _placement(hardware: Hardware) -> dict[str, Any]:
     device, _, index = name.partition(":")
     if device == "cuda":
         return {"device": device, "device_index": int(index or 0)}
-    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    threads = min(hardware.threads or allowed or 1, allowed or 1)
+    threads = min(hardware.threads or allowed_cores(), allowed_cores())
     workers = min(threads, MAX_WORKERS)
     return {"device": device, "inter_threads": workers, "intra_threads": threads // workers}

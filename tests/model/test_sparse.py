@@ -5,7 +5,6 @@ import math
 import random
 from collections import Counter
 
-import numpy as np
 import pytest
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
@@ -14,7 +13,7 @@ from mtrain.config.schema import ModelConfig, PatternConfig
 from mtrain.model import sparse
 from mtrain.model.attention import Attention, SelfAttention, SelfContext
 from mtrain.model.dropout import dropout_noise
-from mtrain.model.packing import pack
+from mtrain.model.packing import Layout, pack
 from mtrain.model.patterns import Pattern
 from mtrain.translation.decoder import CachedDecoder
 
@@ -99,7 +98,7 @@ def test_outputs_and_gradients_equal_the_definitions(
 
 def random_mask(seed=1, layer=0, causal=False, length=20):
     pattern = Pattern(PatternConfig(random=2), causal, seed, layer)
-    return sparse.grid_mask(pattern, np.array([length]), CPU)[0, 0]
+    return sparse.grid_mask(pattern, Layout.full(1, length), CPU)[0, 0]
 
 
 def test_the_random_pattern_is_a_real_draw_on_twenty_tokens():

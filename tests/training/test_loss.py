@@ -27,3 +27,21 @@ def test_the_loss_and_its_gradients_equal_the_plain_ones(
     torch.testing.assert_close(*(torch.autograd.grad(each / 7, inputs) for each in (fast, plain)))
     with torch.no_grad():
         torch.testing.assert_close(loss.cross_entropy(states, embedding, labels, smoothing), plain)
+
+
+@pytest.mark.parametrize("precision", [torch.bfloat16, torch.float16])
+def test_sixteen_bits_stay_close_on_a_confident_model(precision):
+    """There the loss and its gradients are small differences of large terms."""
+    generator = torch.Generator().manual_seed(0)
+    embedding = 0.3 * torch.randn(2000, 64, generator=generator)
+    labels = torch.randint(20, (3000,), generator=generator)
+    narrow = [each.to(precision).requires_grad_() for each in (1.5 * embedding[labels], embedding)]
+    wide = [each.detach().double().requires_grad_() for each in narrow]
+    fast = loss.cross_entropy(*narrow, labels, 0.1)
+    plain = functional.cross_entropy(
+        wide[0] @ wide[1].T, labels, label_smoothing=0.1, reduction="sum"
+    )
+    assert fast.item() == pytest.approx(plain.item(), rel=0.005)
+    gradients = torch.autograd.grad(fast, narrow), torch.autograd.grad(plain, wide)
+    for rough, exact in zip(*gradients, strict=True):
+        assert (rough - exact).norm() < 0.03 * exact.norm()

@@ -44,7 +44,7 @@ def test_every_parameter_has_one_optimiser_and_muon_has_the_layers_matrices(rand
     names = {parameter: name for name, parameter in model.named_parameters()}
     owners = [
         (names[parameter], isinstance(optimizer, Muon))
-        for optimizer in build_optimizers(model, TrainConfig(), workers)
+        for optimizer in build_optimizers(model, TrainConfig(), workers, torch.float32)
         for parameter in optimizer.param_groups[0]["params"]
     ]
     expected = [(name, "sublayer" in name and name.endswith("weight")) for name in names.values()]

@@ -30,11 +30,6 @@ def test_warmup_steps_replace_the_share_of_the_limit():
     assert schedule.learning_rate(100, Progress(100)) == pytest.approx(0.5)
 
 
-def test_a_warmup_longer_than_the_run_is_pointed_out(caplog):
-    Schedule(TrainConfig(max_steps=20, warmup_steps=4000), 64)
-    assert "never reaches its peak" in caplog.text
-
-
 def test_dropout_and_batches_grow_over_the_ramp():
     ramped = Schedule(TrainConfig(batch_tokens=900, ramp_epochs=2), 64)
     assert [ramped.ramp(epoch) for epoch in range(4)] == [0, 0.5, 1, 1]

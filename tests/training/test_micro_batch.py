@@ -1,0 +1,49 @@
+"""Filler rounds the sizes of a micro-batch, and must change nothing else."""
+
+import numpy as np
+import pytest
+import torch
+
+from mtrain.data.encoded import EncodedPairs, Sentences, starts_of
+from mtrain.devices import Workers
+from mtrain.training.hardware import Team
+from mtrain.training.loss import CHUNK_LOGITS, Objective
+from mtrain.training.micro_batch import MicroBatch
+
+CPU = torch.device("cpu")
+
+
+def random_pairs(seed):
+    generator = np.random.default_rng(seed)
+    sides = []
+    for lengths in generator.integers(1, 20, (2, generator.integers(1, 10)), dtype=np.int32):
+        ids = generator.integers(2, 23, lengths.sum(), dtype=np.int32)
+        sides.append(Sentences(ids, starts_of(lengths), lengths))
+    return EncodedPairs(*sides)
+
+
+def packed(pairs, precision):
+    return MicroBatch.pack(pairs, Team(CPU, Workers(CPU, 1), precision))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_sizes_are_round_in_sixteen_bits_and_exact_otherwise(seed):
+    pairs = random_pairs(seed)
+    rounded, exact = packed(pairs, torch.bfloat16), packed(pairs, torch.float32)
+    for side in (rounded.source, rounded.target):
+        assert (side.layout.rows % 4, side.layout.width % 8, len(side.ids) % 16) == (0, 0, 0)
+    assert exact.tokens == pairs.source.lengths.sum() + pairs.target_tokens
+    assert rounded.pairs == exact.pairs == len(pairs)
+
+
+@pytest.mark.parametrize("pattern", [None, {"band": 1, "global": 1, "random": 2}])
+@pytest.mark.parametrize("seed", range(8))
+def test_filler_changes_neither_loss_nor_gradients(random_model, monkeypatch, seed, pattern):
+    monkeypatch.setitem(CHUNK_LOGITS, "cpu", 100)  # so that some chunks are all filler
+    model = random_model(encoder_attention=pattern, decoder_attention=pattern)
+    objective = Objective(model, start=1, smoothing=0.1, precision=torch.float32)
+    found = []
+    for precision in (torch.bfloat16, torch.float32):
+        loss = objective(packed(random_pairs(seed), precision))
+        found.append((loss, torch.autograd.grad(loss, list(model.parameters()))))
+    torch.testing.assert_close(*found)
