@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.installed
 
-.PHONY: install demo test lint
+.PHONY: install demo test lint bench
 
 install: $(READY)
 
@@ -16,6 +16,10 @@ demo: $(READY)
 	$(BIN)/mtrain train configs/base.yaml --overwrite
 	$(BIN)/mtrain translate --ckpt runs/base "Two dogs play." "The woman has not read the old book."
 	$(BIN)/mtrain evaluate --ckpt runs/base --min-bleu 90
+
+# DATA is a folder that holds multi30k/. It takes over an hour and a half: see docs/performance.md.
+bench: $(READY)
+	$(BIN)/python -m scripts.benchmark --data "$(DATA)" $(OPTIONS)
 
 # Idle OpenMP threads must sleep, or the two test processes slow each other a hundredfold.
 test: $(READY)

@@ -1,6 +1,6 @@
 """Decoding speed: mtrain's engines against Eole's decoder, with the same weights, interleaved.
 
-    python scripts/bench_eole.py --data DATA --model RUN
+    python -m scripts.bench_eole --data DATA --model RUN
 
 RUN has the options of configs/multi30k.yaml, all of which Eole can express. Its weights are copied
 into an Eole model, so both decode the same shape into text of the same length. The first run
@@ -16,9 +16,7 @@ import statistics
 import subprocess
 import sys
 import time
-import venv
 from pathlib import Path
-from typing import Any
 
 import safetensors.torch
 import torch
@@ -28,25 +26,9 @@ from mtrain.files import read_lines, write_json, write_lines
 from mtrain.metrics.scores import Scorer
 from mtrain.storage.model_card import find_model
 from mtrain.storage.model_folder import TrainedModel, load_model
-
-SCRIPTS = Path(__file__).resolve().parent
-TIMED_TRANSLATION = """
-import sys, time, mtrain
-from mtrain.files import Path, read_lines, write_lines
-model, source, output, threads = sys.argv[1:]
-translator = mtrain.Translator.load(model, device="cpu", threads=int(threads))
-start = time.perf_counter()
-write_lines(Path(output), translator.translate(read_lines(Path(source)), beam=5, batch_size=64))
-print(time.perf_counter() - start)
-"""
-
-
-def install_eole(folder: Path) -> Path:
-    if not (folder / "bin/eole").exists():
-        venv.create(folder, with_pip=True)
-        pip = [str(folder / "bin/pip"), "install", "-qc", str(SCRIPTS.parent / "constraints.txt")]
-        subprocess.run([*pip, "torch", "eole==0.6.4", "aiohttp"], check=True)
-    return folder / "bin/eole"
+from scripts.benchmark.jobs import Shape
+from scripts.benchmark.own import TIMED_TRANSLATION
+from scripts.benchmark.peer_eole import Eole, model_settings
 
 
 def eole_weights(model: TrainedModel) -> dict[str, torch.Tensor]:
@@ -91,24 +73,8 @@ def write_eole_model(model: TrainedModel, folder: Path) -> None:
     if options != ("pre", "rotary", "swiglu", False):
         sys.exit("Give a model with the options of configs/multi30k.yaml.")
     pieces[pieces.index("<0x00>")] = "<blank>"  # Eole needs a token for padding
-    shape: dict[str, Any] = {
-        "architecture": "transformer",
-        "hidden_size": config.dim,
-        "heads": config.heads,
-        "transformer_ff": config.ffn_dim,
-        "mlp_activation_fn": "gated-silu",
-        "norm_eps": 1e-6,
-        "share_embeddings": True,
-        "share_decoder_embeddings": True,
-        "encoder": {"layers": config.encoder_layers},
-        "decoder": {"layers": config.decoder_layers},
-        "embeddings": {
-            "word_vec_size": config.dim,
-            "position_encoding_type": "Rotary",
-            "normalize": True,
-        },
-        "rope_config": {"rotary_interleave": False},
-    }
+    sizes = (config.encoder_layers, config.decoder_layers, config.dim, config.ffn_dim, config.heads)
+    shape = model_settings(Shape(*sizes), is_modern=True)
     training = {"compute_dtype": "fp32", "self_attn_backend": "pytorch"}
     specials = {
         "unk_token": "<unk>",
@@ -142,8 +108,7 @@ def run_eole(eole: Path, model: TrainedModel, source: Path, work: Path, threads:
     ids = {piece: token for token, piece in enumerate(pieces)}
     lines = ([ids[piece] for piece in line.split()] for line in read_lines(work / "pieces.de"))
     write_lines(work / "output.de", map(tokenizer.decode, lines))
-    times = re.findall(r"(?:Step 0 time|Subsequent prediction time)[^:]*: ([\d.]+)", log)
-    return sum(map(float, times))
+    return sum(map(float, re.findall(Eole.decoding_time, log)))
 
 
 def run_mtrain(folder: Path, source: Path, work: Path, threads: int) -> float:
@@ -155,7 +120,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--model", type=Path, required=True)
-    parser.add_argument("--work", type=Path, default=Path("runs/bench-eole"))
+    parser.add_argument("--work", type=Path, default=Path("runs/bench"))
     parser.add_argument("--test-set", default="test2016")
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--threads", type=int, default=2)
@@ -164,7 +129,7 @@ def main() -> None:
     references = read_lines(source.with_suffix(".de"))
     model = load_model(find_model(options.model), torch.device("cpu"))
     write_eole_model(model, work / "eole")
-    eole = install_eole(work / "venv")
+    eole = Eole(work / "environments").bin / "eole"
     folders = {
         "Eole": None,
         "torch": options.model,

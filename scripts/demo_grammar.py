@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from random import Random
 from typing import NamedTuple
 
-import demo_lexicon as lexicon
-from demo_lexicon import PEOPLE, THE, VERBS, Case, Determiner, Noun, Pair, Slot, Verb
+from scripts import demo_lexicon as lexicon
+from scripts.demo_lexicon import PEOPLE, THE, VERBS, Case, Determiner, Noun, Pair, Slot, Verb
 
 Construction = Callable[[Random], Pair]
 FIRST, THIRD, PLURAL = range(3)

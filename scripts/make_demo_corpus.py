@@ -9,8 +9,9 @@ from random import Random
 
 import pyarrow
 import pyarrow.parquet
-from demo_grammar import draw_sentence
-from demo_lexicon import Pair
+
+from scripts.demo_grammar import draw_sentence
+from scripts.demo_lexicon import Pair
 
 SEED = 1
 TRAIN_SIZE, VALIDATION_SIZE, TEST_SIZE = 12_000, 200, 500

@@ -37,7 +37,8 @@ def rows(splits):
 
 def test_script_reproduces_the_shipped_rows(splits, tmp_path):
     subprocess.run(
-        [sys.executable, ROOT / "scripts" / "make_demo_corpus.py", "--output", tmp_path],
+        [sys.executable, "-m", "scripts.make_demo_corpus", "--output", tmp_path],
+        cwd=ROOT,
         env=os.environ | {"PYTHONHASHSEED": "random"},
         check=True,
     )

@@ -1,0 +1,1 @@
+"""Benchmarks and tools for working on mtrain. They are not installed with it."""

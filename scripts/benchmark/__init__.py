@@ -1,0 +1,1 @@
+"""mtrain beside Eole, JoeyNMT and Sockeye. `make bench` runs it."""

@@ -1,0 +1,65 @@
+"""mtrain, run as a user runs it."""
+
+import json
+import statistics
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from mtrain.files import read_lines, write_json
+from scripts.benchmark.jobs import REFERENCE, WARMUP_SECONDS, Job, Trained, Translated
+
+RECIPE = Path(__file__).resolve().parents[2] / "configs/multi30k.yaml"
+TIMED_TRANSLATION = """
+import sys, time, mtrain
+from mtrain.files import Path, read_lines, write_lines
+model, source, output, threads = sys.argv[1:]
+translator = mtrain.Translator.load(model, device="cpu", threads=int(threads))
+start = time.perf_counter()
+write_lines(Path(output), translator.translate(read_lines(Path(source)), beam=5, batch_size=64))
+print(time.perf_counter() - start)
+"""
+
+
+class Mtrain:
+    name = "mtrain"
+    has_bfloat16 = True
+
+    def train(self, job: Job) -> Trained:
+        write_json(job.folder / "config.yaml", _config(job))
+        command = [sys.executable, "-m", "mtrain", "train", "config.yaml", "--overwrite"]
+        memory = job.run(command, "train")
+        *whole, last = map(json.loads, read_lines(job.folder / "run/metrics.jsonl"))
+        # On the reference shape these windows hold equally many tokens, so that their harmonic
+        # mean is all tokens over all time.
+        speeds = [each["tokens_per_second"] for each in whole if each["seconds"] > WARMUP_SECONDS]
+        return Trained(statistics.harmonic_mean(speeds), last["epoch"], memory)
+
+    def translate(self, job: Job, split: str) -> Translated:
+        arguments = ["run", job.corpus.raw / f"{split}.en", "output.de", job.threads]
+        job.run([sys.executable, "-c", TIMED_TRANSLATION, *arguments], "translate")
+        seconds = float((job.folder / "translate.out").read_text())
+        return Translated(read_lines(job.folder / "output.de"), seconds)
+
+
+def _config(job: Job) -> dict[str, Any]:
+    raw = job.corpus.raw
+    data = {"train": str(raw / "train"), "valid": str(raw / "val"), "test": None}
+    limit = {"max_minutes": job.seconds / 60, "precision": job.precision}
+    common = {
+        "output_dir": "run",
+        "seed": job.seed,
+        "device": "cpu",
+        "threads": job.threads,
+        "data": data | {"source_lang": "en", "target_lang": "de"},
+    }
+    if not job.is_reference:
+        return common | {"extends": str(RECIPE), "train": limit}
+    adam = {"optimizer": "adamw", "learning_rate": 0.001}
+    return common | {
+        "tokenizer": {"model": str(job.corpus.folder / "tokenizer.model")},
+        "model": asdict(REFERENCE) | {"norm": "pre", "dropout": 0.1},
+        "train": limit | adam | {"batch_tokens": 2048, "log_every": 1},
+        "decode": {"beam": 1, "max_length": 2},  # the peers translate nothing in training
+    }

@@ -1,0 +1,102 @@
+"""The results as a page of the manual."""
+
+import os
+import platform
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import fmean, median
+
+import torch
+
+from scripts.benchmark.results import Results
+
+PAGE = """# Beside Eole, JoeyNMT and Sockeye
+
+`make bench DATA=DATA` wrote this page, on {machine}.
+[Performance](performance.md#the-benchmark) gives the method.
+
+## BLEU for the time spent
+
+![BLEU against minutes of training, for each trainer](benchmark.svg)
+
+Multi30k {split}, English to German, cased, at beam 5. Each figure is the mean over the seeds.
+
+{quality}
+
+## Training speed
+
+The reference shape, in interleaved rounds; medians. mtrain's lead is taken within each round,
+in the same precision. The ceiling is the speed of pure matrix products:
+{ceilings}.
+
+{speed}
+"""
+
+
+def page(results: Results, split: str, threads: int) -> str:
+    return PAGE.format(
+        machine=_machine(threads),
+        split=split,
+        quality=quality_table(results),
+        speed=speed_table(results),
+        ceilings=" and ".join(
+            f"{median(s.gigaflops for s in results.speeds if s.precision == precision):.0f} "
+            f"GFLOPS in {precision}"
+            for precision in dict.fromkeys(each.precision for each in results.speeds)
+        ),
+    )
+
+
+def quality_table(results: Results) -> str:
+    rows = [
+        [
+            trainer,
+            runs[0].precision,
+            f"{minutes:g}",
+            f"{fmean(each.bleu for each in runs):.1f}",
+            ", ".join(f"{each.bleu:.2f}" for each in runs),
+            f"{fmean(each.epochs for each in runs):.1f}",
+            f"{fmean(each.sentences_per_second for each in runs):.0f}",
+        ]
+        for trainer, budgets in results.by_trainer().items()
+        for minutes, runs in budgets.items()
+    ]
+    headings = ["trainer", "precision", "minutes", "BLEU", "each seed", "epochs"]
+    return _table([*headings, "sentences decoded a second"], rows)
+
+
+def speed_table(results: Results) -> str:
+    rows = []
+    for trainer, precision in dict.fromkeys((s.trainer, s.precision) for s in results.speeds):
+        own = {each.round: each.tokens_per_second for each in results.rounds("mtrain", precision)}
+        runs = results.rounds(trainer, precision)
+        ratios = [own[each.round] / each.tokens_per_second for each in runs if each.round in own]
+        rows.append(
+            [
+                trainer,
+                precision,
+                f"{median(each.tokens_per_second for each in runs):,.0f}",
+                ", ".join(f"{each.tokens_per_second:,.0f}" for each in runs),
+                f"{median(ratios):.2f}" if ratios and trainer != "mtrain" else "",
+                f"{median(each.tokens_per_second / each.ceiling for each in runs):.0%}",
+                f"{max(each.memory for each in runs):,.0f} MB",
+            ]
+        )
+    headings = ["trainer", "precision", "target tokens a second", "each round", "mtrain's lead"]
+    return _table([*headings, "share of the ceiling", "peak memory"], rows)
+
+
+def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    head, *body = ("| " + " | ".join(row) + " |" for row in [headings, *rows])
+    return "\n".join([head, "|---" * len(headings) + "|", *body])
+
+
+def _machine(threads: int) -> str:
+    about = Path("/proc/cpuinfo")
+    named = re.search(r"model name\s*: (.+)", about.read_text() if about.exists() else "")
+    return (
+        f"{threads} of {os.cpu_count()} cores ({named[1] if named else platform.machine()}, "
+        f"{torch.backends.cpu.get_cpu_capability()}), with {platform.system()}, "
+        f"Python {platform.python_version()} and torch {torch.__version__}"
+    )
