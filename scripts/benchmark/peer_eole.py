@@ -75,7 +75,7 @@ def model_settings(shape: Shape, is_modern: bool) -> dict[str, Any]:
         "embeddings": {
             "word_vec_size": shape.dim,
             "position_encoding_type": "Rotary" if is_modern else "SinusoidalInterleaved",
-            "normalize": True,
+            "normalize": is_modern,  # its sinusoids scale the embedding themselves
         },
         "rope_config": {"rotary_interleave": False} if is_modern else None,
     }
