@@ -3,7 +3,7 @@
     python -m scripts.benchmark --data DATA
 
 DATA/multi30k holds train, val and test2016, each as .en and .de. The first run installs the peers
-with pip, each in an environment of its own under --work. With the defaults it takes 100 minutes,
+with pip, each in an environment of its own under --work. With the defaults it takes two hours,
 on a machine that does nothing else. Runs that --work already records are not repeated: delete its
 results-*.jsonl to measure afresh.
 """
@@ -18,7 +18,7 @@ from mtrain.config.loading import load_config
 from mtrain.training.hardware import cpu_has_bfloat16
 from scripts.benchmark import ceiling
 from scripts.benchmark.corpus import Corpus
-from scripts.benchmark.jobs import REFERENCE, REFERENCE_VOCABULARY, Job, Trainer
+from scripts.benchmark.jobs import REFERENCE, REFERENCE_VOCABULARY, WARMUP_SECONDS, Job, Trainer
 from scripts.benchmark.own import RECIPE, Mtrain
 from scripts.benchmark.peer_eole import Eole
 from scripts.benchmark.peer_joeynmt import JoeyNMT
@@ -33,7 +33,7 @@ TRAINERS: dict[str, Callable[[Path], Trainer]] = {
     "Sockeye": Sockeye,
     "JoeyNMT": JoeyNMT,
 }
-SPEED_SECONDS = 20
+SPEED_SECONDS = 16  # after the warm-up
 
 
 def measure_speed(
@@ -54,7 +54,8 @@ def measure_speed(
             if results.has_speed(trainer.name, precision, number):
                 continue
             folder = _emptied(options.work / f"{trainer.name}-reference")
-            job = Job(folder, corpus, SPEED_SECONDS, number, options.threads, precision, True)
+            seconds = WARMUP_SECONDS[precision] + SPEED_SECONDS
+            job = Job(folder, corpus, seconds, number, options.threads, precision, True)
             before = ceiling.peak_flops(options.threads, precision)
             speed, _, memory = trainer.train(job)
             flops = fmean([before, ceiling.peak_flops(options.threads, precision)])

@@ -1,6 +1,6 @@
 """Runs a peer's own trainer, in the peer's environment, against the clock.
 
-    python clocked.py PEER SECONDS RATE ARGUMENTS...
+    python clocked.py PEER SECONDS RATE LEAST_WARMUP_SECONDS ARGUMENTS...
 
 No peer can fit its learning rate to a time limit, so each gets mtrain's schedule from here. Their
 logs count tokens in three different ways, so the real target tokens are counted here too.
@@ -25,8 +25,9 @@ WARMUP_SHARE, DECAY_SHARE = 0.05, 0.7
 class Clock:
     """Starts with the first batch."""
 
-    def __init__(self, limit: float, rate: float) -> None:
+    def __init__(self, limit: float, rate: float, least_warmup: float) -> None:
         self._limit, self._rate = limit, rate
+        self._warmup = max(WARMUP_SHARE, least_warmup / limit)
         self._began, self._tokens = 0.0, 0
         self.marks: list[tuple[float, int]] = []
         register_optimizer_step_pre_hook(self._set_rate)
@@ -43,7 +44,7 @@ class Clock:
     def _set_rate(self, optimizer: Any, *_: object) -> None:
         done = (time.perf_counter() - self._began) / self._limit
         for group in optimizer.param_groups:
-            group["lr"] = self._rate * max(0, min(done / WARMUP_SHARE, 1, (1 - done) / DECAY_SHARE))
+            group["lr"] = self._rate * max(0, min(done / self._warmup, 1, (1 - done) / DECAY_SHARE))
 
     def _mark(self, *_: object) -> None:
         self.marks.append((time.perf_counter() - self._began, self._tokens))
@@ -100,7 +101,7 @@ def run_sockeye(clock: Clock) -> None:
 
 
 if __name__ == "__main__":
-    _, peer, seconds, rate, *sys.argv[1:] = sys.argv
-    the_clock = Clock(float(seconds), float(rate))
+    _, peer, seconds, rate, warmup, *sys.argv[1:] = sys.argv
+    the_clock = Clock(float(seconds), float(rate), float(warmup))
     {"Eole": run_eole, "JoeyNMT": run_joeynmt, "Sockeye": run_sockeye}[peer](the_clock)
     Path("marks.json").write_text(json.dumps(the_clock.marks))

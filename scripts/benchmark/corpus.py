@@ -12,7 +12,7 @@ SPECIAL = ["<pad>", "<unk>", "<s>", "</s>"]
 
 
 class Corpus:
-    """mtrain reads `raw` with `folder`/tokenizer.model. The peers read the subwords in `folder`."""
+    """mtrain reads the text in `raw`, and the peers read the subwords in `folder`."""
 
     def __init__(self, raw: Path, work: Path, vocab_size: int) -> None:
         self.raw, self.folder = raw, work / f"subwords-{vocab_size}"

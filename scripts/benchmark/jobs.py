@@ -22,7 +22,8 @@ class Shape:
 
 REFERENCE = Shape(3, 3, dim=256, ffn_dim=1024)
 REFERENCE_VOCABULARY = 8000
-WARMUP_SECONDS = 4  # left out of a speed
+# Left out of a speed. In bfloat16, a trainer is slow until it has compiled a kernel for each size.
+WARMUP_SECONDS = {"float32": 4, "bfloat16": 44}
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,10 @@ class Job:
     threads: int
     precision: str  # of the matrix products
     is_reference: bool = False  # the reference shape; otherwise the trainer's own best settings
+
+    @property
+    def warmup(self) -> float:
+        return WARMUP_SECONDS[self.precision] if self.is_reference else 0
 
     def run(self, command: Sequence[object], log: str, text: str = "") -> float:
         """Run a command on the job's threads. Returns its peak resident memory in MB."""

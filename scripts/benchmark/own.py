@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from mtrain.files import read_lines, write_json
-from scripts.benchmark.jobs import REFERENCE, WARMUP_SECONDS, Job, Trained, Translated
+from scripts.benchmark.jobs import REFERENCE, Job, Trained, Translated
 
 RECIPE = Path(__file__).resolve().parents[2] / "configs/multi30k.yaml"
 TIMED_TRANSLATION = """
@@ -30,11 +30,11 @@ class Mtrain:
         write_json(job.folder / "config.yaml", _config(job))
         command = [sys.executable, "-m", "mtrain", "train", "config.yaml", "--overwrite"]
         memory = job.run(command, "train")
-        *whole, last = map(json.loads, read_lines(job.folder / "run/metrics.jsonl"))
+        windows = [json.loads(line) for line in read_lines(job.folder / "run/metrics.jsonl")]
         # On the reference shape these windows hold equally many tokens, so that their harmonic
         # mean is all tokens over all time.
-        speeds = [each["tokens_per_second"] for each in whole if each["seconds"] > WARMUP_SECONDS]
-        return Trained(statistics.harmonic_mean(speeds), last["epoch"], memory)
+        speeds = [each["tokens_per_second"] for each in windows if each["seconds"] > job.warmup]
+        return Trained(statistics.harmonic_mean(speeds), windows[-1]["epoch"], memory)
 
     def translate(self, job: Job, split: str) -> Translated:
         arguments = ["run", job.corpus.raw / f"{split}.en", "output.de", job.threads]

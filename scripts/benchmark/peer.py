@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from mtrain.files import read_lines
-from scripts.benchmark.jobs import REFERENCE, WARMUP_SECONDS, Job, Shape, Trained, Translated
+from scripts.benchmark.jobs import REFERENCE, Job, Shape, Trained, Translated
 
 HERE = Path(__file__).resolve().parent
 SMALL = Shape(3, 2, dim=128, ffn_dim=256)
@@ -24,6 +24,7 @@ class Settings:
     dropout: float
     batch_size: int  # in the peer's own unit, which counts padding
     batches_an_update: int = 1
+    least_warmup: float = 0  # seconds
 
 
 class Peer(ABC):
@@ -59,10 +60,11 @@ class Peer(ABC):
 
     def train(self, job: Job) -> Trained:
         settings = self.settings(job)
-        clocked = [self.bin / "python", HERE / "clocked.py", self.name, job.seconds, settings.rate]
+        schedule = [job.seconds, settings.rate, settings.least_warmup]
+        clocked = [self.bin / "python", HERE / "clocked.py", self.name, *schedule]
         memory = job.run([*clocked, *self.training_arguments(job, settings)], "train")
         marks = json.loads((job.folder / "marks.json").read_text())
-        (began, before), *_, (ended, tokens) = (each for each in marks if each[0] > WARMUP_SECONDS)
+        (began, before), *_, (ended, tokens) = (each for each in marks if each[0] > job.warmup)
         speed = (tokens - before) / (ended - began)
         return Trained(speed, tokens / job.corpus.target_tokens(), memory)
 

@@ -12,7 +12,9 @@ class JoeyNMT(Peer):
     name = "JoeyNMT"
     installs: ClassVar = ["torch joeynmt==2.3.0 importlib_metadata"]  # the last is undeclared
     reference_batches = (520, 8)
-    tuned = Settings(SMALL, rate=0.005, dropout=0.0, batch_size=700, batches_an_update=2)
+    tuned = Settings(
+        SMALL, rate=0.005, dropout=0.0, batch_size=700, batches_an_update=2, least_warmup=35
+    )
     decoding_time = r"Generation took ([\d.]+)"
 
     def training_arguments(self, job: Job, settings: Settings) -> list[str]:

@@ -14,7 +14,7 @@ class Sockeye(Peer):
         "--no-deps sockeye==3.1.34",  # it asks for torch 1, and runs on today's
     ]
     reference_batches = (1024, 2)
-    tuned = Settings(SMALL, rate=0.003, dropout=0.05, batch_size=1024)
+    tuned = Settings(SMALL, rate=0.003, dropout=0.05, batch_size=1024, least_warmup=35)
     decoding_time = r"Total time: ([\d.]+)"
 
     def training_arguments(self, job: Job, settings: Settings) -> list[str]:
@@ -54,7 +54,6 @@ class Sockeye(Peer):
             switches.append("transformer-feed-forward-use-glu")
             options |= {
                 "transformer-activation-type": "swish1",
-                "transformer-feed-forward-num-hidden": 2 * shape.ffn_dim,  # half are the gate
                 "gradient-clipping-type": "norm",
             }
         return [f"--{each}" for each in switches] + [f"--{k}={v}" for k, v in options.items()]

@@ -9,7 +9,8 @@ import torch
 from torch.utils.flop_counter import FlopCounterMode
 
 from mtrain.model.packing import pack
-from scripts.benchmark import ceiling, tables
+from mtrain.training import schedule
+from scripts.benchmark import ceiling, clocked, tables
 from scripts.benchmark.__main__ import plan_runs
 from scripts.benchmark.jobs import Shape
 from scripts.benchmark.plot import plot
@@ -67,6 +68,11 @@ def test_the_plot_has_a_point_for_each_mean_at_its_height(results):
 def test_a_stopped_benchmark_knows_what_is_done(results):
     assert results.has_speed("Eole", "float32", 3) and not results.has_speed("Eole", "bfloat16", 3)
     assert results.has_quality("mtrain", 2, 2) and not results.has_quality("mtrain", 10, 2)
+
+
+def test_the_peers_get_mtrains_own_schedule():
+    for share in ("WARMUP_SHARE", "DECAY_SHARE"):
+        assert getattr(clocked, share) == getattr(schedule, share)
 
 
 def test_the_seeds_of_mtrain_alternate_with_the_peers():
