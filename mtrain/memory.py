@@ -25,6 +25,8 @@ def keep_freed_memory() -> None:
     libc = ctypes.CDLL(None)
     libc.mallopt(TRIM_THRESHOLD, 2**30)
     libc.mallopt(MMAP_THRESHOLD, 2**25)
+    if not hasattr(mmap, "MADV_HUGEPAGE"):
+        return
 
     # Grow the heap by one large block, ask for huge pages there, and leave it for tensors to use.
     libc.valloc.restype = ctypes.c_void_p

@@ -44,6 +44,12 @@ def describe_hardware(config: Hardware, processes: Processes) -> str:
     return text if processes.count == 1 else f"{text}, as one of {processes.count} processes"
 
 
+def describe_precision(config: Config, processes: Processes) -> str:
+    """Nothing for float32."""
+    precision = _precision(config, _own_device(config.device, processes), processes)
+    return "" if precision == torch.float32 else f", in {str(precision).removeprefix('torch.')}"
+
+
 def _own_device(name: str, processes: Processes) -> torch.device:
     """As named, but each process on a machine takes a GPU of its own."""
     device = choose_device(name)

@@ -14,7 +14,8 @@ from mtrain.data.encoded import EncodedPairs
 from mtrain.model.attention import CrossAttention
 from mtrain.model.transformer import Transformer
 
-SAMPLE_TOKENS = 500_000  # on the target side
+SAMPLE_TOKENS = 500_000  # on the longer side
+MAX_DIRECTIONS = 256
 POWER_STEPS = 4
 NOISE = 0.3  # the random part of an embedding, which tells apart subwords that always come together
 COPY_STRENGTH = 0.6
@@ -35,7 +36,8 @@ def give_head_start(model: Transformer, pairs: EncodedPairs) -> None:
 
 
 def _sample(pairs: EncodedPairs, seed: int) -> EncodedPairs:
-    count = min(len(pairs), max(1, SAMPLE_TOKENS * len(pairs) // pairs.target_tokens))
+    tokens = max(int(pairs.source.lengths.sum()), pairs.target_tokens)
+    count = min(len(pairs), max(1, SAMPLE_TOKENS * len(pairs) // tokens))
     return pairs.select(np.sort(np.random.default_rng(seed).choice(len(pairs), count, False)))
 
 
@@ -68,10 +70,11 @@ def _main_directions(matrix: Tensor, dim: int, generator: torch.Generator) -> Te
     def random(*size: int) -> Tensor:
         return torch.randn(size, generator=generator, dtype=matrix.dtype)
 
-    kept = min(dim, len(matrix) - 1)
+    kept = min(dim, MAX_DIRECTIONS, len(matrix) - 1)
     matrix, transposed = matrix.coalesce(), matrix.T.coalesce()
     vectors = random(len(matrix), 1 + kept)
     for _ in range(POWER_STEPS):
         # In a tiny corpus, the last term keeps the spare vectors from being rounding errors.
         vectors = orthonormal(matrix @ (transposed @ vectors) + 1e-3 * vectors)
+    vectors[matrix.indices()[0].bincount(minlength=len(matrix)) == 0] = 0  # subwords in no pair
     return vectors[:, 1:] @ orthonormal(random(dim, kept)).T  # spread evenly over the features

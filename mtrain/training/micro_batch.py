@@ -11,6 +11,9 @@ from mtrain.model.packing import Packed, pack
 from mtrain.training.hardware import Team
 
 ROUND_ROWS, ROUND_WIDTH, ROUND_TOKENS = 4, 8, 16
+ROUND_UP_TO = (
+    128  # tokens a sentence; beside longer ones, filler rows would cost more than they save
+)
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,8 @@ class MicroBatch:
     def pack(cls, pairs: EncodedPairs, team: Team) -> "MicroBatch":
         sides = [pairs.source.arrays(), pairs.target.arrays()]
         # For 16-bit products, a CPU compiles code for each new size. Round sizes soon come again.
-        if team.device.type == "cpu" and team.precision != torch.float32:
+        compiles = team.device.type == "cpu" and team.precision != torch.float32
+        if compiles and pairs.widths.max() <= ROUND_UP_TO:
             rows = ROUND_ROWS - len(pairs) % ROUND_ROWS
             source, target = (_pack_with_filler(side, rows, team.device) for side in sides)
         else:

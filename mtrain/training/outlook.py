@@ -8,7 +8,7 @@ import torch
 from mtrain.config.schema import Config
 from mtrain.devices import choose_device, count_threads
 from mtrain.model.transformer import Transformer
-from mtrain.training.hardware import describe_hardware
+from mtrain.training.hardware import describe_hardware, describe_precision
 from mtrain.training.processes import Processes
 
 log = logging.getLogger(__name__)
@@ -27,7 +27,7 @@ def describe_model(config: Config, vocab_size: int, parameters: int, processes: 
     return (
         f"{config.model.encoder_layers}+{config.model.decoder_layers} layers, dim "
         f"{config.model.dim}, {vocab_size:,} subwords, {parameters:,} parameters; "
-        f"{describe_hardware(config, processes)}"
+        f"{describe_hardware(config, processes)}{describe_precision(config, processes)}"
     )
 
 

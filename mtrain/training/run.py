@@ -9,7 +9,7 @@ import torch
 
 from mtrain.data.encoded import Lengths
 from mtrain.data.prepare import PreparedData
-from mtrain.devices import count_threads
+from mtrain.devices import Workers, count_threads
 from mtrain.errors import TO_RESUME, Stopped
 from mtrain.events import Listener
 from mtrain.model.transformer import Transformer
@@ -90,7 +90,8 @@ def _first_weights(start: Start, card: ModelCard, data: PreparedData) -> Transfo
         transformer.load_state_dict(trained.state_dict())
     else:
         transformer.initialise()
-        give_head_start(transformer, data.train)
+        with Workers(torch.device("cpu"), count_threads(start.config.threads), at_most=1):
+            give_head_start(transformer, data.train)
     return transformer
 
 

@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from mtrain.config.loading import load_config
-from mtrain.training.hardware import assemble_team
+from mtrain.training.hardware import assemble_team, describe_precision
 from mtrain.training.processes import Processes
 
 
@@ -25,3 +25,5 @@ def test_a_cpu_takes_bfloat16_only_where_it_pays(
     config = load_config(project, {"model.dim": dim, "train.precision": setting})
     with assemble_team(config, Processes(), pairs_an_update=10) as team:
         assert team.precision == expected
+    said = ", in bfloat16" if expected == torch.bfloat16 else ""
+    assert describe_precision(config, Processes()) == said

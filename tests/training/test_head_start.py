@@ -49,7 +49,7 @@ def test_the_untrained_model_favours_the_translation_of_its_source(norm):
     assert logits[:, WORDS:start].argmax(dim=1).tolist() == list(range(WORDS))
 
 
-@pytest.mark.parametrize(("count", "dim"), [(1, 32), (3, 32), (200, 256)])
+@pytest.mark.parametrize(("count", "dim"), [(1, 32), (3, 32), (200, 256), (200, 512)])
 def test_every_subword_gets_an_embedding_of_its_own_however_small_the_corpus(count, dim):
     embedding = started(corpus(count), dim=dim).embedding.detach()
     assert embedding.norm(dim=1) == pytest.approx(np.full(len(embedding), 0.4), rel=0.05)

@@ -36,6 +36,13 @@ def test_sizes_are_round_in_sixteen_bits_and_exact_otherwise(seed):
     assert rounded.pairs == exact.pairs == len(pairs)
 
 
+def test_a_document_gets_no_filler_rows_as_wide_as_itself():
+    lengths = np.array([1001], np.int32)
+    document = Sentences(np.full(1001, 5, np.int32), starts_of(lengths), lengths)
+    layout = packed(EncodedPairs(document, document), torch.bfloat16).source.layout
+    assert (layout.rows, layout.width) == (1, 1001)
+
+
 @pytest.mark.parametrize("pattern", [None, {"band": 1, "global": 1, "random": 2}])
 @pytest.mark.parametrize("seed", range(8))
 def test_filler_changes_neither_loss_nor_gradients(random_model, monkeypatch, seed, pattern):
