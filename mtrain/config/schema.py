@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from mtrain.config.corpora import BuiltinCorpus, Corpora, Corpus, HeldOutOrCorpora, weight_of
 from mtrain.config.values import (
@@ -132,6 +132,10 @@ class ModelConfig(Section):
             )
         return self
 
+    @property
+    def has_dropout(self) -> bool:
+        return any([self.dropout, self.attention_dropout, self.activation_dropout])
+
 
 class TrainConfig(Section):
     max_steps: Count | None = None
@@ -145,6 +149,7 @@ class TrainConfig(Section):
     warmup_steps: Count | None = None
     weight_decay: Rate = 0.01
     label_smoothing: Rate = 0.1
+    consistency: Annotated[float, Field(ge=0, le=100)] = 0
     clip_norm: Positive | None = 1.0
     average_decay: Rate | None = None
     batch_tokens: Count = 4096
@@ -179,3 +184,14 @@ class Config(Hardware):
     model: ModelConfig = ModelConfig()
     train: TrainConfig = TrainConfig()
     decode: DecodeConfig = DecodeConfig()
+
+    @field_validator("train")
+    @classmethod
+    def _passes_differ(cls, train: TrainConfig, info: ValidationInfo) -> TrainConfig:
+        model = info.data.get("model")  # absent if it has an error of its own
+        if train.consistency and model and not model.has_dropout:
+            raise ValueError(
+                "consistency compares two passes that differ by their dropout. Set model.dropout "
+                "above 0, or train.consistency to 0"
+            )
+        return train

@@ -47,7 +47,7 @@ class Gradients:
         is_narrow = team.device.type == "cpu" and model.config.dim <= NARROW_DIM
         suitable = MICRO_BATCH_TOKENS[team.device.type] * (2 if is_narrow else 1)
         self.micro_tokens = config.micro_batch_tokens or suitable
-        self._margin = 1
+        self._margin, self._consistency = 1, config.consistency
         # Workers that added to one `.grad` would do so in any order, so each has its own.
         models = [model, *(_sharing_weights(model) for _ in range(team.workers.count - 1))]
         self._objectives: list[nn.Module] = [
@@ -105,6 +105,8 @@ class Gradients:
         processes, workers = self._team.processes, self._team.workers
         # DistributedDataParallel divides by the number of processes, and the mean is over tokens.
         weight = scale * processes.count / batch.pairs.target_tokens
+        # A second pass is not worth its time while dropout is still on its way up.
+        consistency = self._consistency if dropout == 1 else 0
         shares = batch.shares
         if not shares:  # fewer pairs than processes; but every process must join the exchange
             stand_in = MicroBatch.pack(batch.pairs.select(np.arange(1)), self._team)
@@ -121,7 +123,7 @@ class Gradients:
                     objective.no_sync() if holds_back else nullcontext(),  # type: ignore[operator]
                     dropout_noise(seed, dropout, self._team.device),
                 ):
-                    loss = objective(micro_batch)
+                    loss = objective(micro_batch, consistency)
                     (loss * weight).backward()
                 losses.append(loss.detach())
             return torch.stack(losses).sum()

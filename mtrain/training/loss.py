@@ -24,25 +24,39 @@ class Objective(nn.Module):
         self.model, self._start = model, start
         self._smoothing, self._precision = smoothing, precision
 
-    def forward(self, batch: MicroBatch) -> Tensor:
-        labels = batch.target.ids
-        embedding: Tensor = self.model.embedding
-        shifted = labels.roll(1).masked_fill(batch.target.positions == 0, self._start)
+    def forward(self, batch: MicroBatch, consistency: float = 0) -> Tensor:
+        """With `consistency`, the mean of two passes, each under dropout of its own."""
+        labels, embedding = batch.target.ids[: batch.labels], self.model.embedding
+        if not consistency:
+            return cross_entropy(self._states(batch), embedding, labels, self._smoothing)
+        twins = torch.stack([self._states(batch), self._states(batch)], dim=1).flatten(0, 1)
+        labels = labels.repeat_interleave(2)
+        return cross_entropy(twins, embedding, labels, self._smoothing, consistency) / 2
+
+    def _states(self, batch: MicroBatch) -> Tensor:
+        ids = batch.target.ids
+        shifted = ids.roll(1).masked_fill(batch.target.positions == 0, self._start)
         is_mixed = self._precision != torch.float32
-        with torch.autocast(labels.device.type, self._precision) if is_mixed else nullcontext():
+        with torch.autocast(ids.device.type, self._precision) if is_mixed else nullcontext():
             states = self.model(batch.source, replace(batch.target, ids=shifted))
-        if is_mixed:
-            states, embedding = states.to(self._precision), embedding.to(self._precision)
-        return cross_entropy(states, embedding, labels[: batch.labels], self._smoothing)
+        return states.to(self._precision) if is_mixed else states
 
 
-def cross_entropy(states: Tensor, embedding: Tensor, labels: Tensor, smoothing: float) -> Tensor:
+def cross_entropy(
+    states: Tensor, embedding: Tensor, labels: Tensor, smoothing: float, consistency: float = 0
+) -> Tensor:
     """The summed cross-entropy of the logits `states @ embedding.T` against smoothed labels.
 
     The label keeps 1 - smoothing of its probability, and the rest is spread over the vocabulary.
     States beyond the last label are filler, and count for nothing.
+
+    With `consistency`, rows 2i and 2i + 1 are twins: two predictions of one token. The gradient,
+    but not the sum, then includes that weight times each twin's divergence from the other, which
+    it takes as given.
     """
-    return _CrossEntropy.apply(states, embedding, labels, smoothing, torch.is_grad_enabled())
+    return _CrossEntropy.apply(
+        states, embedding.to(states.dtype), labels, smoothing, consistency, torch.is_grad_enabled()
+    )
 
 
 class _CrossEntropy(torch.autograd.Function):
@@ -59,6 +73,7 @@ class _CrossEntropy(torch.autograd.Function):
         embedding: Tensor,
         labels: Tensor,
         smoothing: float,
+        consistency: float,
         with_gradients: bool,
     ) -> Tensor:
         exact = torch.promote_types(states.dtype, torch.float32)
@@ -70,7 +85,7 @@ class _CrossEntropy(torch.autograd.Function):
         embedding_gradient = (-smoothing / len(embedding) * state_sum).to(states)
         embedding_gradient = embedding_gradient.repeat(len(embedding), 1)
 
-        for rows in _chunks(states, len(embedding)):
+        for rows in _chunks(states, len(embedding), 2 if consistency else 1):
             wanted = labels[rows, None]
             logits = states[rows] @ embedding.T
             errors = logits.softmax(dim=1)  # so far, the gradient of logsumexp
@@ -79,6 +94,10 @@ class _CrossEntropy(torch.autograd.Function):
             total += (logits.amax(dim=1) - probabilities.amax(dim=1).to(exact).log()).sum()
             total -= (1 - smoothing) * logits.gather(1, wanted).sum(dtype=exact)
             if with_gradients:
+                if consistency:
+                    gap = errors[0::2] - errors[1::2]
+                    errors[0::2].add_(gap, alpha=consistency)
+                    errors[1::2].sub_(gap, alpha=consistency)
                 at_labels = errors.gather(1, wanted).to(exact) - (1 - smoothing)
                 errors.scatter_(1, wanted, at_labels.to(errors))
                 errors[len(wanted) :] = 0
@@ -90,10 +109,10 @@ class _CrossEntropy(torch.autograd.Function):
     @staticmethod
     def backward(context: Any, scale: Tensor) -> tuple[Tensor | None, ...]:
         state_gradient, embedding_gradient = context.saved_tensors
-        return state_gradient.mul_(scale), embedding_gradient.mul_(scale), None, None, None
+        return state_gradient.mul_(scale), embedding_gradient.mul_(scale), None, None, None, None
 
 
-def _chunks(states: Tensor, vocab_size: int) -> list[slice]:
+def _chunks(states: Tensor, vocab_size: int, together: int) -> list[slice]:
     count = math.ceil(len(states) * vocab_size / CHUNK_LOGITS["cpu" if states.is_cpu else "gpu"])
-    size = math.ceil(len(states) / count)
+    size = together * math.ceil(len(states) / count / together)
     return [slice(start, start + size) for start in range(0, len(states), size)]

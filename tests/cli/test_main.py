@@ -33,7 +33,8 @@ def test_torch_is_not_imported(project, arguments, code):
 
 def test_init_prints_a_recipe(cli, refused):
     assert cli("init").out == (ROOT / "configs/base.yaml").read_text("utf-8")
-    assert "base, long-context, multi30k, wmt14-en-de, zh-en" in refused("init", "../pyproject")
+    names = "base, long-context, multi30k, multi30k-best, wmt14-en-de, zh-en"
+    assert names in refused("init", "../pyproject")
 
 
 def test_the_version(cli):

@@ -101,6 +101,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [{f'*a{n - 1}, ' * 9}]\n" for 
         ("model:\n  dim: 100", "line 5: model: dim (100) must be a multiple of heads (8)"),
         ("model: {dim: 24, positions: rotary}", "(3) must be even"),
         ("model: {norm: both}", "model.norm: should be 'post' or 'pre', not 'both'"),
+        ("model: {dropout: 0}\ntrain: {consistency: 1}", "line 6: train: consistency compares"),
         ("model: big", "line 5: model: should be a section"),
         ("train: {max_steps: 1.5}", "train.max_steps: should be a valid integer, not '1.5'"),
         ("  valid: 0", "line 5: data.valid: should be greater than or equal to 1"),

@@ -8,6 +8,7 @@ from torch.nn import functional
 from mtrain.config.schema import TrainConfig
 from mtrain.data.encoded import EncodedPairs, Sentences
 from mtrain.devices import Workers
+from mtrain.model.dropout import dropout_noise
 from mtrain.model.packing import pack
 from mtrain.training.hardware import Team
 from mtrain.training.learner import Learner
@@ -27,12 +28,14 @@ def sentences(seed):
 PAIRS = EncodedPairs(sentences(0), sentences(1))
 
 
+def plain_logits(model, pairs):
+    inputs = [[START, *ids[:-1]] for ids in pairs.target.arrays()]
+    return model.logits(model(pack(pairs.source.arrays(), CPU), pack(inputs, CPU)))
+
+
 def plain_loss(model, smoothing):
-    targets = PAIRS.target.arrays()
-    inputs = [[START, *ids[:-1]] for ids in targets]
-    logits = model.logits(model(pack(PAIRS.source.arrays(), CPU), pack(inputs, CPU)))
-    labels = torch.from_numpy(np.concatenate(targets)).long()
-    return functional.cross_entropy(logits, labels, label_smoothing=smoothing)
+    labels = torch.from_numpy(np.concatenate(PAIRS.target.arrays())).long()
+    return functional.cross_entropy(plain_logits(model, PAIRS), labels, label_smoothing=smoothing)
 
 
 @pytest.mark.parametrize("micro_batch_tokens", [1, 40, 10_000])
@@ -61,6 +64,29 @@ def test_updates_equal_a_plain_loop_however_they_are_shared(
             summed = learner.update(learner.gradients.prepare(PAIRS), step, rate=0.01, dropout=1)
             assert summed / PAIRS.target_tokens == pytest.approx(expected.item())
     torch.testing.assert_close(model.state_dict(), plain.state_dict(), atol=1e-6, rtol=0)
+
+
+def test_consistency_pulls_two_passes_together_once_dropout_is_full(random_model):
+    model = random_model(dropout=0.3).train()
+    pairs = PAIRS.select(PAIRS.widths.argsort(kind="stable"))  # the order of a micro-batch
+    labels = torch.from_numpy(np.concatenate(pairs.target.arrays())).long()
+
+    def expected(strength, passes, weight):
+        with dropout_noise((0, 1, 0, 0), strength, CPU):
+            logs = [plain_logits(model, pairs).log_softmax(dim=1) for _ in range(passes)]
+        losses = [
+            functional.cross_entropy(own, labels, label_smoothing=0.1)
+            + weight * functional.kl_div(own, other.detach().exp(), reduction="batchmean")
+            for own, other in zip(logs, reversed(logs), strict=True)
+        ]
+        return torch.autograd.grad(sum(losses) / passes, list(model.parameters()))
+
+    with Workers(CPU, 1) as workers:
+        learner = Learner(model, START, TrainConfig(consistency=2), 0, Team(CPU, workers))
+        for strength, passes, weight in [(0.5, 1, 0), (1, 2, 2)]:
+            learner.gradients.compute(learner.gradients.prepare(pairs), 1, strength)
+            found = tuple(each.grad for each in model.parameters())
+            torch.testing.assert_close(found, expected(strength, passes, weight))
 
 
 def test_the_validation_loss_has_no_smoothing_and_no_dropout(random_model):
@@ -96,8 +122,8 @@ def failing_above(monkeypatch, most_tokens, message="CUDA out of memory."):
     """Let a pass run out of memory, half-way through its gradients, if it has too many tokens."""
     forward = Objective.forward
 
-    def limited(objective, batch):
-        loss = forward(objective, batch)
+    def limited(objective, batch, *more):
+        loss = forward(objective, batch, *more)
         if batch.tokens > most_tokens:
             loss.backward()
             raise torch.OutOfMemoryError(message)

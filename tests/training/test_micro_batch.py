@@ -43,14 +43,17 @@ def test_a_document_gets_no_filler_rows_as_wide_as_itself():
     assert (layout.rows, layout.width) == (1, 1001)
 
 
+@pytest.mark.parametrize("consistency", [0, 2])
 @pytest.mark.parametrize("pattern", [None, {"band": 1, "global": 1, "random": 2}])
 @pytest.mark.parametrize("seed", range(8))
-def test_filler_changes_neither_loss_nor_gradients(random_model, monkeypatch, seed, pattern):
+def test_filler_changes_neither_loss_nor_gradients(
+    random_model, monkeypatch, seed, pattern, consistency
+):
     monkeypatch.setitem(CHUNK_LOGITS, "cpu", 100)  # so that some chunks are all filler
     model = random_model(encoder_attention=pattern, decoder_attention=pattern)
     objective = Objective(model, start=1, smoothing=0.1, precision=torch.float32)
     found = []
     for precision in (torch.bfloat16, torch.float32):
-        loss = objective(packed(random_pairs(seed), precision))
+        loss = objective(packed(random_pairs(seed), precision), consistency)
         found.append((loss, torch.autograd.grad(loss, list(model.parameters()))))
     torch.testing.assert_close(*found)
