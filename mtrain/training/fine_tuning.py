@@ -30,7 +30,13 @@ def with_shape_of(base: ModelConfig, config: Config) -> Config:
                 f"model.{key} is {value}, but {getattr(base, key)} in {config.train.init_from}, "
                 "whose shape train.init_from takes over. Remove the key."
             )
-    return config.model_copy(update={"model": base.model_copy(update=given)})
+    model = base.model_copy(update=given)
+    if config.train.consistency and not model.has_dropout:
+        raise InputError(
+            f"train.consistency needs dropout, and {config.train.init_from} has none to take over. "
+            "Set model.dropout above 0, or train.consistency to 0."
+        )
+    return config.model_copy(update={"model": model})
 
 
 def find_base(init_from: Path) -> Path:

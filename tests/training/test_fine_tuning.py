@@ -52,6 +52,7 @@ def test_what_cannot_be_taken_over_is_refused(cli, refused, tuning):
     assert "model.dim is 64, but 32 in base" in refused(*tuning, "--set", "model.dim=64")
     assert "train.init_from: absent is not" in refused(*tuning, "--set", "train.init_from=absent")
     assert "is not the tokenizer of" in refused(*tuning, "--set", "tokenizer.model=train.en")
+    assert "needs dropout, and base has none" in refused(*tuning, "--set", "train.consistency=2")
     assert not Path("runs").exists()
     swapped = ["--set", "data.source_lang=de", "--set", "data.target_lang=en", "--dry-run"]
     assert "translates en to de, and this run de to en" in cli(*tuning, *swapped).err

@@ -106,8 +106,9 @@ def test_the_folder_as_a_kill_leaves_it_at_any_moment(cli, arguments, outcome, m
         ["train.average_decay=0.9", "model.attention_dropout=0.1"],
         ["train.optimizer=adamw", "train.max_steps=null", "train.max_epochs=2.2", "threads=1"],
         ["train.precision=float16", "model.encoder_attention={random: 1}", "train.max_steps=20"],
+        ["train.precision=bfloat16", "train.consistency=2", "model.dropout=0.1"],
     ],
-    ids=["average", "epochs", "float16"],
+    ids=["average", "epochs", "float16", "consistency"],
 )
 def test_stops_change_nothing(cli, arguments, outcome, stop_at, keys):
     cli(*arguments("unbroken", *LONG, *keys))
