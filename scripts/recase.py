@@ -3,7 +3,8 @@
     python scripts/recase.py DATA/multi30k/train.de tokenised.de cased.de
 
 Each word takes the form that it most often has inside a sentence of the first file. A word that
-is not there gets a capital, as in German it is most likely a noun.
+is not there gets a capital, as in German it is most likely a noun. Quotation marks keep
+the blanks around them.
 """
 
 import argparse

@@ -34,7 +34,7 @@ class Transformer(nn.Module):
         self.decoder_norm = layer_norm(config.dim) if config.norm == "pre" else nn.Identity()
 
     def initialise(self) -> None:
-        """Draw the weights that training starts from.
+        """Draw random weights, some of which `training/head_start.py` then improves on.
 
         Each sub-layer's last matrix is zero, so that every layer starts by changing nothing.
         """
