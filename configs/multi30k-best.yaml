@@ -29,7 +29,7 @@ model:
   dropout: 0.2
 
 train:
-  max_epochs: 30          # the learning rate falls to zero on the way to the nearer limit
+  max_epochs: 60          # the learning rate falls to zero on the way to the nearer limit
   max_minutes: 58
   optimizer: muon
   learning_rate: 0.02
