@@ -69,9 +69,18 @@ def trained_run(tmp_path_factory):
     config = write_project(tmp_path_factory.mktemp("trained"))
     overrides = {"train.max_steps": 300, "train.validate_every": 100, "train.log_every": 50}
     overrides |= {"model.dropout": 0, "model.norm": "pre"}
-    # The tests of placeholders and terms expect the alignments that it learns from random weights.
-    with mock.patch("mtrain.training.run.give_head_start"):
+    with mock.patch("mtrain.training.run.give_head_start"):  # the tests expect what it then learns
         return mtrain.train(config, overrides=overrides).parent
+
+
+@pytest.fixture(scope="session")
+def aligned_model():
+    """A stored model of the number words, whose attention rests on the word that it translates.
+
+    Terms and placeholders follow that attention. Where so small a model learns to look depends on
+    the CPU's rounding, so one trained afresh would pass on some machines only.
+    """
+    return Path(__file__).parent / "translation/numbers-model"
 
 
 @pytest.fixture
