@@ -9,20 +9,20 @@ from typing import TYPE_CHECKING, Any
 from mtrain.errors import InputError, MtrainError, RunError
 
 if TYPE_CHECKING:
-    from mtrain.api.evaluating import evaluate
-    from mtrain.api.training import train
-    from mtrain.translation.exporting import export
-    from mtrain.translation.translator import Translator
+    from mtrain.api.evaluate import evaluate
+    from mtrain.api.train import train
+    from mtrain.api.translator import Translator
+    from mtrain.convert.export import export
 
 __version__ = "0.1.0"
 __all__ = ["InputError", "MtrainError", "RunError", "Translator", "evaluate", "export", "train"]
 
 # Imported at first use, so that `import mtrain` does not wait for torch.
 _HOMES = {
-    "Translator": "mtrain.translation.translator",
-    "evaluate": "mtrain.api.evaluating",
-    "export": "mtrain.translation.exporting",
-    "train": "mtrain.api.training",
+    "Translator": "mtrain.api.translator",
+    "evaluate": "mtrain.api.evaluate",
+    "export": "mtrain.convert.export",
+    "train": "mtrain.api.train",
 }
 
 

@@ -6,8 +6,8 @@ from typing import Self, TypeVar
 
 import torch
 
-from mtrain.cores import allowed_cores
 from mtrain.errors import InputError
+from mtrain.system import allowed_cores
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -1,6 +1,9 @@
 """What training tells its listeners: the terminal, the metrics file and the report."""
 
-from collections.abc import Callable
+import itertools
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 
@@ -55,3 +58,23 @@ class Advanced:
 Event = Stepped | Logged | Advanced
 ProgressListener = Callable[[Advanced], None]
 Listener = Callable[[Event], None]
+
+
+@contextmanager
+def ticking(stage: str, tell: ProgressListener) -> Iterator[None]:
+    """Tell the seconds that have passed, from another thread, until the block ends."""
+    is_over = threading.Event()
+
+    def tick() -> None:
+        for seconds in itertools.count(1):
+            if is_over.wait(1):
+                return
+            tell(Advanced(stage, seconds, None, "s"))
+
+    thread = threading.Thread(target=tick, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        is_over.set()
+        thread.join()

@@ -15,7 +15,7 @@ from contextlib import contextmanager
 from io import BufferedIOBase
 from itertools import chain, repeat, zip_longest
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TextIO
 
 from mtrain.errors import InputError
 
@@ -250,3 +250,8 @@ def write_lines(path: Path, lines: Iterable[str]) -> None:
 
 def write_json(path: Path, value: Any) -> None:
     write_lines(path, [json.dumps(value, indent=2, ensure_ascii=False)])
+
+
+def check_destination(output: Path, read: Iterable[Path | TextIO | None]) -> None:
+    if output.is_file() and any(is_same_file(output, each) for each in read if each):
+        raise InputError(f"--output {output} is the input or part of the model. Name another file.")

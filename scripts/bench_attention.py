@@ -17,9 +17,9 @@ import torch
 
 from mtrain.config.schema import ModelConfig
 from mtrain.devices import choose_device
-from mtrain.memory import keep_freed_memory
 from mtrain.model.attention import SelfAttention, SelfContext
 from mtrain.model.packing import Layout
+from mtrain.system import keep_freed_memory
 
 PATTERNS = {"full": None, "sparse": {"band": 64, "global": 3, "random": 2}}
 

@@ -24,8 +24,8 @@ import torch
 import mtrain
 from mtrain.files import read_lines, write_json, write_lines
 from mtrain.metrics.scores import Scorer
-from mtrain.storage.model_card import find_model
-from mtrain.storage.model_folder import TrainedModel, load_model
+from mtrain.storage.cards import find_model
+from mtrain.storage.models import TrainedModel, load_model
 from scripts.benchmark.jobs import Shape
 from scripts.benchmark.own import TIMED_TRANSLATION
 from scripts.benchmark.peer_eole import Eole, model_settings

@@ -24,7 +24,7 @@ STEPS = 20
 # `mtrain train`, which also prints its peak memory when preparing ends and when it exits.
 MEASURED_TRAINING = """
 import sys
-from mtrain.api import training
+from mtrain.api import train as training
 
 def print_peak(moment):
     peak = next(line for line in open("/proc/self/status") if line.startswith("VmHWM"))

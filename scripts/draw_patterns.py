@@ -10,8 +10,7 @@ from matplotlib.figure import Figure
 
 from mtrain.config.schema import PatternConfig
 from mtrain.model.packing import Layout
-from mtrain.model.patterns import Pattern
-from mtrain.model.sparse import grid_mask
+from mtrain.model.sparse import Pattern, grid_mask
 
 LENGTH = 24
 SIZES = {"global": 2, "band": 2, "block": 6, "random": 2}

@@ -6,12 +6,12 @@ from typing import Annotated
 
 from typer import Context, Exit, Option
 
-from mtrain.api import evaluating
+import mtrain
 from mtrain.cli import options
 from mtrain.metrics.scores import TOKENISERS
-from mtrain.reports.score_table import describe_evaluation
+from mtrain.reports.html import visible
+from mtrain.reports.scores import describe_evaluation
 from mtrain.reports.terminal import say
-from mtrain.reports.visible import visible
 
 
 def evaluate(
@@ -105,7 +105,7 @@ def evaluate(
     """
     keywords = {name: value for name, value in context.params.items() if name != "as_json"}
     order = [name for name in context.meta["order"] if name in ("ckpt", "hypothesis")]
-    evaluation = evaluating.evaluate(**keywords, _order=order)
+    evaluation = mtrain.evaluate(**keywords, _order=order)
     if as_json:
         print(json.dumps(evaluation.to_dict(), indent=2), flush=True)
     else:

@@ -1,4 +1,4 @@
-"""The `mtrain` command, and the one place where failures become messages and exit codes."""
+"""The `mtrain` command, its two small subcommands, and how failures become exit codes."""
 
 import logging
 import signal
@@ -7,19 +7,46 @@ import traceback
 from collections.abc import Callable
 from functools import wraps
 from io import TextIOWrapper
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from typer import Argument, Option
 
 import mtrain
 from mtrain.cli.evaluate import evaluate
-from mtrain.cli.export import export
-from mtrain.cli.init import init
 from mtrain.cli.options import OrderedCommand
 from mtrain.cli.train import train
 from mtrain.cli.translate import translate
-from mtrain.errors import MtrainError, RunError, Stopped, is_out_of_memory
+from mtrain.config.loading import recipe_names, recipe_text
+from mtrain.errors import InputError, MtrainError, RunError, Stopped, is_out_of_memory
 from mtrain.reports.terminal import printable, say, write_or_give_up
+
+
+def export(
+    ckpt: Annotated[list[Path], Option(metavar="PATH", help="A run folder or a model folder.")],
+    output: Annotated[
+        Path, Option(metavar="DIR", help="A new or empty folder, or an earlier export.")
+    ],
+    int8: Annotated[
+        bool, Option("--int8", help="Store 8-bit weights, which are smaller and faster.")
+    ] = False,
+) -> None:
+    """Write a CTranslate2 model with its tokenizer, which runs without mtrain or torch."""
+    if len(ckpt) > 1:
+        raise InputError("CTranslate2 can't run an ensemble. Give one --ckpt.")
+    print(printable(str(mtrain.export(ckpt[0], output, int8=int8))))
+
+
+def init(
+    recipe: Annotated[str, Argument(help=f"One of {', '.join(recipe_names())}.")] = "base",
+) -> None:
+    """Print a commented config to start from.
+
+    For example: mtrain init multi30k > my-model.yaml
+    """
+    print(recipe_text(recipe), end="")
+
 
 app = typer.Typer(
     help="Train, run and evaluate a machine-translation model from one YAML file.",

@@ -5,10 +5,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from mtrain.api import training
+from mtrain.api import train as api
 from mtrain.config.loading import parse_assignments
 from mtrain.reports.terminal import printable
-from mtrain.training.processes import Processes
+from mtrain.training.distributed import Processes
 
 
 def train(
@@ -30,8 +30,8 @@ def train(
     """
     overrides = parse_assignments(assignments or [])
     if dry_run:
-        print(printable(training.dry_run(config, overrides)))
+        print(printable(api.dry_run(config, overrides)))
         return
-    model = training.train(config, overrides=overrides, overwrite=overwrite)
+    model = api.train(config, overrides=overrides, overwrite=overwrite)
     if Processes.from_environment().is_leader:
         print(printable(str(model)))

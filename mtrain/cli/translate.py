@@ -8,8 +8,8 @@ from typing import IO, Annotated, Any
 
 from typer import Argument, Context, Option
 
-from mtrain.cli import answers, options
-from mtrain.cli.lines import (
+from mtrain.cli import options, streams
+from mtrain.cli.streams import (
     argument_lines,
     check_aligned,
     file_lines,
@@ -17,12 +17,10 @@ from mtrain.cli.lines import (
 )
 from mtrain.config.loading import flag, with_options
 from mtrain.config.schema import Hardware
+from mtrain.engines.loading import ModelChoice, choose_models
 from mtrain.errors import InputError
-from mtrain.files import atomic_writer, is_same_file
-from mtrain.reports.stages import StageDisplay
-from mtrain.reports.terminal import say
-from mtrain.translation.choice import ModelChoice, choose_models
-from mtrain.translation.destination import check_destination
+from mtrain.files import atomic_writer, check_destination, is_same_file
+from mtrain.reports.terminal import StageDisplay, say
 from mtrain.translation.options import Options, choose_options
 from mtrain.translation.pipeline import Pipeline
 
@@ -102,17 +100,17 @@ def translate(
             lines = standard_input_lines(f"From {card.source_lang} to {card.target_lang}.")
         if targets := file_lines(score, files) if score else None:
             check_aligned(lines, targets)
-        few = answers.few_lines(lines) if plots else []
+        few = streams.few_lines(lines) if plots else []
         sink, pipeline = _open(output, files), Pipeline.load(choice, hardware)
-        slices: Iterable[list[answers.Record]]
+        slices: Iterable[list[streams.Record]]
         if targets:
-            slices = answers.scored(pipeline, lines, targets, chosen)
+            slices = streams.scored(pipeline, lines, targets, chosen)
         elif plots:
-            slices = [answers.plotted(pipeline, few, chosen, bool(n_best), plots)]
+            slices = [streams.plotted(pipeline, few, chosen, bool(n_best), plots)]
         else:
-            slices = answers.translated(pipeline, lines, chosen, bool(n_best))
+            slices = streams.translated(pipeline, lines, chosen, bool(n_best))
         key = None if as_json else "score" if score else "translation"
-        answers.write_answers(slices, sink, key, lines.total)
+        streams.write_answers(slices, sink, key, lines.total)
 
 
 def _check_combination(
@@ -147,7 +145,7 @@ def _open(output: Path | None, files: ExitStack) -> IO[bytes]:
 def _fill_catalogue(
     source: Path, sink: IO[bytes], choice: ModelChoice, hardware: Hardware, chosen: Options
 ) -> None:
-    from mtrain.translation.catalogues import Catalogue  # late, for the sake of --help
+    from mtrain.documents.po import Catalogue  # late, for the sake of --help
 
     catalogue = Catalogue(source, choice.card)
     pipeline = Pipeline.load(choice, hardware)

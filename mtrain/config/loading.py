@@ -1,18 +1,78 @@
 """From a YAML file, the files it extends and overrides to one checked config."""
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
 import yaml
 from pydantic import ValidationError
 
-from mtrain.config.documents import Document, KeyPath
-from mtrain.config.recipes import recipe_names
 from mtrain.config.schema import CleanConfig, Config
 from mtrain.config.values import Section
 from mtrain.errors import InputError
 from mtrain.files import read_lines
+
+MAX_DEPTH = 20
+MAX_VALUES = 100_000  # counted after aliases are expanded
+
+KeyPath = tuple[str, ...]
+
+
+@dataclass
+class Document:
+    """The value of a YAML text, and the line on which each of its keys stands."""
+
+    name: str
+    value: Any = None
+    lines: dict[KeyPath, int] = field(default_factory=dict)
+
+    @classmethod
+    def parse(cls, text: str, name: str) -> "Document":
+        document = cls(name)
+        try:
+            root = yaml.compose(text, Loader=yaml.SafeLoader)
+        except yaml.MarkedYAMLError as error:
+            line = error.problem_mark.line + 1 if error.problem_mark else 1
+            problem = ", ".join(part for part in (error.context, error.problem) if part)
+            raise InputError(
+                f"{name}, line {line}: not valid YAML ({problem}). Indent with spaces, and put "
+                "single quotes around a value that holds `: ` or starts with a sign."
+            ) from None
+        except yaml.reader.ReaderError as error:
+            line = text.count("\n", 0, error.position) + 1
+            raise InputError(f"{name}, line {line}: remove the control character.") from None
+        except RecursionError:
+            raise document._too_large() from None
+        document.value = document._convert(root, ()) if root else None
+        return document
+
+    def _convert(self, node: yaml.Node, path: KeyPath) -> Any:
+        if len(path) > MAX_DEPTH or len(self.lines) > MAX_VALUES:
+            raise self._too_large()
+        if isinstance(node, yaml.ScalarNode):
+            return None if node.tag.endswith(":null") else node.value
+        if isinstance(node, yaml.SequenceNode):
+            return [self._child(path, str(at), item, item) for at, item in enumerate(node.value)]
+        return {key.value: self._child(path, key.value, key, item) for key, item in node.value}
+
+    def _child(self, path: KeyPath, key: object, start: yaml.Node, item: yaml.Node) -> Any:
+        line = start.start_mark.line + 1
+        if not isinstance(key, str):
+            raise InputError(f"{self.name}, line {line}: a key must be a plain word.")
+        if first := self.lines.get((*path, key)):
+            raise InputError(
+                f"{self.name}, line {line}: {key} is already set on line {first}. Merge the two."
+            )
+        self.lines[(*path, key)] = line
+        return self._convert(item, (*path, key))
+
+    def _too_large(self) -> InputError:
+        return InputError(
+            f"{self.name}: more than {MAX_DEPTH} levels of nesting or {MAX_VALUES:,} values. "
+            "Check that it is a config."
+        )
+
 
 MAX_CONFIG_BYTES = 1_000_000
 MAX_EXTENDS = 20
@@ -170,3 +230,19 @@ def _keys_as_written(location: tuple[str | int, ...], tree: Any) -> KeyPath:
             keys.append(str(step))
             tree = tree[step]
     return tuple(keys)
+
+
+_PACKAGE = Path(__file__).parents[1]
+# A wheel holds them inside the package, a checkout beside it.
+_FOLDER = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
+
+
+def recipe_names() -> list[str]:
+    return sorted(path.stem for path in _FOLDER.glob("*.yaml"))
+
+
+def recipe_text(name: str) -> str:
+    stem = name.lower().removesuffix(".yaml")
+    if stem not in recipe_names():
+        raise InputError(f"There is no recipe {name}. Choose from {', '.join(recipe_names())}.")
+    return (_FOLDER / f"{stem}.yaml").read_text("utf-8")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mtrain.data.encoded import EncodedPairs, Indices, Lengths
+from mtrain.data.dataset import EncodedPairs, Indices, Lengths
 
 
 def plan_epoch(pairs: EncodedPairs, batch_tokens: int, seed: int, epoch: int) -> list[Indices]:

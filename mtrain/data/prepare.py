@@ -7,21 +7,24 @@ from pathlib import Path
 
 from mtrain.config.corpora import text_files, weight_of
 from mtrain.config.schema import Config, DataConfig
+from mtrain.data.build import write_entry
 from mtrain.data.cache import (
+    DROPPED,
+    FORMAT_VERSION,
+    TOKENIZER,
+    Findings,
     building,
     claimed,
     entry_name,
     is_whole,
+    open_entry,
     remove_debris,
     remove_other_entries,
 )
-from mtrain.data.entry import DROPPED, FORMAT_VERSION, TOKENIZER, Findings, open_entry
-from mtrain.data.entry import PreparedData as PreparedData
-from mtrain.data.passes import write_entry
-from mtrain.data.progress import ticking
+from mtrain.data.cache import PreparedData as PreparedData
 from mtrain.data.readers import corpus_digest
 from mtrain.errors import InputError
-from mtrain.events import ProgressListener
+from mtrain.events import ProgressListener, ticking
 from mtrain.text.tokenizer import Tokenizer
 
 log = logging.getLogger(__name__)

@@ -1,8 +1,10 @@
 """Reading any corpus that a config can name, as a stream of rows."""
 
 import hashlib
+import logging
 import os
-from collections.abc import Iterator
+import unicodedata
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -17,18 +19,16 @@ from mtrain.config.corpora import (
     format_of,
     text_files,
 )
-from mtrain.data.advice import SettingNeeded, as_yaml
-from mtrain.data.formats.arrow import read_parquet
+from mtrain.data.formats.arrow import dataset_files, read_dataset, read_parquet, split_of
 from mtrain.data.formats.delimited import read_delimited
-from mtrain.data.formats.gettext import read_catalogue
-from mtrain.data.formats.json_records import read_json
-from mtrain.data.formats.tmx import read_tmx
+from mtrain.data.formats.json import read_json
+from mtrain.data.formats.po import read_catalogue
 from mtrain.data.formats.xliff import read_xliff
-from mtrain.data.hub import dataset_files, read_dataset, split_of
-from mtrain.data.rows import Reading, Row
-from mtrain.data.sides import ROWS_CHECKED_FOR_SCRIPTS, are_swapped, warn_of_missing_scripts
+from mtrain.data.formats.xml import read_tmx
+from mtrain.data.rows import Reading, Row, SettingNeeded, as_yaml
 from mtrain.errors import InputError
 from mtrain.files import NotText, file_bytes, stream_aligned
+from mtrain.languages import scripts_of
 
 # Each format's reader, and the settings that it can use.
 _READERS = {
@@ -153,3 +153,43 @@ def _explained(corpus: Corpus, split: str) -> Iterator[None]:
         if isinstance(error, SettingNeeded) and isinstance(corpus, Path):
             message = error.for_bare_path(corpus)
         raise InputError(f"data.{split}: {message}") from None
+
+
+log = logging.getLogger(__name__)
+
+ROWS_CHECKED_FOR_SCRIPTS = 300
+_CHARACTERS_LOOKED_AT = 100
+
+
+def are_swapped(rows: Sequence[Row], languages: tuple[str, str]) -> bool:
+    """Whether most pairs have one language's script on the other's side, and hardly any don't."""
+    source, target = map(scripts_of, languages)
+    # Latin letters tell nothing: names and program code bring them into every language.
+    only_source, only_target = source - target - {"LATIN"}, target - source - {"LATIN"}
+
+    def leaning(text: str) -> int:
+        scripts = _scripts_in(text)
+        return bool(scripts & only_target) - bool(scripts & only_source)
+
+    if not (source and target and only_source | only_target):
+        return False
+    votes = [leaning(row.source) - leaning(row.target) for row in rows]
+    swapped, straight = sum(vote > 0 for vote in votes), sum(vote < 0 for vote in votes)
+    return swapped > max(len(votes) / 3, 4 * straight)
+
+
+def warn_of_missing_scripts(rows: Sequence[Row], languages: tuple[str, str]) -> None:
+    """This is no error, since people do train on transliterated text."""
+    for side, language in enumerate(languages):
+        expected = scripts_of(language)
+        found = [scripts for row in rows if (scripts := _scripts_in(str(row[side])))]
+        if expected and sum(bool(scripts & expected) for scripts in found) < len(found) / 10:
+            log.warning(
+                f"{rows[0].file}: the side that is read as {language} is not in that language's "
+                "usual script. Check the two languages and the columns."
+            )
+
+
+def _scripts_in(text: str) -> set[str]:
+    letters = filter(str.isalpha, set(text[:_CHARACTERS_LOOKED_AT]))
+    return {unicodedata.name(letter, "").partition(" ")[0] for letter in letters}

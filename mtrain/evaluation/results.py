@@ -1,9 +1,12 @@
 """What an evaluation found."""
 
+import math
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from mtrain.metrics.scores import Score
+from mtrain.evaluation.suites import Request
+from mtrain.metrics.scores import METRIC_NAMES, ROUNDING_ERROR, Score
 
 
 @dataclass(frozen=True)
@@ -53,3 +56,47 @@ def _as_in_json(fields: list[tuple[str, Any]]) -> dict[str, Any]:
         for key, value in fields
         if value is not None
     }
+
+
+def judge(system: str, scores: Mapping[str, Score], request: Request) -> list[Gate]:
+    """Compare scores as they are, not as they are printed. One that equals its limit passes."""
+    settings = request.settings
+    subject = f"{system} on {request.name}" if request.place else system
+    gates = [
+        _floor(subject, metric, scores[metric].score, limit, request)
+        for metric, limit in [("bleu", settings.min_bleu), ("chrf", settings.min_chrf)]
+        if limit is not None
+    ]
+    if settings.max_drop is not None:
+        gates.append(_drop(subject, scores["bleu"], settings.max_drop, request))
+    return gates
+
+
+def _floor(subject: str, metric: str, score: float, limit: float, request: Request) -> Gate:
+    name, shortfall = f"min_{metric}", limit - score
+    passed, places = shortfall <= ROUNDING_ERROR, _decimal_places(shortfall)
+    verdict = "meets" if passed else f"is {shortfall:.{places}f} under"
+    message = (
+        f"{subject}: {METRIC_NAMES[metric]} {score:.{places}f} {verdict} "
+        f"{request.spell(name)} {limit:.12g}."
+    )
+    return Gate(name, limit, score, passed, message)
+
+
+def _drop(subject: str, bleu: Score, limit: float, request: Request) -> Gate:
+    assert bleu.delta is not None  # a request without a baseline has been refused
+    drop = 0.0 - bleu.delta  # which, unlike a bare minus, never gives -0.0
+    passed, places = drop - limit <= ROUNDING_ERROR, _decimal_places(drop - limit)
+    change = f"{abs(drop):.{places}f} {'below' if drop > 0 else 'above'}" if drop else "the same as"
+    verdict = "within" if passed else f"{drop - limit:.{places}f} more than"
+    message = (
+        f"{subject}: BLEU {bleu.score:.{places}f} is {change} the baseline's "
+        f"{bleu.score + drop:.{places}f} (p = {bleu.p_value:.3f}), which is {verdict} "
+        f"{request.spell('max_drop')} {limit:.12g}."
+    )
+    return Gate("max_drop", limit, drop, passed, message)
+
+
+def _decimal_places(miss: float) -> int:
+    """Enough of them that a near miss does not read as "30.00 is 0.00 under 30"."""
+    return max(2, -math.floor(math.log10(miss))) if miss > ROUNDING_ERROR else 2

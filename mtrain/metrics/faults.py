@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from operator import eq
 
-from mtrain.metrics.words import words
+from mtrain.text.words import words
 
 LONG_PHRASE = 4  # words; saying this much twice is a loop, and less must be said three times
 LONGEST_LOOP = 60  # words, or letters

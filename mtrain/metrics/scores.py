@@ -17,7 +17,7 @@ from sacrebleu.metrics.ter import TER
 
 from mtrain.errors import InputError
 from mtrain.languages import base_language
-from mtrain.metrics.character_ngrams import count_matches
+from mtrain.metrics.chrf import count_matches
 
 # sacreBLEU's other tokenisers download a model.
 TOKENISERS = ("13a", "intl", "char", "zh", "ja-mecab", "ko-mecab", "none")

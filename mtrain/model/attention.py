@@ -13,8 +13,8 @@ from mtrain.config.schema import ModelConfig
 from mtrain.model import sparse
 from mtrain.model.dropout import Dropout
 from mtrain.model.packing import Layout, take, take_each
-from mtrain.model.patterns import Pattern
 from mtrain.model.positions import rotate
+from mtrain.model.sparse import Pattern
 
 FEW_KEYS = 256
 

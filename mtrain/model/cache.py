@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from mtrain.model.packing import take
-from mtrain.model.patterns import Pattern
+from mtrain.model.sparse import Pattern
 
 
 @dataclass(frozen=True)

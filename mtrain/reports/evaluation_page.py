@@ -4,15 +4,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from mtrain.evaluation.breakdown import Breakdown
-from mtrain.evaluation.comparison import Comparison, Scored
 from mtrain.evaluation.results import Evaluation
+from mtrain.evaluation.scoring import Breakdown, Comparison, Scored
 from mtrain.metrics.bootstrap import RESAMPLES, SIGNIFICANT
 from mtrain.metrics.scores import LOWER_IS_BETTER, METRIC_NAMES, Score
-from mtrain.metrics.words import unspaced_language
-from mtrain.reports.differences import Span, mark_differences, shortened
-from mtrain.reports.pages import render
-from mtrain.reports.score_table import describe_gates
+from mtrain.reports.html import Span, mark_differences, render, shortened
+from mtrain.reports.scores import describe_gates
+from mtrain.text.words import unspaced_language
 
 SHOWN_SEGMENTS = 10  # in each list
 SHOWN_FAULTS = 3  # of each kind

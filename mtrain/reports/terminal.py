@@ -3,8 +3,9 @@
 import os
 import re
 import sys
+import time
 from datetime import timedelta
-from typing import TextIO
+from typing import Self, TextIO
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
@@ -93,3 +94,30 @@ def _describe(now: Stepped) -> str:
         return text
     left = max(0, now.seconds / now.fraction - now.seconds)
     return f"{text}  {timedelta(seconds=round(min(left, 1e9)))} left"
+
+
+QUIET_SECONDS = 2  # work that is over sooner shows nothing
+SECONDS_BETWEEN_LINES = 10
+
+
+class StageDisplay:
+    def __init__(self) -> None:
+        self._bar = ProgressBar()
+        self._due = time.monotonic() + QUIET_SECONDS
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._bar.close()
+
+    def show(self, event: Advanced) -> None:
+        if time.monotonic() < self._due:
+            return
+        of_total = f" of {event.total:,}" if event.total else ""
+        text = f"{event.stage}: {event.done:,}{of_total} {event.unit}"
+        if sys.stderr.isatty():
+            self._bar.show(text, event.done / event.total if event.total else None)
+        else:
+            say(text)
+            self._due = time.monotonic() + SECONDS_BETWEEN_LINES

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 from mtrain.errors import InputError
 from mtrain.files import file_hash
-from mtrain.storage.model_card import MODEL_FILES
+from mtrain.storage.cards import MODEL_FILES
 
 log = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from mtrain.text.words import words
+from mtrain.text.words import word_spans
 
 
 class Match(NamedTuple):
@@ -23,11 +23,11 @@ class Glossary:
         for source, target in pairs:
             source = plain_form(source)
             self._targets.setdefault(source.casefold(), {})[source] = target
-            self._beginnings.update(source[:end].casefold() for _, end in words(source))
+            self._beginnings.update(source[:end].casefold() for _, end in word_spans(source))
 
     def find(self, text: str) -> Iterator[Match]:
         """From left to right, and where terms overlap the one that is first, then longest."""
-        spans, taken = list(words(text)), 0
+        spans, taken = list(word_spans(text)), 0
         for first, (start, _) in enumerate(spans):
             if start >= taken and (match := self._longest_at(text, spans, first)):
                 taken = match.end

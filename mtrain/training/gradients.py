@@ -3,7 +3,6 @@
 import copy
 import logging
 from contextlib import nullcontext
-from dataclasses import dataclass
 from datetime import timedelta
 
 import numpy as np
@@ -13,28 +12,19 @@ from torch.nn.parallel import DistributedDataParallel
 
 from mtrain.config.schema import TrainConfig
 from mtrain.data.batches import share_out
-from mtrain.data.encoded import EncodedPairs
+from mtrain.data.dataset import EncodedPairs
 from mtrain.errors import is_out_of_memory
 from mtrain.model.dropout import dropout_noise
 from mtrain.model.transformer import Transformer
 from mtrain.training.hardware import Team
+from mtrain.training.loader import Batch, MicroBatch
 from mtrain.training.loss import Objective
-from mtrain.training.micro_batch import MicroBatch
 
 log = logging.getLogger(__name__)
 
 MICRO_BATCH_TOKENS = {"cpu": 1500, "mps": 4096, "cuda": 16_384}
 NARROW_DIM = 128  # up to this width, a CPU has room for twice the tokens, and needs them for speed
 EXCHANGE_TIMEOUT = timedelta(minutes=30)
-
-
-@dataclass(frozen=True)
-class Batch:
-    """The pairs of one update, and this process's part of them, ready on the device."""
-
-    pairs: EncodedPairs
-    micro_tokens: int
-    shares: list[list[MicroBatch]]  # for each worker
 
 
 class Gradients:

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from mtrain.model.transformer import Transformer
-from mtrain.training.micro_batch import MicroBatch
+from mtrain.training.loader import MicroBatch
 
 CHUNK_LOGITS = {"cpu": 2**21, "gpu": 2**26}
 

@@ -7,28 +7,25 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from mtrain.data.encoded import Lengths
+from mtrain.data.dataset import Lengths
 from mtrain.data.prepare import PreparedData
 from mtrain.devices import Workers, count_threads
+from mtrain.engines.pytorch import TorchEngine
 from mtrain.errors import TO_RESUME, Stopped
 from mtrain.events import Listener
 from mtrain.model.transformer import Transformer
-from mtrain.storage.model_card import ModelCard, read_card
-from mtrain.storage.model_folder import TrainedModel, load_model
-from mtrain.storage.run_folder import RunFolder
-from mtrain.training.feed import one_ahead, turns
+from mtrain.storage.cards import ModelCard, read_card
+from mtrain.storage.models import TrainedModel, load_model
+from mtrain.storage.runs import RunFolder
+from mtrain.training.distributed import Processes, deferred_signals
 from mtrain.training.hardware import assemble_team
-from mtrain.training.head_start import give_head_start
-from mtrain.training.keeper import Keeper
-from mtrain.training.learner import Learner
-from mtrain.training.loop import Loop
-from mtrain.training.processes import Processes
+from mtrain.training.initialization import give_head_start
+from mtrain.training.loader import one_ahead, turns
+from mtrain.training.resume import Start
 from mtrain.training.schedule import Schedule
-from mtrain.training.signals import deferred_signals
-from mtrain.training.start import Start
+from mtrain.training.trainer import Keeper, Learner, Loop
 from mtrain.training.validation import Validator
 from mtrain.translation.pipeline import Pipeline
-from mtrain.translation.torch_engine import TorchEngine
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,12 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from mtrain.config.schema import MAX_SUBWORDS
-from mtrain.data.encoded import EncodedPairs
+from mtrain.data.dataset import EncodedPairs
 from mtrain.data.rows import Pair
 from mtrain.errors import RunError
 from mtrain.events import Sample, Validation
 from mtrain.metrics.scores import Scorer
-from mtrain.storage.model_folder import TrainedModel
+from mtrain.storage.models import TrainedModel
 from mtrain.translation.pipeline import Pipeline
 
 SAMPLES = 8

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mtrain.translation.engine import Engine, Model
+from mtrain.engines.engine import Engine, Model
 
 EMPTY_RUN = 100  # the evidence that it costs to leave a stretch without a word
 

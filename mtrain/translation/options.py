@@ -1,6 +1,7 @@
 """How one call translates: the model's `decode` section, and what can be asked for beside it."""
 
 from collections.abc import Mapping
+from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,10 +10,11 @@ from pydantic import Field, InstanceOf
 from mtrain.config.loading import flag, with_options
 from mtrain.config.schema import DecodeConfig
 from mtrain.config.values import Count, Seed
+from mtrain.engines.engine import SearchOptions
+from mtrain.engines.loading import ModelChoice
 from mtrain.errors import InputError
 from mtrain.files import PathLike
 from mtrain.text.glossary import Glossary
-from mtrain.translation.choice import ModelChoice
 
 SAMPLING_OPTIONS = ("temperature", "top_p", "seed")
 
@@ -26,6 +28,12 @@ class Options(DecodeConfig):
     split_sentences: bool = False
     glossary: InstanceOf[Glossary] | None = None
     keep_placeholders: bool = False
+
+    @property
+    def search(self) -> SearchOptions:
+        return SearchOptions(
+            **{each.name: getattr(self, each.name) for each in fields(SearchOptions)}
+        )
 
 
 def choose_options(
@@ -55,7 +63,7 @@ def choose_options(
     beam = 1 if options.sample else max(options.beam, options.n_best)
     terms = None
     if glossary is not None:
-        from mtrain.translation.glossary_file import read_glossary  # late: it loads the formats
+        from mtrain.translation.terminology import read_glossary  # late: it loads the formats
 
         source = glossary if isinstance(glossary, Mapping) else Path(glossary)
         terms = read_glossary(source, (choice.card.source_lang, choice.card.target_lang))

@@ -6,15 +6,15 @@ from pathlib import Path
 from typing import Generic
 
 from mtrain.config.schema import MAX_SUBWORDS, DecodeConfig, Hardware
+from mtrain.engines.engine import Engine, Model, ModelType
+from mtrain.engines.loading import ModelChoice, choose_models
 from mtrain.errors import InputError
 from mtrain.languages import sentence_separator
 from mtrain.search.hypotheses import Hypothesis, normalised
 from mtrain.text.placeholders import IN_PROSE
-from mtrain.text.spelling import Speller
-from mtrain.translation import placing, stand_ins
+from mtrain.text.tokenizer import Speller
+from mtrain.translation import placeholders as placing
 from mtrain.translation.alignment import dependence
-from mtrain.translation.choice import ModelChoice, choose_models
-from mtrain.translation.engine import Engine, Model, ModelType
 from mtrain.translation.options import Options
 from mtrain.translation.results import (
     Alternative,
@@ -24,8 +24,8 @@ from mtrain.translation.results import (
     best_picks,
     mean_score,
 )
-from mtrain.translation.searching import Searcher
-from mtrain.translation.segmenting import CutLine, Segment, cut_line
+from mtrain.translation.segments import CutLine, Segment, cut_line
+from mtrain.translation.terminology import Searcher
 
 
 class Pipeline(Generic[ModelType]):
@@ -38,10 +38,10 @@ class Pipeline(Generic[ModelType]):
     def load(models: Path | ModelChoice, hardware: Hardware) -> "Pipeline[Model]":
         choice = choose_models([models]) if isinstance(models, Path) else models
         if choice.engine == "torch":  # each is imported late, so that neither needs the other
-            from mtrain.translation.torch_engine import TorchEngine
+            from mtrain.engines.pytorch import TorchEngine
 
             return Pipeline(TorchEngine.load(choice.folders, hardware))
-        from mtrain.translation.ctranslate2_engine import CTranslate2Engine
+        from mtrain.engines.ct2 import CTranslate2Engine
 
         return Pipeline(CTranslate2Engine.load(choice.folders[0], hardware, choice.int8))
 
@@ -102,10 +102,8 @@ class Pipeline(Generic[ModelType]):
         numbered = iter(worded[len(segments) :])
         for place, segment in enumerate(segments):
             if pattern and segment.numbered:
-                whole = stand_ins.restored(
-                    next(numbered), segment.numbers, segment.original, pattern
-                )
-                worded[place] = stand_ins.better(worded[place], whole, options.length_penalty)
+                whole = placing.restored(next(numbered), segment.numbers, segment.original, pattern)
+                worded[place] = placing.better(worded[place], whole, options.length_penalty)
         return worded[: len(segments)]
 
     def _in_words(

@@ -8,8 +8,8 @@ from matplotlib.image import imread
 
 import mtrain
 from mtrain.config.schema import Hardware
-from mtrain.reports import attention_plots
-from mtrain.translation.attention_maps import attention_maps
+from mtrain.engines.pytorch import attention_maps
+from mtrain.reports import attention as attention_plots
 from mtrain.translation.pipeline import Pipeline
 
 SIZES = {"band": 1, "block": 3, "global": 1, "random": 1}

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import mtrain
-from mtrain.api import evaluating
+from mtrain.api import evaluate as evaluating
 
 ROOT = Path(__file__).parents[2]
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import mtrain
-from mtrain.training.learner import Learner
 from mtrain.training.loss import Objective
+from mtrain.training.trainer import Learner
 
 
 def settings(*assignments):
@@ -202,7 +202,7 @@ def test_a_run_is_finished_even_if_its_test_is_interrupted(cli, project, monkeyp
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr("mtrain.api.training.evaluate", interrupt)
+        patch.setattr("mtrain.api.train.evaluate", interrupt)
         assert cli("train", project).code == 130
     assert "already finished" in cli("train", project).err
     assert "bleu" in json.loads(Path("run/run.json").read_text())["result"]["test"]

@@ -6,7 +6,7 @@ from io import BytesIO, TextIOWrapper
 
 import pytest
 
-from mtrain.reports import stages
+from mtrain.reports import terminal as stages
 
 AWKWARD = [
     "\ufeffone two.\r",

@@ -4,8 +4,13 @@ from pathlib import Path
 import pytest
 
 from mtrain.config.corpora import FilePair, HubCorpus
-from mtrain.config.loading import dump_config, load_config, parse_assignments
-from mtrain.config.recipes import recipe_names, recipe_text
+from mtrain.config.loading import (
+    dump_config,
+    load_config,
+    parse_assignments,
+    recipe_names,
+    recipe_text,
+)
 from mtrain.config.schema import Config
 from mtrain.config.values import Section
 from mtrain.errors import InputError

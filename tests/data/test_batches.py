@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from mtrain.data.batches import plan_epoch, share_out
-from mtrain.data.encoded import EncodedPairs, Sentences, starts_of
+from mtrain.data.dataset import EncodedPairs, Sentences, starts_of
 
 
 def corpus(seed, count):

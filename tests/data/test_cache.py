@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from mtrain.data import mapped, passes
-from mtrain.data.mapped import MappedIds, id_type
+from mtrain.data import build, dataset
+from mtrain.data.dataset import MappedIds, id_type
 from mtrain.data.prepare import remove_stale_entries
 from mtrain.errors import InputError
 
@@ -20,13 +20,13 @@ from mtrain.errors import InputError
 @pytest.fixture
 def reads(monkeypatch):
     """The training corpora that have been parsed."""
-    seen, read_rows = [], passes.read_rows
+    seen, read_rows = [], build.read_rows
 
     def spy(corpus, split, languages):
         seen.extend([corpus] * (split == "train"))
         return read_rows(corpus, split, languages)
 
-    monkeypatch.setattr(passes, "read_rows", spy)
+    monkeypatch.setattr(build, "read_rows", spy)
     return seen
 
 
@@ -186,7 +186,7 @@ def test_a_file_is_no_cache_folder(prepare):
 
 @pytest.mark.parametrize("vocab_size", [2**16, 2**16 + 1])
 def test_the_highest_id_survives_the_disk(tmp_path, monkeypatch, vocab_size):
-    monkeypatch.setattr(mapped, "MAX_RESIDENT_BYTES", 0)  # so that each read releases the pages
+    monkeypatch.setattr(dataset, "MAX_RESIDENT_BYTES", 0)  # so that each read releases the pages
     np.arange(vocab_size).astype(id_type(vocab_size)).tofile(tmp_path / "ids")
     ids = MappedIds(tmp_path / "ids", vocab_size)
     for start in range(vocab_size - 3, vocab_size):

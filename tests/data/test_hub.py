@@ -8,7 +8,7 @@ import pyarrow.parquet
 import pytest
 
 from mtrain.config.corpora import BuiltinCorpus, HubCorpus
-from mtrain.data.columns import choose_columns
+from mtrain.data.formats.columns import choose_columns
 from mtrain.data.readers import corpus_digest, read_rows
 from mtrain.errors import InputError, RunError
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from mtrain.data import passes, spool
+from mtrain.data import build
 from mtrain.data.batches import plan_epoch
 from mtrain.data.rows import Row
 from mtrain.errors import InputError
@@ -103,7 +103,7 @@ def test_unreadable_rows_are_counted_in_every_split(prepare, monkeypatch, caplog
         Row("a", "b", "x", 2),
         Row("c", "", "x", 4, "malformed"),
     ]
-    monkeypatch.setattr(passes, "read_rows", lambda *arguments: iter(rows))
+    monkeypatch.setattr(build, "read_rows", lambda *arguments: iter(rows))
     data = prepare(test=None, clean={"duplicate": True})
     expected = {"read": 3, "kept": 1, "dropped": {"fuzzy": 1, "malformed": 1}}
     assert [asdict(counts) for counts in data.counts.values()] == [expected, expected]
@@ -115,7 +115,7 @@ def test_unreadable_rows_are_counted_in_every_split(prepare, monkeypatch, caplog
 
 @pytest.mark.parametrize("seed", range(5))
 def test_cleaning_agrees_with_a_plain_loop(prepare, write_corpus, monkeypatch, seed):
-    monkeypatch.setattr(spool, "CHUNK_ROWS", 7)
+    monkeypatch.setattr(build, "CHUNK_ROWS", 7)
     generator = random.Random(seed)
     texts = ["", "a", "b", "c d", '"e', "猫", "f\\n", "g " * 20 + "g", *map(str, range(12))]
     pairs = [tuple(generator.choices(texts, k=2)) for _ in range(300)]

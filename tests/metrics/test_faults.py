@@ -1,7 +1,7 @@
 import pytest
 
 from mtrain.metrics.faults import find_faults
-from mtrain.metrics.words import unspaced_language, words
+from mtrain.text.words import unspaced_language, words
 
 
 @pytest.mark.parametrize(

@@ -3,9 +3,9 @@ import random
 import pytest
 import torch
 
+from mtrain.engines.pytorch import CachedDecoder
 from mtrain.model import sparse
 from mtrain.model.packing import pack
-from mtrain.translation.decoder import CachedDecoder
 
 CPU = torch.device("cpu")
 OPTIONS = [{}, {"norm": "pre", "positions": "rotary", "activation": "swiglu", "bias": False}]

@@ -10,12 +10,12 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from mtrain.config.schema import ModelConfig, PatternConfig
+from mtrain.engines.pytorch import CachedDecoder
 from mtrain.model import sparse
 from mtrain.model.attention import Attention, SelfAttention, SelfContext
 from mtrain.model.dropout import dropout_noise
 from mtrain.model.packing import Layout, pack
-from mtrain.model.patterns import Pattern
-from mtrain.translation.decoder import CachedDecoder
+from mtrain.model.sparse import Pattern
 
 CPU = torch.device("cpu")
 NAMES = ["global", "band", "block", "random"]

@@ -12,7 +12,7 @@ from sacrebleu import corpus_bleu
 
 import mtrain
 from mtrain.files import write_lines
-from mtrain.reports.differences import mark_differences
+from mtrain.reports.html import mark_differences
 
 MARKUP = "<img src=x onerror=alert(1)>|[red]*a*_b_`c`![d](e)~~f~~&amp;\\|{{1}}$g$ www.h.invalid"
 NAME = f"# {MARKUP}\x1b[2J\n- \uffff"

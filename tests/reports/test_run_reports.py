@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from mtrain.reports import curves
+from mtrain.reports import training as curves
 
 HOSTILE = "<script>alert(1)</script><img src=http://localhost/x> one."
 
@@ -36,7 +36,7 @@ def test_tensorboard_reads_each_step_once(cli, project):
 
 
 def test_a_missing_extra_is_named_before_training(refused, project, monkeypatch):
-    monkeypatch.setattr("mtrain.reports.tensorboard.find_spec", lambda name: None)
+    monkeypatch.setattr("mtrain.reports.metrics_log.find_spec", lambda name: None)
     assert '".[tensorboard]"' in refused("train", project, "--set", "train.tensorboard=true")
 
 

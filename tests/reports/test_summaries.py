@@ -2,7 +2,7 @@ from pathlib import Path
 
 from mtrain.config.loading import load_config
 from mtrain.data.prepare import prepare_data
-from mtrain.reports.summaries import describe_data, describe_run
+from mtrain.reports.training import describe_data, describe_run
 
 
 def test_the_reports_show_pairs_counts_lengths_and_what_is_dropped(project):

@@ -7,9 +7,8 @@ import numpy as np
 import pytest
 import torch
 
-from mtrain.search.beam import beam_search
+from mtrain.search.beam import Sampler, beam_search
 from mtrain.search.hypotheses import Symbols
-from mtrain.search.sampling import Sampler
 
 START, END, VOCABULARY = 0, 1, 5
 WORDS = range(2, VOCABULARY)

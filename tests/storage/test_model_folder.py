@@ -8,7 +8,7 @@ import safetensors.torch
 import torch
 
 from mtrain import files
-from mtrain.storage.model_folder import load_model, model_files, write_model
+from mtrain.storage.models import load_model, model_files, write_model
 
 FIXTURES = Path(__file__).with_name("format-1")
 

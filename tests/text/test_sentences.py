@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from mtrain.text.segments import split_sentences
+from mtrain.text.sentences import split_sentences
 
 
 @pytest.mark.parametrize(

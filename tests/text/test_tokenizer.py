@@ -6,7 +6,7 @@ import sentencepiece
 
 from mtrain.config.schema import TokenizerConfig
 from mtrain.errors import InputError
-from mtrain.text.segments import cut_to_fit, split_sentences
+from mtrain.text.sentences import cut_to_fit, split_sentences
 from mtrain.text.tokenizer import Tokenizer, tidy_spaces
 
 LINES = ["the dog sees the cat", "der Hund sieht die Katze"] * 5

@@ -2,8 +2,8 @@ import pytest
 import torch
 
 from mtrain.config.loading import load_config
+from mtrain.training.distributed import Processes
 from mtrain.training.hardware import assemble_team, describe_precision
-from mtrain.training.processes import Processes
 
 
 @pytest.mark.parametrize(

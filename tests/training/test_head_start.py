@@ -4,10 +4,10 @@ import torch
 from torch.nn.functional import normalize
 
 from mtrain.config.schema import ModelConfig
-from mtrain.data.encoded import EncodedPairs, Sentences, starts_of
+from mtrain.data.dataset import EncodedPairs, Sentences, starts_of
 from mtrain.model.packing import pack
 from mtrain.model.transformer import Transformer
-from mtrain.training import head_start
+from mtrain.training import initialization as head_start
 
 WORDS = 40  # of each language: word i translates as word WORDS + i
 CPU = torch.device("cpu")

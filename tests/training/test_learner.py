@@ -6,13 +6,13 @@ import torch
 from torch.nn import functional
 
 from mtrain.config.schema import TrainConfig
-from mtrain.data.encoded import EncodedPairs, Sentences
+from mtrain.data.dataset import EncodedPairs, Sentences
 from mtrain.devices import Workers
 from mtrain.model.dropout import dropout_noise
 from mtrain.model.packing import pack
 from mtrain.training.hardware import Team
-from mtrain.training.learner import Learner
 from mtrain.training.loss import Objective
+from mtrain.training.trainer import Learner
 
 CPU = torch.device("cpu")
 START = 1
@@ -184,7 +184,7 @@ def test_sixteen_bits_give_nearly_the_update_of_thirty_two(
 
 
 def test_a_float16_overflow_is_skipped_and_lowers_the_loss_scale(random_model, device, monkeypatch):
-    monkeypatch.setattr("mtrain.training.learner.FIRST_LOSS_SCALE", 2.0**24)
+    monkeypatch.setattr("mtrain.training.trainer.FIRST_LOSS_SCALE", 2.0**24)
     model = random_model(dropout=0).to(device, torch.float32).train()
     with Workers(device, 1) as workers:
         learner = Learner(model, START, TrainConfig(), 0, Team(device, workers, torch.float16))

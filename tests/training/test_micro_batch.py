@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 import torch
 
-from mtrain.data.encoded import EncodedPairs, Sentences, starts_of
+from mtrain.data.dataset import EncodedPairs, Sentences, starts_of
 from mtrain.devices import Workers
 from mtrain.training.hardware import Team
+from mtrain.training.loader import MicroBatch
 from mtrain.training.loss import CHUNK_LOGITS, Objective
-from mtrain.training.micro_batch import MicroBatch
 
 CPU = torch.device("cpu")
 

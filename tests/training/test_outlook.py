@@ -1,8 +1,8 @@
 import pytest
 
 from mtrain.config.loading import load_config
-from mtrain.training import outlook
-from mtrain.training.processes import Processes
+from mtrain.training import hardware as outlook
+from mtrain.training.distributed import Processes
 
 BASE_SHAPE = ["dim=512", "heads=8", "ffn_dim=2048", "encoder_layers=6", "decoder_layers=6"]
 BASE_PARAMETERS = 48_000_000

@@ -12,8 +12,8 @@ import torch
 
 from mtrain.config.schema import Hardware
 from mtrain.errors import InputError
+from mtrain.training.distributed import Processes
 from mtrain.training.hardware import describe_hardware
-from mtrain.training.processes import Processes
 
 # 30 pairs in batches of one to three: some give a process nothing, and most are uneven.
 UNEVEN = ["data.train=test", "train.batch_tokens=9", "train.micro_batch_tokens=10", "threads=1"]

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from mtrain.storage.run_folder import RunFolder
-from mtrain.training.learner import Learner
+from mtrain.storage.runs import RunFolder
+from mtrain.training.trainer import Learner
 
 # Over two epochs, with saves, log steps and validations that seldom fall together.
 LONG = ["data.train=test", "train.batch_tokens=24", "train.ramp_epochs=1", "train.max_steps=40"]

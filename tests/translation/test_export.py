@@ -11,11 +11,11 @@ import torch
 
 import mtrain
 from mtrain import InputError, Translator
-from mtrain.storage.model_card import read_card
-from mtrain.storage.model_folder import TrainedModel, model_files, write_model
+from mtrain.convert import ct2 as conversion
+from mtrain.convert.ct2 import quantised
+from mtrain.storage.cards import read_card
+from mtrain.storage.models import TrainedModel, model_files, write_model
 from mtrain.text.tokenizer import Tokenizer
-from mtrain.translation import conversion
-from mtrain.translation.quantising import quantised
 
 STORED = Path(__file__).parents[1] / "storage"
 LINES = ["one two.", "", "five four three two one.", "Unknown wörds 中", "ten. " * 70]

@@ -5,7 +5,7 @@ import pytest
 
 from mtrain import InputError
 from mtrain.text.glossary import Glossary
-from mtrain.translation.glossary_file import read_glossary
+from mtrain.translation.terminology import read_glossary
 
 TERMS = {"dog": "Hund", "hot dog": "Hotdog", "US": "USA", "red": "rot", "C++": "C++", "狗": "dog"}
 TERMS |= {"热狗": "hot dog", "iPhone": "iPhone", "café": "Café", "कम": "less", "dog's bed": "Korb"}

@@ -16,8 +16,9 @@ from mtrain.text.placeholders import (
     weave,
 )
 from mtrain.translation.alignment import EMPTY_RUN, divide
+from mtrain.translation.placeholders import restored
 from mtrain.translation.results import Worded
-from mtrain.translation.stand_ins import choose_numbers, restored
+from mtrain.translation.segments import choose_numbers
 
 KEPT = ["{name}", "{}", "{0:>5.2f}", "{{ user.name }}", "{% if a %}", "${HOME}", "%s", "%(n)d"]
 KEPT += ["%1$s", "%-5.2f", "%lu", "%%", "%1", "<br/>", "<a href='x>y'  b=\"c\">", "</a>", "<0>"]

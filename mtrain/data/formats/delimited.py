@@ -9,11 +9,10 @@ from itertools import chain, dropwhile, islice, pairwise
 from pathlib import Path
 
 from mtrain.config.corpora import Columns, PathCorpus, format_of
-from mtrain.data.advice import SettingNeeded, listed
-from mtrain.data.columns import headed
 from mtrain.data.formats import tables
+from mtrain.data.formats.columns import headed
 from mtrain.data.formats.tables import FIRST_RECORDS, Record
-from mtrain.data.rows import Reading, Row
+from mtrain.data.rows import Reading, Row, SettingNeeded, listed
 from mtrain.errors import InputError
 from mtrain.files import MAX_LINE_CHARACTERS, stream_lines
 

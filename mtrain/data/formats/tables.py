@@ -7,9 +7,15 @@ from itertools import chain, islice, takewhile
 from typing import Any, NamedTuple
 
 from mtrain.config.corpora import Columns
-from mtrain.data.advice import SettingNeeded, listed
-from mtrain.data.columns import MAX_COLUMNS, OTHER_CODE, choose_columns, headed, meaning, named
-from mtrain.data.rows import Reading, Row
+from mtrain.data.formats.columns import (
+    MAX_COLUMNS,
+    OTHER_CODE,
+    choose_columns,
+    headed,
+    meaning,
+    named,
+)
+from mtrain.data.rows import Reading, Row, SettingNeeded, listed
 from mtrain.errors import InputError
 
 FIRST_RECORDS = 100  # these decide a table's shape

@@ -5,9 +5,9 @@ from functools import lru_cache
 from itertools import chain
 
 from mtrain.config.corpora import PathCorpus
-from mtrain.data.formats import direction
-from mtrain.data.formats.direction import Declared, Sides
-from mtrain.data.formats.xml_units import (
+from mtrain.data.formats import columns
+from mtrain.data.formats.columns import Declared, Sides
+from mtrain.data.formats.xml import (
     XML_LANG,
     Element,
     line_of,
@@ -25,7 +25,7 @@ _UNTRANSLATED_STATES = {"new", "needs-translation", "initial"}
 
 def read_xliff(corpus: PathCorpus, languages: tuple[str, str]) -> Reading:
     name = str(corpus.path)
-    chosen = corpus.columns and direction.chosen_order(corpus.columns, SIDES, languages, name)
+    chosen = corpus.columns and columns.chosen_order(corpus.columns, SIDES, languages, name)
     units = stream_units(corpus, "xliff", ["trans-unit", "unit"])
     first = next(units, None)
     if first is None:
@@ -50,12 +50,12 @@ def _rows(
                 row = row._replace(source=row.target, target=row.source)
             yield row._replace(problem=problem) if problem else row
     if not any_fits:
-        raise direction.other_languages(name, declared, SIDES, languages)
+        raise columns.other_languages(name, declared, SIDES, languages)
 
 
 @lru_cache(maxsize=256)
 def _order(declared: Declared, languages: tuple[str, str]) -> Sides | None:
-    return direction.declared_order(declared, SIDES, languages)
+    return columns.declared_order(declared, SIDES, languages)
 
 
 def _languages_of(unit: Element) -> Declared:

@@ -1,6 +1,6 @@
 import pytest
 
-from mtrain.data.formats import gettext
+from mtrain.data.formats import po as gettext
 
 DOG = 'msgid "dog"\nmsgstr "Hund"\n'
 

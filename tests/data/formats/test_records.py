@@ -7,7 +7,7 @@ import pyarrow.parquet
 import pytest
 
 from mtrain import files
-from mtrain.data.formats import json_records
+from mtrain.data.formats import json as json_records
 
 GOOD = '{"en": "a", "de": "b"}'
 

@@ -6,7 +6,7 @@ import pytest
 
 from mtrain import files
 from mtrain.config.corpora import PathCorpus
-from mtrain.data.formats import xml_units
+from mtrain.data.formats import xml as xml_units
 
 
 def tmx(*units, before=""):

@@ -1,0 +1,83 @@
+"""`mtrain evaluate` as a function."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from mtrain.evaluation.results import Evaluation
+from mtrain.evaluation.scoring import Comparison, run_trials
+from mtrain.evaluation.suites import Settings, make_requests
+from mtrain.evaluation.test_sets import check_destinations, prepare_trials
+from mtrain.files import PathLike, write_bytes
+from mtrain.reports.evaluation_page import evaluation_page
+from mtrain.reports.scores import job_summary, junit_report
+from mtrain.reports.terminal import StageDisplay
+
+_REPORTS = {"junit": junit_report, "markdown": job_summary, "html": evaluation_page}
+
+
+def evaluate(
+    *,
+    ckpt: PathLike | Sequence[PathLike] = (),
+    hypothesis: PathLike | Sequence[PathLike] = (),
+    source: PathLike | None = None,
+    reference: PathLike | Sequence[PathLike] = (),
+    suite: PathLike | None = None,
+    target_lang: str | None = None,
+    tokenize: str | None = None,
+    lowercase: bool = False,
+    metric: str | Sequence[str] = (),
+    confidence: bool = False,
+    seed: int | None = None,
+    min_bleu: float | None = None,
+    min_chrf: float | None = None,
+    baseline: PathLike | None = None,
+    max_drop: float | None = None,
+    output: PathLike | None = None,
+    junit: PathLike | None = None,
+    markdown: PathLike | None = None,
+    html: PathLike | None = None,
+    beam: int | None = None,
+    batch_size: int | None = None,
+    length_penalty: float | None = None,
+    max_length: int | None = None,
+    sample: bool = False,
+    temperature: float | None = None,
+    top_p: float | None = None,
+    split_sentences: bool = False,
+    glossary: PathLike | None = None,
+    keep_placeholders: bool = False,
+    engine: str | None = None,
+    int8: bool = False,
+    device: str | None = None,
+    threads: int | None = None,
+    _order: Sequence[str] = (),  # how the command line mixed --ckpt and --hypothesis
+) -> Evaluation:
+    """Score as `mtrain evaluate` does. A failed gate makes `passed` false and raises nothing."""
+    keywords = locals()
+    options = {key: keywords[key] for key in Settings.model_fields if _is_given(keywords[key])}
+    suite_file = None if suite is None else Path(suite)
+    trials = []
+    for request in make_requests(suite_file, options):
+        with request.explaining():
+            trials += prepare_trials(request, _order)
+    check_destinations(trials, suite_file)
+    with StageDisplay() as display:
+        comparisons = run_trials(trials, display.show)
+    _write_reports(comparisons)
+    return Evaluation.of([result for each in comparisons for result in each.results])
+
+
+def _is_given(value: object) -> bool:
+    is_empty = isinstance(value, list | tuple) and not value
+    return not (value is None or value is False or is_empty)  # a limit of 0 is given
+
+
+def _write_reports(comparisons: list[Comparison]) -> None:
+    """Each file reports on the test sets that name it, which is usually all of them."""
+    for kind, make_report in _REPORTS.items():
+        by_file: dict[Path, tuple[Path, list[Comparison]]] = {}
+        for comparison in comparisons:
+            if path := getattr(comparison.trial.request.settings, kind):
+                by_file.setdefault(path.resolve(), (path, []))[1].append(comparison)
+        for path, covered in by_file.values():
+            write_bytes(path, make_report(covered).encode())

@@ -1,0 +1,207 @@
+"""`mtrain train` as a function."""
+
+import errno
+import tempfile
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from mtrain.api.evaluate import evaluate
+from mtrain.config.loading import load_config
+from mtrain.config.schema import Config
+from mtrain.data.prepare import PreparedData, prepare_data, remove_stale_entries
+from mtrain.errors import TO_RESUME, InputError, RunError
+from mtrain.events import Event
+from mtrain.files import PathLike
+from mtrain.metrics.scores import METRIC_NAMES, Scorer
+from mtrain.reports.metrics_log import require_tensorboard
+from mtrain.reports.terminal import StageDisplay, say
+from mtrain.reports.training import RunReports, describe_data, describe_run
+from mtrain.storage.cards import TOKENIZER
+from mtrain.storage.runs import FORMAT_VERSION, RunFolder, RunRecord
+from mtrain.system import share_one_heap
+from mtrain.text.tokenizer import Tokenizer
+from mtrain.training.distributed import Processes
+from mtrain.training.resume import Start, find_start, hash_inputs, is_finished
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+def train(
+    config: PathLike, *, overrides: Mapping[str, Any] | None = None, overwrite: bool = False
+) -> Path:
+    """Train or resume as `mtrain train` does, and return the model folder.
+
+    `overrides` maps dotted keys to values, such as {"train.max_minutes": 2}. Progress goes to
+    standard error.
+    """
+    settings = load_config(Path(config), overrides)
+    run = RunFolder(settings.output_dir)
+    share_one_heap()
+    try:
+        with ExitStack() as held:
+            _train(settings, run, overwrite, held)
+    except OSError as error:
+        if error.errno not in _NO_ROOM:
+            raise
+        raise RunError(
+            f"Cannot write to {run.path}: {error.strerror}. Earlier checkpoints are whole. Make "
+            f"room on the disk. {TO_RESUME}"
+        ) from None
+    return run.model
+
+
+def dry_run(config: Path, overrides: Mapping[str, Any]) -> str:
+    """Check a config and its data, and say what would be trained. Writes no run."""
+    settings = load_config(config, overrides)
+    run = RunFolder(settings.output_dir)
+    run.check_writable(settings)
+    start = find_start(settings, run, overwrite=True)
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        data = _prepare(start, settings.data.cache_dir or Path(scratch))
+        summary = f"{describe_data(start.config, data)}\n\n{_summary(start, data, Processes())}"
+    if run.read_record():
+        summary += "\nThat folder already holds a run, which is resumed if it fits this config."
+        summary += " Only --overwrite replaces it."
+    return summary
+
+
+def _train(settings: Config, run: RunFolder, overwrite: bool, held: ExitStack) -> None:
+    """Every process runs this. The leader's lock and displays last as long as `held`."""
+    processes = Processes.from_environment()
+
+    def claim(launches: list[str]) -> bool | None:
+        """Whether to start afresh, or None if there is nothing to do."""
+        # When torchrun restarts the command, its --overwrite has already been obeyed.
+        earlier = run.read_record()
+        afresh = overwrite and not (earlier and set(launches) & set(earlier.launches))
+        if earlier and not afresh and is_finished(settings, run, earlier):
+            _say_finished(run, earlier)
+            return None
+        run.check_writable(settings)
+        held.enter_context(run.locked())
+        return afresh
+
+    def prepare(afresh: bool) -> tuple[Start, PreparedData]:
+        start = find_start(settings, run, afresh)
+        data = _prepare(start, settings.data.cache_dir or run.cache)
+        start.check_pairs(data.digests)
+        return start, data
+
+    with processes.connected():
+        launches = processes.launches()
+        if (afresh := processes.by_leader(lambda: claim(launches))) is None:
+            return
+        start, data = processes.leader_first(lambda: prepare(afresh))
+        _check_agreement(start, data, processes)
+        summary = _summary(start, data, processes)
+        processes.by_leader(lambda: say(summary))
+
+        from mtrain.training.run import run_training  # late, so that errors don't wait for torch
+
+        record = RunRecord(
+            format_version=FORMAT_VERSION,
+            config=start.config,
+            pairs=data.digests,
+            launches=launches,
+        )
+        reports = RunReports(run, start.config, data, summary)
+
+        def open_folder() -> None:
+            _open_folder(run, record, start, data)
+            reports.open(start.state)
+            held.callback(reports.close)
+
+        def tell(event: Event) -> None:
+            if processes.is_leader:
+                reports.tell(event)
+
+        outcome = run_training(start, data, processes, open_folder, tell)
+    if processes.is_leader:
+        _finish(run, record, asdict(outcome), reports)
+
+
+def _prepare(start: Start, cache: Path) -> PreparedData:
+    # A missing extra must not wait for the first validation.
+    Scorer(start.config.data.target_lang)
+    if start.config.train.tensorboard:
+        require_tensorboard()
+    tokenizer = Tokenizer.load(start.weights / TOKENIZER) if start.weights else None
+    with StageDisplay() as display:
+        return prepare_data(start.config, cache, display.show, tokenizer)
+
+
+def _check_agreement(start: Start, data: PreparedData, processes: Processes) -> None:
+    config = start.config
+    own = {
+        "checkpoints": start.state,
+        "corpus": (data.digests, data.tokenizer.sha256),
+        "config": (config.seed, config.model, config.train),
+    }
+    for rank, theirs in enumerate(everyone := processes.gather(own)):
+        if differing := [key for key in own if theirs[key] != everyone[0][key]]:
+            raise InputError(
+                f"Processes 0 and {rank} differ in their {' and '.join(differing)}. All machines "
+                f"need the same command and files, and {config.output_dir} on a shared file system."
+            )
+
+
+def _summary(start: Start, data: PreparedData, processes: Processes) -> str:
+    from mtrain.training import hardware  # late, so that errors don't wait for torch
+
+    config, vocab_size = start.config, data.tokenizer.size
+    parameters = hardware.count_parameters(config, vocab_size)
+    if processes.is_leader:
+        hardware.warn_of_waste(config, parameters, processes, is_new=not start.weights)
+    model = hardware.describe_model(config, vocab_size, parameters, processes)
+    return describe_run(config, data, model)
+
+
+def _open_folder(run: RunFolder, record: RunRecord, start: Start, data: PreparedData) -> None:
+    """An earlier run gives way only now, with the input checked and a batch tried."""
+    if start.resumed:
+        say(f"Resuming from step {start.state.step:,}.")
+        run.checkpoints.remove_after(start.state.step)
+    else:
+        if start.weights:
+            say(f"Fine-tuning {start.weights}, with its shape and its tokenizer.")
+        run.clear()
+    record.files = hash_inputs(start.config)
+    counts = {split: asdict(each) for split, each in data.counts.items()}
+    run.describe(record, counts, data.held, data.dropped)
+    if not start.config.data.cache_dir:
+        remove_stale_entries(run.cache, keep=data)
+
+
+def _finish(run: RunFolder, record: RunRecord, result: dict[str, Any], reports: RunReports) -> None:
+    ending = (
+        f"Stopped by train.{result['stopped_by']} after {result['steps']:,} steps and "
+        f"{result['epochs']:.1f} epochs. The best model is from step {result['best_step']:,}."
+    )
+    reports.conclude(ending)
+    record.result = result
+    run.write_record(record)  # finished, whatever becomes of the test
+    if record.config.data.test:
+        reports.conclude(_score_test(run, record))
+
+
+def _say_finished(run: RunFolder, record: RunRecord) -> None:
+    can_go_on = bool(run.checkpoints.folders())
+    say(
+        f"The run in {run.path} is already finished. {'Raise a limit to go on. ' * can_go_on}Add "
+        "--overwrite to train it afresh."
+    )
+    if can_go_on and record.config.data.test and "test" not in (record.result or {}):
+        with run.locked():  # it was stopped during the test
+            say(_score_test(run, record))
+
+
+def _score_test(run: RunFolder, record: RunRecord) -> str:
+    evaluation = evaluate(ckpt=run.path, device=record.config.device, threads=record.config.threads)
+    record.result = (record.result or {}) | {"test": evaluation.to_dict()["results"][0]["scores"]}
+    run.write_record(record)
+    (test,) = evaluation.results
+    scores = ", ".join(f"{METRIC_NAMES[k]} {v.score:.2f}" for k, v in test.scores.items())
+    return f"Test set of {test.segments:,} sentences: {scores}"

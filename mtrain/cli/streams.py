@@ -1,0 +1,179 @@
+"""The lines that `mtrain translate` reads and the records that it writes, a slice at a time."""
+
+import json
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from io import BufferedIOBase, BytesIO
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO, Any, NamedTuple, cast
+
+from mtrain.errors import InputError
+from mtrain.events import Advanced
+from mtrain.files import line_chunks, misaligned, open_input
+from mtrain.reports.terminal import StageDisplay, say
+from mtrain.translation.options import Options
+from mtrain.translation.pipeline import Pipeline
+from mtrain.translation.results import Translation, warn_about
+
+
+class Lines(NamedTuple):
+    name: str
+    chunks: Iterable[list[str]]  # bounded, and each as soon as it has arrived
+    total: int | None = None  # if it can be known beforehand
+    filled: int | None = None  # the lines up to the last that has text
+
+
+def argument_lines(arguments: list[str]) -> Lines:
+    """The arguments, as UTF-8 whatever the locale. A line break inside one is white space."""
+    lines = (os.fsencode(each).replace(b"\n", b" ") + b"\n" for each in arguments)
+    chunks = list(line_chunks(BytesIO(b"".join(lines)), "The arguments"))
+    return Lines("The command line", chunks, *_measure(chunks))
+
+
+def file_lines(path: Path, files: ExitStack) -> Lines:
+    stream, name = files.enter_context(open_input(path)), str(path)
+    if not path.is_file():
+        return Lines(name, line_chunks(stream, name))
+    sizes = _measure(line_chunks(stream, name))  # finds a bad line now, not after an hour
+    stream.seek(0)
+    return Lines(name, line_chunks(stream, name), *sizes)
+
+
+def standard_input_lines(greeting: str) -> Lines:
+    chunks = line_chunks(cast(BufferedIOBase, sys.stdin.buffer), "Standard input")
+    return Lines("Standard input", _prompted(chunks, greeting) if sys.stdin.isatty() else chunks)
+
+
+def _prompted(chunks: Iterator[list[str]], greeting: str) -> Iterator[list[str]]:
+    say(f"{greeting} Type a line; {'Ctrl-Z' if os.name == 'nt' else 'Ctrl-D'} ends.")
+    while True:
+        print("> ", end="", file=sys.stderr, flush=True)
+        if not (lines := next(chunks, None)):
+            return say("")
+        yield lines
+
+
+def _measure(chunks: Iterable[list[str]]) -> tuple[int, int]:
+    count = filled = 0
+    for count, line in enumerate(chain.from_iterable(chunks), 1):
+        filled = count if line.strip() else filled
+    return count, filled
+
+
+def in_slices(lines: Lines, size: int) -> Iterator[list[str]]:
+    for chunk in lines.chunks:
+        yield from (chunk[start : start + size] for start in range(0, len(chunk), size))
+
+
+def check_aligned(first: Lines, second: Lines) -> None:
+    """Before any work, where both can be counted. Blank lines at an end are no mismatch."""
+    for short, long in [(first, second), (second, first)]:
+        if short.total is not None and short.total < (long.filled or 0):
+            raise misaligned(f"{long.name} has {long.filled} lines", short.name, short.total)
+
+
+def paired(sources: Lines, targets: Lines, size: int) -> Iterator[list[tuple[str, str]]]:
+    others, done = chain.from_iterable(targets.chunks), 0
+    for lines in in_slices(sources, size):
+        beside = list(islice(others, len(lines)))
+        done += len(beside)
+        if any(map(str.strip, lines[len(beside) :])):
+            raise misaligned(f"{sources.name} has more lines", targets.name, done)
+        yield list(zip(lines, chain(beside, [""] * len(lines)), strict=False))
+    if any(map(str.strip, others)):
+        raise misaligned(f"{targets.name} has more lines", sources.name, done)
+
+
+MAX_PLOTTED_LINES = 50
+BATCHES_AT_ONCE = 16  # enough to find lines of like length, and few enough to show progress
+QUIET_LINES = 256  # so few show no progress, however slowly they arrive
+
+Record = dict[str, Any]
+
+
+def translated(
+    pipeline: Pipeline[Any], lines: Lines, options: Options, with_alternatives: bool
+) -> Iterator[list[Record]]:
+    first = 1
+    for some in in_slices(lines, BATCHES_AT_ONCE * options.batch_size):
+        translations = pipeline.translate(some, options, first)
+        yield _records(some, translations, first, with_alternatives)
+        first += len(some)
+
+
+def few_lines(lines: Lines) -> list[str]:
+    few = list(islice(chain.from_iterable(lines.chunks), MAX_PLOTTED_LINES + 1))
+    if len(few) > MAX_PLOTTED_LINES:
+        raise InputError(
+            f"--plot-attention draws three pictures a line, for at most {MAX_PLOTTED_LINES} lines. "
+            "Choose some, for example with `head`."
+        )
+    return few
+
+
+def plotted(
+    pipeline: Pipeline[Any],
+    lines: list[str],
+    options: Options,
+    with_alternatives: bool,
+    folder: Path,
+) -> list[Record]:
+    from mtrain.reports.attention import translate_and_plot  # needs an extra
+
+    translations = translate_and_plot(pipeline, lines, options, folder)
+    return _records(lines, translations, 1, with_alternatives)
+
+
+def scored(
+    pipeline: Pipeline[Any], sources: Lines, targets: Lines, options: Options
+) -> Iterator[list[Record]]:
+    first = 1
+    for pairs in paired(sources, targets, BATCHES_AT_ONCE * options.batch_size):
+        scores = pipeline.score(pairs, options, first)
+        yield [_record(*pair, score) for pair, score in zip(pairs, scores, strict=True)]
+        first += len(pairs)
+
+
+def _records(
+    lines: list[str], translations: list[Translation], first: int, with_alternatives: bool
+) -> list[Record]:
+    warn_about(translations, range(first, first + len(lines)))
+    return [
+        _record(line, each.text, each.score)
+        | ({"alternatives": [a._asdict() for a in each.alternatives]} if with_alternatives else {})
+        for line, each in zip(lines, translations, strict=True)
+    ]
+
+
+def _record(source: str, translation: str, score: float) -> Record:
+    return {"source": source, "translation": translation, "score": score}
+
+
+def write_answers(
+    slices: Iterable[list[Record]], sink: IO[bytes], key: str | None, total: int | None
+) -> None:
+    """One key of each record, or without a key all of it as JSON."""
+    # At a prompt, or among the answers themselves, a bar would only be in the way.
+    is_watched = sink.isatty() or (total is None and sys.stdin.isatty())
+    stage, done = "Scoring" if key == "score" else "Translating", 0
+    with StageDisplay() as display:
+        for records in slices:
+            texts = (_plain(each[key]) if key else _json_line(each) for each in records)
+            sink.write("".join(f"{text}\n" for text in texts).encode())
+            sink.flush()
+            done += len(records)
+            if not is_watched and QUIET_LINES <= done != total:
+                display.show(Advanced(stage, done, total, "lines"))
+
+
+def _plain(value: str | float) -> str:
+    return value if isinstance(value, str) else f"{value:.6f}"  # which `sort -n` can read
+
+
+def _json_line(record: Record) -> str:
+    # JSON allows these three in a string, but some readers end a line at them.
+    escapes = {ord(each): f"\\u{ord(each):04x}" for each in "\x85\u2028\u2029"}
+    return json.dumps(record, ensure_ascii=False).translate(escapes)

@@ -1,0 +1,159 @@
+"""The Transformer's weights under CTranslate2's names."""
+
+import struct
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import ctranslate2
+import numpy as np
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from mtrain.config.schema import MAX_SUBWORDS
+from mtrain.files import file_hash, write_bytes, write_json
+from mtrain.model.layers import Residual
+from mtrain.model.positions import sinusoids
+from mtrain.model.transformer import Transformer
+from mtrain.storage.cards import CONVERTED_FILES, EXPORT_CARD, TOKENIZER, ExportCard, ModelCard
+from mtrain.storage.models import TrainedModel
+
+Spec = Any  # ctranslate2 has no annotations
+
+ACTIVATIONS = {"relu": "RELU", "gelu": "GELU", "swiglu": "SWISH"}
+MIN_POSITIONS = 1024
+
+
+def convert(model: TrainedModel, folder: Path, int8: bool) -> None:
+    """Write an exported model into an empty folder."""
+    positions = _count_positions(model.card)
+    spec = _describe(model.transformer, positions)
+    pieces = model.tokenizer.vocabulary()
+    spec.register_source_vocabulary(pieces)
+    spec.register_target_vocabulary(pieces)
+    spec.config.bos_token = spec.config.decoder_start_token = pieces[model.tokenizer.start]
+    spec.config.eos_token = pieces[model.tokenizer.end]
+    if spec.config.unk_token not in pieces:  # or CTranslate2 would add it to the vocabulary
+        spec.config.unk_token = spec.config.bos_token
+    spec.config.add_source_eos = True
+    if int8:
+        ctranslate2.specs.model_spec.visit_spec(spec, _quantise)
+    spec.validate()
+    spec.optimize()  # stores the tied matrices once
+    spec.save(str(folder))
+    card = ExportCard(
+        precision="int8" if int8 else "float32",
+        positions=positions,
+        sha256={name: file_hash(folder / name) for name in CONVERTED_FILES},
+        model=model.card,
+    )
+    write_bytes(folder / TOKENIZER, model.tokenizer.serialised)
+    write_json(folder / EXPORT_CARD, card.model_dump(mode="json"))
+
+
+def _quantise(spec: Spec, name: str, value: Any) -> None:
+    if name.endswith("/weight"):
+        spec.weight, spec.weight_scale = quantised(value)
+
+
+def _count_positions(card: ModelCard) -> int | None:
+    """CTranslate2's own sinusoids are not ours, so it gets a table with room to spare."""
+    if card.model.positions == "rotary":
+        return None
+    longest = max(card.long_source, min(card.longest_target, MAX_SUBWORDS // 2))
+    return max(MIN_POSITIONS, 2 * longest + 16)
+
+
+def _describe(transformer: Transformer, positions: int | None) -> Spec:
+    config, specs = transformer.config, ctranslate2.specs
+    shared = {
+        "num_heads": config.heads,
+        "pre_norm": config.norm == "pre",
+        "activation": specs.Activation[ACTIVATIONS[config.activation]],
+        "ffn_glu": config.activation == "swiglu",
+        "rotary_dim": None if positions else 0,  # 0 is all of a head's features
+    }
+    encoder = specs.TransformerEncoderSpec(config.encoder_layers, **shared)
+    decoder = specs.TransformerDecoderSpec(config.decoder_layers, **shared)
+    for matrix in (encoder.embeddings[0], decoder.embeddings, decoder.projection):
+        matrix.weight = _array(transformer.embedding)
+    for stack, layers, norm in [
+        (encoder, transformer.encoder, transformer.encoder_norm),
+        (decoder, transformer.decoder, transformer.decoder_norm),
+    ]:
+        if positions:
+            stack.position_encodings.encodings = _array(sinusoids(range(positions), config.dim))
+        if isinstance(norm, nn.LayerNorm):
+            _copy_norm(stack.layer_norm, norm)
+        for theirs, ours in zip(stack.layer, layers, strict=True):
+            _copy_layer(theirs, ours)
+    spec = specs.TransformerSpec(encoder, decoder)
+    norms = (each for each in transformer.modules() if isinstance(each, nn.LayerNorm))
+    spec.config.layer_norm_epsilon = next(norms).eps
+    return spec
+
+
+def _copy_layer(spec: Spec, layer: Any) -> None:
+    own = spec.self_attention
+    _copy_sublayer(own, layer.self_attention, query_key_value=own.linear[0], output=own.linear[1])
+    if hasattr(layer, "cross_attention"):
+        linears = dict(zip(("query", "key_value", "output"), spec.attention.linear, strict=True))
+        _copy_sublayer(spec.attention, layer.cross_attention, **linears)
+    gate = {"w3": spec.ffn.linear_0_noact} if layer.feed_forward.sublayer.w3 else {}
+    _copy_sublayer(spec.ffn, layer.feed_forward, w1=spec.ffn.linear_0, w2=spec.ffn.linear_1, **gate)
+
+
+def _copy_sublayer(spec: Spec, residual: Residual, **linears: Spec) -> None:
+    _copy_norm(spec.layer_norm, residual.norm)
+    for name, theirs in linears.items():
+        ours = getattr(residual.sublayer, name)
+        theirs.weight = _array(ours.weight)
+        if ours.bias is not None:
+            theirs.bias = _array(ours.bias)
+
+
+def _copy_norm(spec: Spec, norm: nn.LayerNorm) -> None:
+    spec.gamma, spec.beta = _array(norm.weight), _array(norm.bias)
+
+
+def _array(tensor: Tensor) -> Any:
+    return tensor.detach().float().numpy()
+
+
+LARGEST = 64  # 2 * 255 * 64 is under 2^15
+KNOWN_LAYOUT = 6  # the version of model.bin that ctranslate2.specs.ModelSpec writes
+FLOAT32, INT8 = 0, 1  # its codes for types
+
+
+def quantised(weight: NDArray[np.float32]) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
+    """A matrix in whole numbers, and what each row was multiplied by."""
+    scales = LARGEST / np.abs(weight).max(axis=1).clip(min=1e-20)
+    return np.rint(weight * scales[:, None]).astype(np.int8), scales.astype(np.float32)
+
+
+def quantised_file(content: bytes) -> bytes:
+    """A float32 model.bin as an int8 one. CTranslate2's own writer would import torch."""
+    stream = BytesIO(content)
+
+    def number(kind: str) -> int:
+        return struct.unpack(kind, stream.read(struct.calcsize(kind)))[0]
+
+    if number("I") != KNOWN_LAYOUT:
+        return content  # CTranslate2 then quantises it in its own way
+    stream.read(number("H") + 4)  # the architecture's name and revision
+    head, variables = content[: stream.tell()], []
+    for _ in range(number("I")):
+        name = stream.read(number("H")).rstrip(b"\0")
+        shape = [number("I") for _ in range(number("B"))]
+        kind, values = number("B"), stream.read(number("I"))
+        if name.endswith(b"/weight") and kind == FLOAT32:
+            whole, scales = quantised(np.frombuffer(values, np.float32).reshape(shape))
+            variables.append(_variable(name + b"_scale", shape[:1], FLOAT32, scales.tobytes()))
+            kind, values = INT8, whole.tobytes()
+        variables.append(_variable(name, shape, kind, values))
+    return b"".join([head, struct.pack("I", len(variables)), *variables, stream.read()])
+
+
+def _variable(name: bytes, shape: list[int], kind: int, values: bytes) -> bytes:
+    layout = f"=H{len(name) + 1}sB{len(shape)}IBI"
+    return struct.pack(layout, len(name) + 1, name, len(shape), *shape, kind, len(values)) + values

@@ -1,0 +1,111 @@
+"""A corpus as token ids, in memory or in a file that may be larger than memory."""
+
+import mmap
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mtrain.data.rows import Pair
+from mtrain.text.tokenizer import Tokenizer
+
+MAX_RESIDENT_BYTES = 32 * 2**20
+BYTES_MAPPED_BY_A_READ = 2 * 2**20  # at worst: the system maps the pages around it as well
+
+
+def id_type(vocab_size: int) -> np.dtype[np.integer]:
+    """How the ids of such a vocabulary are stored."""
+    return np.dtype("<u2" if vocab_size <= 2**16 else "<i4")
+
+
+class MappedIds:
+    """Hands out copies of slices, and leaves it to the system's file cache what stays in memory."""
+
+    def __init__(self, path: Path, vocab_size: int) -> None:
+        with path.open("rb") as stream:
+            self._map = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+        self._ids = np.frombuffer(self._map, id_type(vocab_size))
+        self._resident = 0  # bytes, at most
+        self._advise("MADV_RANDOM")  # reading ahead would fetch sentences that nobody wants
+
+    def __getitem__(self, span: slice) -> NDArray[np.int32]:
+        self._resident = min(self._resident + BYTES_MAPPED_BY_A_READ, len(self._map))
+        if self._resident > MAX_RESIDENT_BYTES:
+            self._advise("MADV_DONTNEED")
+            self._resident = 0
+        return self._ids[span].astype(np.int32)
+
+    def _advise(self, advice: str) -> None:
+        if hasattr(mmap, advice):  # Windows has none
+            self._map.madvise(getattr(mmap, advice))
+
+
+Indices = NDArray[np.int64]
+Lengths = NDArray[np.int32]  # NumPy takes their sums and cumulative sums in 64 bits
+
+
+@dataclass(frozen=True)
+class Sentences:
+    """Many sentences in one array. Each ends with the end token, which counts in its length."""
+
+    ids: NDArray[np.int32] | MappedIds
+    starts: Indices
+    lengths: Lengths
+
+    @classmethod
+    def encode(cls, lines: Sequence[str], tokenizer: Tokenizer, threads: int = 1) -> "Sentences":
+        encoded = tokenizer.encode_many(lines, threads)
+        ids = np.fromiter(chain.from_iterable(encoded), np.int32)
+        lengths = np.fromiter(map(len, encoded), np.int32)
+        return cls(ids, starts_of(lengths), lengths)
+
+    def select(self, indices: Indices) -> "Sentences":
+        """Some of the sentences. If they were on disk, they are now in memory."""
+        chosen = Sentences(self.ids, self.starts[indices], self.lengths[indices])
+        if isinstance(self.ids, MappedIds) and len(indices):
+            return Sentences(
+                np.concatenate(chosen.arrays()), starts_of(chosen.lengths), chosen.lengths
+            )
+        return chosen
+
+    def arrays(self) -> list[NDArray[np.int32]]:
+        places = zip(self.starts.tolist(), self.lengths.tolist(), strict=True)
+        return [self.ids[start : start + length] for start, length in places]
+
+
+def starts_of(lengths: Lengths) -> Indices:
+    """Where sentences of these lengths start, if they lie end to end."""
+    starts = lengths.cumsum(dtype=np.int64)
+    starts -= lengths
+    return starts
+
+
+@dataclass(frozen=True)
+class EncodedPairs:
+    source: Sentences
+    target: Sentences
+    # For each corpus in turn its number of pairs and its weight. Without them, each pair weighs 1.
+    weights: Sequence[tuple[int, float]] = ()
+
+    @classmethod
+    def encode(cls, pairs: Sequence[Pair], tokenizer: Tokenizer) -> "EncodedPairs":
+        sources, targets = zip(*pairs, strict=True)
+        return cls(Sentences.encode(sources, tokenizer), Sentences.encode(targets, tokenizer))
+
+    def __len__(self) -> int:
+        return len(self.source.lengths)
+
+    @property
+    def target_tokens(self) -> int:
+        return int(self.target.lengths.sum())
+
+    @property
+    def widths(self) -> Lengths:
+        """The length of each pair's longer side."""
+        return np.maximum(self.source.lengths, self.target.lengths)
+
+    def select(self, indices: Indices) -> "EncodedPairs":
+        return EncodedPairs(self.source.select(indices), self.target.select(indices))

@@ -1,0 +1,166 @@
+"""JSON Lines and JSON arrays, told apart by how they start and not by their ending."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import Any
+
+from mtrain.config.corpora import PathCorpus
+from mtrain.data.formats.columns import as_text, choose_fields, field_row, headed, is_text
+from mtrain.data.formats.tables import FIRST_RECORDS, Record, check_first_two, read_records
+from mtrain.data.rows import MAX_LISTED, Reading, Row
+from mtrain.errors import InputError
+from mtrain.files import MAX_LINE_CHARACTERS, decoded, file_bytes, split_lines
+
+MAX_RECORD_CHARACTERS = MAX_LINE_CHARACTERS
+
+# A number stays as it was typed, and NaN is how pandas writes a missing cell.
+_DECODER = json.JSONDecoder(
+    parse_int=str, parse_float=str, parse_constant=lambda name: None, strict=False
+)
+_BLANKS = re.compile(r"[ \t\r\n\ufeff]*")
+
+Value = tuple[int, Any]  # the line on which it starts, and the value
+
+
+def read_json(corpus: PathCorpus, languages: tuple[str, str]) -> Reading:
+    name = str(corpus.path)
+    cursor = _Cursor(decoded(file_bytes(corpus.path), name, corpus.encoding or "UTF-8"), name)
+    values = _array_values(cursor) if cursor.opens_array() else _line_values(cursor)
+    first = list(islice(values, FIRST_RECORDS))
+    objects = [_flat(value) for _, value in first if isinstance(value, dict)]
+    if first and not any(isinstance(value, dict | list) for _, value in first):
+        raise InputError(f"{name} holds single values. Make each record an object or an array.")
+    if not objects:
+        records = (_record(*each) for each in chain(first, values))
+        return read_records(records, name, corpus.columns, languages)
+    keys = list(dict.fromkeys(chain.from_iterable(objects)))
+    columns = choose_fields(keys, corpus.columns, languages, name)
+    if not corpus.columns and not headed(keys, languages):
+        cells = {key: [as_text(each.get(key)) for each in objects] for key in keys[:MAX_LISTED]}
+        check_first_two(cells, name)
+    return Reading(columns, (_row(*each, columns, name) for each in chain(first, values)))
+
+
+def _flat(record: dict[str, Any]) -> dict[str, Any]:
+    """`translation` becomes `translation.en` and `translation.de`."""
+    flat: dict[str, Any] = {}
+    for key, value in record.items():
+        is_nested = isinstance(value, dict)
+        flat |= {f"{key}.{inner}": value[inner] for inner in value} if is_nested else {key: value}
+    return flat
+
+
+def _row(line: int, value: Any, columns: tuple[str, str], name: str) -> Row:
+    cells = _flat(value) if isinstance(value, dict) else {columns[0]: value}
+    row = field_row(cells.get(columns[0]), cells.get(columns[1]), name, line)
+    return row if all(key in cells for key in columns) else row._replace(problem="malformed")
+
+
+def _record(line: int, value: Any) -> Record:
+    cells = value if isinstance(value, list) else [value]
+    return Record.of(line, list(map(as_text, cells)), is_broken=not all(map(is_text, cells)))
+
+
+class _Cursor:
+    """A place in a JSON text, with enough of it in memory to hold the next record."""
+
+    def __init__(self, texts: Iterator[str], name: str) -> None:
+        self.name, self.line = name, 1
+        self._texts, self._text, self._place = texts, "", 0
+        self._is_all_read = False
+
+    def opens_array(self) -> bool:
+        """Whether an array of records starts here, as against a line with an array of texts."""
+        if self.peek() != "[":
+            return False
+        start = self._text[self._place + 1 :].partition("\n")[0].strip()
+        return not start or start[0] in "{[]"
+
+    def peek(self) -> str:
+        """Skip white space and show the next character, or nothing at the end."""
+        while True:
+            self._fill()
+            blanks = _BLANKS.match(self._text, self._place)
+            if not blanks or not blanks[0]:
+                return self._text[self._place : self._place + 1]
+            self._move_to(blanks.end())
+
+    def take(self, character: str) -> bool:
+        is_next = self.peek() == character
+        self._place += is_next
+        return is_next
+
+    def take_value(self) -> Value:
+        self.peek()
+        line, limit = self.line, self._place + MAX_RECORD_CHARACTERS
+        try:
+            value, end = _DECODER.raw_decode(self._text, self._place)
+        except json.JSONDecodeError as error:
+            is_unfinished = error.msg.startswith("Unterminated") and not self._is_all_read
+            end = len(self._text) if is_unfinished else error.pos
+            if end <= limit:
+                self._move_to(end)
+                raise _broken(self.name, self.line, error.msg) from None
+        except RecursionError:
+            raise _too_deep(self.name, line) from None
+        if end > limit:
+            raise InputError(
+                f"{self.name}, line {line}: a record of more than {MAX_RECORD_CHARACTERS:,} "
+                "characters. Put one sentence or paragraph in each."
+            )
+        self._move_to(end)
+        return line, value
+
+    def rest(self) -> Iterable[str]:
+        return chain([self._text[self._place :]], self._texts)
+
+    def _move_to(self, place: int) -> None:
+        self.line += self._text.count("\n", self._place, place)
+        self._place = place
+
+    def _fill(self) -> None:
+        margin = MAX_RECORD_CHARACTERS + 100  # so that a token cut in two lies past the limit
+        if self._is_all_read or len(self._text) - self._place >= margin:
+            return
+        parts, size = [self._text[self._place :]], 0
+        while size < margin and not self._is_all_read:
+            parts.append(next(self._texts, ""))
+            size, self._is_all_read = size + len(parts[-1]), not parts[-1]
+        self._text, self._place = "".join(parts), 0
+
+
+def _array_values(cursor: _Cursor) -> Iterator[Value]:
+    cursor.take("[")
+    if not cursor.take("]"):
+        yield cursor.take_value()
+        while cursor.take(","):
+            yield cursor.take_value()
+        if not cursor.take("]"):
+            raise _broken(cursor.name, cursor.line, "Expecting ',' or ']'")
+    if cursor.peek():
+        raise _broken(cursor.name, cursor.line, "Text after the array")
+
+
+def _line_values(cursor: _Cursor) -> Iterator[Value]:
+    texts = chain("\n" * (cursor.line - 1), filter(None, cursor.rest()))
+    for line, text in enumerate(chain.from_iterable(split_lines(texts, cursor.name)), 1):
+        try:
+            if text.strip():
+                yield line, _DECODER.decode(text)
+        except json.JSONDecodeError as error:
+            raise _broken(cursor.name, line, error.msg) from None
+        except RecursionError:
+            raise _too_deep(cursor.name, line) from None
+
+
+def _broken(name: str, line: int, reason: str) -> InputError:
+    return InputError(
+        f"{name}, line {line}: not valid JSON ({reason.removesuffix(' at')}). The file must hold "
+        "one whole record on each line, or one array of records."
+    )
+
+
+def _too_deep(name: str, line: int) -> InputError:
+    return InputError(f"{name}, line {line}: nested hundreds of levels deep. Flatten the record.")

@@ -1,0 +1,194 @@
+"""Streaming the translation units of an XML file, and taking the text out of inline markup."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import Any
+
+from lxml import etree
+
+from mtrain.config.corpora import PathCorpus
+from mtrain.data.rows import MAX_LISTED, Reading, Row, SettingNeeded, listed
+from mtrain.errors import InputError
+from mtrain.files import decoded, file_bytes
+from mtrain.languages import Fit, best_tags, fit, tag_for
+
+MAX_UNIT_BYTES = 12_000_000  # with all that stands between it and the unit before
+XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
+
+Element = etree._Element
+
+# These hold the codes of the original document, such as <b>, and no words of the sentence.
+_PAIRED_CODES = {"bpt", "ept", "it", "bx", "ex", "sc", "ec", "sm", "em"}
+_LONE_CODES = {"ph", "ut", "x", "cp"}
+_LONE_CODE = "\0"  # marks where one stood; no XML text can hold it
+_WORDS_RUN_TOGETHER = re.compile(r"(?<=[^\s(\[\"'\0\u2e80-\uffef])\0+(?=[^\W_\u2e80-\uffef])")
+
+
+class _LoadNothing(etree.Resolver):
+    """Answers any request for a file or URL with nothing, whatever the parser's options imply."""
+
+    def resolve(self, *request: Any) -> Any:
+        return self.resolve_string("", request[-1], base_url=None)
+
+
+def stream_units(corpus: PathCorpus, root: str, tags: Sequence[str]) -> Iterator[Element]:
+    """Each element with one of the tags, in any namespace. Its ancestors keep their attributes."""
+    name = str(corpus.path)
+    chunks = file_bytes(corpus.path)
+    if corpus.encoding:
+        chunks = (text.encode() for text in decoded(chunks, name, corpus.encoding))
+    # No DTD or external entity is loaded, and libxml2 stops internal ones that multiply.
+    parser: Any = etree.XMLPullParser(
+        tag=[f"{{*}}{tag}" for tag in tags],
+        encoding="UTF-8" if corpus.encoding else None,
+        resolve_entities="internal",  # type: ignore[arg-type]
+        no_network=True,
+        remove_comments=True,
+        remove_pis=True,
+    )
+    parser.resolvers.add(_LoadNothing())
+    pending, line = 0, 1
+    try:
+        for chunk in chunks:
+            parser.feed(chunk)
+            for error in parser.feed_error_log.filter_from_errors():  # else raised only at the end
+                raise _broken(name, error.line, error.message)
+            units = [unit for _, unit in parser.read_events()]
+            pending += len(chunk)
+            if units:
+                _check_root(units[0].getroottree().getroot(), root, name)
+                yield from units
+                pending, line = 0, line_of(units[-1])
+                _forget_all_before(units[-1])
+            if pending > MAX_UNIT_BYTES:
+                raise InputError(
+                    f"{name}, line {line}: no <{tags[0]}> ends in the {MAX_UNIT_BYTES:,} bytes "
+                    f"after this line. Check that it is {root.upper()}, without embedded files."
+                )
+        _check_root(parser.close(), root, name)
+        yield from (unit for _, unit in parser.read_events())
+    except etree.XMLSyntaxError as error:
+        raise _broken(name, error.lineno or 1, error.msg) from None
+
+
+def _check_root(element: Element, expected: str, name: str) -> None:
+    if tag_of(element) != expected:
+        raise InputError(
+            f"{name} is not {expected.upper()}: it starts with <{listed([tag_of(element)])}>. "
+            "Correct its ending."
+        )
+
+
+def _forget_all_before(unit: Element) -> None:
+    for element in [unit, *unit.iterancestors()]:
+        while (parent := element.getparent()) is not None and element.getprevious() is not None:
+            del parent[0]
+
+
+def _broken(name: str, line: int, message: str) -> InputError:
+    reason = " ".join(re.sub(r", line \d+, column \d+$", "", message).split())
+    problem = f"{name}, line {line}: not valid XML ({reason[:200]})."
+    if "encoding" in reason.lower() or (line == 1 and "Blank needed" in reason):  # false UTF-16
+        advice = f"{problem} If it declares the wrong encoding, name the right one, as in"
+        return SettingNeeded(advice, encoding="ITS_ENCODING")
+    if re.search(r"\bentity\b", reason, re.IGNORECASE):
+        return InputError(f"{problem} Write out its entities: none is loaded from elsewhere.")
+    return InputError(f"{problem} Mend it, or export the file again.")
+
+
+def tag_of(element: Element) -> str:
+    return element.tag.rpartition("}")[2]
+
+
+def line_of(element: Element) -> int:
+    line: int = element.sourceline or 1  # type: ignore[assignment]
+    if line >= 65_535:  # from here on, libxml2 answers with the end of the element's first text
+        line -= str(next(element.itertext(), "")).count("\n")
+    return line
+
+
+def text_of(element: Element | None) -> str:
+    """The words of a segment, without its inline codes."""
+    if element is None:
+        return ""
+    if not len(element):
+        return element.text or ""
+    # A lone code between two words is often a line break, so a blank takes its place.
+    return _WORDS_RUN_TOGETHER.sub(" ", "".join(_parts(element))).replace(_LONE_CODE, "")
+
+
+def _parts(element: Element) -> Iterator[str]:
+    yield element.text or ""
+    for child in element:
+        if tag_of(child) in _LONE_CODES:
+            yield _LONE_CODE
+        elif tag_of(child) not in _PAIRED_CODES and child.get("mtype") != "x-sdl-deleted":
+            yield from _parts(child)
+        yield child.tail or ""
+
+
+MAX_VARIANTS = 1000  # in one unit
+
+
+def read_tmx(corpus: PathCorpus, languages: tuple[str, str]) -> Reading:
+    """Here `columns` names two language tags, for a file whose tags the config's don't settle."""
+    source, target = corpus.columns or languages
+    return Reading((source, target), _rows(corpus, (str(source), str(target))))
+
+
+def _rows(corpus: PathCorpus, wanted: tuple[str, str]) -> Iterator[Row]:
+    name = str(corpus.path)
+    seen: dict[str, None] = {}  # the tags, in the file's order
+    has_both = False
+    for unit in stream_units(corpus, "tmx", ["tu"]):
+        variants = list(unit.iterchildren("{*}tuv"))
+        tags = tuple(each.get(XML_LANG) or each.get("lang") or "" for each in variants)
+        line = line_of(unit)
+        if len(tags) > MAX_VARIANTS:
+            raise InputError(f"{name}, line {line}: over {MAX_VARIANTS:,} <tuv>. Split the unit.")
+        places = _places(tags, wanted)
+        if places is None:
+            raise _several_variants(f"{name}, line {line}", tags, wanted)
+        if not has_both:
+            has_both = all(places)
+            seen |= dict.fromkeys(tags if len(seen) <= MAX_LISTED else ())
+        sources, targets = ([_text(variants[at]) for at in side] or [""] for side in places)
+        # A language that comes twice offers another wording.
+        for target in targets:
+            yield Row.tidy(sources[0], target, name, line)
+        for source in sources[1:]:
+            yield Row.tidy(source, targets[0], name, line)
+    if seen and not has_both:
+        raise SettingNeeded(
+            f"{name} has no unit with both {wanted[0]} and {wanted[1]}; its languages are "
+            f"{listed(seen)}. Check the two languages, or name two of its tags, as in",
+            columns=_likely_tags(tuple(seen), wanted),
+        )
+
+
+def _text(variant: Element) -> str:
+    return text_of(next(variant.iterchildren("{*}seg"), None))
+
+
+@lru_cache(maxsize=256)
+def _places(tags: tuple[str, ...], wanted: tuple[str, str]) -> list[list[int]] | None:
+    """Where each side stands in a unit with these tags. None if two variants fit equally well."""
+    codes = [tag if tag in wanted else tag_for(tag, wanted) for tag in tags]
+    best = best_tags(codes, wanted)
+    if any(fit(tag, side[0]) != Fit.EXACT for side in best for tag in side):
+        return None
+    return [[place for place, code in enumerate(codes) if code in side] for side in best]
+
+
+def _several_variants(place: str, tags: tuple[str, ...], wanted: tuple[str, str]) -> SettingNeeded:
+    return SettingNeeded(
+        f"{place}: several of this unit's languages fit {wanted[0]} or {wanted[1]}; it has "
+        f"{listed(tags)}. Name two of them, as in",
+        columns=_likely_tags(tags, wanted),
+    )
+
+
+def _likely_tags(tags: tuple[str, ...], wanted: tuple[str, str]) -> list[str]:
+    sources, targets = best_tags(tags, wanted, worst=Fit.SIBLING)
+    return [next(iter(sources), "SOURCE"), next(iter(targets), "TARGET")]

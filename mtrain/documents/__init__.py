@@ -1,0 +1,1 @@
+"""Files that are translated whole, such as gettext catalogues."""

@@ -1,0 +1,270 @@
+"""Filling the untranslated entries of a gettext catalogue."""
+
+import gettext
+import re
+from bisect import bisect_left
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+import polib
+from babel import UnknownLocaleError
+from babel.messages.plurals import get_plural
+
+from mtrain.data.formats.po import load_catalogue
+from mtrain.engines.engine import Model
+from mtrain.errors import InputError
+from mtrain.events import Advanced, ProgressListener
+from mtrain.files import decoded, file_bytes
+from mtrain.languages import Fit, base_language, fit
+from mtrain.storage.cards import ModelCard
+from mtrain.text.placeholders import IN_OTHER_FORMAT, IN_PERCENT_FORMAT, IN_PROSE
+from mtrain.translation.options import Options
+from mtrain.translation.pipeline import Pipeline
+from mtrain.translation.results import Translation, warn_about
+
+_KEYWORD = re.compile(r"\s*(msgctxt|msgid_plural|msgid|msgstr)")
+
+
+class Block(NamedTuple):
+    """An entry's lines, counted from 0."""
+
+    first: int  # its msgctxt or msgid
+    answer: int  # its first msgstr
+    end: int
+
+
+class PoEditor:
+    def __init__(self, path: Path) -> None:
+        catalogue = load_catalogue(path)
+        text = "".join(decoded(file_bytes(path), str(path), catalogue.encoding)).lstrip("\ufeff")
+        self.entries = [entry for entry in catalogue if not entry.obsolete]
+        self._newline = "\r\n" if re.match(r"[^\n]*\r\n", text) else "\n"
+        self._lines = re.findall(r"[^\n]*\n|[^\n]+", text)  # edits keep every line's index
+        self._blocks = _find_blocks(self._lines)
+        others = set(self._blocks) - set(map(self._block_of, self.entries))
+        self._header = min(others, default=None)
+        quoted = self._lines[self._header.answer : self._header.end] if self._header else []
+        header = "".join(line[line.find('"') + 1 : line.rfind('"')] for line in quoted)
+        self._fields = [field for field in polib.unescape(header).split("\n") if field]
+        self._fields_read = list(self._fields)
+
+    def field(self, name: str) -> str:
+        """A header's value, or nothing."""
+        pairs = (each.partition(":") for each in self._fields)
+        return next((value.strip() for key, _, value in pairs if key.lower() == name.lower()), "")
+
+    def set_field(self, name: str, value: str) -> None:
+        names = [each.partition(":")[0].lower() for each in self._fields] + [name.lower()]
+        place = names.index(name.lower())
+        self._fields[place : place + 1] = [f"{name}: {value}"]
+
+    def fill(self, entry: polib.POEntry, forms: list[str]) -> None:
+        """Give an entry its msgstr, or its plural forms, and mark it as fuzzy."""
+        block = self._block_of(entry)
+        keywords = [f"msgstr[{n}]" if entry.msgid_plural else "msgstr" for n in range(len(forms))]
+        self._answer(block, "".join(map(self._spelt, keywords, forms)))
+        if not entry.fuzzy:
+            self._mark_fuzzy(block)
+
+    def content(self) -> bytes:
+        """The file in UTF-8, which can hold any translation."""
+        if not re.search(r"charset=utf-?8\b", self.field("Content-Type"), re.IGNORECASE):
+            self.set_field("Content-Type", "text/plain; charset=UTF-8")
+        header, start = self._spelt("msgstr", "".join(f"{each}\n" for each in self._fields)), ""
+        if not self._header:
+            start = self._spelt("msgid", "") + header + self._newline
+        elif self._fields != self._fields_read:
+            self._answer(self._header, header)
+        return (start + "".join(self._lines)).encode()
+
+    def _block_of(self, entry: polib.POEntry) -> Block:
+        start = (entry.linenum or 1) - 1
+        return self._blocks[bisect_left(self._blocks, start, key=lambda block: block.first)]
+
+    def _answer(self, block: Block, text: str) -> None:
+        self._lines[block.answer : block.end] = [text] + [""] * (block.end - block.answer - 1)
+
+    def _mark_fuzzy(self, block: Block) -> None:
+        place = block.first  # flags stand above the `#|` lines of an earlier msgid
+        for number in range(block.first - 1, -1, -1):
+            line = self._lines[number].strip()
+            if line.startswith("#,"):
+                self._lines[number] = self._lines[number].replace("#,", "#, fuzzy,", 1)
+                return
+            if line.startswith("#|"):
+                place = number
+            elif line.startswith("#~") or (line and not line.startswith("#")):
+                break
+        self._lines[place] = f"#, fuzzy{self._newline}{self._lines[place]}"
+
+    def _spelt(self, keyword: str, text: str) -> str:
+        lines = [f'"{polib.escape(line)}"' for line in re.findall(r"[^\n]*\n|[^\n]+", text)]
+        lines = lines if len(lines) == 1 else ['""', *lines]
+        return f"{keyword} {self._newline.join(lines)}{self._newline}"
+
+
+def _find_blocks(lines: list[str]) -> list[Block]:
+    blocks: list[Block] = []
+    first = None  # of an entry whose msgstr is still to come
+    for number, line in enumerate(lines):
+        keyword = _KEYWORD.match(line)
+        if keyword and keyword[1] != "msgstr":
+            first = number if first is None else first
+        elif keyword and first is not None:
+            blocks.append(Block(first, number, number + 1))
+            first = None
+        elif blocks and first is None and (keyword or line.lstrip().startswith('"')):
+            blocks[-1] = blocks[-1]._replace(end=number + 1)
+    return blocks
+
+
+TEXTS_AT_ONCE = 512  # between two signs of progress
+MAX_FORMS = 10
+PERCENT_FORMATS = (
+    "awk boost c elisp gcc-internal go java-printf javascript lua objc object-pascal perl php "
+    "python ruby tcl"
+)
+
+_LAYOUT = re.compile(r"(^\s+|(?<!\s)\s+$|(?<! ) *[\t\n\r\f\v]\s*)")  # between a message's lines
+
+
+class Plurals(NamedTuple):
+    forms: int
+    singular: int  # the form for one thing
+    is_only_for_one: bool  # and perhaps for none; in Russian it is for 21 too
+
+
+class Text(NamedTuple):
+    """A line of a message, and how its placeholders are written."""
+
+    line: str
+    placeholders: re.Pattern[str]
+
+
+class Catalogue:
+    """A PO file that has been read and found to suit a model."""
+
+    def __init__(self, path: Path, card: ModelCard) -> None:
+        self._path, self._editor = path, PoEditor(path)
+        self._settle_language(card)
+        has_plurals = any(entry.msgid_plural for entry in self._editor.entries)
+        plurals = self._settle_plurals(card.target_lang, has_plurals)
+        self._open = [
+            (entry, sources)
+            for entry in self._editor.entries
+            if entry.msgid and (sources := _missing_forms(entry, plurals))
+        ]
+
+    def __len__(self) -> int:
+        """The entries that are to be filled."""
+        return len(self._open)
+
+    def fill(self, pipeline: Pipeline[Model], options: Options, tell: ProgressListener) -> bytes:
+        translations = self._translate(pipeline, options, tell)
+        for entry, sources in self._open:
+            forms = {form: text for form, text in entry.msgstr_plural.items() if text}
+            for form, source in sources.items():
+                parts, pattern = _LAYOUT.split(source), _placeholders_of(entry)
+                parts[::2] = [
+                    line and translations[Text(line, pattern)].text for line in parts[::2]
+                ]
+                forms[form] = "".join(parts)
+            self._editor.fill(entry, [forms.get(form, "") for form in range(max(forms) + 1)])
+        return self._editor.content()
+
+    def _translate(
+        self, pipeline: Pipeline[Model], options: Options, tell: ProgressListener
+    ) -> dict[Text, Translation]:
+        """Each line of a message is translated alone, so that breaks and tabs stay in place."""
+        numbers = {
+            Text(line, _placeholders_of(entry)): entry.linenum or 1
+            for entry, sources in self._open
+            for source in sources.values()
+            for line in _LAYOUT.split(source)[::2]
+        }
+        options = options.model_copy(update={"keep_placeholders": True, "split_sentences": True})
+        found: dict[Text, Translation] = {}
+        for pattern in (IN_PROSE, IN_PERCENT_FORMAT, IN_OTHER_FORMAT):
+            texts = [text for text in numbers if text.placeholders is pattern]
+            for start in range(0, len(texts), TEXTS_AT_ONCE):
+                if len(found) >= TEXTS_AT_ONCE:
+                    tell(Advanced("Translating", len(found), len(numbers), "messages"))
+                some = texts[start : start + TEXTS_AT_ONCE]
+                lines = [text.line for text in some]
+                translations = pipeline.translate(lines, options, len(found) + 1, pattern)
+                found |= zip(some, translations, strict=True)
+        warn_about([found[text] for text in numbers], list(numbers.values()))
+        return found
+
+    def _settle_language(self, card: ModelCard) -> None:
+        declared = self._editor.field("Language")
+        if declared and fit(declared, card.target_lang) < Fit.NONE:
+            return
+        is_untouched = not any(entry.translated() for entry in self._editor.entries)
+        if declared and is_untouched and fit(declared, card.source_lang) < Fit.NONE:
+            self._editor.set_field("Plural-Forms", "")  # a template, with the source's plurals
+        elif declared not in ("", "LANGUAGE"):
+            raise InputError(
+                f"{self._path} has `Language: {declared}` in its header, and the model translates "
+                f"into {card.target_lang}. Give the template, or correct that line."
+            )
+        self._editor.set_field("Language", card.target_lang.replace("-", "_"))
+
+    def _settle_plurals(self, language: str, are_needed: bool) -> Plurals:
+        declared = self._editor.field("Plural-Forms")
+        if not declared or "EXPRESSION" in declared:  # as a template has it
+            try:
+                declared = get_plural(base_language(language)).plural_forms
+                self._editor.set_field("Plural-Forms", declared)
+            except (UnknownLocaleError, ValueError):
+                declared = ""
+        if not (plurals := _read_plurals(declared)) and are_needed:
+            raise InputError(
+                f"{self._path} has plurals, but no usable Plural-Forms for {language} in its "
+                "header. Write one like `Plural-Forms: nplurals=2; plural=(n != 1);`."
+            )
+        return plurals or Plurals(1, 0, False)
+
+
+def _read_plurals(declared: str) -> Plurals | None:
+    if not (found := re.search(r"nplurals\s*=\s*(\d{1,2})\s*;\s*plural\s*=([^;]+)", declared)):
+        return None
+    try:
+        count, forms = int(found[1]), list(map(gettext.c2py(found[2].strip()), range(200)))
+    except (ValueError, ArithmeticError):
+        return None
+    fits = max(forms) < count <= MAX_FORMS
+    return Plurals(count, forms[1], forms[1] not in forms[2:]) if fits else None
+
+
+def _missing_forms(entry: polib.POEntry, plurals: Plurals) -> dict[int, str]:
+    """The text to translate for each msgstr that is empty."""
+    if not entry.msgid_plural:
+        return {} if entry.msgstr else {0: entry.msgid}
+    sources = dict.fromkeys(range(plurals.forms), entry.msgid_plural)
+    if plurals.forms > 1 and _singular_serves(entry, plurals):
+        sources[plurals.singular] = entry.msgid
+    return {form: text for form, text in sources.items() if not entry.msgstr_plural.get(form)}
+
+
+def _singular_serves(entry: polib.POEntry, plurals: Plurals) -> bool:
+    """A program gives every form the plural's arguments. "One file" may only ignore the last or
+    named ones, and only where it is never said of 21 files."""
+    one, many = map(_placeholders_of(entry).findall, (entry.msgid, entry.msgid_plural))
+    if one == many or not plurals.is_only_for_one:
+        return one == many
+    by_place = [[each for each in side if re.match(r"%[^(%]", each)] for side in (one, many)]
+    taken = len(by_place[1] if "python-format" in entry.flags else by_place[0])  # a tuple's all
+    return Counter(one) <= Counter(many) and by_place[0] == by_place[1][:taken]
+
+
+def _placeholders_of(entry: polib.POEntry) -> re.Pattern[str]:
+    formats = {
+        flag.removeprefix("possible-").removesuffix("-format")
+        for flag in entry.flags
+        if flag.endswith("-format") and not flag.startswith("no-")
+    }
+    if formats.intersection(PERCENT_FORMATS.split()):
+        return IN_PERCENT_FORMAT
+    return IN_OTHER_FORMAT if formats else IN_PROSE

@@ -1,0 +1,171 @@
+"""Running an exported model on CTranslate2, without torch."""
+
+import tempfile
+from collections import defaultdict
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import ctranslate2
+
+from mtrain.config.schema import Hardware
+from mtrain.convert.ct2 import quantised_file
+from mtrain.convert.export import convert_folder
+from mtrain.engines.engine import IdPair, SearchOptions, batches
+from mtrain.errors import InputError, is_out_of_memory
+from mtrain.files import file_hash
+from mtrain.search.hypotheses import Hypothesis, Request
+from mtrain.storage.cards import (
+    CONVERTED_FILES,
+    TOKENIZER,
+    ExportCard,
+    ModelCard,
+    damaged,
+    is_export,
+    read_export_card,
+)
+from mtrain.system import allowed_cores
+from mtrain.text.tokenizer import Tokenizer
+
+MAX_WORKERS = 8  # batches at once; a small model's operations are too brief to divide among cores
+
+
+@dataclass(frozen=True)
+class ExportedModel:
+    card: ModelCard
+    tokenizer: Tokenizer
+
+
+class CTranslate2Engine:
+    def __init__(self, folder: Path, hardware: Hardware, int8: bool) -> None:
+        export = read_export_card(folder)
+        _check_files(folder, export)
+        tokenizer = Tokenizer.load(folder / TOKENIZER)
+        self.model = ExportedModel(export.model, tokenizer)
+        self._positions = export.positions
+        self._pieces = tokenizer.vocabulary()
+        self._ids = {piece: token for token, piece in enumerate(self._pieces)}
+        self._banned = set(tokenizer.unprintable_ids())
+        placement = _placement(hardware)
+        precision = "int8" if int8 else export.precision
+        files = {name: (folder / name).read_bytes() for name in CONVERTED_FILES}
+        if precision != export.precision:
+            files["model.bin"] = quantised_file(files["model.bin"])
+        try:
+            # It sets OpenMP's thread count in the thread that makes it, and torch reads that too.
+            with ThreadPoolExecutor(1) as apart:
+                settings = {"compute_type": precision, "files": files, **placement}
+                self._translator = apart.submit(
+                    ctranslate2.Translator, str(folder), **settings
+                ).result()
+        except (RuntimeError, ValueError) as error:
+            if is_out_of_memory(error):
+                raise
+            raise InputError(
+                f"CTranslate2 can't load {folder} as {precision} on {placement['device']} "
+                f"({error}). Export the model again, or try --device cpu."
+            ) from None
+
+    @classmethod
+    def load(cls, folder: Path, hardware: Hardware, int8: bool) -> "CTranslate2Engine":
+        """From an exported folder, or from a model folder by exporting it first."""
+        if is_export(folder):
+            return cls(folder, hardware, int8)
+        with tempfile.TemporaryDirectory() as scratch:
+            convert_folder(folder, Path(scratch), int8)
+            return cls(Path(scratch), hardware, int8)
+
+    def search(self, requests: Sequence[Request], options: SearchOptions) -> list[list[Hypothesis]]:
+        self._check_fits(max((max(len(each.source), each.limit) for each in requests), default=0))
+        found = self._search(requests, options, suppressed=[])
+        # CTranslate2 shares a suppressed token's probability among the others, which changes every
+        # score. So tokens are only suppressed where the model did write one.
+        spoilt = [
+            place
+            for place, hypotheses in enumerate(found)
+            if any(self._banned.intersection(each.ids) for each in hypotheses)
+        ]
+        suppressed = [[self._pieces[token]] for token in self._banned]
+        again = self._search([requests[place] for place in spoilt], options, suppressed)
+        for place, hypotheses in zip(spoilt, again, strict=True):
+            found[place] = hypotheses
+        return found
+
+    def _search(
+        self, requests: Sequence[Request], options: SearchOptions, suppressed: list[list[str]]
+    ) -> list[list[Hypothesis]]:
+        by_limit = defaultdict(list)  # a batch has one limit, and a sentence must keep its own
+        for place, request in enumerate(requests):
+            by_limit[request.limit].append(place)
+        pending: dict[int, Any] = {}
+        for limit, places in sorted(by_limit.items(), reverse=True):
+            sizes = [options.beam * len(requests[place].source) for place in places]
+            for batch in batches(sizes, options.batch_size):
+                results = self._translator.translate_batch(
+                    [self._spell(requests[places[row]].source[:-1]) for row in batch],
+                    beam_size=options.beam,
+                    num_hypotheses=options.beam if options.n_best > 1 else 1,
+                    length_penalty=options.length_penalty,
+                    max_input_length=0,
+                    max_decoding_length=limit,
+                    suppress_sequences=suppressed,
+                    return_scores=True,
+                    return_end_token=True,
+                    asynchronous=True,
+                )
+                pending |= {places[row]: each for row, each in zip(batch, results, strict=True)}
+        return [self._hypotheses(pending[place].result()) for place in range(len(requests))]
+
+    def _hypotheses(self, result: Any) -> list[Hypothesis]:
+        hypotheses = []
+        for pieces, score in zip(result.hypotheses, result.scores, strict=True):
+            ids = [self._ids[piece] for piece in pieces]
+            ended = ids[-1] == self.model.tokenizer.end
+            hypotheses.append(Hypothesis(ids[:-1] if ended else ids, score, ended))
+        return hypotheses
+
+    def log_probs(self, pairs: Sequence[IdPair], batch_size: int) -> list[list[float]]:
+        sizes = [max(map(len, pair)) + 1 for pair in pairs]
+        self._check_fits(max(sizes, default=0))
+        pending: dict[int, Any] = {}
+        for batch in batches([4 * size for size in sizes], batch_size):  # it holds all the logits
+            sides = ([self._spell(pairs[place][side]) for place in batch] for side in (0, 1))
+            results = self._translator.score_batch(*sides, max_input_length=0, asynchronous=True)
+            pending |= dict(zip(batch, results, strict=True))
+        return [pending[place].result().log_probs for place in range(len(pairs))]
+
+    def _spell(self, ids: list[int]) -> list[str]:
+        return [self._pieces[token] for token in ids]
+
+    def _check_fits(self, length: int) -> None:
+        if self._positions and length > self._positions:
+            raise InputError(
+                f"On CTranslate2 this model has positions for {self._positions:,} subwords, and "
+                f"{length:,} are needed. Use a lower --max-length, shorter lines or torch."
+            )
+
+
+def _check_files(folder: Path, export: ExportCard) -> None:
+    """CTranslate2 trusts its files, and may crash on damaged ones."""
+    expected = export.sha256 | {TOKENIZER: export.model.tokenizer_sha256}
+    for name in (*CONVERTED_FILES, TOKENIZER):
+        if file_hash(folder / name) != expected.get(name):
+            raise damaged(folder / name, "it is not the file that was exported")
+
+
+def _placement(hardware: Hardware) -> dict[str, Any]:
+    gpus = ctranslate2.get_cuda_device_count()
+    present = [*(["cuda"] if gpus else []), *(f"cuda:{index}" for index in range(gpus)), "cpu"]
+    name = present[0] if hardware.device == "auto" else hardware.device
+    if name not in present:
+        raise InputError(
+            f"device: CTranslate2 has no {name} on this machine. Use auto, {' or '.join(present)}."
+        )
+    device, _, index = name.partition(":")
+    if device == "cuda":
+        return {"device": device, "device_index": int(index or 0)}
+    threads = min(hardware.threads or allowed_cores(), allowed_cores())
+    workers = min(threads, MAX_WORKERS)
+    return {"device": device, "inter_threads": workers, "intra_threads": threads // workers}

@@ -1,0 +1,56 @@
+"""What the pipeline asks of whatever runs the model, and how that work is batched."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
+
+from mtrain.search.hypotheses import Hypothesis, Request
+from mtrain.storage.cards import ModelCard
+from mtrain.text.tokenizer import Tokenizer
+
+BATCH_SUBWORDS = 16_384  # subwords times the beam; this bounds a batch's memory
+
+IdPair = tuple[list[int], list[int]]  # a source and its translation, without end tokens
+
+
+@dataclass(frozen=True)
+class SearchOptions:
+    beam: int
+    length_penalty: float
+    batch_size: int
+    n_best: int = 1  # with 1, an engine may return the best hypothesis alone
+    sample: bool = False
+    temperature: float = 1
+    top_p: float = 1
+
+
+class Model(Protocol):
+    @property
+    def card(self) -> ModelCard: ...
+
+    @property
+    def tokenizer(self) -> Tokenizer: ...
+
+
+ModelType = TypeVar("ModelType", bound=Model, covariant=True)
+
+
+class Engine(Protocol[ModelType]):
+    @property
+    def model(self) -> ModelType:
+        """Of an ensemble, the first."""
+
+    def search(self, requests: Sequence[Request], options: SearchOptions) -> list[list[Hypothesis]]:
+        """For each request at least one hypothesis, best first."""
+
+    def log_probs(self, pairs: Sequence[IdPair], batch_size: int) -> list[list[float]]:
+        """log p of each token of each translation, and last of the end token."""
+
+
+def batches(sizes: Sequence[int], batch_size: int) -> Iterator[list[int]]:
+    """The places in `sizes`, largest first, in batches that need little padding."""
+    order, start = sorted(range(len(sizes)), key=lambda place: -sizes[place]), 0
+    while start < len(order):
+        count = max(1, min(batch_size, BATCH_SUBWORDS // sizes[order[start]]))
+        yield order[start : start + count]
+        start += count

@@ -1,0 +1,200 @@
+"""Running one model, or an ensemble, on torch."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from mtrain.config.schema import Hardware
+from mtrain.devices import Workers, choose_device, count_threads
+from mtrain.engines.engine import IdPair, SearchOptions, batches
+from mtrain.model.attention import Attention, attention_weights
+from mtrain.model.cache import KeyValueCache
+from mtrain.model.packing import pack
+from mtrain.model.transformer import Transformer
+from mtrain.search.beam import Chooser, Sampler, beam_search, most_probable
+from mtrain.search.constraints import TermChooser
+from mtrain.search.hypotheses import Hypothesis, Request, Symbols
+from mtrain.storage.models import TrainedModel, load_model
+from mtrain.text.tokenizer import Speller
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+LOGIT_ROWS = 512  # tokens whose distribution over the vocabulary is held at once in scoring
+
+
+class TorchEngine:
+    def __init__(self, models: Sequence[TrainedModel], threads: int) -> None:
+        self.model = models[0]
+        self._transformers = [each.transformer for each in models]
+        self._threads = threads
+        self._device = self.model.transformer.embedding.device
+        tokenizer = self.model.tokenizer
+        self._symbols = Symbols(tokenizer.start, tokenizer.end, tokenizer.unprintable_ids())
+        self._speller = Speller(tokenizer)
+
+    @classmethod
+    def load(cls, folders: Sequence[Path], hardware: Hardware) -> "TorchEngine":
+        device = choose_device(hardware.device)
+        return cls([load_model(each, device) for each in folders], count_threads(hardware.threads))
+
+    def search(self, requests: Sequence[Request], options: SearchOptions) -> list[list[Hypothesis]]:
+        sizes = [options.beam * len(each.source) for each in requests]
+        return self._in_batches(
+            lambda batch: self._search(batch, options), requests, sizes, options.batch_size
+        )
+
+    def log_probs(self, pairs: Sequence[IdPair], batch_size: int) -> list[list[float]]:
+        sizes = [max(map(len, pair)) + 1 for pair in pairs]
+        return self._in_batches(self._log_probs, pairs, sizes, batch_size)
+
+    def _in_batches(
+        self,
+        work: Callable[[list[Item]], list[Result]],
+        items: Sequence[Item],
+        sizes: list[int],
+        batch_size: int,
+    ) -> list[Result]:
+        places = list(batches(sizes, batch_size))
+        with Workers(self._device, self._threads, at_most=max(1, len(places))) as workers:
+            results = workers.map(lambda batch: work([items[place] for place in batch]), places)
+        found = dict(zip(chain(*places), chain(*results), strict=True))
+        return [found[place] for place in range(len(items))]
+
+    @torch.inference_mode()
+    def _search(self, requests: list[Request], options: SearchOptions) -> list[list[Hypothesis]]:
+        choose: Chooser = most_probable
+        if options.sample:
+            choose = Sampler([each.seed for each in requests], options.temperature, options.top_p)
+        elif any(each.required for each in requests):
+            choose = TermChooser(requests, self._speller, self._symbols.end)
+        return beam_search(
+            EnsembleDecoder(self._transformers, [each.source for each in requests]),
+            self._symbols,
+            [each.limit for each in requests],
+            options.beam,
+            options.length_penalty,
+            self._device,
+            choose,
+        )
+
+    @torch.inference_mode()
+    def _log_probs(self, pairs: list[IdPair]) -> list[list[float]]:
+        """A full pass, as in training, and so independent of the search's cached steps."""
+        start, end = self._symbols.start, self._symbols.end
+        sources = pack([[*source, end] for source, _ in pairs], self._device)
+        read = pack([[start, *target] for _, target in pairs], self._device)
+        written = pack([[*target, end] for _, target in pairs], self._device).ids[:, None]
+
+        def of_written(transformer: Transformer) -> torch.Tensor:
+            parts = transformer(sources, read).split(LOGIT_ROWS), written.split(LOGIT_ROWS)
+            return torch.cat(
+                [
+                    transformer.logits(states).log_softmax(dim=1).gather(1, ids)[:, 0]
+                    for states, ids in zip(*parts, strict=True)
+                ]
+            )
+
+        values = mean_probability([of_written(each) for each in self._transformers]).cpu()
+        return [each.tolist() for each in values.split([len(target) + 1 for _, target in pairs])]
+
+
+class CachedDecoder:
+    """Decodes a batch of sources one token at a time."""
+
+    def __init__(self, transformer: Transformer, sources: Sequence[list[int]]) -> None:
+        self._transformer = transformer
+        self._memory = transformer.encode(pack(sources, transformer.embedding.device))
+        self._shape = torch.Size([len(sources), 1])  # sentences, hypotheses of each
+        self._cache = KeyValueCache(self._memory)
+
+    def step(self, ids: Tensor) -> Tensor:
+        states = self._transformer.step(ids, self._memory, self._cache)
+        return self._transformer.logits(states).log_softmax(dim=1).unflatten(0, ids.shape)
+
+    def reorder(self, sentences: Tensor, parents: Tensor) -> None:
+        count, width = self._shape
+        self._cache.reorder((sentences[:, None] * width + parents).flatten())
+        if len(sentences) < count:
+            self._memory = self._memory.select(sentences)
+        self._shape = parents.shape
+
+
+class EnsembleDecoder:
+    """Several models that read the same tokens."""
+
+    def __init__(self, transformers: Sequence[Transformer], sources: Sequence[list[int]]) -> None:
+        self._members = [CachedDecoder(each, sources) for each in transformers]
+
+    def step(self, ids: Tensor) -> Tensor:
+        return mean_probability([member.step(ids) for member in self._members])
+
+    def reorder(self, sentences: Tensor, parents: Tensor) -> None:
+        for member in self._members:
+            member.reorder(sentences, parents)
+
+
+def mean_probability(log_probs: list[Tensor]) -> Tensor:
+    """log of the mean of the models' probabilities."""
+    if len(log_probs) == 1:
+        return log_probs[0]
+    return torch.stack(log_probs).logsumexp(dim=0).sub_(math.log(len(log_probs)))
+
+
+MAX_LABELS = 200  # more labels can't be read; and with so few, attention is on the grid
+
+
+@dataclass(frozen=True)
+class AttentionMap:
+    queries: list[str]
+    keys: list[str]
+    weights: NDArray[np.float32]  # [layers, queries, keys], the mean over the heads
+
+
+@torch.inference_mode()
+def attention_maps(
+    model: TrainedModel, source: list[int], output: list[int]
+) -> dict[str, AttentionMap]:
+    """The `encoder`, `decoder` and `cross` maps. Both id lists are without start and end token."""
+    transformer, tokenizer = model.transformer, model.tokenizer
+    source, read = [*source, tokenizer.end], [tokenizer.start, *output[:MAX_LABELS]]
+    layers = defaultdict(list)
+
+    def record(kind: str, _module: Attention, inputs: tuple[Any, ...]) -> None:
+        query, key, _value, mask, causal = inputs
+        layers[kind].append(attention_weights(query, key, mask, causal)[0].mean(dim=0))
+
+    hooks = [
+        module.register_forward_pre_hook(
+            partial(record, "cross" if "cross" in name else name.split(".")[0])
+        )
+        for name, module in transformer.named_modules()
+        if isinstance(module, Attention)
+    ]
+    try:
+        transformer(*(pack([ids], transformer.embedding.device) for ids in (source, read)))
+    finally:
+        for hook in hooks:
+            hook.remove()
+
+    # Cross-attention's rows are named after the subword that each step writes, as is customary.
+    written = [*output, tokenizer.end][: len(read)]
+    axes = {"encoder": (source, source), "decoder": (read, read), "cross": (written, source)}
+    return {
+        kind: AttentionMap(
+            tokenizer.pieces(queries),
+            tokenizer.pieces(keys),
+            torch.stack(layers[kind]).cpu().numpy(),
+        )
+        for kind, (queries, keys) in axes.items()
+    }

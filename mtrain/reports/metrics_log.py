@@ -1,0 +1,95 @@
+"""metrics.jsonl: one object for each log step, however often the run was resumed."""
+
+import json
+import math
+import os
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from mtrain.errors import InputError
+from mtrain.events import Logged
+from mtrain.files import write_lines
+from mtrain.storage.checkpoints import State
+
+Record = dict[str, Any]
+
+
+class MetricsFile:
+    def __init__(self, path: Path, state: State) -> None:
+        """Keep what the run had logged when it was in this state. The rest will be done again."""
+        self._path = path
+        self.records: list[Record] = []
+        for line in path.read_bytes().splitlines() if path.exists() else ():
+            with suppress(ValueError, KeyError, TypeError):  # cut off by a crash or a full disk
+                if (record := json.loads(line))["step"] <= state.window.after_step:
+                    if record["step"] > state.validated_step:  # then only because of a signal
+                        record = {k: v for k, v in record.items() if not k.startswith("valid_")}
+                    self.records.append(record)
+        self._rewrite()
+
+    def add(self, event: Logged) -> None:
+        record = _record(event)
+        if self.records and self.records[-1]["step"] == record["step"]:  # now with a validation
+            self.records[-1] = record
+            self._rewrite()
+            return
+        self.records.append(record)
+        with self._path.open("a", encoding="utf-8") as stream:
+            print(json.dumps(record), file=stream, flush=True)
+            os.fsync(stream.fileno())  # or a checkpoint could outlast the lines before it
+
+    def _rewrite(self) -> None:
+        write_lines(self._path, map(json.dumps, self.records))
+
+
+def _record(event: Logged) -> Record:
+    progress = event.progress
+    record = {
+        "step": progress.step,
+        "epoch": round(progress.epoch, 4),
+        "seconds": round(progress.seconds, 2),
+        "loss": progress.loss if math.isfinite(progress.loss) else None,  # JSON has no NaN
+        "tokens_per_second": round(progress.tokens_per_second, 1),
+        "learning_rate": event.learning_rate,
+        "skipped_steps": event.skipped_steps,
+    }
+    if valid := event.validation:
+        record |= {"valid_loss": valid.loss, "valid_bleu": valid.bleu, "valid_chrf": valid.chrf}
+    return record
+
+
+def require_tensorboard() -> None:
+    if not find_spec("tensorboard"):
+        raise InputError(
+            'train.tensorboard needs TensorBoard. Install it with `pip install ".[tensorboard]"` '
+            "in a clone of mtrain."
+        )
+
+
+class EventFile:
+    """One file for the whole run, written anew on resuming, so that no step is in it twice."""
+
+    def __init__(self, path: Path, earlier: Sequence[Record]) -> None:
+        self._path = path
+        self._began = time.time() - (earlier[-1]["seconds"] if earlier else 0)
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(b"")
+        self.add(earlier)
+
+    def add(self, records: Sequence[Record]) -> None:
+        from tensorboard.compat.proto.event_pb2 import Event
+        from tensorboard.summary.writer.record_writer import RecordWriter
+
+        with self._path.open("ab") as stream:
+            for record in records:
+                event = Event(step=record["step"], wall_time=self._began + record["seconds"])
+                for key, value in record.items():
+                    if key not in ("step", "seconds") and value is not None:
+                        split = "valid" if key.startswith("valid_") else "train"
+                        tag = f"{split}/{key.removeprefix('valid_')}"
+                        event.summary.value.add(tag=tag, simple_value=value)
+                RecordWriter(stream).write(event.SerializeToString())

@@ -1,0 +1,159 @@
+"""An evaluation as a table, and that table for the terminal."""
+
+import html
+import re
+from collections.abc import Sequence
+from itertools import groupby
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from rich.cells import cell_len
+
+from mtrain.evaluation.results import Evaluation, Gate, Result
+from mtrain.evaluation.scoring import Comparison
+from mtrain.metrics.scores import METRIC_NAMES, Score
+from mtrain.reports.html import visible
+
+TEXT_COLUMNS = 2  # the rest hold numbers
+
+
+def score_rows(results: Sequence[Result]) -> list[list[str]]:
+    """A header, and a row for each system and metric of one test set."""
+    rows = [
+        {"system": "" if at else result.system, "metric": METRIC_NAMES[metric]} | _figures(score)
+        for result in results
+        for at, (metric, score) in enumerate(result.scores.items())
+    ]
+    return [list(rows[0]), *(list(row.values()) for row in rows)]
+
+
+def _figures(score: Score) -> dict[str, str]:
+    cells = {"score": f"{score.score:.2f}"}
+    if score.interval:
+        cells["95% interval"] = "{:.2f} to {:.2f}".format(*score.interval)
+    if score.delta is not None:
+        cells["baseline"] = f"{score.score - score.delta:z.2f}"
+        cells["delta"] = f"{score.delta:+z.2f}"
+        cells["p-value"] = f"{score.p_value:.3f}"
+    return cells
+
+
+def describe_test_set(result: Result) -> str:
+    against = f", against {result.baseline}" if result.baseline else ""
+    plural = "" if result.segments == 1 else "s"
+    return f"{result.test_set} ({result.segments:,} segment{plural}){against}"
+
+
+def describe_faults(results: Sequence[Result]) -> list[str]:
+    """A sentence for each system that has any."""
+    return [
+        f"Faulty lines from {result.system}: {', '.join(found)}."
+        for result in results
+        if (found := [f"{count:,} {fault}" for fault, count in result.faults.items() if count])
+    ]
+
+
+def describe_gates(evaluation: Evaluation) -> str | None:
+    total = sum(len(result.gates) for result in evaluation.results)
+    if not total:
+        return None
+    gates = "gate" if total == 1 else "gates"
+    if evaluation.passed:
+        return f"{total} of {total} {gates} passed"
+    return f"{len(evaluation.failures)} of {total} {gates} failed"
+
+
+def describe_evaluation(evaluation: Evaluation) -> str:
+    """Plain text that is never wrapped or cut, since it mostly ends up in a log."""
+    parts = []
+    for title, group in groupby(evaluation.results, describe_test_set):
+        results = list(group)
+        lines = [*_aligned(score_rows(results)), ""]
+        for metric, score in results[0].scores.items():
+            lines.append(f"{METRIC_NAMES[metric]}: {score.signature}")
+        lines += describe_faults(results)
+        parts.append("\n".join([visible(title), *(visible(f"  {x}".rstrip()) for x in lines)]))
+    return "\n\n".join(filter(None, [*parts, describe_gates(evaluation)]))
+
+
+def _aligned(rows: list[list[str]]) -> list[str]:
+    columns = []
+    for at, column in enumerate(zip(*rows, strict=True)):
+        cells = [visible(cell) for cell in column]
+        width = max(map(cell_len, cells))  # a Chinese character is two cells wide
+        padded = [(cell, " " * (width - cell_len(cell))) for cell in cells]
+        columns.append([cell + gap if at < TEXT_COLUMNS else gap + cell for cell, gap in padded])
+    return ["  ".join(row) for row in zip(*columns, strict=True)]
+
+
+_MARKUP = re.compile(
+    r"[\\`*\[\]|~$#@]"
+    r"|(?<![^\W_])_|_(?![^\W_])"  # between two letters an underscore does nothing
+    r"|:(?! )|(?<=www)\.",  # these make an emoji, or a link of a bare address
+    re.IGNORECASE,
+)
+
+
+def job_summary(comparisons: Sequence[Comparison]) -> str:
+    evaluation = Evaluation.of([result for each in comparisons for result in each.results])
+    gates = [gate for result in evaluation.results for gate in result.gates]
+    verdicts = [
+        f"- {'✅ Passed:' if gate.passed else '❌ **Failed:**'} {_text(gate.message)}"
+        for gate in sorted(gates, key=lambda gate: gate.passed)
+    ]
+    blocks = [f"## Translation quality: {describe_gates(evaluation) or 'no gates set'}"]
+    blocks.append("\n".join(verdicts))
+    for comparison in comparisons:
+        blocks += _test_set(comparison.results)
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _test_set(results: Sequence[Result]) -> list[str]:
+    header, *rows = [list(map(_text, row)) for row in score_rows(results)]
+    alignment = [":--" if at < TEXT_COLUMNS else "--:" for at in range(len(header))]
+    notes = [_text(sentence) for sentence in describe_faults(results)]
+    notes += [f"{METRIC_NAMES[name]}: `{x.signature}`" for name, x in results[0].scores.items()]
+    return [
+        f"### {_text(describe_test_set(results[0]))}",
+        "\n".join(f"| {' | '.join(row)} |" for row in [header, alignment, *rows]),
+        "\n".join(f"- {note}" for note in notes),
+    ]
+
+
+def _text(text: str) -> str:
+    """Text that stays text anywhere but at the start of a line."""
+    return html.escape(_MARKUP.sub(r"\\\g<0>", visible(text)), quote=False)
+
+
+def junit_report(comparisons: Sequence[Comparison]) -> str:
+    root = Element("testsuites", name="mtrain evaluate")
+    for comparison in comparisons:
+        suite = SubElement(root, "testsuite", name=visible(comparison.trial.request.name))
+        properties = SubElement(suite, "properties")
+        for result in comparison.results:
+            for metric, score in result.scores.items():
+                name = visible(f"{result.system}: {metric}")
+                SubElement(properties, "property", name=name, value=f"{score.score:.4f}")
+            _add_tests(suite, result)
+        _add_totals(suite)
+    _add_totals(root)
+    indent(root)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
+
+
+def _add_tests(suite: Element, result: Result) -> None:
+    """A test's name holds no figure, so that CI can follow it from one job to the next."""
+    table = describe_evaluation(Evaluation.of([result]))
+    # Some CI systems reject a report without a test.
+    gates: list[Gate | None] = [*result.gates] or [None]
+    for gate in gates:
+        name = visible(f"{result.system}: {gate.name if gate else 'scored'}")
+        test = SubElement(suite, "testcase", classname=visible(result.test_set), name=name)
+        if gate and not gate.passed:
+            message = visible(gate.message)
+            SubElement(test, "failure", type=gate.name, message=message).text = message
+        SubElement(test, "system-out").text = table
+
+
+def _add_totals(element: Element) -> None:
+    for total, tag in [("tests", "testcase"), ("failures", "failure"), ("errors", "error")]:
+        element.set(total, str(len(element.findall(f".//{tag}"))))

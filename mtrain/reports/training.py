@@ -1,0 +1,215 @@
+"""All that listens to a run: the terminal, metrics.jsonl, report.html and TensorBoard."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from statistics import fmean
+
+import numpy as np
+
+from mtrain.config.corpora import DEMO_NOTICE
+from mtrain.config.loading import dump_config
+from mtrain.config.schema import Config
+from mtrain.data.cache import Counts, PreparedData
+from mtrain.data.rows import Row
+from mtrain.events import Event, Logged
+from mtrain.files import write_bytes
+from mtrain.reports.html import render
+from mtrain.reports.metrics_log import EventFile, MetricsFile, Record
+from mtrain.reports.terminal import TrainingDisplay, say
+from mtrain.storage.checkpoints import State
+from mtrain.storage.runs import RunFolder
+
+CHARTS = {
+    "Loss": {"training, smoothed labels": "loss", "validation": "valid_loss"},
+    "Validation scores": {"BLEU": "valid_bleu", "chrF": "valid_chrf"},
+    "Learning rate": {"learning rate": "learning_rate"},
+    "Speed": {"target tokens a second": "tokens_per_second"},
+}
+
+
+class RunReports:
+    def __init__(self, run: RunFolder, config: Config, data: PreparedData, summary: str) -> None:
+        self._run, self._config, self._counts, self._summary = run, config, data.counts, summary
+        self._display = TrainingDisplay()
+        self._validated: Logged | None = None
+        self._conclusions: list[str] = []
+
+    def open(self, state: State) -> None:
+        self._metrics = MetricsFile(self._run.metrics, state)
+        wanted = self._config.train.tensorboard
+        self._events = EventFile(self._run.events, self._metrics.records) if wanted else None
+
+    def close(self) -> None:
+        self._display.close()
+
+    def tell(self, event: Event) -> None:
+        if isinstance(event, Logged):
+            self._metrics.add(event)
+            if self._events:
+                self._events.add(self._metrics.records[-1:])
+            if event.validation:
+                self._validated = event
+                self._write_page()
+        self._display.show(event)
+
+    def conclude(self, sentence: str) -> None:
+        self._display.close()
+        say(sentence)
+        self._conclusions.append(sentence)
+        self._write_page()
+
+    def _write_page(self) -> None:
+        if not (records := self._metrics.records):
+            return
+        page = render(
+            "run.html",
+            config=self._config,
+            settings=dump_config(self._config),
+            summary=self._summary,
+            conclusions=self._conclusions,
+            last=records[-1],
+            duration=timedelta(seconds=round(records[-1]["seconds"])),
+            charts=[chart(title, keys, records) for title, keys in CHARTS.items()],
+            width=WIDTH,
+            height=HEIGHT,
+            validations=[each for each in records if "valid_loss" in each],
+            validated=self._validated,
+            counts=self._counts,
+        )
+        write_bytes(self._run.report, page.encode())
+
+
+MAX_SHOWN_CHARACTERS = 200
+PERCENTILES = {"shortest": 0, "median": 50, "90%": 90, "99%": 99, "longest": 100}
+
+
+def describe_run(config: Config, data: PreparedData, model: str) -> str:
+    first = data.findings.first_rows[0]  # to show that the sides are the right way round
+    rows = {
+        f"from {config.data.source_lang}": _shortened(first.source),
+        f"to {config.data.target_lang}": _shortened(first.target),
+    }
+    rows |= {split: _describe_counts(counts) for split, counts in data.counts.items()}
+    if any(weight != 1 for _, weight in data.train.weights):
+        shares = [f"{size:,} pairs × {weight:g}" for size, weight in data.train.weights]
+        rows["an epoch"] = " + ".join(shares)
+    train = config.train
+    limits = {"step": train.max_steps, "epoch": train.max_epochs, "minute": train.max_minutes}
+    ends = [f"{n:,.10g} {unit}{'s' * (n != 1)}" for unit, n in limits.items() if n]
+    ends += [f"{train.patience} validations without a better score"] if train.patience else []
+    rows["model"] = model
+    rows["training"] = f"{train.optimizer}, {train.batch_tokens:,} target tokens an update"
+    rows["ends after"] = " or ".join(ends) or "Ctrl-C"
+    if config.data.is_scored_on_demo:
+        rows["note"] = DEMO_NOTICE
+    rows["run folder"] = str(config.output_dir)
+    return "\n".join(f"{label:<11} {text}" for label, text in rows.items())
+
+
+def describe_data(config: Config, data: PreparedData) -> str:
+    """The longer report of a dry run."""
+    languages = config.data.languages
+    sections = {
+        "First pairs, as read": _describe_rows(data.findings.first_rows, languages),
+        "Rows": _count_table(data.counts),
+        "Subwords in the training pairs": _length_table(data, languages),
+    }
+    for reason, rows in data.findings.dropped_examples.items():
+        if total := sum(counts.lost.get(reason, 0) for counts in data.counts.values()):
+            heading = f"Dropped as {reason} ({len(rows)} of {total:,})"
+            sections[heading] = _describe_rows(rows, languages)
+    return "\n\n".join("\n  ".join([heading, *lines]) for heading, lines in sections.items())
+
+
+def _describe_counts(counts: Counts) -> str:
+    text = f"{counts.kept:,} pairs"
+    if counts.dropped:
+        reasons = [f"{n:,} {reason.replace('_', ' ')}" for reason, n in counts.dropped.items()]
+        text += f" of {counts.read:,} ({', '.join(reasons)})"
+    return text
+
+
+def _describe_rows(rows: list[Row], languages: tuple[str, str]) -> list[str]:
+    width = max(map(len, languages))
+    lines = []
+    for row in rows:
+        lines.append(f"{row.file}, line {row.line}")
+        for language, text in zip(languages, (row.source, row.target), strict=True):
+            lines.append(f"  {language:<{width}}  {_shortened(text)}".rstrip())
+    return lines
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= MAX_SHOWN_CHARACTERS else text[:MAX_SHOWN_CHARACTERS] + "…"
+
+
+def _count_table(counts: dict[str, Counts]) -> list[str]:
+    splits = counts.values()
+    reasons = [reason for each in splits for reason in each.dropped]
+    rows = {"read": [each.read for each in splits]}
+    rows |= {reason: [each.dropped.get(reason, 0) for each in splits] for reason in reasons}
+    return _table(list(counts), rows | {"kept": [each.kept for each in splits]})
+
+
+def _length_table(data: PreparedData, languages: tuple[str, str]) -> list[str]:
+    rows = {}
+    for language, side in zip(languages, (data.train.source, data.train.target), strict=True):
+        lengths = np.percentile(side.lengths, list(PERCENTILES.values()), method="higher")
+        rows[language] = [int(length) - 1 for length in lengths]  # less the end token
+    return _table(list(PERCENTILES), rows)
+
+
+def _table(headings: list[str], rows: dict[str, list[int]]) -> list[str]:
+    width = max(map(len, rows))
+    lines = [" " * width + "".join(f"{heading:>12}" for heading in headings)]
+    for label, numbers in rows.items():
+        lines.append(f"{label:<{width}}" + "".join(f"{number:>12,}" for number in numbers))
+    return lines
+
+
+WIDTH, HEIGHT = 420, 180
+MAX_POINTS = 400  # a longer curve is averaged down to this
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    curves: dict[str, list[tuple[float, float]]]  # by label; in pixels, with y downwards
+    x_ticks: list[tuple[float, str]]
+    y_ticks: list[tuple[float, str]]
+
+
+def chart(title: str, keys: Mapping[str, str], records: Sequence[Record]) -> Chart:
+    """A curve for each label, through the records that have its key."""
+    curves = {
+        label: _thinned([(row["step"], row[key]) for row in records if row.get(key) is not None])
+        for label, key in keys.items()
+    }
+    xs = _ticks(max(records[-1]["step"], 5))
+    ys = _ticks(max((y for points in curves.values() for _, y in points), default=0))
+
+    def place(x: float, y: float) -> tuple[float, float]:
+        return round(WIDTH * x / xs[-1], 1), round(HEIGHT * (1 - y / ys[-1]), 1)
+
+    return Chart(
+        title,
+        {label: [place(*point) for point in points] for label, points in curves.items()},
+        [(place(x, 0)[0], f"{x:,.0f}") for x in xs],
+        [(place(0, y)[1], f"{y:,.7g}") for y in ys],
+    )
+
+
+def _thinned(points: list[tuple[float, float]]) -> list[tuple[float, float]]:
+    size = max(1, math.ceil(len(points) / MAX_POINTS))
+    groups = (points[start : start + size] for start in range(0, len(points), size))
+    return [(fmean(x for x, _ in group), fmean(y for _, y in group)) for group in groups]
+
+
+def _ticks(highest: float) -> list[float]:
+    """Up to seven round numbers from 0, of which the last is no less than `highest`."""
+    highest = highest if highest > 0 else 1
+    power = 10 ** math.floor(math.log10(highest / 6))
+    step = next(size * power for size in (1, 2, 5, 10) if 6 * size * power >= highest)
+    return [index * step for index in range(math.ceil(highest / step) + 1)]

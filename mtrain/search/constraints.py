@@ -1,0 +1,115 @@
+"""Making a search write given terms, where the model finds that they fit best.
+
+This is dynamic beam allocation. Candidates are put in banks by how much of the terms they have
+written, and the banks share the beam. So a hypothesis that has paid for an unlikely term is not
+pushed out by those that have yet to.
+
+That alone tends to give the term and the model's own word for it as well. So where the model would
+write that word, its rival, the term may take its place at a fixed cost, however unlikely it is.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import chain, zip_longest
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from mtrain.search.beam import Candidates, Step
+from mtrain.search.hypotheses import Request
+from mtrain.text.tokenizer import Speller
+from mtrain.text.words import find_whole, is_boundary
+
+FREE_CHOICES = 3  # of the model's own next tokens, for each hypothesis
+LIKELY = -3.0  # the log p from which a rival is about to be written
+SWAP_COST = 5.0  # in log p, for a term in its rival's place
+SPELLING_COST = 0.5  # at most, for each further token of such a term
+
+
+class Progress(NamedTuple):
+    missing: int  # tokens of the terms that are still to be written
+    starts: dict[int, Sequence[int]]  # the tokens that would start a missing term, and its rivals
+    goes_on: list[int]  # the tokens that would go on with one
+
+
+class Candidate(NamedTuple):
+    total: float
+    parent: int
+    token: int
+
+
+class TermChooser:
+    def __init__(self, requests: Sequence[Request], speller: Speller, end: int) -> None:
+        self._requests, self._speller, self._end = requests, speller, end
+        self._continuations = torch.tensor(speller.word_continuations, dtype=torch.long)
+        self._swapping: set[tuple[int, bytes]] = set()  # texts that end in a rival's place
+        self._progress = lru_cache(maxsize=2**14)(self._find_progress)
+
+    def __call__(self, step: Step, count: int) -> Candidates:
+        log_probs = step.log_probs.cpu()
+        # A term only stays a whole word if the next token doesn't make it longer.
+        closing = log_probs.index_fill(2, self._continuations, -math.inf).topk(2).indices
+        free = torch.cat([log_probs.topk(FREE_CHOICES).indices, closing], dim=2).tolist()
+        paths, sums, table = step.paths.tolist(), step.sums.tolist(), log_probs.numpy()
+        rows = []
+        for row, sentence in enumerate(step.sentences):
+            banks = defaultdict(list)
+            for parent, total in enumerate(sums[row]):
+                text = self._speller.spell(paths[row][parent])
+                for token, value in self._next(
+                    sentence, text, free[row][parent], table[row, parent]
+                ):
+                    if total + value > -math.inf:
+                        then = self._progress(sentence, text + self._speller.pieces[token])
+                        banks[then.missing].append(Candidate(total + value, parent, token))
+            ranked = [sorted(banks[missing], reverse=True) for missing in sorted(banks)]
+            if step.paths.size(2) == self._requests[sentence].limit:  # no later step can add any
+                ranked = ranked[:1]
+            in_turn = [each for each in chain.from_iterable(zip_longest(*ranked)) if each]
+            rows.append((in_turn + [Candidate(-math.inf, 0, self._end)] * count)[:count])
+        totals, parents, ids = torch.tensor(rows).to(step.sums).unbind(2)
+        return Candidates(totals, parents.long(), ids.long())
+
+    def _next(
+        self, sentence: int, text: bytes, free: list[int], log_probs: NDArray[np.float32]
+    ) -> Iterator[tuple[int, float]]:
+        """The tokens that may follow a text, each with the log p that it counts for."""
+        now = self._progress(sentence, text)
+        for token in {*free, *now.starts, *now.goes_on} - ({self._end} if now.missing else set()):
+            swapped = -math.inf
+            if token in now.goes_on and (sentence, text) in self._swapping:
+                swapped = -SPELLING_COST
+            elif rivals := now.starts.get(token):
+                likeliest = float(max(log_probs[rival] for rival in rivals))
+                swapped = likeliest - SWAP_COST if likeliest > LIKELY else swapped
+            if swapped > -math.inf:
+                self._swapping.add((sentence, text + self._speller.pieces[token]))
+            yield token, max(float(log_probs[token]), swapped)
+
+    def _find_progress(self, sentence: int, written: bytes) -> Progress:
+        """From the text and not the tokens, since the model may spell a term in its own way."""
+        text = written.decode(errors="ignore")
+        missing, begun, starts, goes_on = 0, 0, {}, []
+        for term in self._requests[sentence].required:
+            times = term.times - sum(1 for form in term.forms for _ in find_whole(form, text))
+            missing += max(0, times) * term.size
+            for ids in term.spellings if times > 0 else ():
+                if done := self._tokens_written(written, ids):
+                    begun = max(begun, done)
+                    goes_on.append(ids[done])
+                else:
+                    starts[ids[0]] = term.rivals
+        return Progress(missing - begun, starts, goes_on)
+
+    def _tokens_written(self, written: bytes, ids: list[int]) -> int:
+        """How many of a term's tokens, but not all, the text ends with."""
+        for done in range(len(ids) - 1, 0, -1):
+            if written.endswith(start := self._speller.spell(ids[:done])):
+                before = written[: -len(start)].decode(errors="ignore")
+                if is_boundary(before + self._speller.spell(ids).decode(), len(before)):
+                    return done
+        return 0

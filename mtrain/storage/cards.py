@@ -1,0 +1,105 @@
+"""model.json: what a model folder says about itself. Reading it needs no torch."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Literal, TypeVar
+
+from pydantic import BaseModel, Field, ValidationError
+
+from mtrain.config.schema import DecodeConfig, ModelConfig
+from mtrain.config.values import Count, Language, Seed
+from mtrain.errors import InputError
+from mtrain.files import open_input
+
+FORMAT_VERSION = 1
+
+CARD = "model.json"
+TOKENIZER = "tokenizer.model"
+WEIGHTS = "model.safetensors"
+MODEL_FILES = (CARD, WEIGHTS, TOKENIZER)
+MODEL_IN_RUN = "model"
+
+Card = TypeVar("Card", bound=BaseModel)
+
+
+class ModelCard(BaseModel, frozen=True):
+    format_version: int = FORMAT_VERSION
+    source_lang: Language
+    target_lang: Language
+    model: ModelConfig
+    seed: Seed  # of the `random` attention pattern
+    decode: DecodeConfig  # the defaults for translating
+    tokenizer_sha256: str
+    median_source: Count  # in training, in subwords
+    long_source: Count  # 99.9% of the sources were no longer
+    longest_target: Count
+    length_ratio: Annotated[float, Field(gt=0, allow_inf_nan=False)]  # target / source subwords
+
+
+def find_model(ckpt: Path) -> Path:
+    """The model folder that `--ckpt` means: the folder itself, or a run's best model."""
+    for folder in (ckpt, ckpt / MODEL_IN_RUN):
+        if (folder / CARD).is_file():
+            return folder
+    if ckpt.is_dir():
+        problem = f"there is no {CARD} or {MODEL_IN_RUN}/{CARD} in it"
+    else:
+        problem = "it is a file" if ckpt.exists() else "there is no such folder"
+    raise InputError(
+        f"{ckpt} is not an mtrain model: {problem}. Give a run folder that `mtrain train` has "
+        "saved a model in, or a model folder."
+    )
+
+
+def read_card(folder: Path) -> ModelCard:
+    return read_versioned(folder / CARD, ModelCard, FORMAT_VERSION)
+
+
+def read_versioned(path: Path, kind: type[Card], newest: int) -> Card:
+    with open_input(path) as stream:
+        try:
+            fields = json.load(stream)
+        except (ValueError, RecursionError) as error:
+            raise damaged(path, str(error)) from None
+    version = fields.get("format_version") if isinstance(fields, dict) else None
+    if not isinstance(version, int):
+        raise damaged(path, "it has no format_version")
+    if version > newest:
+        raise InputError(
+            f"{path} has format version {version}, and this mtrain reads up to {newest}. "
+            "Upgrade mtrain."
+        )
+    try:
+        return kind.model_validate(fields)
+    except ValidationError as failure:
+        first = failure.errors()[0]
+        raise damaged(path, f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+
+
+def damaged(path: Path, reason: str) -> InputError:
+    return InputError(
+        f"{path} is damaged or not from mtrain ({reason}). Copy the whole model folder again."
+    )
+
+
+EXPORT_VERSION = 1
+
+EXPORT_CARD = "export.json"
+CONVERTED_FILES = ("model.bin", "config.json", "shared_vocabulary.json")  # CTranslate2's own
+EXPORT_FILES = (EXPORT_CARD, TOKENIZER, *CONVERTED_FILES)
+
+
+class ExportCard(BaseModel, frozen=True):
+    format_version: int = EXPORT_VERSION
+    precision: Literal["float32", "int8"]
+    positions: Count | None  # rows of the table of sinusoids, which bound a text's length
+    sha256: dict[str, str]  # of each of CTranslate2's files
+    model: ModelCard  # of the model that it was made from
+
+
+def is_export(folder: Path) -> bool:
+    return (folder / EXPORT_CARD).is_file()
+
+
+def read_export_card(folder: Path) -> ExportCard:
+    return read_versioned(folder / EXPORT_CARD, ExportCard, EXPORT_VERSION)

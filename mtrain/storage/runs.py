@@ -1,0 +1,185 @@
+"""The folder that a training run writes, and the record of which files in it are mtrain's."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from glob import escape
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel, Field
+
+from mtrain.config.corpora import text_files
+from mtrain.config.loading import dump_config
+from mtrain.config.schema import Config
+from mtrain.errors import InputError
+from mtrain.files import atomic_writer, open_input, write_bytes, write_json, write_lines
+from mtrain.storage.cards import CARD, MODEL_FILES, MODEL_IN_RUN
+from mtrain.storage.checkpoints import Checkpoints
+
+FORMAT_VERSION = 2
+
+_CHECKPOINTS = "checkpoints"
+
+
+class RunRecord(BaseModel):
+    """run.json. It is written first, and marks the files beside it as mtrain's."""
+
+    format_version: int = Field(le=FORMAT_VERSION)
+    config: Config  # as trained; a user may edit config.yaml
+    result: dict[str, Any] | None = None  # set when the run has finished
+    # Version 1 has none of the rest, and no checkpoints.
+    pairs: dict[str, str] = {}  # a hash of each split, as it was after cleaning
+    files: dict[str, str] = {}  # a hash of each corpus file, by path
+    launches: list[str] = []  # of torchrun, if that started the run
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.model = path / MODEL_IN_RUN
+        self.metrics = path / "metrics.jsonl"
+        self.report = path / "report.html"
+        self.events = path / "tensorboard" / "events.out.tfevents.mtrain"
+        self.cache = path / "cache"
+        self.checkpoints = Checkpoints(path / _CHECKPOINTS)
+        self._config = path / "config.yaml"
+        self._counts = path / "data.json"
+        self._dropped = path / "dropped.jsonl"
+        self.record = path / "run.json"
+        self._lock = path / ".lock"
+
+    @classmethod
+    def around(cls, model: Path) -> "RunFolder":
+        """The run folder that a model folder would belong to, as its best model or a checkpoint."""
+        parent = model.parent if model.name == MODEL_IN_RUN else model.resolve().parent
+        return cls(parent.parent if parent.name == _CHECKPOINTS else parent)
+
+    @property
+    def has_model(self) -> bool:
+        return (self.model / CARD).is_file()
+
+    def split_files(self, split: str, languages: Sequence[str]) -> list[Path]:
+        return [self.path / "data" / f"{split}.{language}" for language in languages]
+
+    def check_writable(self, config: Config) -> None:
+        """Refuse a folder that can't be written, or in which a run would replace a user's file."""
+        existing = next(each for each in [self.path, *self.path.parents] if os.path.lexists(each))
+        if not existing.is_dir() or not os.access(existing, os.W_OK):
+            raise InputError(
+                f"output_dir: {existing} is not a folder that you may write to. Choose another."
+            )
+        earlier = self.read_record()
+        ours = set(self._files(earlier)) if earlier else set()
+        wanted = list(self._files(RunRecord(format_version=FORMAT_VERSION, config=config)))
+        for path in [*wanted, self.checkpoints.path / "step"]:
+            is_blocked = path.parent != self.path and (
+                path.parent.is_file() or (path.parent.is_symlink() and path in wanted)
+            )
+            taken = path.parent if is_blocked else path
+            if os.path.lexists(taken) and taken not in ours:
+                raise InputError(
+                    f"output_dir: {taken} was not written by mtrain, and a run would replace it. "
+                    "Move it, or choose another output_dir."
+                )
+        replaced = {each.resolve() for each in ours}
+        for path in input_files(config):
+            if not replaced.isdisjoint([path.resolve(), *path.resolve().parents]):
+                raise InputError(
+                    f"{path} is read by this config, and belongs to the run that it would replace. "
+                    "Copy it elsewhere, or choose another output_dir."
+                )
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep other processes out. The system lifts the lock, however this one ends."""
+        created = [each for each in [self.path, *self.path.parents] if not each.exists()]
+        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = FileLock(self._lock).acquire(blocking=False)
+        except Timeout:
+            raise InputError(
+                f"{self.path} is in use by another `mtrain train`. Wait for that to end, or choose "
+                "another output_dir."
+            ) from None
+        try:
+            with lock:
+                yield
+        except InputError:
+            if not self.record.exists():  # bad input leaves no run
+                self._lock.unlink(missing_ok=True)
+                if created:
+                    shutil.rmtree(self.cache, ignore_errors=True)
+                with suppress(OSError):
+                    for folder in created:
+                        folder.rmdir()
+            raise
+
+    def clear(self) -> None:
+        """Remove an earlier run's files, but for its record and its cache."""
+        if earlier := self.read_record():
+            (self.model / CARD).unlink(missing_ok=True)  # first, so that no half model is left
+            if earlier.format_version >= 2:
+                self.checkpoints.remove_after(0)
+            for path in self._files(earlier):
+                if not path.is_dir():
+                    path.unlink(missing_ok=True)
+
+    def describe(
+        self,
+        record: RunRecord,
+        counts: Mapping[str, Any],
+        held: Mapping[str, Sequence[tuple[str, str]]],
+        dropped: Path,
+    ) -> None:
+        """Write all that is known before training."""
+        (self.path / "data").mkdir(exist_ok=True)
+        self.write_record(record)
+        for path in [self.record, *self._files(record)]:
+            for left_by_a_kill in path.parent.glob(f".{escape(path.name)}.*.tmp"):
+                left_by_a_kill.unlink()
+        write_bytes(self._config, dump_config(record.config).encode())
+        write_json(self._counts, counts)
+        for split, pairs in held.items():
+            for side, path in enumerate(self.split_files(split, record.config.data.languages)):
+                write_lines(path, (pair[side] for pair in pairs))
+        with open_input(dropped) as rows, atomic_writer(self._dropped) as copy:
+            shutil.copyfileobj(rows, copy)
+
+    def write_record(self, record: RunRecord) -> None:
+        write_json(self.record, record.model_dump(mode="json"))
+
+    def read_record(self) -> RunRecord | None:
+        if not self.record.exists():
+            return None
+        with open_input(self.record) as stream:
+            try:
+                return RunRecord.model_validate(json.load(stream))
+            except (ValueError, RecursionError):
+                raise InputError(
+                    f"output_dir: {self.record} is damaged, not from mtrain, or from a newer "
+                    "mtrain. Move the folder, or choose another output_dir."
+                ) from None
+
+    def _files(self, record: RunRecord) -> Iterator[Path]:
+        yield from (self.model / name for name in MODEL_FILES)
+        yield from (self._config, self._counts, self.metrics)
+        for split in ["valid", "test"] if record.config.data.test else ["valid"]:
+            yield from self.split_files(split, record.config.data.languages)
+        if record.format_version >= 2:
+            yield from (self.report, self._dropped, self.events, *self.checkpoints.folders())
+
+
+def corpus_files(config: Config) -> list[Path]:
+    data = config.data
+    return [path for corpus in data.corpora for path in text_files(corpus, data.languages)]
+
+
+def input_files(config: Config) -> list[Path]:
+    paths = [*corpus_files(config), config.tokenizer.model]
+    if base := config.train.init_from:
+        paths += [base / CARD, base / MODEL_IN_RUN / CARD]
+    return [path for path in paths if path]

@@ -1,0 +1,80 @@
+"""First weights that already hold a rough dictionary, so that training need not find one.
+
+A subword and its translation occur in much the same pairs. Embeddings made from that fact start
+close together. The output layer is the embedding too, so a decoder that merely copies what it
+attends to in the source already favours the right words.
+"""
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import normalize
+
+from mtrain.data.dataset import EncodedPairs
+from mtrain.model.attention import CrossAttention
+from mtrain.model.transformer import Transformer
+
+SAMPLE_TOKENS = 500_000  # on the longer side
+MAX_DIRECTIONS = 256
+POWER_STEPS = 4
+NOISE = 0.3  # the random part of an embedding, which tells apart subwords that always come together
+COPY_STRENGTH = 0.6
+
+
+@torch.no_grad()
+def give_head_start(model: Transformer, pairs: EncodedPairs) -> None:
+    """Change the embedding and the cross-attention of a model that has just been initialised."""
+    noise, dim = model.embedding, model.config.dim
+    occurrences = _occurrences(_sample(pairs, model.seed), len(noise))
+    meanings = _main_directions(occurrences, dim, torch.Generator().manual_seed(model.seed))
+    mixed = normalize(normalize(meanings) + NOISE * normalize(noise))
+    model.embedding.copy_(mixed * noise.norm(dim=1).mean())
+    for module in model.modules():
+        if isinstance(module, CrossAttention):
+            module.key_value.weight[dim:] = COPY_STRENGTH * torch.eye(dim)  # the values' half
+            module.output.weight.copy_(torch.eye(dim))
+
+
+def _sample(pairs: EncodedPairs, seed: int) -> EncodedPairs:
+    tokens = max(int(pairs.source.lengths.sum()), pairs.target_tokens)
+    count = min(len(pairs), max(1, SAMPLE_TOKENS * len(pairs) // tokens))
+    return pairs.select(np.sort(np.random.default_rng(seed).choice(len(pairs), count, False)))
+
+
+def _occurrences(pairs: EncodedPairs, vocab_size: int) -> Tensor:
+    """[vocabulary, pairs], sparse: which pairs a subword is in, with each row of length 1.
+
+    So the dot product of two rows is high if the two subwords seldom come without each other.
+    """
+    sides = (pairs.source, pairs.target)
+    subwords = np.concatenate([ids for side in sides for ids in side.arrays()]).astype(np.int64)
+    owners = np.concatenate([np.arange(len(pairs)).repeat(side.lengths) for side in sides])
+    places = torch.from_numpy(subwords * len(pairs) + owners).unique()
+    rows, columns = places // len(pairs), places % len(pairs)
+    values = rows.bincount()[rows].double().rsqrt()
+    size = (vocab_size, len(pairs))
+    return torch.sparse_coo_tensor(
+        torch.stack([rows, columns]), values, size, check_invariants=True
+    )
+
+
+def _main_directions(matrix: Tensor, dim: int, generator: torch.Generator) -> Tensor:
+    """Each row in `dim` features: the leading left singular vectors, by power iteration.
+
+    The first vector is left out, as it only says how frequent a subword is.
+    """
+
+    def orthonormal(vectors: Tensor) -> Tensor:
+        return torch.linalg.qr(vectors).Q
+
+    def random(*size: int) -> Tensor:
+        return torch.randn(size, generator=generator, dtype=matrix.dtype)
+
+    kept = min(dim, MAX_DIRECTIONS, len(matrix) - 1)
+    matrix, transposed = matrix.coalesce(), matrix.T.coalesce()
+    vectors = random(len(matrix), 1 + kept)
+    for _ in range(POWER_STEPS):
+        # In a tiny corpus, the last term keeps the spare vectors from being rounding errors.
+        vectors = orthonormal(matrix @ (transposed @ vectors) + 1e-3 * vectors)
+    vectors[matrix.indices()[0].bincount(minlength=len(matrix)) == 0] = 0  # subwords in no pair
+    return vectors[:, 1:] @ orthonormal(random(dim, kept)).T  # spread evenly over the features

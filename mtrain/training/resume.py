@@ -1,0 +1,199 @@
+"""Where a run starts: afresh, from a trained model, or from a checkpoint of its own."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from mtrain.config.schema import Config, ModelConfig
+from mtrain.errors import InputError
+from mtrain.files import file_hash
+from mtrain.languages import base_language
+from mtrain.storage.cards import find_model, read_card
+from mtrain.storage.checkpoints import Patience, State, read_state
+from mtrain.storage.runs import RunFolder, RunRecord, corpus_files
+from mtrain.training.schedule import Schedule
+
+_NOT_ABOUT_THE_RESULT = {"output_dir", "device", "threads", "data.cache_dir"}
+_LIMITS = {"train.max_steps", "train.max_epochs", "train.max_minutes", "train.patience"}
+# A checkpoint's weights, its place in the data or its best score would mean something else.
+_FIXED = (
+    *("seed", "data.source_lang", "data.target_lang", "tokenizer.", "model."),
+    *("decode.beam", "decode.length_penalty", "decode.max_length"),
+    *("train.optimizer", "train.average_decay", "train.batch_tokens", "train.ramp_epochs"),
+    *("train.select_by", "train.init_from"),
+)
+_AFRESH = "Add --overwrite to start afresh, or choose another output_dir."
+
+
+@dataclass(frozen=True)
+class Start:
+    config: Config
+    state: State
+    weights: Path | None  # the model folder that training goes on from
+    resumed: RunRecord | None = None
+
+    def check_pairs(self, digests: Mapping[str, str]) -> None:
+        """A corpus may have moved, but a run resumes only on the very pairs that it had."""
+        if not self.resumed:
+            return
+        before = self.resumed.pairs
+        splits = [f"data.{k}" for k in {**before, **digests} if before.get(k) != digests.get(k)]
+        if splits:
+            keys = [key for key in _changes(self.resumed, self.config) if key.startswith("data.")]
+            raise InputError(
+                f"{self.config.output_dir} holds a run with another corpus: the pairs of "
+                f"{' and '.join(splits)} have changed, through {', '.join(keys) or 'their files'}. "
+                f"Undo that to resume. {_AFRESH}"
+            )
+
+
+def is_finished(config: Config, run: RunFolder, record: RunRecord) -> bool:
+    """Whether this very config has been trained here. It only reads."""
+    if record.result is None or not run.has_model:
+        return False
+    changes = _changes(record, _resolved(config, record))
+    if _LIMITS.intersection(changes):
+        return False
+    changes += [
+        f"{'tokenizer' if Path(path) == config.tokenizer.model else 'corpus'} ({path} has changed)"
+        for path, digest in hash_inputs(config).items()
+        if record.files.get(path, digest) != digest
+    ]
+    if changes:
+        can_go_on = all(key.startswith("train.") and key not in _FIXED for key in changes)
+        raise InputError(
+            f"{run.path} holds a finished run with another {', '.join(changes)}. "
+            f"{'Raise a limit to go on with that. ' * can_go_on}{_AFRESH}"
+        )
+    return True
+
+
+def find_start(config: Config, run: RunFolder, overwrite: bool) -> Start:
+    record = None if overwrite else run.read_record()
+    if record and (record.result or run.has_model or run.checkpoints.folders()):
+        return _resume(_resolved(config, record), run, record)
+    state = _under_limits(State(), config)
+    if not config.train.init_from:
+        return Start(config, state, weights=None)
+    base = find_base(config.train.init_from)
+    check_base(base, config)
+    return Start(with_shape_of(read_card(base).model, config), state, base)
+
+
+def hash_inputs(config: Config) -> dict[str, str]:
+    paths = [*corpus_files(config), config.tokenizer.model]
+    return {str(path): file_hash(path) for path in paths if path and path.is_file()}
+
+
+def _under_limits(state: State, config: Config) -> State:
+    limits = (config.train.max_steps, config.train.max_epochs, config.train.max_minutes)
+    if state.patience.limits != limits:
+        state.patience = Patience(limits=limits)
+    return state
+
+
+def _resume(config: Config, run: RunFolder, record: RunRecord) -> Start:
+    changes = _changes(record, config)
+    if fixed := [key for key in changes if key.startswith(_FIXED)]:
+        raise InputError(
+            f"{run.path} holds a run with another {', '.join(fixed)}. Undo that to resume. "
+            f"{_AFRESH}"
+        )
+    checkpoint = run.checkpoints.newest_whole() if record.format_version >= 2 else None
+    if not checkpoint:
+        raise InputError(
+            f"{run.path} holds {'a finished' if record.result else 'an unfinished'} run. Add "
+            "--overwrite to start afresh, as it has no checkpoint to resume from; or fine-tune "
+            "its model in another output_dir, with train.init_from."
+        )
+    check_base(checkpoint, config)
+    state = _under_limits(read_state(checkpoint), config)
+    reached = Schedule(config.train, config.model.dim).reason_to_stop(state)
+    if reached and _LIMITS.intersection(changes):
+        raise InputError(
+            f"train.{reached} ({getattr(config.train, reached):g}) is already reached: the run in "
+            f"{run.path} has done {state.step:,} steps and {state.epochs:.2f} epochs in "
+            f"{state.seconds / 60:.2f} minutes. Raise it to go on. {_AFRESH}"
+        )
+    return Start(config, state, checkpoint, record)
+
+
+def _resolved(config: Config, record: RunRecord) -> Config:
+    """A run that has begun no longer needs the model that it began from."""
+    is_tuning = config.train.init_from and config.train.init_from == record.config.train.init_from
+    return with_shape_of(record.config.model, config) if is_tuning else config
+
+
+def _changes(record: RunRecord, config: Config) -> list[str]:
+    """The dotted keys that shape the result, and that the config has changed."""
+    before, now = _settings(record.config), _settings(config)
+    # A cleaning rule that is newer than the run cannot have been set in it.
+    rules = record.config.data.clean.model_fields_set
+    for settings in (before, now):
+        settings["data.clean"] = {rule: settings["data.clean"][rule] for rule in rules}
+    return [key for key in now if now[key] != before[key] and key not in _NOT_ABOUT_THE_RESULT]
+
+
+def _settings(config: Config) -> dict[str, Any]:
+    settings: dict[str, Any] = {}
+    for name, value in config.model_dump(mode="json").items():
+        if isinstance(value, dict):
+            settings |= {f"{name}.{key}": inner for key, inner in value.items()}
+        else:
+            settings[name] = value
+    return settings
+
+
+log = logging.getLogger(__name__)
+
+# No weight depends on these.
+_MAY_DIFFER = {
+    "dropout",
+    "attention_dropout",
+    "activation_dropout",
+    "encoder_attention",
+    "decoder_attention",
+}
+
+
+def with_shape_of(base: ModelConfig, config: Config) -> Config:
+    """The config, with the base model's value for each `model` key that it leaves out."""
+    given = {key: value for key, value in config.model if key in config.model.model_fields_set}
+    for key, value in given.items():
+        if key not in _MAY_DIFFER and value != getattr(base, key):
+            raise InputError(
+                f"model.{key} is {value}, but {getattr(base, key)} in {config.train.init_from}, "
+                "whose shape train.init_from takes over. Remove the key."
+            )
+    model = base.model_copy(update=given)
+    if config.train.consistency and not model.has_dropout:
+        raise InputError(
+            f"train.consistency needs dropout, and {config.train.init_from} has none to take over. "
+            "Set model.dropout above 0, or train.consistency to 0."
+        )
+    return config.model_copy(update={"model": model})
+
+
+def find_base(init_from: Path) -> Path:
+    try:
+        return find_model(init_from)
+    except InputError as error:
+        raise InputError(f"train.init_from: {error}") from None
+
+
+def check_base(folder: Path, config: Config) -> None:
+    """Refuse another tokenizer than the model's. Other languages are allowed, but said."""
+    card, given = read_card(folder), config.tokenizer.model
+    if given and given.is_file() and file_hash(given) != card.tokenizer_sha256:
+        raise InputError(
+            f"tokenizer.model: {given} is not the tokenizer of {folder}, whose weights training "
+            "goes on from. Restore that file, or remove the key and start afresh."
+        )
+    languages = (card.source_lang, card.target_lang)
+    if list(map(base_language, languages)) != list(map(base_language, config.data.languages)):
+        log.warning(
+            f"train.init_from: {folder} translates {' to '.join(languages)}, and this run "
+            f"{' to '.join(config.data.languages)}. Its subwords may fit the new text badly."
+        )
