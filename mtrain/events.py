@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Stepped:
+class StepEvent:
     """One update is done."""
 
     step: int
@@ -35,10 +35,10 @@ class Validation:
 
 
 @dataclass(frozen=True)
-class Logged:
+class LogEvent:
     """A log step. Its loss and speed are means since the last one."""
 
-    progress: Stepped
+    progress: StepEvent
     learning_rate: float
     skipped_steps: int
     validation: Validation | None = None
@@ -46,7 +46,7 @@ class Logged:
 
 
 @dataclass(frozen=True)
-class Advanced:
+class StageEvent:
     """A long stage, such as reading a corpus, has got further."""
 
     stage: str  # such as "Encoding"
@@ -55,13 +55,13 @@ class Advanced:
     unit: str  # such as "pairs"
 
 
-Event = Stepped | Logged | Advanced
-ProgressListener = Callable[[Advanced], None]
+Event = StepEvent | LogEvent | StageEvent
+ProgressListener = Callable[[StageEvent], None]
 Listener = Callable[[Event], None]
 
 
 @contextmanager
-def ticking(stage: str, tell: ProgressListener) -> Iterator[None]:
+def ticking(stage: str, on_event: ProgressListener) -> Iterator[None]:
     """Tell the seconds that have passed, from another thread, until the block ends."""
     is_over = threading.Event()
 
@@ -69,7 +69,7 @@ def ticking(stage: str, tell: ProgressListener) -> Iterator[None]:
         for seconds in itertools.count(1):
             if is_over.wait(1):
                 return
-            tell(Advanced(stage, seconds, None, "s"))
+            on_event(StageEvent(stage, seconds, None, "s"))
 
     thread = threading.Thread(target=tick, daemon=True)
     thread.start()

@@ -19,7 +19,7 @@ from typing import Any
 
 from mtrain.config.schema import TokenizerConfig
 from mtrain.files import read_aligned, read_lines, write_lines
-from mtrain.text.tokenizer import Tokenizer
+from mtrain.text.tokenizer import SentencePieceTokenizer
 
 RECIPE = Path(__file__).parents[1] / "configs/multi30k.yaml"
 WORK = Path("runs/bench-patterns")
@@ -65,7 +65,9 @@ def compare_speed(settings: dict[str, Any], pattern: dict[str, Any], rounds: int
 
 def write_long_corpus(corpus: Path) -> dict[str, Any]:
     sources, targets = read_aligned([corpus / "train.en", corpus / "train.de"])
-    tokenizer = Tokenizer.train(sources + targets, TokenizerConfig(vocab_size=4000), seed=1)
+    tokenizer = SentencePieceTokenizer.train(
+        sources + targets, TokenizerConfig(vocab_size=4000), seed=1
+    )
     (WORK / "tokenizer.model").write_bytes(tokenizer.serialised)
     ids = tokenizer.encode(" ".join(sources))
     documents = [tokenizer.decode(ids[n * LONG_SOURCE :][:LONG_SOURCE]) for n in range(12)]

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from mtrain.evaluation.results import Evaluation
-from mtrain.evaluation.scoring import Comparison, run_trials
+from mtrain.evaluation.scoring import Comparison, score_test_sets
 from mtrain.evaluation.suites import Settings, make_requests
-from mtrain.evaluation.test_sets import check_destinations, prepare_trials
+from mtrain.evaluation.test_sets import check_destinations, prepare_test_sets
 from mtrain.files import PathLike, write_bytes
 from mtrain.reports.evaluation_page import evaluation_page
 from mtrain.reports.scores import job_summary, junit_report
@@ -56,13 +56,13 @@ def evaluate(
     keywords = locals()
     options = {key: keywords[key] for key in Settings.model_fields if _is_given(keywords[key])}
     suite_file = None if suite is None else Path(suite)
-    trials = []
+    test_sets = []
     for request in make_requests(suite_file, options):
         with request.explaining():
-            trials += prepare_trials(request, _order)
-    check_destinations(trials, suite_file)
+            test_sets += prepare_test_sets(request, _order)
+    check_destinations(test_sets, suite_file)
     with StageDisplay() as display:
-        comparisons = run_trials(trials, display.show)
+        comparisons = score_test_sets(test_sets, display.show)
     _write_reports(comparisons)
     return Evaluation.of([result for each in comparisons for result in each.results])
 
@@ -77,7 +77,7 @@ def _write_reports(comparisons: list[Comparison]) -> None:
     for kind, make_report in _REPORTS.items():
         by_file: dict[Path, tuple[Path, list[Comparison]]] = {}
         for comparison in comparisons:
-            if path := getattr(comparison.trial.request.settings, kind):
+            if path := getattr(comparison.test_set.request.settings, kind):
                 by_file.setdefault(path.resolve(), (path, []))[1].append(comparison)
         for path, covered in by_file.values():
             write_bytes(path, make_report(covered).encode())

@@ -22,8 +22,8 @@ from mtrain.reports.training import RunReports, describe_data, describe_run
 from mtrain.storage.cards import TOKENIZER
 from mtrain.storage.runs import FORMAT_VERSION, RunFolder, RunRecord
 from mtrain.system import share_one_heap
-from mtrain.text.tokenizer import Tokenizer
-from mtrain.training.distributed import Processes
+from mtrain.text.tokenizer import SentencePieceTokenizer
+from mtrain.training.distributed import ProcessGroup
 from mtrain.training.resume import Start, find_start, hash_inputs, is_finished
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -61,7 +61,7 @@ def dry_run(config: Path, overrides: Mapping[str, Any]) -> str:
     start = find_start(settings, run, overwrite=True)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         data = _prepare(start, settings.data.cache_dir or Path(scratch))
-        summary = f"{describe_data(start.config, data)}\n\n{_summary(start, data, Processes())}"
+        summary = f"{describe_data(start.config, data)}\n\n{_summary(start, data, ProcessGroup())}"
     if run.read_record():
         summary += "\nThat folder already holds a run, which is resumed if it fits this config."
         summary += " Only --overwrite replaces it."
@@ -70,7 +70,7 @@ def dry_run(config: Path, overrides: Mapping[str, Any]) -> str:
 
 def _train(settings: Config, run: RunFolder, overwrite: bool, held: ExitStack) -> None:
     """Every process runs this. The leader's lock and displays last as long as `held`."""
-    processes = Processes.from_environment()
+    processes = ProcessGroup.from_environment()
 
     def claim(launches: list[str]) -> bool | None:
         """Whether to start afresh, or None if there is nothing to do."""
@@ -114,11 +114,11 @@ def _train(settings: Config, run: RunFolder, overwrite: bool, held: ExitStack) -
             reports.open(start.state)
             held.callback(reports.close)
 
-        def tell(event: Event) -> None:
+        def on_event(event: Event) -> None:
             if processes.is_leader:
-                reports.tell(event)
+                reports.on_event(event)
 
-        outcome = run_training(start, data, processes, open_folder, tell)
+        outcome = run_training(start, data, processes, open_folder, on_event)
     if processes.is_leader:
         _finish(run, record, asdict(outcome), reports)
 
@@ -128,12 +128,12 @@ def _prepare(start: Start, cache: Path) -> PreparedData:
     Scorer(start.config.data.target_lang)
     if start.config.train.tensorboard:
         require_tensorboard()
-    tokenizer = Tokenizer.load(start.weights / TOKENIZER) if start.weights else None
+    tokenizer = SentencePieceTokenizer.load(start.weights / TOKENIZER) if start.weights else None
     with StageDisplay() as display:
         return prepare_data(start.config, cache, display.show, tokenizer)
 
 
-def _check_agreement(start: Start, data: PreparedData, processes: Processes) -> None:
+def _check_agreement(start: Start, data: PreparedData, processes: ProcessGroup) -> None:
     config = start.config
     own = {
         "checkpoints": start.state,
@@ -148,7 +148,7 @@ def _check_agreement(start: Start, data: PreparedData, processes: Processes) -> 
             )
 
 
-def _summary(start: Start, data: PreparedData, processes: Processes) -> str:
+def _summary(start: Start, data: PreparedData, processes: ProcessGroup) -> str:
     from mtrain.training import hardware  # late, so that errors don't wait for torch
 
     config, vocab_size = start.config, data.tokenizer.size

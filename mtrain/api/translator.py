@@ -99,7 +99,7 @@ class Translator:
         check_destination(Path(output), [Path(input), terms, *self._choice.files])
         catalogue = Catalogue(Path(input), self._choice.card)
         with atomic_writer(Path(output)) as stream:
-            stream.write(catalogue.fill(self._pipeline, chosen, tell=lambda _: None))
+            stream.write(catalogue.fill(self._pipeline, chosen, on_event=lambda _: None))
         return len(catalogue)
 
     def _options(self, given: Keywords, n_best: int | None = None) -> Options:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple, cast
 
 from mtrain.errors import InputError
-from mtrain.events import Advanced
+from mtrain.events import StageEvent
 from mtrain.files import line_chunks, misaligned, open_input
 from mtrain.reports.terminal import StageDisplay, say
 from mtrain.translation.options import Options
@@ -166,7 +166,7 @@ def write_answers(
             sink.flush()
             done += len(records)
             if not is_watched and QUIET_LINES <= done != total:
-                display.show(Advanced(stage, done, total, "lines"))
+                display.show(StageEvent(stage, done, total, "lines"))
 
 
 def _plain(value: str | float) -> str:

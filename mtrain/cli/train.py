@@ -8,7 +8,7 @@ from typer import Argument, Option
 from mtrain.api import train as api
 from mtrain.config.loading import parse_assignments
 from mtrain.reports.terminal import printable
-from mtrain.training.distributed import Processes
+from mtrain.training.distributed import ProcessGroup
 
 
 def train(
@@ -33,5 +33,5 @@ def train(
         print(printable(api.dry_run(config, overrides)))
         return
     model = api.train(config, overrides=overrides, overwrite=overwrite)
-    if Processes.from_environment().is_leader:
+    if ProcessGroup.from_environment().is_leader:
         print(printable(str(model)))

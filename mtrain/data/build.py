@@ -22,7 +22,7 @@ import numpy as np
 
 from mtrain.config.corpora import weight_of
 from mtrain.config.schema import MAX_SUBWORDS, Config, DataConfig
-from mtrain.data.cache import DROPPED, FINDINGS, SIDES, TOKENIZER, Counts, Findings, side_files
+from mtrain.data.cache import DROPPED, FINDINGS, SIDES, TOKENIZER, CorpusStats, Counts, side_files
 from mtrain.data.cleaning import (
     HELD_SPLITS,
     KEPT,
@@ -37,8 +37,8 @@ from mtrain.data.dataset import Lengths, Sentences, id_type, starts_of
 from mtrain.data.readers import read_rows
 from mtrain.data.rows import Pair, Row
 from mtrain.errors import InputError
-from mtrain.events import Advanced, ProgressListener, ticking
-from mtrain.text.tokenizer import Tokenizer
+from mtrain.events import ProgressListener, StageEvent, ticking
+from mtrain.text.tokenizer import SentencePieceTokenizer, Tokenizer
 
 CHUNK_ROWS = 2000
 CHUNK_CHARACTERS = 1_000_000
@@ -47,8 +47,8 @@ CHUNK_CHARACTERS = 1_000_000
 class Spool:
     """A scratch file with a chunk of rows on each line. Each pass over it tells its progress."""
 
-    def __init__(self, scratch: IO[bytes], tell: ProgressListener) -> None:
-        self._scratch, self._tell = scratch, tell
+    def __init__(self, scratch: IO[bytes], on_event: ProgressListener) -> None:
+        self._scratch, self._on_event = scratch, on_event
         self._size = 0
 
     def record(self, rows: Iterable[Row]) -> Iterator[list[Row]]:
@@ -56,7 +56,7 @@ class Spool:
         for chunk in _in_chunks(rows):
             self._scratch.write(json.dumps(chunk, ensure_ascii=False).encode() + b"\n")
             self._size += len(chunk)
-            self._tell(Advanced("Reading", self._size, None, "rows"))
+            self._on_event(StageEvent("Reading", self._size, None, "rows"))
             yield chunk
 
     def chunks(self, stage: str) -> Iterator[list[Row]]:
@@ -66,7 +66,7 @@ class Spool:
             chunk = list(map(Row._make, json.loads(line)))
             yield chunk
             done += len(chunk)
-            self._tell(Advanced(stage, done, self._size, "rows"))
+            self._on_event(StageEvent(stage, done, self._size, "rows"))
 
     def rows(self, stage: str) -> Iterator[Row]:
         for chunk in self.chunks(stage):
@@ -116,9 +116,9 @@ class Ledger:
         record |= {"source": row.source, "target": row.target}
         self._dropped.write(json.dumps(record, ensure_ascii=False).encode() + b"\n")
 
-    def findings(self) -> Findings:
+    def findings(self) -> CorpusStats:
         splits = [split for split in ("train", "valid", "test") if split in self._counts]
-        return Findings(
+        return CorpusStats(
             held={split: self.held[split] for split in splits[1:]},
             counts={split: self._counts[split] for split in splits},
             digests={split: self._hashes[split].hexdigest() for split in splits},
@@ -130,14 +130,14 @@ ENCODING_THREADS = 4  # more would wait for Python
 
 
 def write_entry(
-    folder: Path, config: Config, tokenizer: Tokenizer | None, tell: ProgressListener
+    folder: Path, config: Config, tokenizer: Tokenizer | None, on_event: ProgressListener
 ) -> None:
     data = config.data
     with TemporaryFile(dir=folder) as scratch, (folder / DROPPED).open("wb") as dropped:
-        spool, ledger = Spool(scratch, tell), Ledger(dropped)
+        spool, ledger = Spool(scratch, on_event), Ledger(dropped)
         _read_given_sets(data, ledger)
         survey, sizes, first_rows = _read_training_rows(data, spool, ledger)
-        tokenizer = tokenizer or _learn(spool, decide_fates(survey, data).kept, config, tell)
+        tokenizer = tokenizer or _learn(spool, decide_fates(survey, data).kept, config, on_event)
         lengths = _encode(spool, tokenizer, folder, config.threads)
         fates = decide_fates(_with_too_long(survey, lengths, data), data)
         weights = [weight_of(corpus) for corpus in data.train]
@@ -189,15 +189,15 @@ def _no_pairs(split: str) -> InputError:
     return InputError(f"data.{split}: no pair has text on both sides. Check the corpus.")
 
 
-def _learn(spool: Spool, kept: Mask, config: Config, tell: ProgressListener) -> Tokenizer:
+def _learn(spool: Spool, kept: Mask, config: Config, on_event: ProgressListener) -> Tokenizer:
     with ExitStack() as stack:
 
         def lines() -> Iterator[str]:
             for row in compress(spool.rows("Sampling"), kept.tobytes()):
                 yield from (row.source, row.target)
-            stack.enter_context(ticking("Learning subwords", tell))  # which begins now
+            stack.enter_context(ticking("Learning subwords", on_event))  # which begins now
 
-        return Tokenizer.train(lines(), config.tokenizer, config.seed)
+        return SentencePieceTokenizer.train(lines(), config.tokenizer, config.seed)
 
 
 def _encode(spool: Spool, tokenizer: Tokenizer, folder: Path, threads: int | None) -> list[Lengths]:
@@ -207,9 +207,10 @@ def _encode(spool: Spool, tokenizer: Tokenizer, folder: Path, threads: int | Non
     with ExitStack() as stack:
         files = [stack.enter_context(side_files(folder, side)[0].open("wb")) for side in SIDES]
         for chunk in spool.chunks("Encoding"):
-            texts = [row.source for row in chunk], [row.target for row in chunk]
-            for lines, file, known in zip(texts, files, lengths, strict=True):
-                sentences = Sentences.encode(lines, tokenizer, threads)
+            sources = tokenizer.encode_source((row.source for row in chunk), threads)
+            targets = tokenizer.encode_target((row.target for row in chunk), threads)
+            for ids, file, known in zip([sources, targets], files, lengths, strict=True):
+                sentences = Sentences.of(ids)
                 file.write(sentences.ids[:].astype(id_type(tokenizer.size)).tobytes())
                 known.frombytes(sentences.lengths.tobytes())
     return [np.asarray(side) for side in lengths]

@@ -23,7 +23,7 @@ from mtrain.data.rows import Pair, Row
 from mtrain.errors import InputError
 from mtrain.events import ProgressListener, ticking
 from mtrain.files import file_hash
-from mtrain.text.tokenizer import Tokenizer
+from mtrain.text.tokenizer import SentencePieceTokenizer, Tokenizer
 
 _CHECKSUMS = "checksums.json"
 _OUR_NAME = re.compile(r"corpus-[0-9a-f]{24}-[0-9a-f]{8}")
@@ -49,12 +49,12 @@ def is_whole(entry: Path) -> bool:
 
 
 @contextmanager
-def claimed(entry: Path, tell: ProgressListener) -> Iterator[None]:
+def claimed(entry: Path, on_event: ProgressListener) -> Iterator[None]:
     """Be the only process that works on an entry. A failure leaves no new folder behind."""
     new_folders = [folder for folder in entry.parents if not os.path.lexists(folder)]
     lock = FileLock(entry.with_suffix(".lock"))
     try:
-        with ticking("Waiting for another process to prepare this corpus", tell):
+        with ticking("Waiting for another process to prepare this corpus", on_event):
             _acquire(lock, entry.parent)
         yield
     finally:
@@ -139,7 +139,7 @@ class Counts:
         return {reason: count for reason, count in self.dropped.items() if reason != "held_out"}
 
 
-class Findings(BaseModel):
+class CorpusStats(BaseModel):
     """All that preparing found out, apart from the tokenizer and the ids."""
 
     held: dict[str, list[Pair]] = {}  # `valid`, and `test` if there is one
@@ -156,7 +156,7 @@ class PreparedData:
     tokenizer: Tokenizer
     train: EncodedPairs
     dropped: Path  # JSON Lines: every row that is not kept, with its file, line and reason
-    findings: Findings
+    findings: CorpusStats
 
     @property
     def held(self) -> dict[str, list[Pair]]:
@@ -177,8 +177,8 @@ def side_files(folder: Path, side: str) -> tuple[Path, Path, Path]:
 
 
 def open_entry(folder: Path) -> PreparedData:
-    tokenizer = Tokenizer.load(folder / TOKENIZER)
-    findings = Findings.model_validate_json((folder / FINDINGS).read_bytes())
+    tokenizer = SentencePieceTokenizer.load(folder / TOKENIZER)
+    findings = CorpusStats.model_validate_json((folder / FINDINGS).read_bytes())
     source, target = (_open_side(folder, side, tokenizer.size) for side in SIDES)
     train = EncodedPairs(source, target, findings.weights)
     return PreparedData(tokenizer, train, folder / DROPPED, findings)

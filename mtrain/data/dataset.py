@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mtrain.data.rows import Pair
-from mtrain.text.tokenizer import Tokenizer
+from mtrain.text.tokenizer import Ids, Tokenizer
 
 MAX_RESIDENT_BYTES = 32 * 2**20
 BYTES_MAPPED_BY_A_READ = 2 * 2**20  # at worst: the system maps the pages around it as well
@@ -56,8 +56,7 @@ class Sentences:
     lengths: Lengths
 
     @classmethod
-    def encode(cls, lines: Sequence[str], tokenizer: Tokenizer, threads: int = 1) -> "Sentences":
-        encoded = tokenizer.encode_many(lines, threads)
+    def of(cls, encoded: Sequence[Ids]) -> "Sentences":
         ids = np.fromiter(chain.from_iterable(encoded), np.int32)
         lengths = np.fromiter(map(len, encoded), np.int32)
         return cls(ids, starts_of(lengths), lengths)
@@ -93,7 +92,10 @@ class EncodedPairs:
     @classmethod
     def encode(cls, pairs: Sequence[Pair], tokenizer: Tokenizer) -> "EncodedPairs":
         sources, targets = zip(*pairs, strict=True)
-        return cls(Sentences.encode(sources, tokenizer), Sentences.encode(targets, tokenizer))
+        return cls(
+            Sentences.of(tokenizer.encode_source(sources)),
+            Sentences.of(tokenizer.encode_target(targets)),
+        )
 
     def __len__(self) -> int:
         return len(self.source.lengths)

@@ -12,7 +12,7 @@ from mtrain.data.cache import (
     DROPPED,
     FORMAT_VERSION,
     TOKENIZER,
-    Findings,
+    CorpusStats,
     building,
     claimed,
     entry_name,
@@ -25,7 +25,7 @@ from mtrain.data.cache import PreparedData as PreparedData
 from mtrain.data.readers import corpus_digest
 from mtrain.errors import InputError
 from mtrain.events import ProgressListener, ticking
-from mtrain.text.tokenizer import Tokenizer
+from mtrain.text.tokenizer import SentencePieceTokenizer, Tokenizer
 
 log = logging.getLogger(__name__)
 
@@ -33,20 +33,20 @@ LARGE_LOSS = 0.2
 
 
 def prepare_data(
-    config: Config, cache: Path, tell: ProgressListener, tokenizer: Tokenizer | None = None
+    config: Config, cache: Path, on_event: ProgressListener, tokenizer: Tokenizer | None = None
 ) -> PreparedData:
     """The config's data, from the cache if it is there. A `tokenizer` replaces the config's."""
     if tokenizer is None and config.tokenizer.model:
-        tokenizer = Tokenizer.load(config.tokenizer.model)
-    with ticking("Checking the corpus and the cache", tell):
+        tokenizer = SentencePieceTokenizer.load(config.tokenizer.model)
+    with ticking("Checking the corpus and the cache", on_event):
         remove_debris(cache)
         key = _corpus_key(config.data)
         entry = _find_entry(cache, key, config, tokenizer)
         is_ready = is_whole(entry)
     if not is_ready:
-        with claimed(entry, tell):
+        with claimed(entry, on_event):
             if not is_whole(entry):  # or another process has built it meanwhile
-                _build(entry, key, config, tokenizer, tell)
+                _build(entry, key, config, tokenizer, on_event)
     data = open_entry(entry)
     _warn(data.findings)
     return data
@@ -82,11 +82,11 @@ def _find_entry(cache: Path, key: str, config: Config, tokenizer: Tokenizer | No
 
 
 def _build(
-    entry: Path, key: str, config: Config, tokenizer: Tokenizer | None, tell: ProgressListener
+    entry: Path, key: str, config: Config, tokenizer: Tokenizer | None, on_event: ProgressListener
 ) -> None:
     with building(entry) as folder:
-        write_entry(folder, config, tokenizer, tell)
-        with ticking("Checking the corpus and the cache", tell):
+        write_entry(folder, config, tokenizer, on_event)
+        with ticking("Checking the corpus and the cache", on_event):
             if _has_changed(config.data, key):  # it would be filed under content that it lacks
                 raise InputError(
                     "data: a corpus changed while it was read. Try again when it is complete."
@@ -99,7 +99,7 @@ def _has_changed(data: DataConfig, key: str) -> bool:
     return not any(path.is_fifo() for path in paths) and _corpus_key(data) != key
 
 
-def _warn(findings: Findings) -> None:
+def _warn(findings: CorpusStats) -> None:
     for rule in findings.waived_rules:
         log.warning(
             f"data.clean.{rule} would leave nothing to train on, so it is NOT APPLIED. Check the "

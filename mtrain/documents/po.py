@@ -14,7 +14,7 @@ from babel.messages.plurals import get_plural
 from mtrain.data.formats.po import load_catalogue
 from mtrain.engines.engine import Model
 from mtrain.errors import InputError
-from mtrain.events import Advanced, ProgressListener
+from mtrain.events import ProgressListener, StageEvent
 from mtrain.files import decoded, file_bytes
 from mtrain.languages import Fit, base_language, fit
 from mtrain.storage.cards import ModelCard
@@ -160,8 +160,10 @@ class Catalogue:
         """The entries that are to be filled."""
         return len(self._open)
 
-    def fill(self, pipeline: Pipeline[Model], options: Options, tell: ProgressListener) -> bytes:
-        translations = self._translate(pipeline, options, tell)
+    def fill(
+        self, pipeline: Pipeline[Model], options: Options, on_event: ProgressListener
+    ) -> bytes:
+        translations = self._translate(pipeline, options, on_event)
         for entry, sources in self._open:
             forms = {form: text for form, text in entry.msgstr_plural.items() if text}
             for form, source in sources.items():
@@ -174,7 +176,7 @@ class Catalogue:
         return self._editor.content()
 
     def _translate(
-        self, pipeline: Pipeline[Model], options: Options, tell: ProgressListener
+        self, pipeline: Pipeline[Model], options: Options, on_event: ProgressListener
     ) -> dict[Text, Translation]:
         """Each line of a message is translated alone, so that breaks and tabs stay in place."""
         numbers = {
@@ -189,7 +191,7 @@ class Catalogue:
             texts = [text for text in numbers if text.placeholders is pattern]
             for start in range(0, len(texts), TEXTS_AT_ONCE):
                 if len(found) >= TEXTS_AT_ONCE:
-                    tell(Advanced("Translating", len(found), len(numbers), "messages"))
+                    on_event(StageEvent("Translating", len(found), len(numbers), "messages"))
                 some = texts[start : start + TEXTS_AT_ONCE]
                 lines = [text.line for text in some]
                 translations = pipeline.translate(lines, options, len(found) + 1, pattern)

@@ -27,7 +27,7 @@ from mtrain.storage.cards import (
     read_export_card,
 )
 from mtrain.system import allowed_cores
-from mtrain.text.tokenizer import Tokenizer
+from mtrain.text.tokenizer import SentencePieceTokenizer, Tokenizer
 
 MAX_WORKERS = 8  # batches at once; a small model's operations are too brief to divide among cores
 
@@ -42,12 +42,12 @@ class CTranslate2Engine:
     def __init__(self, folder: Path, hardware: Hardware, int8: bool) -> None:
         export = read_export_card(folder)
         _check_files(folder, export)
-        tokenizer = Tokenizer.load(folder / TOKENIZER)
+        tokenizer = SentencePieceTokenizer.load(folder / TOKENIZER)
         self.model = ExportedModel(export.model, tokenizer)
         self._positions = export.positions
         self._pieces = tokenizer.vocabulary()
         self._ids = {piece: token for token, piece in enumerate(self._pieces)}
-        self._banned = set(tokenizer.unprintable_ids())
+        self._banned = set(tokenizer.banned)
         placement = _placement(hardware)
         precision = "int8" if int8 else export.precision
         files = {name: (folder / name).read_bytes() for name in CONVERTED_FILES}

@@ -1,6 +1,7 @@
 """Running one model, or an ensemble, on torch."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -25,7 +26,6 @@ from mtrain.search.beam import Chooser, Sampler, beam_search, most_probable
 from mtrain.search.constraints import TermChooser
 from mtrain.search.hypotheses import Hypothesis, Request, Symbols
 from mtrain.storage.models import TrainedModel, load_model
-from mtrain.text.tokenizer import Speller
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -40,8 +40,7 @@ class TorchEngine:
         self._threads = threads
         self._device = self.model.transformer.embedding.device
         tokenizer = self.model.tokenizer
-        self._symbols = Symbols(tokenizer.start, tokenizer.end, tokenizer.unprintable_ids())
-        self._speller = Speller(tokenizer)
+        self._symbols = Symbols(tokenizer.start, tokenizer.end, tokenizer.banned)
 
     @classmethod
     def load(cls, folders: Sequence[Path], hardware: Hardware) -> "TorchEngine":
@@ -77,7 +76,7 @@ class TorchEngine:
         if options.sample:
             choose = Sampler([each.seed for each in requests], options.temperature, options.top_p)
         elif any(each.required for each in requests):
-            choose = TermChooser(requests, self._speller, self._symbols.end)
+            choose = TermChooser(requests, self.model.tokenizer)
         return beam_search(
             EnsembleDecoder(self._transformers, [each.source for each in requests]),
             self._symbols,
@@ -190,11 +189,17 @@ def attention_maps(
     # Cross-attention's rows are named after the subword that each step writes, as is customary.
     written = [*output, tokenizer.end][: len(read)]
     axes = {"encoder": (source, source), "decoder": (read, read), "cross": (written, source)}
+    labels = list(map(readable, tokenizer.vocabulary()))
     return {
         kind: AttentionMap(
-            tokenizer.pieces(queries),
-            tokenizer.pieces(keys),
+            [labels[token] for token in queries],
+            [labels[token] for token in keys],
             torch.stack(layers[kind]).cpu().numpy(),
         )
         for kind, (queries, keys) in axes.items()
     }
+
+
+def readable(piece: str) -> str:
+    """A token's name, with an ASCII byte as its character: `$` for `<0x24>`."""
+    return re.sub(r"^<0x([2-7][0-9A-F])>$", lambda byte: chr(int(byte[1], 16)), piece)

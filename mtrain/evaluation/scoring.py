@@ -1,4 +1,4 @@
-"""Scoring the systems of each trial, alone and against the baseline."""
+"""Scoring the systems of each test_set, alone and against the baseline."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -7,8 +7,8 @@ import numpy as np
 
 from mtrain.evaluation.results import Result, judge
 from mtrain.evaluation.systems import Job, translate_all
-from mtrain.evaluation.test_sets import System, Trial, kept_translations, warn_about_system
-from mtrain.events import Advanced, ProgressListener
+from mtrain.evaluation.test_sets import System, TestSet, kept_translations, warn_about_system
+from mtrain.events import ProgressListener, StageEvent
 from mtrain.files import write_lines
 from mtrain.metrics.bootstrap import RESAMPLES, interval, p_value, resample
 from mtrain.metrics.faults import find_faults
@@ -28,7 +28,7 @@ class Scored:
 
 @dataclass(frozen=True)
 class Comparison:
-    trial: Trial
+    test_set: TestSet
     systems: list[Scored]
     baseline: Scored | None
 
@@ -37,70 +37,76 @@ class Comparison:
         return [system.result for system in self.systems]
 
 
-def run_trials(trials: Sequence[Trial], tell: ProgressListener) -> list[Comparison]:
-    ways = [system.translations for trial in trials for system in trial.entrants]
-    kept = dict(pair for trial in trials for pair in kept_translations(trial))
+def score_test_sets(test_sets: Sequence[TestSet], on_event: ProgressListener) -> list[Comparison]:
+    ways = [system.translations for test_set in test_sets for system in test_set.all_systems]
+    kept = dict(pair for test_set in test_sets for pair in kept_translations(test_set))
     translated = {}
-    for job, lines in translate_all([way for way in ways if isinstance(way, Job)], tell):
+    for job, lines in translate_all([way for way in ways if isinstance(way, Job)], on_event):
         translated[job] = lines
         for path in (path for path, its_job in kept.items() if its_job == job):
             write_lines(path, lines)  # at once, so that a later failure does not lose them
-    return [_compare(trial, translated, tell) for trial in trials]
+    return [_compare(test_set, translated, on_event) for test_set in test_sets]
 
 
 def _compare(
-    trial: Trial, translated: Mapping[Job, list[str]], tell: ProgressListener
+    test_set: TestSet, translated: Mapping[Job, list[str]], on_event: ProgressListener
 ) -> Comparison:
-    request, size = trial.request, len(trial.references[0])
-    texts = [_translations(system, trial, translated) for system in trial.entrants]
-    counts = trial.scorer.count(
+    request, size = test_set.request, len(test_set.references[0])
+    texts = [_translations(system, test_set, translated) for system in test_set.all_systems]
+    counts = test_set.scorer.count(
         texts,
-        trial.references,
-        lambda done: tell(Advanced(f"Scoring {request.name}", done, size, "segments")),
+        test_set.references,
+        lambda done: on_event(StageEvent(f"Scoring {request.name}", done, size, "segments")),
     )
     scored = []
-    for at, scores in enumerate(_scores(trial, counts, tell)):
-        name, is_baseline = str(trial.entrants[at].path), at == len(trial.systems)
-        faults = find_faults(texts[at], trial.references, trial.sources)
+    for at, scores in enumerate(_scores(test_set, counts, on_event)):
+        name, is_baseline = str(test_set.all_systems[at].path), at == len(test_set.systems)
+        faults = find_faults(texts[at], test_set.references, test_set.sources)
         result = Result(
             system=name,
             test_set=request.name,
             segments=size,
             scores=scores,
-            baseline=str(trial.baseline.path) if trial.baseline and not is_baseline else None,
+            baseline=str(test_set.baseline.path) if test_set.baseline and not is_baseline else None,
             faults={fault: len(found) for fault, found in faults.items()},
             gates=[] if is_baseline else judge(name, scores, request),
         )
         scored.append(Scored(result, texts[at], counts[at], faults))
-    return Comparison(trial, scored[: len(trial.systems)], scored[-1] if trial.baseline else None)
+    return Comparison(
+        test_set, scored[: len(test_set.systems)], scored[-1] if test_set.baseline else None
+    )
 
 
-def _translations(system: System, trial: Trial, translated: Mapping[Job, list[str]]) -> list[str]:
+def _translations(
+    system: System, test_set: TestSet, translated: Mapping[Job, list[str]]
+) -> list[str]:
     way = system.translations
     lines = translated[way] if isinstance(way, Job) else way
-    warn_about_system(system.path, lines, trial.references[0], trial.scorer.tokeniser)
+    warn_about_system(system.path, lines, test_set.references[0], test_set.scorer.tokeniser)
     return lines
 
 
-def _scores(trial: Trial, counts: list[Counts], tell: ProgressListener) -> list[dict[str, Score]]:
+def _scores(
+    test_set: TestSet, counts: list[Counts], on_event: ProgressListener
+) -> list[dict[str, Score]]:
     """The scores of each entrant, of which the baseline is the last."""
-    scorer, settings = trial.scorer, trial.request.settings
+    scorer, settings = test_set.scorer, test_set.request.settings
     has_intervals = settings.confidence or settings.html is not None
     resampled, resampling = [], {}
-    if has_intervals or trial.baseline:
+    if has_intervals or test_set.baseline:
         resampling = {"bs": RESAMPLES, "seed": settings.seed}
         resampled = resample(
             scorer,
             counts,
             settings.seed,
-            lambda done: tell(Advanced("Resampling", done, RESAMPLES, "times")),
+            lambda done: on_event(StageEvent("Resampling", done, RESAMPLES, "times")),
         )
 
     def score(at: int, metric: str) -> Score:
         value = scorer.value(metric, counts[at][metric].sum(0))
-        signature = scorer.signature(metric, len(trial.references), **resampling)
+        signature = scorer.signature(metric, len(test_set.references), **resampling)
         bounds = interval(resampled[at][metric]) if has_intervals else None
-        if not trial.baseline or at == len(trial.systems):
+        if not test_set.baseline or at == len(test_set.systems):
             return Score(value, signature, bounds)
         delta = value - scorer.value(metric, counts[-1][metric].sum(0))
         chance = p_value(resampled[at][metric], resampled[-1][metric], delta)
@@ -122,11 +128,11 @@ class LengthGroup:
 
 
 class Breakdown:
-    def __init__(self, trial: Trial, systems: list[Scored]) -> None:
-        self._scorer, self._systems = trial.scorer, systems
-        self._lengths = np.array([len(words(line)) for line in trial.references[0]])
+    def __init__(self, test_set: TestSet, systems: list[Scored]) -> None:
+        self._scorer, self._systems = test_set.scorer, systems
+        self._lengths = np.array([len(words(line)) for line in test_set.references[0]])
         self.chrf: dict[Scored, Numbers] = {  # of each segment, for which BLEU is too coarse
-            system: np.array([trial.scorer.value("chrf", row) for row in system.counts["chrf"]])
+            system: np.array([test_set.scorer.value("chrf", row) for row in system.counts["chrf"]])
             for system in systems
         }
 

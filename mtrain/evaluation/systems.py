@@ -10,7 +10,7 @@ from mtrain.config.schema import Hardware
 from mtrain.engines.loading import ModelChoice, choose_models
 from mtrain.errors import InputError
 from mtrain.evaluation.suites import Decoding, Settings
-from mtrain.events import Advanced, ProgressListener
+from mtrain.events import ProgressListener, StageEvent
 from mtrain.storage.cards import find_model, is_export
 from mtrain.storage.runs import RunFolder
 from mtrain.translation.options import Options, choose_options
@@ -78,17 +78,19 @@ class Job:
         return f"{self.source_file} with {self.model.path}"
 
 
-def translate_all(jobs: Iterable[Job], tell: ProgressListener) -> Iterator[tuple[Job, list[str]]]:
+def translate_all(
+    jobs: Iterable[Job], on_event: ProgressListener
+) -> Iterator[tuple[Job, list[str]]]:
     """Do each different job once. Each model is loaded once, and one is in memory at a time."""
     by_model: dict[tuple[ModelChoice, Hardware], list[Job]] = {}
     for job in dict.fromkeys(jobs):
         by_model.setdefault((job.model.choice, job.model.hardware), []).append(job)
     for its_jobs in by_model.values():
-        yield from _translate_with_one_model(its_jobs, tell)
+        yield from _translate_with_one_model(its_jobs, on_event)
 
 
 def _translate_with_one_model(
-    jobs: list[Job], tell: ProgressListener
+    jobs: list[Job], on_event: ProgressListener
 ) -> Iterator[tuple[Job, list[str]]]:
     pipeline = Pipeline.load(jobs[0].model.choice, jobs[0].model.hardware)
     for job in jobs:
@@ -97,6 +99,8 @@ def _translate_with_one_model(
             lines = job.sources[start : start + LINES_AT_ONCE]
             found += pipeline.translate(lines, job.model.options, first_line=start + 1)
             if len(found) < len(job.sources):
-                tell(Advanced(f"Translating {job.label}", len(found), len(job.sources), "lines"))
+                on_event(
+                    StageEvent(f"Translating {job.label}", len(found), len(job.sources), "lines")
+                )
         warn_about(found, prefix=f"{job.label}: ")
         yield job, [each.text for each in found]

@@ -27,7 +27,7 @@ class System:
 
 
 @dataclass(frozen=True)
-class Trial:
+class TestSet:
     """Systems and a test set whose files have been read and found to match."""
 
     request: Request
@@ -40,12 +40,12 @@ class Trial:
     inputs: list[Path]  # every file that it reads
 
     @property
-    def entrants(self) -> list[System]:
+    def all_systems(self) -> list[System]:
         return [*self.systems, self.baseline] if self.baseline else self.systems
 
 
-def prepare_trials(request: Request, order: Sequence[str] = ()) -> list[Trial]:
-    """One trial, unless runs bring test sets of their own that differ.
+def prepare_test_sets(request: Request, order: Sequence[str] = ()) -> list[TestSet]:
+    """One test_set, unless runs bring test sets of their own that differ.
 
     `order` has "ckpt" or "hypothesis" for each system. Without it, the models come first.
     """
@@ -60,19 +60,19 @@ def prepare_trials(request: Request, order: Sequence[str] = ()) -> list[Trial]:
     if settings.reference:
         return [reader.read(_in_order(request, order), settings.source, settings.reference)]
 
-    trials: list[Trial] = []
+    test_sets: list[TestSet] = []
     for path in settings.ckpt:
         source, reference = models[path].stored_test_set()
-        trial = reader.read([("ckpt", path)], source, [reference])
-        if trials and _has_same_text(trial, trials[-1]):
-            last = trials.pop()
-            trial = replace(
-                last, systems=last.systems + trial.systems, inputs=last.inputs + trial.inputs
+        test_set = reader.read([("ckpt", path)], source, [reference])
+        if test_sets and _has_same_text(test_set, test_sets[-1]):
+            last = test_sets.pop()
+            test_set = replace(
+                last, systems=last.systems + test_set.systems, inputs=last.inputs + test_set.inputs
             )
-        trials.append(trial)
-    if any(trial.references != trials[0].references for trial in trials):
+        test_sets.append(test_set)
+    if any(test_set.references != test_sets[0].references for test_set in test_sets):
         log.warning("These runs keep different test sets, so their scores can't be compared.")
-    return trials
+    return test_sets
 
 
 def _check(request: Request) -> None:
@@ -113,7 +113,7 @@ def _in_order(request: Request, order: Sequence[str]) -> list[tuple[str, Path]]:
     return [(kind, waiting[kind].pop(0)) for kind in order]
 
 
-def _has_same_text(one: Trial, other: Trial) -> bool:
+def _has_same_text(one: TestSet, other: TestSet) -> bool:
     return (one.sources, one.references) == (other.sources, other.references)
 
 
@@ -126,12 +126,14 @@ class _Reader:
 
     def read(
         self, systems: list[tuple[str, Path]], source: Path | None, references: Sequence[Path]
-    ) -> Trial:
-        entrants = list(systems)
+    ) -> TestSet:
+        all_systems = list(systems)
         if baseline := self.request.settings.baseline:
-            entrants.append(("ckpt" if self.request.baseline_is_model else "hypothesis", baseline))
+            all_systems.append(
+                ("ckpt" if self.request.baseline_is_model else "hypothesis", baseline)
+            )
         test_set = [source, *references] if source else [*references]
-        scored = [*(path for kind, path in entrants if kind == "hypothesis"), *references]
+        scored = [*(path for kind, path in all_systems if kind == "hypothesis"), *references]
         paths = [source, *scored] if source else scored
         texts = dict(zip(paths, read_aligned(paths), strict=True))  # at once: any may be a pipe
         for path in reversed(test_set):
@@ -145,14 +147,14 @@ class _Reader:
             warn_about_reference(path, texts[path], self.scorer.tokeniser)
 
         sources = tuple(texts[source]) if source else ()
-        models = [self.models[path] for kind, path in entrants if kind == "ckpt"]
+        models = [self.models[path] for kind, path in all_systems if kind == "ckpt"]
         if len(languages := {base_language(model.source_lang) for model in models}) > 1:
             log.warning(f"{source} goes to models that read {' and '.join(sorted(languages))}.")
         found = [
             System(path, Job(self.models[path], sources, source) if kind == "ckpt" else texts[path])
-            for kind, path in entrants
+            for kind, path in all_systems
         ]
-        return Trial(
+        return TestSet(
             self.request,
             self.language,
             self.scorer,
@@ -198,30 +200,32 @@ def warn_about_system(
         )
 
 
-def kept_translations(trial: Trial) -> Iterator[tuple[Path, Job]]:
+def kept_translations(test_set: TestSet) -> Iterator[tuple[Path, Job]]:
     """The file that `--output` names for each model."""
-    if pattern := trial.request.settings.output:
-        for system in trial.systems:
+    if pattern := test_set.request.settings.output:
+        for system in test_set.systems:
             if isinstance(system.translations, Job):
-                names = {"{system}": str(system.path), "{test_set}": trial.request.name}
+                names = {"{system}": str(system.path), "{test_set}": test_set.request.name}
                 path = str(pattern)
                 for mark, name in names.items():
                     path = path.replace(mark, re.sub(r"[^\w.-]+", "-", name).strip(".-") or "_")
                 yield Path(path), system.translations
 
 
-def check_destinations(trials: Sequence[Trial], suite: Path | None) -> None:
+def check_destinations(test_sets: Sequence[TestSet], suite: Path | None) -> None:
     """Refuse a file that can't be written, that is read, or that would be written twice."""
-    inputs = [path for trial in trials for path in trial.inputs] + ([suite] if suite else [])
+    inputs = [path for test_set in test_sets for path in test_set.inputs] + (
+        [suite] if suite else []
+    )
     read = set(map(_identity, inputs))
     written: dict[Hashable, tuple[str, Job | None]] = {}
-    for trial in trials:
-        settings = trial.request.settings
+    for test_set in test_sets:
+        settings = test_set.request.settings
         wanted: list[tuple[str, Path, Job | None]] = [
-            *(("output", path, job) for path, job in kept_translations(trial)),
+            *(("output", path, job) for path, job in kept_translations(test_set)),
             *((key, path, None) for key in REPORTS if (path := getattr(settings, key))),
         ]
-        with trial.request.explaining():
+        with test_set.request.explaining():
             for key, path, job in wanted:
                 _check_writable(path, key)
                 if path.exists() and not path.is_file():

@@ -50,12 +50,12 @@ class Section:
     """What the page shows of one test set."""
 
     def __init__(self, comparison: Comparison) -> None:
-        self.trial, self.baseline = comparison.trial, comparison.baseline
+        self.test_set, self.baseline = comparison.test_set, comparison.baseline
         self.systems = comparison.systems
         self.rows = [self.baseline, *self.systems] if self.baseline else self.systems
         self.first = self.rows[0]  # with which the others' segments are compared
-        self.unspaced_language = unspaced_language(self.trial.references[0])
-        self._breakdown = Breakdown(self.trial, self.rows)
+        self.unspaced_language = unspaced_language(self.test_set.references[0])
+        self._breakdown = Breakdown(self.test_set, self.rows)
         self.groups = self._breakdown.by_length()
         self.length_axis = Axis.around(bleu for group in self.groups for bleu in group.bleu)
 
@@ -81,15 +81,15 @@ class Section:
 
     def _segment(self, system: Scored, at: int) -> Segment:
         text, chrf = system.translations[at], self._breakdown.chrf
-        references = [[Span(shortened(lines[at]), False)] for lines in self.trial.references]
+        references = [[Span(shortened(lines[at]), False)] for lines in self.test_set.references]
         if system is self.first:
             before = None
-            references[0], after = mark_differences(self.trial.references[0][at], text)
+            references[0], after = mark_differences(self.test_set.references[0][at], text)
         else:
             before, after = mark_differences(self.first.translations[at], text)
         return Segment(
             line=at + 1,
-            source=shortened(self.trial.sources[at]) if self.trial.sources else None,
+            source=shortened(self.test_set.sources[at]) if self.test_set.sources else None,
             references=references,
             before=before,
             after=after,

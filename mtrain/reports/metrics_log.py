@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from mtrain.errors import InputError
-from mtrain.events import Logged
+from mtrain.events import LogEvent
 from mtrain.files import write_lines
 from mtrain.storage.checkpoints import State
 
@@ -31,7 +31,7 @@ class MetricsFile:
                     self.records.append(record)
         self._rewrite()
 
-    def add(self, event: Logged) -> None:
+    def add(self, event: LogEvent) -> None:
         record = _record(event)
         if self.records and self.records[-1]["step"] == record["step"]:  # now with a validation
             self.records[-1] = record
@@ -46,7 +46,7 @@ class MetricsFile:
         write_lines(self._path, map(json.dumps, self.records))
 
 
-def _record(event: Logged) -> Record:
+def _record(event: LogEvent) -> Record:
     progress = event.progress
     record = {
         "step": progress.step,

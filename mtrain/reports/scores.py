@@ -127,7 +127,7 @@ def _text(text: str) -> str:
 def junit_report(comparisons: Sequence[Comparison]) -> str:
     root = Element("testsuites", name="mtrain evaluate")
     for comparison in comparisons:
-        suite = SubElement(root, "testsuite", name=visible(comparison.trial.request.name))
+        suite = SubElement(root, "testsuite", name=visible(comparison.test_set.request.name))
         properties = SubElement(suite, "properties")
         for result in comparison.results:
             for metric, score in result.scores.items():

@@ -10,7 +10,7 @@ from typing import Self, TextIO
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
-from mtrain.events import Advanced, Event, Logged, Stepped
+from mtrain.events import Event, LogEvent, StageEvent, StepEvent
 
 
 def printable(text: str) -> str:
@@ -65,13 +65,13 @@ class TrainingDisplay:
 
     def show(self, event: Event) -> None:
         match event:
-            case Stepped() if self._on_terminal:
+            case StepEvent() if self._on_terminal:
                 self._bar.show(_describe(event), event.fraction)
-            case Advanced(stage=stage, done=seconds) if self._on_terminal:
+            case StageEvent(stage=stage, done=seconds) if self._on_terminal:
                 self._bar.show(f"{stage}: {seconds} s", None)
-            case Advanced(stage=stage, done=seconds) if seconds % 30 == 0:
+            case StageEvent(stage=stage, done=seconds) if seconds % 30 == 0:
                 say(f"{stage}: {seconds} s")
-            case Logged(progress=progress, validation=valid):
+            case LogEvent(progress=progress, validation=valid):
                 if not self._on_terminal:
                     say(_describe(progress))
                 if valid:
@@ -85,7 +85,7 @@ class TrainingDisplay:
                         say(f"  {label:<12}{text[:300]}")
 
 
-def _describe(now: Stepped) -> str:
+def _describe(now: StepEvent) -> str:
     text = (
         f"step {now.step}  epoch {now.epoch:.1f}  loss {now.loss:.3f}  "
         f"{now.tokens_per_second:,.0f} tokens/s"
@@ -111,7 +111,7 @@ class StageDisplay:
     def __exit__(self, *exception: object) -> None:
         self._bar.close()
 
-    def show(self, event: Advanced) -> None:
+    def show(self, event: StageEvent) -> None:
         if time.monotonic() < self._due:
             return
         of_total = f" of {event.total:,}" if event.total else ""

@@ -13,7 +13,7 @@ from mtrain.config.loading import dump_config
 from mtrain.config.schema import Config
 from mtrain.data.cache import Counts, PreparedData
 from mtrain.data.rows import Row
-from mtrain.events import Event, Logged
+from mtrain.events import Event, LogEvent
 from mtrain.files import write_bytes
 from mtrain.reports.html import render
 from mtrain.reports.metrics_log import EventFile, MetricsFile, Record
@@ -33,7 +33,7 @@ class RunReports:
     def __init__(self, run: RunFolder, config: Config, data: PreparedData, summary: str) -> None:
         self._run, self._config, self._counts, self._summary = run, config, data.counts, summary
         self._display = TrainingDisplay()
-        self._validated: Logged | None = None
+        self._validated: LogEvent | None = None
         self._conclusions: list[str] = []
 
     def open(self, state: State) -> None:
@@ -44,8 +44,8 @@ class RunReports:
     def close(self) -> None:
         self._display.close()
 
-    def tell(self, event: Event) -> None:
-        if isinstance(event, Logged):
+    def on_event(self, event: Event) -> None:
+        if isinstance(event, LogEvent):
             self._metrics.add(event)
             if self._events:
                 self._events.add(self._metrics.records[-1:])

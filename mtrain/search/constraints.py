@@ -11,7 +11,7 @@ write that word, its rival, the term may take its place at a fixed cost, however
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
@@ -21,8 +21,8 @@ from numpy.typing import NDArray
 
 from mtrain.search.beam import Candidates, Step
 from mtrain.search.hypotheses import Request
-from mtrain.text.tokenizer import Speller
-from mtrain.text.words import find_whole, is_boundary
+from mtrain.text.tokenizer import Tokenizer, spell
+from mtrain.text.words import find_whole, is_boundary, is_in_word
 
 FREE_CHOICES = 3  # of the model's own next tokens, for each hypothesis
 LIKELY = -3.0  # the log p from which a rival is about to be written
@@ -43,9 +43,10 @@ class Candidate(NamedTuple):
 
 
 class TermChooser:
-    def __init__(self, requests: Sequence[Request], speller: Speller, end: int) -> None:
-        self._requests, self._speller, self._end = requests, speller, end
-        self._continuations = torch.tensor(speller.word_continuations, dtype=torch.long)
+    def __init__(self, requests: Sequence[Request], tokenizer: Tokenizer) -> None:
+        self._requests, self._end = requests, tokenizer.end
+        self._bytes, self._spell = tokenizer.token_bytes, partial(spell, tokenizer)
+        self._continuations = _word_continuations(tokenizer)
         self._swapping: set[tuple[int, bytes]] = set()  # texts that end in a rival's place
         self._progress = lru_cache(maxsize=2**14)(self._find_progress)
 
@@ -59,12 +60,12 @@ class TermChooser:
         for row, sentence in enumerate(step.sentences):
             banks = defaultdict(list)
             for parent, total in enumerate(sums[row]):
-                text = self._speller.spell(paths[row][parent])
+                text = self._spell(paths[row][parent])
                 for token, value in self._next(
                     sentence, text, free[row][parent], table[row, parent]
                 ):
                     if total + value > -math.inf:
-                        then = self._progress(sentence, text + self._speller.pieces[token])
+                        then = self._progress(sentence, text + self._bytes[token])
                         banks[then.missing].append(Candidate(total + value, parent, token))
             ranked = [sorted(banks[missing], reverse=True) for missing in sorted(banks)]
             if step.paths.size(2) == self._requests[sentence].limit:  # no later step can add any
@@ -87,7 +88,7 @@ class TermChooser:
                 likeliest = float(max(log_probs[rival] for rival in rivals))
                 swapped = likeliest - SWAP_COST if likeliest > LIKELY else swapped
             if swapped > -math.inf:
-                self._swapping.add((sentence, text + self._speller.pieces[token]))
+                self._swapping.add((sentence, text + self._bytes[token]))
             yield token, max(float(log_probs[token]), swapped)
 
     def _find_progress(self, sentence: int, written: bytes) -> Progress:
@@ -108,8 +109,16 @@ class TermChooser:
     def _tokens_written(self, written: bytes, ids: list[int]) -> int:
         """How many of a term's tokens, but not all, the text ends with."""
         for done in range(len(ids) - 1, 0, -1):
-            if written.endswith(start := self._speller.spell(ids[:done])):
+            if written.endswith(start := self._spell(ids[:done])):
                 before = written[: -len(start)].decode(errors="ignore")
-                if is_boundary(before + self._speller.spell(ids).decode(), len(before)):
+                if is_boundary(before + self._spell(ids).decode(), len(before)):
                     return done
         return 0
+
+
+@lru_cache(maxsize=4)
+def _word_continuations(tokenizer: Tokenizer) -> torch.Tensor:
+    """The tokens that would, or might, make the word before them longer."""
+    firsts = (each.decode(errors="replace")[:1] for each in tokenizer.token_bytes)
+    joins = [bool(first) and (first == "\ufffd" or is_in_word(first)) for first in firsts]
+    return torch.tensor(joins).nonzero()[:, 0]

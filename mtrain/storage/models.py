@@ -10,7 +10,7 @@ import torch
 from mtrain.files import write_bytes
 from mtrain.model.transformer import Transformer
 from mtrain.storage.cards import CARD, TOKENIZER, WEIGHTS, ModelCard, damaged, read_card
-from mtrain.text.tokenizer import Tokenizer
+from mtrain.text.tokenizer import SentencePieceTokenizer, Tokenizer
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def write_model(files: Mapping[str, bytes], folder: Path) -> None:
 
 def load_model(folder: Path, device: torch.device) -> TrainedModel:
     card = read_card(folder)
-    tokenizer = Tokenizer.load(folder / TOKENIZER)
+    tokenizer = SentencePieceTokenizer.load(folder / TOKENIZER)
     if tokenizer.sha256 != card.tokenizer_sha256:
         raise damaged(folder / TOKENIZER, "it is not the tokenizer that the model learned with")
     try:

@@ -1,21 +1,21 @@
-"""SentencePiece, set up so that text comes back as it went in."""
+"""Text to subword ids and back, with nothing lost on the way."""
 
 import hashlib
 import io
 import random
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
+from typing import Protocol, Self
 
 import sentencepiece
 
 from mtrain.config.schema import TokenizerConfig
 from mtrain.errors import InputError
 from mtrain.files import open_input
-from mtrain.text.words import is_in_word
 
 # The sample that subwords are learned from, which bounds the memory and the time that takes.
 MAX_SAMPLE_LINES = 500_000
@@ -25,6 +25,8 @@ MAX_LINE_CHARACTERS = 1000  # SentencePiece skips lines over 4,192 bytes without
 # Blanks, and all that some program takes for a line break. No-break spaces are text.
 _SPACES = re.compile(r"[ \t\n\v\f\r\x1c-\x1e\x85\u2028\u2029]+")
 
+Ids = list[int]
+
 
 def tidy_spaces(text: str) -> str:
     if "  " in text or not text.isprintable():  # seldom, and ten times as slow as asking
@@ -32,7 +34,37 @@ def tidy_spaces(text: str) -> str:
     return text.strip()
 
 
-class Tokenizer:
+class Tokenizer(Hashable, Protocol):
+    """Only the tokenizer knows its special tokens, so training and translating always agree."""
+
+    size: int
+    start: int  # the token that the decoder reads first
+    end: int
+    banned: Sequence[int]  # tokens that a translation must not hold
+    serialised: bytes  # the content of its file
+    sha256: str
+
+    def encode(self, text: str) -> Ids:
+        """The subwords alone, with no special token."""
+
+    def encode_source(self, texts: Iterable[str], threads: int = 1) -> list[Ids]:
+        """Each text as the encoder reads it, with the end token."""
+
+    def encode_target(self, texts: Iterable[str], threads: int = 1) -> list[Ids]:
+        """Each text as the decoder writes it, with the end token."""
+
+    def decode(self, ids: Sequence[int]) -> str:
+        """The text of subwords, without special tokens."""
+
+    def vocabulary(self) -> list[str]:
+        """The name of each token, by id."""
+
+    @property
+    def token_bytes(self) -> list[bytes]:
+        """The text of each token, by id. In UTF-8, as a rare character takes several tokens."""
+
+
+class SentencePieceTokenizer:
     """One subword vocabulary for both languages."""
 
     def __init__(self, serialised: bytes) -> None:
@@ -43,9 +75,10 @@ class Tokenizer:
         self.size: int = self._processor.vocab_size()
         self.start: int = self._processor.bos_id()
         self.end: int = self._processor.eos_id()
+        self.banned: Sequence[int] = self._unprintable()
 
     @classmethod
-    def load(cls, path: Path) -> "Tokenizer":
+    def load(cls, path: Path) -> Self:
         with open_input(path) as stream:
             try:
                 tokenizer = cls(stream.read())
@@ -61,7 +94,7 @@ class Tokenizer:
         return tokenizer
 
     @classmethod
-    def train(cls, lines: Iterable[str], config: TokenizerConfig, seed: int) -> "Tokenizer":
+    def train(cls, lines: Iterable[str], config: TokenizerConfig, seed: int) -> Self:
         """Learn from the lines, or from a seeded sample if they are many. Reads them once."""
         parts = (
             line[start : start + MAX_LINE_CHARACTERS]
@@ -97,37 +130,48 @@ class Tokenizer:
             ) from None
         return cls(model.getvalue())
 
-    def encode(self, text: str) -> list[int]:
-        """The subword ids, without start or end token."""
+    def encode(self, text: str) -> Ids:
         return self._processor.encode(tidy_spaces(text))
 
-    def encode_many(self, texts: Iterable[str], threads: int) -> list[list[int]]:
-        """Each text's subword ids, and then the end token."""
+    def encode_source(self, texts: Iterable[str], threads: int = 1) -> list[Ids]:
         tidy = list(map(tidy_spaces, texts))
+        if threads == 1:  # for a list, SentencePiece would start a thread at each call
+            return [self._processor.encode(text, add_eos=True) for text in tidy]
         return self._processor.encode(tidy, add_eos=True, num_threads=threads)
+
+    encode_target = encode_source
 
     def decode(self, ids: Sequence[int]) -> str:
         return tidy_spaces(self._processor.decode(list(ids)))
 
     def vocabulary(self) -> list[str]:
-        """Every subword as SentencePiece spells it, in the order of the ids."""
         return self._processor.id_to_piece(list(range(self.size)))
 
-    def pieces(self, ids: Sequence[int]) -> list[str]:
-        """The subwords by name, with an ASCII byte as its character: `$` and not `<0x24>`."""
-        return [
-            re.sub(r"^<0x([2-7][0-9A-F])>$", lambda byte: chr(int(byte[1], 16)), piece)
-            for piece in self._processor.id_to_piece(list(ids))
+    @cached_property
+    def token_bytes(self) -> list[bytes]:
+        texts = [
+            bytes.fromhex(byte[1])
+            if (byte := re.fullmatch(r"<0x([0-9A-F]{2})>", piece))
+            else piece.replace("▁", " ").encode()
+            for piece in self.vocabulary()
         ]
+        for silent in [*self.banned, self.end]:
+            texts[silent] = b""
+        return texts
 
-    def unprintable_ids(self) -> list[int]:
-        """What a translation must not hold: control tokens but the end, UNK, and control bytes."""
+    def _unprintable(self) -> list[int]:
+        """UNK, the bytes of control characters, and every control token but the end."""
         processor = self._processor
         special = [
             i for i in range(self.size) if processor.is_control(i) or processor.is_unknown(i)
         ]
         control_bytes = [processor.piece_to_id(f"<0x{byte:02X}>") for byte in [*range(32), 127]]
         return sorted({*special, *control_bytes} - {self.end})
+
+
+def spell(tokenizer: Tokenizer, ids: Iterable[int]) -> bytes:
+    """The exact text of some tokens, even if they end in the middle of a character."""
+    return b"".join(map(tokenizer.token_bytes.__getitem__, ids))
 
 
 def _sample(lines: Iterable[str], seed: int) -> list[str]:
@@ -161,49 +205,3 @@ def _make_room(lines: list[str], room: int) -> tuple[Iterator[str], float]:
     # SentencePiece takes no lower share, so it must not get to see the rare characters.
     blanks = {ord(character): " " for character in counts if character not in commonest}
     return (line.translate(blanks) for line in lines), 1.0
-
-
-class Speller:
-    def __init__(self, tokenizer: Tokenizer) -> None:
-        self._tokenizer = tokenizer
-
-    @cached_property
-    def pieces(self) -> list[bytes]:
-        """By id. They are bytes, since a rare character takes several tokens."""
-        pieces = [
-            bytes.fromhex(byte[1])
-            if (byte := re.fullmatch(r"<0x([0-9A-F]{2})>", piece))
-            else piece.replace("▁", " ").encode()
-            for piece in self._tokenizer.vocabulary()
-        ]
-        for silent in [*self._tokenizer.unprintable_ids(), self._tokenizer.end]:
-            pieces[silent] = b""
-        return pieces
-
-    @cached_property
-    def word_continuations(self) -> list[int]:
-        """The tokens that would, or might, make the word before them longer."""
-        firsts = (piece.decode(errors="replace")[:1] for piece in self.pieces)
-        return [
-            token
-            for token, first in enumerate(firsts)
-            if first and (first == "\ufffd" or is_in_word(first))
-        ]
-
-    @cached_property
-    def _ids(self) -> dict[bytes, int]:
-        return {piece: token for token, piece in enumerate(self.pieces)}
-
-    def spell(self, ids: Iterable[int]) -> bytes:
-        return b"".join(map(self.pieces.__getitem__, ids))
-
-    def without_blank(self, ids: list[int]) -> list[int]:
-        """The same text less the blank that the tokenizer puts first, as inside Chinese."""
-        rest, start = self.pieces[ids[0]].lstrip(), []
-        while rest:
-            sizes = (size for size in range(len(rest), 0, -1) if rest[:size] in self._ids)
-            if not (size := next(sizes, 0)):
-                return ids
-            start.append(self._ids[rest[:size]])
-            rest = rest[size:]
-        return start + ids[1:]

@@ -25,7 +25,7 @@ PATIENCE = timedelta(days=30)
 
 
 @dataclass(frozen=True)
-class Processes:
+class ProcessGroup:
     """Rank 0 leads: it alone prepares the data, validates, writes and speaks."""
 
     rank: int = 0
@@ -34,7 +34,7 @@ class Processes:
     local_count: int = 1
 
     @classmethod
-    def from_environment(cls) -> "Processes":
+    def from_environment(cls) -> "ProcessGroup":
         if "TORCHELASTIC_RUN_ID" not in os.environ:
             return cls()
         names = ("RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE")

@@ -13,7 +13,7 @@ from mtrain.devices import Workers, choose_device, count_threads
 from mtrain.errors import InputError
 from mtrain.model.transformer import Transformer
 from mtrain.system import keep_freed_memory
-from mtrain.training.distributed import Processes
+from mtrain.training.distributed import ProcessGroup
 
 BFLOAT16_FROM_DIM = 128  # on a CPU, a narrower model gains too little to give up digits for
 
@@ -23,11 +23,11 @@ class Team:
     device: torch.device
     workers: Workers
     precision: torch.dtype = torch.float32  # of the matrix products; weights stay float32
-    processes: Processes = field(default_factory=Processes)
+    processes: ProcessGroup = field(default_factory=ProcessGroup)
 
 
 @contextmanager
-def assemble_team(config: Config, processes: Processes, pairs_an_update: int) -> Iterator[Team]:
+def assemble_team(config: Config, processes: ProcessGroup, pairs_an_update: int) -> Iterator[Team]:
     keep_freed_memory()
     device = _own_device(config.device, processes)
     if device.type == "cuda":
@@ -41,19 +41,19 @@ def assemble_team(config: Config, processes: Processes, pairs_an_update: int) ->
         yield Team(device, workers, precision, processes)
 
 
-def describe_hardware(config: Hardware, processes: Processes) -> str:
+def describe_hardware(config: Hardware, processes: ProcessGroup) -> str:
     device = _own_device(config.device, processes)
     text = f"on {device} with {count_threads(config.threads)} CPU threads"
     return text if processes.count == 1 else f"{text}, as one of {processes.count} processes"
 
 
-def describe_precision(config: Config, processes: Processes) -> str:
+def describe_precision(config: Config, processes: ProcessGroup) -> str:
     """Nothing for float32."""
     precision = _precision(config, _own_device(config.device, processes), processes)
     return "" if precision == torch.float32 else f", in {str(precision).removeprefix('torch.')}"
 
 
-def _own_device(name: str, processes: Processes) -> torch.device:
+def _own_device(name: str, processes: ProcessGroup) -> torch.device:
     """As named, but each process on a machine takes a GPU of its own."""
     device = choose_device(name)
     if device.type == "mps" and processes.count > 1:
@@ -68,7 +68,7 @@ def _own_device(name: str, processes: Processes) -> torch.device:
     return torch.device("cuda", processes.local_rank if device.index is None else device.index)
 
 
-def _precision(config: Config, device: torch.device, processes: Processes) -> torch.dtype:
+def _precision(config: Config, device: torch.device, processes: ProcessGroup) -> torch.dtype:
     """For `auto`, the fastest type that every process's device has instructions for."""
     name, found = config.train.precision, processes.gather(_fastest(device, config.model.dim))
     fastest = min(found, key=["float32", "float16", "bfloat16"].index)
@@ -104,7 +104,9 @@ def count_parameters(config: Config, vocab_size: int) -> int:
     return sum(each.numel() for each in model.parameters())
 
 
-def describe_model(config: Config, vocab_size: int, parameters: int, processes: Processes) -> str:
+def describe_model(
+    config: Config, vocab_size: int, parameters: int, processes: ProcessGroup
+) -> str:
     return (
         f"{config.model.encoder_layers}+{config.model.decoder_layers} layers, dim "
         f"{config.model.dim}, {vocab_size:,} subwords, {parameters:,} parameters; "
@@ -112,14 +114,14 @@ def describe_model(config: Config, vocab_size: int, parameters: int, processes: 
     )
 
 
-def warn_of_waste(config: Config, parameters: int, processes: Processes, is_new: bool) -> None:
+def warn_of_waste(config: Config, parameters: int, processes: ProcessGroup, is_new: bool) -> None:
     if (config.train.warmup_steps or 0) > (config.train.max_steps or math.inf):
         log.warning("train.warmup_steps is over train.max_steps: the rate never reaches its peak.")
     if is_new:
         _warn_if_hopeless(config, parameters, processes)
 
 
-def _warn_if_hopeless(config: Config, parameters: int, processes: Processes) -> None:
+def _warn_if_hopeless(config: Config, parameters: int, processes: ProcessGroup) -> None:
     """A model translates usefully after about a target token for each of its parameters.
 
     A token costs 6 operations a parameter. Whoever allows that time in max_minutes knows it.

@@ -17,7 +17,7 @@ from mtrain.model.transformer import Transformer
 from mtrain.storage.cards import ModelCard, read_card
 from mtrain.storage.models import TrainedModel, load_model
 from mtrain.storage.runs import RunFolder
-from mtrain.training.distributed import Processes, deferred_signals
+from mtrain.training.distributed import ProcessGroup, deferred_signals
 from mtrain.training.hardware import assemble_team
 from mtrain.training.initialization import give_head_start
 from mtrain.training.loader import one_ahead, turns
@@ -40,9 +40,9 @@ class Outcome:
 def run_training(
     start: Start,
     data: PreparedData,
-    processes: Processes,
+    processes: ProcessGroup,
     open_folder: Callable[[], None],
-    tell: Listener,
+    on_event: Listener,
 ) -> Outcome:
     """Train to the end. The leader calls `open_folder` once it is clear that training can begin."""
     config, state = start.config, start.state
@@ -72,7 +72,15 @@ def run_training(
         batches = turns(data.train, schedule, config.seed, place, learner.gradients.prepare)
         with deferred_signals() as signal, closing(one_ahead(batches)) as feed:
             loop = Loop(
-                state, learner, validator, keeper, schedule, config.train, processes, tell, signal
+                state,
+                learner,
+                validator,
+                keeper,
+                schedule,
+                config.train,
+                processes,
+                on_event,
+                signal,
             )
             reason = loop.run(feed)
     if reason is None or state.best is None:

@@ -14,13 +14,13 @@ from torch import Tensor
 from mtrain.config.schema import TrainConfig
 from mtrain.data.batches import share_out
 from mtrain.data.dataset import EncodedPairs
-from mtrain.events import Listener, Logged, Stepped, ticking
+from mtrain.events import Listener, LogEvent, StepEvent, ticking
 from mtrain.model.transformer import Transformer
 from mtrain.storage.cards import WEIGHTS
 from mtrain.storage.checkpoints import BEST, LEARNER, STATE, Best, State, Window
 from mtrain.storage.models import TrainedModel, model_files, serialise, write_model
 from mtrain.storage.runs import RunFolder
-from mtrain.training.distributed import Processes
+from mtrain.training.distributed import ProcessGroup
 from mtrain.training.gradients import Gradients, gradients_of
 from mtrain.training.hardware import Team
 from mtrain.training.loader import Batch, MicroBatch, Turn
@@ -170,8 +170,8 @@ class Loop:
     keeper: Keeper
     schedule: Schedule
     config: TrainConfig
-    processes: Processes
-    tell: Listener
+    processes: ProcessGroup
+    on_event: Listener
     own_signal: Callable[[], int]
     signal: int = 0  # that any process has received
 
@@ -185,7 +185,7 @@ class Loop:
                 logged = self._validate(logged, counts=True)
                 self._agree()
             if logged.validation or state.step % config.log_every == 0:
-                self.tell(logged)
+                self.on_event(logged)
                 state.window = Window(after_step=state.step)
             is_due = state.step % config.save_every == 0 and not state.skipped_in_a_row
             if is_due or logged.is_best or self._end or self.signal:
@@ -199,7 +199,7 @@ class Loop:
     def _end(self) -> str | None:
         return self.schedule.reason_to_stop(self.state)
 
-    def _learn(self, turns: Iterator[Turn]) -> Logged:
+    def _learn(self, turns: Iterator[Turn]) -> LogEvent:
         state, window, started = self.state, self.state.window, time.perf_counter()
         turn = next(turns)
         state.step += 1
@@ -224,18 +224,18 @@ class Loop:
         fraction, _ = self.schedule.nearest_limit(Progress.of(state)) or (None, None)
         mean = window.loss / window.tokens if window.tokens else math.nan
         speed = window.tokens / window.seconds
-        stepped = Stepped(state.step, state.epochs, mean, speed, fraction, state.seconds)
-        self.tell(stepped)
-        return Logged(stepped, rate, state.skipped)
+        stepped = StepEvent(state.step, state.epochs, mean, speed, fraction, state.seconds)
+        self.on_event(stepped)
+        return LogEvent(stepped, rate, state.skipped)
 
     def _agree(self) -> None:
         """Settle the two things that differ among processes: the time, and the signals."""
         own = (time.perf_counter() - self._began, self.own_signal())
         self.state.seconds, self.signal = map(max, zip(*self.processes.gather(own), strict=True))
 
-    def _validate(self, logged: Logged, counts: bool) -> Logged:
+    def _validate(self, logged: LogEvent, counts: bool) -> LogEvent:
         state, patience = self.state, self.state.patience
-        with ticking("Validating", self.tell):
+        with ticking("Validating", self.on_event):
             validation = self.processes.by_leader(lambda: self.validator.validate(state.step))
         merit = self.validator.merit(validation)
         is_best = state.best is None or merit > state.best.merit
@@ -247,15 +247,15 @@ class Loop:
                 patience.best_merit, patience.validations_since = merit, 0
         return replace(logged, validation=validation, is_best=is_best)
 
-    def _save(self, logged: Logged) -> None:
+    def _save(self, logged: LogEvent) -> None:
         self.processes.by_leader(lambda: self.keeper.save_checkpoint(self.state))
         if logged.is_best:
             self.processes.by_leader(self.keeper.save_as_best)
 
-    def _show_last_step(self, logged: Logged) -> None:
+    def _show_last_step(self, logged: LogEvent) -> None:
         """Validate after a signal. It does not count, since an unbroken run would not do it."""
         if not logged.validation:
             logged = self._validate(logged, counts=False)
             if logged.is_best:
                 self.processes.by_leader(self.keeper.save_as_best)
-            self.tell(logged)
+            self.on_event(logged)

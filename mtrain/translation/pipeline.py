@@ -12,7 +12,6 @@ from mtrain.errors import InputError
 from mtrain.languages import sentence_separator
 from mtrain.search.hypotheses import Hypothesis, normalised
 from mtrain.text.placeholders import IN_PROSE
-from mtrain.text.tokenizer import Speller
 from mtrain.translation import placeholders as placing
 from mtrain.translation.alignment import dependence
 from mtrain.translation.options import Options
@@ -32,7 +31,6 @@ class Pipeline(Generic[ModelType]):
     def __init__(self, engine: Engine[ModelType]) -> None:
         self.model = engine.model
         self._engine = engine
-        self._speller = Speller(self.model.tokenizer)
 
     @staticmethod
     def load(models: Path | ModelChoice, hardware: Hardware) -> "Pipeline[Model]":
@@ -64,7 +62,7 @@ class Pipeline(Generic[ModelType]):
         }
         segments = list(by_place.values())
         if options.sample:
-            drawn = Searcher(self._engine, self._speller, options).sample(segments, list(by_place))
+            drawn = Searcher(self._engine, options).sample(segments, list(by_place))
             worded = iter(self._in_words(segments, drawn, options, pattern))
         else:
             worded = iter(self._search(segments, options, pattern))
@@ -97,7 +95,7 @@ class Pipeline(Generic[ModelType]):
     ) -> list[list[Worded]]:
         """Each segment's best translations, from itself or from its numbered twin."""
         both = segments + [each.numbered for each in segments if each.numbered]
-        found = Searcher(self._engine, self._speller, options).search(both)
+        found = Searcher(self._engine, options).search(both)
         worded = self._in_words(both, found, options, pattern)
         numbered = iter(worded[len(segments) :])
         for place, segment in enumerate(segments):
@@ -119,7 +117,7 @@ class Pipeline(Generic[ModelType]):
 
         def text_of(segment: Segment, ids: list[int]) -> str:
             if pattern and segment.slots:
-                return placing.place(segment, ids, next(falls), self._speller, pattern)
+                return placing.place(segment, ids, next(falls), self.model.tokenizer, pattern)
             text = self.model.tokenizer.decode(ids)
             return placing.without_invented(text, segment, pattern).strip() if pattern else text
 

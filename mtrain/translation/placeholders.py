@@ -9,7 +9,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from mtrain.text.placeholders import Slot, is_bound_to_order, weave
-from mtrain.text.tokenizer import Speller
+from mtrain.text.tokenizer import Tokenizer
 from mtrain.text.words import find_whole, is_boundary, word_spans
 from mtrain.translation.alignment import EMPTY_RUN, Falls, Question, divide
 from mtrain.translation.results import Worded
@@ -25,10 +25,14 @@ def question(segment: Segment, output: list[int]) -> Question:
 
 
 def place(
-    segment: Segment, output: list[int], falls: Falls, speller: Speller, pattern: re.Pattern[str]
+    segment: Segment,
+    output: list[int],
+    falls: Falls,
+    tokenizer: Tokenizer,
+    pattern: re.Pattern[str],
 ) -> str:
     """The translation with the placeholders between the words that their neighbours became."""
-    firsts, units = _units(segment, output, speller)
+    firsts, units = _units(segment, output, tokenizer)
     stretches = [segment.text[start:end].strip() for start, end in question(segment, []).spans]
     evidence = np.add.reduceat(falls.clip(min=0), firsts, axis=1) + 1e-6
     # Each stretch has one vote, so that a tagged word outweighs a clause that has moved past it.
@@ -60,10 +64,12 @@ def _has_word(text: str) -> bool:
     return any(map(str.isalnum, text))
 
 
-def _units(segment: Segment, output: list[int], speller: Speller) -> tuple[list[int], list[str]]:
+def _units(
+    segment: Segment, output: list[int], tokenizer: Tokenizer
+) -> tuple[list[int], list[str]]:
     """The parts that no placeholder may divide: the first token and the text of each."""
     decoder = codecs.getincrementaldecoder("UTF-8")("ignore")
-    pieces = [decoder.decode(speller.pieces[token]) for token in output]
+    pieces = [decoder.decode(tokenizer.token_bytes[token]) for token in output]
     text, starts = "".join(pieces), list(accumulate(map(len, pieces), initial=0))
     closed = {
         inside

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from itertools import chain, islice, takewhile
 from pathlib import Path
 
@@ -19,7 +19,7 @@ from mtrain.files import stream_lines
 from mtrain.languages import sentence_separator
 from mtrain.search.hypotheses import Hypothesis, Request, Required, normalised
 from mtrain.text.glossary import Glossary, plain_form
-from mtrain.text.tokenizer import Speller, tidy_spaces
+from mtrain.text.tokenizer import Tokenizer, spell, tidy_spaces
 from mtrain.text.words import find_whole, is_in_word, is_unspaced
 from mtrain.translation.alignment import Falls, Question, dependence
 from mtrain.translation.options import Options
@@ -95,8 +95,8 @@ TERMS_BEAM = 10  # at least; the hypotheses with and without each term have to s
 
 
 class Searcher:
-    def __init__(self, engine: Engine[Model], speller: Speller, options: Options) -> None:
-        self._engine, self._speller, self._options = engine, speller, options
+    def __init__(self, engine: Engine[Model], options: Options) -> None:
+        self._engine, self._options = engine, options
         self._card, self._tokenizer = engine.model.card, engine.model.tokenizer
 
     def sample(
@@ -201,11 +201,28 @@ class Searcher:
     def _spellings(self, term: str) -> list[list[int]]:
         """With a blank before it, without one, or for Latin letters in Chinese either way."""
         spaced = self._tokenizer.encode(term)
-        if self._speller.spell(spaced).lstrip() != term.encode():
+        if spell(self._tokenizer, spaced).lstrip() != term.encode():
             raise InputError(
                 f"--glossary: the model's tokenizer can't write {term!r}. Spell it with "
                 "characters that the model has learned."
             )
         if sentence_separator(self._card.target_lang) and not is_unspaced(term[0]):
             return [spaced]
-        return [self._speller.without_blank(spaced), *[spaced] * is_in_word(term[0])]
+        return [_without_blank(spaced, self._tokenizer), *[spaced] * is_in_word(term[0])]
+
+
+def _without_blank(ids: list[int], tokenizer: Tokenizer) -> list[int]:
+    """The same text without the blank that the tokenizer puts first, as inside Chinese."""
+    rest, start, known = tokenizer.token_bytes[ids[0]].lstrip(), [], _ids_by_text(tokenizer)
+    while rest:
+        sizes = (size for size in range(len(rest), 0, -1) if rest[:size] in known)
+        if not (size := next(sizes, 0)):
+            return ids
+        start.append(known[rest[:size]])
+        rest = rest[size:]
+    return start + ids[1:]
+
+
+@lru_cache(maxsize=4)
+def _ids_by_text(tokenizer: Tokenizer) -> dict[bytes, int]:
+    return {text: token for token, text in enumerate(tokenizer.token_bytes)}

@@ -6,7 +6,7 @@ from pathlib import Path
 from mtrain.config.schema import TokenizerConfig
 from mtrain.files import read_lines, write_json, write_lines
 from mtrain.metrics.scores import Scorer
-from mtrain.text.tokenizer import Tokenizer
+from mtrain.text.tokenizer import SentencePieceTokenizer, Tokenizer
 
 SPECIAL = ["<pad>", "<unk>", "<s>", "</s>"]
 
@@ -20,10 +20,12 @@ class Corpus:
         model = self.folder / "tokenizer.model"
         if not model.exists():
             lines = read_lines(raw / "train.en") + read_lines(raw / "train.de")
-            tokenizer = Tokenizer.train(lines, TokenizerConfig(vocab_size=vocab_size), seed=1)
+            tokenizer = SentencePieceTokenizer.train(
+                lines, TokenizerConfig(vocab_size=vocab_size), seed=1
+            )
             self._write_subwords(tokenizer)
             model.write_bytes(tokenizer.serialised)
-        self._tokenizer = Tokenizer.load(model)
+        self._tokenizer = SentencePieceTokenizer.load(model)
 
     def _write_subwords(self, tokenizer: Tokenizer) -> None:
         pieces = tokenizer.vocabulary()

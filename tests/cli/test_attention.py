@@ -8,7 +8,7 @@ from matplotlib.image import imread
 
 import mtrain
 from mtrain.config.schema import Hardware
-from mtrain.engines.pytorch import attention_maps
+from mtrain.engines.pytorch import attention_maps, readable
 from mtrain.reports import attention as attention_plots
 from mtrain.translation.pipeline import Pipeline
 
@@ -60,6 +60,10 @@ def test_the_maps_are_the_models_own_weights(project):
         np.testing.assert_allclose(maps[kind].weights.sum(axis=2), 1, rtol=1e-5)
 
 
+def test_an_ascii_byte_is_labelled_with_its_character():
+    assert list(map(readable, ["▁the", "<0x24>", "<0xC3>"])) == ["▁the", "$", "<0xC3>"]
+
+
 def test_three_pictures_for_each_line_with_text(cli, trained_run, tmp_path):
     folder = tmp_path / "new/plots"
     result = cli("translate", "--ckpt", trained_run, "--plot-attention", folder, "one.", "", "two.")
@@ -75,7 +79,7 @@ def test_labels_stay_text_and_a_missing_font_gives_one_hint(
     cli, trained_run, tmp_path, monkeypatch, label, hints
 ):
     monkeypatch.setattr(attention_plots, "FONTS", ["DejaVu Sans"])
-    monkeypatch.setattr("mtrain.text.tokenizer.Tokenizer.pieces", lambda _, ids: [label] * len(ids))
+    monkeypatch.setattr("mtrain.engines.pytorch.readable", lambda _: label)
     result = cli("translate", "--ckpt", trained_run, "--plot-attention", tmp_path, "one.", "two.")
     assert result.code == 0
     assert result.err.count("\n") == result.err.count("Noto Sans CJK") == hints

@@ -22,8 +22,8 @@ def write_corpus(project):
 def prepare(project):
     """Prepare the tiny project's data into ./cache. Keywords are keys of the `data` section."""
 
-    def run(overrides=(), tokenizer=None, tell=lambda event: None, **data):
+    def run(overrides=(), tokenizer=None, on_event=lambda event: None, **data):
         keys = {f"data.{key}": value for key, value in data.items()} | dict(overrides)
-        return prepare_data(load_config(project, keys), Path("cache"), tell, tokenizer)
+        return prepare_data(load_config(project, keys), Path("cache"), on_event, tokenizer)
 
     return run

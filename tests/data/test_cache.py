@@ -139,25 +139,25 @@ def test_a_half_built_entry_is_removed_once_its_process_is_dead(prepare):
 def test_of_several_that_want_one_entry_one_builds_it(prepare, reads):
     is_waiting = threading.Event()
 
-    def tell(event):
+    def on_event(event):
         if event.stage.startswith("Waiting"):
             is_waiting.set()
         elif event.stage == "Encoding":
             assert is_waiting.wait(30)
 
     with ThreadPoolExecutor() as pool:
-        one, two, three = pool.map(lambda _: content(prepare(tell=tell)), range(3))
+        one, two, three = pool.map(lambda _: content(prepare(on_event=on_event)), range(3))
     assert one == two == three
     assert len(reads) == len(cached()) == 1
 
 
 def test_a_corpus_that_changes_while_it_is_read_is_not_cached(prepare, write_corpus):
-    def tell(event):
+    def on_event(event):
         if event.stage == "Encoding":
             write_corpus("train", [("a", "b")])
 
     with pytest.raises(InputError, match="changed while it was read"):
-        prepare(tell=tell)
+        prepare(on_event=on_event)
     assert not Path("cache").exists()
 
 

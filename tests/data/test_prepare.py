@@ -238,7 +238,7 @@ def test_digests_follow_the_pairs_and_their_weights_but_not_the_files(prepare, w
 
 def test_every_stage_tells_its_progress(prepare):
     events = []
-    prepare(tell=events.append)
+    prepare(on_event=events.append)
     assert [(each.stage, each.done) for each in events if each.unit == "rows"] == [
         (stage, 1500) for stage in ("Reading", "Sampling", "Encoding", "Counting")
     ]

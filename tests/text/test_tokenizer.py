@@ -7,7 +7,7 @@ import sentencepiece
 from mtrain.config.schema import TokenizerConfig
 from mtrain.errors import InputError
 from mtrain.text.sentences import cut_to_fit, split_sentences
-from mtrain.text.tokenizer import Tokenizer, tidy_spaces
+from mtrain.text.tokenizer import SentencePieceTokenizer, tidy_spaces
 
 LINES = ["the dog sees the cat", "der Hund sieht die Katze"] * 5
 
@@ -18,43 +18,50 @@ LINES = ["the dog sees the cat", "der Hund sieht die Katze"] * 5
     ["你好，吗？", "5 m² ﬁ", "می\u200cخواهم", "น้ำ", "a\u00a0!", "<s> </s> <unk>", "🦉 <0x0A>"],
 )
 def test_unseen_text_comes_back_unchanged(kind, text):
-    tokenizer = Tokenizer.train(LINES, TokenizerConfig(type=kind), seed=0)
+    tokenizer = SentencePieceTokenizer.train(LINES, TokenizerConfig(type=kind), seed=0)
     ids = tokenizer.encode(text)
     assert tokenizer.decode(ids) == text
-    assert not {tokenizer.end, *tokenizer.unprintable_ids()} & set(ids)
+    assert not {tokenizer.end, *tokenizer.banned} & set(ids)
     assert tokenizer.size < 8000
 
 
 def test_white_space_becomes_one_blank_both_ways():
-    tokenizer = Tokenizer.train(LINES, TokenizerConfig(), seed=0)
+    tokenizer = SentencePieceTokenizer.train(LINES, TokenizerConfig(), seed=0)
     assert tokenizer.encode(" the\t\rdog\u2028sees  ") == tokenizer.encode("the dog sees")
     processor = sentencepiece.SentencePieceProcessor(model_proto=tokenizer.serialised)
     breaks = processor.piece_to_id(["a", "<0x0A>", "<0xE2>", "<0x80>", "<0xA8>", "a"])
     assert tokenizer.decode(breaks) == "a a"
-    assert {breaks[1], processor.unk_id(), tokenizer.start} <= set(tokenizer.unprintable_ids())
+    assert {breaks[1], processor.unk_id(), tokenizer.start} <= set(tokenizer.banned)
 
 
-def test_pieces_are_readable():
-    tokenizer = Tokenizer.train(LINES, TokenizerConfig(), seed=0)
-    assert tokenizer.pieces(tokenizer.encode("the$é")) == ["▁the", "$", "<0xC3>", "<0xA9>"]
+def test_each_token_has_its_bytes():
+    tokenizer = SentencePieceTokenizer.train(LINES, TokenizerConfig(), seed=0)
+    (ids,) = tokenizer.encode_target(["the$é"])
+    assert [tokenizer.token_bytes[each] for each in ids] == [b" the", b"$", b"\xc3", b"\xa9", b""]
 
 
 def test_long_lines_are_learned_from():
-    tokenizer = Tokenizer.train(["Donaudampfschiff " * 1000], TokenizerConfig(), seed=0)
+    tokenizer = SentencePieceTokenizer.train(
+        ["Donaudampfschiff " * 1000], TokenizerConfig(), seed=0
+    )
     assert len(tokenizer.encode("Donaudampfschiff")) <= 2
 
 
 def test_too_small_a_vocabulary_gets_a_size_that_works():
     lines = ["".join(map(chr, range(0x4E00, 0x4E00 + 500)))]
     with pytest.raises(InputError, match="vocab_size: 300 is too small") as refusal:
-        Tokenizer.train(lines, TokenizerConfig(vocab_size=300), seed=0)
+        SentencePieceTokenizer.train(lines, TokenizerConfig(vocab_size=300), seed=0)
     size = int(re.search(r"Try (\d+)", str(refusal.value))[1])
-    assert Tokenizer.train(lines, TokenizerConfig(vocab_size=size), seed=0).size <= size
+    assert (
+        SentencePieceTokenizer.train(lines, TokenizerConfig(vocab_size=size), seed=0).size <= size
+    )
 
 
 def test_rare_characters_leave_room_for_words():
     rare = "".join(map(chr, range(0x4E00, 0x4E00 + 1000)))
-    tokenizer = Tokenizer.train([*LINES * 500, rare], TokenizerConfig(vocab_size=1000), seed=0)
+    tokenizer = SentencePieceTokenizer.train(
+        [*LINES * 500, rare], TokenizerConfig(vocab_size=1000), seed=0
+    )
     assert len(tokenizer.encode("der Hund sieht die Katze")) == 5
     assert tokenizer.decode(tokenizer.encode(rare)) == rare
 
@@ -63,7 +70,7 @@ def test_a_ceiling_far_below_the_number_of_characters_is_kept():
     generator = random.Random(0)
     characters = [chr(0x4E00 + n) for n in range(3000)]
     lines = ["".join(generator.choices(characters, k=9)) + "，好吗？" for _ in range(1000)]
-    tokenizer = Tokenizer.train(lines, TokenizerConfig(vocab_size=600), seed=0)
+    tokenizer = SentencePieceTokenizer.train(lines, TokenizerConfig(vocab_size=600), seed=0)
     assert tokenizer.size <= 600 and "好吗" in tokenizer.vocabulary()
     assert all(tokenizer.decode(tokenizer.encode(line)) == line for line in lines)
 
@@ -72,7 +79,7 @@ def test_a_ceiling_far_below_the_number_of_characters_is_kept():
 def test_a_large_text_is_sampled_evenly_and_by_the_seed(monkeypatch, limit, size):
     def learned(seed):
         lines = (chr(0x4E00 + n) * 2 for n in range(4000))
-        pieces = Tokenizer.train(lines, TokenizerConfig(), seed).vocabulary()
+        pieces = SentencePieceTokenizer.train(lines, TokenizerConfig(), seed).vocabulary()
         return [ord(piece) - 0x4E00 for piece in pieces if len(piece) == 1 and piece != "▁"]
 
     monkeypatch.setattr(f"mtrain.text.tokenizer.MAX_SAMPLE_{limit}", size)

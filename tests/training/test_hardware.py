@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from mtrain.config.loading import load_config
-from mtrain.training.distributed import Processes
+from mtrain.training.distributed import ProcessGroup
 from mtrain.training.hardware import assemble_team, describe_precision
 
 
@@ -23,7 +23,7 @@ def test_a_cpu_takes_bfloat16_only_where_it_pays(
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: capabilities)
     monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: True)
     config = load_config(project, {"model.dim": dim, "train.precision": setting})
-    with assemble_team(config, Processes(), pairs_an_update=10) as team:
+    with assemble_team(config, ProcessGroup(), pairs_an_update=10) as team:
         assert team.precision == expected
     said = ", in bfloat16" if expected == torch.bfloat16 else ""
-    assert describe_precision(config, Processes()) == said
+    assert describe_precision(config, ProcessGroup()) == said

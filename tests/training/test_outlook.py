@@ -2,7 +2,7 @@ import pytest
 
 from mtrain.config.loading import load_config
 from mtrain.training import hardware as outlook
-from mtrain.training.distributed import Processes
+from mtrain.training.distributed import ProcessGroup
 
 BASE_SHAPE = ["dim=512", "heads=8", "ffn_dim=2048", "encoder_layers=6", "decoder_layers=6"]
 BASE_PARAMETERS = 48_000_000
@@ -10,7 +10,7 @@ BASE_PARAMETERS = 48_000_000
 
 def warn(project, parameters, overrides=None, processes=None, is_new=True):
     config = load_config(project, {"threads": 1} | (overrides or {}))
-    outlook.warn_of_waste(config, parameters, processes or Processes(), is_new)
+    outlook.warn_of_waste(config, parameters, processes or ProcessGroup(), is_new)
 
 
 def test_a_warmup_longer_than_the_run_is_pointed_out(project, caplog):

@@ -12,7 +12,7 @@ import torch
 
 from mtrain.config.schema import Hardware
 from mtrain.errors import InputError
-from mtrain.training.distributed import Processes
+from mtrain.training.distributed import ProcessGroup
 from mtrain.training.hardware import describe_hardware
 
 # 30 pairs in batches of one to three: some give a process nothing, and most are uneven.
@@ -88,7 +88,7 @@ def test_each_process_on_a_machine_needs_a_gpu_of_its_own(monkeypatch):
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
 
     def described(device, *ranks):
-        return describe_hardware(Hardware(device=device), Processes(*ranks))
+        return describe_hardware(Hardware(device=device), ProcessGroup(*ranks))
 
     assert described("auto", 3, 4, 1, 2).startswith("on cuda:1 ")
     assert described("cuda:1", 1, 2, 0, 1).startswith("on cuda:1 ")

@@ -15,7 +15,7 @@ from mtrain.convert import ct2 as conversion
 from mtrain.convert.ct2 import quantised
 from mtrain.storage.cards import read_card
 from mtrain.storage.models import TrainedModel, model_files, write_model
-from mtrain.text.tokenizer import Tokenizer
+from mtrain.text.tokenizer import SentencePieceTokenizer
 
 STORED = Path(__file__).parents[1] / "storage"
 LINES = ["one two.", "", "five four three two one.", "Unknown wörds 中", "ten. " * 70]
@@ -30,7 +30,7 @@ def exported(trained_run, tmp_path_factory):
 @pytest.fixture
 def random_folder(random_model, trained_run, tmp_path):
     def make(**options):
-        tokenizer = Tokenizer.load(trained_run / "model/tokenizer.model")
+        tokenizer = SentencePieceTokenizer.load(trained_run / "model/tokenizer.model")
         transformer = random_model(tokenizer.size, **options).float()
         card = read_card(trained_run / "model").model_copy(update={"model": transformer.config})
         write_model(model_files(TrainedModel(card, tokenizer, transformer)), tmp_path / "random")
