@@ -19,10 +19,8 @@ from mtrain.metrics.scores import METRIC_NAMES, Scorer
 from mtrain.reports.metrics_log import require_tensorboard
 from mtrain.reports.terminal import StageDisplay, say
 from mtrain.reports.training import RunReports, describe_data, describe_run
-from mtrain.storage.cards import TOKENIZER
 from mtrain.storage.runs import FORMAT_VERSION, RunFolder, RunRecord
 from mtrain.system import share_one_heap
-from mtrain.text.tokenizer import SentencePieceTokenizer
 from mtrain.training.distributed import ProcessGroup
 from mtrain.training.resume import Start, find_start, hash_inputs, is_finished
 
@@ -106,6 +104,7 @@ def _train(settings: Config, run: RunFolder, overwrite: bool, held: ExitStack) -
             config=start.config,
             pairs=data.digests,
             launches=launches,
+            normalized=data.tokenizer.normalizes,
         )
         reports = RunReports(run, start.config, data, summary)
 
@@ -128,9 +127,8 @@ def _prepare(start: Start, cache: Path) -> PreparedData:
     Scorer(start.config.data.target_lang)
     if start.config.train.tensorboard:
         require_tensorboard()
-    tokenizer = SentencePieceTokenizer.load(start.weights / TOKENIZER) if start.weights else None
     with StageDisplay() as display:
-        return prepare_data(start.config, cache, display.show, tokenizer)
+        return prepare_data(start.config, cache, display.show, start.tokenizer())
 
 
 def _check_agreement(start: Start, data: PreparedData, processes: ProcessGroup) -> None:

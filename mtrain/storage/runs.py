@@ -35,6 +35,7 @@ class RunRecord(BaseModel):
     pairs: dict[str, str] = {}  # a hash of each split, as it was after cleaning
     files: dict[str, str] = {}  # a hash of each corpus file, by path
     launches: list[str] = []  # of torchrun, if that started the run
+    normalized: bool = False  # whether its text was put in Unicode's form NFC
 
 
 class RunFolder:

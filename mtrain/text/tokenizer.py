@@ -4,6 +4,7 @@ import hashlib
 import io
 import random
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
@@ -34,6 +35,11 @@ def tidy_spaces(text: str) -> str:
     return text.strip()
 
 
+def compose(text: str) -> str:
+    """Unicode's form NFC, in which "e" followed by an accent is the one character "é"."""
+    return unicodedata.normalize("NFC", text)
+
+
 class Tokenizer(Hashable, Protocol):
     """Only the tokenizer knows its special tokens, so training and translating always agree."""
 
@@ -43,6 +49,10 @@ class Tokenizer(Hashable, Protocol):
     banned: Sequence[int]  # tokens that a translation must not hold
     serialised: bytes  # the content of its file
     sha256: str
+    normalizes: bool  # false if it has learned from text that was not normalised
+
+    def normalize(self, text: str) -> str:
+        """The text as this tokenizer reads and writes it."""
 
     def encode(self, text: str) -> Ids:
         """The subwords alone, with no special token."""
@@ -67,7 +77,7 @@ class Tokenizer(Hashable, Protocol):
 class SentencePieceTokenizer:
     """One subword vocabulary for both languages."""
 
-    def __init__(self, serialised: bytes) -> None:
+    def __init__(self, serialised: bytes, normalize: bool = True) -> None:
         self.serialised = serialised
         self.sha256 = hashlib.sha256(serialised).hexdigest()
         self._processor = sentencepiece.SentencePieceProcessor()
@@ -76,12 +86,15 @@ class SentencePieceTokenizer:
         self.start: int = self._processor.bos_id()
         self.end: int = self._processor.eos_id()
         self.banned: Sequence[int] = self._unprintable()
+        # An older or foreign vocabulary may hold "é" as a letter and an accent. Its model knows
+        # only that form, so its input must stay as it is.
+        self.normalizes = normalize and all(piece == compose(piece) for piece in self.vocabulary())
 
     @classmethod
-    def load(cls, path: Path) -> Self:
+    def load(cls, path: Path, normalize: bool = True) -> Self:
         with open_input(path) as stream:
             try:
-                tokenizer = cls(stream.read())
+                tokenizer = cls(stream.read(), normalize)
             except RuntimeError:
                 raise InputError(
                     f"{path} is not a SentencePiece model, or is cut off. Use a whole .model file."
@@ -98,7 +111,7 @@ class SentencePieceTokenizer:
         """Learn from the lines, or from a seeded sample if they are many. Reads them once."""
         parts = (
             line[start : start + MAX_LINE_CHARACTERS]
-            for line in lines
+            for line in map(compose, lines)
             for start in range(0, len(line), MAX_LINE_CHARACTERS)
         )
         sample = _sample(map(tidy_spaces, parts), seed)
@@ -130,11 +143,14 @@ class SentencePieceTokenizer:
             ) from None
         return cls(model.getvalue())
 
+    def normalize(self, text: str) -> str:
+        return tidy_spaces(compose(text) if self.normalizes else text)
+
     def encode(self, text: str) -> Ids:
-        return self._processor.encode(tidy_spaces(text))
+        return self._processor.encode(self.normalize(text))
 
     def encode_source(self, texts: Iterable[str], threads: int = 1) -> list[Ids]:
-        tidy = list(map(tidy_spaces, texts))
+        tidy = list(map(self.normalize, texts))
         if threads == 1:  # for a list, SentencePiece would start a thread at each call
             return [self._processor.encode(text, add_eos=True) for text in tidy]
         return self._processor.encode(tidy, add_eos=True, num_threads=threads)

@@ -10,9 +10,10 @@ from mtrain.config.schema import Config, ModelConfig
 from mtrain.errors import InputError
 from mtrain.files import file_hash
 from mtrain.languages import base_language
-from mtrain.storage.cards import find_model, read_card
+from mtrain.storage.cards import TOKENIZER, find_model, read_card
 from mtrain.storage.checkpoints import Patience, State, read_state
 from mtrain.storage.runs import RunFolder, RunRecord, corpus_files
+from mtrain.text.tokenizer import SentencePieceTokenizer, Tokenizer
 from mtrain.training.schedule import Schedule
 
 _NOT_ABOUT_THE_RESULT = {"output_dir", "device", "threads", "data.cache_dir"}
@@ -33,6 +34,13 @@ class Start:
     state: State
     weights: Path | None  # the model folder that training goes on from
     resumed: RunRecord | None = None
+
+    def tokenizer(self) -> Tokenizer | None:
+        """The weights' own tokenizer. A run that began without normalising goes on without."""
+        if not self.weights:
+            return None
+        normalize = self.resumed is None or self.resumed.normalized
+        return SentencePieceTokenizer.load(self.weights / TOKENIZER, normalize)
 
     def check_pairs(self, digests: Mapping[str, str]) -> None:
         """A corpus may have moved, but a run resumes only on the very pairs that it had."""

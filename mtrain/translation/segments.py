@@ -61,7 +61,7 @@ def cut_line(line: str, model: Model, options: Options, pattern: re.Pattern[str]
 
 def _segment(marked: str, placeholders: list[str], model: Model, options: Options) -> Segment:
     text, slots = lift_out(marked, placeholders) if placeholders else (marked, [])
-    terms = _terms(text, slots, options)
+    terms = _terms(text, slots, model, options)
     # In a document, a list's "1." or a row of dots is copied. A model would make words of it.
     is_document = options.split_sentences or options.keep_placeholders
     is_copied = is_document and not terms and not any(map(str.isalpha, text))
@@ -114,12 +114,13 @@ def _cuts_among_placeholders(masked: str, cuts: list[int]) -> Iterator[int]:
         yield from places[MAX_PLACEHOLDERS::MAX_PLACEHOLDERS]
 
 
-def _terms(text: str, slots: list[Slot], options: Options) -> list[Match]:
+def _terms(text: str, slots: list[Slot], model: Model, options: Options) -> list[Match]:
     """No term reaches across the place of a placeholder."""
     if not options.glossary:
         return []
+    normalize = model.tokenizer.normalize
     return [
-        Match(start + term.start, start + term.end, term.forms)
+        Match(start + term.start, start + term.end, tuple(map(normalize, term.forms)))
         for start, end in pairwise([0, *(slot.place for slot in slots), len(text)])
         for term in options.glossary.find(text[start:end])
     ]

@@ -1,5 +1,7 @@
+import io
 import random
 import re
+import unicodedata
 
 import pytest
 import sentencepiece
@@ -122,3 +124,29 @@ def test_splitting_loses_only_white_space(seed):
     parts = split_line(line, lambda text: len(text) <= 12)
     assert "".join(parts).replace(" ", "") == line.replace(" ", "")
     assert all(0 < len(part) <= 12 for part in parts)
+
+
+@pytest.mark.parametrize("learned_as", ["NFC", "NFD"])
+def test_composed_and_decomposed_accents_get_the_same_tokens(learned_as):
+    text = "le café fermé, tiếng Việt, 한국어"
+    lines = [unicodedata.normalize(learned_as, text)] * 50
+    tokenizer = SentencePieceTokenizer.train(lines, TokenizerConfig(), seed=0)
+    decomposed = unicodedata.normalize("NFD", text)
+    assert tokenizer.encode(decomposed) == tokenizer.encode(text)
+    assert tokenizer.encode_source([decomposed], threads=2) == tokenizer.encode_target([text])
+    assert "▁café" in tokenizer.vocabulary()
+    assert tokenizer.decode(tokenizer.encode(decomposed)) == text
+
+
+def test_a_tokenizer_that_learned_decomposed_accents_keeps_them():
+    text, model = unicodedata.normalize("NFD", "le café fermé"), io.BytesIO()
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter([text] * 50),
+        model_writer=model,
+        model_type="bpe",
+        hard_vocab_limit=False,
+        normalization_rule_name="identity",
+        minloglevel=2,
+    )
+    expected = sentencepiece.SentencePieceProcessor(model_proto=model.getvalue()).encode(text)
+    assert SentencePieceTokenizer(model.getvalue()).encode(text) == expected

@@ -119,3 +119,8 @@ def test_a_glossary_the_wrong_way_round_is_refused(tmp_path):
     (tmp_path / "terms.tsv").write_text("dog\t狗\ncat\t猫\n", "utf-8")
     with pytest.raises(InputError, match="the en terms come first"):
         read_glossary(tmp_path / "terms.tsv", ("zh", "en"))
+
+
+def test_a_target_term_with_a_decomposed_accent_is_written_composed(translator):
+    (found,) = translator.translate(["one two."], glossary={"two": "Cafe\u0301"})
+    assert "Caf\xe9" in found.split()
