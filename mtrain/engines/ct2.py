@@ -11,7 +11,6 @@ from typing import Any
 import ctranslate2
 
 from mtrain.config.schema import Hardware
-from mtrain.convert.ct2 import quantised_file
 from mtrain.convert.export import convert_folder
 from mtrain.engines.engine import IdPair, SearchOptions, batches
 from mtrain.errors import InputError, is_out_of_memory
@@ -51,8 +50,6 @@ class CTranslate2Engine:
         placement = _placement(hardware)
         precision = "int8" if int8 else export.precision
         files = {name: (folder / name).read_bytes() for name in CONVERTED_FILES}
-        if precision != export.precision:
-            files["model.bin"] = quantised_file(files["model.bin"])
         try:
             # It sets OpenMP's thread count in the thread that makes it, and torch reads that too.
             with ThreadPoolExecutor(1) as apart:

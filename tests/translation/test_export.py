@@ -81,8 +81,8 @@ def test_int8_is_smaller_and_translates_alike(cli, trained_run, exported, tmp_pa
         json.loads(cli("translate", "--json", "one two.", "--ckpt", *way).out)
         for way in [*ways, [exported]]
     )
-    assert found[0] == found[1] == found[2] != precise
-    assert found[0] == pytest.approx(precise, abs=0.02)
+    assert found[0] == found[2] and precise not in found
+    assert all(each == pytest.approx(precise, abs=0.02) for each in found)
 
 
 def test_int8_weights_are_close_and_cannot_overflow():
