@@ -9,6 +9,7 @@ import lzma
 import os
 import shutil
 import sys
+import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -23,6 +24,7 @@ MAX_LINE_CHARACTERS = 1_000_000
 CHUNK_BYTES = 256 * 1024
 MAX_PACKING_RATIO = 500  # text packs about 4 times smaller, and XML about 20 times
 ANY_RATIO_BYTES = 32_000_000  # up to here, a file may unpack by any ratio
+FILE_CLOCK_SECONDS = 2  # the largest step in which a file system counts time (FAT)
 
 UNPACKERS: dict[str, Callable[[Any], BufferedIOBase]] = {
     ".gz": gzip.open,
@@ -31,6 +33,8 @@ UNPACKERS: dict[str, Callable[[Any], BufferedIOBase]] = {
 }
 
 PathLike = str | os.PathLike[str]
+
+_corpus_hashes: dict[tuple[object, ...], str] = {}  # by the file's path and status
 
 
 class NotText(InputError):
@@ -193,6 +197,18 @@ def read_aligned(paths: Sequence[Path], encoding: str = "UTF-8") -> list[list[st
 def file_hash(path: Path) -> str:
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def corpus_hash(path: Path) -> str:
+    """Like `file_hash`, but a file that has not changed is read only once in this process."""
+    with open_input(path) as stream:
+        status = os.fstat(stream.fileno())
+        key = (path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        age = time.time() - max(status.st_mtime, status.st_ctime)
+        digest = _corpus_hashes.get(key) or hashlib.file_digest(stream, "sha256").hexdigest()
+    if age > FILE_CLOCK_SECONDS:  # a newer file could change again and keep the same times
+        _corpus_hashes[key] = digest
+    return digest
 
 
 def is_same_file(path: Path, other: Path | IO[Any]) -> bool:

@@ -2,6 +2,7 @@ import io
 import os
 import random
 import stat
+import time
 
 import pytest
 
@@ -95,6 +96,26 @@ def test_aligned_files_agree_with_a_plain_count(tmp_path, seed):
     else:
         with pytest.raises(InputError, match=rf"has {filled} lines but .* has {shortest}\."):
             aligned(tmp_path, *texts)
+
+
+def test_a_remembered_hash_is_not_used_after_an_edit(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "FILE_CLOCK_SECONDS", 0)
+    path = tmp_path / "corpus"
+    for content in (b"old", b"new"):
+        path.write_bytes(content)
+        os.utime(path, (0, 0))
+        time.sleep(0.05)
+        assert files.corpus_hash(path) == files.file_hash(path)
+
+
+def test_a_quick_edit_is_noticed_though_the_file_status_stays_the_same(tmp_path, monkeypatch):
+    path = tmp_path / "corpus"
+    path.write_bytes(b"old")
+    status = path.stat()
+    monkeypatch.setattr(os, "fstat", lambda descriptor: status)  # a clock with large steps
+    for content in (b"old", b"new"):
+        path.write_bytes(content)
+        assert files.corpus_hash(path) == files.file_hash(path)
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):

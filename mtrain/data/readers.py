@@ -27,7 +27,7 @@ from mtrain.data.formats.xliff import read_xliff
 from mtrain.data.formats.xml import read_tmx
 from mtrain.data.rows import Reading, Row, SettingNeeded, as_yaml
 from mtrain.errors import InputError
-from mtrain.files import NotText, file_bytes, stream_aligned
+from mtrain.files import NotText, corpus_hash, stream_aligned
 from mtrain.languages import scripts_of
 
 # Each format's reader, and the settings that it can use.
@@ -79,10 +79,7 @@ def corpus_digest(corpus: Corpus, split: str, languages: tuple[str, str]) -> str
 def _file_digest(path: Path) -> bytes:
     if os.path.lexists(path) and path.is_fifo():  # reading it would use it up
         return os.urandom(32)
-    digest = hashlib.sha256()
-    for chunk in file_bytes(path):
-        digest.update(chunk)
-    return digest.digest()
+    return bytes.fromhex(corpus_hash(path))
 
 
 def _resolve(corpus: Corpus, languages: tuple[str, str]) -> Resolved:

@@ -1,4 +1,5 @@
 import errno
+import hashlib
 import os
 import shutil
 import signal
@@ -11,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from mtrain import files
 from mtrain.data import build, dataset
 from mtrain.data.dataset import MappedIds, id_type
 from mtrain.data.prepare import remove_stale_entries
@@ -47,6 +49,20 @@ def test_the_same_content_is_prepared_once_wherever_it_lies(prepare, reads):
         shutil.copy(f"train.{language}", f"copy.{language}")
     assert content(prepare({"model.dim": 16}, train="copy")) == first
     assert len(reads) == 1
+
+
+def test_each_corpus_file_is_hashed_once(prepare, monkeypatch):
+    hashed, file_digest = [], hashlib.file_digest
+
+    def spy(stream, algorithm):
+        hashed.append(Path(stream.name).name)
+        return file_digest(stream, algorithm)
+
+    monkeypatch.setattr(hashlib, "file_digest", spy)
+    monkeypatch.setattr(files, "FILE_CLOCK_SECONDS", 0)  # the files were written just now
+    prepare()
+    files.corpus_hash(Path("train.en").resolve())  # as for run.json
+    assert [hashed.count(name) for name in ("train.en", "train.de", "valid.en")] == [1, 1, 1]
 
 
 def test_an_edit_is_noticed_though_size_and_time_are_as_before(prepare):
@@ -86,15 +102,15 @@ def test_a_given_tokenizer_finds_the_entry_that_learned_it(prepare, reads):
 @pytest.mark.parametrize("damage", ["gone", "cut off", "one bit"])
 def test_a_damaged_entry_is_built_again(prepare, reads, damage):
     data = prepare(train="test", valid=3)
-    expected, files = content(data), list(data.dropped.parent.iterdir())
-    for path in files:
+    expected, paths = content(data), list(data.dropped.parent.iterdir())
+    for path in paths:
         written = path.read_bytes()
         path.unlink()
         if damage != "gone":
             flipped = written[:-1] + bytes([written[-1] ^ 1])
             path.write_bytes(flipped if damage == "one bit" else written[:-2])
         assert content(prepare(train="test", valid=3)) == expected
-    assert len(reads) == 1 + len(files)
+    assert len(reads) == 1 + len(paths)
 
 
 def test_a_full_disk_leaves_the_cache_as_it_was(prepare, monkeypatch):

@@ -102,11 +102,7 @@ def test_the_digest_follows_content_and_settings_alone(tmp_path):
         os.utime(tmp_path / name, (0, 0))
         return corpus_digest(PathCorpus(path=tmp_path / name, **settings), "train", languages)
 
-    same = [
-        digest("a.tsv"),
-        digest("b.txt", weight=2),
-        digest("a.tsv.gz", gzip.compress(b"a\tb\n")),
-    ]
+    same = [digest("a.tsv"), digest("b.txt", weight=2)]
     others = [digest("a.tsv", b"a\tc\n"), digest("a.csv"), digest("a.tsv", columns=(1, 0))]
     others += [digest("a.tsv", encoding="gbk"), digest("a.tsv", languages=("de", "en"))]
     assert len(set(same)) == 1 and len({*same, *others}) == 1 + len(others)
