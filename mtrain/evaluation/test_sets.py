@@ -6,6 +6,7 @@ import re
 import tempfile
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
 from pathlib import Path
 from unicodedata import is_normalized
 
@@ -13,7 +14,7 @@ from mtrain.errors import InputError
 from mtrain.evaluation.suites import REPORTS, Request
 from mtrain.evaluation.systems import Job, Model
 from mtrain.files import read_aligned
-from mtrain.languages import base_language, english_name
+from mtrain.languages import Fit, english_name, fit
 from mtrain.metrics.scores import TOKENISER_OF, Scorer
 from mtrain.text.words import unspaced_language
 
@@ -97,12 +98,15 @@ def _check(request: Request) -> None:
 
 def _target_language(given: str | None, models: list[Model]) -> str:
     language = given or (models[0].target_lang if models else "")
+    earlier = [language]  # all of them, since zh fits zh-Hans and zh-Hant, which differ
     for model in models:
-        if base_language(model.target_lang) != base_language(language):
-            raise InputError(
-                f"{model.path} translates into {model.target_lang}, not {language}. Evaluate one "
-                "target language at a time."
-            )
+        for other in earlier:
+            if fit(model.target_lang, other) is Fit.NONE:
+                raise InputError(
+                    f"{model.path} translates into {model.target_lang}, not {other}. Evaluate one "
+                    "target language at a time."
+                )
+        earlier.append(model.target_lang)
     return language
 
 
@@ -148,8 +152,9 @@ class _Reader:
 
         sources = tuple(texts[source]) if source else ()
         models = [self.models[path] for kind, path in all_systems if kind == "ckpt"]
-        if len(languages := {base_language(model.source_lang) for model in models}) > 1:
-            log.warning(f"{source} goes to models that read {' and '.join(sorted(languages))}.")
+        languages = sorted({model.source_lang for model in models})
+        if any(fit(one, other) is Fit.NONE for one, other in combinations(languages, 2)):
+            log.warning(f"{source} goes to models that read {' and '.join(languages)}.")
         found = [
             System(path, Job(self.models[path], sources, source) if kind == "ckpt" else texts[path])
             for kind, path in all_systems

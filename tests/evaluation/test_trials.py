@@ -117,3 +117,44 @@ def test_accents_that_only_look_alike_get_a_warning(cli):
     for system, reference in product(["ref", "decomposed"], repeat=2):
         result = cli("evaluate", "--hypothesis", system, "--reference", reference, "--tokenize=13a")
         assert ("Unicode normal form" in result.err) == (system != reference)
+
+
+def copy_model(name, **languages):
+    card = Path(shutil.copytree("run/model", name), "model.json")
+    card.write_text(json.dumps(json.loads(card.read_text("utf-8")) | languages), "utf-8")
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "base"),
+    [("zh-Hans", "zh-Hant", "zh"), ("zh-CN", "zh-TW", "zh"), ("sr-Latn", "sr-Cyrl", "sr")],
+)
+def test_another_script_is_another_target_language(refused, one, other, base):
+    for language in (one, other, base):
+        copy_model(language, target_lang=language)
+    for arguments in [
+        f"--ckpt {other} --target-lang {one}",
+        f"--ckpt {one} --baseline {other}",
+        f"--ckpt {one} --ckpt {other} --target-lang {base}",
+        f"--ckpt {base} --ckpt {one} --ckpt {other}",
+    ]:
+        error = refused("evaluate", "--source=src", "--reference=ref", *arguments.split())
+        assert f"{other} translates into {other}, not {one}." in error
+
+
+@pytest.mark.parametrize(
+    ("model", "given"), [("zh-Hans", "zh"), ("zh", "zh-TW"), ("de-AT", "de-CH"), ("nb", "no")]
+)
+def test_another_code_for_the_target_language_is_accepted(model, given):
+    copy_model("copy", target_lang=model)
+    assert mtrain.evaluate(ckpt="copy", source="src", reference="ref", target_lang=given).passed
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "warns"),
+    [("en", "fr", True), ("zh-Hans", "zh-Hant", True), ("en", "en-GB", False)],
+)
+def test_models_of_different_source_languages_get_a_warning(cli, one, other, warns):
+    for language in (one, other):
+        copy_model(language, source_lang=language)
+    result = cli("evaluate", "--ckpt", one, "--ckpt", other, "--source=src", "--reference=ref")
+    assert result.code == 0 and (f"read {one} and {other}" in result.err) == warns
