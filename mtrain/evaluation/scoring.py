@@ -82,7 +82,7 @@ def _translations(
 ) -> list[str]:
     way = system.translations
     lines = translated[way] if isinstance(way, Job) else way
-    warn_about_system(system.path, lines, test_set.references[0], test_set.scorer.tokeniser)
+    warn_about_system(system.path, lines, test_set)
     return lines
 
 

@@ -4,7 +4,7 @@ import logging
 import os
 import re
 import tempfile
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 from pathlib import Path
@@ -36,6 +36,7 @@ class TestSet:
     scorer: Scorer
     sources: list[str] | None
     references: list[list[str]]
+    reference_files: Sequence[Path]
     systems: list[System]
     baseline: System | None
     inputs: list[Path]  # every file that it reads
@@ -165,6 +166,7 @@ class _Reader:
             self.scorer,
             sources=texts[source] if source else None,
             references=[texts[path] for path in references],
+            reference_files=references,
             systems=found[: len(systems)],
             baseline=found[-1] if baseline else None,
             inputs=[*paths, *(path for model in models for path in model.files)],
@@ -173,6 +175,10 @@ class _Reader:
 
 MANY_TOKENISED_LINES = 100  # as in sacreBLEU
 NOTABLE_SHARE = 0.05  # of the lines; any real test set has a few odd ones
+CONVERT_TO_NFC = (
+    'python -X utf8 -c "import sys, unicodedata; '
+    "sys.stdout.write(unicodedata.normalize('NFC', sys.stdin.read()))\""
+)
 
 
 def warn_about_reference(path: Path, lines: Sequence[str], tokeniser: str) -> None:
@@ -187,21 +193,27 @@ def warn_about_reference(path: Path, lines: Sequence[str], tokeniser: str) -> No
         )
 
 
-def warn_about_system(
-    path: Path, lines: Sequence[str], reference: Sequence[str], tokeniser: str
-) -> None:
+def warn_about_system(path: Path, lines: Sequence[str], test_set: TestSet) -> None:
     notable = NOTABLE_SHARE * len(lines)
     tokenised = sum(line.endswith(" .") for line in lines)
-    if tokenised >= max(MANY_TOKENISED_LINES, notable) and tokeniser != "none":
+    if tokenised >= max(MANY_TOKENISED_LINES, notable) and test_set.scorer.tokeniser != "none":
         log.warning(
             f'{path}: {tokenised:,} translations end in " ." and so look tokenised. Score plain '
             "text, or use --tokenize none if the references are tokenised too."
         )
-    fewer, more = sorted(sum(not is_normalized("NFC", x) for x in xs) for xs in (lines, reference))
-    if more > max(notable, 10 * fewer):
+    for reference in zip(test_set.reference_files, test_set.references, strict=True):
+        _warn_about_normal_form(dict([(path, lines), reference]))
+
+
+def _warn_about_normal_form(texts: Mapping[Path, Sequence[str]]) -> None:
+    """Warn if one text has many lines that are not in form NFC, and the other has almost none."""
+    counts = {path: sum(not is_normalized("NFC", x) for x in texts[path]) for path in texts}
+    nfc, not_nfc = min(counts, key=counts.__getitem__), max(counts, key=counts.__getitem__)
+    if counts[not_nfc] > max(NOTABLE_SHARE * len(texts[nfc]), 10 * counts[nfc]):
         log.warning(
-            f"{path} and the reference differ in Unicode normal form, so letters that look alike "
-            "do not match. Convert both to NFC, for example with `uconv -x nfc`."
+            f"{nfc} is in Unicode normal form NFC, but {counts[not_nfc]:,} lines of {not_nfc} are "
+            "not. Letters that look the same then do not match, so the scores are too low. "
+            f"Score a converted copy of {not_nfc} instead: {CONVERT_TO_NFC} < OLD > NEW"
         )
 
 

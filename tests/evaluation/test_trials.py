@@ -1,5 +1,9 @@
 import json
+import re
+import shlex
 import shutil
+import subprocess
+import sys
 from itertools import product
 from pathlib import Path
 from unicodedata import normalize
@@ -117,6 +121,18 @@ def test_accents_that_only_look_alike_get_a_warning(cli):
     for system, reference in product(["ref", "decomposed"], repeat=2):
         result = cli("evaluate", "--hypothesis", system, "--reference", reference, "--tokenize=13a")
         assert ("Unicode normal form" in result.err) == (system != reference)
+
+
+def test_the_warnings_command_repairs_a_models_decomposed_reference(cli):
+    Path("src").write_text("one two five.\n")
+    Path("ref").write_text("eins zwei.\n")
+    Path("OLD").write_text(normalize("NFD", "eins zwei fünf.\n"), "utf-8")
+    before = cli("evaluate", *MODEL.split(), "--reference", "OLD", "--min-chrf", 100)
+    assert before.code == 1 and "converted copy of OLD" in before.err
+    command = shlex.quote(sys.executable) + re.search(r": python( .* > NEW)", before.err)[1]
+    subprocess.run(command, shell=True, check=True)
+    after = cli("evaluate", *MODEL.split(), "--reference", "NEW", "--min-chrf", 100)
+    assert after.code == 0 and "Warning" not in after.err
 
 
 def copy_model(name, **languages):
