@@ -20,7 +20,7 @@ from typing import IO
 
 import numpy as np
 
-from mtrain.config.corpora import weight_of
+from mtrain.config.corpora import Corpus, weight_of
 from mtrain.config.schema import MAX_SUBWORDS, Config, DataConfig
 from mtrain.data.cache import DROPPED, FINDINGS, SIDES, TOKENIZER, CorpusStats, Counts, side_files
 from mtrain.data.cleaning import (
@@ -38,7 +38,7 @@ from mtrain.data.readers import read_rows
 from mtrain.data.rows import Pair, Row
 from mtrain.errors import InputError
 from mtrain.events import ProgressListener, StageEvent, ticking
-from mtrain.text.tokenizer import SentencePieceTokenizer, Tokenizer
+from mtrain.text.tokenizer import SentencePieceTokenizer, Tokenizer, compose
 
 CHUNK_ROWS = 2000
 CHUNK_CHARACTERS = 1_000_000
@@ -130,13 +130,17 @@ ENCODING_THREADS = 4  # more would wait for Python
 
 
 def write_entry(
-    folder: Path, config: Config, tokenizer: Tokenizer | None, on_event: ProgressListener
+    folder: Path,
+    config: Config,
+    tokenizer: Tokenizer | None,
+    normalize: bool,
+    on_event: ProgressListener,
 ) -> None:
     data = config.data
     with TemporaryFile(dir=folder) as scratch, (folder / DROPPED).open("wb") as dropped:
         spool, ledger = Spool(scratch, on_event), Ledger(dropped)
-        _read_given_sets(data, ledger)
-        survey, sizes, first_rows = _read_training_rows(data, spool, ledger)
+        _read_given_sets(data, normalize, ledger)
+        survey, sizes, first_rows = _read_training_rows(data, normalize, spool, ledger)
         tokenizer = tokenizer or _learn(spool, decide_fates(survey, data).kept, config, on_event)
         lengths = _encode(spool, tokenizer, folder, config.threads)
         fates = decide_fates(_with_too_long(survey, lengths, data), data)
@@ -152,12 +156,19 @@ def write_entry(
     (folder / TOKENIZER).write_bytes(tokenizer.serialised)
 
 
-def _read_given_sets(data: DataConfig, ledger: Ledger) -> None:
+def _read(corpus: Corpus, split: str, data: DataConfig, normalize: bool) -> Iterator[Row]:
+    rows = read_rows(corpus, split, data.languages)
+    if not normalize:
+        return rows
+    return (Row(compose(row.source), compose(row.target), *row[2:]) for row in rows)
+
+
+def _read_given_sets(data: DataConfig, normalize: bool, ledger: Ledger) -> None:
     """No rule applies to these. Only a row that is no pair is left out."""
     for split, corpora in zip(HELD_SPLITS, (data.valid, data.test), strict=True):
         if isinstance(corpora, list):
             for corpus in corpora:
-                for row in read_rows(corpus, split, data.languages):
+                for row in _read(corpus, split, data, normalize):
                     if row.problem:
                         ledger.drop(split, row, row.problem)
                     else:
@@ -167,14 +178,14 @@ def _read_given_sets(data: DataConfig, ledger: Ledger) -> None:
 
 
 def _read_training_rows(
-    data: DataConfig, spool: Spool, ledger: Ledger
+    data: DataConfig, normalize: bool, spool: Spool, ledger: Ledger
 ) -> tuple[Survey, list[int], list[Row]]:
     """The survey, each corpus's number of rows, and its first few."""
     surveyor = Surveyor(data.clean, (pair.source for pair in chain(*ledger.held.values())))
     sizes, first_rows = [], []
     for corpus in data.train:
         size, first = 0, list[Row]()
-        for chunk in spool.record(read_rows(corpus, "train", data.languages)):
+        for chunk in spool.record(_read(corpus, "train", data, normalize)):
             surveyor.add(chunk, weight_of(corpus))
             size += len(chunk)
             first += islice(filter(is_whole_pair, chunk), EXAMPLES - len(first))

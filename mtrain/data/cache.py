@@ -176,8 +176,8 @@ def side_files(folder: Path, side: str) -> tuple[Path, Path, Path]:
     return folder / f"{side}.ids", folder / f"{side}.starts.npy", folder / f"{side}.lengths.npy"
 
 
-def open_entry(folder: Path) -> PreparedData:
-    tokenizer = SentencePieceTokenizer.load(folder / TOKENIZER)
+def open_entry(folder: Path, normalize: bool) -> PreparedData:
+    tokenizer = SentencePieceTokenizer.load(folder / TOKENIZER, normalize)
     findings = CorpusStats.model_validate_json((folder / FINDINGS).read_bytes())
     source, target = (_open_side(folder, side, tokenizer.size) for side in SIDES)
     train = EncodedPairs(source, target, findings.weights)

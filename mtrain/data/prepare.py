@@ -38,16 +38,17 @@ def prepare_data(
     """The config's data, from the cache if it is there. A `tokenizer` replaces the config's."""
     if tokenizer is None and config.tokenizer.model:
         tokenizer = SentencePieceTokenizer.load(config.tokenizer.model)
+    normalize = tokenizer is None or tokenizer.normalizes
     with ticking("Checking the corpus and the cache", on_event):
         remove_debris(cache)
-        key = _corpus_key(config.data)
+        key = _corpus_key(config.data, normalize)
         entry = _find_entry(cache, key, config, tokenizer)
         is_ready = is_whole(entry)
     if not is_ready:
         with claimed(entry, on_event):
             if not is_whole(entry):  # or another process has built it meanwhile
-                _build(entry, key, config, tokenizer, on_event)
-    data = open_entry(entry)
+                _build(entry, key, config, tokenizer, normalize, on_event)
+    data = open_entry(entry, normalize)
     _warn(data.findings)
     return data
 
@@ -57,9 +58,11 @@ def remove_stale_entries(cache: Path, keep: PreparedData) -> None:
     remove_other_entries(cache, keep.dropped.parent)
 
 
-def _corpus_key(data: DataConfig) -> str:
+def _corpus_key(data: DataConfig, normalize: bool) -> str:
     """All that decides the prepared corpus, apart from the tokenizer. No path is part of it."""
     key = data.model_dump(include={"max_length", "clean"}) | {"format": FORMAT_VERSION}
+    if normalize:  # an entry without this key holds text that is not normalised
+        key["normalized"] = True
     for split, given in [("valid", data.valid), ("test", data.test), ("train", data.train)]:
         key[split] = given
         if isinstance(given, list):
@@ -82,21 +85,26 @@ def _find_entry(cache: Path, key: str, config: Config, tokenizer: Tokenizer | No
 
 
 def _build(
-    entry: Path, key: str, config: Config, tokenizer: Tokenizer | None, on_event: ProgressListener
+    entry: Path,
+    key: str,
+    config: Config,
+    tokenizer: Tokenizer | None,
+    normalize: bool,
+    on_event: ProgressListener,
 ) -> None:
     with building(entry) as folder:
-        write_entry(folder, config, tokenizer, on_event)
+        write_entry(folder, config, tokenizer, normalize, on_event)
         with ticking("Checking the corpus and the cache", on_event):
-            if _has_changed(config.data, key):  # it would be filed under content that it lacks
+            if _has_changed(config.data, normalize, key):
                 raise InputError(
                     "data: a corpus changed while it was read. Try again when it is complete."
                 )
 
 
-def _has_changed(data: DataConfig, key: str) -> bool:
+def _has_changed(data: DataConfig, normalize: bool, key: str) -> bool:
     """A named pipe can't be read again, and its digest never comes twice."""
     paths = (path for corpus in data.corpora for path in text_files(corpus, data.languages))
-    return not any(path.is_fifo() for path in paths) and _corpus_key(data) != key
+    return not any(path.is_fifo() for path in paths) and _corpus_key(data, normalize) != key
 
 
 def _warn(findings: CorpusStats) -> None:
