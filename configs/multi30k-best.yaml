@@ -1,10 +1,10 @@
-# The best that we know how to get from Multi30k in an hour on a CPU. It suits any corpus of a few
-# tens of thousands of pairs, where the data runs out before the time does.
+# Our best recipe for one hour of training on Multi30k on a CPU. It suits any corpus of a few tens
+# of thousands of pairs, when there is enough time for many epochs.
 #
-# Papers score on the lower-cased, tokenised text, so this recipe trains on it. Get it with
+# Papers report BLEU on lower-cased, tokenised text, so this recipe trains on that. Download it with
 #   git clone https://github.com/multi30k/dataset multi30k
-# and score as they do, with `mtrain evaluate --ckpt runs/multi30k-best --tokenize none`.
-# For your own data, change the two languages and the three corpora. Plain text is fine.
+# To score as the papers do, run `mtrain evaluate --ckpt runs/multi30k-best --tokenize none`.
+# For your own data, change the two languages and the three corpora. It need not be tokenised.
 
 data:
   source_lang: en
@@ -29,14 +29,14 @@ model:
   dropout: 0.2
 
 train:
-  max_epochs: 60          # the learning rate falls to zero on the way to the nearer limit
+  max_epochs: 60          # training ends at either limit; the learning rate falls to zero by then
   max_minutes: 58
   optimizer: muon
   learning_rate: 0.02
   weight_decay: 0.1
-  consistency: 2          # two passes under different dropout learn to agree, at twice the cost
-  batch_tokens: 2400      # target subwords in one update
-  ramp_epochs: 4          # until then, smaller batches, less dropout and a single pass
+  consistency: 2          # trains two passes with different dropout to agree; takes twice as long
+  batch_tokens: 2400      # target tokens in one batch
+  ramp_epochs: 4          # batch size and dropout grow during these epochs; then consistency starts
   validate_every: 2000
 
 decode:

@@ -1,8 +1,8 @@
 # The base model and schedule of "Attention Is All You Need" (Vaswani et al., 2017) on WMT14
 # English-German, 4.5 million pairs.
 #
-# NOT RUN TO THE END: we have no score for this recipe. The paper trained for 12 hours on eight
-# GPUs. It needs a GPU, and the corpus is downloaded from the Hugging Face hub.
+# We have not trained this recipe to the end, so we have no score for it. The paper trained for 12
+# hours on eight GPUs. You need a GPU. The corpus is downloaded from the Hugging Face hub.
 
 data:
   source_lang: en
@@ -29,16 +29,16 @@ model:                    # these are also mtrain's defaults
 train:
   max_steps: 100000
   patience: null          # no early stopping
-  batch_tokens: 25000     # one GPU gets there by adding up the gradients of micro-batches
+  batch_tokens: 25000     # on one GPU, mtrain adds up the gradients of several micro-batches
   optimizer: adamw        # betas 0.9 and 0.98, epsilon 1e-9
-  weight_decay: 0         # which makes it plain Adam
+  weight_decay: 0         # without weight decay, AdamW is plain Adam
   clip_norm: null
-  schedule: inverse_sqrt  # with the default peak: dim^-0.5 * min(step^-0.5, step * warmup^-1.5)
+  schedule: inverse_sqrt  # the learning rate is dim^-0.5 * min(step^-0.5, step * warmup^-1.5)
   warmup_steps: 4000
   label_smoothing: 0.1
-  average_decay: 0.9997   # a running average stands in for the paper's mean of five checkpoints
+  average_decay: 0.9997   # a running average of the weights; the paper averages five checkpoints
   validate_every: 2000
 
 decode:
   beam: 4
-  length_penalty: 0.6     # here a score is divided by length^0.6; the paper adds 5 to the length
+  length_penalty: 0.6     # a score is divided by length^0.6; the paper first adds 5 to the length
