@@ -12,7 +12,8 @@ from mtrain.events import ProgressListener, StageEvent
 from mtrain.files import write_lines
 from mtrain.metrics.bootstrap import RESAMPLES, interval, p_value, resample
 from mtrain.metrics.faults import find_faults
-from mtrain.metrics.scores import Counts, Numbers, Score
+from mtrain.metrics.ngrams import Numbers
+from mtrain.metrics.scores import Counts, Score, score_counts
 from mtrain.text.words import words
 
 
@@ -96,19 +97,18 @@ def _scores(
     if has_intervals or test_set.baseline:
         resampling = {"bs": RESAMPLES, "seed": settings.seed}
         resampled = resample(
-            scorer,
             counts,
             settings.seed,
             lambda done: on_event(StageEvent("Resampling", done, RESAMPLES, "times")),
         )
 
     def score(at: int, metric: str) -> Score:
-        value = scorer.value(metric, counts[at][metric].sum(0))
+        value = score_counts(metric, counts[at][metric].sum(0))
         signature = scorer.signature(metric, len(test_set.references), **resampling)
         bounds = interval(resampled[at][metric]) if has_intervals else None
         if not test_set.baseline or at == len(test_set.systems):
             return Score(value, signature, bounds)
-        delta = value - scorer.value(metric, counts[-1][metric].sum(0))
+        delta = value - score_counts(metric, counts[-1][metric].sum(0))
         chance = p_value(resampled[at][metric], resampled[-1][metric], delta)
         return Score(value, signature, bounds, delta, chance)
 
@@ -129,10 +129,10 @@ class LengthGroup:
 
 class Breakdown:
     def __init__(self, test_set: TestSet, systems: list[Scored]) -> None:
-        self._scorer, self._systems = test_set.scorer, systems
+        self._systems = systems
         self._lengths = np.array([len(words(line)) for line in test_set.references[0]])
         self.chrf: dict[Scored, Numbers] = {  # of each segment, for which BLEU is too coarse
-            system: np.array([test_set.scorer.value("chrf", row) for row in system.counts["chrf"]])
+            system: np.array([score_counts("chrf", row) for row in system.counts["chrf"]])
             for system in systems
         }
 
@@ -146,7 +146,7 @@ class Breakdown:
             inside = group_of == group
             lengths = self._lengths[inside]
             totals = [system.counts["bleu"][inside].sum(0) for system in self._systems]
-            bleu = [self._scorer.value("bleu", each) for each in totals]
+            bleu = [score_counts("bleu", each) for each in totals]
             groups.append(LengthGroup(int(lengths.min()), int(lengths.max()), len(lengths), bleu))
         return groups
 

@@ -1,15 +1,13 @@
-"""BLEU, chrF and TER from sacreBLEU, each with the signature that says how it was made.
+"""BLEU, chrF, chrF++ and TER, exactly as sacreBLEU gives them, each with its signature.
 
-A corpus score is a function of counts, such as matched n-grams, summed over the segments. With the
-counts of each segment at hand, the score of any subset or resample costs only a sum. sacreBLEU
-gives them out through methods with a leading underscore, which its own significance tests use.
+A corpus score is computed from counts, such as matched n-grams, summed over the segments. We keep
+the counts of each segment. Then the score of any subset or resample needs only one more sum.
 """
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from sacrebleu.metrics.base import Metric
 from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.metrics.chrf import CHRF
@@ -17,7 +15,7 @@ from sacrebleu.metrics.ter import TER
 
 from mtrain.errors import InputError
 from mtrain.languages import base_language
-from mtrain.metrics.chrf import count_matches
+from mtrain.metrics.ngrams import Numbers, Texts, bleu_counts, chrf_counts
 
 # sacreBLEU's other tokenisers download a model.
 TOKENISERS = ("13a", "intl", "char", "zh", "ja-mecab", "ko-mecab", "none")
@@ -26,24 +24,24 @@ TOKENISER_OF = {"zh": "zh", "ja": "ja-mecab", "ko": "ko-mecab"}
 METRIC_NAMES = {"bleu": "BLEU", "chrf": "chrF", "chrf++": "chrF++", "ter": "TER"}
 LOWER_IS_BETTER = {"ter"}
 MAX_TER_WORDS = 1000  # in a segment; TER's time and memory grow faster than the length
-CHARACTERS_AT_ONCE = 100_000
+CHARACTERS_AT_ONCE = 100_000  # limits the memory for n-grams
 ROUNDING_ERROR = 1e-9  # a perfect BLEU is 100.00000000000004
 
-Texts = Sequence[Sequence[str]]  # each a whole translation of the test set
-Numbers = NDArray[np.float64]
-Counts = dict[str, Numbers]  # by metric: (segments, kinds of count)
+Counts = dict[str, Numbers]  # for each metric: (segments, kinds of count)
 
 
 @dataclass(frozen=True)
 class Score:
     score: float
-    signature: str
-    interval: tuple[float, float] | None = None  # of 95% confidence
-    delta: float | None = None  # the score less the baseline's
+    signature: str  # sacreBLEU's record of the settings, such as "nrefs:1|case:mixed|..."
+    interval: tuple[float, float] | None = None  # the 95% confidence interval
+    delta: float | None = None  # the score minus the baseline's
     p_value: float | None = None
 
 
 class Scorer:
+    """Computes BLEU, chrF and any of `more_metrics` for one target language."""
+
     def __init__(
         self,
         language: str,
@@ -54,13 +52,13 @@ class Scorer:
         language = base_language(language)
         self.tokeniser = (tokenize or TOKENISER_OF.get(language, "13a")).lower()
         self._metrics: dict[str, Metric] = {
-            "bleu": _bleu(self.tokeniser, lowercase),
+            "bleu": _make_bleu(self.tokeniser, lowercase),
             "chrf": CHRF(lowercase=lowercase),
         }
         if "chrf++" in more_metrics:
             self._metrics["chrf++"] = CHRF(lowercase=lowercase, word_order=2)
         if "ter" in more_metrics:
-            # Otherwise TER takes a whole Chinese sentence for one word, and so for one error.
+            # Without these options, TER counts a whole Chinese sentence as one word.
             asian = language in ("zh", "ja") or self.tokeniser in ("zh", "ja-mecab")
             self._metrics["ter"] = TER(normalized=asian, asian_support=asian)
 
@@ -68,36 +66,28 @@ class Scorer:
         """Score one system's translation of a corpus."""
         (counts,) = self.count([hypotheses], references)
         return {
-            name: Score(self.value(name, rows.sum(0)), self.signature(name, len(references)))
+            name: Score(score_counts(name, rows.sum(0)), self.signature(name, len(references)))
             for name, rows in counts.items()
         }
 
     def count(
-        self,
-        systems: Texts,
-        references: Texts,
-        advance: Callable[[int], None] = lambda done: None,
+        self, systems: Texts, references: Texts, on_progress: Callable[[int], None] = lambda _: None
     ) -> list[Counts]:
-        """The counts of each system. Only a few segments' n-grams are in memory at a time."""
+        """The counts of each system. `on_progress` gets the number of segments that are done."""
         size = len(references[0])
         if any(len(lines) != size for lines in [*systems, *references]):
-            raise ValueError("unequal numbers of lines, which sacreBLEU would cut in silence")
+            raise ValueError("the translations and references have unequal numbers of lines")
         longest = max(len(line) for lines in [*systems, *references] for line in lines)
         step = max(1, CHARACTERS_AT_ONCE // (longest + 1) // len(systems))
         parts: dict[str, list[Numbers]] = {name: [] for name in self._metrics}
         for start in range(0, size, step):
-            found = [lines[start : start + step] for lines in systems]
-            wanted = [lines[start : start + step] for lines in references]
+            outputs = [lines[start : start + step] for lines in systems]
+            targets = [lines[start : start + step] for lines in references]
             for name, metric in self._metrics.items():
-                count = _count_chrf if name == "chrf" else _count
-                parts[name].append(np.array(count(metric, found, wanted), float))
-            advance(start + len(wanted[0]))
+                parts[name].append(_count(metric, outputs, targets))
+            on_progress(min(start + step, size))
         tables = {name: np.concatenate(each, axis=1) for name, each in parts.items()}
-        return [{name: table[at] for name, table in tables.items()} for at in range(len(systems))]
-
-    def value(self, metric: str, totals: Numbers) -> float:
-        """The score for one segment's counts, or for the sum of several."""
-        return self._metrics[metric]._compute_score_from_stats(totals.tolist()).score
+        return [{name: table[i] for name, table in tables.items()} for i in range(len(systems))]
 
     def signature(self, metric: str, references: int, **resampling: int) -> str:
         self._metrics[metric].num_refs = references
@@ -106,17 +96,44 @@ class Scorer:
         return str(signature)
 
     def check_lengths(self, lines: Sequence[str], name: str) -> None:
-        """Refuse a segment that TER would need minutes for."""
-        if ter := self._metrics.get("ter"):
+        """Refuse a segment so long that TER would need minutes for it."""
+        if isinstance(ter := self._metrics.get("ter"), TER):
             for number, line in enumerate(lines, 1):
-                if len(ter._preprocess_segment(line).split()) > MAX_TER_WORDS:
+                if len(ter.tokenizer(line).split()) > MAX_TER_WORDS:
                     raise InputError(
                         f"{name}, line {number}: TER takes at most {MAX_TER_WORDS:,} words a "
                         "line. Split the line, or leave TER out."
                     )
 
 
-def _bleu(tokeniser: str, lowercase: bool) -> BLEU:
+def score_counts(metric: str, counts: Numbers) -> float:
+    """The score for the counts of one segment, or for the sum of several."""
+    row = counts.tolist()
+    if metric == "bleu":
+        matches, totals, (length, reference_length) = row[:4], row[4:8], map(int, row[8:])
+        return BLEU.compute_bleu(matches, totals, length, reference_length, "exp").score
+    if metric == "ter":
+        edits, reference_length = row
+        return 100 * (edits / reference_length if reference_length else float(edits > 0))
+    return _chrf(row)
+
+
+def _chrf(counts: list[float]) -> float:
+    """The F-score of the mean precision and the mean recall of the n-gram orders."""
+    precision, recall, orders = 0.0, 0.0, 0
+    for start in range(0, len(counts), 3):
+        in_hypothesis, in_reference, in_both = counts[start : start + 3]
+        if in_hypothesis and in_reference:  # a short text has no long n-grams
+            precision += in_both / in_hypothesis
+            recall += in_both / in_reference
+            orders += 1
+    if not precision:
+        return 0.0
+    precision, recall, weight = precision / orders, recall / orders, CHRF.BETA**2
+    return 100 * ((1 + weight) * precision * recall / (weight * precision + recall))
+
+
+def _make_bleu(tokeniser: str, lowercase: bool) -> BLEU:
     if tokeniser not in TOKENISERS:
         raise InputError(f"--tokenize: there is no {tokeniser}. Use {', '.join(TOKENISERS)}.")
     try:
@@ -128,29 +145,21 @@ def _bleu(tokeniser: str, lowercase: bool) -> BLEU:
         ) from None
 
 
-def _count(metric: Metric, systems: Texts, references: Texts) -> list[list[list[float]]]:
-    """(systems, segments, kinds of count). Systems often agree, and then share the work."""
-    prepare = metric._preprocess_segment
-    counts: list[list[list[float]]] = [[] for _ in systems]
-    for at, wanted in enumerate(zip(*references, strict=True)):
-        reference = metric._extract_reference_info(list(map(prepare, wanted)))
-        texts = {lines[at] for lines in systems}
-        row_of = {x: metric._compute_segment_statistics(prepare(x), reference) for x in texts}
-        for rows, lines in zip(counts, systems, strict=True):
-            rows.append(row_of[lines[at]])
+def _count(metric: Metric, systems: Texts, references: Texts) -> Numbers:
+    """One metric's counts, of shape (systems, segments, kinds of count)."""
+    if isinstance(metric, BLEU):
+        return bleu_counts(metric, systems, references)
+    if isinstance(metric, CHRF):  # it uses the best reference of each segment
+        counts = chrf_counts(metric, systems, references).tolist()
+        return np.array([[max(rows, key=_chrf) for rows in system] for system in counts])
+    return _ter_counts(metric, systems, references)
+
+
+def _ter_counts(ter: Metric, systems: Texts, references: Texts) -> Numbers:
+    counts = np.empty((len(systems), len(references[0]), 2))
+    for segment, hypotheses in enumerate(zip(*systems, strict=True)):
+        targets = [lines[segment] for lines in references]
+        # TER is slow, so a translation that several systems share is scored once.
+        scores = {text: ter.sentence_score(text, targets) for text in set(hypotheses)}
+        counts[:, segment] = [(scores[x].num_edits, scores[x].ref_length) for x in hypotheses]
     return counts
-
-
-def _count_chrf(metric: Metric, systems: Texts, references: Texts) -> list[list[list[float]]]:
-    """The same as `_count`, sooner. A segment counts against the reference that suits it best."""
-    found, wanted = (
-        [list(map(metric._preprocess_segment, lines)) for lines in texts]
-        for texts in (systems, references)
-    )
-    counts = count_matches(found, wanted, CHRF.CHAR_ORDER)
-    if len(references) == 1:
-        return counts[:, 0].tolist()
-    return [
-        [max(rows, key=lambda row: metric._compute_score_from_stats(row).score) for rows in system]
-        for system in counts.swapaxes(1, 2).tolist()
-    ]

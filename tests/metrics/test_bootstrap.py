@@ -3,13 +3,12 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from sacrebleu import BLEU, CHRF
+from sacrebleu import BLEU, CHRF, TER
 from sacrebleu.significance import PairedTest
 
 import mtrain
 from mtrain.files import read_lines, write_lines
 from mtrain.metrics import bootstrap
-from mtrain.metrics.scores import Scorer
 
 
 def compare(folder, baseline, system, reference, **options):
@@ -30,12 +29,13 @@ def noisy_copies(count, seed):
     ]
 
 
-def assert_agrees_with_sacrebleu(folder, baseline, system, reference):
-    metrics = {"bleu": BLEU(), "chrf": CHRF()}
+def assert_agrees_with_sacrebleu(folder, baseline, system, reference, ter):
+    metrics = {"bleu": BLEU(), "chrf": CHRF(), "chrf++": CHRF(word_order=2)}
+    metrics |= {"ter": TER()} if ter else {}
     test = PairedTest([("a", baseline), ("b", system)], metrics, [reference], test_type="bs")
     signatures, wanted = test()
-    found = compare(folder, baseline, system, reference)
-    for ours, name in [(found["bleu"], "BLEU"), (found["chrf"], "chrF2")]:
+    found = compare(folder, baseline, system, reference, metric=list(metrics))
+    for ours, name in zip(found.values(), signatures, strict=True):
         before, after = wanted[name]
         assert ours.p_value == pytest.approx(after.p_value, abs=0.003)
         assert ours.delta == pytest.approx(after.score - before.score)
@@ -45,7 +45,7 @@ def assert_agrees_with_sacrebleu(folder, baseline, system, reference):
 
 
 def test_made_up_systems_agree_with_sacrebleu(tmp_path):
-    assert_agrees_with_sacrebleu(tmp_path, *noisy_copies(60, seed=0))
+    assert_agrees_with_sacrebleu(tmp_path, *noisy_copies(60, seed=0), ter=True)
 
 
 def test_real_systems_agree_with_sacrebleu(tmp_path, real_data):
@@ -54,7 +54,7 @@ def test_real_systems_agree_with_sacrebleu(tmp_path, real_data):
         pytest.skip("MTRAIN_DATA has no wmt22/")
     names = ["hyp.Online-B", "hyp.JDExploreAcademy", "ref.A"]
     texts = [read_lines(folder / f"{name}.de")[:300] for name in names]
-    found = assert_agrees_with_sacrebleu(tmp_path, *texts)
+    found = assert_agrees_with_sacrebleu(tmp_path, *texts, ter=False)  # TER is slow
     assert 0.01 < found["bleu"].p_value < 0.5  # far from the ends, where agreeing is easy
 
 
@@ -77,9 +77,8 @@ def test_only_the_seed_decides_the_resamples(tmp_path, monkeypatch):
 def test_resamples_are_not_kept(monkeypatch):
     monkeypatch.setattr(bootstrap, "RESAMPLES", 100)
     counts = np.ones((20_000, 10))
-    scorer = Scorer("de")
     tracemalloc.start()
-    bootstrap.resample(scorer, [{"bleu": counts}], seed=0)
+    bootstrap.resample([{"bleu": counts}], seed=0)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < counts.nbytes  # the indices of all resamples would be ten times that

@@ -6,7 +6,7 @@ import pytest
 from sacrebleu import BLEU, CHRF, TER
 
 from mtrain.errors import InputError
-from mtrain.metrics.scores import Scorer
+from mtrain.metrics.scores import Scorer, score_counts
 
 
 def test_bleu_by_hand():
@@ -31,46 +31,47 @@ def test_unequal_lists_are_refused():
         Scorer("en").score(["a"], [["a", "b"]])
 
 
-@pytest.mark.parametrize("seed", range(12))
-def test_every_score_and_signature_is_sacrebleus(seed, monkeypatch):
-    monkeypatch.setattr("mtrain.metrics.scores.CHARACTERS_AT_ONCE", 40 * seed)
-    generator, lowercase = random.Random(seed), seed % 2 == 1
-    words = [
-        "Der",
-        "der",
-        "Hund",
-        "läuft",
-        "3,5",
-        "(so)",
-        "&amp;",
-        ".",
-        "猫",
-        "İ😀",
-        "aaaa",
-        "\u3000",
-    ]
-    found, *references = [
-        [" ".join(generator.choices(words, k=generator.randrange(9))) for _ in range(15)]
-        for _ in range(2 + seed % 3)
-    ]
-    oracles = {
-        "bleu": BLEU(lowercase=lowercase),
+WORDS = "Der der Hund läuft 3,5 (so) (so so) &amp; . .. 猫 小猫。 İ😀 aaaa it's"
+
+
+def sacrebleu_metrics(language="de", lowercase=False):
+    return {
+        "bleu": BLEU(lowercase=lowercase, trg_lang=language),
         "chrf": CHRF(lowercase=lowercase),
         "chrf++": CHRF(lowercase=lowercase, word_order=2),
-        "ter": TER(),
+        "ter": TER(normalized=language == "zh", asian_support=language == "zh"),
     }
-    scores = Scorer("de", None, lowercase, ["ter", "chrf++"]).score(found, references)
-    assert list(scores) == list(oracles)
-    for name, oracle in oracles.items():
-        assert scores[name].score == pytest.approx(oracle.corpus_score(found, references).score)
-        assert scores[name].signature == str(oracle.get_signature())
 
 
-@pytest.mark.parametrize("found", ["", "a", "abcdefg"])
-@pytest.mark.parametrize("wanted", ["", "a", "abcdefg"])
-def test_chrf_of_lines_shorter_than_its_ngrams(found, wanted):
-    score = Scorer("de").score([found], [[wanted]])["chrf"].score
-    assert score == CHRF().corpus_score([found], [[wanted]]).score
+@pytest.mark.parametrize("language", ["de", "zh"])
+@pytest.mark.parametrize("seed", range(12))
+def test_every_score_and_signature_is_sacrebleus(language, seed, monkeypatch, caplog):
+    monkeypatch.setattr("mtrain.metrics.scores.CHARACTERS_AT_ONCE", 40 * seed)
+    generator, lowercase = random.Random(seed), seed % 2 == 1
+    words = [*WORDS.split(), "\u3000"]
+    *systems, first, second, third = [
+        [" ".join(generator.choices(words, k=generator.randrange(9))) for _ in range(15)]
+        for _ in range(5)
+    ]
+    references = [first, second, third][: 1 + seed % 3]
+    scorer = Scorer(language, None, lowercase, ["ter", "chrf++"])
+    oracles = sacrebleu_metrics(language, lowercase)
+    for lines, counts in zip(systems, scorer.count(systems, references), strict=True):
+        scores = scorer.score(lines, references)
+        assert list(scores) == list(oracles)
+        for name, oracle in oracles.items():
+            assert scores[name].score == pytest.approx(oracle.corpus_score(lines, references).score)
+            assert scores[name].score == score_counts(name, counts[name].sum(0))
+            assert scores[name].signature == str(oracle.get_signature())
+    assert not caplog.records
+
+
+@pytest.mark.parametrize("hypothesis", ["", "a", "abcdefg", "a b c d"])
+@pytest.mark.parametrize("reference", ["", "a", "abcdefg", "a b c d"])
+def test_lines_shorter_than_the_ngrams(hypothesis, reference):
+    scores = Scorer("de", more_metrics=["chrf++", "ter"]).score([hypothesis], [[reference]])
+    for name, oracle in sacrebleu_metrics().items():
+        assert scores[name].score == oracle.corpus_score([hypothesis], [[reference]]).score
 
 
 @pytest.mark.parametrize(("language", "tokenize"), [("zh-CN", None), ("", "zh"), ("ja", "char")])
