@@ -1,34 +1,32 @@
-"""The ways in which a model fails outright, which a corpus score averages away."""
+"""Finding empty, copied and repeating translations, which a corpus score does not show."""
 
 from collections.abc import Sequence
 from operator import eq
 
 from mtrain.text.words import words
 
-LONG_PHRASE = 4  # words; saying this much twice is a loop, and less must be said three times
+LONG_PHRASE = 4  # words; such a phrase is a loop if it comes twice, a shorter one if three times
 LONGEST_LOOP = 60  # words, or letters
-LONG_WORD = 24  # letters; a subword that loops makes one long word
+LONG_WORD = 24  # letters; a repeated subword makes one long word, as in "Haushaushaushaus..."
 
 
 def find_faults(
-    translations: Sequence[str],
-    references: Sequence[Sequence[str]],
-    sources: Sequence[str] | None,
+    translations: Sequence[str], references: Sequence[Sequence[str]], sources: Sequence[str] | None
 ) -> dict[str, list[int]]:
-    """The indices of the empty, copied and repeating translations. Copies need the sources.
+    """The indices of the segments with each fault. Without sources, "copied" is left out.
 
-    What the test set calls for, such as leaving a name as it is, is no fault.
+    It is no fault if the reference does the same, for example by copying a name.
     """
     faults: dict[str, list[int]] = {"empty": [], "copied": [], "repeating": []}
-    for at, text in enumerate(translations):
-        wanted = [lines[at] for lines in references]
-        source = sources[at] if sources else ""
-        if not text.strip() and any(map(str.strip, wanted)):
-            faults["empty"].append(at)
-        if _is_copy(text, source) and not any(_is_copy(each, source) for each in wanted):
-            faults["copied"].append(at)
-        if _repeats(text) and not any(map(_repeats, [source, *wanted])):
-            faults["repeating"].append(at)
+    for index, text in enumerate(translations):
+        targets = [lines[index] for lines in references]
+        source = sources[index] if sources else ""
+        if not text.strip() and any(map(str.strip, targets)):
+            faults["empty"].append(index)
+        if source and _is_copy(text, source) and not any(_is_copy(x, source) for x in targets):
+            faults["copied"].append(index)
+        if _repeats(text) and not any(map(_repeats, [source, *targets])):
+            faults["repeating"].append(index)
     if not sources:
         del faults["copied"]
     return faults
@@ -41,16 +39,16 @@ def _is_copy(text: str, source: str) -> bool:
 
 def _repeats(text: str) -> bool:
     found = [word for word in words(text.casefold()) if not word.isdigit()]  # as in 1,000,000,000
-    return _loops(found) or any(len(word) >= LONG_WORD and _loops(word, 4) for word in found)
+    return _has_loop(found) or any(len(word) >= LONG_WORD and _has_loop(word, 4) for word in found)
 
 
-def _loops(items: Sequence[str], copies: int | None = None) -> bool:
-    """Whether some stretch is directly followed by copies of itself."""
+def _has_loop(items: Sequence[str], times: int | None = None) -> bool:
+    """Whether some run of words or letters comes several times in a row, as in "a b a b a b"."""
     if len(set(items)) > len(items) - 2:
         return False
     for period in range(1, min(len(items) // 2, LONGEST_LOOP) + 1):
-        needed = copies or (2 if period >= LONG_PHRASE else 3)
-        same_as_later = bytes(map(eq, items, items[period:]))
+        needed = times or (2 if period >= LONG_PHRASE else 3)
+        same_as_later = bytes(map(eq, items, items[period:]))  # bytes are fast to search
         if b"\1" * (period * (needed - 1)) in same_as_later:
             return True
     return False

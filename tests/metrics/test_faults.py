@@ -1,7 +1,6 @@
 import pytest
 
 from mtrain.metrics.faults import find_faults
-from mtrain.text.words import unspaced_language, words
 
 
 @pytest.mark.parametrize(
@@ -30,21 +29,3 @@ def test_faults(source, reference, translation, fault):
 
 def test_copies_are_unknown_without_sources():
     assert find_faults([""], [[""], ["Gut."]], None) == {"empty": [0], "repeating": []}
-
-
-def test_words_keep_their_vowel_signs_and_chinese_is_cut_into_characters():
-    assert words("किताब, „schön“ 小猫cat。") == ["किताब", "schön", "小", "猫", "cat"]
-
-
-@pytest.mark.parametrize(
-    ("lines", "language"),
-    [
-        (["我的 iPhone Professional 坏了。", "", ""], "zh"),
-        (["東京は日本の首都です。"], "ja"),
-        (["Peking (北京) ist die Hauptstadt.", "Gut.", "你好"], None),
-        (["안녕하세요 여러분"], None),
-        ([""], None),
-    ],
-)
-def test_which_text_has_no_spaces(lines, language):
-    assert unspaced_language(lines) == language

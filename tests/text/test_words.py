@@ -1,0 +1,43 @@
+import pytest
+
+from mtrain.text.words import find_whole, pieces, unspaced_language, word_spans, words
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("किताब, „schön“ 小猫cat。", ["किताब", "schön", "小", "猫", "cat"]),
+        ("約翰·史密斯", ["約", "翰", "史", "密", "斯"]),
+        ("人々のコーヒー・ｶﾌｪ", ["人", "々", "の", "コ", "ー", "ヒ", "ー", "ｶ", "ﾌ", "ｪ"]),
+        ("ሰላም። Բարև։ a+b=c", ["ሰላም", "Բարև", "a", "b", "c"]),
+        ("می\u200cروم", ["می\u200cروم"]),
+    ],
+)
+def test_words_lose_punctuation_in_any_script_and_keep_their_marks(text, expected):
+    assert words(text) == expected
+    assert "".join(pieces(text)) == text
+
+
+def test_a_term_is_found_only_as_whole_words():
+    assert list(find_whole("cat", "cat, category, 小cat猫")) == [0, 16]
+    assert list(find_whole("猫", "小猫咪")) == [1]
+
+
+def test_word_spans_cover_the_text():
+    text = "Ein Hund, 小猫"
+    spans = [text[start:end] for start, end in word_spans(text)]
+    assert spans == ["Ein", " ", "Hund", ",", " ", "小", "猫"]
+
+
+@pytest.mark.parametrize(
+    ("lines", "language"),
+    [
+        (["我的 iPhone Professional 坏了。", "", ""], "zh"),
+        (["東京は日本の首都です。"], "ja"),
+        (["Peking (北京) ist die Hauptstadt.", "Gut.", "你好"], None),
+        (["안녕하세요 여러분"], None),
+        ([""], None),
+    ],
+)
+def test_which_text_has_no_spaces(lines, language):
+    assert unspaced_language(lines) == language
