@@ -1,4 +1,4 @@
-"""What mtrain needs to know about a language, however its code is spelt."""
+"""Language codes: their names and scripts, and how well one code matches another."""
 
 import re
 from collections.abc import Iterable
@@ -8,12 +8,13 @@ from itertools import product
 from string import ascii_lowercase
 
 import langcodes
+import regex
 
 MAX_TAG_CHARACTERS = 64
 
 _CHINESE = {"zh", "yue", "wuu", "lzh"}
 _WRITTEN_WITHOUT_SPACES = {"zh", "ja"}
-_SAME_AS = {"nb": "no"}  # files label Bokmål either way
+_SAME_AS = {"nb": "no"}  # files use both codes for Norwegian Bokmål
 _LEGACY_SCRIPTS = {"@latin": "-Latn", "@cyrillic": "-Cyrl", "-chs": "-Hans", "-cht": "-Hant"}
 _MORE_NAMES = {
     "zh": ["mandarin", "mandarin chinese", "汉语", "漢語"],
@@ -21,20 +22,17 @@ _MORE_NAMES = {
     "zh-Hant": ["traditional chinese", "chinese (traditional)", "繁體中文", "繁体中文"],
     "en": ["英文"],
 }
-# Scripts whose letters Unicode names otherwise than after the script.
-_LETTER_NAMES = {
-    "Hans": {"CJK"},
-    "Hant": {"CJK"},
-    "Hani": {"CJK"},
-    "Jpan": {"CJK", "HIRAGANA", "KATAKANA"},
-    "Kore": {"HANGUL"},
-    "Beng": {"BENGALI"},
-    "Orya": {"ORIYA"},
+# Script codes of language tags that are not scripts in Unicode.
+_UNICODE_SCRIPTS = {
+    "Hans": {"Hani"},
+    "Hant": {"Hani"},
+    "Jpan": {"Hani", "Hira", "Kana"},
+    "Kore": {"Hang"},
 }
 
 
 class Fit(IntEnum):
-    """How well a tag in a file fits the language that is wanted. Lower is better."""
+    """How well a language tag in a file matches the wanted language. Lower is better."""
 
     EXACT = 0
     NARROWER = 1  # de-AT for de
@@ -44,7 +42,7 @@ class Fit(IntEnum):
 
 
 def base_language(code: str) -> str:
-    """`zh` for `zh-CN`, `zh_Hans`, `cmn` or `ZH`. A name that is no language tag stays itself."""
+    """`zh` for `zh-CN`, `zh_Hans`, `cmn` or `ZH`. An invalid tag is only lowercased."""
     try:
         language = langcodes.Language.get(code).prefer_macrolanguage().language or code
     except ValueError:
@@ -53,46 +51,44 @@ def base_language(code: str) -> str:
 
 
 def english_name(code: str) -> str | None:
-    """`German` for `de-AT`, and None for a code that names no language."""
+    """`German` for `de-AT`, and None for an unknown code."""
     language = base_language(code)
     return langcodes.get(language).language_name() if langcodes.tag_is_valid(language) else None
 
 
 def sentence_separator(code: str) -> str:
-    """What stands between two sentences of the language."""
+    """The text between two sentences: a space, or nothing in Chinese and Japanese."""
     return "" if base_language(code) in _WRITTEN_WITHOUT_SPACES else " "
 
 
 def scripts_of(code: str) -> set[str]:
-    """The first words of the Unicode names of a language's letters: {"CYRILLIC"} for `ru`."""
+    """The Unicode scripts of a language: {"Cyrl"} for `ru`. Empty if they are not known."""
     language = _parse(code)
     if language is None or not langcodes.tag_is_valid(base_language(code)):
         return set()
-    likely = language.maximize()
-    return _LETTER_NAMES.get(likely.script or "") or {likely.script_name().split()[0].upper()}
+    script = language.maximize().script or ""
+    try:
+        regex.compile(rf"\p{{Script={script}}}")
+    except regex.error:
+        return _UNICODE_SCRIPTS.get(script, set())
+    return {script}
+
+
+def has_script(text: str, scripts: Iterable[str]) -> bool:
+    """Whether the text has a letter in one of these Unicode scripts."""
+    return any(regex.search(rf"(?=\p{{L}})\p{{Script={script}}}", text) for script in scripts)
 
 
 def tag_for(label: str, languages: tuple[str, str]) -> str:
-    """`de` for `German`, `Deutsch` or its name in one of `languages`. Anything else stays."""
+    """`de` for `German`, `Deutsch` or its name in one of `languages`. Other text is unchanged."""
     names, label = _tags_by_name(languages), label.strip()
     return names.get(label.lower()) or names.get(label.lower().split("(")[0].strip(), label)
-
-
-@cache
-def _tags_by_name(languages: tuple[str, str]) -> dict[str, str]:
-    wanted = [code for code in map(base_language, languages) if langcodes.tag_is_valid(code)]
-    two_letters = filter(langcodes.tag_is_valid, map("".join, product(ascii_lowercase, repeat=2)))
-    tags = {
-        langcodes.get(code).language_name(spoken).lower(): base_language(code)
-        for code, spoken in product([*two_letters, *wanted], [*wanted, "en"])
-    }
-    return tags | {name: tag for tag, names in _MORE_NAMES.items() for name in names}
 
 
 def best_tags(
     tags: Iterable[str], languages: tuple[str, str], worst: Fit = Fit.WIDER
 ) -> tuple[list[str], list[str]]:
-    """The tags that fit each language best. Several mean that variants of it fit equally well."""
+    """The best tags for the source and for the target. A list has several if they are tied."""
     fits = {tag: [fit(tag, language) for language in languages] for tag in tags}
 
     def best(side: int) -> list[str]:
@@ -107,27 +103,39 @@ def best_tags(
 
 @lru_cache(maxsize=4096)
 def fit(tag: str, wanted: str) -> Fit:
+    """How well `tag` matches `wanted`. For example, fit("de-AT", "de") is NARROWER."""
     if tag.lower().replace("_", "-") == wanted.lower().replace("_", "-"):
         return Fit.EXACT
-    found, sought = _parse(tag), _parse(wanted)
-    if found is None or sought is None or _family(found) != _family(sought):
+    found, expected = _parse(tag), _parse(wanted)
+    if found is None or expected is None or _family(found) != _family(expected):
         return Fit.NONE
-    if found == sought:
+    if found == expected:
         return Fit.EXACT
-    scripts = _implied_script(found), _implied_script(sought)
-    regions = found.territory, sought.territory
+    scripts = _implied_script(found), _implied_script(expected)
+    regions = found.territory, expected.territory
     if all(scripts) and scripts[0] != scripts[1]:
         return Fit.NONE
-    is_dialect = found.language != sought.language and _family(found) == "zh"  # yue, say
+    is_dialect = found.language != expected.language and _family(found) == "zh"  # such as yue
     if is_dialect or (all(regions) and regions[0] != regions[1]):
         return Fit.SIBLING
-    says_less = any(theirs and not ours for ours, theirs in [scripts, regions])
-    return Fit.WIDER if says_less else Fit.NARROWER
+    is_wider = any(theirs and not ours for ours, theirs in [scripts, regions])
+    return Fit.WIDER if is_wider else Fit.NARROWER
+
+
+@cache
+def _tags_by_name(languages: tuple[str, str]) -> dict[str, str]:
+    wanted = [code for code in map(base_language, languages) if langcodes.tag_is_valid(code)]
+    two_letters = filter(langcodes.tag_is_valid, map("".join, product(ascii_lowercase, repeat=2)))
+    tags = {
+        langcodes.get(code).language_name(name_language).lower(): base_language(code)
+        for code, name_language in product([*two_letters, *wanted], [*wanted, "en"])
+    }
+    return tags | {name: tag for tag, names in _MORE_NAMES.items() for name in names}
 
 
 def _parse(tag: str) -> langcodes.Language | None:
-    """Also takes the locale names of POSIX (`sr_RS.UTF-8@latin`) and of old Windows (`zh-CHT`)."""
-    if len(tag) > MAX_TAG_CHARACTERS:  # langcodes recurses for each part, and caches all it sees
+    """Parse a tag, or a locale name of POSIX (`sr_RS.UTF-8@latin`) or old Windows (`zh-CHT`)."""
+    if len(tag) > MAX_TAG_CHARACTERS:  # langcodes recurses for each part, and caches every tag
         return None
     tag = tag.strip().lower()
     script = next((new for old, new in _LEGACY_SCRIPTS.items() if tag.endswith(old)), "")

@@ -1,6 +1,6 @@
 import pytest
 
-from mtrain.languages import Fit, best_tags, fit, scripts_of, tag_for
+from mtrain.languages import Fit, best_tags, fit, has_script, scripts_of, tag_for
 
 
 @pytest.mark.parametrize(
@@ -45,4 +45,13 @@ def test_names_of_languages():
 
 def test_scripts():
     found = [scripts_of(code) for code in ["ru", "sr-Latn", "ko", "bn", "noisy"]]
-    assert found == [{"CYRILLIC"}, {"LATIN"}, {"HANGUL"}, {"BENGALI"}, set()]
+    assert found == [{"Cyrl"}, {"Latn"}, {"Hang"}, {"Beng"}, set()]
+    assert scripts_of("de-Latf") == set()  # Unicode has no script for Fraktur
+
+
+@pytest.mark.parametrize(
+    ("code", "text", "expected"),
+    [("zh", "用 Linux", True), ("ja", "ｶﾅ", True), ("iu", "ᐃᓄᒃ", True), ("ar", "٣ dogs", False)],
+)
+def test_only_letters_show_a_script(code, text, expected):
+    assert has_script(text, scripts_of(code)) == expected

@@ -1,1 +1,1 @@
-"""From corpora on disk to batches of token ids."""
+"""Reads and cleans corpora, and turns them into batches of token ids."""

@@ -1,4 +1,4 @@
-"""Cutting an epoch into updates, and an update into micro-batches."""
+"""Splits an epoch into batches, and a batch into micro-batches."""
 
 import math
 from collections.abc import Sequence
@@ -9,20 +9,30 @@ from mtrain.data.dataset import EncodedPairs, Indices, Lengths
 
 
 def plan_epoch(pairs: EncodedPairs, batch_tokens: int, seed: int, epoch: int) -> list[Indices]:
-    """The pairs of each update: a random order, cut evenly so that no short batch is left over.
+    """The pair indices of each batch. The order is random, and the batches are about equally large.
 
-    Lengths are mixed on purpose. A batch of equally long sentences gives a biased gradient, and
-    the model spends nothing on padding outside attention.
+    A batch mixes short and long sentences, because equal lengths give a biased gradient. This is
+    cheap: the model computes padding only in attention.
     """
     generator = np.random.default_rng([seed, epoch])
-    order = _draw(pairs.weights or [(len(pairs), 1)], generator)
+    order = _sample_pairs(pairs.weights or [(len(pairs), 1)], generator)
     generator.shuffle(order)
     sizes = pairs.target.lengths[order]
-    return _cut_evenly(order, sizes, math.ceil(sizes.sum() / batch_tokens))
+    return _split_evenly(order, sizes, math.ceil(sizes.sum() / batch_tokens))
 
 
-def _draw(weights: Sequence[tuple[int, float]], generator: np.random.Generator) -> Indices:
-    """An epoch's pairs. At weight 2.5, all of a corpus comes twice and a random half once more."""
+def share_out(pairs: EncodedPairs, workers: int, micro_tokens: int) -> list[list[EncodedPairs]]:
+    """Give each worker about the same number of tokens, in micro-batches of similar lengths."""
+    order = pairs.widths.argsort(kind="stable")
+    tokens = pairs.source.lengths + pairs.target.lengths
+    return [
+        _micro_batches(pairs.select(share), micro_tokens)
+        for share in _split_evenly(order, tokens[order], workers)
+    ]
+
+
+def _sample_pairs(weights: Sequence[tuple[int, float]], generator: np.random.Generator) -> Indices:
+    """The pairs of one epoch. Weight 2.5 takes each pair twice, and a random half once more."""
     parts, first = [], 0
     for size, weight in weights:
         if size:
@@ -34,30 +44,20 @@ def _draw(weights: Sequence[tuple[int, float]], generator: np.random.Generator) 
     return np.concatenate(parts)
 
 
-def share_out(pairs: EncodedPairs, workers: int, micro_tokens: int) -> list[list[EncodedPairs]]:
-    """Micro-batches for each worker: equal shares of the tokens, with like lengths together."""
-    order = pairs.widths.argsort(kind="stable")
-    tokens = pairs.source.lengths + pairs.target.lengths
-    return [
-        _micro_batches(pairs.select(share), micro_tokens)
-        for share in _cut_evenly(order, tokens[order], workers)
-    ]
-
-
 def _micro_batches(pairs: EncodedPairs, limit: int) -> list[EncodedPairs]:
-    """Cut sorted pairs until a part is within the limit, and its padded grid within twice that."""
+    """Split sorted pairs until each part has at most `limit` tokens, or 2 * limit with padding."""
     tokens = pairs.source.lengths + pairs.target.lengths
-    grid = len(pairs) * int(pairs.source.lengths.max() + pairs.target.lengths.max())
-    if len(pairs) == 1 or (tokens.sum() <= limit and grid <= 2 * limit):
+    padded = len(pairs) * int(pairs.source.lengths.max() + pairs.target.lengths.max())
+    if len(pairs) == 1 or (tokens.sum() <= limit and padded <= 2 * limit):
         return [pairs]
-    parts = _cut_evenly(np.arange(len(pairs)), tokens, max(2, math.ceil(tokens.sum() / limit)))
+    parts = _split_evenly(np.arange(len(pairs)), tokens, max(2, math.ceil(tokens.sum() / limit)))
     return [batch for part in parts for batch in _micro_batches(pairs.select(part), limit)]
 
 
-def _cut_evenly(indices: Indices, sizes: Lengths, parts: int) -> list[Indices]:
-    """At most `parts` runs of about equal size. An item goes where its middle falls."""
-    places = sizes.cumsum(dtype=np.float64)  # changed in place, as an epoch's take much memory
-    places -= sizes / 2
-    places *= parts
-    places //= sizes.sum()
-    return np.split(indices, np.flatnonzero(places[1:] != places[:-1]) + 1)
+def _split_evenly(indices: Indices, sizes: Lengths, parts: int) -> list[Indices]:
+    """Split into at most `parts` slices of about equal size. An item's middle decides its slice."""
+    positions = sizes.cumsum(dtype=np.float64)  # changed in place, to save memory
+    positions -= sizes / 2
+    positions *= parts
+    positions //= sizes.sum()
+    return np.split(indices, np.flatnonzero(positions[1:] != positions[:-1]) + 1)

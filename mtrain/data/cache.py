@@ -1,7 +1,7 @@
-"""A folder of entries that appear whole or not at all, and that processes may share.
+"""The cache of prepared corpora. Each entry is a folder, and several processes can share it.
 
-The entry NAME is built in NAME.partial by whoever holds NAME.lock, and then renamed. Reading it
-takes no lock.
+A process locks NAME.lock, builds the entry in NAME.partial, and then renames that folder to NAME.
+So an entry is either complete or absent, and reading it needs no lock.
 """
 
 import hashlib
@@ -25,114 +25,24 @@ from mtrain.events import ProgressListener, ticking
 from mtrain.files import file_hash
 from mtrain.text.tokenizer import SentencePieceTokenizer, Tokenizer
 
-_CHECKSUMS = "checksums.json"
-_OUR_NAME = re.compile(r"corpus-[0-9a-f]{24}-[0-9a-f]{8}")
-
-
-def entry_name(corpus_key: str, tokenizer_key: str | None) -> str:
-    """Without a tokenizer, a pattern for all the entries of the corpus."""
-    tokenizer = "?" * 8 if tokenizer_key is None else _short_hash(tokenizer_key, 8)
-    return f"corpus-{_short_hash(corpus_key, 24)}-{tokenizer}"
-
-
-def _short_hash(key: str, digits: int) -> str:
-    return hashlib.sha256(key.encode()).hexdigest()[:digits]
-
-
-def is_whole(entry: Path) -> bool:
-    """Whether the entry is there, with every file as it was written."""
-    try:
-        written = json.loads((entry / _CHECKSUMS).read_bytes())
-        return bool(written) and written == {name: file_hash(entry / name) for name in written}
-    except (OSError, ValueError, TypeError):
-        return False
-
-
-@contextmanager
-def claimed(entry: Path, on_event: ProgressListener) -> Iterator[None]:
-    """Be the only process that works on an entry. A failure leaves no new folder behind."""
-    new_folders = [folder for folder in entry.parents if not os.path.lexists(folder)]
-    lock = FileLock(entry.with_suffix(".lock"))
-    try:
-        with ticking("Waiting for another process to prepare this corpus", on_event):
-            _acquire(lock, entry.parent)
-        yield
-    finally:
-        if lock.is_locked:
-            _tidy_and_release(lock)
-        with suppress(OSError):  # not empty
-            for folder in new_folders:
-                folder.rmdir()
-
-
-def _acquire(lock: FileLock, cache: Path) -> None:
-    try:
-        cache.mkdir(parents=True, exist_ok=True)
-        lock.acquire()
-    except (FileExistsError, NotADirectoryError, PermissionError):
-        raise InputError(
-            f"data.cache_dir: {cache} is not a folder that you may write to. Choose another."
-        ) from None
-
-
-def _tidy_and_release(lock: FileLock) -> None:
-    path = Path(lock.lock_file)
-    shutil.rmtree(path.with_suffix(".partial"), ignore_errors=True)
-    with suppress(OSError):  # Windows removes it on release instead
-        path.unlink()  # whoever waits for it notices, and makes a new one
-    lock.release()
-
-
-@contextmanager
-def building(entry: Path) -> Iterator[Path]:
-    """An empty folder, which replaces the claimed entry if the block ends well."""
-    folder = entry.with_suffix(".partial")
-    for leftover in (folder, entry):
-        shutil.rmtree(leftover, ignore_errors=True)
-    folder.mkdir()
-    yield folder
-    # No fsync: what a power cut tears fails these checksums, and is built again.
-    checksums = {path.name: file_hash(path) for path in sorted(folder.iterdir())}
-    (folder / _CHECKSUMS).write_text(json.dumps(checksums, indent=2))
-    folder.rename(entry)
-
-
-def remove_debris(cache: Path) -> None:
-    """Remove what killed processes have left half built."""
-    for name in _our_names(cache, ".lock") | _our_names(cache, ".partial"):
-        with suppress(Timeout, OSError):  # still at work, or a cache that is only for reading
-            lock = FileLock(cache / f"{name}.lock", blocking=False)
-            lock.acquire()
-            _tidy_and_release(lock)
-
-
-def remove_other_entries(cache: Path, keep: Path) -> None:
-    for name in _our_names(cache, "") - {keep.name}:
-        shutil.rmtree(cache / name, ignore_errors=True)
-    remove_debris(cache)
-
-
-def _our_names(cache: Path, suffix: str) -> set[str]:
-    paths = (path for path in cache.glob("corpus-*") if path.suffix == suffix)
-    return {path.stem for path in paths if _OUR_NAME.fullmatch(path.stem)}
-
-
-# Raise it when the files change, or when the same corpus would be read or cleaned differently.
+# Increase it when the files change, or when the same corpus would be read or cleaned differently.
 FORMAT_VERSION = 2
 
 TOKENIZER = "tokenizer.model"
 DROPPED = "dropped.jsonl"
-FINDINGS = "findings.json"
+STATS = "findings.json"
 SIDES = ("source", "target")
+_CHECKSUMS = "checksums.json"
+_ENTRY_NAME = re.compile(r"corpus-[0-9a-f]{24}-[0-9a-f]{8}")
 
 
 @dataclass
 class Counts:
-    """What became of a split's rows: read = kept + all that were dropped."""
+    """The number of rows in one split: read = kept + the sum of dropped."""
 
     read: int = 0
     kept: int = 0
-    dropped: dict[str, int] = field(default_factory=dict)
+    dropped: dict[str, int] = field(default_factory=dict)  # by reason
 
     @property
     def lost(self) -> dict[str, int]:
@@ -140,19 +50,21 @@ class Counts:
 
 
 class CorpusStats(BaseModel):
-    """All that preparing found out, apart from the tokenizer and the ids."""
+    """The results of preparing a corpus, except the tokenizer and the token ids."""
 
-    held: dict[str, list[Pair]] = {}  # `valid`, and `test` if there is one
+    held: dict[str, list[Pair]] = {}  # the pairs of `valid`, and of `test` if there is one
     counts: dict[str, Counts] = {}
-    digests: dict[str, str] = {}  # of each split's pairs, wherever they were read from
-    weights: list[tuple[int, float]] = []  # each training corpus's kept pairs and weight
+    digests: dict[str, str] = {}  # a hash of each split's pairs; file names have no effect on it
+    weights: list[tuple[int, float]] = []  # for each training corpus: (kept pairs, weight)
     first_rows: list[Row] = []  # of each training corpus
     dropped_examples: dict[str, list[Row]] = {}  # by reason
-    waived_rules: list[str] = []
+    waived_rules: list[str] = []  # cleaning rules that were skipped, to leave enough pairs
 
 
 @dataclass(frozen=True)
 class PreparedData:
+    """An open cache entry, with all the data that training needs."""
+
     tokenizer: Tokenizer
     train: EncodedPairs
     dropped: Path  # JSON Lines: every row that is not kept, with its file, line and reason
@@ -171,20 +83,108 @@ class PreparedData:
         return self.findings.digests
 
 
-def side_files(folder: Path, side: str) -> tuple[Path, Path, Path]:
-    """The ids of every row, end to end, and the starts and the lengths of the kept ones."""
-    return folder / f"{side}.ids", folder / f"{side}.starts.npy", folder / f"{side}.lengths.npy"
+def open_entry(entry: Path, normalize: bool) -> PreparedData:
+    tokenizer = SentencePieceTokenizer.load(entry / TOKENIZER, normalize)
+    stats = CorpusStats.model_validate_json((entry / STATS).read_bytes())
+    source, target = (_open_side(entry, side, tokenizer.size) for side in SIDES)
+    train = EncodedPairs(source, target, stats.weights)
+    return PreparedData(tokenizer, train, entry / DROPPED, stats)
 
 
-def open_entry(folder: Path, normalize: bool) -> PreparedData:
-    tokenizer = SentencePieceTokenizer.load(folder / TOKENIZER, normalize)
-    findings = CorpusStats.model_validate_json((folder / FINDINGS).read_bytes())
-    source, target = (_open_side(folder, side, tokenizer.size) for side in SIDES)
-    train = EncodedPairs(source, target, findings.weights)
-    return PreparedData(tokenizer, train, folder / DROPPED, findings)
+def side_files(entry: Path, side: str) -> tuple[Path, Path, Path]:
+    """Three files: the token ids of all rows, and the starts and the lengths of the kept rows."""
+    return entry / f"{side}.ids", entry / f"{side}.starts.npy", entry / f"{side}.lengths.npy"
 
 
-def _open_side(folder: Path, side: str, vocab_size: int) -> Sentences:
-    ids, *index = side_files(folder, side)
+def entry_name(corpus_key: str, tokenizer_key: str | None) -> str:
+    """The folder name of an entry. Without a tokenizer, a glob pattern for any tokenizer."""
+    tokenizer = "?" * 8 if tokenizer_key is None else _short_hash(tokenizer_key, 8)
+    return f"corpus-{_short_hash(corpus_key, 24)}-{tokenizer}"
+
+
+def is_complete(entry: Path) -> bool:
+    """Whether the entry exists and each of its files has the right checksum."""
+    try:
+        written = json.loads((entry / _CHECKSUMS).read_bytes())
+        return bool(written) and written == {name: file_hash(entry / name) for name in written}
+    except (OSError, ValueError, TypeError):
+        return False
+
+
+@contextmanager
+def locked(entry: Path, on_event: ProgressListener) -> Iterator[None]:
+    """Wait until no other process builds this entry. After a failure, remove the new folders."""
+    new_folders = [folder for folder in entry.parents if not os.path.lexists(folder)]
+    lock = FileLock(entry.with_suffix(".lock"))
+    try:
+        with ticking("Waiting for another process to prepare this corpus", on_event):
+            _acquire(lock, entry.parent)
+        yield
+    finally:
+        if lock.is_locked:
+            _clean_up_and_release(lock)
+        with suppress(OSError):  # the folder is not empty
+            for folder in new_folders:
+                folder.rmdir()
+
+
+@contextmanager
+def building(entry: Path) -> Iterator[Path]:
+    """Yield an empty folder. If there is no error, it becomes the entry, which must be locked."""
+    folder = entry.with_suffix(".partial")
+    for leftover in (folder, entry):
+        shutil.rmtree(leftover, ignore_errors=True)
+    folder.mkdir()
+    yield folder
+    # No fsync is needed. After a power failure the checksums are wrong, so we build it again.
+    checksums = {path.name: file_hash(path) for path in sorted(folder.iterdir())}
+    (folder / _CHECKSUMS).write_text(json.dumps(checksums, indent=2))
+    folder.rename(entry)
+
+
+def remove_unfinished_entries(cache: Path) -> None:
+    """Remove the locks and the partial folders of processes that were killed."""
+    for name in _entry_names(cache, ".lock") | _entry_names(cache, ".partial"):
+        with suppress(Timeout, OSError):  # the process is still running, or the cache is read-only
+            lock = FileLock(cache / f"{name}.lock", blocking=False)
+            lock.acquire()
+            _clean_up_and_release(lock)
+
+
+def remove_other_entries(cache: Path, keep: Path) -> None:
+    for name in _entry_names(cache, "") - {keep.name}:
+        shutil.rmtree(cache / name, ignore_errors=True)
+    remove_unfinished_entries(cache)
+
+
+def _open_side(entry: Path, side: str, vocab_size: int) -> Sentences:
+    ids, *index = side_files(entry, side)
     starts, lengths = (np.asarray(np.load(path, mmap_mode="r")) for path in index)
     return Sentences(MappedIds(ids, vocab_size), starts, lengths)
+
+
+def _short_hash(key: str, digits: int) -> str:
+    return hashlib.sha256(key.encode()).hexdigest()[:digits]
+
+
+def _acquire(lock: FileLock, cache: Path) -> None:
+    try:
+        cache.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except (FileExistsError, NotADirectoryError, PermissionError):
+        raise InputError(
+            f"data.cache_dir: {cache} is not a folder that you may write to. Choose another."
+        ) from None
+
+
+def _clean_up_and_release(lock: FileLock) -> None:
+    path = Path(lock.lock_file)
+    shutil.rmtree(path.with_suffix(".partial"), ignore_errors=True)
+    with suppress(OSError):  # on Windows, `release` removes the file
+        path.unlink()  # a waiting process notices this, and creates a new lock file
+    lock.release()
+
+
+def _entry_names(cache: Path, suffix: str) -> set[str]:
+    paths = (path for path in cache.glob("corpus-*") if path.suffix == suffix)
+    return {path.stem for path in paths if _ENTRY_NAME.fullmatch(path.stem)}

@@ -1,4 +1,8 @@
-"""The cleaning rules: which rows each of them objects to."""
+"""The cleaning rules, and the choice of the validation and test pairs that are held out.
+
+`Filter` checks each training row while the corpus is read. Then `decide_status` says for each row
+whether it is kept, dropped or held out.
+"""
 
 import hashlib
 import re
@@ -15,55 +19,63 @@ from mtrain.data.dataset import Indices
 from mtrain.data.rows import Row
 from mtrain.errors import InputError
 
-# One side may be this many times as long as the other, plus an allowance for short texts, such as
-# an abbreviation that is spelt out.
+KEPT = "kept"
+HELD_SPLITS = ("valid", "test")
+
+# One side may be 4 times as long as the other, plus 30 characters. The extra characters are for
+# short texts, such as "FAQ" and "Häufig gestellte Fragen".
 MAX_LENGTH_RATIO = 4
 LENGTH_ALLOWANCE = 30
 
-# Chinese characters and Korean syllables, which each say about as much as three letters.
-_DENSE = re.compile("[\u3400-\u9fff\uac00-\ud7a3\uf900-\ufaff\U00020000-\U0003ffff]")
+# Chinese characters and Korean syllables. Each one counts as three letters. \p{Han} is a slightly
+# different set: it would change which rows are kept, so stored runs could not resume.
+_CJK = re.compile("[\u3400-\u9fff\uac00-\ud7a3\uf900-\ufaff\U00020000-\U0003ffff]")
+
+# These rules drop pairs that a model could be trained on. They are applied last, in this order,
+# and a rule is skipped if it would leave too few pairs.
+_SKIPPABLE_RULES = ("untranslated", "length_ratio", "overlap", "duplicate")
 
 Hashes = NDArray[np.uint64]
 Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
-class Survey:
-    """All that choosing among the rows needs to know of them, in a few bytes a row."""
+class FilterResults:
+    """The filter results and the source hash of each row."""
 
-    objections: dict[str, Indices]  # by reason; several may name one row
-    sources: Hashes
-    is_whole: Mask  # a readable pair with text on both sides
+    rows_to_drop: dict[str, Indices]  # by drop reason; a row can have several reasons
+    source_hashes: Hashes
+    is_usable: Mask  # see `Row.is_usable`
 
 
-class Surveyor:
-    """Looks at the training rows as they stream past."""
+class Filter:
+    """Applies the cleaning rules to a stream of training rows. Stores hashes, not their text."""
 
-    def __init__(self, rules: CleanConfig, unseen_sources: Iterable[str]) -> None:
+    def __init__(self, rules: CleanConfig, evaluation_sources: Iterable[str]) -> None:
         self._rules = rules
-        self._unseen = set(filter(None, unseen_sources))
-        self._objections: defaultdict[str, array[int]] = defaultdict(lambda: array("q"))
-        self._sources, self._targets = array("Q"), array("Q")
-        self._weights, self._is_whole = array("f"), bytearray()
+        self._evaluation_sources = set(filter(None, evaluation_sources))
+        self._rows_to_drop: defaultdict[str, array[int]] = defaultdict(lambda: array("q"))
+        self._sources, self._targets = array("Q"), array("Q")  # hashes
+        self._weights, self._is_usable = array("f"), bytearray()
 
     def add(self, rows: Iterable[Row], weight: float) -> None:
-        for number, row in enumerate(rows, len(self._weights)):
-            for reason in self._objections_to(row):
-                self._objections[reason].append(number)
+        for index, row in enumerate(rows, len(self._weights)):
+            for reason in self._drop_reasons(row):
+                self._rows_to_drop[reason].append(index)
             self._sources.append(_hash(row.source))
             self._targets.append(_hash(row.target))
             self._weights.append(0 if row.problem else weight)
-            self._is_whole.append(is_whole_pair(row))
+            self._is_usable.append(row.is_usable)
 
-    def finish(self) -> Survey:
-        objections = {reason: np.asarray(rows) for reason, rows in self._objections.items()}
+    def results(self) -> FilterResults:
+        rows_to_drop = {reason: np.asarray(rows) for reason, rows in self._rows_to_drop.items()}
         sources = np.asarray(self._sources)
         if self._rules.duplicate:
             targets = np.asarray(self._targets)
-            objections["duplicate"] = _duplicates(sources, targets, np.asarray(self._weights))
-        return Survey(objections, sources, np.frombuffer(self._is_whole, np.bool_))
+            rows_to_drop["duplicate"] = _duplicates(sources, targets, np.asarray(self._weights))
+        return FilterResults(rows_to_drop, sources, np.frombuffer(self._is_usable, np.bool_))
 
-    def _objections_to(self, row: Row) -> Iterator[str]:
+    def _drop_reasons(self, row: Row) -> Iterator[str]:
         source, target, rules = row.source, row.target, self._rules
         if row.problem:
             yield row.problem
@@ -72,106 +84,92 @@ class Surveyor:
                 yield "empty"
         elif rules.untranslated and source == target and any(map(str.isalpha, source)):
             yield "untranslated"
-        elif rules.length_ratio and _is_lopsided(source, target):
+        elif rules.length_ratio and _exceeds_length_ratio(source, target):
             yield "length_ratio"
-        if rules.overlap and source in self._unseen:
+        if rules.overlap and source in self._evaluation_sources:
             yield "overlap"
 
 
-def is_whole_pair(row: Row) -> bool:
-    return bool(row.source and row.target and not row.problem)
-
-
-def _hash(text: str) -> int:
-    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest())
-
-
-def _is_lopsided(source: str, target: str) -> bool:
-    shorter, longer = sorted([_letters(source), _letters(target)])
-    return longer > MAX_LENGTH_RATIO * shorter + LENGTH_ALLOWANCE
-
-
-def _letters(text: str) -> int:
-    return len(text) if text.isascii() else len(text) + 2 * len(_DENSE.findall(text))
-
-
-def _duplicates(sources: Hashes, targets: Hashes, weights: NDArray[np.float32]) -> Indices:
-    """Of equal pairs, all but the first of the highest weight."""
-    order = np.lexsort((-weights, targets, sources))
-    return order[1:][_repeats(sources[order]) & _repeats(targets[order])]
-
-
-def _repeats(hashes: Hashes) -> Mask:
-    return hashes[1:] == hashes[:-1]
-
-
-KEPT = "kept"
-HELD_SPLITS = ("valid", "test")
-
-# These rules drop pairs that could be trained on, so they come last and can give way. A row that
-# several rules object to counts under the first.
-_YIELDING_RULES = ("untranslated", "length_ratio", "overlap", "duplicate")
-
-
 @dataclass
-class Fates:
-    """For each row the name of its fate: KEPT, a reason to drop it, or the split that holds it."""
+class RowStatus:
+    """The status of each row: KEPT, a drop reason, or the split for which it is held out."""
 
-    codes: NDArray[np.uint8]
+    codes: NDArray[np.uint8]  # for each row, an index into `names`
     names: list[str] = field(default_factory=lambda: [KEPT])
-    waived: list[str] = field(default_factory=list)  # rules that would have left nothing
+    skipped_rules: list[str] = field(default_factory=list)
 
     @property
     def kept(self) -> Mask:
         return self.codes == 0
 
     def assign(self, name: str, rows: Indices) -> None:
-        """Give this fate to those of the rows that are still kept."""
+        """Give this status to the rows. A row that is already dropped keeps its first reason."""
         self.codes[rows[self.codes[rows] == 0]] = len(self.names)
         self.names.append(name)
 
 
-def decide_fates(survey: Survey, data: DataConfig) -> Fates:
-    fates = Fates(np.zeros(len(survey.sources), np.uint8))
-    for reason, rows in survey.objections.items():
-        if reason not in _YIELDING_RULES:
-            fates.assign(reason, rows)
+def decide_status(results: FilterResults, data: DataConfig) -> RowStatus:
+    """Drop the rows that the filter found, then hold out validation and test pairs."""
+    status = RowStatus(np.zeros(len(results.source_hashes), np.uint8))
+    for reason, rows in results.rows_to_drop.items():
+        if reason not in _SKIPPABLE_RULES:
+            status.assign(reason, rows)
 
     sizes = {"valid": data.valid or 1, "test": data.test}
     needed = 1 + sum(size for size in sizes.values() if isinstance(size, int))
-    for rule in filter(survey.objections.__contains__, _YIELDING_RULES):
-        usable, rows = fates.kept & survey.is_whole, survey.objections[rule]
+    for rule in (rule for rule in _SKIPPABLE_RULES if rule in results.rows_to_drop):
+        usable, rows = status.kept & results.is_usable, results.rows_to_drop[rule]
         if usable.sum() - usable[rows].sum() >= needed:
-            fates.assign(rule, rows)
+            status.assign(rule, rows)
         elif usable[rows].any():
-            fates.waived.append(rule)
+            status.skipped_rules.append(rule)
 
-    sizes["valid"] = data.valid or default_valid_size(int(fates.kept.sum()))
+    five_percent = int(status.kept.sum()) // 20
+    sizes["valid"] = data.valid or max(1, min(1000, five_percent))
     for split, size in sizes.items():
         if isinstance(size, int):
-            usable = fates.kept & survey.is_whole
-            fates.assign(split, _hold_out(survey.sources, usable, size, split))
-    return fates
-
-
-def default_valid_size(pairs: int) -> int:
-    return max(1, min(1000, pairs // 20))
+            usable = status.kept & results.is_usable
+            status.assign(split, _hold_out(results.source_hashes, usable, size, split))
+    return status
 
 
 def _hold_out(sources: Hashes, usable: Mask, count: int, split: str) -> Indices:
-    """All rows with the sources of `count` usable ones, whatever the seed or the rows' order.
+    """Choose `count` usable rows by their source hash, and add all rows with the same sources.
 
-    Validation takes the lowest hashes and testing the highest, so the size of one does not move
-    the other.
+    The seed and the order of the rows have no effect. Validation takes the lowest hashes and the
+    test set takes the highest, so changing the size of one set does not change the other.
     """
     ranks = ~sources if split == "test" else sources
     candidates = ranks[usable]
     if count < len(candidates):
         candidates.partition(count - 1)
         if (last := candidates[count - 1]) < candidates.max():
-            lowest = np.flatnonzero(ranks <= last)  # some may have no usable row
+            lowest = np.flatnonzero(ranks <= last)  # includes sources without a usable row
             return lowest[np.isin(ranks[lowest], candidates[:count])]
     raise InputError(
         f"data.{split}: holding out {count:,} of {len(candidates):,} pairs leaves none to train "
-        "on. Give a smaller number, a corpus of its own, or more data."
+        "on. Give a smaller number, a separate corpus, or more data."
     )
+
+
+def _hash(text: str) -> int:
+    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest())
+
+
+def _exceeds_length_ratio(source: str, target: str) -> bool:
+    shorter, longer = sorted([_length(source), _length(target)])
+    return longer > MAX_LENGTH_RATIO * shorter + LENGTH_ALLOWANCE
+
+
+def _length(text: str) -> int:
+    return len(text) if text.isascii() else len(text) + 2 * len(_CJK.findall(text))
+
+
+def _duplicates(sources: Hashes, targets: Hashes, weights: NDArray[np.float32]) -> Indices:
+    """The copies to drop. Of several equal pairs, the first with the highest weight stays."""
+    order = np.lexsort((-weights, targets, sources))
+    return order[1:][_equals_previous(sources[order]) & _equals_previous(targets[order])]
+
+
+def _equals_previous(hashes: Hashes) -> Mask:
+    return hashes[1:] == hashes[:-1]

@@ -13,23 +13,21 @@ from mtrain.data.rows import Pair
 from mtrain.text.tokenizer import Ids, Tokenizer
 
 MAX_RESIDENT_BYTES = 32 * 2**20
-BYTES_MAPPED_BY_A_READ = 2 * 2**20  # at worst: the system maps the pages around it as well
+BYTES_MAPPED_BY_A_READ = 2 * 2**20  # at most; the system also maps the neighbouring pages
 
-
-def id_type(vocab_size: int) -> np.dtype[np.integer]:
-    """How the ids of such a vocabulary are stored."""
-    return np.dtype("<u2" if vocab_size <= 2**16 else "<i4")
+Indices = NDArray[np.int64]
+Lengths = NDArray[np.int32]  # NumPy computes their sums and cumulative sums in 64 bits
 
 
 class MappedIds:
-    """Hands out copies of slices, and leaves it to the system's file cache what stays in memory."""
+    """A memory-mapped file of ids. It returns copies, and often releases the mapped pages."""
 
     def __init__(self, path: Path, vocab_size: int) -> None:
         with path.open("rb") as stream:
             self._map = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
         self._ids = np.frombuffer(self._map, id_type(vocab_size))
-        self._resident = 0  # bytes, at most
-        self._advise("MADV_RANDOM")  # reading ahead would fetch sentences that nobody wants
+        self._resident = 0  # an upper bound on the mapped bytes
+        self._advise("MADV_RANDOM")  # we read in random order, so reading ahead does not help
 
     def __getitem__(self, span: slice) -> NDArray[np.int32]:
         self._resident = min(self._resident + BYTES_MAPPED_BY_A_READ, len(self._map))
@@ -39,12 +37,8 @@ class MappedIds:
         return self._ids[span].astype(np.int32)
 
     def _advise(self, advice: str) -> None:
-        if hasattr(mmap, advice):  # Windows has none
+        if hasattr(mmap, advice):  # not on Windows
             self._map.madvise(getattr(mmap, advice))
-
-
-Indices = NDArray[np.int64]
-Lengths = NDArray[np.int32]  # NumPy takes their sums and cumulative sums in 64 bits
 
 
 @dataclass(frozen=True)
@@ -62,7 +56,7 @@ class Sentences:
         return cls(ids, starts_of(lengths), lengths)
 
     def select(self, indices: Indices) -> "Sentences":
-        """Some of the sentences. If they were on disk, they are now in memory."""
+        """The sentences at these indices. Sentences on disk are copied into memory."""
         chosen = Sentences(self.ids, self.starts[indices], self.lengths[indices])
         if isinstance(self.ids, MappedIds) and len(indices):
             return Sentences(
@@ -71,22 +65,17 @@ class Sentences:
         return chosen
 
     def arrays(self) -> list[NDArray[np.int32]]:
-        places = zip(self.starts.tolist(), self.lengths.tolist(), strict=True)
-        return [self.ids[start : start + length] for start, length in places]
-
-
-def starts_of(lengths: Lengths) -> Indices:
-    """Where sentences of these lengths start, if they lie end to end."""
-    starts = lengths.cumsum(dtype=np.int64)
-    starts -= lengths
-    return starts
+        spans = zip(self.starts.tolist(), self.lengths.tolist(), strict=True)
+        return [self.ids[start : start + length] for start, length in spans]
 
 
 @dataclass(frozen=True)
 class EncodedPairs:
+    """Sentence pairs as token ids: a whole training corpus, or one batch."""
+
     source: Sentences
     target: Sentences
-    # For each corpus in turn its number of pairs and its weight. Without them, each pair weighs 1.
+    # For each corpus: (number of pairs, weight). If this is empty, every pair has weight 1.
     weights: Sequence[tuple[int, float]] = ()
 
     @classmethod
@@ -111,3 +100,15 @@ class EncodedPairs:
 
     def select(self, indices: Indices) -> "EncodedPairs":
         return EncodedPairs(self.source.select(indices), self.target.select(indices))
+
+
+def starts_of(lengths: Lengths) -> Indices:
+    """Where each sentence starts in one array: lengths [3, 2, 4] give [0, 3, 5]."""
+    starts = lengths.cumsum(dtype=np.int64)
+    starts -= lengths
+    return starts
+
+
+def id_type(vocab_size: int) -> np.dtype[np.integer]:
+    """The type of a token id on disk: two bytes if they are enough, otherwise four."""
+    return np.dtype("<u2" if vocab_size <= 2**16 else "<i4")

@@ -1,4 +1,4 @@
-"""From a config's corpora to what training needs: clean splits, a tokenizer and token ids."""
+"""Turns the corpora of a config into what training needs: clean splits, a tokenizer and ids."""
 
 import json
 import logging
@@ -7,20 +7,8 @@ from pathlib import Path
 
 from mtrain.config.corpora import text_files, weight_of
 from mtrain.config.schema import Config, DataConfig
+from mtrain.data import cache
 from mtrain.data.build import write_entry
-from mtrain.data.cache import (
-    DROPPED,
-    FORMAT_VERSION,
-    TOKENIZER,
-    CorpusStats,
-    building,
-    claimed,
-    entry_name,
-    is_whole,
-    open_entry,
-    remove_debris,
-    remove_other_entries,
-)
 from mtrain.data.cache import PreparedData as PreparedData
 from mtrain.data.readers import corpus_digest
 from mtrain.errors import InputError
@@ -29,38 +17,46 @@ from mtrain.text.tokenizer import SentencePieceTokenizer, Tokenizer
 
 log = logging.getLogger(__name__)
 
-LARGE_LOSS = 0.2
+WARNING_SHARE = 0.2  # warn if more than this share of the training rows is dropped
+_CHECKING = "Checking the corpus and the cache"
 
 
 def prepare_data(
-    config: Config, cache: Path, on_event: ProgressListener, tokenizer: Tokenizer | None = None
+    config: Config, cache_dir: Path, on_event: ProgressListener, tokenizer: Tokenizer | None = None
 ) -> PreparedData:
-    """The config's data, from the cache if it is there. A `tokenizer` replaces the config's."""
+    """Open the data from the cache, and build it first if it is not there.
+
+    A given `tokenizer` replaces the config's. The text is put in Unicode's form NFC, unless the
+    tokenizer does not normalise.
+    """
     if tokenizer is None and config.tokenizer.model:
         tokenizer = SentencePieceTokenizer.load(config.tokenizer.model)
     normalize = tokenizer is None or tokenizer.normalizes
-    with ticking("Checking the corpus and the cache", on_event):
-        remove_debris(cache)
+    with ticking(_CHECKING, on_event):
+        cache.remove_unfinished_entries(cache_dir)
         key = _corpus_key(config.data, normalize)
-        entry = _find_entry(cache, key, config, tokenizer)
-        is_ready = is_whole(entry)
+        entry = _find_entry(cache_dir, key, config, tokenizer)
+        is_ready = cache.is_complete(entry)
     if not is_ready:
-        with claimed(entry, on_event):
-            if not is_whole(entry):  # or another process has built it meanwhile
-                _build(entry, key, config, tokenizer, normalize, on_event)
-    data = open_entry(entry, normalize)
-    _warn(data.findings)
+        with cache.locked(entry, on_event):
+            if not cache.is_complete(entry):  # another process may have built it while we waited
+                with cache.building(entry) as folder:
+                    write_entry(folder, config, tokenizer, normalize, on_event)
+                    with ticking(_CHECKING, on_event):
+                        _check_unchanged(config.data, normalize, key)
+    data = cache.open_entry(entry, normalize)
+    _warn_about_cleaning(data.findings)
     return data
 
 
-def remove_stale_entries(cache: Path, keep: PreparedData) -> None:
-    """Remove every other prepared corpus from a cache that nobody else uses."""
-    remove_other_entries(cache, keep.dropped.parent)
+def remove_stale_entries(cache_dir: Path, keep: PreparedData) -> None:
+    """Remove all other prepared corpora. Use it only on a cache that no other run uses."""
+    cache.remove_other_entries(cache_dir, keep.dropped.parent)
 
 
 def _corpus_key(data: DataConfig, normalize: bool) -> str:
-    """All that decides the prepared corpus, apart from the tokenizer. No path is part of it."""
-    key = data.model_dump(include={"max_length", "clean"}) | {"format": FORMAT_VERSION}
+    """The content and the settings that decide the prepared rows. It contains no file path."""
+    key = data.model_dump(include={"max_length", "clean"}) | {"format": cache.FORMAT_VERSION}
     if normalize:  # an entry without this key holds text that is not normalised
         key["normalized"] = True
     for split, given in [("valid", data.valid), ("test", data.test), ("train", data.train)]:
@@ -73,53 +69,40 @@ def _corpus_key(data: DataConfig, normalize: bool) -> str:
     return json.dumps(key)
 
 
-def _find_entry(cache: Path, key: str, config: Config, tokenizer: Tokenizer | None) -> Path:
-    """Where the corpus is, or is to be."""
+def _find_entry(cache_dir: Path, key: str, config: Config, tokenizer: Tokenizer | None) -> Path:
+    """The folder of the entry for this corpus and this tokenizer. It may not exist yet."""
     if tokenizer is None:
-        return cache / entry_name(key, f"{config.tokenizer.model_dump_json()} {config.seed}")
-    for entry in sorted(cache.glob(entry_name(key, None))):  # one may have learned this tokenizer
-        with suppress(OSError):
-            if (entry / TOKENIZER).read_bytes() == tokenizer.serialised and is_whole(entry):
+        settings = f"{config.tokenizer.model_dump_json()} {config.seed}"
+        return cache_dir / cache.entry_name(key, settings)
+    for entry in sorted(cache_dir.glob(cache.entry_name(key, None))):
+        with suppress(OSError):  # look for the entry in which this tokenizer was trained
+            is_same = (entry / cache.TOKENIZER).read_bytes() == tokenizer.serialised
+            if is_same and cache.is_complete(entry):
                 return entry
-    return cache / entry_name(key, tokenizer.sha256)
+    return cache_dir / cache.entry_name(key, tokenizer.sha256)
 
 
-def _build(
-    entry: Path,
-    key: str,
-    config: Config,
-    tokenizer: Tokenizer | None,
-    normalize: bool,
-    on_event: ProgressListener,
-) -> None:
-    with building(entry) as folder:
-        write_entry(folder, config, tokenizer, normalize, on_event)
-        with ticking("Checking the corpus and the cache", on_event):
-            if _has_changed(config.data, normalize, key):
-                raise InputError(
-                    "data: a corpus changed while it was read. Try again when it is complete."
-                )
-
-
-def _has_changed(data: DataConfig, normalize: bool, key: str) -> bool:
-    """A named pipe can't be read again, and its digest never comes twice."""
+def _check_unchanged(data: DataConfig, normalize: bool, key: str) -> None:
+    """If a file changed while we read it, the entry would be stored under the wrong key."""
     paths = (path for corpus in data.corpora for path in text_files(corpus, data.languages))
-    return not any(path.is_fifo() for path in paths) and _corpus_key(data, normalize) != key
+    has_pipe = any(path.is_fifo() for path in paths)  # a pipe gets a new random digest each time
+    if not has_pipe and _corpus_key(data, normalize) != key:
+        raise InputError("data: a corpus changed while it was read. Try again when it is complete.")
 
 
-def _warn(findings: CorpusStats) -> None:
-    for rule in findings.waived_rules:
+def _warn_about_cleaning(stats: cache.CorpusStats) -> None:
+    for rule in stats.waived_rules:
         log.warning(
             f"data.clean.{rule} would leave nothing to train on, so it is NOT APPLIED. Check the "
             "corpus, or set it to false."
         )
-    for split, counts in findings.counts.items():
+    for split, counts in stats.counts.items():
         lost = sum(counts.lost.values())
-        # A score is only comparable on the whole set, so there each row is worth a warning.
-        if lost > (LARGE_LOSS * counts.read if split == "train" else 0):
+        # Scores can only be compared on a whole validation or test set, so one row matters there.
+        if lost > (WARNING_SHARE * counts.read if split == "train" else 0):
             reasons = ", ".join(f"{count:,} {reason}" for reason, count in counts.lost.items())
             log.warning(
                 f"{100 * lost / counts.read:.3g}% of data.{split} is DROPPED: {lost:,} of "
                 f"{counts.read:,} rows ({reasons}). --dry-run shows examples, and the run's "
-                f"{DROPPED} all of them."
+                f"{cache.DROPPED} lists all of them."
             )

@@ -1,9 +1,8 @@
-"""Reading any corpus that a config can name, as a stream of rows."""
+"""Reads any corpus of a config as a stream of rows, and checks that its sides are not swapped."""
 
 import hashlib
 import logging
 import os
-import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
@@ -25,10 +24,15 @@ from mtrain.data.formats.json import read_json
 from mtrain.data.formats.po import read_catalogue
 from mtrain.data.formats.xliff import read_xliff
 from mtrain.data.formats.xml import read_tmx
-from mtrain.data.rows import Reading, Row, SettingNeeded, as_yaml
+from mtrain.data.rows import Row, RowStream, SettingNeeded, as_yaml
 from mtrain.errors import InputError
 from mtrain.files import NotText, corpus_hash, stream_aligned
-from mtrain.languages import scripts_of
+from mtrain.languages import has_script, scripts_of
+
+log = logging.getLogger(__name__)
+
+ROWS_CHECKED_FOR_SCRIPTS = 300
+_CHARACTERS_CHECKED = 100  # at the start of each text
 
 # Each format's reader, and the settings that it can use.
 _READERS = {
@@ -41,26 +45,26 @@ _READERS = {
     "PO": (read_catalogue, {"columns", "encoding"}),
 }
 
-Resolved = PathCorpus | FilePair | HubCorpus  # here a PathCorpus is always one file
+_Resolved = PathCorpus | FilePair | HubCorpus  # here a PathCorpus is always one file
 
 
 def read_rows(corpus: Corpus, split: str, languages: tuple[str, str]) -> Iterator[Row]:
     """The rows of one corpus of a split (`train`, `valid` or `test`)."""
-    with _explained(corpus, split):
+    with _with_config_key(corpus, split):
         resolved = _resolve(corpus, languages)
         columns, rows = _read(resolved, split, languages, isinstance(corpus, BuiltinCorpus))
         first = list(islice(rows, ROWS_CHECKED_FOR_SCRIPTS))
-        pairs = [row for row in first if row.source and row.target and not row.problem]
+        pairs = [row for row in first if row.is_usable]
         if are_swapped(pairs, languages):
-            raise _swapped(resolved, pairs[0].file, [columns[1], columns[0]], languages)
-        warn_of_missing_scripts(pairs, languages)
+            raise _swapped_error(resolved, pairs[0].file, [columns[1], columns[0]], languages)
+        _warn_about_scripts(pairs, languages)
         yield from first
         yield from rows
 
 
 def corpus_digest(corpus: Corpus, split: str, languages: tuple[str, str]) -> str:
     """A hash of a corpus's content and of the settings that decide how it is read."""
-    with _explained(corpus, split):
+    with _with_config_key(corpus, split):
         resolved = _resolve(corpus, languages)
         settings = resolved.model_dump(include={"columns", "encoding", "separator", "name"})
         paths = text_files(corpus, languages)
@@ -68,7 +72,7 @@ def corpus_digest(corpus: Corpus, split: str, languages: tuple[str, str]) -> str
             settings["format"] = format_of(resolved.path)
         elif isinstance(resolved, HubCorpus):
             settings["split"] = split_of(resolved, split)
-            if isinstance(corpus, BuiltinCorpus):  # which spares importing datasets
+            if isinstance(corpus, BuiltinCorpus):  # avoids the slow import of `datasets`
                 paths = sorted(Path(resolved.dataset).glob("*.parquet"))
             else:
                 paths = dataset_files(resolved, split)
@@ -76,14 +80,31 @@ def corpus_digest(corpus: Corpus, split: str, languages: tuple[str, str]) -> str
         return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
+def are_swapped(rows: Sequence[Row], languages: tuple[str, str]) -> bool:
+    """Whether the scripts show that the sides are swapped, such as Chinese text under `en`."""
+    source, target = map(scripts_of, languages)
+    # Latin letters prove nothing, because names and program code appear in every language.
+    only_source, only_target = source - target - {"Latn"}, target - source - {"Latn"}
+
+    def target_score(text: str) -> int:
+        start = text[:_CHARACTERS_CHECKED]
+        return has_script(start, only_target) - has_script(start, only_source)
+
+    if not (source and target and only_source | only_target):
+        return False
+    votes = [target_score(row.source) - target_score(row.target) for row in rows]
+    swapped, correct = sum(vote > 0 for vote in votes), sum(vote < 0 for vote in votes)
+    return swapped > max(len(votes) / 3, 4 * correct)
+
+
 def _file_digest(path: Path) -> bytes:
-    if os.path.lexists(path) and path.is_fifo():  # reading it would use it up
+    if os.path.lexists(path) and path.is_fifo():  # a pipe can be read only once
         return os.urandom(32)
     return bytes.fromhex(corpus_hash(path))
 
 
-def _resolve(corpus: Corpus, languages: tuple[str, str]) -> Resolved:
-    """Spell out the short forms: a bare path, a prefix and a built-in corpus."""
+def _resolve(corpus: Corpus, languages: tuple[str, str]) -> _Resolved:
+    """Expand the short forms of a corpus: a plain path, a prefix and a built-in corpus."""
     if isinstance(corpus, BuiltinCorpus):
         return HubCorpus(dataset=str(Path(__file__).with_name(corpus.builtin)), split=corpus.split)
     if isinstance(corpus, Path):
@@ -108,10 +129,10 @@ def _resolve(corpus: Corpus, languages: tuple[str, str]) -> Resolved:
 
 def _check_settings(corpus: PathCorpus, kind: str, usable: set[str]) -> None:
     for key in corpus.model_dump(exclude={"path", "weight", *usable}, exclude_none=True):
-        raise InputError(f"{corpus.path} is {kind}, for which `{key}` means nothing. Remove it.")
+        raise InputError(f"{corpus.path} is {kind}, which has no setting `{key}`. Remove it.")
 
 
-def _read(corpus: Resolved, split: str, languages: tuple[str, str], is_builtin: bool) -> Reading:
+def _read(corpus: _Resolved, split: str, languages: tuple[str, str], is_builtin: bool) -> RowStream:
     match corpus:
         case PathCorpus():
             reader, _ = _READERS[str(format_of(corpus.path))]
@@ -122,25 +143,25 @@ def _read(corpus: Resolved, split: str, languages: tuple[str, str], is_builtin: 
         case FilePair():
             name = str(corpus.source)
             lines = enumerate(stream_aligned([corpus.source, corpus.target], corpus.encoding), 1)
-            return Reading((0, 1), (Row.tidy(one, other, name, at) for at, (one, other) in lines))
+            return RowStream((0, 1), (Row.tidy(one, other, name, at) for at, (one, other) in lines))
 
 
-def _swapped(
-    corpus: Resolved, name: str, columns: list[str | int], languages: tuple[str, str]
+def _swapped_error(
+    corpus: _Resolved, name: str, columns: list[str | int], languages: tuple[str, str]
 ) -> InputError:
     problem = (
-        f"{name}: the sides are swapped. By their scripts, what is read as {languages[0]} is "
-        f"{languages[1]}, and the other way round. To turn them round, write"
+        f"{name}: the sides are swapped. The side that is read as {languages[0]} is in the "
+        f"script of {languages[1]}, and the reverse. To swap them back, write"
     )
     if isinstance(corpus, FilePair):
-        turned = {"source": str(corpus.target), "target": str(corpus.source)}
-        return InputError(f"{problem} `{as_yaml(turned)}`.")
+        swapped = {"source": str(corpus.target), "target": str(corpus.source)}
+        return InputError(f"{problem} `{as_yaml(swapped)}`.")
     return SettingNeeded(problem, columns=columns)
 
 
 @contextmanager
-def _explained(corpus: Corpus, split: str) -> Iterator[None]:
-    """Put an error in terms of the config: which key it is about, and how to write the corpus."""
+def _with_config_key(corpus: Corpus, split: str) -> Iterator[None]:
+    """Add the config key to an error message, and an example of how to write the corpus."""
     try:
         yield
     except InputError as error:
@@ -152,41 +173,14 @@ def _explained(corpus: Corpus, split: str) -> Iterator[None]:
         raise InputError(f"data.{split}: {message}") from None
 
 
-log = logging.getLogger(__name__)
-
-ROWS_CHECKED_FOR_SCRIPTS = 300
-_CHARACTERS_LOOKED_AT = 100
-
-
-def are_swapped(rows: Sequence[Row], languages: tuple[str, str]) -> bool:
-    """Whether most pairs have one language's script on the other's side, and hardly any don't."""
-    source, target = map(scripts_of, languages)
-    # Latin letters tell nothing: names and program code bring them into every language.
-    only_source, only_target = source - target - {"LATIN"}, target - source - {"LATIN"}
-
-    def leaning(text: str) -> int:
-        scripts = _scripts_in(text)
-        return bool(scripts & only_target) - bool(scripts & only_source)
-
-    if not (source and target and only_source | only_target):
-        return False
-    votes = [leaning(row.source) - leaning(row.target) for row in rows]
-    swapped, straight = sum(vote > 0 for vote in votes), sum(vote < 0 for vote in votes)
-    return swapped > max(len(votes) / 3, 4 * straight)
-
-
-def warn_of_missing_scripts(rows: Sequence[Row], languages: tuple[str, str]) -> None:
-    """This is no error, since people do train on transliterated text."""
+def _warn_about_scripts(rows: Sequence[Row], languages: tuple[str, str]) -> None:
+    """Warn if a side is not in its language's script. It is no error: it may be transliterated."""
     for side, language in enumerate(languages):
-        expected = scripts_of(language)
-        found = [scripts for row in rows if (scripts := _scripts_in(str(row[side])))]
-        if expected and sum(bool(scripts & expected) for scripts in found) < len(found) / 10:
+        scripts = scripts_of(language)
+        starts = (str(row[side])[:_CHARACTERS_CHECKED] for row in rows)
+        texts = [text for text in starts if any(map(str.isalpha, text))]
+        if scripts and sum(has_script(text, scripts) for text in texts) < len(texts) / 10:
             log.warning(
                 f"{rows[0].file}: the side that is read as {language} is not in that language's "
                 "usual script. Check the two languages and the columns."
             )
-
-
-def _scripts_in(text: str) -> set[str]:
-    letters = filter(str.isalpha, set(text[:_CHARACTERS_LOOKED_AT]))
-    return {unicodedata.name(letter, "").partition(" ")[0] for letter in letters}

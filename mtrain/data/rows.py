@@ -1,4 +1,4 @@
-"""What reading a corpus gives: rows that know where they came from."""
+"""The rows that every corpus reader returns, and helpers for the readers' error messages."""
 
 import sys
 from collections.abc import Iterable, Iterator
@@ -11,6 +11,8 @@ from mtrain.config.corpora import Columns
 from mtrain.errors import InputError
 from mtrain.text.tokenizer import tidy_spaces
 
+MAX_LISTED = 20  # names or cells in one error message
+
 
 class Pair(NamedTuple):
     source: str
@@ -18,53 +20,54 @@ class Pair(NamedTuple):
 
 
 class Row(NamedTuple):
-    """A line, record or unit of a corpus. An untranslated one has an empty side."""
+    """One line, record or unit of a corpus. If it has no translation, one side is empty."""
 
     source: str
     target: str
     file: str
-    line: int  # from 1; the row's number where a format has no lines
-    problem: str | None = None  # why it can't be a pair, and so its reason in data.json
+    line: int  # starts at 1; in a format without lines, the row's number
+    problem: str | None = None  # why the reader could not make a pair of it, such as "malformed"
 
     @classmethod
     def tidy(
         cls, source: str, target: str, file: str, line: int, problem: str | None = None
     ) -> "Row":
-        """A row with each side on one line."""
+        """Make a row in which line breaks and repeated spaces become one space."""
         return cls(tidy_spaces(source), tidy_spaces(target), file, line, problem)
 
+    @property
+    def is_usable(self) -> bool:
+        return bool(self.source and self.target and not self.problem)
 
-class Reading(NamedTuple):
-    """The rows of a file, and the `columns` setting that says where their sides came from."""
+
+class RowStream(NamedTuple):
+    """The rows of a file, and the columns that were read as the source and the target."""
 
     columns: Columns
     rows: Iterator[Row]
 
 
-MAX_LISTED = 20
-
-
 class SettingNeeded(InputError):
-    """A corpus can't be read until the config says more. The message ends with what to say."""
+    """The config needs another setting to read a corpus. The message ends with an example."""
 
     def __init__(self, advice: str, **settings: Any) -> None:
         self.advice, self.settings = advice, settings
         super().__init__(f"{advice} `{as_yaml(settings)[1:-1]}`.")
 
     def for_bare_path(self, path: Path) -> str:
-        """The message for a corpus that has yet to be written as a mapping."""
+        """The message for a corpus that is only a path. Its example shows `{path: ...}` too."""
         return f"{self.advice} `{as_yaml({'path': str(path)} | self.settings)}`."
 
 
 def as_yaml(settings: dict[str, Any]) -> str:
-    """One line that can be pasted into a config."""
+    """The settings as one line of YAML, which the user can copy into a config."""
     return yaml.safe_dump(
         settings, default_flow_style=True, sort_keys=False, allow_unicode=True, width=sys.maxsize
     ).strip()
 
 
 def listed(texts: Iterable[str]) -> str:
-    """Names or cells from a file, kept short and free of anything that a terminal would obey."""
+    """Names or cells for a message. Long ones are cut, and control characters are escaped."""
     shown = [text if len(text) <= 40 else f"{text[:37]}..." for text in texts]
     shown = [text if text.isprintable() and text.strip() else repr(text) for text in shown]
     return ", ".join(shown[:MAX_LISTED] + ["..."] * (len(shown) > MAX_LISTED)) or "none"

@@ -14,18 +14,18 @@ from typing import Any
 
 from mtrain.config.corpora import HubCorpus, PathCorpus
 from mtrain.data.formats.columns import choose_fields, field_row
-from mtrain.data.rows import Reading, Row, SettingNeeded, listed
+from mtrain.data.rows import Row, RowStream, SettingNeeded, listed
 from mtrain.errors import InputError, RunError
 from mtrain.files import CHUNK_BYTES, UNPACKERS, file_bytes, open_input
 
 BATCH_ROWS = 1000
 
 
-def read_parquet(corpus: PathCorpus, languages: tuple[str, str]) -> Reading:
+def read_parquet(corpus: PathCorpus, languages: tuple[str, str]) -> RowStream:
     tables = _parquet_tables(corpus.path)
     names = flat(next(tables)).column_names
     columns = choose_fields(names, corpus.columns, languages, str(corpus.path))
-    return Reading(columns, arrow_rows(tables, columns, str(corpus.path)))
+    return RowStream(columns, arrow_rows(tables, columns, str(corpus.path)))
 
 
 def flat(table: Any) -> Any:
@@ -87,10 +87,10 @@ def split_of(corpus: HubCorpus, split: str) -> str:
     return corpus.split or _HUB_SPLITS[split]
 
 
-def read_dataset(corpus: HubCorpus, split: str, languages: tuple[str, str], name: str) -> Reading:
+def read_dataset(corpus: HubCorpus, split: str, languages: tuple[str, str], name: str) -> RowStream:
     tables = _tables(corpus, split)
     columns = choose_fields(flat(next(tables)).column_names, corpus.columns, languages, name)
-    return Reading(columns, arrow_rows(tables, columns, name))
+    return RowStream(columns, arrow_rows(tables, columns, name))
 
 
 def dataset_files(corpus: HubCorpus, split: str) -> list[Path]:

@@ -12,7 +12,7 @@ from mtrain.config.corpora import Columns, PathCorpus, format_of
 from mtrain.data.formats import tables
 from mtrain.data.formats.columns import headed
 from mtrain.data.formats.tables import FIRST_RECORDS, Record
-from mtrain.data.rows import Reading, Row, SettingNeeded, listed
+from mtrain.data.rows import Row, RowStream, SettingNeeded, listed
 from mtrain.errors import InputError
 from mtrain.files import MAX_LINE_CHARACTERS, stream_lines
 
@@ -31,7 +31,7 @@ def read_table(
     return read_delimited(PathCorpus(path=path, columns=columns, encoding=encoding), languages).rows
 
 
-def read_delimited(corpus: PathCorpus, languages: tuple[str, str]) -> Reading:
+def read_delimited(corpus: PathCorpus, languages: tuple[str, str]) -> RowStream:
     name, separator = str(corpus.path), corpus.separator
     lines = enumerate(stream_lines(corpus.path, corpus.encoding or "UTF-8"), 1)
     first = _first_lines(lines)

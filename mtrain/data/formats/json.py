@@ -9,7 +9,7 @@ from typing import Any
 from mtrain.config.corpora import PathCorpus
 from mtrain.data.formats.columns import as_text, choose_fields, field_row, headed, is_text
 from mtrain.data.formats.tables import FIRST_RECORDS, Record, check_first_two, read_records
-from mtrain.data.rows import MAX_LISTED, Reading, Row
+from mtrain.data.rows import MAX_LISTED, Row, RowStream
 from mtrain.errors import InputError
 from mtrain.files import MAX_LINE_CHARACTERS, decoded, file_bytes, split_lines
 
@@ -24,7 +24,7 @@ _BLANKS = re.compile(r"[ \t\r\n\ufeff]*")
 Value = tuple[int, Any]  # the line on which it starts, and the value
 
 
-def read_json(corpus: PathCorpus, languages: tuple[str, str]) -> Reading:
+def read_json(corpus: PathCorpus, languages: tuple[str, str]) -> RowStream:
     name = str(corpus.path)
     cursor = _Cursor(decoded(file_bytes(corpus.path), name, corpus.encoding or "UTF-8"), name)
     values = _array_values(cursor) if cursor.opens_array() else _line_values(cursor)
@@ -40,7 +40,7 @@ def read_json(corpus: PathCorpus, languages: tuple[str, str]) -> Reading:
     if not corpus.columns and not headed(keys, languages):
         cells = {key: [as_text(each.get(key)) for each in objects] for key in keys[:MAX_LISTED]}
         check_first_two(cells, name)
-    return Reading(columns, (_row(*each, columns, name) for each in chain(first, values)))
+    return RowStream(columns, (_row(*each, columns, name) for each in chain(first, values)))
 
 
 def _flat(record: dict[str, Any]) -> dict[str, Any]:

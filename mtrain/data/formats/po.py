@@ -11,7 +11,7 @@ import polib
 
 from mtrain.config.corpora import PathCorpus
 from mtrain.data.formats import columns
-from mtrain.data.rows import Reading, Row
+from mtrain.data.rows import Row, RowStream
 from mtrain.errors import InputError
 from mtrain.files import decoded, file_bytes, split_lines
 from mtrain.languages import Fit, fit
@@ -25,7 +25,7 @@ _STRING_LINE = re.compile(
 )
 
 
-def read_catalogue(corpus: PathCorpus, languages: tuple[str, str]) -> Reading:
+def read_catalogue(corpus: PathCorpus, languages: tuple[str, str]) -> RowStream:
     name = str(corpus.path)
     catalogue = load_catalogue(corpus.path, corpus.encoding)
     declared = _languages_of(catalogue)
@@ -35,7 +35,7 @@ def read_catalogue(corpus: PathCorpus, languages: tuple[str, str]) -> Reading:
         order = fitting
     else:
         raise columns.other_languages(name, declared, SIDES, languages)
-    return Reading(order, _rows(catalogue, name, is_turned=order != SIDES))
+    return RowStream(order, _rows(catalogue, name, is_turned=order != SIDES))
 
 
 def load_catalogue(path: Path, encoding: str | None = None) -> polib.POFile:

@@ -15,7 +15,7 @@ from mtrain.data.formats.columns import (
     meaning,
     named,
 )
-from mtrain.data.rows import Reading, Row, SettingNeeded, listed
+from mtrain.data.rows import Row, RowStream, SettingNeeded, listed
 from mtrain.errors import InputError
 
 FIRST_RECORDS = 100  # these decide a table's shape
@@ -52,11 +52,11 @@ def usual_width(records: Sequence[Record]) -> int:
 
 def read_records(
     records: Iterable[Record], name: str, wanted: Columns | None, languages: tuple[str, str]
-) -> Reading:
+) -> RowStream:
     records = without_empty(records)
     first = list(islice(records, FIRST_RECORDS))
     if not first:
-        return Reading((0, 1), iter(()))
+        return RowStream((0, 1), iter(()))
     header = find_header(first, wanted, languages)
     above = list(takewhile(lambda record: record is not header, first)) if header else []
     if header and _has_pairs_above(header, above) and (not wanted or _are_numbers(wanted)):
@@ -96,7 +96,7 @@ def read_records(
         for record in chain(doubtful, body, records)
         if not header or record.cells != header.cells  # joined files repeat their header
     )
-    return Reading(places, rows)
+    return RowStream(places, rows)
 
 
 def _has_pairs_above(header: Record, above: Sequence[Record]) -> bool:

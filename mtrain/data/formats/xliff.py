@@ -15,7 +15,7 @@ from mtrain.data.formats.xml import (
     tag_of,
     text_of,
 )
-from mtrain.data.rows import Reading, Row
+from mtrain.data.rows import Row, RowStream
 
 SIDES = ("source", "target")
 
@@ -23,15 +23,15 @@ SIDES = ("source", "target")
 _UNTRANSLATED_STATES = {"new", "needs-translation", "initial"}
 
 
-def read_xliff(corpus: PathCorpus, languages: tuple[str, str]) -> Reading:
+def read_xliff(corpus: PathCorpus, languages: tuple[str, str]) -> RowStream:
     name = str(corpus.path)
     chosen = corpus.columns and columns.chosen_order(corpus.columns, SIDES, languages, name)
     units = stream_units(corpus, "xliff", ["trans-unit", "unit"])
     first = next(units, None)
     if first is None:
-        return Reading(SIDES, iter(()))
+        return RowStream(SIDES, iter(()))
     order = chosen or _order(_languages_of(first), languages) or SIDES
-    return Reading(order, _rows(chain([first], units), name, chosen, languages))
+    return RowStream(order, _rows(chain([first], units), name, chosen, languages))
 
 
 def _rows(

@@ -8,7 +8,7 @@ from typing import Any
 from lxml import etree
 
 from mtrain.config.corpora import PathCorpus
-from mtrain.data.rows import MAX_LISTED, Reading, Row, SettingNeeded, listed
+from mtrain.data.rows import MAX_LISTED, Row, RowStream, SettingNeeded, listed
 from mtrain.errors import InputError
 from mtrain.files import decoded, file_bytes
 from mtrain.languages import Fit, best_tags, fit, tag_for
@@ -131,10 +131,10 @@ def _parts(element: Element) -> Iterator[str]:
 MAX_VARIANTS = 1000  # in one unit
 
 
-def read_tmx(corpus: PathCorpus, languages: tuple[str, str]) -> Reading:
+def read_tmx(corpus: PathCorpus, languages: tuple[str, str]) -> RowStream:
     """Here `columns` names two language tags, for a file whose tags the config's don't settle."""
     source, target = corpus.columns or languages
-    return Reading((source, target), _rows(corpus, (str(source), str(target))))
+    return RowStream((source, target), _rows(corpus, (str(source), str(target))))
 
 
 def _rows(corpus: PathCorpus, wanted: tuple[str, str]) -> Iterator[Row]:

@@ -34,9 +34,9 @@ def test_a_prefix_may_have_a_tables_ending_and_packed_files(pairs):
     [
         ("a.tsv", None, {}, "Cannot read a.tsv: No such file"),
         ("a.xlsx", "PK", {}, "save a spreadsheet as CSV"),
-        ("a", None, {"columns": [1, 0]}, "`columns` means nothing"),
-        ("a.tmx", "", {"separator": ";"}, "a TMX file, for which `separator` means nothing"),
-        ("a.parquet", "", {"encoding": "gbk"}, "`encoding` means nothing"),
+        ("a", None, {"columns": [1, 0]}, "has no setting `columns`"),
+        ("a.tmx", "", {"separator": ";"}, "a TMX file, which has no setting `separator`"),
+        ("a.parquet", "", {"encoding": "gbk"}, "has no setting `encoding`"),
         ("a.tsv.gz", "a\tb\n", {}, "a.tsv.gz, line 1: cut off, damaged or not a .gz file"),
         ("a.tsv.gz", gzip.compress(b"a\tb\nc\td\n", mtime=0)[:-4], {}, "line 3: cut off"),
         ("a.tmx.xz", lzma.compress(b"<tmx/>")[:-9], {}, "cut off, damaged or not a .xz file"),
