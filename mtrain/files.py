@@ -1,4 +1,7 @@
-"""Reading lines so that line N stays line N, and writing files whole or not at all."""
+"""Reading text files line by line, hashing files, and writing files atomically.
+
+Only LF ends a line, so line N of a source file always belongs to line N of its target file.
+"""
 
 import bz2
 import codecs
@@ -22,8 +25,8 @@ from mtrain.errors import InputError
 
 MAX_LINE_CHARACTERS = 1_000_000
 CHUNK_BYTES = 256 * 1024
-MAX_PACKING_RATIO = 500  # text packs about 4 times smaller, and XML about 20 times
-ANY_RATIO_BYTES = 32_000_000  # up to here, a file may unpack by any ratio
+MAX_COMPRESSION_RATIO = 500  # text compresses about 4 times, and XML about 20 times
+ANY_RATIO_BYTES = 32_000_000  # the ratio is not checked below this unpacked size
 FILE_CLOCK_SECONDS = 2  # the largest step in which a file system counts time (FAT)
 
 UNPACKERS: dict[str, Callable[[Any], BufferedIOBase]] = {
@@ -38,7 +41,38 @@ _corpus_hashes: dict[tuple[object, ...], str] = {}  # by the file's path and sta
 
 
 class NotText(InputError):
-    """The bytes of a file are no text in the encoding that it was read in."""
+    """A file is not valid text in the encoding that was used to read it."""
+
+
+def read_lines(path: Path, encoding: str = "UTF-8") -> list[str]:
+    return list(stream_lines(path, encoding))
+
+
+def stream_lines(path: Path, encoding: str = "UTF-8") -> Iterator[str]:
+    texts = decoded(file_bytes(path), str(path), encoding)
+    return chain.from_iterable(split_lines(texts, str(path)))
+
+
+def read_aligned(paths: Sequence[Path], encoding: str = "UTF-8") -> list[list[str]]:
+    """The lines of line-aligned files, as one list for each file."""
+    distinct = list(dict.fromkeys(paths))  # a pipe that is named twice can be read only once
+    rows = list(stream_aligned(distinct, encoding))
+    return [[row[index] for row in rows] for index in map(distinct.index, paths)]
+
+
+def stream_aligned(paths: Sequence[Path], encoding: str = "UTF-8") -> Iterator[tuple[str, ...]]:
+    """Yield line N of all the files together. Extra blank lines at the end are ignored."""
+    together = zip_longest(*(stream_lines(path, encoding) for path in paths))
+    blank = 0  # lines that are blank in all files; they are yielded only if text follows
+    for number, lines in enumerate(together, 1):
+        if None in lines:
+            _check_only_blanks_remain(paths, chain([lines], together), number)
+        elif any(map(str.strip, lines)):
+            yield from repeat(("",) * len(paths), blank)
+            yield lines
+            blank = 0
+        else:
+            blank += 1
 
 
 def open_input(path: Path) -> BufferedIOBase:
@@ -46,44 +80,20 @@ def open_input(path: Path) -> BufferedIOBase:
         return path.open("rb")
     except OSError as error:
         raise InputError(
-            f"Cannot read {path}: {error.strerror}. Check the path; a relative one starts at "
+            f"Cannot read {path}: {error.strerror}. Check the path; a relative path starts at "
             f"{Path.cwd()}."
         ) from None
 
 
 def file_bytes(path: Path) -> Iterator[bytes]:
-    """The content of a file in bounded chunks, unpacked if its ending says that it is packed."""
+    """The content of a file in small chunks. A .gz, .bz2 or .xz file is unpacked."""
     with open_input(path) as stream:
-        is_packed = path.suffix.lower() in UNPACKERS
-        yield from _unpacked(stream, path) if is_packed else _stream_bytes(stream)
-
-
-def _stream_bytes(stream: BufferedIOBase) -> Iterator[bytes]:
-    while chunk := stream.read1(CHUNK_BYTES):
-        yield chunk
-
-
-def _unpacked(packed: BufferedIOBase, path: Path) -> Iterator[bytes]:
-    size, line = 0, 1
-    try:
-        with UNPACKERS[path.suffix.lower()](packed) as stream:
-            for chunk in _stream_bytes(stream):
-                size, line = size + len(chunk), line + chunk.count(b"\n")
-                if size > ANY_RATIO_BYTES and size > MAX_PACKING_RATIO * packed.tell():
-                    raise InputError(
-                        f"{path} unpacks to over {MAX_PACKING_RATIO} times its size, which real "
-                        "text doesn't. If you trust it, unpack it yourself."
-                    )
-                yield chunk
-    except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
-        raise InputError(
-            f"{path}, line {line}: cut off, damaged or not a {path.suffix} file ({error}). Fetch "
-            "it again, or correct its ending."
-        ) from None
+        is_compressed = path.suffix.lower() in UNPACKERS
+        yield from _unpacked(stream, path) if is_compressed else _stream_bytes(stream)
 
 
 def decoded(chunks: Iterable[bytes], name: str, encoding: str = "UTF-8") -> Iterator[str]:
-    """Chunks of bytes as chunks of text, none of them empty."""
+    """Decode chunks of bytes into chunks of text. It never yields an empty chunk."""
     decoder = codecs.getincrementaldecoder(encoding)()
     line = 1
     for chunk in chain(chunks, [b""]):
@@ -92,28 +102,28 @@ def decoded(chunks: Iterable[bytes], name: str, encoding: str = "UTF-8") -> Iter
         except UnicodeError as error:
             good = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
             line += good.decode(encoding, "replace").count("\n")
-            raise _not_text(name, line, encoding) from None
+            raise _not_text_error(name, line, encoding) from None
         if "\0" in text:
-            raise _not_text(name, line + text.count("\n", 0, text.index("\0")), encoding)
+            raise _not_text_error(name, line + text.count("\n", 0, text.index("\0")), encoding)
         line += text.count("\n")
         if text:
             yield text
 
 
 def line_chunks(stream: BufferedIOBase, name: str, encoding: str = "UTF-8") -> Iterator[list[str]]:
-    """Yield the lines of a stream in bounded chunks, as soon as they arrive."""
+    """Yield the lines of a stream in small chunks, as soon as they arrive."""
     return split_lines(decoded(_stream_bytes(stream), name, encoding), name)
 
 
 def split_lines(texts: Iterable[str], name: str) -> Iterator[list[str]]:
-    """Only LF ends a line. A CR before it and a BOM at its start are dropped."""
+    """Split chunks of text at LF. Remove a CR at the end of a line, and a BOM at its start."""
     done, unfinished = 0, ""
     for more in chain(texts, [""]):
         text, at_end = unfinished + more, not more
         *lines, unfinished = text.split("\n")
         first = lines[0] if lines else unfinished  # no other line can be longer than a chunk
         too_long = len(first) > MAX_LINE_CHARACTERS
-        if not done:  # a single CR inside a line that ends in LF is a stray one
+        if not done:  # one CR inside a line that ends in LF is not a line ending
             has_cr_endings = first.strip().count("\r") >= (2 if lines else 1)
         is_only_line = done + len(lines) + bool(unfinished) == 1
         if has_cr_endings and is_only_line and (at_end or too_long):
@@ -133,68 +143,15 @@ def split_lines(texts: Iterable[str], name: str) -> Iterator[list[str]]:
             yield [line.lstrip("\ufeff").rstrip("\r") for line in lines]
 
 
-def _not_text(name: str, number: int, encoding: str) -> NotText:
-    return NotText(
-        f"{name}, line {number}: not {encoding} text. Save the file as plain, uncompressed "
-        f"{encoding}, for example with `iconv -f ITS_ENCODING -t {encoding}`."
-    )
-
-
-def stream_lines(path: Path, encoding: str = "UTF-8") -> Iterator[str]:
-    texts = decoded(file_bytes(path), str(path), encoding)
-    return chain.from_iterable(split_lines(texts, str(path)))
-
-
-def read_lines(path: Path, encoding: str = "UTF-8") -> list[str]:
-    return list(stream_lines(path, encoding))
-
-
-def stream_aligned(paths: Sequence[Path], encoding: str = "UTF-8") -> Iterator[tuple[str, ...]]:
-    """Line N of each file, for every N. Surplus blank lines at an end are no mismatch."""
-    together = zip_longest(*(stream_lines(path, encoding) for path in paths))
-    blank = 0  # lines that are blank in all files, held back until text follows them
-    for number, lines in enumerate(together, 1):
-        if None in lines:
-            _check_only_blanks_remain(paths, chain([lines], together), number)
-        elif any(map(str.strip, lines)):
-            yield from repeat(("",) * len(paths), blank)
-            yield lines
-            blank = 0
-        else:
-            blank += 1
-
-
-def _check_only_blanks_remain(
-    paths: Sequence[Path], rest: Iterable[tuple[str | None, ...]], first_number: int
-) -> None:
-    counts = dict.fromkeys(paths, first_number - 1)
-    longest, filled = paths[0], 0
-    for number, lines in enumerate(rest, first_number):
-        for path, line in zip(paths, lines, strict=True):
-            if line is not None:
-                counts[path] = number
-                if line.strip() and number > filled:
-                    longest, filled = path, number
-    for path, count in counts.items():
-        if count < filled:
-            raise misaligned(f"{longest} has {filled} lines", str(path), count)
-
-
 def misaligned(longer: str, shorter: str, count: int) -> InputError:
     return InputError(
         f"{longer} but {shorter} has {count}. Line N of one must belong to line N of the other: "
-        "find the missing or surplus line."
+        "find the missing or extra line."
     )
 
 
-def read_aligned(paths: Sequence[Path], encoding: str = "UTF-8") -> list[list[str]]:
-    """The lines of files that belong together, as a list for each file."""
-    distinct = list(dict.fromkeys(paths))  # a pipe that is named twice can be read only once
-    rows = list(stream_aligned(distinct, encoding))
-    return [[row[place] for row in rows] for place in map(distinct.index, paths)]
-
-
 def file_hash(path: Path) -> str:
+    """The SHA-256 of the file's bytes. A compressed file is not unpacked."""
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
@@ -215,14 +172,14 @@ def is_same_file(path: Path, other: Path | IO[Any]) -> bool:
     try:
         status = other.stat() if isinstance(other, Path) else os.fstat(other.fileno())
         return os.path.samestat(path.stat(), status)
-    except OSError:  # one of them is no file
+    except OSError:  # one of them is not a file
         return False
 
 
 @contextmanager
 def atomic_writer(path: Path) -> Iterator[IO[bytes]]:
-    """Write under a temporary name that becomes `path` only once all of it is on the disk."""
-    if is_same_file(path, sys.stdout):  # as /dev/stdout is; other output may go there too
+    """Write to a temporary file, and rename it to `path` when all of it is on the disk."""
+    if is_same_file(path, sys.stdout):  # such as /dev/stdout, where other output may go too
         sys.stdout.flush()
         yield sys.stdout.buffer
         return
@@ -230,7 +187,7 @@ def atomic_writer(path: Path) -> Iterator[IO[bytes]]:
         with _open_output(path, shown_as=path) as stream:
             yield stream
         return
-    target = path.resolve()  # through a symbolic link, not over it
+    target = path.resolve()  # follow a symbolic link, and do not replace it
     temporary = target.with_name(f".{target.name}.{os.getpid()}.tmp")
     stream = _open_output(temporary, shown_as=path)
     try:
@@ -243,16 +200,6 @@ def atomic_writer(path: Path) -> Iterator[IO[bytes]]:
         temporary.replace(target)
     finally:
         temporary.unlink(missing_ok=True)
-
-
-def _open_output(path: Path, shown_as: Path) -> IO[bytes]:
-    try:
-        return path.open("wb")
-    except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
-        raise InputError(
-            f"Cannot write {shown_as}: {error.strerror}. Name a file in a folder that exists and "
-            "that you may write to."
-        ) from None
 
 
 def write_bytes(path: Path, content: bytes) -> None:
@@ -269,5 +216,63 @@ def write_json(path: Path, value: Any) -> None:
 
 
 def check_destination(output: Path, read: Iterable[Path | TextIO | None]) -> None:
+    """Refuse an output file that would overwrite one of the files that are read."""
     if output.is_file() and any(is_same_file(output, each) for each in read if each):
         raise InputError(f"--output {output} is the input or part of the model. Name another file.")
+
+
+def _stream_bytes(stream: BufferedIOBase) -> Iterator[bytes]:
+    while chunk := stream.read1(CHUNK_BYTES):
+        yield chunk
+
+
+def _unpacked(packed: BufferedIOBase, path: Path) -> Iterator[bytes]:
+    size, line = 0, 1
+    try:
+        with UNPACKERS[path.suffix.lower()](packed) as stream:
+            for chunk in _stream_bytes(stream):
+                size, line = size + len(chunk), line + chunk.count(b"\n")
+                if size > ANY_RATIO_BYTES and size > MAX_COMPRESSION_RATIO * packed.tell():
+                    raise InputError(
+                        f"{path} unpacks to over {MAX_COMPRESSION_RATIO} times its size. Real "
+                        "text does not. If you trust it, unpack it yourself."
+                    )
+                yield chunk
+    except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
+        raise InputError(
+            f"{path}, line {line}: cut off, damaged or not a {path.suffix} file ({error}). "
+            "Download it again, or correct its extension."
+        ) from None
+
+
+def _not_text_error(name: str, number: int, encoding: str) -> NotText:
+    return NotText(
+        f"{name}, line {number}: not {encoding} text. Save the file as plain, uncompressed "
+        f"{encoding}, for example with `iconv -f ITS_ENCODING -t {encoding}`."
+    )
+
+
+def _check_only_blanks_remain(
+    paths: Sequence[Path], rest: Iterable[tuple[str | None, ...]], first_number: int
+) -> None:
+    counts = dict.fromkeys(paths, first_number - 1)
+    longest, filled = paths[0], 0
+    for number, lines in enumerate(rest, first_number):
+        for path, line in zip(paths, lines, strict=True):
+            if line is not None:
+                counts[path] = number
+                if line.strip() and number > filled:
+                    longest, filled = path, number
+    for path, count in counts.items():
+        if count < filled:
+            raise misaligned(f"{longest} has {filled} lines", str(path), count)
+
+
+def _open_output(path: Path, shown_as: Path) -> IO[bytes]:
+    try:
+        return path.open("wb")
+    except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
+        raise InputError(
+            f"Cannot write {shown_as}: {error.strerror}. Name a file in a folder that exists and "
+            "that you may write to."
+        ) from None

@@ -1,11 +1,11 @@
-"""How the time and the memory that a run needs to start grow with its corpus.
+"""Measures the time and the memory that a run needs to start, for corpora of two sizes.
 
     python scripts/bench_preparing.py --data DATA
 
-DATA/multi30k holds train.en and train.de, whose pairs are repeated with a running number, so that
-all differ. For each size, a run prepares the corpus and takes some steps; then another starts on
-the prepared corpus. Memory is the peak resident set, which counts mapped pages: once up to the end
-of preparing, and once for the whole run. It needs Linux.
+DATA/multi30k holds train.en and train.de. Their pairs are repeated, and each gets a number so that
+no two are equal. For each size, one run prepares the corpus and trains for a few steps. Then a
+second run starts from the cache. Memory is the peak resident set size, which includes mapped pages.
+It is measured at the end of preparing and at the end of the run. The script needs Linux.
 """
 
 import argparse
@@ -30,12 +30,12 @@ def print_peak(moment):
     peak = next(line for line in open("/proc/self/status") if line.startswith("VmHWM"))
     print(moment, peak.split()[1], file=sys.stderr, flush=True)
 
-def prepare_and_tell(*arguments, prepare=training.prepare_data, **options):
+def prepare_and_print(*arguments, prepare=training.prepare_data, **options):
     data = prepare(*arguments, **options)
     print_peak("prepared")
     return data
 
-training.prepare_data = prepare_and_tell
+training.prepare_data = prepare_and_print
 training.train(sys.argv[1], overwrite=True)
 print_peak("trained")
 """

@@ -1,9 +1,9 @@
-"""Reading a large TMX file: CPU time and peak memory at several sizes.
+"""Measures the CPU time and the peak memory for reading TMX files of several sizes.
 
     python scripts/bench_tmx.py [--units 250000 500000 1000000] [--packed]
 
-The files are generated: three languages, a property and, in every fourth unit, inline codes. Each
-is read by a process of its own, so that the peak is that of reading alone.
+The files are generated. Each unit has three languages and a property, and every fourth unit has
+inline codes. A new process reads each file, so the peak memory is only that of reading.
 """
 
 import argparse

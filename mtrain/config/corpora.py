@@ -1,4 +1,4 @@
-"""The ways in which a config can name a corpus."""
+"""The forms in which a config can name a corpus: a path, two files, a dataset or the demo."""
 
 import os
 import re
@@ -29,7 +29,7 @@ FORMATS = {
 }
 
 
-def _text_encoding(name: str) -> str:
+def _check_encoding(name: str) -> str:
     try:
         "a".encode(name)
     except (LookupError, UnicodeError):
@@ -37,13 +37,13 @@ def _text_encoding(name: str) -> str:
     return name
 
 
-def _separator(text: str) -> str:
+def _check_separator(text: str) -> str:
     if len(text) != 1 or text in '"\r\n\0':
         raise ValueError(f'give one character, such as ";" or "\\t", not {text!r}')
     return text
 
 
-Encoding = Annotated[str, AfterValidator(_text_encoding)]
+Encoding = Annotated[str, AfterValidator(_check_encoding)]
 Columns = tuple[str | int, str | int]
 Weight = Annotated[Positive, Field(le=1000)]
 
@@ -53,12 +53,14 @@ class PathCorpus(Section):
 
     path: Location
     columns: Columns | None = None
-    separator: Annotated[str, AfterValidator(_separator)] | None = None
+    separator: Annotated[str, AfterValidator(_check_separator)] | None = None
     encoding: Encoding | None = None  # UTF-8, or what an XML or PO file declares
     weight: Weight = 1.0
 
 
 class FilePair(Section):
+    """Two line-aligned files."""
+
     source: Location
     target: Location
     encoding: Encoding = "UTF-8"
@@ -66,6 +68,8 @@ class FilePair(Section):
 
 
 class HubCorpus(Section):
+    """A Hugging Face dataset, on the hub or in a local folder."""
+
     dataset: Annotated[str, Field(min_length=1)]
     name: str | None = None
     split: str | None = None
@@ -85,30 +89,30 @@ def weight_of(corpus: "Corpus") -> float:
 
 
 def format_of(path: Path) -> str | None:
-    """The format that a file's ending stands for, whether or not the file is packed."""
+    """The format of a file, from its extension: "TMX" for `a.tmx` and for `a.tmx.gz`."""
     unpacked = Path(path.stem) if path.suffix.lower() in UNPACKERS else path
     return FORMATS.get(unpacked.suffix.lower())
 
 
 def text_files(corpus: object, languages: tuple[str, str]) -> list[Path]:
-    """The one file, or the two line-aligned files, that a corpus stands for. A dataset has none."""
+    """The files of a corpus: one file, two line-aligned files, or none for a dataset."""
     if isinstance(corpus, FilePair):
         return [corpus.source, corpus.target]
     path = corpus.path if isinstance(corpus, PathCorpus) else corpus
     if not isinstance(path, Path):
         return []
-    sides = [_plain_or_packed(f"{path}.{language}") for language in languages]
+    sides = [_plain_or_compressed(f"{path}.{language}") for language in languages]
     found = sum(map(os.path.lexists, sides))
     is_prefix = not format_of(path) or found == 2 or (found == 1 and not os.path.lexists(path))
     return sides if is_prefix else [path]
 
 
-def _plain_or_packed(name: str) -> Path:
+def _plain_or_compressed(name: str) -> Path:
     return Path(next(filter(os.path.lexists, (name + each for each in ["", *UNPACKERS])), name))
 
 
 def _form(value: object) -> str | None:
-    """Which form a corpus is written in."""
+    """The tag that tells pydantic in which form a corpus is written."""
     if isinstance(value, Section):
         value = dict(value)
     if not isinstance(value, dict):
@@ -123,7 +127,7 @@ def _count_or_corpora(value: object) -> str:
     return "<count>" if is_count or isinstance(value, int | float) else "<corpora>"
 
 
-def _no_share_or_switch(value: object) -> object:
+def _refuse_fraction_or_boolean(value: object) -> object:
     if re.fullmatch(r"\d*\.\d+|[\d.]+ ?%|true|false|yes|no|none", str(value).lower()):
         raise ValueError(f"give a corpus, a whole number of pairs or null, not {value}")
     return value
@@ -152,5 +156,5 @@ Corpora = Annotated[
 HeldOutOrCorpora = Annotated[
     Annotated[Count, Tag("<count>")] | Annotated[Corpora, Tag("<corpora>")],
     Discriminator(_count_or_corpora),
-    BeforeValidator(_no_share_or_switch),
+    BeforeValidator(_refuse_fraction_or_boolean),
 ]

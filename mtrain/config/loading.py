@@ -1,4 +1,7 @@
-"""From a YAML file, the files it extends and overrides to one checked config."""
+"""Loads a config: reads the YAML file and the files it extends, applies overrides, and validates.
+
+It also finds the recipes, which are the example configs that `mtrain init` prints.
+"""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -13,22 +16,32 @@ from mtrain.config.values import Section
 from mtrain.errors import InputError
 from mtrain.files import read_lines
 
+MAX_CONFIG_BYTES = 1_000_000
+MAX_EXTENDS = 20
 MAX_DEPTH = 20
 MAX_VALUES = 100_000  # counted after aliases are expanded
 
-KeyPath = tuple[str, ...]
+# These sections are merged key by key. Any other value, such as a corpus, is replaced completely.
+SECTIONS = {("data",), ("data", "clean"), ("tokenizer",), ("model",), ("train",), ("decode",)}
+
+# The recipes are inside the package in a wheel, and next to it in a git clone.
+_PACKAGE = Path(__file__).parents[1]
+_RECIPES = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
+
+KeyPath = tuple[str, ...]  # ("train", "max_steps") for train.max_steps
+SectionType = TypeVar("SectionType", bound=Section)
 
 
 @dataclass
-class Document:
-    """The value of a YAML text, and the line on which each of its keys stands."""
+class YamlDocument:
+    """The value of a YAML text, and the line number of each key."""
 
     name: str
     value: Any = None
     lines: dict[KeyPath, int] = field(default_factory=dict)
 
     @classmethod
-    def parse(cls, text: str, name: str) -> "Document":
+    def parse(cls, text: str, name: str) -> "YamlDocument":
         document = cls(name)
         try:
             root = yaml.compose(text, Loader=yaml.SafeLoader)
@@ -37,19 +50,19 @@ class Document:
             problem = ", ".join(part for part in (error.context, error.problem) if part)
             raise InputError(
                 f"{name}, line {line}: not valid YAML ({problem}). Indent with spaces, and put "
-                "single quotes around a value that holds `: ` or starts with a sign."
+                "single quotes around a value that holds `: ` or starts with a symbol."
             ) from None
         except yaml.reader.ReaderError as error:
             line = text.count("\n", 0, error.position) + 1
             raise InputError(f"{name}, line {line}: remove the control character.") from None
         except RecursionError:
-            raise document._too_large() from None
+            raise document._too_large_error() from None
         document.value = document._convert(root, ()) if root else None
         return document
 
     def _convert(self, node: yaml.Node, path: KeyPath) -> Any:
         if len(path) > MAX_DEPTH or len(self.lines) > MAX_VALUES:
-            raise self._too_large()
+            raise self._too_large_error()
         if isinstance(node, yaml.ScalarNode):
             return None if node.tag.endswith(":null") else node.value
         if isinstance(node, yaml.SequenceNode):
@@ -67,32 +80,23 @@ class Document:
         self.lines[(*path, key)] = line
         return self._convert(item, (*path, key))
 
-    def _too_large(self) -> InputError:
+    def _too_large_error(self) -> InputError:
         return InputError(
             f"{self.name}: more than {MAX_DEPTH} levels of nesting or {MAX_VALUES:,} values. "
             "Check that it is a config."
         )
 
 
-MAX_CONFIG_BYTES = 1_000_000
-MAX_EXTENDS = 20
-
-# These merge key by key. Anything else, such as a corpus, is replaced whole.
-SECTIONS = {("data",), ("data", "clean"), ("tokenizer",), ("model",), ("train",), ("decode",)}
-
-SectionType = TypeVar("SectionType", bound=Section)
-
-
 def load_config(path: Path, overrides: Mapping[str, Any] | None = None) -> Config:
     """Read a config file. `overrides` maps dotted keys, such as `train.max_steps`, to values."""
     documents = _read_chain(path)
-    tree: dict[str, Any] = {"output_dir": Path("runs", path.stem)}
+    tree: dict[str, Any] = {}
     for document in documents:
         tree = _merge(tree, document.value)
     overridden = {tuple(key.split(".")): value for key, value in (overrides or {}).items()}
     for keys, value in overridden.items():
         tree = _override(tree, keys, value)
-    if tree["output_dir"] is None:
+    if tree.get("output_dir") is None:
         tree["output_dir"] = Path("runs", path.stem)
 
     def place_of(keys: KeyPath) -> str:
@@ -114,18 +118,18 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
         key, equals, text = assignment.partition("=")
         if not equals or not key.strip():
             raise InputError(f"--set {assignment}: write KEY=VALUE, as in train.max_minutes=2.")
-        overrides.pop(key.strip(), None)  # a repeated key takes effect at its last place
-        overrides[key.strip()] = Document.parse(text, f"--set {key}").value
+        overrides.pop(key.strip(), None)  # a repeated key is applied at its last position
+        overrides[key.strip()] = YamlDocument.parse(text, f"--set {key}").value
     return overrides
 
 
 def flag(name: str) -> str:
-    """The command-line option for a key."""
+    """The command-line option for a key: `--max-length` for `max_length`."""
     return "--" + name.replace("_", "-")
 
 
 def with_options(section: SectionType, **options: object) -> SectionType:
-    """A checked copy of a section in which the options that are not None take over."""
+    """A validated copy of a section. Each option that is not None replaces the section's value."""
     given = {key: value for key, value in options.items() if value is not None}
     return validate(type(section), dict(section) | given, lambda keys: flag(keys[0]))
 
@@ -134,33 +138,10 @@ def dump_config(config: Config) -> str:
     return yaml.safe_dump(config.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
 
 
-def _read_chain(path: Path) -> list[Document]:
-    """The file and all that it extends, the most distant first."""
-    documents = [read_document(path)]
-    while (parent := documents[0].value.pop("extends", None)) is not None:
-        place = f"{path}, line {documents[0].lines['extends',]}: extends"
-        if not isinstance(parent, str):
-            raise InputError(f"{place}: name one file.")
-        if len(documents) > MAX_EXTENDS:
-            raise InputError(
-                f"{place}: the files extend each other in a circle, or more than {MAX_EXTENDS} "
-                "deep. Remove this line."
-            )
-        path = path.parent / parent
-        if not path.exists():
-            remedy = "The path starts at the folder of the file that names it."
-            if path.stem in recipe_names():
-                remedy = f"`mtrain init {path.stem} > {path}` writes it."
-            raise InputError(f"{place}: there is no {path}. {remedy}")
-        documents.insert(0, read_document(path))
-        documents[0].value.pop("output_dir", None)  # or two configs would share one run
-    return documents
-
-
-def read_document(path: Path) -> Document:
+def read_document(path: Path) -> YamlDocument:
     if path.is_file() and path.stat().st_size > MAX_CONFIG_BYTES:
         raise InputError(f"{path}: over {MAX_CONFIG_BYTES:,} bytes. Check that it is a config.")
-    document = Document.parse("\n".join(read_lines(path)), str(path))
+    document = YamlDocument.parse("\n".join(read_lines(path)), str(path))
     if not isinstance(document.value, dict):
         raise InputError(
             f"{path} has no `key: value` lines. Check that it is the right file; `mtrain init` "
@@ -169,32 +150,10 @@ def read_document(path: Path) -> Document:
     return document
 
 
-def _merge(base: dict[str, Any], changes: dict[str, Any], path: KeyPath = ()) -> dict[str, Any]:
-    merged = dict(base)
-    for key, value in changes.items():
-        if (*path, key) in SECTIONS and (value is None or isinstance(value, dict)):
-            value = _merge(_as_mapping(base.get(key), (*path, key)), value or {}, (*path, key))
-        merged[key] = value
-    return merged
-
-
-def _override(tree: dict[str, Any], keys: KeyPath, value: Any, path: KeyPath = ()) -> Any:
-    key, *deeper = keys
-    if not deeper:
-        return _merge(tree, {key: value}, path)
-    inner = _as_mapping(tree.get(key), (*path, key))
-    return tree | {key: _override(inner, tuple(deeper), value, (*path, key))}
-
-
-def _as_mapping(value: Any, path: KeyPath) -> dict[str, Any]:
-    if path == ("data", "clean"):
-        value = CleanConfig.spelt_out(value)
-    return value if isinstance(value, dict) else {}
-
-
 def validate(
     schema: type[SectionType], tree: dict[str, Any], place_of: Callable[[KeyPath], str]
 ) -> SectionType:
+    """Check values against a schema. For an error, `place_of` says where a key was written."""
     try:
         return schema.model_validate(tree)
     except ValidationError as failure:
@@ -220,8 +179,65 @@ def validate(
     raise InputError(f"{place_of(keys)}: {problem}.")
 
 
+def recipe_names() -> list[str]:
+    return sorted(path.stem for path in _RECIPES.glob("*.yaml"))
+
+
+def recipe_text(name: str) -> str:
+    stem = name.lower().removesuffix(".yaml")
+    if stem not in recipe_names():
+        raise InputError(f"There is no recipe {name}. Choose from {', '.join(recipe_names())}.")
+    return (_RECIPES / f"{stem}.yaml").read_text("utf-8")
+
+
+def _read_chain(path: Path) -> list[YamlDocument]:
+    """The file and all the files that it extends. The file itself comes last."""
+    documents = [read_document(path)]
+    while (parent := documents[0].value.pop("extends", None)) is not None:
+        place = f"{path}, line {documents[0].lines['extends',]}: extends"
+        if not isinstance(parent, str):
+            raise InputError(f"{place}: name one file.")
+        if len(documents) > MAX_EXTENDS:
+            raise InputError(
+                f"{place}: the files extend each other in a circle, or more than {MAX_EXTENDS} "
+                "deep. Remove this line."
+            )
+        path = path.parent / parent
+        if not path.exists():
+            advice = "The path starts at the folder of the file that names it."
+            if path.stem in recipe_names():
+                advice = f"`mtrain init {path.stem} > {path}` writes it."
+            raise InputError(f"{place}: there is no {path}. {advice}")
+        documents.insert(0, read_document(path))
+        documents[0].value.pop("output_dir", None)  # two configs must not share one run folder
+    return documents
+
+
+def _merge(base: dict[str, Any], changes: dict[str, Any], path: KeyPath = ()) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in changes.items():
+        if (*path, key) in SECTIONS and (value is None or isinstance(value, dict)):
+            value = _merge(_as_mapping(base.get(key), (*path, key)), value or {}, (*path, key))
+        merged[key] = value
+    return merged
+
+
+def _override(tree: dict[str, Any], keys: KeyPath, value: Any, path: KeyPath = ()) -> Any:
+    key, *deeper = keys
+    if not deeper:
+        return _merge(tree, {key: value}, path)
+    inner = _as_mapping(tree.get(key), (*path, key))
+    return tree | {key: _override(inner, tuple(deeper), value, (*path, key))}
+
+
+def _as_mapping(value: Any, path: KeyPath) -> dict[str, Any]:
+    if path == ("data", "clean"):
+        value = CleanConfig.expand(value)
+    return value if isinstance(value, dict) else {}
+
+
 def _keys_as_written(location: tuple[str | int, ...], tree: Any) -> KeyPath:
-    """The steps of an error's location that the user wrote; the schema adds some of its own."""
+    """The keys that the user wrote in an error's location, without those that pydantic adds."""
     keys = []
     for step in location:
         if isinstance(tree, list):
@@ -230,19 +246,3 @@ def _keys_as_written(location: tuple[str | int, ...], tree: Any) -> KeyPath:
             keys.append(str(step))
             tree = tree[step]
     return tuple(keys)
-
-
-_PACKAGE = Path(__file__).parents[1]
-# A wheel holds them inside the package, a checkout beside it.
-_FOLDER = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
-
-
-def recipe_names() -> list[str]:
-    return sorted(path.stem for path in _FOLDER.glob("*.yaml"))
-
-
-def recipe_text(name: str) -> str:
-    stem = name.lower().removesuffix(".yaml")
-    if stem not in recipe_names():
-        raise InputError(f"There is no recipe {name}. Choose from {', '.join(recipe_names())}.")
-    return (_FOLDER / f"{stem}.yaml").read_text("utf-8")

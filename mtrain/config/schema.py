@@ -33,8 +33,8 @@ class CleanConfig(Section):
     duplicate: bool = True
 
     @classmethod
-    def spelt_out(cls, value: object) -> object:
-        """A bare true or false sets every rule."""
+    def expand(cls, value: object) -> object:
+        """Expand `clean: true` or `clean: false` into one value for each rule."""
         if isinstance(value, str | bool):
             return dict.fromkeys(cls.model_fields, value)
         return value
@@ -47,7 +47,7 @@ class DataConfig(Section):
     valid: HeldOutOrCorpora | None = None
     test: HeldOutOrCorpora | None = None
     max_length: Length = 256
-    clean: Annotated[CleanConfig, BeforeValidator(CleanConfig.spelt_out)] = CleanConfig()
+    clean: Annotated[CleanConfig, BeforeValidator(CleanConfig.expand)] = CleanConfig()
     cache_dir: Location | None = None
 
     @property
@@ -127,7 +127,7 @@ class ModelConfig(Section):
             raise ValueError(f"dim ({self.dim}) must be a multiple of heads ({self.heads})")
         if self.positions == "rotary" and self.dim // self.heads % 2:
             raise ValueError(
-                f"rotary positions turn pairs of features, so dim / heads "
+                f"rotary positions rotate pairs of features, so dim / heads "
                 f"({self.dim // self.heads}) must be even"
             )
         return self
@@ -187,7 +187,7 @@ class Config(Hardware):
 
     @field_validator("train")
     @classmethod
-    def _passes_differ(cls, train: TrainConfig, info: ValidationInfo) -> TrainConfig:
+    def _consistency_has_dropout(cls, train: TrainConfig, info: ValidationInfo) -> TrainConfig:
         model = info.data.get("model")  # absent if it has an error of its own
         if train.consistency and model and not model.has_dropout:
             raise ValueError(

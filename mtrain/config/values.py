@@ -1,4 +1,4 @@
-"""The kinds of value that a config holds. YAML's scalars arrive here as strings."""
+"""The types of config values. Every YAML scalar arrives here as a string."""
 
 import re
 from contextlib import suppress
@@ -11,7 +11,7 @@ from pydantic_core import PydanticCustomError
 
 
 class Section(BaseModel):
-    """A mapping whose keys are all known."""
+    """A section of the config. An unknown key is an error."""
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, serialize_by_alias=True)
 
@@ -22,19 +22,19 @@ class Section(BaseModel):
         for key in value if isinstance(value, dict) else ():
             if key not in known:
                 nearest = cls._sections_with(key) or get_close_matches(str(key).lower(), known, n=1)
-                remedy = (
+                advice = (
                     f"Did you mean {nearest[0]}?"
                     if nearest
                     else f"The keys here are {', '.join(known)}."
                 )
                 raise PydanticCustomError(
-                    "unknown_key", "unknown key. {remedy}", {"key": key, "remedy": remedy}
+                    "unknown_key", "unknown key. {advice}", {"key": key, "advice": advice}
                 )
         return value
 
     @classmethod
     def _sections_with(cls, key: str) -> list[str]:
-        """Where a key belongs that was written a level too high."""
+        """The subsections that have this key. For `max_steps`, that gives `train.max_steps`."""
         return [
             f"{name}.{key}"
             for name, field in cls.model_fields.items()
@@ -43,7 +43,7 @@ class Section(BaseModel):
 
 
 def _whole_number(value: object) -> object:
-    """Let 1e5 stand for 100000, and don't let True stand for 1."""
+    """Accept 1e5 for 100000. Do not accept True for 1."""
     if isinstance(value, str) and "e" in value.lower():
         with suppress(ValueError):
             return float(value)
@@ -51,14 +51,14 @@ def _whole_number(value: object) -> object:
 
 
 def _language(code: str) -> str:
-    if not re.fullmatch(r"[A-Za-z][\w-]{0,34}", code):  # it becomes the ending of file names
-        raise ValueError(f"{code!r} is no language code; write one like en, de or zh-CN")
+    if not re.fullmatch(r"[A-Za-z][\w-]{0,34}", code):  # it is used as a file extension
+        raise ValueError(f"{code!r} is not a language code; write one like en, de or zh-CN")
     return code
 
 
 def _location(value: object) -> object:
     if isinstance(value, str) and (not value.strip() or "\0" in value):
-        raise ValueError(f"{value!r} is no path; name a file or folder")
+        raise ValueError(f"{value!r} is not a path; name a file or folder")
     if isinstance(value, str | Path):
         with suppress(RuntimeError):  # no such user, so the tilde is part of a name
             return Path(value).expanduser()

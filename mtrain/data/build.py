@@ -21,8 +21,9 @@ import numpy as np
 
 from mtrain.config.corpora import Corpus, weight_of
 from mtrain.config.schema import MAX_SUBWORDS, Config, DataConfig
+from mtrain.data import cleaning
 from mtrain.data.cache import DROPPED, SIDES, STATS, TOKENIZER, CorpusStats, Counts, side_files
-from mtrain.data.cleaning import HELD_SPLITS, KEPT, Filter, Mask, RowStatus, decide_status
+from mtrain.data.cleaning import HELD_SPLITS, KEPT, Filter, FilterResults, Mask, RowStatus
 from mtrain.data.dataset import Indices, Lengths, Sentences, id_type, starts_of
 from mtrain.data.readers import read_rows
 from mtrain.data.rows import Pair, Row
@@ -49,17 +50,15 @@ def write_entry(
     with TemporaryFile(dir=folder) as temporary, (folder / DROPPED).open("wb") as dropped:
         rows, counter = _RowFile(temporary, on_event), _RowCounter(dropped)
         _read_evaluation_sets(data, normalize, counter)
-        row_filter = Filter(data.clean, (pair.source for pair in chain(*counter.held.values())))
-        sizes, first_rows = _read_training_rows(data, normalize, rows, row_filter)
-        results = row_filter.results()
-        del row_filter  # frees the target hashes and the weights
+        results, sizes, first_rows = _read_training_rows(data, normalize, rows, counter.held)
 
         if tokenizer is None:
-            tokenizer = _train_tokenizer(rows, decide_status(results, data).kept, config, on_event)
+            status = cleaning.decide_status(results, data)
+            tokenizer = _train_tokenizer(rows, status.kept, config, on_event)
 
         lengths = _encode(rows, tokenizer, folder, config.threads)
         results.rows_to_drop["too_long"] = _too_long(lengths, results.is_usable, data)
-        status = decide_status(results, data)
+        status = cleaning.decide_status(results, data)
 
         _count(rows, status, chain.from_iterable(map(repeat, weights, sizes)), counter)
 
@@ -150,9 +149,10 @@ def _read_evaluation_sets(data: DataConfig, normalize: bool, counter: _RowCounte
 
 
 def _read_training_rows(
-    data: DataConfig, normalize: bool, rows: _RowFile, row_filter: Filter
-) -> tuple[list[int], list[Row]]:
-    """Fill `rows` and the filter. Return each corpus's number of rows, and its first rows."""
+    data: DataConfig, normalize: bool, rows: _RowFile, held: dict[str, list[Pair]]
+) -> tuple[FilterResults, list[int], list[Row]]:
+    """Fill `rows`. Return the filter results, and the size and the first rows of each corpus."""
+    row_filter = Filter(data.clean, (pair.source for pair in chain(*held.values())))
     sizes, first_rows = [], []
     for corpus in data.train:
         size, first = 0, list[Row]()
@@ -165,7 +165,7 @@ def _read_training_rows(
         first_rows += first
     if not first_rows:
         raise _no_pairs_error("train")
-    return sizes, first_rows
+    return row_filter.results(), sizes, first_rows
 
 
 def _read(corpus: Corpus, split: str, data: DataConfig, normalize: bool) -> Iterator[Row]:

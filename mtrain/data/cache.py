@@ -151,8 +151,9 @@ def remove_unfinished_entries(cache: Path) -> None:
             _clean_up_and_release(lock)
 
 
-def remove_other_entries(cache: Path, keep: Path) -> None:
-    for name in _entry_names(cache, "") - {keep.name}:
+def remove_stale_entries(cache: Path, keep: PreparedData) -> None:
+    """Remove all other entries. Use it only on a cache that no other run uses."""
+    for name in _entry_names(cache, "") - {keep.dropped.parent.name}:
         shutil.rmtree(cache / name, ignore_errors=True)
     remove_unfinished_entries(cache)
 

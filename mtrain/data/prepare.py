@@ -10,6 +10,7 @@ from mtrain.config.schema import Config, DataConfig
 from mtrain.data import cache
 from mtrain.data.build import write_entry
 from mtrain.data.cache import PreparedData as PreparedData
+from mtrain.data.cache import remove_stale_entries as remove_stale_entries
 from mtrain.data.readers import corpus_digest
 from mtrain.errors import InputError
 from mtrain.events import ProgressListener, ticking
@@ -47,11 +48,6 @@ def prepare_data(
     data = cache.open_entry(entry, normalize)
     _warn_about_cleaning(data.findings)
     return data
-
-
-def remove_stale_entries(cache_dir: Path, keep: PreparedData) -> None:
-    """Remove all other prepared corpora. Use it only on a cache that no other run uses."""
-    cache.remove_other_entries(cache_dir, keep.dropped.parent)
 
 
 def _corpus_key(data: DataConfig, normalize: bool) -> str:

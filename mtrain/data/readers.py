@@ -118,8 +118,8 @@ def _resolve(corpus: Corpus, languages: tuple[str, str]) -> _Resolved:
         return corpus
     if os.path.lexists(corpus.path) and not any(map(os.path.exists, paths)):
         raise InputError(
-            f"{corpus.path} stands for the line-aligned files {paths[0]} and {paths[1]}, which "
-            "don't exist. Leave out the language ending, or write {source: FILE, target: FILE}, "
+            f"{corpus.path} means the line-aligned files {paths[0]} and {paths[1]}, which "
+            "don't exist. Leave out the language extension, or write {source: FILE, target: FILE}, "
             "or {dataset: FOLDER} for a Hugging Face dataset. A file with both languages must "
             f"end in one of {' '.join(FORMATS)}: unzip an archive, and save a spreadsheet as CSV."
         )

@@ -149,7 +149,7 @@ def test_a_mistake_is_named_with_its_place(load, more, message):
         ("train.max_minutes", "write KEY=VALUE"),
         ("train.max_minutes=-1", "--set: train.max_minutes: should be greater than 0"),
         ("data.target_lang=EN", "source_lang and target_lang are both en"),
-        ("data.target_lang=../x", "is no language code"),
+        ("data.target_lang=../x", "is not a language code"),
     ],
 )
 def test_a_mistake_in_set(load, assignment, message):

@@ -1,9 +1,15 @@
 from pathlib import Path
 
 import pytest
+from pydantic import TypeAdapter
 
+from mtrain.config.corpora import Corpus
 from mtrain.config.loading import load_config
 from mtrain.data.prepare import prepare_data
+from mtrain.data.readers import read_rows
+from mtrain.errors import InputError
+
+CORPUS = TypeAdapter(Corpus)
 
 
 @pytest.fixture
@@ -27,3 +33,42 @@ def prepare(project):
         return prepare_data(load_config(project, keys), Path("cache"), on_event, tokenizer)
 
     return run
+
+
+@pytest.fixture
+def rows(tmp_path, monkeypatch):
+    """Write a file, if content is given, and read it as a config would name it."""
+    monkeypatch.chdir(tmp_path)
+
+    def read(name, content=None, languages="en de", **settings):
+        if content is not None:
+            Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+        corpus = CORPUS.validate_python({"path": name} | settings if settings else name)
+        return list(read_rows(corpus, "train", tuple(languages.split())))
+
+    return read
+
+
+@pytest.fixture
+def pairs(rows):
+    """The two sides of each row, and after them its problem if it has one."""
+
+    def read(*arguments, **settings):
+        found = rows(*arguments, **settings)
+        return [(*row[:2], row.problem) if row.problem else row[:2] for row in found]
+
+    return read
+
+
+@pytest.fixture
+def refusal(rows):
+    """The message for a file that must be refused."""
+
+    def read(*arguments, **settings):
+        with pytest.raises(InputError) as raised:
+            rows(*arguments, **settings)
+        message = str(raised.value)
+        assert message.startswith("data.train: ") and message.isprintable(), message
+        return message
+
+    return read

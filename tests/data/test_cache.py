@@ -13,9 +13,8 @@ import numpy as np
 import pytest
 
 from mtrain import files
-from mtrain.data import build, dataset
-from mtrain.data.dataset import MappedIds, id_type
-from mtrain.data.prepare import remove_stale_entries
+from mtrain.data import build
+from mtrain.data.cache import remove_stale_entries
 from mtrain.errors import InputError
 
 
@@ -198,12 +197,3 @@ def test_a_file_is_no_cache_folder(prepare):
     Path("cache").write_text("mine")
     with pytest.raises(InputError, match="cache is not a folder that you may write to"):
         prepare()
-
-
-@pytest.mark.parametrize("vocab_size", [2**16, 2**16 + 1])
-def test_the_highest_id_survives_the_disk(tmp_path, monkeypatch, vocab_size):
-    monkeypatch.setattr(dataset, "MAX_RESIDENT_BYTES", 0)  # so that each read releases the pages
-    np.arange(vocab_size).astype(id_type(vocab_size)).tofile(tmp_path / "ids")
-    ids = MappedIds(tmp_path / "ids", vocab_size)
-    for start in range(vocab_size - 3, vocab_size):
-        assert ids[start:vocab_size].tolist() == list(range(start, vocab_size))

@@ -258,7 +258,7 @@ def test_a_list_of_corpora_with_an_encoding(prepare, write_corpus):
         ({"valid": 1500}, "data.valid: holding out 1,500 of 1,500 pairs leaves none"),
         ({"max_length": 1, "clean": True}, "data.max_length: every training pair"),
         ({"train": "nowhere"}, "data.train: Cannot read nowhere.en"),
-        ({"test": "test.en"}, "data.test: test.en stands for .* Leave out the language ending"),
+        ({"test": "test.en"}, "data.test: test.en means .* Leave out the language extension"),
         ({"valid": "blank"}, "data.valid: no pair has text on both sides"),
         ({"train": "blank"}, "data.train: no pair has text on both sides"),
         ({"test": {"source": "test.en", "target": "test.de", "weight": 2}}, "data.test: a weight"),

@@ -1,1 +1,1 @@
-"""One reader for each format in which a single file holds both languages."""
+"""One reader for each file format that holds both languages in one file."""

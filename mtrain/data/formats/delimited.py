@@ -1,4 +1,4 @@
-"""TSV, in which a quote is text, and CSV, in which a quoted cell may span lines."""
+"""Reads TSV and CSV. In TSV a quote is normal text. In CSV a quoted cell can span lines."""
 
 import csv
 import logging
@@ -10,7 +10,7 @@ from pathlib import Path
 
 from mtrain.config.corpora import Columns, PathCorpus, format_of
 from mtrain.data.formats import tables
-from mtrain.data.formats.columns import headed
+from mtrain.data.formats.columns import find_sides
 from mtrain.data.formats.tables import FIRST_RECORDS, Record
 from mtrain.data.rows import Row, RowStream, SettingNeeded, listed
 from mtrain.errors import InputError
@@ -24,36 +24,36 @@ SEPARATORS = ",;\t|"
 Line = tuple[int, str]  # its number and its text
 
 
-def read_table(
-    path: Path, languages: tuple[str, str], columns: Columns | None = None, encoding: str = "UTF-8"
-) -> Iterator[Row]:
-    """The rows of a CSV file, or under any other ending of a TSV file."""
-    return read_delimited(PathCorpus(path=path, columns=columns, encoding=encoding), languages).rows
-
-
 def read_delimited(corpus: PathCorpus, languages: tuple[str, str]) -> RowStream:
     name, separator = str(corpus.path), corpus.separator
     lines = enumerate(stream_lines(corpus.path, corpus.encoding or "UTF-8"), 1)
     first = _first_lines(lines)
     if first and (hint := re.fullmatch(r'"?sep=([^"\r])"?[\s,;]*', first[0][1], re.IGNORECASE)):
-        first, separator = first[1:], separator or hint[1]  # Excel's way to name it
+        first, separator = first[1:], separator or hint[1]  # Excel writes `sep=;`
     is_csv = format_of(corpus.path) == "CSV"
     separator = separator or (_likely_separator(first, corpus, languages) if is_csv else "\t")
     if is_csv or separator != "\t":
         sample = _sample(first, separator)
         records = _quoted_records(chain(first, lines), separator, name)
-        records = _unless_swallowing(records, tables.usual_width(sample), separator, name)
+        records = _check_stray_quotes(records, tables.usual_width(sample), separator, name)
     else:
         sample = list(tables.without_empty(_plain_records(first)))
         _check_header_is_unquoted(sample, name, languages)
-        _warn_of_quoting(sample, name)
+        _warn_about_quotes(sample, name)
         records = _plain_records(chain(first, lines))
     _check_has_columns(sample, separator, corpus, languages)
     return tables.read_records(records, name, corpus.columns, languages)
 
 
+def read_table(
+    path: Path, languages: tuple[str, str], columns: Columns | None = None, encoding: str = "UTF-8"
+) -> Iterator[Row]:
+    """The rows of a table. A `.csv` file is read as CSV, and any other file as TSV."""
+    return read_delimited(PathCorpus(path=path, columns=columns, encoding=encoding), languages).rows
+
+
 def _first_lines(lines: Iterator[Line]) -> list[Line]:
-    """The lines up to the hundredth with text, less those that come before any text."""
+    """The start of the file: skip leading empty lines, and stop after 100 lines with text."""
     first, filled = [], 0
     for line in islice(dropwhile(lambda line: not line[1].strip(), lines), MAX_RECORD_LINES):
         first.append(line)
@@ -73,7 +73,7 @@ def _quoted_records(lines: Iterable[Line], separator: str, name: str) -> Iterato
         for line in lines:
             taken.append(line)
             if len(taken) > MAX_RECORD_LINES:
-                raise _open_quote(name, taken[0][0])
+                raise _open_quote_error(name, taken[0][0])
             yield line[1].replace("\r", " ").rstrip(" ") + "\n"  # csv ends a row at a lone CR
 
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
@@ -85,35 +85,35 @@ def _quoted_records(lines: Iterable[Line], separator: str, name: str) -> Iterato
         except StopIteration:
             return
         except csv.Error:
-            if len(taken) > 1:  # there is no telling where the next row starts
-                raise _open_quote(name, taken[0][0]) from None
+            if len(taken) > 1:  # we cannot know where the next row starts
+                raise _open_quote_error(name, taken[0][0]) from None
             yield Record.of(taken[0][0], taken[0][1].split(separator), is_broken=True)
         taken.clear()
 
 
-def _unless_swallowing(
+def _check_stray_quotes(
     records: Iterable[Record], width: int, separator: str, name: str
 ) -> Iterator[Record]:
-    """Two stray quotes make one valid cell of all the rows between them."""
+    """Look for two stray quotes, which turn all the rows between them into one valid cell."""
     has_warned = False
     for record in records:
         if any("\n" in cell and separator in cell for cell in record.cells):
             if len(record.cells) != width:
-                raise _open_quote(name, record.line)
+                raise _open_quote_error(name, record.line)
             lines = [line.split(separator) for line in separator.join(record.cells).split("\n")]
             if not has_warned and all(len(cells) == width and all(cells) for cells in lines):
                 has_warned = True
                 log.warning(
                     f"{name}, line {record.line}: quotes make one row of {len(lines)} lines that "
-                    'each look like a row. A quote that is text is written "" in a quoted cell.'
+                    'each look like a row. Inside a quoted cell, write a quote as "".'
                 )
         yield record
 
 
-def _open_quote(name: str, line: int) -> InputError:
+def _open_quote_error(name: str, line: int) -> InputError:
     return InputError(
-        f"{name}, line {line}: a quote opens a cell that doesn't end properly, and would swallow "
-        'the rows below. Put the whole cell in quotes, and write a quote inside it as "".'
+        f"{name}, line {line}: a quote opens a cell that doesn't end properly, so it would include "
+        'the rows below. Put the regular cell in quotes, and write a quote inside it as "".'
     )
 
 
@@ -126,20 +126,20 @@ def _sample(lines: list[Line], separator: str) -> list[Record]:
 
 
 def _likely_separator(lines: list[Line], corpus: PathCorpus, languages: tuple[str, str]) -> str:
-    """The separator that gives a header, or else the most rows of one width."""
+    """The separator that gives a header, or else the most rows with the same number of cells."""
 
-    def merit(separator: str) -> tuple[bool, int]:
+    def score(separator: str) -> tuple[bool, int]:
         sample = _sample(lines, separator)
         width = tables.usual_width(sample)
-        whole = sum(len(each.cells) == width > 1 and not each.is_broken for each in sample)
-        return bool(tables.find_header(sample, corpus.columns, languages)), whole
+        regular = sum(len(each.cells) == width > 1 and not each.is_broken for each in sample)
+        return bool(tables.find_header(sample, corpus.columns, languages)), regular
 
-    merits = {separator: merit(separator) for separator in SEPARATORS}
-    best = [separator for separator in merits if merits[separator] == max(merits.values())]
-    has_header, whole = merits[best[0]]
-    if best == [","] and not has_header:  # sentences have commas, so a close second is a doubt
-        best = [separator for separator in merits if merits[separator][1] > 0.75 * whole]
-    if len(best) > 1 and (has_header or whole):
+    scores = {separator: score(separator) for separator in SEPARATORS}
+    best = [separator for separator in scores if scores[separator] == max(scores.values())]
+    has_header, regular = scores[best[0]]
+    if best == [","] and not has_header:  # sentences contain commas, so another one may be right
+        best = [separator for separator in scores if scores[separator][1] > 0.75 * regular]
+    if len(best) > 1 and (has_header or regular):
         raise SettingNeeded(
             f"{corpus.path}: {' and '.join(map(repr, best))} both divide its rows evenly. "
             "Add a header with the two languages, or say which is the separator, as in",
@@ -168,26 +168,26 @@ def _check_has_columns(
 def _check_header_is_unquoted(sample: list[Record], name: str, languages: tuple[str, str]) -> None:
     for line, cells, _ in sample[: tables.MAX_TITLE_ROWS + 1]:
         quoted = [cell[1:-1] for cell in cells if _is_quoted(cell)]
-        if headed(quoted, languages):
+        if find_sides(quoted, languages):
             raise InputError(
                 f"{name}, line {line}: the header is in quotes, but in TSV a quote is text. Give "
-                "the file the ending .csv, under which cells may be quoted."
+                "the file the extension .csv, which allows quoted cells."
             )
 
 
-def _warn_of_quoting(sample: list[Record], name: str) -> None:
-    """Excel and pandas quote the cells of TSV as they do those of CSV."""
+def _warn_about_quotes(sample: list[Record], name: str) -> None:
+    """Excel and pandas put quotes around TSV cells, as they do in CSV."""
     doubled = (each for each in sample if any(_is_quoted(c) and '""' in c for c in each.cells))
     are_all_quoted = all(_is_quoted(cell) for each in sample for cell in each.cells)
-    broken_up = (  # a cell with a line break
+    multiline = (  # a cell with a line break
         one
         for one, other in pairwise(sample)
         if len(one.cells) != len(other.cells) and _is_quoted(f"{one.cells[-1]}\n{other.cells[0]}")
     )
-    if record := next(iter(sample) if are_all_quoted else chain(doubled, broken_up), None):
+    if record := next(iter(sample) if are_all_quoted else chain(doubled, multiline), None):
         log.warning(
             f"{name}, line {record.line}: cells seem to be quoted, but in TSV a quote is text. If "
-            "a spreadsheet added the quotes, give the file the ending .csv."
+            "a spreadsheet added the quotes, give the file the extension .csv."
         )
 
 

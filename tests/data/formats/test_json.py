@@ -1,13 +1,8 @@
-"""JSON and Parquet."""
-
 import json
 
-import pyarrow
-import pyarrow.parquet
 import pytest
 
 from mtrain import files
-from mtrain.data.formats import json as json_records
 
 GOOD = '{"en": "a", "de": "b"}'
 
@@ -58,33 +53,10 @@ def test_broken_json_names_its_line(refusal, text, message):
 
 @pytest.mark.parametrize("chunk_bytes", [1, 33, 10_000])
 def test_only_a_record_is_limited_and_not_the_array(pairs, refusal, monkeypatch, chunk_bytes):
-    monkeypatch.setattr(json_records, "MAX_RECORD_CHARACTERS", 50)
+    monkeypatch.setattr("mtrain.data.formats.json.MAX_RECORD_CHARACTERS", 50)
     monkeypatch.setattr(files, "CHUNK_BYTES", chunk_bytes)
     written = [("x" * (number % 28 + 1), "y") for number in range(100)]
     assert pairs("a.json", json.dumps([{"en": en, "de": de} for en, de in written])) == written
     for length in (30, 3000):
         text = f'[{GOOD},\n{{"en": "{"x" * length}", "de": "y"}}]'
         assert "line 2: a record of more than 50 characters" in refusal("a.json", text)
-
-
-def test_parquet_rows_are_numbered_across_batches(rows):
-    sides = {"de": [None, *map(str, range(2499))], "en": pyarrow.array(["a"] * 2500)}
-    sides["en"] = sides["en"].dictionary_encode()
-    pyarrow.parquet.write_table(pyarrow.table(sides), "a.parquet")
-    found = rows("a.parquet")
-    assert found[0] == ("a", "", "a.parquet", 1, None)
-    assert [(row.line, row.target) for row in found[1:]] == [(n + 2, str(n)) for n in range(2499)]
-
-
-def test_bad_parquet(refusal):
-    pyarrow.parquet.write_table(pyarrow.table({"en": ["a"], "de": [7]}), "a.parquet")
-    assert "a.parquet, row 1: column de holds 7, which is not text" in refusal("a.parquet")
-    assert "it has en, de" in refusal("a.parquet", languages="en fr")
-    assert "cut off, damaged or not Parquet" in refusal("a.parquet", "en,de\na,b\n")
-
-
-def test_one_role_in_its_place_confirms_the_first_two_columns(pairs, refusal):
-    assert pairs("a.jsonl", '{"input_text": "A dog", "answer": "Ein Hund"}') == [
-        ("A dog", "Ein Hund")
-    ]
-    assert "has no columns" in refusal("a.jsonl", '{"answer": "Ein Hund", "input_text": "A dog"}')

@@ -1,6 +1,6 @@
 import pytest
 
-from mtrain.data.formats import po as gettext
+from mtrain.data.formats import po
 
 DOG = 'msgid "dog"\nmsgstr "Hund"\n'
 
@@ -100,5 +100,5 @@ def test_a_broken_entry_names_its_line(refusal, text, line):
 
 
 def test_the_limit_on_a_file(refusal, monkeypatch):
-    monkeypatch.setattr(gettext, "MAX_CATALOGUE_BYTES", 100)
+    monkeypatch.setattr(po, "MAX_CATALOGUE_BYTES", 100)
     assert "a PO file may have 100 bytes" in refusal("a.po", DOG * 10)

@@ -8,7 +8,6 @@ import pyarrow.parquet
 import pytest
 
 from mtrain.config.corpora import BuiltinCorpus, HubCorpus
-from mtrain.data.formats.columns import choose_columns
 from mtrain.data.readers import corpus_digest, read_rows
 from mtrain.errors import InputError, RunError
 
@@ -143,24 +142,17 @@ def test_an_absent_hub_is_a_failed_run_and_an_absent_dataset_is_bad_input(
         read(dataset="owner/name")
 
 
-@pytest.mark.parametrize(
-    ("names", "wanted", "expected"),
-    [
-        (["id", "DE", "EN"], None, ["EN", "DE"]),
-        (["German", "english"], None, ["english", "German"]),
-        (["deu_Latn", "en-US"], None, ["en-US", "deu_Latn"]),
-        (["Target", "Source"], None, ["Source", "Target"]),
-        (["idx", "src", "tgt"], None, ["src", "tgt"]),
-        (["a", "b", "c"], ("2", 0), ["c", "a"]),
-    ],
-)
-def test_columns_are_found(names, wanted, expected):
-    assert choose_columns(names, wanted, ("en", "de"), "table") == expected
+def test_parquet_rows_are_numbered_across_batches(rows):
+    sides = {"de": [None, *map(str, range(2499))], "en": pyarrow.array(["a"] * 2500)}
+    sides["en"] = sides["en"].dictionary_encode()
+    pyarrow.parquet.write_table(pyarrow.table(sides), "a.parquet")
+    found = rows("a.parquet")
+    assert found[0] == ("a", "", "a.parquet", 1, None)
+    assert [(row.line, row.target) for row in found[1:]] == [(n + 2, str(n)) for n in range(2499)]
 
 
-@pytest.mark.parametrize(
-    "names", [["en", "fr"], ["fr", "es"], ["text"], ["id", "a", "b"], ["en", "de-DE", "de-AT"]]
-)
-def test_columns_are_not_guessed_against_their_headings(names):
-    with pytest.raises(InputError, match=f"it has {', '.join(names)}.*columns:"):
-        choose_columns(names, None, ("en", "de"), "table")
+def test_bad_parquet(refusal):
+    pyarrow.parquet.write_table(pyarrow.table({"en": ["a"], "de": [7]}), "a.parquet")
+    assert "a.parquet, row 1: column de holds 7, which is not text" in refusal("a.parquet")
+    assert "it has en, de" in refusal("a.parquet", languages="en fr")
+    assert "cut off, damaged or not Parquet" in refusal("a.parquet", "en,de\na,b\n")

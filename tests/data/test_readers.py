@@ -1,4 +1,4 @@
-"""What holds for all forms: finding the files, unpacking, swapped sides and the digest."""
+"""What all formats share: finding the files, unpacking, swapped sides and the digest."""
 
 import gzip
 import lzma
@@ -129,7 +129,7 @@ def test_bad_settings(project, setting):
 
 
 def test_the_manual_names_every_ending():
-    manual = Path(__file__).parents[3].joinpath("docs/formats.md").read_text("utf-8")
+    manual = Path(__file__).parents[2].joinpath("docs/formats.md").read_text("utf-8")
     assert [ending for ending in FORMATS if f"`{ending}`" not in manual] == []
 
 

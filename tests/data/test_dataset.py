@@ -1,0 +1,14 @@
+import numpy as np
+import pytest
+
+from mtrain.data import dataset
+from mtrain.data.dataset import MappedIds, id_type
+
+
+@pytest.mark.parametrize("vocab_size", [2**16, 2**16 + 1])
+def test_the_highest_id_survives_the_disk(tmp_path, monkeypatch, vocab_size):
+    monkeypatch.setattr(dataset, "MAX_RESIDENT_BYTES", 0)  # so that each read releases the pages
+    np.arange(vocab_size).astype(id_type(vocab_size)).tofile(tmp_path / "ids")
+    ids = MappedIds(tmp_path / "ids", vocab_size)
+    for start in range(vocab_size - 3, vocab_size):
+        assert ids[start:vocab_size].tolist() == list(range(start, vocab_size))
