@@ -1,28 +1,28 @@
-"""Choosing the device, and sharing a CPU's cores among pieces of work."""
+"""Choosing torch's device, and sharing a CPU's cores among pieces of work."""
 
-from collections.abc import Callable, Iterable
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from typing import Self, TypeVar
+from contextlib import contextmanager
+from functools import cache
+from typing import TypeVar
 
 import torch
 
-from mtrain.errors import InputError
-from mtrain.system import allowed_cores
+from mtrain.system import check_device, usable_cores
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 MAX_WORKERS = 4  # more would mostly wait for the interpreter's lock
 
+_starting_a_pool = threading.Lock()
+
 
 def choose_device(name: str) -> torch.device:
-    """The named device, or for `auto` the first present of CUDA, MPS and the CPU."""
-    present = ["cuda"] if torch.cuda.is_available() else []
-    present += [f"cuda:{index}" for index in range(torch.cuda.device_count()) if present]
-    present += ["mps", "cpu"] if torch.backends.mps.is_available() else ["cpu"]
-    if name != "auto" and name not in present:
-        raise InputError(f"device: this machine has no {name}. Use auto, {' or '.join(present)}.")
-    return torch.device(present[0] if name == "auto" else name)
+    gpus = torch.cuda.device_count() if torch.cuda.is_available() else 0
+    return torch.device(check_device(name, "torch", gpus, torch.backends.mps.is_available()))
 
 
 def send(tensor: torch.Tensor, device: torch.device) -> torch.Tensor:
@@ -34,38 +34,62 @@ def send(tensor: torch.Tensor, device: torch.device) -> torch.Tensor:
 
 
 def count_threads(wanted: int | None) -> int:
-    """The cores to use: as many as wanted, but no more than the process may run on."""
-    return min(wanted or torch.get_num_threads(), allowed_cores())
+    """The cores to use. The default is torch's own: every physical core."""
+    return usable_cores(wanted or torch.get_num_threads())
+
+
+@contextmanager
+def torch_threads(count: int) -> Iterator[None]:
+    """Set torch's thread count, for this thread and for those that start meanwhile."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 class Workers:
-    """Threads that each take a whole piece of work, and a share of the cores for it.
+    """Threads that each take a whole piece of work, and an equal share of the cores for it.
 
-    A small model's operations are too brief to divide among cores one by one: two cores do more
+    A small model's operations are too short to divide among cores one by one: two cores do more
     with half a batch each. A GPU gets one worker, the calling thread.
     """
 
     def __init__(self, device: torch.device, threads: int, at_most: int = MAX_WORKERS) -> None:
-        limit = min(at_most, MAX_WORKERS) if device.type == "cpu" else 1
-        self.count = max(count for count in range(1, limit + 1) if threads % count == 0)
-        self._threads_each = threads // self.count
-
-    def __enter__(self) -> Self:
-        self._threads_before = torch.get_num_threads()
-        torch.set_num_threads(self._threads_each)  # threads that start from now on inherit it
-        self._pool = ThreadPoolExecutor(self.count, initializer=torch.get_num_threads)
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._pool.shutdown(cancel_futures=True)
-        torch.set_num_threads(self._threads_before)
+        self.threads, self._on_cpu = threads, device.type == "cpu"
+        limit = min(at_most, MAX_WORKERS, threads) if self._on_cpu else 1
+        # With 5 or 7 cores, leaving one out is better than having a single worker.
+        self.count = _largest_divisor(threads, limit) or _largest_divisor(threads - 1, limit) or 1
+        self.threads_each = threads // self.count
+        if self._on_cpu:
+            self._pool()  # start it now, so that `map` never touches torch's settings
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         """The function's result for each item, in the items' order."""
-        if self.count == 1:
+        if not self._on_cpu or (self.count == 1 and torch.get_num_threads() == self.threads):
             return list(map(function, items))
-        futures = [self._pool.submit(function, item) for item in items]
+        futures = [self._pool().submit(function, item) for item in items]
         try:
             return [future.result() for future in futures]
         finally:  # after a failure, no work may still be going on
             wait([future for future in futures if not future.cancel()])
+
+    def _pool(self) -> ThreadPoolExecutor:
+        with _starting_a_pool:
+            return _start_pool(self.count, self.threads_each, os.getpid())
+
+
+def _largest_divisor(number: int, limit: int) -> int | None:
+    return max((each for each in range(2, limit + 1) if number % each == 0), default=None)
+
+
+@cache
+def _start_pool(count: int, threads_each: int, _process: int) -> ThreadPoolExecutor:
+    """A process shares its pools. A forked one needs new pools, since it inherits no threads."""
+    # A thread keeps the count that is set when it first asks torch for it.
+    pool = ThreadPoolExecutor(count, initializer=torch.get_num_threads)
+    all_started = threading.Barrier(count)
+    with torch_threads(threads_each):
+        wait([pool.submit(all_started.wait) for _ in range(count)])
+    return pool

@@ -1,30 +1,47 @@
-"""The CPU cores that this process may use, and the set-up of glibc's memory allocator."""
+"""The machine, seen without torch: its cores, its devices and its memory allocator."""
 
 import ctypes
 import mmap
 import os
 import platform
 
-
-def allowed_cores() -> int:
-    """Those that this process may run on, which a container or a cluster's job can limit."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
-
+from mtrain.errors import InputError
 
 TRIM_THRESHOLD, MMAP_THRESHOLD, MMAP_MAX, ARENA_MAX = -1, -3, -4, -8  # from malloc.h
 HUGE_HEAP_BYTES = 2**29  # of addresses; a page takes memory only once it is used
 
 
+def allowed_cores() -> int:
+    """The cores that this process may run on. A container or a cluster can limit them."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def usable_cores(wanted: int | None) -> int:
+    return min(wanted or allowed_cores(), allowed_cores())
+
+
+def check_device(name: str, library: str, gpus: int, has_mps: bool = False) -> str:
+    """The named device if the library can use it, or for `auto` the first of CUDA, MPS and CPU."""
+    cuda = ["cuda", *(f"cuda:{index}" for index in range(gpus))] if gpus else []
+    present = [*cuda, *["mps"] * has_mps, "cpu"]
+    if name != "auto" and name not in present:
+        raise InputError(
+            f"device: this machine has no {name} that {library} can use. Use auto, "
+            f"{' or '.join(present)}."
+        )
+    return present[0] if name == "auto" else name
+
+
 def share_one_heap() -> None:
-    """Call this before any thread starts: a heap made for one is handed on to later threads."""
+    """Call this before any thread starts, because later threads reuse an earlier one's heap."""
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).mallopt(ARENA_MAX, 1)
 
 
 def keep_freed_memory() -> None:
-    """Return nothing to the system that the next step will need, and keep it in huge pages.
+    """Keep freed memory, which the next training step needs again, and use huge pages for it.
 
     With pages of 2 MB in place of 4 kB, the processor has far fewer addresses to look up.
     """

@@ -69,7 +69,9 @@ def trained_run(tmp_path_factory):
     config = write_project(tmp_path_factory.mktemp("trained"))
     overrides = {"train.max_steps": 300, "train.validate_every": 100, "train.log_every": 50}
     overrides |= {"model.dropout": 0, "model.norm": "pre"}
-    with mock.patch("mtrain.training.run.give_head_start"):  # the tests expect what it then learns
+    with mock.patch(
+        "mtrain.training.run.initialise_from_corpus"
+    ):  # the tests expect what it then learns
         return mtrain.train(config, overrides=overrides).parent
 
 

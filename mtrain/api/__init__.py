@@ -1,1 +1,1 @@
-"""The commands as functions: they wire the work to its reports."""
+"""The commands as Python functions. They connect the work to its reports."""

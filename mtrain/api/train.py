@@ -59,7 +59,12 @@ def dry_run(config: Path, overrides: Mapping[str, Any]) -> str:
     start = find_start(settings, run, overwrite=True)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         data = _prepare(start, settings.data.cache_dir or Path(scratch))
-        summary = f"{describe_data(start.config, data)}\n\n{_summary(start, data, ProcessGroup())}"
+        from mtrain.training.run import plan_training  # late, so that errors don't wait for torch
+
+        _, model = plan_training(start, data, ProcessGroup())
+        summary = (
+            f"{describe_data(start.config, data)}\n\n{describe_run(start.config, data, model)}"
+        )
     if run.read_record():
         summary += "\nThat folder already holds a run, which is resumed if it fits this config."
         summary += " Only --overwrite replaces it."
@@ -67,8 +72,8 @@ def dry_run(config: Path, overrides: Mapping[str, Any]) -> str:
 
 
 def _train(settings: Config, run: RunFolder, overwrite: bool, held: ExitStack) -> None:
-    """Every process runs this. The leader's lock and displays last as long as `held`."""
-    processes = ProcessGroup.from_environment()
+    """Every rank runs this. Rank 0's lock and displays last as long as `held`."""
+    group = ProcessGroup.from_environment()
 
     def claim(launches: list[str]) -> bool | None:
         """Whether to start afresh, or None if there is nothing to do."""
@@ -88,17 +93,18 @@ def _train(settings: Config, run: RunFolder, overwrite: bool, held: ExitStack) -
         start.check_pairs(data.digests)
         return start, data
 
-    with processes.connected():
-        launches = processes.launches()
-        if (afresh := processes.by_leader(lambda: claim(launches))) is None:
+    with group.connected():
+        launches = group.launches()
+        if (afresh := group.on_rank_zero(lambda: claim(launches))) is None:
             return
-        start, data = processes.leader_first(lambda: prepare(afresh))
-        _check_agreement(start, data, processes)
-        summary = _summary(start, data, processes)
-        processes.by_leader(lambda: say(summary))
+        start, data = group.rank_zero_first(lambda: prepare(afresh))
+        _check_agreement(start, data, group)
 
-        from mtrain.training.run import run_training  # late, so that errors don't wait for torch
+        from mtrain.training.run import plan_training, run_training  # late, as in `dry_run`
 
+        runtime, model = plan_training(start, data, group)
+        summary = describe_run(start.config, data, model)
+        group.on_rank_zero(lambda: say(summary))
         record = RunRecord(
             format_version=FORMAT_VERSION,
             config=start.config,
@@ -114,16 +120,16 @@ def _train(settings: Config, run: RunFolder, overwrite: bool, held: ExitStack) -
             held.callback(reports.close)
 
         def on_event(event: Event) -> None:
-            if processes.is_leader:
+            if group.is_rank_zero:
                 reports.on_event(event)
 
-        outcome = run_training(start, data, processes, open_folder, on_event)
-    if processes.is_leader:
+        outcome = run_training(start, data, runtime, open_folder, on_event)
+    if group.is_rank_zero:
         _finish(run, record, asdict(outcome), reports)
 
 
 def _prepare(start: Start, cache: Path) -> PreparedData:
-    # A missing extra must not wait for the first validation.
+    # Report a missing extra now, not at the first validation.
     Scorer(start.config.data.target_lang)
     if start.config.train.tensorboard:
         require_tensorboard()
@@ -131,14 +137,14 @@ def _prepare(start: Start, cache: Path) -> PreparedData:
         return prepare_data(start.config, cache, display.show, start.tokenizer())
 
 
-def _check_agreement(start: Start, data: PreparedData, processes: ProcessGroup) -> None:
+def _check_agreement(start: Start, data: PreparedData, group: ProcessGroup) -> None:
     config = start.config
     own = {
         "checkpoints": start.state,
         "corpus": (data.digests, data.tokenizer.sha256),
         "config": (config.seed, config.model, config.train),
     }
-    for rank, theirs in enumerate(everyone := processes.gather(own)):
+    for rank, theirs in enumerate(everyone := group.all_gather(own)):
         if differing := [key for key in own if theirs[key] != everyone[0][key]]:
             raise InputError(
                 f"Processes 0 and {rank} differ in their {' and '.join(differing)}. All machines "
@@ -146,19 +152,8 @@ def _check_agreement(start: Start, data: PreparedData, processes: ProcessGroup) 
             )
 
 
-def _summary(start: Start, data: PreparedData, processes: ProcessGroup) -> str:
-    from mtrain.training import hardware  # late, so that errors don't wait for torch
-
-    config, vocab_size = start.config, data.tokenizer.size
-    parameters = hardware.count_parameters(config, vocab_size)
-    if processes.is_leader:
-        hardware.warn_of_waste(config, parameters, processes, is_new=not start.weights)
-    model = hardware.describe_model(config, vocab_size, parameters, processes)
-    return describe_run(config, data, model)
-
-
 def _open_folder(run: RunFolder, record: RunRecord, start: Start, data: PreparedData) -> None:
-    """An earlier run gives way only now, with the input checked and a batch tried."""
+    """Only now, with the input checked and one batch tried, is an earlier run replaced."""
     if start.resumed:
         say(f"Resuming from step {start.state.step:,}.")
         run.checkpoints.remove_after(start.state.step)
@@ -180,7 +175,7 @@ def _finish(run: RunFolder, record: RunRecord, result: dict[str, Any], reports: 
     )
     reports.conclude(ending)
     record.result = result
-    run.write_record(record)  # finished, whatever becomes of the test
+    run.write_record(record)  # the run is finished, even if scoring the test set fails
     if record.config.data.test:
         reports.conclude(_score_test(run, record))
 

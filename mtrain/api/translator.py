@@ -11,7 +11,7 @@ from mtrain.documents.po import Catalogue
 from mtrain.engines.loading import ModelChoice, choose_models
 from mtrain.errors import InputError
 from mtrain.files import PathLike, atomic_writer, check_destination
-from mtrain.translation.options import Options, choose_options
+from mtrain.translation.options import TranslateOptions, choose_options
 from mtrain.translation.pipeline import Pipeline
 from mtrain.translation.results import Alternative, warn_about
 
@@ -102,7 +102,7 @@ class Translator:
             stream.write(catalogue.fill(self._pipeline, chosen, on_event=lambda _: None))
         return len(catalogue)
 
-    def _options(self, given: Keywords, n_best: int | None = None) -> Options:
+    def _options(self, given: Keywords, n_best: int | None = None) -> TranslateOptions:
         if unknown := given.keys() - Keywords.__optional_keys__:
             raise TypeError(f"got an unexpected keyword argument {min(unknown)!r}")
         return choose_options(self._choice, n_best=n_best, **given)

@@ -14,7 +14,7 @@ from mtrain.errors import InputError
 from mtrain.events import StageEvent
 from mtrain.files import line_chunks, misaligned, open_input
 from mtrain.reports.terminal import StageDisplay, say
-from mtrain.translation.options import Options
+from mtrain.translation.options import TranslateOptions
 from mtrain.translation.pipeline import Pipeline
 from mtrain.translation.results import Translation, warn_about
 
@@ -95,7 +95,7 @@ Record = dict[str, Any]
 
 
 def translated(
-    pipeline: Pipeline[Any], lines: Lines, options: Options, with_alternatives: bool
+    pipeline: Pipeline[Any], lines: Lines, options: TranslateOptions, with_alternatives: bool
 ) -> Iterator[list[Record]]:
     first = 1
     for some in in_slices(lines, BATCHES_AT_ONCE * options.batch_size):
@@ -117,7 +117,7 @@ def few_lines(lines: Lines) -> list[str]:
 def plotted(
     pipeline: Pipeline[Any],
     lines: list[str],
-    options: Options,
+    options: TranslateOptions,
     with_alternatives: bool,
     folder: Path,
 ) -> list[Record]:
@@ -128,7 +128,7 @@ def plotted(
 
 
 def scored(
-    pipeline: Pipeline[Any], sources: Lines, targets: Lines, options: Options
+    pipeline: Pipeline[Any], sources: Lines, targets: Lines, options: TranslateOptions
 ) -> Iterator[list[Record]]:
     first = 1
     for pairs in paired(sources, targets, BATCHES_AT_ONCE * options.batch_size):

@@ -33,5 +33,5 @@ def train(
         print(printable(api.dry_run(config, overrides)))
         return
     model = api.train(config, overrides=overrides, overwrite=overwrite)
-    if ProcessGroup.from_environment().is_leader:
+    if ProcessGroup.from_environment().is_rank_zero:
         print(printable(str(model)))

@@ -21,7 +21,7 @@ from mtrain.engines.loading import ModelChoice, choose_models
 from mtrain.errors import InputError
 from mtrain.files import atomic_writer, check_destination, is_same_file
 from mtrain.reports.terminal import StageDisplay, say
-from mtrain.translation.options import Options, choose_options
+from mtrain.translation.options import TranslateOptions, choose_options
 from mtrain.translation.pipeline import Pipeline
 
 CATALOGUE_ENDINGS = (".po", ".pot")
@@ -79,7 +79,7 @@ def translate(
         raise InputError("Give sentences or --input, not both.")
     choice = choose_models(ckpt, engine, int8)
     hardware = with_options(Hardware(), device=device, threads=threads)
-    given = {name: context.params[name] for name in Options.model_fields}
+    given = {name: context.params[name] for name in TranslateOptions.model_fields}
     _check_combination(given, choice, source, score, as_json, plots)
     chosen = choose_options(choice, **given)
     if output and is_same_file(output, sys.stdout):  # as /dev/stdout is; it may be appending
@@ -143,7 +143,7 @@ def _open(output: Path | None, files: ExitStack) -> IO[bytes]:
 
 
 def _fill_catalogue(
-    source: Path, sink: IO[bytes], choice: ModelChoice, hardware: Hardware, chosen: Options
+    source: Path, sink: IO[bytes], choice: ModelChoice, hardware: Hardware, chosen: TranslateOptions
 ) -> None:
     from mtrain.documents.po import Catalogue  # late, for the sake of --help
 

@@ -19,7 +19,7 @@ from mtrain.files import decoded, file_bytes
 from mtrain.languages import Fit, base_language, fit
 from mtrain.storage.cards import ModelCard
 from mtrain.text.placeholders import IN_OTHER_FORMAT, IN_PERCENT_FORMAT, IN_PROSE
-from mtrain.translation.options import Options
+from mtrain.translation.options import TranslateOptions
 from mtrain.translation.pipeline import Pipeline
 from mtrain.translation.results import Translation, warn_about
 
@@ -161,7 +161,7 @@ class Catalogue:
         return len(self._open)
 
     def fill(
-        self, pipeline: Pipeline[Model], options: Options, on_event: ProgressListener
+        self, pipeline: Pipeline[Model], options: TranslateOptions, on_event: ProgressListener
     ) -> bytes:
         translations = self._translate(pipeline, options, on_event)
         for entry, sources in self._open:
@@ -176,7 +176,7 @@ class Catalogue:
         return self._editor.content()
 
     def _translate(
-        self, pipeline: Pipeline[Model], options: Options, on_event: ProgressListener
+        self, pipeline: Pipeline[Model], options: TranslateOptions, on_event: ProgressListener
     ) -> dict[Text, Translation]:
         """Each line of a message is translated alone, so that breaks and tabs stay in place."""
         numbers = {

@@ -25,7 +25,7 @@ from mtrain.storage.cards import (
     is_export,
     read_export_card,
 )
-from mtrain.system import allowed_cores
+from mtrain.system import check_device, usable_cores
 from mtrain.text.tokenizer import SentencePieceTokenizer, Tokenizer
 
 MAX_WORKERS = 8  # batches at once; a small model's operations are too brief to divide among cores
@@ -153,16 +153,10 @@ def _check_files(folder: Path, export: ExportCard) -> None:
 
 
 def _placement(hardware: Hardware) -> dict[str, Any]:
-    gpus = ctranslate2.get_cuda_device_count()
-    present = [*(["cuda"] if gpus else []), *(f"cuda:{index}" for index in range(gpus)), "cpu"]
-    name = present[0] if hardware.device == "auto" else hardware.device
-    if name not in present:
-        raise InputError(
-            f"device: CTranslate2 has no {name} on this machine. Use auto, {' or '.join(present)}."
-        )
+    name = check_device(hardware.device, "CTranslate2", ctranslate2.get_cuda_device_count())
     device, _, index = name.partition(":")
     if device == "cuda":
         return {"device": device, "device_index": int(index or 0)}
-    threads = min(hardware.threads or allowed_cores(), allowed_cores())
+    threads = usable_cores(hardware.threads)
     workers = min(threads, MAX_WORKERS)
     return {"device": device, "inter_threads": workers, "intra_threads": threads // workers}

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from mtrain.config.schema import Hardware
-from mtrain.devices import Workers, choose_device, count_threads
+from mtrain.devices import MAX_WORKERS, Workers, choose_device, count_threads
 from mtrain.engines.engine import IdPair, SearchOptions, batches
 from mtrain.model.attention import Attention, attention_weights
 from mtrain.model.cache import KeyValueCache
@@ -37,8 +37,9 @@ class TorchEngine:
     def __init__(self, models: Sequence[TrainedModel], threads: int) -> None:
         self.model = models[0]
         self._transformers = [each.transformer for each in models]
-        self._threads = threads
-        self._device = self.model.transformer.embedding.device
+        self._device = self.model.transformer.device
+        # By the number of batches: a single batch gets one worker with all the cores.
+        self._workers = [Workers(self._device, threads, n) for n in range(1, MAX_WORKERS + 1)]
         tokenizer = self.model.tokenizer
         self._symbols = Symbols(tokenizer.start, tokenizer.end, tokenizer.banned)
 
@@ -65,8 +66,8 @@ class TorchEngine:
         batch_size: int,
     ) -> list[Result]:
         places = list(batches(sizes, batch_size))
-        with Workers(self._device, self._threads, at_most=max(1, len(places))) as workers:
-            results = workers.map(lambda batch: work([items[place] for place in batch]), places)
+        workers = self._workers[min(len(places), MAX_WORKERS) - 1]
+        results = workers.map(lambda batch: work([items[place] for place in batch]), places)
         found = dict(zip(chain(*places), chain(*results), strict=True))
         return [found[place] for place in range(len(items))]
 
@@ -113,7 +114,7 @@ class CachedDecoder:
 
     def __init__(self, transformer: Transformer, sources: Sequence[list[int]]) -> None:
         self._transformer = transformer
-        self._memory = transformer.encode(pack(sources, transformer.embedding.device))
+        self._memory = transformer.encode(pack(sources, transformer.device))
         self._shape = torch.Size([len(sources), 1])  # sentences, hypotheses of each
         self._cache = KeyValueCache(self._memory)
 
@@ -181,7 +182,7 @@ def attention_maps(
         if isinstance(module, Attention)
     ]
     try:
-        transformer(*(pack([ids], transformer.embedding.device) for ids in (source, read)))
+        transformer(*(pack([ids], transformer.device) for ids in (source, read)))
     finally:
         for hook in hooks:
             hook.remove()

@@ -13,7 +13,7 @@ from mtrain.evaluation.suites import Decoding, Settings
 from mtrain.events import ProgressListener, StageEvent
 from mtrain.storage.cards import find_model, is_export
 from mtrain.storage.runs import RunFolder
-from mtrain.translation.options import Options, choose_options
+from mtrain.translation.options import TranslateOptions, choose_options
 from mtrain.translation.pipeline import Pipeline
 from mtrain.translation.results import warn_about
 
@@ -29,7 +29,7 @@ class Model:
     path: Path = field(compare=False)  # as the user wrote it
     choice: ModelChoice
     hardware: Hardware
-    options: Options
+    options: TranslateOptions
     glossary: Path | None
 
     @classmethod

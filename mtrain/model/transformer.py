@@ -18,7 +18,7 @@ from mtrain.model.positions import rotations, sinusoids
 
 class Transformer(nn.Module):
     def __init__(self, config: ModelConfig, vocab_size: int, seed: int) -> None:
-        """The seed decides the first weights and, for good, the `random` pattern's draws."""
+        """The seed decides the initial weights, and the keys that the `random` pattern picks."""
         super().__init__()
         self.config = config
         self.seed = seed
@@ -34,7 +34,7 @@ class Transformer(nn.Module):
         self.decoder_norm = layer_norm(config.dim) if config.norm == "pre" else nn.Identity()
 
     def initialise(self) -> None:
-        """Draw random weights, some of which `training/head_start.py` then improves on.
+        """Draw random weights, some of which `training/initialization.py` then replaces.
 
         Each sub-layer's last matrix is zero, so that every layer starts by changing nothing.
         """
@@ -47,13 +47,21 @@ class Transformer(nn.Module):
                 if module.bias is not None:
                     nn.init.zeros_(module.bias)
 
+    @property
+    def device(self) -> torch.device:
+        return self.embedding.device
+
+    def output_layer(self) -> Tensor:
+        """The [vocabulary, dim] matrix that turns states into logits. It is the embedding."""
+        return self.embedding
+
     def forward(self, source: Packed, target: Packed) -> Tensor:
         """The decoder's state after each token of `target`, as [target tokens, dim]."""
         return self._decode(target, target.layout, self.encode(source), cache=None)
 
     def logits(self, states: Tensor) -> Tensor:
-        """[tokens, dim] -> [tokens, vocabulary], through the embedding's own matrix."""
-        return states @ self.embedding.T
+        """[tokens, dim] -> [tokens, vocabulary]"""
+        return states @ self.output_layer().T
 
     def encode(self, source: Packed) -> Memory:
         x, rotation = self._embed(source)

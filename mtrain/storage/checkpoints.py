@@ -1,4 +1,4 @@
-"""Checkpoints: folders that appear whole or not at all, and that show when they are damaged."""
+"""Checkpoint folders. Each is written atomically, and has checksums that reveal damage."""
 
 import hashlib
 import json
@@ -8,8 +8,9 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import Annotated
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from mtrain.errors import InputError
 from mtrain.files import file_hash
@@ -18,10 +19,13 @@ from mtrain.storage.cards import MODEL_FILES
 log = logging.getLogger(__name__)
 
 STATE = "state.json"
-LEARNER = "learner.safetensors"
+TRAINER = "learner.safetensors"  # the optimisers' state
 BEST = "best.safetensors"  # only if the best model is from an earlier step
 CHECKSUMS = "checksums.json"
-_FILES = (CHECKSUMS, *MODEL_FILES, STATE, LEARNER, BEST)
+_FILES = (CHECKSUMS, *MODEL_FILES, STATE, TRAINER, BEST)
+
+# The score of train.select_by, and to break ties the negative loss. Higher is better.
+SelectionScore = tuple[float, float]
 
 
 class Window(BaseModel):
@@ -33,16 +37,16 @@ class Window(BaseModel):
     seconds: float = 0
 
 
-class Best(BaseModel):
+class Best(BaseModel, validate_by_name=True, serialize_by_alias=True):
     step: int
-    merit: tuple[float, float]
+    score: Annotated[SelectionScore, Field(alias="merit")]
 
 
-class Patience(BaseModel):
-    """It starts anew with new limits: the rate then rises, and at first the model gets worse."""
+class Patience(BaseModel, serialize_by_alias=True):
+    """Early stopping. New limits reset it: they raise the rate, so the model first gets worse."""
 
     limits: tuple[float | None, ...] = ()
-    best_merit: tuple[float, float] | None = None
+    best_score: Annotated[SelectionScore | None, Field(alias="best_merit")] = None
     validations_since: int = 0
 
 
@@ -72,7 +76,7 @@ class Checkpoints:
         self._unfinished = path / ".unfinished"
 
     def folders(self) -> list[Path]:
-        """Oldest first. A folder that was pruned, but for a user's files, does not count."""
+        """Oldest first. A pruned folder that holds only a user's files does not count."""
         found = [
             folder
             for folder in self.path.glob("step-*/")
@@ -137,7 +141,7 @@ def _find_damage(folder: Path) -> str | None:
         checksums = dict(json.loads((folder / CHECKSUMS).read_bytes()))
     except (FileNotFoundError, ValueError, TypeError):
         return f"{CHECKSUMS} is missing or cut off"
-    for name in (*MODEL_FILES, STATE, LEARNER, BEST):
+    for name in (*MODEL_FILES, STATE, TRAINER, BEST):
         exists = (folder / name).is_file()
         if (file_hash(folder / name) if exists else None) != checksums.get(name):
             return f"{name} {'has changed' if exists else 'is missing'}"
@@ -152,7 +156,7 @@ def _write_synced(path: Path, content: bytes) -> None:
 
 
 def _sync_folder(folder: Path) -> None:
-    """Make the names in a folder outlast a power cut."""
+    """Write the folder's list of files to the disk, so that it survives a power cut."""
     if os.name == "posix":  # Windows cannot open a folder
         descriptor = os.open(folder, os.O_RDONLY)
         try:

@@ -1,8 +1,8 @@
 """Saving and loading a model folder. Nothing in one is code, and nothing is unpickled."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import safetensors.torch
 import torch
@@ -13,8 +13,7 @@ from mtrain.storage.cards import CARD, TOKENIZER, WEIGHTS, ModelCard, damaged, r
 from mtrain.text.tokenizer import SentencePieceTokenizer, Tokenizer
 
 
-@dataclass(frozen=True)
-class TrainedModel:
+class TrainedModel(NamedTuple):
     """All that translating needs."""
 
     card: ModelCard

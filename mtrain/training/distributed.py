@@ -1,4 +1,4 @@
-"""The processes that torchrun starts, and how they agree. A lone process is a group of one."""
+"""The processes that torchrun starts, and stopping them all cleanly on a signal."""
 
 import hashlib
 import logging
@@ -20,18 +20,19 @@ from mtrain.errors import TO_RESUME, MtrainError, RunError
 
 Value = TypeVar("Value")
 
-# For waiting while the leader prepares, validates or saves. A process that dies is noticed at once.
-PATIENCE = timedelta(days=30)
+# Rank 0 may take long to prepare, validate or save. A process that dies is noticed at once.
+WAIT_FOR_RANK_ZERO = timedelta(days=30)
+ECHO_SECONDS = 0.5  # `timeout` and some launchers pass one signal on twice
 
 
 @dataclass(frozen=True)
 class ProcessGroup:
-    """Rank 0 leads: it alone prepares the data, validates, writes and speaks."""
+    """Without torchrun, a group of one. Only rank 0 prepares data, validates, writes and prints."""
 
     rank: int = 0
-    count: int = 1
+    size: int = 1
     local_rank: int = 0  # among those on this machine
-    local_count: int = 1
+    local_size: int = 1
 
     @classmethod
     def from_environment(cls) -> "ProcessGroup":
@@ -41,28 +42,30 @@ class ProcessGroup:
         return cls(*(int(os.environ[name]) for name in names))
 
     @property
-    def is_leader(self) -> bool:
+    def is_rank_zero(self) -> bool:
         return self.rank == 0
 
     @contextmanager
     def connected(self) -> Iterator[None]:
-        if self.count == 1:
+        if self.size == 1:
             yield
             return
-        from torch import distributed  # late: a lone process checks its input without torch
+        from torch import distributed  # late: a single process checks its input without torch
 
         log = logging.getLogger("mtrain")
         level = log.level
-        log.setLevel(level if self.is_leader else logging.ERROR)
+        log.setLevel(level if self.is_rank_zero else logging.ERROR)
         try:
             distributed.init_process_group(
-                "gloo", None, PATIENCE, self.count, self.rank, store=self._fresh_store()
+                "gloo", None, WAIT_FOR_RANK_ZERO, self.size, self.rank, store=self._fresh_store()
             )
             yield
         except RuntimeError as error:
             if not isinstance(error, distributed.DistError) and "gloo" not in str(error).lower():
                 raise
-            cause = re.sub(r"^\[.*?\] ", "", str(error)).split(". ")[0]  # less gloo's source file
+            cause = re.sub(r"^\[.*?\] ", "", str(error)).split(". ")[
+                0
+            ]  # without gloo's source file
             raise RunError(
                 f"Process {self.rank} lost contact with another ({cause}). {TO_RESUME}"
             ) from None
@@ -70,56 +73,57 @@ class ProcessGroup:
             log.setLevel(level)
         distributed.destroy_process_group()
 
-    def gather(self, value: Value) -> list[Value]:
-        """Every process's value, by rank. All of them must call this, and wait for each other."""
-        if self.count == 1:
+    def all_gather(self, value: Value) -> list[Value]:
+        """Every rank's value, in order. All ranks must call this, and they wait for each other."""
+        if self.size == 1:
             return [value]
         from torch import distributed
 
-        values: list[Any] = [None] * self.count
+        values: list[Any] = [None] * self.size
         distributed.all_gather_object(values, value)
         return values
 
-    def leader_first(self, work: Callable[[], Value]) -> Value:
-        """The others do the work once the leader has, and find what it wrote."""
+    def rank_zero_first(self, work: Callable[[], Value]) -> Value:
+        """Rank 0 does the work first. Then the others do it, and find what rank 0 has cached."""
         results = []
-        self.by_leader(lambda: results.append(work()))
-        return results[0] if self.is_leader else work()
+        self.on_rank_zero(lambda: results.append(work()))
+        return results[0] if self.is_rank_zero else work()
 
-    def by_leader(self, work: Callable[[], Value]) -> Value:
-        """Only the leader does the work. All get its result, or its error."""
+    def on_rank_zero(self, work: Callable[[], Value]) -> Value:
+        """Only rank 0 does the work. All ranks get its result, or its error."""
         outcome: Any = None
         try:
-            outcome = work() if self.is_leader else None
+            outcome = work() if self.is_rank_zero else None
         except MtrainError as error:
             outcome = error
-        outcome = self.gather(outcome)[0]
+        outcome = self.all_gather(outcome)[0]
         if isinstance(outcome, MtrainError):
             raise outcome
         return outcome
 
     def launches(self) -> list[str]:
-        """A name for each machine's torchrun, which stays when it restarts its processes."""
+        """An id for each machine's torchrun. It stays the same when torchrun restarts a rank."""
         names = []
         if "TORCHELASTIC_RUN_ID" in os.environ:
             # In LOGS/attempt_N/RANK/error.json, LOGS has a random name.
             logs = Path(os.environ.get("TORCHELASTIC_ERROR_FILE", "")).parts[:-3]
             launch = f"{socket.gethostname()} {os.getppid()} {logs}"
-            names = self.gather(hashlib.sha256(launch.encode()).hexdigest()[:16])
+            names = self.all_gather(hashlib.sha256(launch.encode()).hexdigest()[:16])
         return sorted(set(names))
 
     def _fresh_store(self) -> Any:
         """A part of torchrun's key-value store that no earlier attempt has written to.
 
-        The store outlives a restart, and with it the addresses of dead processes. Machines count
-        restarts differently, so the leader draws a name and answers each process's own draw.
+        After a restart, the store still holds the addresses of dead processes, and machines may
+        count restarts differently. So rank 0 picks a random prefix. Every other rank asks for it
+        under a random key of its own, and so never reads an old answer.
         """
         from torch.distributed import PrefixStore, rendezvous  # type: ignore[attr-defined]
 
         store, _, _ = next(rendezvous("env://"))
         name = uuid.uuid4().hex
-        if self.is_leader:
-            for rank in range(1, self.count):
+        if self.is_rank_zero:
+            for rank in range(1, self.size):
                 while not store.check([f"{name}/joined/{rank}"]):
                     store.set(f"answer/{store.get(f'question/{rank}').decode()}", name)
                     time.sleep(0.01)
@@ -130,12 +134,12 @@ class ProcessGroup:
         return PrefixStore(name, store)
 
 
-ECHO_SECONDS = 0.5  # `timeout` and some launchers pass one signal on twice
-
-
 @contextmanager
 def deferred_signals() -> Iterator[Callable[[], int]]:
-    """Yields a function that tells the first signal, or 0. A second signal acts at once."""
+    """Hold back Ctrl-C and SIGTERM, so that training can finish its step and save.
+
+    Yields a function that returns the first signal, or 0. A second signal acts at once.
+    """
     received, first_at = 0, 0.0
     on_main_thread = threading.current_thread() is threading.main_thread()  # others can't listen
     wanted = [signal.SIGINT, signal.SIGTERM]

@@ -1,76 +1,112 @@
-"""What a run trains on: processes, a device, a precision and worker threads."""
+"""What a run trains on, and whether that machine is fast enough for the model."""
 
 import logging
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import torch
 
-from mtrain.config.schema import Config, Hardware
-from mtrain.devices import Workers, choose_device, count_threads
+from mtrain.config.schema import Hardware, ModelConfig
+from mtrain.devices import Workers, choose_device, count_threads, torch_threads
 from mtrain.errors import InputError
 from mtrain.model.transformer import Transformer
 from mtrain.system import keep_freed_memory
 from mtrain.training.distributed import ProcessGroup
 
-BFLOAT16_FROM_DIM = 128  # on a CPU, a narrower model gains too little to give up digits for
+log = logging.getLogger(__name__)
+
+BFLOAT16_FROM_DIM = 128  # on a CPU, a narrower model gains too little speed from bfloat16
+FLOPS_PER_CORE = 50e9  # about what training reaches with AVX2
+TOO_MANY_HOURS = 2
 
 
 @dataclass(frozen=True)
-class Team:
+class Runtime:
     device: torch.device
     workers: Workers
     precision: torch.dtype = torch.float32  # of the matrix products; weights stay float32
-    processes: ProcessGroup = field(default_factory=ProcessGroup)
+    group: ProcessGroup = field(default_factory=ProcessGroup)
+
+    @property
+    def threads(self) -> int:
+        return self.workers.threads
+
+    def describe(self) -> str:
+        text = f"on {self.device} with {self.threads} CPU thread{'s' * (self.threads > 1)}"
+        if self.group.size > 1:
+            text += f", as one of {self.group.size} processes"
+        if self.precision != torch.float32:
+            text += f", in {str(self.precision).removeprefix('torch.')}"
+        return text
+
+    @contextmanager
+    def set_up(self) -> Iterator[None]:
+        """Prepare this process for training. The calling thread gets one worker's cores."""
+        keep_freed_memory()
+        if self.device.type == "cuda":
+            torch.cuda.set_device(self.device)
+            torch.backends.cuda.enable_cudnn_sdp(False)  # it plans again for each shape of batch
+        with torch_threads(self.workers.threads_each):
+            yield
 
 
-@contextmanager
-def assemble_team(config: Config, processes: ProcessGroup, pairs_an_update: int) -> Iterator[Team]:
-    keep_freed_memory()
-    device = _own_device(config.device, processes)
-    if device.type == "cuda":
-        torch.cuda.set_device(device)
-        torch.backends.cuda.enable_cudnn_sdp(False)  # it plans anew for each shape of batch
-    precision = _precision(config, device, processes)
-    # An update of one long document is better served by one worker with all the cores. Under
-    # torchrun, the processes are the workers.
-    at_most = max(1, pairs_an_update) if processes.count == 1 else 1
-    with Workers(device, count_threads(config.threads), at_most) as workers:
-        yield Team(device, workers, precision, processes)
+def choose_runtime(
+    hardware: Hardware, precision: str, dim: int, pairs_per_update: int, group: ProcessGroup
+) -> Runtime:
+    device = _own_device(hardware.device, group)
+    # An update of one long document needs one worker with all the cores. Under torchrun, the
+    # ranks take the place of workers.
+    at_most = max(1, pairs_per_update) if group.size == 1 else 1
+    workers = Workers(device, count_threads(hardware.threads), at_most)
+    return Runtime(device, workers, _precision(precision, dim, device, group), group)
 
 
-def describe_hardware(config: Hardware, processes: ProcessGroup) -> str:
-    device = _own_device(config.device, processes)
-    text = f"on {device} with {count_threads(config.threads)} CPU threads"
-    return text if processes.count == 1 else f"{text}, as one of {processes.count} processes"
+def count_parameters(config: ModelConfig, vocab_size: int) -> int:
+    with torch.device("meta"):
+        model = Transformer(config, vocab_size, seed=0)
+    return sum(each.numel() for each in model.parameters())
 
 
-def describe_precision(config: Config, processes: ProcessGroup) -> str:
-    """Nothing for float32."""
-    precision = _precision(config, _own_device(config.device, processes), processes)
-    return "" if precision == torch.float32 else f", in {str(precision).removeprefix('torch.')}"
+def warn_if_too_slow(parameters: int, max_minutes: float | None, runtime: Runtime) -> None:
+    """Warn if a new model needs many hours on this CPU, unless `max_minutes` allows for them.
+
+    The estimate assumes that a model becomes useful after one target token per parameter, and that
+    a token costs 6 operations per parameter.
+    """
+    hours = 6 * parameters**2 / (FLOPS_PER_CORE * runtime.threads * runtime.group.size) / 3600
+    if runtime.device.type == "cpu" and hours > max(TOO_MANY_HOURS, (max_minutes or 0) / 60):
+        log.warning(
+            f"A model of {parameters:,} parameters needs roughly {hours:,.0f} hours on this CPU "
+            "to become useful. `mtrain init multi30k` prints a recipe that takes ten minutes: put "
+            "your languages and data into it. Or train on a GPU."
+        )
 
 
-def _own_device(name: str, processes: ProcessGroup) -> torch.device:
-    """As named, but each process on a machine takes a GPU of its own."""
+def cpu_has_bfloat16() -> bool:
+    """True for AMD since Zen 4 and for recent Xeons. Others emulate it, which is very slow."""
+    has_instructions = torch.cpu.get_capabilities().get("avx512_bf16", False)
+    return has_instructions and torch.backends.mkldnn.is_available()
+
+
+def _own_device(name: str, group: ProcessGroup) -> torch.device:
+    """The named device, except that each rank on a machine takes a GPU of its own."""
     device = choose_device(name)
-    if device.type == "mps" and processes.count > 1:
+    if device.type == "mps" and group.size > 1:
         raise InputError("device: processes cannot share MPS. Use cpu, or train without torchrun.")
     if device.type != "cuda":
         return device
-    if processes.local_count > (torch.cuda.device_count() if device.index is None else 1):
+    if group.local_size > (torch.cuda.device_count() if device.index is None else 1):
         raise InputError(
-            f"device: {name} has no GPU for each of {processes.local_count} processes. Use cuda "
+            f"device: {name} has no GPU for each of {group.local_size} processes. Use cuda "
             "with `--nproc-per-node gpu`; CUDA_VISIBLE_DEVICES chooses the GPUs."
         )
-    return torch.device("cuda", processes.local_rank if device.index is None else device.index)
+    return torch.device("cuda", group.local_rank if device.index is None else device.index)
 
 
-def _precision(config: Config, device: torch.device, processes: ProcessGroup) -> torch.dtype:
-    """For `auto`, the fastest type that every process's device has instructions for."""
-    name, found = config.train.precision, processes.gather(_fastest(device, config.model.dim))
+def _precision(name: str, dim: int, device: torch.device, group: ProcessGroup) -> torch.dtype:
+    """For `auto`, the fastest type that the devices of all ranks have instructions for."""
+    found = group.all_gather(_fastest(device, dim))
     fastest = min(found, key=["float32", "float16", "bfloat16"].index)
     if name == "bfloat16" and device.type == "cuda" and fastest != name:
         raise InputError("train.precision: this GPU has no bfloat16. Use auto.")
@@ -84,54 +120,3 @@ def _fastest(device: torch.device, dim: int) -> str:
         return "bfloat16" if generation >= 8 else "float16" if generation == 7 else "float32"
     pays = device.type == "cpu" and cpu_has_bfloat16() and dim >= BFLOAT16_FROM_DIM
     return "bfloat16" if pays else "float32"
-
-
-def cpu_has_bfloat16() -> bool:
-    """AMD's since Zen 4 and recent Xeons. Others imitate it, many times slower than float32."""
-    has_instructions = torch.cpu.get_capabilities().get("avx512_bf16", False)
-    return has_instructions and torch.backends.mkldnn.is_available()
-
-
-log = logging.getLogger(__name__)
-
-FLOPS_A_CORE = 50e9  # about what training reaches with AVX2
-HOPELESS_HOURS = 2
-
-
-def count_parameters(config: Config, vocab_size: int) -> int:
-    with torch.device("meta"):
-        model = Transformer(config.model, vocab_size, config.seed)
-    return sum(each.numel() for each in model.parameters())
-
-
-def describe_model(
-    config: Config, vocab_size: int, parameters: int, processes: ProcessGroup
-) -> str:
-    return (
-        f"{config.model.encoder_layers}+{config.model.decoder_layers} layers, dim "
-        f"{config.model.dim}, {vocab_size:,} subwords, {parameters:,} parameters; "
-        f"{describe_hardware(config, processes)}{describe_precision(config, processes)}"
-    )
-
-
-def warn_of_waste(config: Config, parameters: int, processes: ProcessGroup, is_new: bool) -> None:
-    if (config.train.warmup_steps or 0) > (config.train.max_steps or math.inf):
-        log.warning("train.warmup_steps is over train.max_steps: the rate never reaches its peak.")
-    if is_new:
-        _warn_if_hopeless(config, parameters, processes)
-
-
-def _warn_if_hopeless(config: Config, parameters: int, processes: ProcessGroup) -> None:
-    """A model translates usefully after about a target token for each of its parameters.
-
-    A token costs 6 operations a parameter. Whoever allows that time in max_minutes knows it.
-    """
-    cores = count_threads(config.threads) * processes.count
-    hours = 6 * parameters**2 / (FLOPS_A_CORE * cores) / 3600
-    allowed = max(HOPELESS_HOURS, (config.train.max_minutes or 0) / 60)
-    if hours > allowed and choose_device(config.device).type == "cpu":
-        log.warning(
-            f"A model of {parameters:,} parameters needs roughly {hours:,.0f} hours on this CPU "
-            "to become useful. `mtrain init multi30k` prints a recipe that takes ten minutes: put "
-            "your languages and data into it. Or train on a GPU."
-        )

@@ -1,8 +1,8 @@
-"""First weights that already hold a rough dictionary, so that training need not find one.
+"""Initial weights that already hold a rough dictionary, computed from the corpus.
 
-A subword and its translation occur in much the same pairs. Embeddings made from that fact start
-close together. The output layer is the embedding too, so a decoder that merely copies what it
-attends to in the source already favours the right words.
+A subword and its translation occur in mostly the same pairs, so embeddings made from co-occurrence
+start close together. The embedding is also the output layer. So a decoder that only copies what it
+attends to in the source already prefers the right words.
 """
 
 import numpy as np
@@ -17,12 +17,12 @@ from mtrain.model.transformer import Transformer
 SAMPLE_TOKENS = 500_000  # on the longer side
 MAX_DIRECTIONS = 256
 POWER_STEPS = 4
-NOISE = 0.3  # the random part of an embedding, which tells apart subwords that always come together
+NOISE = 0.3  # the random part of an embedding, which separates subwords that always occur together
 COPY_STRENGTH = 0.6
 
 
 @torch.no_grad()
-def give_head_start(model: Transformer, pairs: EncodedPairs) -> None:
+def initialise_from_corpus(model: Transformer, pairs: EncodedPairs) -> None:
     """Change the embedding and the cross-attention of a model that has just been initialised."""
     noise, dim = model.embedding, model.config.dim
     occurrences = _occurrences(_sample(pairs, model.seed), len(noise))
@@ -44,7 +44,7 @@ def _sample(pairs: EncodedPairs, seed: int) -> EncodedPairs:
 def _occurrences(pairs: EncodedPairs, vocab_size: int) -> Tensor:
     """[vocabulary, pairs], sparse: which pairs a subword is in, with each row of length 1.
 
-    So the dot product of two rows is high if the two subwords seldom come without each other.
+    So the dot product of two rows is high if the two subwords usually occur together.
     """
     sides = (pairs.source, pairs.target)
     subwords = np.concatenate([ids for side in sides for ids in side.arrays()]).astype(np.int64)

@@ -1,44 +1,52 @@
-"""The pairs of one pass through the model, packed and on the device."""
+"""The batches of a run, cut into micro-batches and packed while the step before them runs."""
 
 import itertools
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from mtrain.data.batches import plan_epoch
+from mtrain.data.batches import plan_epoch, share_out
 from mtrain.data.dataset import EncodedPairs
 from mtrain.model.packing import Packed, pack
-from mtrain.training.hardware import Team
+from mtrain.training.hardware import Runtime
 from mtrain.training.schedule import Schedule
 
 ROUND_ROWS, ROUND_WIDTH, ROUND_TOKENS = 4, 8, 16
-ROUND_UP_TO = (
-    128  # tokens a sentence; beside longer ones, filler rows would cost more than they save
-)
+MAX_ROUNDED_LENGTH = 128  # beside longer sentences, filler rows cost more than they save
+
+
+class Place(NamedTuple):
+    """How far a run has come in its data."""
+
+    epoch: int = 0  # from 0
+    batches: int = 0  # done in that epoch
+    epochs: float = 0  # done in all, such as 2.5
 
 
 @dataclass(frozen=True)
 class MicroBatch:
+    """The pairs of one pass through the model, packed and on the device."""
+
     source: Packed
     target: Packed
     pairs: int
     labels: int  # the target tokens to learn from; any after them are filler
 
     @classmethod
-    def pack(cls, pairs: EncodedPairs, team: Team) -> "MicroBatch":
-        sides = [pairs.source.arrays(), pairs.target.arrays()]
-        # For 16-bit products, a CPU compiles code for each new size. Round sizes soon come again.
-        compiles = team.device.type == "cpu" and team.precision != torch.float32
-        if compiles and pairs.widths.max() <= ROUND_UP_TO:
+    def pack(cls, pairs: EncodedPairs, runtime: Runtime) -> Self:
+        sides, device = [pairs.source.arrays(), pairs.target.arrays()], runtime.device
+        # For 16-bit products, a CPU compiles code for each new size. Round sizes repeat often.
+        compiles = device.type == "cpu" and runtime.precision != torch.float32
+        if compiles and pairs.widths.max() <= MAX_ROUNDED_LENGTH:
             rows = ROUND_ROWS - len(pairs) % ROUND_ROWS
-            source, target = (_pack_with_filler(side, rows, team.device) for side in sides)
+            source, target = (_pack_with_filler(side, rows, device) for side in sides)
         else:
-            source, target = (pack(side, team.device) for side in sides)
+            source, target = (pack(side, device) for side in sides)
         return cls(source, target, len(pairs), pairs.target_tokens)
 
     @property
@@ -46,55 +54,54 @@ class MicroBatch:
         return len(self.source.ids) + len(self.target.ids)
 
 
-def _pack_with_filler(
-    sentences: list[NDArray[np.int32]], rows: int, device: torch.device
-) -> Packed:
-    """With `rows` more sentences, of at least one token, that make the count of tokens round."""
-    tokens = rows + -(sum(map(len, sentences)) + rows) % ROUND_TOKENS
-    filler = np.array_split(np.zeros(tokens, np.int32), rows)
-    return pack([*sentences, *filler], device, ROUND_WIDTH)
-
-
-Item = TypeVar("Item")
-
-
-@dataclass(frozen=True)
-class Batch:
-    """The pairs of one update, and this process's part of them, ready on the device."""
+class Batch(NamedTuple):
+    """The pairs of one update, and this rank's part of them as micro-batches."""
 
     pairs: EncodedPairs
-    micro_tokens: int
     shares: list[list[MicroBatch]]  # for each worker
+    micro_tokens: int  # the size that they were cut to
+    has_own_pairs: bool  # false if there are fewer pairs than ranks
+    place: Place = Place()  # of the run, after this batch
+
+    @classmethod
+    def pack(cls, pairs: EncodedPairs, micro_tokens: int, runtime: Runtime) -> "Batch":
+        group, workers = runtime.group, runtime.workers.count
+        own = share_out(pairs, group.size * workers, micro_tokens)[group.rank * workers :][:workers]
+        # A rank without pairs must still join the exchange of gradients, so it gets a dummy.
+        shares = own or [[pairs.select(np.arange(1))]]
+        packed = [[MicroBatch.pack(part, runtime) for part in share] for share in shares]
+        return cls(pairs, packed, micro_tokens, has_own_pairs=bool(own))
 
 
-class Turn(NamedTuple):
-    batch: Batch
-    epoch: int  # from 0
-    number: int  # in that epoch, from 1
-    epochs_after: float
-
-
-def turns(
-    pairs: EncodedPairs,
+def load_batches(
+    corpus: EncodedPairs,
     schedule: Schedule,
     seed: int,
-    after: tuple[int, int],
-    prepare: Callable[[EncodedPairs], Batch],
-) -> Iterator[Turn]:
-    """The batches that follow `after`, which is an epoch and the batches done in it."""
-    first_epoch, done = after
-    for epoch in itertools.count(first_epoch):
-        plan = plan_epoch(pairs, schedule.batch_tokens(epoch), seed, epoch)
-        for number in range(done + 1, len(plan) + 1):
-            batch = prepare(pairs.select(plan[number - 1]))
-            yield Turn(batch, epoch, number, epoch + number / len(plan))
-        done = 0
+    after: Place,
+    pack_batch: Callable[[EncodedPairs], Batch],
+) -> Generator[Batch, None, None]:
+    """The batches that follow a place, without end. A thread packs each one ahead of its use."""
 
+    def batches() -> Iterator[Batch]:
+        for epoch in itertools.count(after.epoch):
+            plan = plan_epoch(corpus, schedule.batch_tokens(epoch), seed, epoch)
+            done = after.batches if epoch == after.epoch else 0
+            for number, indices in enumerate(plan[done:], done + 1):
+                place = Place(epoch, number, epoch + number / len(plan))
+                yield pack_batch(corpus.select(indices))._replace(place=place)
 
-def one_ahead(endless: Iterator[Item]) -> Generator[Item, None, None]:
-    """The same items, each made in a thread while the caller works on the one before."""
+    endless = batches()
     with ThreadPoolExecutor(1) as thread:
         coming = thread.submit(next, endless)
         while True:
-            item, coming = coming.result(), thread.submit(next, endless)
-            yield item
+            batch, coming = coming.result(), thread.submit(next, endless)
+            yield batch
+
+
+def _pack_with_filler(
+    sentences: list[NDArray[np.int32]], rows: int, device: torch.device
+) -> Packed:
+    """Add `rows` filler sentences, of at least one token each, to make the token count round."""
+    tokens = rows + -(sum(map(len, sentences)) + rows) % ROUND_TOKENS
+    filler = np.array_split(np.zeros(tokens, np.int32), rows)
+    return pack([*sentences, *filler], device, ROUND_WIDTH)

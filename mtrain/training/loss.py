@@ -3,6 +3,7 @@
 import math
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import torch
@@ -14,32 +15,32 @@ from mtrain.training.loader import MicroBatch
 CHUNK_LOGITS = {"cpu": 2**21, "gpu": 2**26}
 
 
-class Objective(nn.Module):
+class Loss(nn.Module):
     """The loss of predicting each target token from those before it, summed over the tokens."""
 
     def __init__(
-        self, model: Transformer, start: int, smoothing: float, precision: torch.dtype
+        self, model: Transformer, start_token: int, smoothing: float, precision: torch.dtype
     ) -> None:
         super().__init__()
-        self.model, self._start = model, start
+        self.model, self._start_token = model, start_token
         self._smoothing, self._precision = smoothing, precision
 
     def forward(self, batch: MicroBatch, consistency: float = 0) -> Tensor:
-        """With `consistency`, the mean of two passes, each under dropout of its own."""
-        labels, embedding = batch.target.ids[: batch.labels], self.model.embedding
-        if not consistency:
-            return cross_entropy(self._states(batch), embedding, labels, self._smoothing)
-        twins = torch.stack([self._states(batch), self._states(batch)], dim=1).flatten(0, 1)
-        labels = labels.repeat_interleave(2)
-        return cross_entropy(twins, embedding, labels, self._smoothing, consistency) / 2
-
-    def _states(self, batch: MicroBatch) -> Tensor:
-        ids = batch.target.ids
-        shifted = ids.roll(1).masked_fill(batch.target.positions == 0, self._start)
+        """With `consistency` (R-Drop), the mean of two passes that differ in their dropout."""
+        ids, passes = batch.target.ids, 2 if consistency else 1
+        shifted = ids.roll(1).masked_fill(batch.target.positions == 0, self._start_token)
+        target = replace(batch.target, ids=shifted)
         is_mixed = self._precision != torch.float32
-        with torch.autocast(ids.device.type, self._precision) if is_mixed else nullcontext():
-            states = self.model(batch.source, replace(batch.target, ids=shifted))
-        return states.to(self._precision) if is_mixed else states
+        # All threads share autocast's cache, which would make two passes depend on their timing.
+        autocast = partial(torch.autocast, ids.device.type, self._precision, cache_enabled=False)
+        with autocast() if is_mixed else nullcontext():
+            outputs = [self.model(batch.source, target) for _ in range(passes)]
+        states, labels = outputs[0], ids[: batch.labels]
+        if consistency:  # each token's two predictions go into neighbouring rows
+            states, labels = torch.stack(outputs, dim=1).flatten(0, 1), labels.repeat_interleave(2)
+        states = states.to(self._precision) if is_mixed else states
+        weight = self.model.output_layer()
+        return cross_entropy(states, weight, labels, self._smoothing, consistency) / passes
 
 
 def cross_entropy(
@@ -48,11 +49,11 @@ def cross_entropy(
     """The summed cross-entropy of the logits `states @ embedding.T` against smoothed labels.
 
     The label keeps 1 - smoothing of its probability, and the rest is spread over the vocabulary.
-    States beyond the last label are filler, and count for nothing.
+    States after the last label are filler, and are ignored.
 
-    With `consistency`, rows 2i and 2i + 1 are twins: two predictions of one token. The gradient,
-    but not the sum, then includes that weight times each twin's divergence from the other, which
-    it takes as given.
+    With `consistency`, rows 2i and 2i + 1 are two predictions of one token. The gradient, but not
+    the sum, then includes that weight times the KL divergence of each from the other, with the
+    other held constant.
     """
     return _CrossEntropy.apply(
         states, embedding.to(states.dtype), labels, smoothing, consistency, torch.is_grad_enabled()
@@ -60,7 +61,7 @@ def cross_entropy(
 
 
 class _CrossEntropy(torch.autograd.Function):
-    """Takes the logits a few rows at a time, and makes the gradients while it has them.
+    """Computes the logits a few rows at a time, and the gradients of those rows with them.
 
     A token's loss is logsumexp(logits) - (1 - smoothing) * its label's logit - smoothing * the
     mean logit. The last term needs only the mean embedding.

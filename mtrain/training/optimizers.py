@@ -9,7 +9,6 @@ import torch
 from torch import Tensor, nn
 
 from mtrain.config.schema import TrainConfig
-from mtrain.model.transformer import Transformer
 
 MOMENTUM = 0.9
 NEWTON_SCHULZ_STEPS = 4
@@ -60,12 +59,12 @@ class Muon(torch.optim.Optimizer):
 
 
 def build_optimizers(
-    model: Transformer, config: TrainConfig, workers: int, precision: torch.dtype
+    model: nn.Module, config: TrainConfig, workers: int, precision: torch.dtype
 ) -> list[torch.optim.Optimizer]:
-    """Optimisers that between them hold each parameter once, so that workers can share the step.
+    """Several optimisers, so that workers can share the step. Each parameter is in one of them.
 
-    Muon takes the layers' matrices, and AdamW the rest: the embedding, at half of Muon's rate, and
-    the biases and norms, which are not decayed.
+    Muon takes the matrices of the linear layers. AdamW takes the rest: the embedding at half of
+    Muon's rate, and the biases and norms without weight decay.
     """
 
     def adamw(
@@ -74,10 +73,12 @@ def build_optimizers(
         group = {"params": parameters, "weight_decay": decay, "share_of_rate": share}
         return torch.optim.AdamW([group], betas=(0.9, 0.98), eps=1e-9, fused=True)
 
+    trained = [each for each in model.parameters() if each.requires_grad]
+    linear = {module.weight for module in model.modules() if isinstance(module, nn.Linear)}
     by_shape = defaultdict(list)
-    for module in model.modules():
-        if isinstance(module, nn.Linear):
-            by_shape[module.weight.shape].append(module.weight)
+    for matrix in filter(linear.__contains__, trained):
+        by_shape[matrix.shape].append(matrix)
+    embeddings = [each for each in trained if each.dim() > 1 and each not in linear]
     muon = partial(Muon, in_bfloat16=precision == torch.bfloat16)
     for_matrices = muon if config.optimizer == "muon" else adamw
     return [
@@ -86,6 +87,6 @@ def build_optimizers(
             for matrices in by_shape.values()
             for worker in range(min(workers, len(matrices)))
         ),
-        adamw([model.embedding], config.weight_decay, 0.5 if config.optimizer == "muon" else 1),
-        adamw([each for each in model.parameters() if each.dim() == 1], 0.0),
+        adamw(embeddings, config.weight_decay, 0.5 if config.optimizer == "muon" else 1),
+        adamw([each for each in trained if each.dim() == 1], 0.0),
     ]

@@ -1,4 +1,4 @@
-"""Where a run starts: afresh, from a trained model, or from a checkpoint of its own."""
+"""Where a run starts: from scratch, from a trained model (fine-tuning), or from a checkpoint."""
 
 import logging
 from collections.abc import Mapping
@@ -16,15 +16,25 @@ from mtrain.storage.runs import RunFolder, RunRecord, corpus_files
 from mtrain.text.tokenizer import SentencePieceTokenizer, Tokenizer
 from mtrain.training.schedule import Schedule
 
+log = logging.getLogger(__name__)
+
 _NOT_ABOUT_THE_RESULT = {"output_dir", "device", "threads", "data.cache_dir"}
 _LIMITS = {"train.max_steps", "train.max_epochs", "train.max_minutes", "train.patience"}
-# A checkpoint's weights, its place in the data or its best score would mean something else.
+# With another value for one of these, a checkpoint's weights, place or best score would be wrong.
 _FIXED = (
     *("seed", "data.source_lang", "data.target_lang", "tokenizer.", "model."),
     *("decode.beam", "decode.length_penalty", "decode.max_length"),
     *("train.optimizer", "train.average_decay", "train.batch_tokens", "train.ramp_epochs"),
     *("train.select_by", "train.init_from"),
 )
+# Fine-tuning may change these, since no weight depends on them.
+_MAY_DIFFER = {
+    "dropout",
+    "attention_dropout",
+    "activation_dropout",
+    "encoder_attention",
+    "decoder_attention",
+}
 _AFRESH = "Add --overwrite to start afresh, or choose another output_dir."
 
 
@@ -43,7 +53,7 @@ class Start:
         return SentencePieceTokenizer.load(self.weights / TOKENIZER, normalize)
 
     def check_pairs(self, digests: Mapping[str, str]) -> None:
-        """A corpus may have moved, but a run resumes only on the very pairs that it had."""
+        """A corpus may have moved, but a run resumes only on exactly the same pairs."""
         if not self.resumed:
             return
         before = self.resumed.pairs
@@ -58,7 +68,7 @@ class Start:
 
 
 def is_finished(config: Config, run: RunFolder, record: RunRecord) -> bool:
-    """Whether this very config has been trained here. It only reads."""
+    """Whether the folder holds a finished run of this same config. This writes nothing."""
     if record.result is None or not run.has_model:
         return False
     changes = _changes(record, _resolved(config, record))
@@ -85,9 +95,9 @@ def find_start(config: Config, run: RunFolder, overwrite: bool) -> Start:
     state = _under_limits(State(), config)
     if not config.train.init_from:
         return Start(config, state, weights=None)
-    base = find_base(config.train.init_from)
-    check_base(base, config)
-    return Start(with_shape_of(read_card(base).model, config), state, base)
+    base = _find_base(config.train.init_from)
+    _check_base(base, config)
+    return Start(_with_shape_of(read_card(base).model, config), state, base)
 
 
 def hash_inputs(config: Config) -> dict[str, str]:
@@ -116,9 +126,9 @@ def _resume(config: Config, run: RunFolder, record: RunRecord) -> Start:
             "--overwrite to start afresh, as it has no checkpoint to resume from; or fine-tune "
             "its model in another output_dir, with train.init_from."
         )
-    check_base(checkpoint, config)
+    _check_base(checkpoint, config)
     state = _under_limits(read_state(checkpoint), config)
-    reached = Schedule(config.train, config.model.dim).reason_to_stop(state)
+    reached = Schedule(config.train, config.model.dim).reached_limit(state)
     if reached and _LIMITS.intersection(changes):
         raise InputError(
             f"train.{reached} ({getattr(config.train, reached):g}) is already reached: the run in "
@@ -129,13 +139,13 @@ def _resume(config: Config, run: RunFolder, record: RunRecord) -> Start:
 
 
 def _resolved(config: Config, record: RunRecord) -> Config:
-    """A run that has begun no longer needs the model that it began from."""
+    """A fine-tuning run that has begun takes its shape from run.json, not from the base model."""
     is_tuning = config.train.init_from and config.train.init_from == record.config.train.init_from
-    return with_shape_of(record.config.model, config) if is_tuning else config
+    return _with_shape_of(record.config.model, config) if is_tuning else config
 
 
 def _changes(record: RunRecord, config: Config) -> list[str]:
-    """The dotted keys that shape the result, and that the config has changed."""
+    """The dotted keys that affect the result and differ between the record and the config."""
     before, now = _settings(record.config), _settings(config)
     # A cleaning rule that is newer than the run cannot have been set in it.
     rules = record.config.data.clean.model_fields_set
@@ -154,19 +164,7 @@ def _settings(config: Config) -> dict[str, Any]:
     return settings
 
 
-log = logging.getLogger(__name__)
-
-# No weight depends on these.
-_MAY_DIFFER = {
-    "dropout",
-    "attention_dropout",
-    "activation_dropout",
-    "encoder_attention",
-    "decoder_attention",
-}
-
-
-def with_shape_of(base: ModelConfig, config: Config) -> Config:
+def _with_shape_of(base: ModelConfig, config: Config) -> Config:
     """The config, with the base model's value for each `model` key that it leaves out."""
     given = {key: value for key, value in config.model if key in config.model.model_fields_set}
     for key, value in given.items():
@@ -184,15 +182,15 @@ def with_shape_of(base: ModelConfig, config: Config) -> Config:
     return config.model_copy(update={"model": model})
 
 
-def find_base(init_from: Path) -> Path:
+def _find_base(init_from: Path) -> Path:
     try:
         return find_model(init_from)
     except InputError as error:
         raise InputError(f"train.init_from: {error}") from None
 
 
-def check_base(folder: Path, config: Config) -> None:
-    """Refuse another tokenizer than the model's. Other languages are allowed, but said."""
+def _check_base(folder: Path, config: Config) -> None:
+    """Refuse a tokenizer that is not the model's, and warn if the languages differ."""
     card, given = read_card(folder), config.tokenizer.model
     if given and given.is_file() and file_hash(given) != card.tokenizer_sha256:
         raise InputError(

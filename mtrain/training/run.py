@@ -1,5 +1,7 @@
-"""One training run, from prepared data to a saved best model."""
+"""One training run: this builds the model, the trainer and its helpers, and starts the loop."""
 
+import logging
+import math
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
@@ -7,25 +9,24 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
+from mtrain.data.cache import PreparedData
 from mtrain.data.dataset import Lengths
-from mtrain.data.prepare import PreparedData
-from mtrain.devices import Workers, count_threads
-from mtrain.engines.pytorch import TorchEngine
-from mtrain.errors import TO_RESUME, Stopped
+from mtrain.devices import torch_threads
 from mtrain.events import Listener
 from mtrain.model.transformer import Transformer
 from mtrain.storage.cards import ModelCard, read_card
 from mtrain.storage.models import TrainedModel, load_model
 from mtrain.storage.runs import RunFolder
-from mtrain.training.distributed import ProcessGroup, deferred_signals
-from mtrain.training.hardware import assemble_team
-from mtrain.training.initialization import give_head_start
-from mtrain.training.loader import one_ahead, turns
+from mtrain.training.checkpointer import Checkpointer
+from mtrain.training.distributed import ProcessGroup
+from mtrain.training.hardware import Runtime, choose_runtime, count_parameters, warn_if_too_slow
+from mtrain.training.initialization import initialise_from_corpus
+from mtrain.training.loader import Place, load_batches
 from mtrain.training.resume import Start
-from mtrain.training.schedule import Schedule
-from mtrain.training.trainer import Keeper, Learner, Loop
+from mtrain.training.trainer import Trainer
 from mtrain.training.validation import Validator
-from mtrain.translation.pipeline import Pipeline
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -37,55 +38,57 @@ class Outcome:
     best_step: int
 
 
+def plan_training(start: Start, data: PreparedData, group: ProcessGroup) -> tuple[Runtime, str]:
+    """Choose the runtime, warn of settings that waste time, and describe the model in one line."""
+    model, train, vocab_size = start.config.model, start.config.train, data.tokenizer.size
+    pairs_per_update = train.batch_tokens * len(data.train) // data.train.target_tokens
+    runtime = choose_runtime(start.config, train.precision, model.dim, pairs_per_update, group)
+    parameters = count_parameters(model, vocab_size)
+    if (train.warmup_steps or 0) > (train.max_steps or math.inf):
+        log.warning("train.warmup_steps is over train.max_steps: the rate never reaches its peak.")
+    if not start.weights:
+        warn_if_too_slow(parameters, train.max_minutes, runtime)
+    return runtime, (
+        f"{model.encoder_layers}+{model.decoder_layers} layers, dim {model.dim}, {vocab_size:,} "
+        f"subwords, {parameters:,} parameters; {runtime.describe()}"
+    )
+
+
 def run_training(
     start: Start,
     data: PreparedData,
-    processes: ProcessGroup,
+    runtime: Runtime,
     open_folder: Callable[[], None],
     on_event: Listener,
 ) -> Outcome:
-    """Train to the end. The leader calls `open_folder` once it is clear that training can begin."""
-    config, state = start.config, start.state
+    """Train to the end. Rank 0 calls `open_folder` once it is clear that training can begin."""
+    config, state, group = start.config, start.state, runtime.group
+    train, run = config.train, RunFolder(config.output_dir)
     card = _card(start, data)
-    transformer = _first_weights(start, card, data)
-    schedule = Schedule(config.train, config.model.dim)
-    pairs_an_update = config.train.batch_tokens * len(data.train) // data.train.target_tokens
+    with torch_threads(runtime.threads):
+        transformer = _first_weights(start, card, data)
 
-    with assemble_team(config, processes, pairs_an_update) as team:
-        transformer.to(team.device)
-        learner = Learner(transformer, data.tokenizer.start, config.train, config.seed, team)
-        learner.gradients.fit_to_memory(data.train, config.train.batch_tokens)
-        model = TrainedModel(card, data.tokenizer, learner.result)
-        pipeline = Pipeline(TorchEngine([model], count_threads(config.threads)))
-        validator = Validator(
-            pipeline, learner.mean_loss, data.held["valid"], config.train.select_by
-        )
-        keeper = Keeper(model, learner, RunFolder(config.output_dir), config.train.keep_checkpoints)
+    with runtime.set_up():
+        transformer.to(runtime.device)
+        trainer = Trainer(transformer, data.tokenizer.start, train, config.seed, runtime)
+        trainer.accumulator.fit_to_memory(data.train, train.batch_tokens)
+        model = TrainedModel(card, data.tokenizer, trainer.averaged)
+        validator = Validator(model, data.held["valid"], train.select_by, runtime, on_event)
+        checkpointer = Checkpointer(model, run, train.keep_checkpoints, group)
         if start.resumed and start.weights:
-            keeper.restore(start.weights)
-        processes.gather("restored")  # before the leader changes the folder
-        processes.by_leader(open_folder)
+            trainer.load_state_dict(checkpointer.load_checkpoint(start.weights))
+        group.all_gather("loaded")  # wait for all ranks before rank 0 changes the folder
+        group.on_rank_zero(open_folder)
         if state.best:
-            processes.by_leader(keeper.put_back_best)
+            checkpointer.restore_best()
 
-        place = (state.epoch, state.batches)
-        batches = turns(data.train, schedule, config.seed, place, learner.gradients.prepare)
-        with deferred_signals() as signal, closing(one_ahead(batches)) as feed:
-            loop = Loop(
-                state,
-                learner,
-                validator,
-                keeper,
-                schedule,
-                config.train,
-                processes,
-                on_event,
-                signal,
-            )
-            reason = loop.run(feed)
-    if reason is None or state.best is None:
-        raise Stopped(loop.signal, f"Step {state.step:,} and the best model are saved. {TO_RESUME}")
-    return Outcome(state.step, state.epochs, state.seconds, reason, state.best.step)
+        place, pack = Place(state.epoch, state.batches), trainer.accumulator.pack
+        with closing(
+            load_batches(data.train, trainer.schedule, config.seed, place, pack)
+        ) as batches:
+            limit = trainer.run(state, batches, validator, checkpointer, on_event)
+    assert state.best, "the last step is always validated"
+    return Outcome(state.step, state.epochs, state.seconds, limit, state.best.step)
 
 
 def _first_weights(start: Start, card: ModelCard, data: PreparedData) -> Transformer:
@@ -95,8 +98,7 @@ def _first_weights(start: Start, card: ModelCard, data: PreparedData) -> Transfo
         transformer.load_state_dict(trained.state_dict())
     else:
         transformer.initialise()
-        with Workers(torch.device("cpu"), count_threads(start.config.threads), at_most=1):
-            give_head_start(transformer, data.train)
+        initialise_from_corpus(transformer, data.train)
     return transformer
 
 
@@ -110,13 +112,13 @@ def _card(start: Start, data: PreparedData) -> ModelCard:
         decode=config.decode,
         tokenizer_sha256=data.tokenizer.sha256,
         median_source=_length_at(0.5, sources),
-        long_source=_length_at(0.999, sources),  # a stray long pair teaches the model nothing
+        long_source=_length_at(0.999, sources),  # one rare long pair teaches the model little
         longest_target=_length_at(1, data.train.target.lengths),
         length_ratio=data.train.target_tokens / int(sources.sum()),
     )
     if not start.weights:
         return card
-    before = read_card(start.weights)  # its `random` pattern stays, and the lengths it can take
+    before = read_card(start.weights)  # keep its `random` pattern and its longest lengths
     lengths = {
         key: max(getattr(card, key), getattr(before, key))
         for key in ("long_source", "longest_target")
@@ -125,4 +127,4 @@ def _card(start: Start, data: PreparedData) -> ModelCard:
 
 
 def _length_at(quantile: float, lengths: Lengths) -> int:
-    return max(1, int(np.quantile(lengths, quantile, method="higher")) - 1)  # less the end token
+    return max(1, int(np.quantile(lengths, quantile, method="higher")) - 1)  # without the end token

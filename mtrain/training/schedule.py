@@ -1,4 +1,4 @@
-"""When training ends, and how the learning rate, the batch size and dropout get there."""
+"""When training ends, and how the learning rate, the batch size and dropout change until then."""
 
 import math
 from dataclasses import dataclass
@@ -42,13 +42,18 @@ class Schedule:
             ((used[key] / limit, key) for key, limit in limits.items() if limit), default=None
         )
 
-    def reason_to_stop(self, state: State) -> str | None:
-        """The key of a limit that has been reached."""
+    def reached_limit(self, state: State) -> str | None:
+        """The key of a limit that has been reached, such as "max_steps"."""
         fraction, limit = self.nearest_limit(Progress.of(state)) or (0, None)
         if fraction >= 1:
             return limit
         waited = state.patience.validations_since
         return "patience" if waited >= (self._config.patience or math.inf) else None
+
+    def next_rate(self, state: State, epochs_after: float) -> float:
+        """The learning rate of the next update, which ends after so many epochs."""
+        middle = Progress(state.step + 0.5, (state.epochs + epochs_after) / 2, state.seconds)
+        return self.learning_rate(state.step + 1, middle)
 
     def learning_rate(self, step: int, progress: Progress) -> float:
         """The rate of update `step`, counted from 1, whose middle lies at `progress`."""
@@ -61,7 +66,7 @@ class Schedule:
         return self._peak * max(0, min(rising, 1, (1 - fraction) / DECAY_SHARE))
 
     def ramp(self, epoch: int) -> float:
-        """How much of the dropout applies: none at first, when no pair has been seen twice."""
+        """The share of the dropout that applies. The first epoch can't overfit, so it has none."""
         epochs = self._config.ramp_epochs
         return min(1, epoch / epochs) if epochs else 1
 

@@ -1,17 +1,27 @@
-"""Scoring the model in training."""
+"""Scoring the model during training, and keeping track of the best score."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
+import torch
 
 from mtrain.config.schema import MAX_SUBWORDS
+from mtrain.data.batches import share_out
 from mtrain.data.dataset import EncodedPairs
 from mtrain.data.rows import Pair
+from mtrain.engines.pytorch import TorchEngine
 from mtrain.errors import RunError
-from mtrain.events import Sample, Validation
+from mtrain.events import LogEvent, ProgressListener, Sample, Validation, ticking
 from mtrain.metrics.scores import Scorer
+from mtrain.model.transformer import Transformer
+from mtrain.storage.checkpoints import Best, SelectionScore, State
 from mtrain.storage.models import TrainedModel
+from mtrain.training.hardware import Runtime
+from mtrain.training.loader import MicroBatch
+from mtrain.training.loss import Loss
+from mtrain.translation.options import TranslateOptions
 from mtrain.translation.pipeline import Pipeline
 
 SAMPLES = 8
@@ -22,33 +32,63 @@ class Validator:
 
     def __init__(
         self,
-        pipeline: Pipeline[TrainedModel],
-        mean_loss: Callable[[EncodedPairs], float],
+        model: TrainedModel,
         pairs: Sequence[Pair],
         select_by: str,
+        runtime: Runtime,
+        on_event: ProgressListener,
     ) -> None:
-        self._pipeline, self._mean_loss, self._select_by = pipeline, mean_loss, select_by
+        self._model, self._select_by = model, select_by
+        self._runtime, self._on_event = runtime, on_event
+        self._pipeline = Pipeline(TorchEngine([model], runtime.threads))
         self._sources, self._references = zip(*pairs, strict=True)
-        self._scorer = Scorer(pipeline.model.card.target_lang)
-        encoded = EncodedPairs.encode(pairs, pipeline.model.tokenizer)
+        self._scorer = Scorer(model.card.target_lang)
+        encoded = EncodedPairs.encode(pairs, model.tokenizer)
         self._encoded = encoded.select(np.flatnonzero(encoded.widths - 1 <= MAX_SUBWORDS))
         whole = [index for index, pair in enumerate(pairs) if all(pair)]
         self._shown = whole[:: math.ceil(len(whole) / SAMPLES)]
 
-    def validate(self, step: int) -> Validation:
-        loss = self._mean_loss(self._encoded)
+    def validate(self, state: State, log: LogEvent, micro_tokens: int) -> LogEvent:
+        """Score the model on rank 0, note the result in `state`, and add it to the log event."""
+        with ticking("Validating", self._on_event):
+            result = self._runtime.group.on_rank_zero(lambda: self._score(state.step, micro_tokens))
+        score, patience = self._selection_score(result), state.patience
+        state.validated_step = state.step
+        if is_best := state.best is None or score > state.best.score:
+            state.best = Best(step=state.step, score=score)
+        patience.validations_since += 1
+        if patience.best_score is None or score > patience.best_score:
+            patience.best_score, patience.validations_since = score, 0
+        return replace(log, validation=result, is_best=is_best)
+
+    def _score(self, step: int, micro_tokens: int) -> Validation:
+        card, tokenizer, transformer = self._model
+        loss = mean_loss(transformer, tokenizer.start, self._encoded, micro_tokens, self._runtime)
         if not math.isfinite(loss):
             raise diverged(f"the validation loss at step {step} is not finite")
-        model = self._pipeline.model
-        texts = [each.text for each in self._pipeline.translate(self._sources, model.card.decode)]
+        options = TranslateOptions(**dict(card.decode))
+        texts = [each.text for each in self._pipeline.translate(self._sources, options)]
         scores = self._scorer.score(texts, [self._references])
         samples = [Sample(self._sources[i], self._references[i], texts[i]) for i in self._shown]
         return Validation(loss, scores["bleu"].score, scores["chrf"].score, samples)
 
-    def merit(self, validation: Validation) -> tuple[float, float]:
-        """Higher is better. The loss breaks ties, as when BLEU is still 0."""
-        scores = {"bleu": validation.bleu, "chrf": validation.chrf, "loss": -validation.loss}
-        return scores[self._select_by], -validation.loss
+    def _selection_score(self, result: Validation) -> SelectionScore:
+        scores = {"bleu": result.bleu, "chrf": result.chrf, "loss": -result.loss}
+        return scores[self._select_by], -result.loss
+
+
+def mean_loss(
+    model: Transformer, start_token: int, pairs: EncodedPairs, micro_tokens: int, runtime: Runtime
+) -> float:
+    """The cross-entropy per target token, without label smoothing."""
+    loss_of = Loss(model, start_token, smoothing=0, precision=runtime.precision)
+
+    @torch.no_grad()
+    def work(share: list[EncodedPairs]) -> float:
+        return sum(loss_of(MicroBatch.pack(each, runtime)).item() for each in share)
+
+    shares = share_out(pairs, runtime.workers.count, micro_tokens)
+    return sum(runtime.workers.map(work, shares)) / pairs.target_tokens
 
 
 def diverged(symptom: str) -> RunError:

@@ -19,7 +19,7 @@ from mtrain.text.glossary import Glossary
 SAMPLING_OPTIONS = ("temperature", "top_p", "seed")
 
 
-class Options(DecodeConfig):
+class TranslateOptions(DecodeConfig):
     n_best: Annotated[Count, Field(le=1000)] = 1
     sample: bool = False
     temperature: Annotated[float, Field(ge=0.001, le=100)] = 1.0
@@ -38,9 +38,9 @@ class Options(DecodeConfig):
 
 def choose_options(
     choice: ModelChoice, glossary: PathLike | Mapping[str, str] | None = None, **given: Any
-) -> Options:
+) -> TranslateOptions:
     """Check the options that a user gave, where None is one that was left out."""
-    options = with_options(Options(**dict(choice.card.decode)), **given)
+    options = with_options(TranslateOptions(**dict(choice.card.decode)), **given)
     named = {name for name, value in given.items() if value is not None}
     if options.sample:
         if "beam" in named and options.beam > 1:

@@ -14,7 +14,7 @@ from mtrain.search.hypotheses import Hypothesis, normalised
 from mtrain.text.placeholders import IN_PROSE
 from mtrain.translation import placeholders as placing
 from mtrain.translation.alignment import dependence
-from mtrain.translation.options import Options
+from mtrain.translation.options import TranslateOptions
 from mtrain.translation.results import (
     Alternative,
     Part,
@@ -51,7 +51,7 @@ class Pipeline(Generic[ModelType]):
         placeholders: re.Pattern[str] = IN_PROSE,
     ) -> list[Translation]:
         """A line's number seeds its samples. `placeholders` finds them, if they are to be kept."""
-        options = Options(**dict(decode))  # it may be a model's bare `decode` section
+        options = TranslateOptions(**dict(decode))  # it may be a model's bare `decode` section
         pattern = placeholders if options.keep_placeholders else None
         cut = [cut_line(line, self.model, options, pattern) for line in lines]
         by_place = {
@@ -73,7 +73,7 @@ class Pipeline(Generic[ModelType]):
         return [self._join(line, list(map(choices, line.segments)), options) for line in cut]
 
     def score(
-        self, pairs: Sequence[tuple[str, str]], options: Options, first_line: int = 1
+        self, pairs: Sequence[tuple[str, str]], options: TranslateOptions, first_line: int = 1
     ) -> list[float]:
         """The score that the search would give each translation, and 0 for two blank sides."""
         encode = self.model.tokenizer.encode
@@ -91,7 +91,7 @@ class Pipeline(Generic[ModelType]):
         ]
 
     def _search(
-        self, segments: list[Segment], options: Options, pattern: re.Pattern[str] | None
+        self, segments: list[Segment], options: TranslateOptions, pattern: re.Pattern[str] | None
     ) -> list[list[Worded]]:
         """Each segment's best translations, from itself or from its numbered twin."""
         both = segments + [each.numbered for each in segments if each.numbered]
@@ -108,7 +108,7 @@ class Pipeline(Generic[ModelType]):
         self,
         segments: list[Segment],
         found: list[list[Hypothesis]],
-        options: Options,
+        options: TranslateOptions,
         pattern: re.Pattern[str] | None,
     ) -> list[list[Worded]]:
         pairs = list(zip(segments, found, strict=True))
@@ -123,7 +123,9 @@ class Pipeline(Generic[ModelType]):
 
         return [[Worded(text_of(s, h.ids), Part(s.ids, h)) for h in each] for s, each in pairs]
 
-    def _join(self, line: CutLine, choices: list[list[Worded]], options: Options) -> Translation:
+    def _join(
+        self, line: CutLine, choices: list[list[Worded]], options: TranslateOptions
+    ) -> Translation:
         """One of each segment's choices makes an alternative."""
         if options.sample:
             draws = range(options.n_best)

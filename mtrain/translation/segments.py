@@ -10,7 +10,7 @@ from mtrain.text.glossary import Match
 from mtrain.text.placeholders import MARK, Slot, is_tag, lift_out, mask, unmask, with_values
 from mtrain.text.sentences import cut_to_fit, split_sentences
 from mtrain.text.tokenizer import tidy_spaces
-from mtrain.translation.options import Options
+from mtrain.translation.options import TranslateOptions
 
 LONG_SENTENCE = 64  # subwords; no shorter line is split, whatever the model learned from
 MAX_PLACEHOLDERS = 64  # in a segment, since each takes a pass through the model
@@ -33,7 +33,9 @@ class CutLine(NamedTuple):
     was_too_long: bool
 
 
-def cut_line(line: str, model: Model, options: Options, pattern: re.Pattern[str] | None) -> CutLine:
+def cut_line(
+    line: str, model: Model, options: TranslateOptions, pattern: re.Pattern[str] | None
+) -> CutLine:
     """`pattern` finds the placeholders, if they are to be kept."""
     masked, placeholders = mask(line, pattern) if pattern else (tidy_spaces(line), [])
     view = _as_prose(masked, placeholders) if placeholders else masked
@@ -59,7 +61,9 @@ def cut_line(line: str, model: Model, options: Options, pattern: re.Pattern[str]
     return CutLine(segments, any(len(each) > 1 for each in parts))
 
 
-def _segment(marked: str, placeholders: list[str], model: Model, options: Options) -> Segment:
+def _segment(
+    marked: str, placeholders: list[str], model: Model, options: TranslateOptions
+) -> Segment:
     text, slots = lift_out(marked, placeholders) if placeholders else (marked, [])
     terms = _terms(text, slots, model, options)
     # In a document, a list's "1." or a row of dots is copied. A model would make words of it.
@@ -69,7 +73,9 @@ def _segment(marked: str, placeholders: list[str], model: Model, options: Option
     return Segment(original, text, [] if is_copied else model.tokenizer.encode(text), slots, terms)
 
 
-def _with_stand_ins(segment: Segment, marked: str, model: Model, options: Options) -> Segment:
+def _with_stand_ins(
+    segment: Segment, marked: str, model: Model, options: TranslateOptions
+) -> Segment:
     if not (numbers := choose_numbers(segment.original, segment.slots)):
         return segment
     tags = [tag for slot in segment.slots for tag in slot.tags]
@@ -114,7 +120,7 @@ def _cuts_among_placeholders(masked: str, cuts: list[int]) -> Iterator[int]:
         yield from places[MAX_PLACEHOLDERS::MAX_PLACEHOLDERS]
 
 
-def _terms(text: str, slots: list[Slot], model: Model, options: Options) -> list[Match]:
+def _terms(text: str, slots: list[Slot], model: Model, options: TranslateOptions) -> list[Match]:
     """No term reaches across the place of a placeholder."""
     if not options.glossary:
         return []

@@ -22,7 +22,7 @@ from mtrain.text.glossary import Glossary, plain_form
 from mtrain.text.tokenizer import Tokenizer, spell, tidy_spaces
 from mtrain.text.words import find_whole, is_in_word, is_unspaced
 from mtrain.translation.alignment import Falls, Question, dependence
-from mtrain.translation.options import Options
+from mtrain.translation.options import TranslateOptions
 from mtrain.translation.segments import Segment
 
 MAX_TERMS = 1_000_000
@@ -95,7 +95,7 @@ TERMS_BEAM = 10  # at least; the hypotheses with and without each term have to s
 
 
 class Searcher:
-    def __init__(self, engine: Engine[Model], options: Options) -> None:
+    def __init__(self, engine: Engine[Model], options: TranslateOptions) -> None:
         self._engine, self._options = engine, options
         self._card, self._tokenizer = engine.model.card, engine.model.tokenizer
 

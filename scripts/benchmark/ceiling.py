@@ -24,8 +24,8 @@ def peak_flops(threads: int, precision: str, seconds: float = 0.5) -> float:
 
     speeds = []
     for at_most in (1, threads):
-        with Workers(torch.device("cpu"), threads, at_most) as workers:
-            speeds.append(sum(workers.map(multiply, range(workers.count))))
+        workers = Workers(torch.device("cpu"), threads, at_most)
+        speeds.append(sum(workers.map(multiply, range(workers.count))))
     return max(speeds)
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import mtrain
-from mtrain.training.loss import Objective
-from mtrain.training.trainer import Learner
+from mtrain.training import validation
+from mtrain.training.loss import Loss
 
 
 def settings(*assignments):
@@ -56,11 +56,11 @@ def test_any_limit_ends_with_the_last_step_logged_validated_and_saved(cli, proje
 def test_early_stopping_keeps_the_best_model_and_not_the_last(cli, project, monkeypatch):
     losses, weights = iter([3.0, 2.0, 2.5, 2.1]), []
 
-    def scripted(learner, pairs):
-        weights.append(learner.result.embedding.detach().numpy().tobytes())
+    def scripted(model, *_):
+        weights.append(model.embedding.detach().numpy().tobytes())
         return next(losses)
 
-    monkeypatch.setattr(Learner, "mean_loss", scripted)
+    monkeypatch.setattr(validation, "mean_loss", scripted)
     keys = ["max_steps=null", "validate_every=1", "patience=2", "select_by=loss", "warmup_steps=2"]
     result = cli("train", project, *settings(*(f"train.{key}" for key in keys)))
     assert "train.patience after 4 steps" in result.err
@@ -185,7 +185,7 @@ def test_a_model_that_does_not_fit_in_memory_leaves_the_earlier_run(cli, project
 
     cli("train", project)
     before = contents("run")
-    monkeypatch.setattr(Objective, "forward", too_large)
+    monkeypatch.setattr(Loss, "forward", too_large)
     assert cli("train", project, "--overwrite").code == 3
     assert contents("run") == before
 

@@ -1,9 +1,12 @@
 import pytest
 import torch
 
-from mtrain.config.loading import load_config
+from mtrain.config.schema import Hardware
+from mtrain.devices import torch_threads
+from mtrain.engines.pytorch import TorchEngine
+from mtrain.system import allowed_cores
 from mtrain.training.distributed import ProcessGroup
-from mtrain.training.hardware import assemble_team, describe_precision
+from mtrain.training.hardware import choose_runtime, warn_if_too_slow
 
 
 @pytest.mark.parametrize(
@@ -17,13 +20,49 @@ from mtrain.training.hardware import assemble_team, describe_precision
         ({}, 64, "bfloat16", torch.bfloat16),
     ],
 )
-def test_a_cpu_takes_bfloat16_only_where_it_pays(
-    project, monkeypatch, capabilities, dim, setting, expected
-):
+def test_a_cpu_takes_bfloat16_only_where_it_pays(monkeypatch, capabilities, dim, setting, expected):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: capabilities)
     monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: True)
-    config = load_config(project, {"model.dim": dim, "train.precision": setting})
-    with assemble_team(config, ProcessGroup(), pairs_an_update=10) as team:
-        assert team.precision == expected
-    said = ", in bfloat16" if expected == torch.bfloat16 else ""
-    assert describe_precision(config, ProcessGroup()) == said
+    runtime = choose_runtime(Hardware(device="cpu"), setting, dim, 10, ProcessGroup())
+    assert runtime.precision == expected
+    assert runtime.describe().endswith(", in bfloat16") == (expected == torch.bfloat16)
+
+
+@pytest.mark.skipif(allowed_cores() < 2, reason="it needs two cores")
+def test_validation_gets_all_the_cores_when_threads_is_not_set(cli, arguments, monkeypatch):
+    given, make = [], TorchEngine.__init__
+
+    def noting(engine, models, threads):
+        given.append(threads)
+        make(engine, models, threads)
+
+    monkeypatch.setattr(TorchEngine, "__init__", noting)
+    with torch_threads(2):
+        assert cli(*arguments("run")).code == 0
+        assert given == [2] and torch.get_num_threads() == 2
+
+
+def test_a_warmup_longer_than_the_run_is_pointed_out(cli, arguments):
+    result = cli(*arguments("run", "train.warmup_steps=4000"), "--dry-run")
+    assert "never reaches its peak" in result.err
+
+
+def test_the_default_model_on_a_cpu_is_pointed_to_a_recipe(cli, arguments):
+    shape = ["dim=512", "heads=8", "ffn_dim=2048", "encoder_layers=6", "decoder_layers=6"]
+    result = cli(*arguments("run", "threads=1", *(f"model.{key}" for key in shape)), "--dry-run")
+    assert result.code == 0
+    assert "hours on this CPU" in result.err and "mtrain init multi30k" in result.err
+
+
+def test_fine_tuning_is_not_called_too_slow(cli, arguments, trained_run, monkeypatch):
+    monkeypatch.setattr("mtrain.training.hardware.FLOPS_PER_CORE", 1)
+    assert "hours on this CPU" in cli(*arguments("run"), "--dry-run").err
+    tuning = arguments("run", f"train.init_from={trained_run}")
+    assert cli(*tuning, "--dry-run").err == ""
+
+
+@pytest.mark.parametrize(("parameters", "max_minutes"), [(1_600_000, None), (48_000_000, 10_000)])
+def test_a_small_model_or_a_long_run_gets_no_warning(caplog, parameters, max_minutes):
+    runtime = choose_runtime(Hardware(device="cpu", threads=1), "auto", 64, 10, ProcessGroup())
+    warn_if_too_slow(parameters, max_minutes, runtime)
+    assert not caplog.text

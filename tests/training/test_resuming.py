@@ -12,7 +12,8 @@ from pathlib import Path
 import pytest
 
 from mtrain.storage.runs import RunFolder
-from mtrain.training.trainer import Learner
+from mtrain.training import validation
+from mtrain.training.trainer import Trainer
 
 # Over two epochs, with saves, log steps and validations that seldom fall together.
 LONG = ["data.train=test", "train.batch_tokens=24", "train.ramp_epochs=1", "train.max_steps=40"]
@@ -24,15 +25,15 @@ def stop_at(monkeypatch):
     """Let this process get Ctrl-C during each of the given steps."""
 
     def arrange(*steps):
-        update, waiting = Learner.update, set(steps)
+        update, waiting = Trainer.train_step, set(steps)
 
-        def interrupted(learner, batch, step, *more):
+        def interrupted(trainer, batch, step, *more):
             if step in waiting:
                 waiting.remove(step)
                 signal.raise_signal(signal.SIGINT)
-            return update(learner, batch, step, *more)
+            return update(trainer, batch, step, *more)
 
-        monkeypatch.setattr(Learner, "update", interrupted)
+        monkeypatch.setattr(Trainer, "train_step", interrupted)
 
     return arrange
 
@@ -121,7 +122,7 @@ def test_the_validation_at_a_stop_counts_only_until_the_run_goes_on(
     cli, arguments, outcome, stop_at, monkeypatch
 ):
     losses = iter([2.0, 3.0, 4.0, 2.0, 1.0, 3.0, 4.0])  # three for the unbroken run
-    monkeypatch.setattr(Learner, "mean_loss", lambda *_: next(losses))
+    monkeypatch.setattr(validation, "mean_loss", lambda *_: next(losses))
     keys = [*LONG, "train.select_by=loss", "train.patience=2"]
     cli(*arguments("unbroken", *keys))
     stop_at(15)
@@ -134,7 +135,7 @@ def test_the_validation_at_a_stop_counts_only_until_the_run_goes_on(
 
 def test_patience_starts_anew_with_a_new_limit(cli, arguments, outcome, monkeypatch):
     losses = iter([1.0, 2.0, 2.0, 5.0, 4.0, 3.0, 3.5, 3.5])
-    monkeypatch.setattr(Learner, "mean_loss", lambda *_: next(losses))
+    monkeypatch.setattr(validation, "mean_loss", lambda *_: next(losses))
     keys = ["train.select_by=loss", "train.patience=2", "train.validate_every=1"]
     assert "patience after 3 steps" in cli(*arguments("run", *keys)).err
     assert "patience after 8 steps" in cli(*arguments("run", *keys, "train.max_steps=20")).err
@@ -248,12 +249,12 @@ def test_what_may_change_and_what_is_refused_by_name(cli, refused, arguments, st
 
 
 def test_steps_that_are_not_finite(cli, arguments, outcome, monkeypatch):
-    update, bad = Learner.update, {2, *range(9, 100)}
+    update, bad = Trainer.train_step, {2, *range(9, 100)}
 
-    def faulty(learner, batch, step, *more):
-        return None if step in bad else update(learner, batch, step, *more)
+    def faulty(trainer, batch, step, *more):
+        return None if step in bad else update(trainer, batch, step, *more)
 
-    monkeypatch.setattr(Learner, "update", faulty)
+    monkeypatch.setattr(Trainer, "train_step", faulty)
     keys = ["train.max_steps=30", "train.save_every=4", "train.validate_every=8"]
     result = cli(*arguments("run", *keys))
     assert result.code == 3 and "10 steps up to step 18 were not finite" in result.err

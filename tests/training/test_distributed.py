@@ -13,7 +13,7 @@ import torch
 from mtrain.config.schema import Hardware
 from mtrain.errors import InputError
 from mtrain.training.distributed import ProcessGroup
-from mtrain.training.hardware import describe_hardware
+from mtrain.training.hardware import choose_runtime
 
 # 30 pairs in batches of one to three: some give a process nothing, and most are uneven.
 UNEVEN = ["data.train=test", "train.batch_tokens=9", "train.micro_batch_tokens=10", "threads=1"]
@@ -86,9 +86,12 @@ def test_two_nodes_outlive_a_killed_worker(cli, arguments, outcome, torchrun):
 def test_each_process_on_a_machine_needs_a_gpu_of_its_own(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _: (8, 0))
+    monkeypatch.setattr(ProcessGroup, "all_gather", lambda _, value: [value])
 
     def described(device, *ranks):
-        return describe_hardware(Hardware(device=device), ProcessGroup(*ranks))
+        group = ProcessGroup(*ranks)
+        return choose_runtime(Hardware(device=device), "auto", 64, 10, group).describe()
 
     assert described("auto", 3, 4, 1, 2).startswith("on cuda:1 ")
     assert described("cuda:1", 1, 2, 0, 1).startswith("on cuda:1 ")

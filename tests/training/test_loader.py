@@ -6,9 +6,9 @@ import torch
 
 from mtrain.data.dataset import EncodedPairs, Sentences, starts_of
 from mtrain.devices import Workers
-from mtrain.training.hardware import Team
+from mtrain.training.hardware import Runtime
 from mtrain.training.loader import MicroBatch
-from mtrain.training.loss import CHUNK_LOGITS, Objective
+from mtrain.training.loss import CHUNK_LOGITS, Loss
 
 CPU = torch.device("cpu")
 
@@ -23,7 +23,7 @@ def random_pairs(seed):
 
 
 def packed(pairs, precision):
-    return MicroBatch.pack(pairs, Team(CPU, Workers(CPU, 1), precision))
+    return MicroBatch.pack(pairs, Runtime(CPU, Workers(CPU, 1), precision))
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -51,9 +51,9 @@ def test_filler_changes_neither_loss_nor_gradients(
 ):
     monkeypatch.setitem(CHUNK_LOGITS, "cpu", 100)  # so that some chunks are all filler
     model = random_model(encoder_attention=pattern, decoder_attention=pattern)
-    objective = Objective(model, start=1, smoothing=0.1, precision=torch.float32)
+    loss_of = Loss(model, start_token=1, smoothing=0.1, precision=torch.float32)
     found = []
     for precision in (torch.bfloat16, torch.float32):
-        loss = objective(packed(random_pairs(seed), precision), consistency)
+        loss = loss_of(packed(random_pairs(seed), precision), consistency)
         found.append((loss, torch.autograd.grad(loss, list(model.parameters()))))
     torch.testing.assert_close(*found)

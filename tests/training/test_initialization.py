@@ -7,7 +7,7 @@ from mtrain.config.schema import ModelConfig
 from mtrain.data.dataset import EncodedPairs, Sentences, starts_of
 from mtrain.model.packing import pack
 from mtrain.model.transformer import Transformer
-from mtrain.training import initialization as head_start
+from mtrain.training import initialization
 
 WORDS = 40  # of each language: word i translates as word WORDS + i
 CPU = torch.device("cpu")
@@ -29,13 +29,13 @@ def started(pairs, vocab_size=2 * WORDS + 5, seed=1, **options):
     shape = {"dim": 32, "heads": 2, "ffn_dim": 8, "encoder_layers": 1, "decoder_layers": 2}
     model = Transformer(ModelConfig(**shape | options), vocab_size, seed).eval()
     model.initialise()
-    head_start.give_head_start(model, pairs)
+    initialization.initialise_from_corpus(model, pairs)
     return model
 
 
 @pytest.mark.parametrize("sample_tokens", [1500, 10**6])
 def test_a_words_nearest_neighbour_is_its_translation(monkeypatch, sample_tokens):
-    monkeypatch.setattr(head_start, "SAMPLE_TOKENS", sample_tokens)
+    monkeypatch.setattr(initialization, "SAMPLE_TOKENS", sample_tokens)
     embedding = normalize(started(corpus(1000)).embedding)
     nearest = (embedding @ embedding.T).fill_diagonal_(-1).argmax(dim=1)
     assert nearest[:WORDS].tolist() == list(range(WORDS, 2 * WORDS))
