@@ -1,5 +1,6 @@
 import os
 import random
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -83,6 +84,18 @@ def aligned_model():
     the CPU's rounding, so one trained afresh would pass on some machines only.
     """
     return Path(__file__).parent / "translation/numbers-model"
+
+
+@pytest.fixture(scope="session")
+def aligned_run(trained_run, aligned_model, tmp_path_factory):
+    run = shutil.copytree(trained_run, tmp_path_factory.mktemp("aligned") / "run")
+    shutil.copytree(aligned_model, run / "model", dirs_exist_ok=True)
+    return run
+
+
+@pytest.fixture(scope="session")
+def translator(aligned_model):
+    return mtrain.Translator.load(str(aligned_model), device="cpu")
 
 
 @pytest.fixture

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
+from mtrain.engines.loading import EngineOptions
 from mtrain.evaluation.results import Evaluation
 from mtrain.evaluation.scoring import Comparison, score_test_sets
 from mtrain.evaluation.suites import Settings, make_requests
@@ -11,10 +13,12 @@ from mtrain.files import PathLike, write_bytes
 from mtrain.reports.evaluation_page import evaluation_page
 from mtrain.reports.scores import job_summary, junit_report
 from mtrain.reports.terminal import StageDisplay
+from mtrain.translation.options import TranslateOptions, takes_options
 
 _REPORTS = {"junit": junit_report, "markdown": job_summary, "html": evaluation_page}
 
 
+@takes_options(TranslateOptions, EngineOptions)
 def evaluate(
     *,
     ckpt: PathLike | Sequence[PathLike] = (),
@@ -24,10 +28,9 @@ def evaluate(
     suite: PathLike | None = None,
     target_lang: str | None = None,
     tokenize: str | None = None,
-    lowercase: bool = False,
+    lowercase: bool | None = None,
     metric: str | Sequence[str] = (),
-    confidence: bool = False,
-    seed: int | None = None,
+    confidence: bool | None = None,
     min_bleu: float | None = None,
     min_chrf: float | None = None,
     baseline: PathLike | None = None,
@@ -36,28 +39,18 @@ def evaluate(
     junit: PathLike | None = None,
     markdown: PathLike | None = None,
     html: PathLike | None = None,
-    beam: int | None = None,
-    batch_size: int | None = None,
-    length_penalty: float | None = None,
-    max_length: int | None = None,
-    sample: bool = False,
-    temperature: float | None = None,
-    top_p: float | None = None,
-    split_sentences: bool = False,
-    glossary: PathLike | None = None,
-    keep_placeholders: bool = False,
-    engine: str | None = None,
-    int8: bool = False,
-    device: str | None = None,
-    threads: int | None = None,
     _order: Sequence[str] = (),  # how the command line mixed --ckpt and --hypothesis
+    **options: Any,
 ) -> Evaluation:
-    """Score as `mtrain evaluate` does. A failed gate makes `passed` false and raises nothing."""
-    keywords = locals()
-    options = {key: keywords[key] for key in Settings.model_fields if _is_given(keywords[key])}
+    """Score as `mtrain evaluate` does. A failed gate makes `passed` false and raises nothing.
+
+    `options` are those of `mtrain translate`, such as `beam=1` or `device="cpu"`.
+    """
+    keywords = locals() | options
+    given = {key: keywords[key] for key in Settings.model_fields if _is_given(keywords.get(key))}
     suite_file = None if suite is None else Path(suite)
     test_sets = []
-    for request in make_requests(suite_file, options):
+    for request in make_requests(suite_file, given):
         with request.explaining():
             test_sets += prepare_test_sets(request, _order)
     check_destinations(test_sets, suite_file)
@@ -69,7 +62,7 @@ def evaluate(
 
 def _is_given(value: object) -> bool:
     is_empty = isinstance(value, list | tuple) and not value
-    return not (value is None or value is False or is_empty)  # a limit of 0 is given
+    return value is not None and not is_empty
 
 
 def _write_reports(comparisons: list[Comparison]) -> None:

@@ -1,43 +1,30 @@
-"""The public face of translating."""
+"""`mtrain translate` as a class."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TypedDict, Unpack, overload
+from typing import Any, overload
 
-from mtrain.config.loading import with_options
-from mtrain.config.schema import Hardware
+from mtrain.documents.document import translate_document
 from mtrain.documents.po import Catalogue
-from mtrain.engines.loading import ModelChoice, choose_models
+from mtrain.engines.loading import ModelSpec, find_models
 from mtrain.errors import InputError
 from mtrain.files import PathLike, atomic_writer, check_destination
-from mtrain.translation.options import TranslateOptions, choose_options
+from mtrain.translation.options import TranslateOptions, check_options, takes_options
 from mtrain.translation.pipeline import Pipeline
 from mtrain.translation.results import Alternative, warn_about
-
-
-class Keywords(TypedDict, total=False):
-    """The options of `mtrain translate`. Those left out, or None, are the model's own."""
-
-    beam: int | None
-    batch_size: int | None
-    length_penalty: float | None
-    max_length: int | None
-    sample: bool
-    temperature: float | None
-    top_p: float | None
-    seed: int | None
-    split_sentences: bool
-    glossary: PathLike | Mapping[str, str] | None
-    keep_placeholders: bool
+from mtrain.translation.segments import as_units
 
 
 class Translator:
-    """Translates text with a trained model. Make one with `Translator.load`."""
+    """Translates text with a trained model. Make one with `Translator.load`.
 
-    def __init__(self, choice: ModelChoice, hardware: Hardware) -> None:
-        self._choice = choice
-        self._pipeline = Pipeline.load(choice, hardware)
+    The keywords of `translate` and `translate_po` are the options of `mtrain translate`, such as
+    `beam=1`. A glossary may also be a dict. An option that is None keeps its default.
+    """
+
+    def __init__(self, spec: ModelSpec) -> None:
+        self._spec, self._pipeline = spec, Pipeline.load(spec)
 
     @classmethod
     def load(
@@ -49,27 +36,31 @@ class Translator:
         engine: str | None = None,
         int8: bool = False,
     ) -> "Translator":
-        """Load a run, model or exported folder, or a list of the first two as an ensemble."""
-        hardware = with_options(Hardware(), device=device, threads=threads)
-        ckpts = [ckpt] if isinstance(ckpt, str | os.PathLike) else ckpt
-        return cls(choose_models(list(map(Path, ckpts)), engine, int8), hardware)
+        """Load a run, model or exported folder. A list of run or model folders is an ensemble."""
+        ckpts = list(map(Path, [ckpt] if isinstance(ckpt, str | os.PathLike) else ckpt))
+        return cls(find_models(ckpts, device=device, threads=threads, engine=engine, int8=int8))
 
     @overload
     def translate(
-        self, lines: Iterable[str], *, n_best: None = None, **options: Unpack[Keywords]
+        self, lines: Iterable[str], *, n_best: None = None, **options: Any
     ) -> list[str]: ...
 
     @overload
     def translate(
-        self, lines: Iterable[str], *, n_best: int, **options: Unpack[Keywords]
+        self, lines: Iterable[str], *, n_best: int, **options: Any
     ) -> list[list[Alternative]]: ...
 
+    @takes_options(TranslateOptions)
     def translate(
-        self, lines: Iterable[str], *, n_best: int | None = None, **options: Unpack[Keywords]
+        self, lines: Iterable[str], *, n_best: int | None = None, **options: Any
     ) -> list[str] | list[list[Alternative]]:
         """One translation for each line, in order, or with `n_best` a list of scored ones."""
-        translations = self._pipeline.translate(_listed(lines), self._options(options, n_best))
-        warn_about(translations)
+        units, checked = (
+            as_units(_listed(lines)),
+            check_options(self._spec, n_best=n_best, **options),
+        )
+        translations = self._pipeline.translate(units, checked)
+        warn_about(translations, units)
         if n_best is None:
             return [each.text for each in translations]
         return [each.alternatives for each in translations]
@@ -89,23 +80,18 @@ class Translator:
                 f"There are {len(lines)} lines but {len(translations)} translations. Give one "
                 "translation for each line."
             )
-        options = choose_options(self._choice, batch_size=batch_size, length_penalty=length_penalty)
+        options = check_options(self._spec, batch_size=batch_size, length_penalty=length_penalty)
         return self._pipeline.score(list(zip(lines, translations, strict=True)), options)
 
-    def translate_po(self, input: PathLike, output: PathLike, **options: Unpack[Keywords]) -> int:
+    @takes_options(TranslateOptions)
+    def translate_po(self, input: PathLike, output: PathLike, **options: Any) -> int:
         """Write a gettext file with its empty entries filled and fuzzy. Return their number."""
-        chosen, glossary = self._options(options), options.get("glossary")
-        terms = None if glossary is None or isinstance(glossary, Mapping) else Path(glossary)
-        check_destination(Path(output), [Path(input), terms, *self._choice.files])
-        catalogue = Catalogue(Path(input), self._choice.card)
+        checked = check_options(self._spec, **options)
+        check_destination(Path(output), [Path(input), checked.glossary, *self._spec.files])
+        catalogue = Catalogue(Path(input), self._spec.card)
         with atomic_writer(Path(output)) as stream:
-            stream.write(catalogue.fill(self._pipeline, chosen, on_event=lambda _: None))
+            stream.write(translate_document(catalogue, self._pipeline, checked, lambda _: None))
         return len(catalogue)
-
-    def _options(self, given: Keywords, n_best: int | None = None) -> TranslateOptions:
-        if unknown := given.keys() - Keywords.__optional_keys__:
-            raise TypeError(f"got an unexpected keyword argument {min(unknown)!r}")
-        return choose_options(self._choice, n_best=n_best, **given)
 
 
 def _listed(lines: Iterable[str]) -> list[str]:

@@ -2,25 +2,24 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Context, Exit, Option
 
 import mtrain
-from mtrain.cli import options
+from mtrain.cli.options import with_shared_flags
 from mtrain.metrics.scores import TOKENISERS
 from mtrain.reports.html import visible
 from mtrain.reports.scores import describe_evaluation
 from mtrain.reports.terminal import say
 
 
+@with_shared_flags
 def evaluate(
     context: Context,
     ckpt: Annotated[
         list[Path] | None,
-        Option(
-            metavar="PATH", help="A run, model or exported folder. Alone, a run uses its test set."
-        ),
+        Option(metavar="PATH", help="A run, model or exported folder. A run has its own test set."),
     ] = None,
     hypothesis: Annotated[
         list[Path] | None, Option(metavar="FILE", help="A file of translations to score.")
@@ -29,7 +28,7 @@ def evaluate(
         Path | None, Option(metavar="FILE", help="The text for a model to translate.")
     ] = None,
     reference: Annotated[
-        list[Path] | None, Option(metavar="FILE", help="Right translations, line by line.")
+        list[Path] | None, Option(metavar="FILE", help="Correct translations, line by line.")
     ] = None,
     suite: Annotated[
         Path | None, Option(metavar="FILE", help="A YAML file of test sets and their gates.")
@@ -41,16 +40,12 @@ def evaluate(
         str | None,
         Option(metavar="NAME", help=f"BLEU's tokeniser: {', '.join(TOKENISERS)}."),
     ] = None,
-    lowercase: Annotated[bool, Option("--lowercase", help="Ignore letter case.")] = False,
+    lowercase: Annotated[bool | None, Option("--lowercase", help="Ignore letter case.")] = None,
     metric: Annotated[
         list[str] | None, Option(metavar="NAME", help="A score to add: chrf++ or ter.")
     ] = None,
     confidence: Annotated[
-        bool, Option("--confidence", help="Give each score a 95% confidence interval.")
-    ] = False,
-    seed: Annotated[
-        int | None,
-        Option(metavar="N", help="For intervals, p-values and --sample. Default: 12345."),
+        bool | None, Option("--confidence", help="Give each score a 95% confidence interval.")
     ] = None,
     min_bleu: Annotated[
         float | None, Option(metavar="X", help="Exit with 1 if BLEU is lower.")
@@ -83,25 +78,12 @@ def evaluate(
             help="Keep a model's translations. For several, put {system} or {test_set} in it.",
         ),
     ] = None,
-    beam: options.Beam = None,
-    batch_size: options.BatchSize = None,
-    length_penalty: options.LengthPenalty = None,
-    max_length: options.MaxLength = None,
-    sample: options.Sample = False,
-    temperature: options.Temperature = None,
-    top_p: options.TopP = None,
-    split_sentences: options.SplitSentences = False,
-    glossary: options.Glossary = None,
-    keep_placeholders: options.KeepPlaceholders = False,
-    engine: options.Engine = None,
-    int8: options.Int8 = False,
-    device: options.Device = None,
-    threads: options.Threads = None,
+    **_shared: Any,
 ) -> None:
     """Score models or files of translations, and fail if they got worse.
 
-    --ckpt, --hypothesis, --reference and --metric may be repeated. Exit code 1 means a failed gate
-    and nothing else.
+    --ckpt, --hypothesis, --reference and --metric may be repeated. The exit code is 1 only if a
+    gate fails.
     """
     keywords = {name: value for name, value in context.params.items() if name != "as_json"}
     order = [name for name in context.meta["order"] if name in ("ckpt", "hypothesis")]

@@ -14,9 +14,16 @@ from mtrain.errors import InputError
 from mtrain.events import StageEvent
 from mtrain.files import line_chunks, misaligned, open_input
 from mtrain.reports.terminal import StageDisplay, say
-from mtrain.translation.options import TranslateOptions
+from mtrain.translation.options import PipelineOptions
 from mtrain.translation.pipeline import Pipeline
 from mtrain.translation.results import Translation, warn_about
+from mtrain.translation.segments import Unit, as_units
+
+MAX_PLOTTED_LINES = 50
+BATCHES_AT_ONCE = 16  # enough to find lines of similar length, and few enough to show progress
+QUIET_LINES = 256  # fewer lines show no progress, even if they arrive slowly
+
+Record = dict[str, Any]
 
 
 class Lines(NamedTuple):
@@ -69,7 +76,7 @@ def in_slices(lines: Lines, size: int) -> Iterator[list[str]]:
 
 
 def check_aligned(first: Lines, second: Lines) -> None:
-    """Before any work, where both can be counted. Blank lines at an end are no mismatch."""
+    """Compare the line counts early, if both are known. Blank lines at the end don't count."""
     for short, long in [(first, second), (second, first)]:
         if short.total is not None and short.total < (long.filled or 0):
             raise misaligned(f"{long.name} has {long.filled} lines", short.name, short.total)
@@ -87,20 +94,13 @@ def paired(sources: Lines, targets: Lines, size: int) -> Iterator[list[tuple[str
         raise misaligned(f"{targets.name} has more lines", sources.name, done)
 
 
-MAX_PLOTTED_LINES = 50
-BATCHES_AT_ONCE = 16  # enough to find lines of like length, and few enough to show progress
-QUIET_LINES = 256  # so few show no progress, however slowly they arrive
-
-Record = dict[str, Any]
-
-
 def translated(
-    pipeline: Pipeline[Any], lines: Lines, options: TranslateOptions, with_alternatives: bool
+    pipeline: Pipeline, lines: Lines, options: PipelineOptions, with_alternatives: bool
 ) -> Iterator[list[Record]]:
     first = 1
     for some in in_slices(lines, BATCHES_AT_ONCE * options.batch_size):
-        translations = pipeline.translate(some, options, first)
-        yield _records(some, translations, first, with_alternatives)
+        units = as_units(some, first)
+        yield _records(units, pipeline.translate(units, options), with_alternatives)
         first += len(some)
 
 
@@ -108,27 +108,27 @@ def few_lines(lines: Lines) -> list[str]:
     few = list(islice(chain.from_iterable(lines.chunks), MAX_PLOTTED_LINES + 1))
     if len(few) > MAX_PLOTTED_LINES:
         raise InputError(
-            f"--plot-attention draws three pictures a line, for at most {MAX_PLOTTED_LINES} lines. "
-            "Choose some, for example with `head`."
+            f"--plot-attention draws three pictures per line, for at most {MAX_PLOTTED_LINES} "
+            "lines. Choose some, for example with `head`."
         )
     return few
 
 
 def plotted(
-    pipeline: Pipeline[Any],
+    pipeline: Pipeline,
     lines: list[str],
-    options: TranslateOptions,
+    options: PipelineOptions,
     with_alternatives: bool,
     folder: Path,
 ) -> list[Record]:
     from mtrain.reports.attention import translate_and_plot  # needs an extra
 
-    translations = translate_and_plot(pipeline, lines, options, folder)
-    return _records(lines, translations, 1, with_alternatives)
+    units = as_units(lines)
+    return _records(units, translate_and_plot(pipeline, units, options, folder), with_alternatives)
 
 
 def scored(
-    pipeline: Pipeline[Any], sources: Lines, targets: Lines, options: TranslateOptions
+    pipeline: Pipeline, sources: Lines, targets: Lines, options: PipelineOptions
 ) -> Iterator[list[Record]]:
     first = 1
     for pairs in paired(sources, targets, BATCHES_AT_ONCE * options.batch_size):
@@ -138,13 +138,13 @@ def scored(
 
 
 def _records(
-    lines: list[str], translations: list[Translation], first: int, with_alternatives: bool
+    units: list[Unit], translations: list[Translation], with_alternatives: bool
 ) -> list[Record]:
-    warn_about(translations, range(first, first + len(lines)))
+    warn_about(translations, units)
     return [
-        _record(line, each.text, each.score)
+        _record(unit.text, each.text, each.score)
         | ({"alternatives": [a._asdict() for a in each.alternatives]} if with_alternatives else {})
-        for line, each in zip(lines, translations, strict=True)
+        for unit, each in zip(units, translations, strict=True)
     ]
 
 
@@ -152,11 +152,11 @@ def _record(source: str, translation: str, score: float) -> Record:
     return {"source": source, "translation": translation, "score": score}
 
 
-def write_answers(
+def write_records(
     slices: Iterable[list[Record]], sink: IO[bytes], key: str | None, total: int | None
 ) -> None:
-    """One key of each record, or without a key all of it as JSON."""
-    # At a prompt, or among the answers themselves, a bar would only be in the way.
+    """Write one key of each record or, without a key, the whole record as JSON."""
+    # A progress bar would be in the way at a prompt, or between the printed translations.
     is_watched = sink.isatty() or (total is None and sys.stdin.isatty())
     stage, done = "Scoring" if key == "score" else "Translating", 0
     with StageDisplay() as display:

@@ -4,7 +4,6 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,7 @@ import ctranslate2
 
 from mtrain.config.schema import Hardware
 from mtrain.convert.export import convert_folder
-from mtrain.engines.engine import IdPair, SearchOptions, batches
+from mtrain.engines.engine import IdPair, SearchOptions, batches, padded_length
 from mtrain.errors import InputError, is_out_of_memory
 from mtrain.files import file_hash
 from mtrain.search.hypotheses import Hypothesis, Request
@@ -20,7 +19,6 @@ from mtrain.storage.cards import (
     CONVERTED_FILES,
     TOKENIZER,
     ExportCard,
-    ModelCard,
     damaged,
     is_export,
     read_export_card,
@@ -28,25 +26,18 @@ from mtrain.storage.cards import (
 from mtrain.system import check_device, usable_cores
 from mtrain.text.tokenizer import SentencePieceTokenizer, Tokenizer
 
-MAX_WORKERS = 8  # batches at once; a small model's operations are too brief to divide among cores
-
-
-@dataclass(frozen=True)
-class ExportedModel:
-    card: ModelCard
-    tokenizer: Tokenizer
+MAX_WORKERS = 8  # batches at once; a small model's operations are too short to divide among cores
 
 
 class CTranslate2Engine:
     def __init__(self, folder: Path, hardware: Hardware, int8: bool) -> None:
         export = read_export_card(folder)
         _check_files(folder, export)
-        tokenizer = SentencePieceTokenizer.load(folder / TOKENIZER)
-        self.model = ExportedModel(export.model, tokenizer)
-        self._positions = export.positions
-        self._pieces = tokenizer.vocabulary()
+        self.card, self._positions = export.model, export.positions
+        self.tokenizer: Tokenizer = SentencePieceTokenizer.load(folder / TOKENIZER)
+        self._pieces = self.tokenizer.vocabulary()
         self._ids = {piece: token for token, piece in enumerate(self._pieces)}
-        self._banned = set(tokenizer.banned)
+        self._banned = set(self.tokenizer.banned)
         placement = _placement(hardware)
         precision = "int8" if int8 else export.precision
         files = {name: (folder / name).read_bytes() for name in CONVERTED_FILES}
@@ -75,18 +66,20 @@ class CTranslate2Engine:
             return cls(Path(scratch), hardware, int8)
 
     def search(self, requests: Sequence[Request], options: SearchOptions) -> list[list[Hypothesis]]:
-        self._check_fits(max((max(len(each.source), each.limit) for each in requests), default=0))
+        self._check_fits(
+            max((max(len(each.source), each.max_length) for each in requests), default=0)
+        )
         found = self._search(requests, options, suppressed=[])
         # CTranslate2 shares a suppressed token's probability among the others, which changes every
         # score. So tokens are only suppressed where the model did write one.
-        spoilt = [
+        with_banned = [
             place
             for place, hypotheses in enumerate(found)
             if any(self._banned.intersection(each.ids) for each in hypotheses)
         ]
         suppressed = [[self._pieces[token]] for token in self._banned]
-        again = self._search([requests[place] for place in spoilt], options, suppressed)
-        for place, hypotheses in zip(spoilt, again, strict=True):
+        again = self._search([requests[place] for place in with_banned], options, suppressed)
+        for place, hypotheses in zip(with_banned, again, strict=True):
             found[place] = hypotheses
         return found
 
@@ -95,7 +88,7 @@ class CTranslate2Engine:
     ) -> list[list[Hypothesis]]:
         by_limit = defaultdict(list)  # a batch has one limit, and a sentence must keep its own
         for place, request in enumerate(requests):
-            by_limit[request.limit].append(place)
+            by_limit[request.max_length].append(place)
         pending: dict[int, Any] = {}
         for limit, places in sorted(by_limit.items(), reverse=True):
             sizes = [options.beam * len(requests[place].source) for place in places]
@@ -119,17 +112,21 @@ class CTranslate2Engine:
         hypotheses = []
         for pieces, score in zip(result.hypotheses, result.scores, strict=True):
             ids = [self._ids[piece] for piece in pieces]
-            ended = ids[-1] == self.model.tokenizer.end
+            ended = ids[-1] == self.tokenizer.end
             hypotheses.append(Hypothesis(ids[:-1] if ended else ids, score, ended))
         return hypotheses
 
     def log_probs(self, pairs: Sequence[IdPair], batch_size: int) -> list[list[float]]:
-        sizes = [max(map(len, pair)) + 1 for pair in pairs]
+        sizes = [padded_length(pair) for pair in pairs]
         self._check_fits(max(sizes, default=0))
         pending: dict[int, Any] = {}
         for batch in batches([4 * size for size in sizes], batch_size):  # it holds all the logits
-            sides = ([self._spell(pairs[place][side]) for place in batch] for side in (0, 1))
-            results = self._translator.score_batch(*sides, max_input_length=0, asynchronous=True)
+            results = self._translator.score_batch(
+                [self._spell(pairs[place][0][:-1]) for place in batch],  # it adds the end token
+                [self._spell(pairs[place][1]) for place in batch],
+                max_input_length=0,
+                asynchronous=True,
+            )
             pending |= dict(zip(batch, results, strict=True))
         return [pending[place].result().log_probs for place in range(len(pairs))]
 

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from mtrain.search.hypotheses import Hypothesis, Request
 from mtrain.storage.cards import ModelCard
-from mtrain.text.tokenizer import Tokenizer
+from mtrain.text.tokenizer import Ids, Tokenizer
 
 BATCH_SUBWORDS = 16_384  # subwords times the beam; this bounds a batch's memory
 
-IdPair = tuple[list[int], list[int]]  # a source and its translation, without end tokens
+IdPair = tuple[Ids, Ids]  # a source with its end token, and a translation without
 
 
 @dataclass(frozen=True)
@@ -24,31 +24,23 @@ class SearchOptions:
     top_p: float = 1
 
 
-class Model(Protocol):
-    @property
-    def card(self) -> ModelCard: ...
-
-    @property
-    def tokenizer(self) -> Tokenizer: ...
-
-
-ModelType = TypeVar("ModelType", bound=Model, covariant=True)
-
-
-class Engine(Protocol[ModelType]):
-    @property
-    def model(self) -> ModelType:
-        """Of an ensemble, the first."""
+class Engine(Protocol):
+    card: ModelCard  # of an ensemble, the first model's
+    tokenizer: Tokenizer
 
     def search(self, requests: Sequence[Request], options: SearchOptions) -> list[list[Hypothesis]]:
         """For each request at least one hypothesis, best first."""
 
     def log_probs(self, pairs: Sequence[IdPair], batch_size: int) -> list[list[float]]:
-        """log p of each token of each translation, and last of the end token."""
+        """For each pair, log p of each token of the translation and then of the end token."""
+
+
+def padded_length(pair: IdPair) -> int:
+    return max(len(pair[0]), len(pair[1]) + 1)
 
 
 def batches(sizes: Sequence[int], batch_size: int) -> Iterator[list[int]]:
-    """The places in `sizes`, largest first, in batches that need little padding."""
+    """The indices of `sizes`, largest first, in batches that need little padding."""
     order, start = sorted(range(len(sizes)), key=lambda place: -sizes[place]), 0
     while start < len(order):
         count = max(1, min(batch_size, BATCH_SUBWORDS // sizes[order[start]]))

@@ -1,10 +1,15 @@
-"""Which models translate, and on which engine. All of it is checked before any is loaded."""
+"""Finding models and checking that an engine can run them, before any of them is loaded."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from pydantic import Field
+
+from mtrain.config.loading import with_options
+from mtrain.config.schema import Hardware
 from mtrain.convert.export import check_exportable
+from mtrain.engines.engine import Engine
 from mtrain.errors import InputError
 from mtrain.languages import base_language
 from mtrain.storage.cards import (
@@ -21,12 +26,25 @@ from mtrain.storage.cards import (
 ENGINES = ("torch", "ctranslate2")
 
 
+class EngineOptions(Hardware):
+    """Options of the command line, of Python and of suites, declared like `TranslateOptions`."""
+
+    engine: str | None = Field(
+        default=None,
+        description="torch or ctranslate2. Default: torch, unless the model is exported.",
+    )
+    int8: bool = Field(default=False, description="Use 8-bit weights on CTranslate2.")
+
+
 @dataclass(frozen=True)
-class ModelChoice:
+class ModelSpec:
+    """Models that have been checked, and how to run them."""
+
     folders: tuple[Path, ...]  # resolved; several are an ensemble
     card: ModelCard  # of the first
     engine: str
     int8: bool
+    hardware: Hardware
 
     @property
     def files(self) -> list[Path]:
@@ -37,16 +55,15 @@ class ModelChoice:
         ]
 
 
-def choose_models(
-    ckpts: Sequence[Path], engine: str | None = None, int8: bool = False
-) -> ModelChoice:
-    """Without an engine, an exported folder runs on CTranslate2 and any other on torch."""
+def find_models(ckpts: Sequence[Path], **given: object) -> ModelSpec:
+    """`given` are `EngineOptions`, where None stands for one that was left out."""
+    options = with_options(EngineOptions(), **given)
     if not ckpts:
         raise InputError("--ckpt: give a model.")
     exports = [ckpt for ckpt in ckpts if is_export(ckpt)]
     folders = tuple(ckpt if ckpt in exports else find_model(ckpt) for ckpt in ckpts)
     cards = [read_export_card(f).model if f in exports else read_card(f) for f in folders]
-    engine = (engine or ("ctranslate2" if exports else "torch")).lower()
+    engine = (options.engine or ("ctranslate2" if exports else "torch")).lower()
     if engine not in ENGINES:
         raise InputError(f"--engine: should be {' or '.join(ENGINES)}, not {engine!r}.")
     if engine == "ctranslate2":
@@ -61,15 +78,27 @@ def choose_models(
             f"{exports[0]} is an exported model, which torch can't run. Leave out --engine, or "
             "give the folder that it was exported from."
         )
-    elif int8:
+    elif options.int8:
         raise InputError("--int8 is for CTranslate2. Add --engine ctranslate2.")
     for ckpt, card in zip(ckpts, cards, strict=True):
         if difference := _difference(cards[0], card):
             raise InputError(f"{ckpts[0]} and {ckpt} can't be an ensemble: {difference}.")
-    choice = ModelChoice(tuple(folder.resolve() for folder in folders), cards[0], engine, int8)
-    if missing := [path for path in choice.files if not path.is_file()]:
+    hardware = Hardware(device=options.device, threads=options.threads)
+    resolved = tuple(folder.resolve() for folder in folders)
+    spec = ModelSpec(resolved, cards[0], engine, options.int8, hardware)
+    if missing := [path for path in spec.files if not path.is_file()]:
         raise damaged(missing[0], "there is no such file")
-    return choice
+    return spec
+
+
+def load_engine(spec: ModelSpec) -> Engine:
+    if spec.engine == "torch":  # each is imported late, so that neither needs the other's library
+        from mtrain.engines.pytorch import TorchEngine
+
+        return TorchEngine.load(spec.folders, spec.hardware)
+    from mtrain.engines.ct2 import CTranslate2Engine
+
+    return CTranslate2Engine.load(spec.folders[0], spec.hardware, spec.int8)
 
 
 def _difference(first: ModelCard, other: ModelCard) -> str | None:

@@ -1,4 +1,4 @@
-"""Running one model, or an ensemble, on torch."""
+"""Running one model, or an ensemble, on torch: searching, scoring and attention maps."""
 
 import math
 import re
@@ -17,31 +17,30 @@ from torch import Tensor
 
 from mtrain.config.schema import Hardware
 from mtrain.devices import MAX_WORKERS, Workers, choose_device, count_threads
-from mtrain.engines.engine import IdPair, SearchOptions, batches
+from mtrain.engines.engine import IdPair, SearchOptions, batches, padded_length
 from mtrain.model.attention import Attention, attention_weights
 from mtrain.model.cache import KeyValueCache
 from mtrain.model.packing import pack
 from mtrain.model.transformer import Transformer
-from mtrain.search.beam import Chooser, Sampler, beam_search, most_probable
-from mtrain.search.constraints import TermChooser
-from mtrain.search.hypotheses import Hypothesis, Request, Symbols
+from mtrain.search.beam import CandidateSelector, Sampler, beam_search, most_probable
+from mtrain.search.constraints import ConstraintSelector
+from mtrain.search.hypotheses import Hypothesis, Request, SpecialTokens
 from mtrain.storage.models import TrainedModel, load_model
+from mtrain.text.tokenizer import Ids, Tokenizer
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 LOGIT_ROWS = 512  # tokens whose distribution over the vocabulary is held at once in scoring
+MAX_LABELS = 200  # in an attention map; more can't be read, and would be computed in tiles
 
 
 class TorchEngine:
     def __init__(self, models: Sequence[TrainedModel], threads: int) -> None:
-        self.model = models[0]
-        self._transformers = [each.transformer for each in models]
-        self._device = self.model.transformer.device
+        self.card, self.tokenizer, first = models[0]
+        self._transformers, self._device = [each.transformer for each in models], first.device
         # By the number of batches: a single batch gets one worker with all the cores.
         self._workers = [Workers(self._device, threads, n) for n in range(1, MAX_WORKERS + 1)]
-        tokenizer = self.model.tokenizer
-        self._symbols = Symbols(tokenizer.start, tokenizer.end, tokenizer.banned)
 
     @classmethod
     def load(cls, folders: Sequence[Path], hardware: Hardware) -> "TorchEngine":
@@ -55,8 +54,12 @@ class TorchEngine:
         )
 
     def log_probs(self, pairs: Sequence[IdPair], batch_size: int) -> list[list[float]]:
-        sizes = [max(map(len, pair)) + 1 for pair in pairs]
+        sizes = [padded_length(pair) for pair in pairs]
         return self._in_batches(self._log_probs, pairs, sizes, batch_size)
+
+    def attention_maps(self, source: Ids, output: Ids) -> dict[str, "AttentionMap"]:
+        """The first model's `encoder`, `decoder` and `cross` maps for one translation."""
+        return _attention_maps(self._transformers[0], self.tokenizer, source, output)
 
     def _in_batches(
         self,
@@ -73,26 +76,26 @@ class TorchEngine:
 
     @torch.inference_mode()
     def _search(self, requests: list[Request], options: SearchOptions) -> list[list[Hypothesis]]:
-        choose: Chooser = most_probable
+        select: CandidateSelector = most_probable
         if options.sample:
-            choose = Sampler([each.seed for each in requests], options.temperature, options.top_p)
-        elif any(each.required for each in requests):
-            choose = TermChooser(requests, self.model.tokenizer)
+            select = Sampler([each.seed for each in requests], options.temperature, options.top_p)
+        elif any(each.constraints for each in requests):
+            select = ConstraintSelector(requests, self.tokenizer)
         return beam_search(
             EnsembleDecoder(self._transformers, [each.source for each in requests]),
-            self._symbols,
-            [each.limit for each in requests],
+            SpecialTokens(self.tokenizer.start, self.tokenizer.end, self.tokenizer.banned),
+            [each.max_length for each in requests],
             options.beam,
             options.length_penalty,
             self._device,
-            choose,
+            select,
         )
 
     @torch.inference_mode()
     def _log_probs(self, pairs: list[IdPair]) -> list[list[float]]:
-        """A full pass, as in training, and so independent of the search's cached steps."""
-        start, end = self._symbols.start, self._symbols.end
-        sources = pack([[*source, end] for source, _ in pairs], self._device)
+        """One full pass, as in training. It does not use the search's cache."""
+        start, end = self.tokenizer.start, self.tokenizer.end
+        sources = pack([source for source, _ in pairs], self._device)
         read = pack([[start, *target] for _, target in pairs], self._device)
         written = pack([[*target, end] for _, target in pairs], self._device).ids[:, None]
 
@@ -151,9 +154,6 @@ def mean_probability(log_probs: list[Tensor]) -> Tensor:
     return torch.stack(log_probs).logsumexp(dim=0).sub_(math.log(len(log_probs)))
 
 
-MAX_LABELS = 200  # more labels can't be read; and with so few, attention is on the grid
-
-
 @dataclass(frozen=True)
 class AttentionMap:
     queries: list[str]
@@ -162,12 +162,10 @@ class AttentionMap:
 
 
 @torch.inference_mode()
-def attention_maps(
-    model: TrainedModel, source: list[int], output: list[int]
+def _attention_maps(
+    transformer: Transformer, tokenizer: Tokenizer, source: Ids, output: Ids
 ) -> dict[str, AttentionMap]:
-    """The `encoder`, `decoder` and `cross` maps. Both id lists are without start and end token."""
-    transformer, tokenizer = model.transformer, model.tokenizer
-    source, read = [*source, tokenizer.end], [tokenizer.start, *output[:MAX_LABELS]]
+    read = [tokenizer.start, *output[:MAX_LABELS]]
     layers = defaultdict(list)
 
     def record(kind: str, _module: Attention, inputs: tuple[Any, ...]) -> None:

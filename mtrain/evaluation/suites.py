@@ -1,30 +1,31 @@
-"""The options of `mtrain evaluate`, which are also the keys of a suite."""
+"""The settings of `mtrain evaluate`: from options and a suite to a request for each test set."""
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
-from mtrain.config.loading import KeyPath, flag, read_document, validate, with_options
-from mtrain.config.schema import Hardware
-from mtrain.config.values import Location, Section, Seed, Whole
+from mtrain.config.loading import KeyPath, flag, read_document, validate
+from mtrain.engines.loading import EngineOptions
 from mtrain.errors import InputError
 from mtrain.metrics.scores import METRIC_NAMES
+from mtrain.translation.options import File, TranslateOptions
+
+REPORTS = ("junit", "markdown", "html")
+TRANSLATE_OPTIONS = tuple(name for name in TranslateOptions.model_fields if name != "seed")
+ENGINE_OPTIONS = tuple(EngineOptions.model_fields)
+_OF_ONE_TEST_SET = ("source", "reference", "hypothesis")
 
 
 def _listed(value: object) -> object:
     """Let one value stand for a list of it, and null for an empty one."""
     is_many = isinstance(value, Iterable) and not isinstance(value, str | Mapping)
     return value if is_many else [] if value is None else [value]
-
-
-def _path_as_text(value: object) -> object:
-    return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
 def _points(value: float) -> float:
@@ -40,33 +41,12 @@ def _metrics(given: tuple[str, ...]) -> tuple[str, ...]:
     return names
 
 
-File = Annotated[Location, BeforeValidator(_path_as_text)]
 Files = Annotated[tuple[File, ...], BeforeValidator(_listed)]
 Points = Annotated[float, Field(allow_inf_nan=True), AfterValidator(_points)]
 
 
-class Decoding(Section):
-    """`translate`'s options. Their ranges are checked against each model's own settings."""
-
-    beam: Whole | None = None
-    batch_size: Whole | None = None
-    length_penalty: float | None = None
-    max_length: Whole | None = None
-    sample: bool = False
-    temperature: float | None = None
-    top_p: float | None = None
-    split_sentences: bool = False
-    glossary: File | None = None
-    keep_placeholders: bool = False
-
-
-class Running(Hardware):
-    engine: str | None = None
-    int8: bool = False
-
-
-class Settings(Decoding, Running):
-    """All that can be said about one test set."""
+class Settings(TranslateOptions, EngineOptions):
+    """The options of `mtrain evaluate`, which are also the keys of a suite, for one test set."""
 
     ckpt: Files = ()
     hypothesis: Files = ()
@@ -77,7 +57,6 @@ class Settings(Decoding, Running):
     lowercase: bool = False
     metric: Annotated[tuple[str, ...], BeforeValidator(_listed), AfterValidator(_metrics)] = ()
     confidence: bool = False
-    seed: Seed = 12345  # sacreBLEU's, so that both draw the same resamples
     min_bleu: Points | None = None
     min_chrf: Points | None = None
     baseline: File | None = None
@@ -87,18 +66,21 @@ class Settings(Decoding, Running):
     markdown: File | None = None
     html: File | None = None
 
+    @field_validator(*TRANSLATE_OPTIONS, mode="wrap")
+    @classmethod
+    def _allow_null(cls, value: object, check: Callable[[object], object]) -> object:
+        """With null, a test set goes back from the suite's value to the default."""
+        return None if value is None else check(value)
+
+    def given(self, names: Iterable[str]) -> dict[str, Any]:
+        """Those of some options that the user has set."""
+        return {name: getattr(self, name) for name in names if name in self.model_fields_set}
+
 
 class Suite(Settings):
-    """Its own settings hold for every test set that does not say otherwise."""
+    """Its own settings are the defaults of its test sets."""
 
     test_sets: dict[str, Annotated[Settings, BeforeValidator(lambda value: value or {})]]
-
-
-REPORTS = ("junit", "markdown", "html")
-ONLY_FOR_MODELS = (*Decoding.model_fields, *Running.model_fields)
-
-
-_ONE_TEST_SETS = ("source", "reference", "hypothesis")
 
 
 @dataclass(frozen=True)
@@ -117,7 +99,7 @@ class Request:
         return [*self.settings.ckpt, *([baseline] if baseline and self.baseline_is_model else [])]
 
     def spell(self, key: str) -> str:
-        """A setting's name as this user knows it."""
+        """A setting's name as the user wrote it: a key in a suite, or else a flag."""
         return key if self.place else flag(key)
 
     @contextmanager
@@ -134,12 +116,9 @@ class Request:
 
 
 def make_requests(suite: Path | None, options: Mapping[str, Any]) -> list[Request]:
-    """An option beats a test set's key, which beats the suite's own."""
-    given = with_options(Settings(), **options)
-    if suite:
-        requests = _read_suite(suite, {key: getattr(given, key) for key in options})
-    else:
-        requests = [Request("test", given)]
+    """An option overrides a test set's key, and that overrides the suite's own key."""
+    settings = validate(Settings, dict(options), lambda keys: flag(keys[0]))
+    requests = _read_suite(suite, settings.given(options)) if suite else [Request("test", settings)]
     with requests[0].explaining():
         _refuse_unused(requests[0].settings, requests)
     return requests
@@ -158,7 +137,7 @@ def _read_suite(path: Path, options: Mapping[str, Any]) -> list[Request]:
             "with its source and reference indented below it."
         )
     suite = validate(Suite, document.value, place_of)
-    if len(listed) > 1 and (keys := [key for key in _ONE_TEST_SETS if key in options]):
+    if len(listed) > 1 and (keys := [key for key in _OF_ONE_TEST_SET if key in options]):
         raise InputError(
             f"{flag(keys[0])} belongs to one test set, and {path} has {len(listed)}. Write it "
             "there, under its test set."
@@ -176,8 +155,8 @@ def _read_suite(path: Path, options: Mapping[str, Any]) -> list[Request]:
 
 def _written(settings: Settings, folder: Path) -> dict[str, Any]:
     """The keys that a part of the suite sets, with their paths starting at the suite's folder."""
-    keys = settings.model_fields_set & set(Settings.model_fields)
-    return {key: _anchored(getattr(settings, key), folder) for key in keys}
+    given = settings.given(Settings.model_fields)
+    return {key: _anchored(value, folder) for key, value in given.items()}
 
 
 def _anchored(value: object, folder: Path) -> object:
@@ -191,9 +170,10 @@ def _anchored(value: object, folder: Path) -> object:
 
 
 def _refuse_unused(settings: Settings, requests: list[Request]) -> None:
-    """Refuse a setting for models that none of these requests has a model for."""
-    changed = settings.model_dump(include=set(ONLY_FOR_MODELS), exclude_defaults=True)
+    """Refuse a decoding option if none of these requests has a model."""
+    given = settings.given([*TRANSLATE_OPTIONS, *ENGINE_OPTIONS])
+    changed = [k for k, v in given.items() if v is not None and v is not False and v != "auto"]
     if changed and not any(request.models for request in requests):
-        raise InputError(f"{flag(next(iter(changed)))} needs --ckpt: a file is not decoded.")
+        raise InputError(f"{flag(changed[0])} needs --ckpt: a file is not decoded.")
     if settings.output and not any(request.settings.ckpt for request in requests):
         raise InputError("--output needs --ckpt, whose translations it keeps.")

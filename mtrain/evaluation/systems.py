@@ -1,4 +1,4 @@
-"""All of evaluation's contact with models: finding and checking them, and translating."""
+"""The models under evaluation: finding and checking them, and translating with them."""
 
 import logging
 from collections.abc import Iterable, Iterator
@@ -6,20 +6,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from mtrain.config.corpora import DEMO_NOTICE
-from mtrain.config.schema import Hardware
-from mtrain.engines.loading import ModelChoice, choose_models
+from mtrain.engines.loading import ModelSpec, find_models
 from mtrain.errors import InputError
-from mtrain.evaluation.suites import Decoding, Settings
-from mtrain.events import ProgressListener, StageEvent
+from mtrain.evaluation.suites import ENGINE_OPTIONS, TRANSLATE_OPTIONS, Settings
+from mtrain.events import ProgressListener
 from mtrain.storage.cards import find_model, is_export
 from mtrain.storage.runs import RunFolder
-from mtrain.translation.options import TranslateOptions, choose_options
+from mtrain.translation.options import PipelineOptions, check_options
 from mtrain.translation.pipeline import Pipeline
 from mtrain.translation.results import warn_about
+from mtrain.translation.segments import as_units
 
 log = logging.getLogger(__name__)
-
-LINES_AT_ONCE = 512  # between two signs of progress
 
 
 @dataclass(frozen=True)
@@ -27,32 +25,28 @@ class Model:
     """A model that has been checked but not loaded. Equal ones translate alike."""
 
     path: Path = field(compare=False)  # as the user wrote it
-    choice: ModelChoice
-    hardware: Hardware
-    options: TranslateOptions
-    glossary: Path | None
+    spec: ModelSpec
+    options: PipelineOptions
 
     @classmethod
     def find(cls, ckpt: Path, settings: Settings) -> "Model":
-        choice = choose_models([ckpt], settings.engine, settings.int8)
-        hardware = Hardware(device=settings.device, threads=settings.threads)
-        given = settings.model_dump(include=set(Decoding.model_fields))
-        options = choose_options(choice, **given, seed=settings.seed if settings.sample else None)
-        return cls(ckpt, choice, hardware, options, settings.glossary)
+        spec = find_models([ckpt], **settings.given(ENGINE_OPTIONS))
+        seed = settings.seed if settings.sample else None
+        return cls(ckpt, spec, check_options(spec, **settings.given(TRANSLATE_OPTIONS), seed=seed))
 
     @property
     def source_lang(self) -> str:
-        return self.choice.card.source_lang
+        return self.spec.card.source_lang
 
     @property
     def target_lang(self) -> str:
-        return self.choice.card.target_lang
+        return self.spec.card.target_lang
 
     @property
     def files(self) -> list[Path]:
         """What translating reads, and the record of its run. No report may replace them."""
-        record = RunFolder.around(self.choice.folders[0]).record
-        return [*self.choice.files, record, *filter(None, [self.glossary])]
+        record = RunFolder.around(self.spec.folders[0]).record
+        return [*self.spec.files, record, *filter(None, [self.options.glossary])]
 
     def stored_test_set(self) -> list[Path]:
         """The source and the reference that the model's run keeps."""
@@ -82,25 +76,14 @@ def translate_all(
     jobs: Iterable[Job], on_event: ProgressListener
 ) -> Iterator[tuple[Job, list[str]]]:
     """Do each different job once. Each model is loaded once, and one is in memory at a time."""
-    by_model: dict[tuple[ModelChoice, Hardware], list[Job]] = {}
+    by_model: dict[ModelSpec, list[Job]] = {}
     for job in dict.fromkeys(jobs):
-        by_model.setdefault((job.model.choice, job.model.hardware), []).append(job)
-    for its_jobs in by_model.values():
-        yield from _translate_with_one_model(its_jobs, on_event)
-
-
-def _translate_with_one_model(
-    jobs: list[Job], on_event: ProgressListener
-) -> Iterator[tuple[Job, list[str]]]:
-    pipeline = Pipeline.load(jobs[0].model.choice, jobs[0].model.hardware)
-    for job in jobs:
-        found = []
-        for start in range(0, len(job.sources), LINES_AT_ONCE):
-            lines = job.sources[start : start + LINES_AT_ONCE]
-            found += pipeline.translate(lines, job.model.options, first_line=start + 1)
-            if len(found) < len(job.sources):
-                on_event(
-                    StageEvent(f"Translating {job.label}", len(found), len(job.sources), "lines")
-                )
-        warn_about(found, prefix=f"{job.label}: ")
-        yield job, [each.text for each in found]
+        by_model.setdefault(job.model.spec, []).append(job)
+    for spec, its_jobs in by_model.items():
+        pipeline = Pipeline.load(spec)
+        for job in its_jobs:
+            units, stage = as_units(job.sources), f"Translating {job.label}"
+            found = pipeline.translate_with_progress(units, job.model.options, stage, on_event)
+            warn_about(found, units, prefix=f"{job.label}: ")
+            yield job, [each.text for each in found]
+        del pipeline  # before the next one is loaded

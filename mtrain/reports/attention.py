@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from mtrain.config.schema import DecodeConfig
-from mtrain.engines.pytorch import MAX_LABELS, AttentionMap, attention_maps
+from mtrain.engines.pytorch import MAX_LABELS, AttentionMap, TorchEngine
 from mtrain.errors import InputError
 from mtrain.files import atomic_writer
 from mtrain.reports.terminal import printable
-from mtrain.storage.models import TrainedModel
+from mtrain.translation.options import PipelineOptions
 from mtrain.translation.pipeline import Pipeline
 from mtrain.translation.results import Translation
+from mtrain.translation.segments import Unit
 
 try:
     from matplotlib import font_manager, get_cachedir, rc_context
@@ -51,21 +51,22 @@ MAX_PIXELS_A_SIDE = 6000
 
 
 def translate_and_plot(
-    pipeline: Pipeline[TrainedModel], lines: Sequence[str], options: DecodeConfig, folder: Path
+    pipeline: Pipeline, units: Sequence[Unit], options: PipelineOptions, folder: Path
 ) -> list[Translation]:
-    _prepare(pipeline.model, lines, folder)
-    translations = pipeline.translate(lines, options)
-    _plot(pipeline.model, translations, folder)
+    assert isinstance(pipeline.engine, TorchEngine), "the command has checked this"
+    _prepare(pipeline.engine, units, folder)
+    translations = pipeline.translate(units, options)
+    _plot(pipeline.engine, translations, folder)
     return translations
 
 
-def _prepare(model: TrainedModel, lines: Sequence[str], folder: Path) -> None:
+def _prepare(engine: TorchEngine, units: Sequence[Unit], folder: Path) -> None:
     """Refuse what can't be drawn, before anything is translated."""
-    for number, line in enumerate(lines, 1):
-        if (length := len(model.tokenizer.encode(line))) > MAX_LABELS:
+    for unit in units:
+        if (length := len(engine.tokenizer.encode(unit.text))) > MAX_LABELS:
             raise InputError(
-                f"--plot-attention: line {number} has {length:,} subwords, and a picture has room "
-                f"for {MAX_LABELS}. Give a shorter line."
+                f"--plot-attention: line {unit.line} has {length:,} subwords, and a picture has "
+                f"room for {MAX_LABELS}. Give a shorter line."
             )
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -75,7 +76,7 @@ def _prepare(model: TrainedModel, lines: Sequence[str], folder: Path) -> None:
         ) from None
 
 
-def _plot(model: TrainedModel, translations: Sequence[Translation], folder: Path) -> None:
+def _plot(engine: TorchEngine, translations: Sequence[Translation], folder: Path) -> None:
     """Three pictures for each line, or for each part of a line that was split."""
     installed = set(font_manager.get_font_names())
     style: dict[Any, object] = {
@@ -91,12 +92,12 @@ def _plot(model: TrainedModel, translations: Sequence[Translation], folder: Path
                 name = f"line-{number:02}" + (
                     f"-part-{index}" if len(translation.parts) > 1 else ""
                 )
-                for kind, found in attention_maps(model, part.source, part.output.ids).items():
+                for kind, found in engine.attention_maps(part.source, part.output.ids).items():
                     with atomic_writer(folder / f"{name}-{kind}.png") as stream:
                         draw(found, TITLES[kind]).savefig(stream, format="png", dpi="figure")
     if any("missing from" in str(each.message) for each in complaints):
         log.warning(
-            "Some characters are drawn as boxes, for want of a font. For Chinese, Japanese and "
+            "Some characters are drawn as boxes, as no font has them. For Chinese, Japanese and "
             "Korean install Noto Sans CJK (on Debian: apt install fonts-noto-cjk), then delete "
             f"fontlist-*.json in {get_cachedir()}."
         )

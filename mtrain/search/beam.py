@@ -1,6 +1,6 @@
 """Batched beam search with length normalisation.
 
-Sampling and a glossary's terms are the same search with another `Chooser`.
+Sampling and constrained decoding are the same search with another `CandidateSelector`.
 """
 
 import math
@@ -11,14 +11,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from mtrain.search.hypotheses import Hypothesis, Symbols
+from mtrain.search.hypotheses import Hypothesis, SpecialTokens
 
 
 class Decoder(Protocol):
-    """All that a search knows of a model. It starts with one empty hypothesis a sentence."""
+    """All that a search knows of a model. It starts with one empty hypothesis per sentence."""
 
     def step(self, ids: Tensor) -> Tensor:
-        """Read a token a hypothesis: [sentences, width] -> log p, [sentences, width, vocabulary].
+        """Read the newest ids, [sentences, width]. Return log p, [sentences, width, vocabulary].
 
         The search may change the result in place.
         """
@@ -37,14 +37,14 @@ class Step(NamedTuple):
 
 
 class Candidates(NamedTuple):
-    """Hypotheses that are one token longer, each [sentences, count], the most wanted first."""
+    """Hypotheses that are one token longer, each [sentences, count], the best first."""
 
     sums: Tensor  # minus infinity where a place is empty
     parents: Tensor
     ids: Tensor
 
 
-Chooser = Callable[[Step, int], Candidates]  # up to so many candidates for each sentence
+CandidateSelector = Callable[[Step, int], Candidates]  # at most that many for each sentence
 
 
 def most_probable(step: Step, count: int) -> Candidates:
@@ -56,12 +56,12 @@ def most_probable(step: Step, count: int) -> Candidates:
 
 def beam_search(
     decoder: Decoder,
-    symbols: Symbols,
+    special: SpecialTokens,
     limits: Sequence[int],
     beam: int,
     length_penalty: float,
     device: torch.device,
-    choose: Chooser = most_probable,
+    select: CandidateSelector = most_probable,
 ) -> list[list[Hypothesis]]:
     """Each sentence's finished hypotheses, best first, at most as many tokens long as its limit.
 
@@ -71,18 +71,18 @@ def beam_search(
     finished: list[list[Hypothesis]] = [[] for _ in limits]
     active = list(range(len(limits)))
     limit = torch.tensor(limits, device=device)
-    banned = torch.tensor(symbols.banned, dtype=torch.long, device=device)
-    paths = torch.full((len(limits), 1, 1), symbols.start, device=device)  # [active, width, length]
+    banned = torch.tensor(special.banned, dtype=torch.long, device=device)
+    paths = torch.full((len(limits), 1, 1), special.start, device=device)  # [active, width, length]
     sums = torch.zeros(len(limits), 1, device=device)  # [active, width]
 
     for length in range(1, max(limits) + 1):
         log_probs = decoder.step(paths[:, :, -1]).index_fill_(2, banned, -math.inf)
         if length == 1:
-            log_probs[:, :, symbols.end] = -math.inf
-        sums, parents, ids = choose(Step(active, paths, sums, log_probs), 2 * beam)
+            log_probs[:, :, special.end] = -math.inf
+        sums, parents, ids = select(Step(active, paths, sums, log_probs), 2 * beam)
         paths = torch.cat([paths.take_along_dim(parents[:, :, None], 1), ids[:, :, None]], dim=2)
 
-        ends = ids == symbols.end
+        ends = ids == special.end
         finishing = ((ends | (limit == length)[:, None]) & (sums > -math.inf))[:, :beam]
         for (row, _), path, total in zip(
             finishing.nonzero().tolist(),
@@ -90,7 +90,7 @@ def beam_search(
             sums[:, :beam][finishing].tolist(),
             strict=True,
         ):
-            ended = path[-1] == symbols.end
+            ended = path[-1] == special.end
             score = total / length**length_penalty
             finished[active[row]].append(Hypothesis(path[:-1] if ended else path, score, ended))
 
@@ -113,7 +113,10 @@ def beam_search(
 
 
 class Sampler:
-    """Each sentence has a generator of its own, so its draws don't depend on its batch."""
+    """Draws each token at random, for a beam of one.
+
+    Each sentence has a generator of its own, so its draws don't depend on its batch.
+    """
 
     def __init__(self, seeds: Sequence[Sequence[int]], temperature: float, top_p: float) -> None:
         self._generators = [np.random.default_rng(seed) for seed in seeds]
@@ -125,12 +128,12 @@ class Sampler:
         if self._top_p < 1:  # keep the fewest tokens that together reach top_p
             ranked, order = probs.sort(dim=1, descending=True)
             probs.scatter_(1, order, ranked * (ranked.cumsum(dim=1) - ranked < self._top_p))
-        # The largest p / E, with E exponential, is a draw from p. A point on the cumulative sum
-        # is one too, but rounding errors that differ with the batch would often move it.
-        waits = [
+        # The argmax of p / E, with E exponential, is a draw from p (the Gumbel-max trick). Unlike
+        # a point on the cumulative sum, it seldom moves with a batch's rounding errors.
+        noise = [
             self._generators[sentence].standard_exponential(probs.size(1), np.float32)
             for sentence in step.sentences
         ]
-        speeds = probs / torch.from_numpy(np.stack(waits)).to(probs).clamp_(min=1e-20)
-        ids = speeds.argmax(dim=1, keepdim=True)
+        ratios = probs / torch.from_numpy(np.stack(noise)).to(probs).clamp_(min=1e-20)
+        ids = ratios.argmax(dim=1, keepdim=True)
         return Candidates(step.sums + log_probs.gather(1, ids), torch.zeros_like(ids), ids)

@@ -1,11 +1,11 @@
-"""Making a search write given terms, where the model finds that they fit best.
+"""Constrained decoding: making a search write given terms, where they fit best.
 
 This is dynamic beam allocation. Candidates are put in banks by how much of the terms they have
-written, and the banks share the beam. So a hypothesis that has paid for an unlikely term is not
-pushed out by those that have yet to.
+written, and the banks share the beam. So a hypothesis that holds an unlikely term is not pushed out
+by those that still lack it.
 
-That alone tends to give the term and the model's own word for it as well. So where the model would
-write that word, its rival, the term may take its place at a fixed cost, however unlikely it is.
+That alone often gives both the term and the model's own word for it. The first token of that word
+is the competing token. Where it is likely, the term may replace it at a fixed cost.
 """
 
 import math
@@ -25,14 +25,14 @@ from mtrain.text.tokenizer import Tokenizer, spell
 from mtrain.text.words import find_whole, is_boundary, is_in_word
 
 FREE_CHOICES = 3  # of the model's own next tokens, for each hypothesis
-LIKELY = -3.0  # the log p from which a rival is about to be written
-SWAP_COST = 5.0  # in log p, for a term in its rival's place
+LIKELY = -3.0  # the log p from which a competing token counts as likely
+SWAP_COST = 5.0  # in log p, for a term that replaces its competing token
 SPELLING_COST = 0.5  # at most, for each further token of such a term
 
 
 class Progress(NamedTuple):
     missing: int  # tokens of the terms that are still to be written
-    starts: dict[int, Sequence[int]]  # the tokens that would start a missing term, and its rivals
+    starts: dict[int, Sequence[int]]  # each missing term's first token, and its competitors
     goes_on: list[int]  # the tokens that would go on with one
 
 
@@ -42,12 +42,12 @@ class Candidate(NamedTuple):
     token: int
 
 
-class TermChooser:
+class ConstraintSelector:
     def __init__(self, requests: Sequence[Request], tokenizer: Tokenizer) -> None:
         self._requests, self._end = requests, tokenizer.end
         self._bytes, self._spell = tokenizer.token_bytes, partial(spell, tokenizer)
         self._continuations = _word_continuations(tokenizer)
-        self._swapping: set[tuple[int, bytes]] = set()  # texts that end in a rival's place
+        self._swapping: set[tuple[int, bytes]] = set()  # texts that end inside such a term
         self._progress = lru_cache(maxsize=2**14)(self._find_progress)
 
     def __call__(self, step: Step, count: int) -> Candidates:
@@ -68,7 +68,9 @@ class TermChooser:
                         then = self._progress(sentence, text + self._bytes[token])
                         banks[then.missing].append(Candidate(total + value, parent, token))
             ranked = [sorted(banks[missing], reverse=True) for missing in sorted(banks)]
-            if step.paths.size(2) == self._requests[sentence].limit:  # no later step can add any
+            if (
+                step.paths.size(2) == self._requests[sentence].max_length
+            ):  # no later step can add any
                 ranked = ranked[:1]
             in_turn = [each for each in chain.from_iterable(zip_longest(*ranked)) if each]
             rows.append((in_turn + [Candidate(-math.inf, 0, self._end)] * count)[:count])
@@ -84,18 +86,18 @@ class TermChooser:
             swapped = -math.inf
             if token in now.goes_on and (sentence, text) in self._swapping:
                 swapped = -SPELLING_COST
-            elif rivals := now.starts.get(token):
-                likeliest = float(max(log_probs[rival] for rival in rivals))
+            elif competitors := now.starts.get(token):
+                likeliest = float(max(log_probs[each] for each in competitors))
                 swapped = likeliest - SWAP_COST if likeliest > LIKELY else swapped
             if swapped > -math.inf:
                 self._swapping.add((sentence, text + self._bytes[token]))
             yield token, max(float(log_probs[token]), swapped)
 
     def _find_progress(self, sentence: int, written: bytes) -> Progress:
-        """From the text and not the tokens, since the model may spell a term in its own way."""
+        """This reads the text, since the model may spell a term with other tokens than ours."""
         text = written.decode(errors="ignore")
         missing, begun, starts, goes_on = 0, 0, {}, []
-        for term in self._requests[sentence].required:
+        for term in self._requests[sentence].constraints:
             times = term.times - sum(1 for form in term.forms for _ in find_whole(form, text))
             missing += max(0, times) * term.size
             for ids in term.spellings if times > 0 else ():
@@ -103,7 +105,7 @@ class TermChooser:
                     begun = max(begun, done)
                     goes_on.append(ids[done])
                 else:
-                    starts[ids[0]] = term.rivals
+                    starts[ids[0]] = term.competitors
         return Progress(missing - begun, starts, goes_on)
 
     def _tokens_written(self, written: bytes, ids: list[int]) -> int:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Symbols:
+class SpecialTokens:
     start: int
     end: int
     banned: Sequence[int] = ()
@@ -29,13 +29,13 @@ def normalised(log_probs: Sequence[float], length_penalty: float) -> float:
 
 
 @dataclass(frozen=True)
-class Required:
+class Constraint:
     """A term that the output must hold, in one of its forms."""
 
     forms: Sequence[str]
     spellings: Sequence[list[int]]  # ways to write it as tokens, the usual one first
     times: int = 1
-    rivals: Sequence[int] = ()  # how the model would start its own word for it
+    competitors: Sequence[int] = ()  # the first token of the model's own word for it
 
     @property
     def size(self) -> int:
@@ -44,9 +44,9 @@ class Required:
 
 @dataclass(frozen=True)
 class Request:
-    """One text to search a translation for."""
+    """One source to translate."""
 
     source: list[int]  # with the end token
-    limit: int  # of the output's tokens
-    required: Sequence[Required] = ()
-    seed: Sequence[int] = ()  # of a sample
+    max_length: int  # of the output, in tokens
+    constraints: Sequence[Constraint] = ()
+    seed: Sequence[int] = ()  # for sampling

@@ -103,7 +103,7 @@ def is_bound_to_order(placeholder: str) -> bool:
     return not _NAMED.fullmatch(placeholder)
 
 
-def lift_out(masked: str, placeholders: list[str]) -> tuple[str, list[Slot]]:
+def extract(masked: str, placeholders: list[str]) -> tuple[str, list[Slot]]:
     """The text as a model should see it, and what was taken out of it."""
     plain, slots, taken, remaining = "", [], 0, iter(placeholders)
     for group in _GROUP.finditer(masked):
@@ -132,7 +132,7 @@ def _joined(left: str, right: str) -> str:
     return f"{left} {right}" if is_in_word(left[-1]) and is_in_word(right[0]) else left + right
 
 
-def weave(pieces: list[str], slots: list[Slot]) -> str:
+def reinsert(pieces: list[str], slots: list[Slot]) -> str:
     """The pieces of a translation with a slot between each two, spaced as they should be."""
     text = pieces[0]
     for slot, piece in zip(slots, pieces[1:], strict=True):

@@ -8,7 +8,7 @@ from typing import Any
 
 from mtrain.config.schema import Config, ModelConfig
 from mtrain.errors import InputError
-from mtrain.files import file_hash
+from mtrain.files import corpus_hash, file_hash
 from mtrain.languages import base_language
 from mtrain.storage.cards import TOKENIZER, find_model, read_card
 from mtrain.storage.checkpoints import Patience, State, read_state
@@ -102,7 +102,7 @@ def find_start(config: Config, run: RunFolder, overwrite: bool) -> Start:
 
 def hash_inputs(config: Config) -> dict[str, str]:
     paths = [*corpus_files(config), config.tokenizer.model]
-    return {str(path): file_hash(path) for path in paths if path and path.is_file()}
+    return {str(path): corpus_hash(path) for path in paths if path and path.is_file()}
 
 
 def _under_limits(state: State, config: Config) -> State:

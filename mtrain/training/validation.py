@@ -21,8 +21,9 @@ from mtrain.storage.models import TrainedModel
 from mtrain.training.hardware import Runtime
 from mtrain.training.loader import MicroBatch
 from mtrain.training.loss import Loss
-from mtrain.translation.options import TranslateOptions
+from mtrain.translation.options import PipelineOptions
 from mtrain.translation.pipeline import Pipeline
+from mtrain.translation.segments import as_units
 
 SAMPLES = 8
 
@@ -66,8 +67,8 @@ class Validator:
         loss = mean_loss(transformer, tokenizer.start, self._encoded, micro_tokens, self._runtime)
         if not math.isfinite(loss):
             raise diverged(f"the validation loss at step {step} is not finite")
-        options = TranslateOptions(**dict(card.decode))
-        texts = [each.text for each in self._pipeline.translate(self._sources, options)]
+        options = PipelineOptions(**dict(card.decode))
+        texts = [each.text for each in self._pipeline.translate(as_units(self._sources), options)]
         scores = self._scorer.score(texts, [self._references])
         samples = [Sample(self._sources[i], self._references[i], texts[i]) for i in self._shown]
         return Validation(loss, scores["bleu"].score, scores["chrf"].score, samples)

@@ -1,46 +1,73 @@
-"""How one call translates: the model's `decode` section, and what can be asked for beside it."""
+"""The options of translating, declared once for the command line, Python and suites.
 
-from collections.abc import Mapping
+To add an option, add a field to `TranslateOptions`. It becomes a flag of `mtrain translate` and
+`mtrain evaluate`, a keyword of `Translator` and `evaluate`, and a key of a suite.
+"""
+
+import inspect
+import os
+from collections.abc import Callable, Mapping
 from dataclasses import fields
+from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, ParamSpec, TypeVar, get_type_hints
 
-from pydantic import Field, InstanceOf
+from pydantic import BeforeValidator, Field, InstanceOf
 
 from mtrain.config.loading import flag, with_options
 from mtrain.config.schema import DecodeConfig
-from mtrain.config.values import Count, Seed
+from mtrain.config.values import Count, Location, Section, Seed
 from mtrain.engines.engine import SearchOptions
-from mtrain.engines.loading import ModelChoice
+from mtrain.engines.loading import ModelSpec
 from mtrain.errors import InputError
-from mtrain.files import PathLike
 from mtrain.text.glossary import Glossary
 
 SAMPLING_OPTIONS = ("temperature", "top_p", "seed")
 
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+File = Annotated[
+    Location, BeforeValidator(lambda x: os.fspath(x) if isinstance(x, os.PathLike) else x)
+]
+
 
 class TranslateOptions(DecodeConfig):
+    """A model's `decode` section gives the defaults of the options that are inherited here."""
+
+    sample: bool = Field(default=False, description="Draw each token at random, with no search.")
+    temperature: Annotated[float, Field(ge=0.001, le=100)] = Field(
+        default=1.0, description="For --sample; lower is more careful. Default: 1."
+    )
+    top_p: Annotated[float, Field(gt=0, le=1)] = Field(
+        default=1.0, description="For --sample: only the likeliest tokens that make up this share."
+    )
+    # This is sacreBLEU's seed, so that `evaluate` draws the same resamples as it does.
+    seed: Seed = Field(default=12345, description="The seed of all random draws. Default: 12345.")
+    split_sentences: bool = Field(
+        default=False, description="Translate a paragraph sentence by sentence."
+    )
+    glossary: File | None = Field(
+        default=None, description="A TSV or CSV file of source terms and the target terms to use."
+    )
+    keep_placeholders: bool = Field(
+        default=False, description="Leave placeholders such as {name}, %s, tags and URLs unchanged."
+    )
+
+
+class PipelineOptions(TranslateOptions):
+    """The options of one call, checked against a model, and with the glossary read."""
+
     n_best: Annotated[Count, Field(le=1000)] = 1
-    sample: bool = False
-    temperature: Annotated[float, Field(ge=0.001, le=100)] = 1.0
-    top_p: Annotated[float, Field(gt=0, le=1)] = 1.0
-    seed: Seed = 12345  # as in `evaluate`, so that both draw the same
-    split_sentences: bool = False
-    glossary: InstanceOf[Glossary] | None = None
-    keep_placeholders: bool = False
+    terms: InstanceOf[Glossary] | None = None
 
     @property
     def search(self) -> SearchOptions:
-        return SearchOptions(
-            **{each.name: getattr(self, each.name) for each in fields(SearchOptions)}
-        )
+        return SearchOptions(*(getattr(self, each.name) for each in fields(SearchOptions)))
 
 
-def choose_options(
-    choice: ModelChoice, glossary: PathLike | Mapping[str, str] | None = None, **given: Any
-) -> TranslateOptions:
-    """Check the options that a user gave, where None is one that was left out."""
-    options = with_options(TranslateOptions(**dict(choice.card.decode)), **given)
+def check_options(spec: ModelSpec, glossary: Any = None, **given: Any) -> PipelineOptions:
+    """None stands for an option that was left out. A glossary is a path or a mapping of terms."""
+    options = with_options(PipelineOptions(**dict(spec.card.decode)), **given)
     named = {name for name, value in given.items() if value is not None}
     if options.sample:
         if "beam" in named and options.beam > 1:
@@ -54,17 +81,58 @@ def choose_options(
             f"--n-best {options.n_best} needs a beam that wide, and --beam is {options.beam}. "
             "Raise --beam, or leave it out."
         )
-    if choice.engine == "ctranslate2" and (options.sample or glossary is not None):
+    if spec.engine == "ctranslate2" and (options.sample or glossary is not None):
         lack = "seed each line's draws" if options.sample else "make its search write a term"
         raise InputError(
             f"{flag('sample' if options.sample else 'glossary')}: CTranslate2 can't {lack}. Use "
             "the torch engine, with a run or model folder."
         )
     beam = 1 if options.sample else max(options.beam, options.n_best)
-    terms = None
-    if glossary is not None:
-        from mtrain.translation.terminology import read_glossary  # late: it loads the formats
+    if glossary is None:
+        return with_options(options, beam=beam)
+    from mtrain.translation.glossary_file import read_glossary  # late: it loads the table readers
 
-        source = glossary if isinstance(glossary, Mapping) else Path(glossary)
-        terms = read_glossary(source, (choice.card.source_lang, choice.card.target_lang))
-    return with_options(options, beam=beam, glossary=terms)
+    source = glossary if isinstance(glossary, Mapping) else Path(glossary)
+    terms = read_glossary(source, (spec.card.source_lang, spec.card.target_lang))
+    file = source if isinstance(source, Path) else None
+    return with_options(options, beam=beam, glossary=file, terms=terms)
+
+
+def takes_options(
+    *sections: type[Section], annotate: Callable[[str, Any, str], Any] | None = None
+) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:
+    """Limit a function's `**options` to some sections' fields, and list those in its signature.
+
+    Typer and `help` read that signature. `annotate` turns a field's name, type and description
+    into its annotation.
+    """
+    keywords = []
+    for section in sections:
+        types = get_type_hints(section)
+        for name, field in section.model_fields.items():
+            kind = (
+                annotate(name, types[name], str(field.description))
+                if annotate
+                else types[name] | None
+            )
+            keywords.append(
+                inspect.Parameter(
+                    name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind
+                )
+            )
+
+    def decorate(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+        own = inspect.signature(function)
+        *named, _options = own.parameters.values()
+        signature = own.replace(parameters=[*named, *keywords])
+
+        @wraps(function)
+        def checked(*arguments: Arguments.args, **given: Arguments.kwargs) -> Result:
+            signature.bind(*arguments, **given)  # raises TypeError for an unknown keyword
+            return function(*arguments, **given)
+
+        checked.__signature__ = signature  # type: ignore[attr-defined]
+        checked.__annotations__ = {p.name: p.annotation for p in signature.parameters.values()}
+        return checked
+
+    return decorate

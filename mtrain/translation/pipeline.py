@@ -1,147 +1,161 @@
-"""The way from lines to lines: segments, ids, hypotheses, text."""
+"""From text to text: split into segments, search, restore the placeholders, and join."""
 
-import re
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Generic
+from dataclasses import replace
+from itertools import chain, islice
 
-from mtrain.config.schema import MAX_SUBWORDS, DecodeConfig, Hardware
-from mtrain.engines.engine import Engine, Model, ModelType
-from mtrain.engines.loading import ModelChoice, choose_models
+from mtrain.config.schema import MAX_SUBWORDS
+from mtrain.engines.engine import Engine, padded_length
+from mtrain.engines.loading import ModelSpec, load_engine
 from mtrain.errors import InputError
+from mtrain.events import ProgressListener, StageEvent
 from mtrain.languages import sentence_separator
 from mtrain.search.hypotheses import Hypothesis, normalised
-from mtrain.text.placeholders import IN_PROSE
-from mtrain.translation import placeholders as placing
-from mtrain.translation.alignment import dependence
-from mtrain.translation.options import TranslateOptions
+from mtrain.translation import placeholders
+from mtrain.translation.alignment import occlusion_saliency
+from mtrain.translation.options import PipelineOptions
 from mtrain.translation.results import (
     Alternative,
     Part,
+    SegmentTranslation,
     Translation,
-    Worded,
     best_picks,
     mean_score,
 )
-from mtrain.translation.segments import CutLine, Segment, cut_line
+from mtrain.translation.segments import Segment, SplitUnit, Unit, split_unit
 from mtrain.translation.terminology import Searcher
 
+UNITS_AT_ONCE = 512  # between two progress events
 
-class Pipeline(Generic[ModelType]):
-    def __init__(self, engine: Engine[ModelType]) -> None:
-        self.model = engine.model
-        self._engine = engine
+NBest = list[SegmentTranslation]
+
+
+class Pipeline:
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
 
     @staticmethod
-    def load(models: Path | ModelChoice, hardware: Hardware) -> "Pipeline[Model]":
-        choice = choose_models([models]) if isinstance(models, Path) else models
-        if choice.engine == "torch":  # each is imported late, so that neither needs the other
-            from mtrain.engines.pytorch import TorchEngine
+    def load(spec: ModelSpec) -> "Pipeline":
+        return Pipeline(load_engine(spec))
 
-            return Pipeline(TorchEngine.load(choice.folders, hardware))
-        from mtrain.engines.ct2 import CTranslate2Engine
-
-        return Pipeline(CTranslate2Engine.load(choice.folders[0], hardware, choice.int8))
-
-    def translate(
-        self,
-        lines: Sequence[str],
-        decode: DecodeConfig,
-        first_line: int = 1,
-        placeholders: re.Pattern[str] = IN_PROSE,
-    ) -> list[Translation]:
-        """A line's number seeds its samples. `placeholders` finds them, if they are to be kept."""
-        options = TranslateOptions(**dict(decode))  # it may be a model's bare `decode` section
-        pattern = placeholders if options.keep_placeholders else None
-        cut = [cut_line(line, self.model, options, pattern) for line in lines]
-        by_place = {
-            (number, place): segment
-            for number, line in enumerate(cut, first_line)
-            for place, segment in enumerate(line.segments)
-            if segment.ids
-        }
-        segments = list(by_place.values())
+    def translate(self, units: Sequence[Unit], options: PipelineOptions) -> list[Translation]:
+        split = [split_unit(unit, self.engine, options) for unit in units]
+        segments = [segment for each in split for segment in each.segments if segment.ids]
         if options.sample:
-            drawn = Searcher(self._engine, options).sample(segments, list(by_place))
-            worded = iter(self._in_words(segments, drawn, options, pattern))
+            places = [
+                (unit.line, index)
+                for unit, each in zip(units, split, strict=True)
+                for index, segment in enumerate(each.segments)
+                if segment.ids
+            ]
+            found = iter(self._sample(segments, places, options))
         else:
-            worded = iter(self._search(segments, options, pattern))
+            found = iter(self._search(segments, options))
 
-        def choices(segment: Segment) -> list[Worded]:
-            return next(worded) if segment.ids else [Worded(segment.original, None)]
+        def n_best(segment: Segment) -> NBest:
+            return next(found) if segment.ids else [SegmentTranslation(segment.original, None)]
 
-        return [self._join(line, list(map(choices, line.segments)), options) for line in cut]
+        return [self._join(each, list(map(n_best, each.segments)), options) for each in split]
+
+    def translate_with_progress(
+        self,
+        units: Sequence[Unit],
+        options: PipelineOptions,
+        stage: str,
+        on_event: ProgressListener,
+    ) -> list[Translation]:
+        found: list[Translation] = []
+        while len(found) < len(units):
+            if found:
+                on_event(StageEvent(stage, len(found), len(units), "lines"))
+            found += self.translate(units[len(found) : len(found) + UNITS_AT_ONCE], options)
+        return found
 
     def score(
-        self, pairs: Sequence[tuple[str, str]], options: TranslateOptions, first_line: int = 1
+        self, pairs: Sequence[tuple[str, str]], options: PipelineOptions, first_line: int = 1
     ) -> list[float]:
         """The score that the search would give each translation, and 0 for two blank sides."""
-        encode = self.model.tokenizer.encode
-        encoded = [(encode(source), encode(target)) for source, target in pairs]
-        for number, pair in enumerate(encoded, first_line):
-            if (length := max(map(len, pair))) > MAX_SUBWORDS:
+        tokenizer = self.engine.tokenizer
+        sources = tokenizer.encode_source(source for source, _ in pairs)
+        targets = (ids[:-1] for ids in tokenizer.encode_target(target for _, target in pairs))
+        encoded = list(zip(sources, targets, strict=True))
+        lengths = [padded_length(pair) - 1 for pair in encoded]  # without the end token
+        for number, length in enumerate(lengths, first_line):
+            if length > MAX_SUBWORDS:
                 raise InputError(
                     f"--score: line {number} has {length:,} subwords on one side, and at most "
                     f"{MAX_SUBWORDS:,} can be scored. Remove the pair, or split it."
                 )
-        scored = self._engine.log_probs(encoded, options.batch_size)
+        scored = self.engine.log_probs(encoded, options.batch_size)
         return [
-            normalised(log_probs, options.length_penalty) if any(pair) else 0.0
-            for pair, log_probs in zip(encoded, scored, strict=True)
+            normalised(log_probs, options.length_penalty) if length else 0.0
+            for length, log_probs in zip(lengths, scored, strict=True)
         ]
 
-    def _search(
-        self, segments: list[Segment], options: TranslateOptions, pattern: re.Pattern[str] | None
-    ) -> list[list[Worded]]:
-        """Each segment's best translations, from itself or from its numbered twin."""
+    def _search(self, segments: list[Segment], options: PipelineOptions) -> list[NBest]:
+        """A segment with placeholders is searched both without them and with dummy numbers."""
         both = segments + [each.numbered for each in segments if each.numbered]
-        found = Searcher(self._engine, options).search(both)
-        worded = self._in_words(both, found, options, pattern)
-        numbered = iter(worded[len(segments) :])
-        for place, segment in enumerate(segments):
-            if pattern and segment.numbered:
-                whole = placing.restored(next(numbered), segment.numbers, segment.original, pattern)
-                worded[place] = placing.better(worded[place], whole, options.length_penalty)
-        return worded[: len(segments)]
+        found = self._as_text(both, Searcher(self.engine, options).search(both), options)
+        plain, numbered = found[: len(segments)], iter(found[len(segments) :])
+        for index, segment in enumerate(segments):
+            if segment.markup and segment.numbered:
+                restored = placeholders.restore_numbered(
+                    next(numbered), segment.numbers, segment.original, segment.markup
+                )
+                plain[index] = placeholders.choose_list(
+                    plain[index], restored, options.length_penalty
+                )
+        return plain
 
-    def _in_words(
-        self,
-        segments: list[Segment],
-        found: list[list[Hypothesis]],
-        options: TranslateOptions,
-        pattern: re.Pattern[str] | None,
-    ) -> list[list[Worded]]:
-        pairs = list(zip(segments, found, strict=True))
-        questions = [placing.question(s, h.ids) for s, each in pairs if s.slots for h in each]
-        falls = iter(dependence(questions, self._engine, options.batch_size))
+    def _sample(
+        self, segments: list[Segment], places: list[tuple[int, int]], options: PipelineOptions
+    ) -> list[NBest]:
+        """A segment's draws follow from the seed, its line's number and its index in that line."""
+        searcher = Searcher(self.engine, options)
+        requests = [
+            replace(searcher.request(segment), seed=(draw, *place, options.seed))
+            for segment, place in zip(segments, places, strict=True)
+            for draw in range(options.n_best)
+        ]
+        drawn = chain.from_iterable(self.engine.search(requests, options.search))
+        return self._as_text(
+            segments, [[*islice(drawn, options.n_best)] for _ in segments], options
+        )
 
-        def text_of(segment: Segment, ids: list[int]) -> str:
-            if pattern and segment.slots:
-                return placing.place(segment, ids, next(falls), self.model.tokenizer, pattern)
-            text = self.model.tokenizer.decode(ids)
-            return placing.without_invented(text, segment, pattern).strip() if pattern else text
+    def _as_text(
+        self, segments: list[Segment], found: list[list[Hypothesis]], options: PipelineOptions
+    ) -> list[NBest]:
+        """Decode each hypothesis, and insert its segment's placeholders."""
+        pairs, tokenizer = list(zip(segments, found, strict=True)), self.engine.tokenizer
+        wanted = [placeholders.occlusion(s, h.ids) for s, each in pairs if s.slots for h in each]
+        saliencies = iter(occlusion_saliency(wanted, self.engine, options.batch_size))
 
-        return [[Worded(text_of(s, h.ids), Part(s.ids, h)) for h in each] for s, each in pairs]
+        def as_text(segment: Segment, hypothesis: Hypothesis) -> SegmentTranslation:
+            ids = hypothesis.ids
+            if segment.slots:
+                text = placeholders.insert_placeholders(segment, ids, next(saliencies), tokenizer)
+            else:
+                text = placeholders.without_invented(tokenizer.decode(ids), segment).strip()
+            return SegmentTranslation(text, Part(segment.ids, hypothesis))
 
-    def _join(
-        self, line: CutLine, choices: list[list[Worded]], options: TranslateOptions
-    ) -> Translation:
-        """One of each segment's choices makes an alternative."""
+        return [[as_text(segment, each) for each in hypotheses] for segment, hypotheses in pairs]
+
+    def _join(self, unit: SplitUnit, n_best: list[NBest], options: PipelineOptions) -> Translation:
+        """An alternative is made of one translation from each segment's n-best list."""
         if options.sample:
-            draws = range(options.n_best)
-            picks = [[each[draw % len(each)] for each in choices] for draw in draws]
+            picks = [[each[draw % len(each)] for each in n_best] for draw in range(options.n_best)]
         else:
-            ranks = best_picks([[one.score for one in each] for each in choices], options.n_best)
-            picks = [[each[rank.get(n, 0)] for n, each in enumerate(choices)] for rank in ranks]
-        separator = sentence_separator(self.model.card.target_lang)
+            ranks = best_picks([[one.score for one in each] for each in n_best], options.n_best)
+            picks = [[each[rank.get(n, 0)] for n, each in enumerate(n_best)] for rank in ranks]
+        separator = sentence_separator(self.engine.card.target_lang)
         parts = [[each.part for each in picked if each.part] for picked in picks]
         texts = [
             "".join(
                 ("" if segment.is_glued else separator) + each.text
-                for segment, each in zip(line.segments, picked, strict=True)
+                for segment, each in zip(unit.segments, picked, strict=True)
                 if each.text
             ).lstrip(" ")
             for picked in picks
         ]
         alternatives = list(map(Alternative, texts, map(mean_score, parts)))
-        return Translation(alternatives, parts[0], line.was_too_long)
+        return Translation(alternatives, parts[0], unit.was_too_long)

@@ -1,4 +1,10 @@
-"""Putting placeholders into the translation of a text that they were taken out of."""
+"""Putting placeholders back into a translation. A segment that has some is translated in two ways.
+
+1. Without them. They are then inserted between the words that their neighbours became.
+2. With dummy numbers in their place, as in "12 is here" for "{name} is here". Models copy numbers
+   in any language, and this keeps the sentence whole. It is used only if every number came
+   through, and the model's score is about as good as without them.
+"""
 
 import codecs
 import re
@@ -8,53 +14,56 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from mtrain.text.placeholders import Slot, is_bound_to_order, weave
+from mtrain.text.placeholders import Slot, is_bound_to_order, reinsert
 from mtrain.text.tokenizer import Tokenizer
 from mtrain.text.words import find_whole, is_boundary, word_spans
-from mtrain.translation.alignment import EMPTY_RUN, Falls, Question, divide
-from mtrain.translation.results import Worded
+from mtrain.translation.alignment import EMPTY_RUN, Occlusion, Saliency, divide
+from mtrain.translation.results import SegmentTranslation
 from mtrain.translation.segments import Segment
 
-DOUBT = 0.3  # a word with less than this of a fair share of a stretch counts against it
+MIN_SHARE = 0.3  # of an even share of a span's saliency; a word with less counts against the span
+MARGIN = 0.1  # in log p per token; a dummy number always costs a little
+
+_DIGITS = re.compile(r"\d+")
 
 
-def question(segment: Segment, output: list[int]) -> Question:
-    """About the stretches before, between and after the placeholders."""
+def occlusion(segment: Segment, output: list[int]) -> Occlusion:
+    """The spans before, between and after the placeholders."""
     edges = [0, *(slot.place for slot in segment.slots), len(segment.text)]
-    return Question(segment.text, list(pairwise(edges)), output)
+    return Occlusion(segment.text, list(pairwise(edges)), output)
 
 
-def place(
-    segment: Segment,
-    output: list[int],
-    falls: Falls,
-    tokenizer: Tokenizer,
-    pattern: re.Pattern[str],
+def insert_placeholders(
+    segment: Segment, output: list[int], saliency: Saliency, tokenizer: Tokenizer
 ) -> str:
     """The translation with the placeholders between the words that their neighbours became."""
-    firsts, units = _units(segment, output, tokenizer)
-    stretches = [segment.text[start:end].strip() for start, end in question(segment, []).spans]
-    evidence = np.add.reduceat(falls.clip(min=0), firsts, axis=1) + 1e-6
-    # Each stretch has one vote, so that a tagged word outweighs a clause that has moved past it.
+    firsts, words = _words(segment, output, tokenizer)
+    spans = [segment.text[start:end].strip() for start, end in occlusion(segment, []).spans]
+    evidence = np.add.reduceat(saliency.clip(min=0), firsts, axis=1) + 1e-6
+    # All spans weigh the same, so one tagged word outweighs a clause that has moved past it.
     evidence /= evidence.sum(axis=1, keepdims=True)
-    for row, stretch in zip(evidence, stretches, strict=True):
-        if count := sum(_has_word(stretch[start:end]) for start, end in word_spans(stretch)):
-            row -= DOUBT * min(1 / count, row.max())
-        else:  # nothing takes nothing, and punctuation takes punctuation
-            row[:] = [1 if stretch and not _has_word(each) else -2 * EMPTY_RUN for each in units]
-    cuts = [0, *divide(evidence), len(units)]
-    pieces = ["".join(units[start:end]) for start, end in pairwise(cuts)]
-    is_unfinished = not stretches[-1] and segment.text[-1].isalnum()
+    for row, span in zip(evidence, spans, strict=True):
+        if count := sum(_has_word(span[start:end]) for start, end in word_spans(span)):
+            row -= MIN_SHARE * min(1 / count, row.max())
+        else:  # an empty span gets no words, and a span of punctuation gets only punctuation
+            row[:] = [1 if span and not _has_word(each) else -2 * EMPTY_RUN for each in words]
+    cuts = [0, *divide(evidence), len(words)]
+    pieces = ["".join(words[start:end]) for start, end in pairwise(cuts)]
+    is_unfinished = not spans[-1] and segment.text[-1].isalnum()
     forms = tuple(form for term in segment.terms for form in term.forms)
     if is_unfinished and not pieces[-2].endswith(forms):  # the model has ended the sentence
         pieces[-2] = re.sub(r"(?<=\w)[.。]$", "", pieces[-2])
-    return weave([without_invented(each, segment, pattern) for each in pieces], segment.slots)
+    return reinsert([without_invented(each, segment) for each in pieces], segment.slots)
 
 
-def without_invented(text: str, segment: Segment, pattern: re.Pattern[str]) -> str:
+def without_invented(text: str, segment: Segment) -> str:
     """The model saw no placeholder, so one that it wrote would be one too many."""
+    if not segment.markup:
+        return text
     terms = [form for term in segment.terms for form in term.forms]
-    text = pattern.sub(lambda found: found[0] * any(found[0] in each for each in terms), text)
+    text = segment.markup.sub(
+        lambda found: found[0] * any(found[0] in each for each in terms), text
+    )
     known = "".join([segment.text, *terms])  # a stray bracket could join or hide real ones
     text = re.sub("[{}<>]", lambda found: found[0] * (found[0] in known), text)
     return re.sub(" +", " ", text)
@@ -64,10 +73,10 @@ def _has_word(text: str) -> bool:
     return any(map(str.isalnum, text))
 
 
-def _units(
+def _words(
     segment: Segment, output: list[int], tokenizer: Tokenizer
 ) -> tuple[list[int], list[str]]:
-    """The parts that no placeholder may divide: the first token and the text of each."""
+    """The words, which no placeholder may divide: the first token and the text of each."""
     decoder = codecs.getincrementaldecoder("UTF-8")("ignore")
     pieces = [decoder.decode(tokenizer.token_bytes[token]) for token in output]
     text, starts = "".join(pieces), list(accumulate(map(len, pieces), initial=0))
@@ -87,17 +96,15 @@ def _units(
     return firsts, ["".join(pieces[start:end]) for start, end in pairwise([*firsts, len(pieces)])]
 
 
-MARGIN = 0.1  # in log p a token; a number is a little odd even where something belongs
+def restore_numbered(
+    found: list[SegmentTranslation],
+    numbers: Mapping[str, Slot],
+    source: str,
+    pattern: re.Pattern[str],
+) -> list[SegmentTranslation]:
+    """Replace the dummy numbers. Keep the translations that then have the source's placeholders.
 
-_DIGITS = re.compile(r"\d+")
-
-
-def restored(
-    found: list[Worded], numbers: Mapping[str, Slot], source: str, pattern: re.Pattern[str]
-) -> list[Worded]:
-    """With placeholders for their numbers, the translations that then have just the source's.
-
-    If the best one doesn't, there are none: asking for alternatives must not change the first.
+    If the best one fails, return none, so that asking for alternatives never changes the first.
     """
     whole, wanted = [], pattern.findall(source)
     for each in found:
@@ -115,13 +122,18 @@ def _agree(found: list[str], wanted: list[str]) -> bool:
     return Counter(found) == Counter(wanted) and bound[0] == bound[1]
 
 
-def better(without: list[Worded], numbered: list[Worded], length_penalty: float) -> list[Worded]:
-    """The alternatives of the way that suits a text. The other way's make up the count."""
+def choose_list(
+    without: list[SegmentTranslation], numbered: list[SegmentTranslation], length_penalty: float
+) -> list[SegmentTranslation]:
+    """The n-best list made with dummy numbers, unless it scores clearly worse than the other.
 
-    def sureness(worded: Worded) -> float:
-        return worded.score * worded.length ** (length_penalty - 1)
+    If it is short, the other list fills it up.
+    """
 
-    if not numbered or sureness(numbered[0]) < sureness(without[0]) - MARGIN:
+    def per_token(each: SegmentTranslation) -> float:
+        return each.score * each.length ** (length_penalty - 1)
+
+    if not numbered or per_token(numbered[0]) < per_token(without[0]) - MARGIN:
         return without
     texts = {each.text for each in numbered}
     spare = [each for each in without if each.text not in texts and each.score <= numbered[0].score]

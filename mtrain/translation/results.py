@@ -8,6 +8,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from mtrain.search.hypotheses import Hypothesis
+from mtrain.translation.segments import Unit
 
 log = logging.getLogger(__name__)
 
@@ -18,17 +19,17 @@ class Alternative(NamedTuple):
 
 
 class Part(NamedTuple):
-    """A segment of a line, and what the search made of it."""
+    """A segment of a line, and the hypothesis that the search found for it."""
 
-    source: list[int]
+    source: list[int]  # with the end token
     output: Hypothesis
 
 
-class Worded(NamedTuple):
+class SegmentTranslation(NamedTuple):
     """A segment's translation as text."""
 
     text: str
-    part: Part | None  # none for a segment that is all placeholders
+    part: Part | None  # None for a segment that is copied
 
     @property
     def score(self) -> float:
@@ -59,7 +60,10 @@ class Translation:
 
 
 def best_picks(scores: Sequence[Sequence[float]], count: int) -> list[dict[int, int]]:
-    """The best ways to pick one of each list of falling scores: by list, any rank that isn't 0."""
+    """The best ways to pick one score from each list, where each list is sorted best first.
+
+    A way maps a list's index to the rank that is picked from it, and leaves out rank 0.
+    """
     best: list[tuple[float, dict[int, int]]] = [(0, {})]
     for place, falling in enumerate(scores):
         more = (
@@ -76,10 +80,10 @@ def mean_score(parts: Sequence[Part]) -> float:
 
 
 def warn_about(
-    translations: Sequence[Translation], numbers: Sequence[int] = (), prefix: str = ""
+    translations: Sequence[Translation], units: Sequence[Unit], prefix: str = ""
 ) -> None:
-    """Say which lines were split and which were cut off. They are numbered from 1 by default."""
-    numbered = list(zip(numbers or range(1, len(translations) + 1), translations, strict=True))
+    """Say which lines were split and which were cut off."""
+    numbered = [(unit.line, each) for unit, each in zip(units, translations, strict=True)]
     if split := [number for number, each in numbered if each.was_too_long]:
         log.warning(
             f"{prefix}{_name_lines(split)}: much longer than the model's training sources, so "

@@ -1,102 +1,131 @@
-"""From a line to the segments that the model translates."""
+"""From a unit of text, such as a line, to the segments that the model translates."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from mtrain.engines.engine import Model
+from mtrain.engines.engine import Engine
 from mtrain.text.glossary import Match
-from mtrain.text.placeholders import MARK, Slot, is_tag, lift_out, mask, unmask, with_values
+from mtrain.text.placeholders import (
+    IN_PROSE,
+    MARK,
+    Slot,
+    extract,
+    is_tag,
+    mask,
+    unmask,
+    with_values,
+)
 from mtrain.text.sentences import cut_to_fit, split_sentences
 from mtrain.text.tokenizer import tidy_spaces
-from mtrain.translation.options import TranslateOptions
+from mtrain.translation.options import PipelineOptions
 
 LONG_SENTENCE = 64  # subwords; no shorter line is split, whatever the model learned from
 MAX_PLACEHOLDERS = 64  # in a segment, since each takes a pass through the model
-NUMBERS = ("12", "15", "16", "18", "24", "25", "27", "28")  # smaller ones come out as words
+NUMBERS = ("12", "15", "16", "18", "24", "25", "27", "28")  # dummies; smaller ones become words
+
+
+class Unit(NamedTuple):
+    """A text to translate: a line, or a part of a document."""
+
+    text: str
+    line: int  # for warnings, and to seed its samples
+    markup: re.Pattern[str] = IN_PROSE  # what its format treats as a placeholder
 
 
 class Segment(NamedTuple):
+    """What the model translates in one piece: a line, a sentence, or a part of a long one."""
+
     original: str
     text: str  # without placeholders
-    ids: list[int]  # none if there is nothing to translate
+    ids: list[int]  # of `text`, with the end token; empty if the segment is copied
     slots: list[Slot]
     terms: list[Match]  # with their places in `text`
     is_glued: bool = False  # to the segment before it, as in </p><p>
-    numbered: "Segment | None" = None  # the same with `numbers` standing in
+    numbered: "Segment | None" = None  # the same, with dummy numbers for its placeholders
     numbers: Mapping[str, Slot] = {}
+    markup: re.Pattern[str] | None = None  # the unit's, if placeholders are kept
 
 
-class CutLine(NamedTuple):
+class SplitUnit(NamedTuple):
     segments: list[Segment]  # none for a blank line
     was_too_long: bool
 
 
-def cut_line(
-    line: str, model: Model, options: TranslateOptions, pattern: re.Pattern[str] | None
-) -> CutLine:
-    """`pattern` finds the placeholders, if they are to be kept."""
-    masked, placeholders = mask(line, pattern) if pattern else (tidy_spaces(line), [])
+def as_units(lines: Iterable[str], first: int = 1) -> list[Unit]:
+    return [Unit(line, number) for number, line in enumerate(lines, first)]
+
+
+def split_unit(unit: Unit, engine: Engine, options: PipelineOptions) -> SplitUnit:
+    markup = unit.markup if options.keep_placeholders else None
+    masked, placeholders = mask(unit.text, markup) if markup else (tidy_spaces(unit.text), [])
     view = _as_prose(masked, placeholders) if placeholders else masked
-    language = model.card.source_lang
+    language = engine.card.source_lang
     sentences = split_sentences(view, language) if options.split_sentences else [view]
-    parts = [_fitting_parts(sentence, model) for sentence in sentences]
+    parts = [_fitting_parts(sentence, engine) for sentence in sentences]
     cuts = set(_starts([part for each in parts for part in each], view))
     if len(placeholders) > MAX_PLACEHOLDERS:
         cuts.update(_cuts_among_placeholders(masked, sorted(cuts)))
-    for term in options.glossary.find(masked) if options.glossary else ():
+    for term in options.terms.find(masked) if options.terms else ():
         cuts.difference_update(range(term.start + 1, term.end))
 
     segments, remaining = [], iter(placeholders)
     for start, end in pairwise([*sorted(cuts), len(masked)]):
         marked = masked[start:end].strip()
         own = list(islice(remaining, marked.count(MARK)))
-        segment = _segment(marked, own, model, options)
+        segment = _segment(marked, own, markup, engine, options)
         if segment.ids and segment.slots:
-            segment = _with_stand_ins(segment, marked, model, options)
+            segment = _with_dummy_numbers(segment, marked, engine, options)
         if own and masked[start - 1 : start + 1] == 2 * MARK:
             segment = segment._replace(is_glued=True)
         segments.append(segment)
-    return CutLine(segments, any(len(each) > 1 for each in parts))
+    return SplitUnit(segments, any(len(each) > 1 for each in parts))
 
 
 def _segment(
-    marked: str, placeholders: list[str], model: Model, options: TranslateOptions
+    marked: str,
+    placeholders: list[str],
+    markup: re.Pattern[str] | None,
+    engine: Engine,
+    options: PipelineOptions,
 ) -> Segment:
-    text, slots = lift_out(marked, placeholders) if placeholders else (marked, [])
-    terms = _terms(text, slots, model, options)
+    text, slots = extract(marked, placeholders) if placeholders else (marked, [])
+    terms = _terms(text, slots, engine, options)
     # In a document, a list's "1." or a row of dots is copied. A model would make words of it.
     is_document = options.split_sentences or options.keep_placeholders
     is_copied = is_document and not terms and not any(map(str.isalpha, text))
     original = unmask(marked, placeholders) if placeholders else marked
-    return Segment(original, text, [] if is_copied else model.tokenizer.encode(text), slots, terms)
+    ids = [] if is_copied or not text else engine.tokenizer.encode_source([text])[0]
+    return Segment(original, text, ids, slots, terms, markup=markup)
 
 
-def _with_stand_ins(
-    segment: Segment, marked: str, model: Model, options: TranslateOptions
+def _with_dummy_numbers(
+    segment: Segment, marked: str, engine: Engine, options: PipelineOptions
 ) -> Segment:
     if not (numbers := choose_numbers(segment.original, segment.slots)):
         return segment
     tags = [tag for slot in segment.slots for tag in slot.tags]
-    numbered = _segment(with_values(marked, segment.slots, numbers), tags, model, options)
+    numbered = _segment(
+        with_values(marked, segment.slots, numbers), tags, segment.markup, engine, options
+    )
     if len(numbered.terms) != len(segment.terms):  # a number has joined a term, or made one
         return segment
     return segment._replace(numbered=numbered, numbers=numbers)
 
 
 def _as_prose(masked: str, placeholders: list[str]) -> str:
-    """For finding sentences, a tag is a bracket and any other placeholder a number."""
+    """The text for the sentence splitter: tags become brackets, other placeholders digits."""
     signs = (("(", ")")[each.startswith("</")] if is_tag(each) else "7" for each in placeholders)
     return unmask(masked, signs)
 
 
-def _fitting_parts(text: str, model: Model) -> list[str]:
-    """The text itself, unless it is well past the training sources in length."""
-    encode, card = model.tokenizer.encode, model.card
+def _fitting_parts(text: str, engine: Engine) -> list[str]:
+    """The text itself or, if it is much longer than the training sources, its parts."""
+    encode, card = engine.tokenizer.encode, engine.card
     if (length := len(encode(text))) <= max(LONG_SENTENCE, 1.25 * card.long_source):
         return [text.strip()] if length else []
-    # A model that learned from sentences drops all but the first; one that learned from
+    # A model trained on sentences translates only the first of several. One trained on
     # documents should get as much context as it can take.
     knows_sentences = card.median_source <= LONG_SENTENCE
     texts = split_sentences(text, card.source_lang) if knows_sentences else [text]
@@ -120,15 +149,15 @@ def _cuts_among_placeholders(masked: str, cuts: list[int]) -> Iterator[int]:
         yield from places[MAX_PLACEHOLDERS::MAX_PLACEHOLDERS]
 
 
-def _terms(text: str, slots: list[Slot], model: Model, options: TranslateOptions) -> list[Match]:
-    """No term reaches across the place of a placeholder."""
-    if not options.glossary:
+def _terms(text: str, slots: list[Slot], engine: Engine, options: PipelineOptions) -> list[Match]:
+    """The glossary's terms in the text. None may reach across the place of a placeholder."""
+    if not options.terms:
         return []
-    normalize = model.tokenizer.normalize
+    normalize = engine.tokenizer.normalize
     return [
         Match(start + term.start, start + term.end, tuple(map(normalize, term.forms)))
         for start, end in pairwise([0, *(slot.place for slot in slots), len(text)])
-        for term in options.glossary.find(text[start:end])
+        for term in options.terms.find(text[start:end])
     ]
 
 

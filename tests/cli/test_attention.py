@@ -7,10 +7,12 @@ import pytest
 from matplotlib.image import imread
 
 import mtrain
-from mtrain.config.schema import Hardware
-from mtrain.engines.pytorch import attention_maps, readable
-from mtrain.reports import attention as attention_plots
+from mtrain.engines.loading import find_models, load_engine
+from mtrain.engines.pytorch import readable
+from mtrain.reports import attention
+from mtrain.translation.options import check_options
 from mtrain.translation.pipeline import Pipeline
+from mtrain.translation.segments import as_units
 
 SIZES = {"band": 1, "block": 3, "global": 1, "random": 1}
 
@@ -38,18 +40,18 @@ def test_documents_of_the_greatest_length_train_and_translate_unsplit(cli, proje
         Path(f"{split}.de").write_text("eins zwei\n" * count)
     overrides = {"data.max_length": 16_384, "data.test": None, "train.max_steps": 1}
     model = mtrain.train(project, overrides=overrides | with_patterns(SIZES))
-    pipeline = Pipeline.load(model, Hardware())
-    assert pipeline.model.card.long_source == 16_384
+    spec = find_models([model])
+    assert spec.card.long_source == 16_384
     lines = ["one two three. " * 4096, "one two three. " * 6000]
-    whole, split = pipeline.translate(lines, pipeline.model.card.decode)
-    assert [len(part.source) for part in whole.parts + split.parts] == [16_384, 12_000, 12_000]
+    whole, split = Pipeline.load(spec).translate(as_units(lines), check_options(spec))
+    assert [len(part.source) - 1 for part in whole.parts + split.parts] == [16_384, 12_000, 12_000]
 
 
 def test_the_maps_are_the_models_own_weights(project):
     overrides = with_patterns({"band": 1}) | {"model.encoder_layers": 2}
-    model = Pipeline.load(mtrain.train(project, overrides=overrides), Hardware()).model
-    source, output = map(model.tokenizer.encode, ["one two three four", "eins zwei"])
-    maps = attention_maps(model, source, output)
+    engine = load_engine(find_models([mtrain.train(project, overrides=overrides)]))
+    (source,) = engine.tokenizer.encode_source(["one two three four"])
+    maps = engine.attention_maps(source, engine.tokenizer.encode("eins zwei"))
     assert maps["cross"].keys == ["▁one", "▁two", "▁three", "▁four", "</s>"]
     assert maps["cross"].queries == ["▁eins", "▁zwei", "</s>"]
     assert maps["decoder"].keys == ["<s>", "▁eins", "▁zwei"]
@@ -78,7 +80,7 @@ def test_three_pictures_for_each_line_with_text(cli, trained_run, tmp_path):
 def test_labels_stay_text_and_a_missing_font_gives_one_hint(
     cli, trained_run, tmp_path, monkeypatch, label, hints
 ):
-    monkeypatch.setattr(attention_plots, "FONTS", ["DejaVu Sans"])
+    monkeypatch.setattr(attention, "FONTS", ["DejaVu Sans"])
     monkeypatch.setattr("mtrain.engines.pytorch.readable", lambda _: label)
     result = cli("translate", "--ckpt", trained_run, "--plot-attention", tmp_path, "one.", "two.")
     assert result.code == 0
@@ -98,7 +100,7 @@ def test_too_much_to_draw(refused, trained_run, tmp_path, texts, message):
 
 
 def test_without_matplotlib_the_extra_is_named(refused, trained_run, tmp_path, monkeypatch):
-    monkeypatch.delitem(sys.modules, attention_plots.__name__)
+    monkeypatch.delitem(sys.modules, attention.__name__)
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     error = refused("translate", "--ckpt", trained_run, "--plot-attention", tmp_path, "one.")
     assert 'pip install ".[plot]"' in error

@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 
 import mtrain
-from mtrain.api import evaluate as evaluating
 
 ROOT = Path(__file__).parents[2]
 
@@ -53,7 +52,7 @@ def test_no_failure_looks_like_a_failed_gate(cli, monkeypatch, failure, message)
     def fail(**options):
         raise failure
 
-    monkeypatch.setattr(evaluating, "evaluate", fail)
+    monkeypatch.setattr("mtrain.api.evaluate.evaluate", fail)
     result = cli("evaluate")
     assert result.code == 3 and message in result.err
 

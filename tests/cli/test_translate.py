@@ -6,7 +6,7 @@ from io import BytesIO, TextIOWrapper
 
 import pytest
 
-from mtrain.reports import terminal as stages
+from mtrain.reports import terminal
 
 AWKWARD = [
     "\ufeffone two.\r",
@@ -141,7 +141,7 @@ def test_on_a_terminal_it_is_a_prompt(spawn, trained_run):
 
 
 def test_a_large_file_shows_progress(cli, trained_run, tmp_path, monkeypatch):
-    monkeypatch.setattr(stages, "QUIET_SECONDS", 0)
+    monkeypatch.setattr(terminal, "QUIET_SECONDS", 0)
     (tmp_path / "in").write_text("one.\n" * 300)
     result = cli("translate", "--ckpt", trained_run, "--input", tmp_path / "in", "--batch-size", 16)
     assert (result.out, result.err) == ("eins.\n" * 300, "Translating: 256 of 300 lines\n")

@@ -8,7 +8,7 @@ import pytest
 import torch
 
 from mtrain.search.beam import Sampler, beam_search
-from mtrain.search.hypotheses import Symbols
+from mtrain.search.hypotheses import SpecialTokens
 
 START, END, VOCABULARY = 0, 1, 5
 WORDS = range(2, VOCABULARY)
@@ -38,7 +38,7 @@ class TableDecoder:
 
 
 def search_all(sentences, limits, beam, alpha=1.0, **chooser):
-    symbols, cpu = Symbols(START, END, banned=[START]), torch.device("cpu")
+    symbols, cpu = SpecialTokens(START, END, banned=[START]), torch.device("cpu")
     return beam_search(TableDecoder(sentences), symbols, limits, beam, alpha, cpu, **chooser)
 
 

@@ -11,13 +11,13 @@ from mtrain.text.placeholders import (
     IN_PERCENT_FORMAT,
     IN_PROSE,
     Slot,
-    lift_out,
+    extract,
     mask,
-    weave,
+    reinsert,
 )
 from mtrain.translation.alignment import EMPTY_RUN, divide
-from mtrain.translation.placeholders import restored
-from mtrain.translation.results import Worded
+from mtrain.translation.placeholders import restore_numbered
+from mtrain.translation.results import SegmentTranslation
 from mtrain.translation.segments import choose_numbers
 
 KEPT = ["{name}", "{}", "{0:>5.2f}", "{{ user.name }}", "{% if a %}", "${HOME}", "%s", "%(n)d"]
@@ -52,7 +52,7 @@ def test_a_term_keeps_its_full_stop_beside_a_placeholder(translator):
 
 
 @pytest.mark.parametrize("engine", ["torch", "ctranslate2"])
-def test_placeholders_stand_where_they_belong(cli, trained_run, engine):
+def test_placeholders_stand_where_they_belong(cli, aligned_run, engine):
     expected = {
         "one {name} two three.": "eins {name} zwei drei.",
         "%s five <b>six one</b> two %d.": "%s fünf <b>sechs eins</b> zwei %d.",
@@ -67,7 +67,7 @@ def test_placeholders_stand_where_they_belong(cli, trained_run, engine):
         "": "",
     }
     options = ["--keep-placeholders", "--split-sentences", "--engine", engine]
-    result = cli("translate", "--ckpt", trained_run, *options, *expected)
+    result = cli("translate", "--ckpt", aligned_run, *options, *expected)
     assert (result.out.splitlines(), result.err) == (list(expected.values()), "")
 
 
@@ -98,26 +98,26 @@ def test_each_comes_out_once_and_in_order_whatever_the_model_writes(translator, 
     ],
 )
 def test_numbers_stand_in_only_if_they_give_the_placeholders_back(source, numbered, expected):
-    numbers = choose_numbers(source, lift_out(*mask(source, IN_PROSE))[1])
-    found = restored([Worded(numbered, None)], numbers, source, IN_PROSE)
+    numbers = choose_numbers(source, extract(*mask(source, IN_PROSE))[1])
+    found = restore_numbered([SegmentTranslation(numbered, None)], numbers, source, IN_PROSE)
     assert [each.text for each in found] == ([expected] if expected else [])
 
 
 def test_a_placeholder_that_plays_a_part_is_translated_as_a_number(translator, monkeypatch):
-    pipeline = translator._pipeline
-    encode, end = pipeline.model.tokenizer.encode, pipeline.model.tokenizer.end
+    engine = translator._pipeline.engine
+    encode, end = engine.tokenizer.encode, engine.tokenizer.end
     answers = {"runs.": ("Es rennt.", -1), "12 runs.": ("Da rennt 12.", -1.05)}
     answers |= {"one two.": ("eins zwei.", -1), "one 12 two.": ("12 eins zwei.", -1.2)}
     by_source = {(*encode(s), end): Hypothesis(encode(t), x, True) for s, (t, x) in answers.items()}
     monkeypatch.setattr(
-        pipeline._engine, "search", lambda asked, _: [[by_source[*each.source]] for each in asked]
+        engine, "search", lambda asked, _: [[by_source[*each.source]] for each in asked]
     )
     found = translator.translate(["{a} runs.", "one {a} two."], keep_placeholders=True)
     assert found == ["Da rennt {a}.", "eins {a} zwei."]
 
 
 def test_many_placeholders_after_an_open_quote_are_one_group():
-    plain, slots = lift_out(*mask('("' + "{a}" * 200 + " one", IN_PROSE))
+    plain, slots = extract(*mask('("' + "{a}" * 200 + " one", IN_PROSE))
     assert (plain, [slot.text for slot in slots]) == ('(" one', ["{a}" * 200])
 
 
@@ -139,7 +139,7 @@ def test_a_line_without_placeholders_is_translated_as_ever(translator):
     ],
 )
 def test_blanks_follow_the_target_language(pieces, slot, expected):
-    assert weave(pieces, [slot]) == expected
+    assert reinsert(pieces, [slot]) == expected
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -5,7 +5,7 @@ import pytest
 
 from mtrain import InputError
 from mtrain.text.glossary import Glossary
-from mtrain.translation.terminology import read_glossary
+from mtrain.translation.glossary_file import read_glossary
 
 TERMS = {"dog": "Hund", "hot dog": "Hotdog", "US": "USA", "red": "rot", "C++": "C++", "狗": "dog"}
 TERMS |= {"热狗": "hot dog", "iPhone": "iPhone", "café": "Café", "कम": "less", "dog's bed": "Korb"}
@@ -90,9 +90,9 @@ def test_a_term_that_has_no_room_is_reported(translator, caplog):
         ("terms", "two\tacht\n"),
     ],
 )
-def test_a_glossary_as_people_save_it(cli, trained_run, tmp_path, name, content):
+def test_a_glossary_as_people_save_it(cli, aligned_run, tmp_path, name, content):
     (tmp_path / name).write_bytes(content.encode())
-    result = cli("translate", "--ckpt", trained_run, "--glossary", tmp_path / name, "one two.")
+    result = cli("translate", "--ckpt", aligned_run, "--glossary", tmp_path / name, "one two.")
     assert result.out == "eins acht.\n"
 
 

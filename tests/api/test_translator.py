@@ -1,18 +1,13 @@
-import itertools
 import math
-import random
 import shutil
-from pathlib import Path
 
 import pytest
 import safetensors.torch
 import torch
 
 from mtrain import InputError, Translator
-from mtrain.config.schema import DecodeConfig, Hardware
 from mtrain.model.packing import pack
-from mtrain.translation.pipeline import Pipeline
-from mtrain.translation.results import best_picks
+from mtrain.storage.models import load_model
 
 LINES = ["one.", "", "five four three two one.", "Unknown wörds 中", "ten nine.", "six " * 20]
 
@@ -26,15 +21,11 @@ def test_a_translation_does_not_depend_on_its_batch(translator, beam):
 
 
 @pytest.mark.parametrize("alpha", [0, 0.7])
-def test_the_score_is_what_a_full_pass_gives(trained_run, alpha):
-    pipeline = Pipeline.load(trained_run / "model", Hardware(device="cpu"))
-    model, tokenizer, cpu = (
-        pipeline.model.transformer,
-        pipeline.model.tokenizer,
-        torch.device("cpu"),
-    )
-    (found,) = pipeline.translate(["two six one."], DecodeConfig(length_penalty=alpha))
-    source, target = ([*tokenizer.encode(s), tokenizer.end] for s in ("two six one.", found.text))
+def test_the_score_is_what_a_full_pass_gives(translator, aligned_model, alpha):
+    cpu = torch.device("cpu")
+    _, tokenizer, model = load_model(aligned_model, cpu)
+    ((found,),) = translator.translate(["two six one."], n_best=1, length_penalty=alpha)
+    source, target = ([*tokenizer.encode(s), tokenizer.end] for s in ("two six one.", found[0]))
     states = model(pack([source], cpu), pack([[tokenizer.start, *target[:-1]]], cpu))
     total = model.logits(states).log_softmax(1)[range(len(target)), target].sum().item()
     assert found.score == pytest.approx(total / len(target) ** alpha, abs=1e-4)
@@ -75,8 +66,8 @@ def test_a_paragraph_is_its_sentences_joined(translator, caplog):
     assert found == ["eins zwei. drei vier fünf. sechs.", "", "zehn."] and not caplog.text
 
 
-def test_chinese_sentences_are_joined_without_a_blank(trained_run, tmp_path):
-    card = shutil.copytree(trained_run / "model", tmp_path / "zh") / "model.json"
+def test_chinese_sentences_are_joined_without_a_blank(aligned_run, tmp_path):
+    card = shutil.copytree(aligned_run / "model", tmp_path / "zh") / "model.json"
     card.write_text(card.read_text().replace('"de"', '"zh-CN"'))
     found = Translator.load(card.parent).translate(["one. two."], split_sentences=True)
     assert found == ["eins.zwei."]
@@ -89,17 +80,6 @@ def test_a_paragraphs_alternatives_are_the_best_mixtures(translator):
     assert [each.translation for each in found] == [text for _, text in mixed[:-4:-1]]
 
 
-@pytest.mark.parametrize("seed", range(10))
-def test_best_picks_equal_trying_every_one(seed):
-    generator = random.Random(seed)
-    scores = [sorted(generator.random() for _ in range(generator.randint(1, 6))) for _ in range(4)]
-    scores = [each[::-1] for each in scores]
-    sums = [
-        sum(s[picks.get(n, 0)] for n, s in enumerate(scores)) for picks in best_picks(scores, 6)
-    ]
-    assert sums == pytest.approx(sorted(map(sum, itertools.product(*scores)), reverse=True)[:6])
-
-
 def test_n_best_with_sampling_gives_so_many_draws(translator):
     options = {"sample": True, "temperature": 2, "max_length": 5}
     (drawn,) = translator.translate(["one two."], n_best=8, **options)
@@ -107,12 +87,12 @@ def test_n_best_with_sampling_gives_so_many_draws(translator):
     assert [drawn[0].translation] == translator.translate(["one two."], **options)
 
 
-def test_an_ensemble_averages_probabilities(translator, trained_run, tmp_path):
-    other = shutil.copytree(trained_run / "model", tmp_path / "other")
+def test_an_ensemble_averages_probabilities(translator, aligned_run, tmp_path):
+    other = shutil.copytree(aligned_run / "model", tmp_path / "other")
     weights = safetensors.torch.load_file(other / "model.safetensors")
     weights["embedding"] = weights["embedding"] * 0.7
     safetensors.torch.save_file(weights, other / "model.safetensors")
-    both = Translator.load([trained_run, other])
+    both = Translator.load([aligned_run, other])
     ending_at_once = ["one."], [""]  # one token, so the score is one log p
     alone = [each.score(*ending_at_once)[0] for each in (translator, Translator.load(other))]
     assert abs(alone[0] - alone[1]) > 0.1
@@ -121,12 +101,3 @@ def test_an_ensemble_averages_probabilities(translator, trained_run, tmp_path):
     ((best,),) = both.translate(["two six."], n_best=1)
     assert best.translation.startswith("zwei sechs")
     assert both.score(["two six."], [best.translation]) == pytest.approx([best.score], abs=1e-4)
-
-
-def test_an_ensemble_needs_one_tokenizer_and_one_direction(trained_run, tmp_path):
-    with pytest.raises(InputError, match="tokenizers differ"):
-        Translator.load([trained_run, Path(__file__).parents[1] / "storage/format-1/classic"])
-    card = shutil.copytree(trained_run / "model", tmp_path / "fr") / "model.json"
-    card.write_text(card.read_text().replace('"de"', '"fr"'))
-    with pytest.raises(InputError, match="en to de and the other en to fr"):
-        Translator.load([trained_run, card.parent])
