@@ -13,31 +13,22 @@ WINDOW = 2000  # characters; on Chinese, sentencex's time grows with the square 
 _QUOTE_OR_BRACKET = re.compile(r"""["“”„«»‹›「」『』()（）\[\]]|(?<!\w)['‘’]|['’](?!\w)""")
 _CLOSERS = re.compile(r"""["'“”‘’«»‹›)\]]+(?=\s)|(?:\s*[”’」』）)\]])*""")
 _SPEECH_GOES_ON = re.compile(r"""["'“”‘’«»‹›]+(?:,|\s+[a-zß-ÿа-я])""")  # "Why?" he asked.
-# Captions and list items often lack a full stop, and a model would drop what follows. In English
-# these words have a capital only at a sentence's start, but for titles and "vitamin A is".
-_STOP_IS_MISSING = re.compile(
-    r"\b(?!(?:an?|the|is|of|type|class|grade|vitamin) )"
-    r"[a-z]++(?= (?:An?|The|This|These|There|It|He|She|They|We|Two|Three|Four|Several|Some|Many) "
-    r"(?!(?<=A )(?:and|or|to|in|of|on|for|at|with|is|was|has|can|will)\b)[a-z])"
-)
 
-# Each matches where a line may be cut, from the most harmless place to the least.
+# Each matches where a line may be cut, from the best kind of place to the worst.
 _SENTENCE_END = re.compile(r"""[.!?…।؟]["'”“’»«)\]]*\s+|[。！？]+[”’」』）]*""")
 _PHRASE_END = re.compile(r"[,;:]\s+|[，、；：]")
 _WORD_END = re.compile(r"\s+")
 
 
 def split_sentences(line: str, language: str = "en") -> list[str]:
-    """The sentences of a line, which joined together are the line again."""
+    """The sentences of a line. Joined together, they give the line again."""
     # sentencex keeps a quotation whole, but a model needs the sentences inside it one by one.
     bare = _QUOTE_OR_BRACKET.sub(" ", line)
     cuts = []
     for end in _sentence_ends(bare, base_language(language)):
         if not _SPEECH_GOES_ON.match(line, end) and (closers := _CLOSERS.match(line, end)):
             cuts.append(closers.end())
-    if base_language(language) == "en":
-        cuts += [found.end() for found in _STOP_IS_MISSING.finditer(line)]
-    return [line[start:end] for start, end in pairwise([0, *sorted(cuts), len(line)])]
+    return [line[start:end] for start, end in pairwise([0, *cuts, len(line)])]
 
 
 def _sentence_ends(text: str, language: str) -> Iterator[int]:
@@ -45,7 +36,9 @@ def _sentence_ends(text: str, language: str) -> Iterator[int]:
     start, size = 0, len(text.rstrip())
     while start < size:
         stop = start + WINDOW
-        trusted = stop - WINDOW // 10 if stop < size else size  # an end is told by what follows it
+        trusted = (
+            stop - WINDOW // 10 if stop < size else size
+        )  # finding an end needs the text after it
         found = sentencex.get_sentence_boundaries(language, text[start:stop])
         ends = [start + len(text[start : start + each["end_index"]].rstrip()) for each in found]
         ends = [end for end in dict.fromkeys(ends) if start < end < trusted]

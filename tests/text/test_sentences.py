@@ -11,7 +11,7 @@ from mtrain.text.sentences import split_sentences
         ("en", "Dr. Smith paid $3.50 in the U.S. on Jan. 5.| Why?| J. K. Rowling 🦉 knows."),
         ("en", 'He said: "Go home.| Sleep."| "Why?" she asked.| (It was late.)| The end'),
         ("en", 'A 5" nail.| The dogs\' toy.| A 6" nail.'),
-        ("en-GB", "A dog on grass| A man reads The Times today| It is rich in vitamin A and iron."),
+        ("en-GB", "Press button A twice to save.| Select the option This computer only."),
         ("en", "Press the A key.| My blood type is A positive."),
         ("de-AT", "Am 3. Oktober kam z. B. Prof. Müller.| „Er ging.“| Gut."),
         ("cmn", "他说：“好。|走吧。”|“真的吗？”|是的！|价格是3.5元。"),
