@@ -19,12 +19,12 @@ class _Noise:
     strength: float
 
 
-_noise: ContextVar[_Noise] = ContextVar("noise")
+_noise: ContextVar[_Noise | None] = ContextVar("noise", default=None)
 
 
 @contextmanager
 def dropout_noise(seed: tuple[int, ...], strength: float, device: torch.device) -> Iterator[None]:
-    """Seed this thread's dropout and scale its rates. A model in training mode runs inside it."""
+    """Seed this thread's dropout and scale its rates. Outside it, dropout is torch's own."""
     bits = np.random.SFC64(seed)
     if device.type != "cpu":  # there torch draws, and only one thread trains
         torch.manual_seed(bits.random_raw())
@@ -41,16 +41,17 @@ class Dropout(nn.Module):
         self.rate = rate
 
     def current_rate(self) -> float:
-        return self.rate * _noise.get().strength if self.training and self.rate else 0.0
+        noise = _noise.get()
+        return self.rate * (noise.strength if noise else 1) if self.training else 0.0
 
     def forward(self, x: Tensor) -> Tensor:
-        rate = self.current_rate()
+        rate, noise = self.current_rate(), _noise.get()
         if not rate:
             return x
-        if x.device.type != "cpu":
+        if not noise or x.device.type != "cpu":
             return functional.dropout(x, rate)
         # torch's CPU dropout makes a slow draw for every value; here a fast one serves four.
-        draws = _noise.get().bits.random_raw(x.numel() // 4 + 1).view(np.uint16)[: x.numel()]
+        draws = noise.bits.random_raw(x.numel() // 4 + 1).view(np.uint16)[: x.numel()]
         dropped = int(rate * LEVELS)
         mask = (draws >= dropped) * np.float32(LEVELS / (LEVELS - dropped))
         return x * torch.from_numpy(mask).view(x.shape)

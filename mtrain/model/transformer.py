@@ -32,8 +32,10 @@ class Transformer(nn.Module):
         )
         self.encoder_norm = layer_norm(config.dim) if config.norm == "pre" else nn.Identity()
         self.decoder_norm = layer_norm(config.dim) if config.norm == "pre" else nn.Identity()
+        if not self.embedding.is_meta:  # on that device, a model has only shapes
+            self._initialise()
 
-    def initialise(self) -> None:
+    def _initialise(self) -> None:
         """Draw random weights, some of which `training/initialization.py` then replaces.
 
         Each sub-layer's last matrix is zero, so that every layer starts by changing nothing.

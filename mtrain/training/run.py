@@ -97,7 +97,6 @@ def _first_weights(start: Start, card: ModelCard, data: PreparedData) -> Transfo
         trained = load_model(start.weights, torch.device("cpu")).transformer
         transformer.load_state_dict(trained.state_dict())
     else:
-        transformer.initialise()
         initialise_from_corpus(transformer, data.train)
     return transformer
 

@@ -1,8 +1,10 @@
 import pytest
 import torch
 
+from mtrain.config.schema import ModelConfig
 from mtrain.model.dropout import Dropout, dropout_noise
 from mtrain.model.packing import pack
+from mtrain.model.transformer import Transformer
 
 CPU = torch.device("cpu")
 RATES = ["dropout", "attention_dropout", "activation_dropout"]
@@ -41,3 +43,12 @@ def test_each_rate_acts_in_training_only(random_model, key):
 def test_attention_with_dropout_keeps_its_masks(random_model):
     model = random_model(dropout=0, attention_dropout=1e-9)  # too rare to drop anything
     torch.testing.assert_close(states(model, True), states(model, False))
+
+
+def test_a_new_model_can_be_called_and_has_its_seeds_weights():
+    config = ModelConfig(dim=64, heads=2, ffn_dim=8, attention_dropout=0.1)
+    model, again = (Transformer(config, vocab_size=200, seed=1) for _ in range(2))
+    torch.testing.assert_close(model.state_dict(), again.state_dict(), atol=0, rtol=0)
+    assert model.embedding.std().item() == pytest.approx(0.4 / 8, rel=0.05)
+    first, second = (model(pack([[3, 4, 2]], CPU), pack([[1, 6, 7]], CPU)) for _ in range(2))
+    assert first.isfinite().all() and not torch.equal(first, second)  # dropout is on

@@ -28,7 +28,6 @@ def corpus(count):
 def started(pairs, vocab_size=2 * WORDS + 5, seed=1, **options):
     shape = {"dim": 32, "heads": 2, "ffn_dim": 8, "encoder_layers": 1, "decoder_layers": 2}
     model = Transformer(ModelConfig(**shape | options), vocab_size, seed).eval()
-    model.initialise()
     initialization.initialise_from_corpus(model, pairs)
     return model
 
