@@ -11,7 +11,7 @@ from mtrain.config.schema import Hardware
 from mtrain.convert.export import check_exportable
 from mtrain.engines.engine import Engine
 from mtrain.errors import InputError
-from mtrain.languages import base_language
+from mtrain.languages import Fit, fit
 from mtrain.storage.cards import (
     EXPORT_FILES,
     MODEL_FILES,
@@ -102,12 +102,9 @@ def load_engine(spec: ModelSpec) -> Engine:
 
 
 def _difference(first: ModelCard, other: ModelCard) -> str | None:
-    ways = [
-        f"{base_language(card.source_lang)} to {base_language(card.target_lang)}"
-        for card in (first, other)
-    ]
     if first.tokenizer_sha256 != other.tokenizer_sha256:
         return "their tokenizers differ. Train one with tokenizer.model set to the other's file"
-    if ways[0] != ways[1]:
+    if Fit.NONE in map(fit, first.languages, other.languages):
+        ways = [" to ".join(card.languages) for card in (first, other)]
         return f"one translates {ways[0]} and the other {ways[1]}. Give models of one direction"
     return None

@@ -35,6 +35,10 @@ class ModelCard(BaseModel, frozen=True):
     longest_target: Count
     length_ratio: Annotated[float, Field(gt=0, allow_inf_nan=False)]  # target / source subwords
 
+    @property
+    def languages(self) -> tuple[str, str]:
+        return self.source_lang, self.target_lang
+
 
 def find_model(ckpt: Path) -> Path:
     """The model folder that `--ckpt` means: the folder itself, or a run's best model."""

@@ -9,7 +9,7 @@ from typing import Any
 from mtrain.config.schema import Config, ModelConfig
 from mtrain.errors import InputError
 from mtrain.files import corpus_hash, file_hash
-from mtrain.languages import base_language
+from mtrain.languages import Fit, fit
 from mtrain.storage.cards import TOKENIZER, find_model, read_card
 from mtrain.storage.checkpoints import Patience, State, read_state
 from mtrain.storage.runs import RunFolder, RunRecord, corpus_files
@@ -197,9 +197,8 @@ def _check_base(folder: Path, config: Config) -> None:
             f"tokenizer.model: {given} is not the tokenizer of {folder}, whose weights training "
             "goes on from. Restore that file, or remove the key and start afresh."
         )
-    languages = (card.source_lang, card.target_lang)
-    if list(map(base_language, languages)) != list(map(base_language, config.data.languages)):
+    if Fit.NONE in map(fit, card.languages, config.data.languages):
         log.warning(
-            f"train.init_from: {folder} translates {' to '.join(languages)}, and this run "
+            f"train.init_from: {folder} translates {' to '.join(card.languages)}, and this run "
             f"{' to '.join(config.data.languages)}. Its subwords may fit the new text badly."
         )

@@ -93,7 +93,7 @@ def check_options(spec: ModelSpec, glossary: Any = None, **given: Any) -> Pipeli
     from mtrain.translation.glossary_file import read_glossary  # late: it loads the table readers
 
     source = glossary if isinstance(glossary, Mapping) else Path(glossary)
-    terms = read_glossary(source, (spec.card.source_lang, spec.card.target_lang))
+    terms = read_glossary(source, spec.card.languages)
     file = source if isinstance(source, Path) else None
     return with_options(options, beam=beam, glossary=file, terms=terms)
 
