@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import polib
-from babel import UnknownLocaleError
-from babel.messages.plurals import get_plural
+from babel.messages.plurals import PLURALS
 
 from mtrain.data.formats.po import load_catalogue
 from mtrain.errors import InputError
@@ -96,17 +95,26 @@ class Catalogue:
     def _set_plurals(self, language: str, are_needed: bool) -> Plurals:
         declared = self._editor.field("Plural-Forms")
         if not declared or "EXPRESSION" in declared:  # as a template has it
-            try:
-                declared = get_plural(base_language(language)).plural_forms
+            if declared := _usual_plural_forms(language):
                 self._editor.set_field("Plural-Forms", declared)
-            except (UnknownLocaleError, ValueError):
-                declared = ""
         if not (plurals := _read_plurals(declared)) and are_needed:
             raise InputError(
                 f"{self._path} has plurals, but no usable Plural-Forms for {language} in its "
                 "header. Write one like `Plural-Forms: nplurals=2; plural=(n != 1);`."
             )
         return plurals or Plurals(1, 0, False)
+
+
+def _usual_plural_forms(language: str) -> str:
+    """CLDR's rule for the language in its region, or "" if there is none.
+
+    Babel's own `get_plural` would give the English rule to a language that it doesn't know.
+    """
+    base, (_, *subtags) = base_language(language), re.split("[-_]", language.upper())
+    for key in [*(f"{base}_{subtag}" for subtag in subtags), base]:
+        if key in PLURALS:
+            return "nplurals={}; plural={};".format(*PLURALS[key])
+    return ""
 
 
 def _read_plurals(declared: str) -> Plurals | None:

@@ -1,3 +1,4 @@
+import gettext
 import shutil
 import subprocess
 
@@ -138,6 +139,38 @@ def test_a_template_gets_the_languages_header_and_plurals(aligned_run, tmp_path,
     assert filled.metadata["Plural-Forms"].startswith(f"nplurals={len(forms)};")
     assert list(filled[0].msgstr_plural.values()) == forms
     assert_gettext_accepts(tmp_path / "out.po")
+
+
+@pytest.mark.parametrize(
+    ("language", "forms"),  # of the counts 0, 1, 2, 3 and 5, where equal digits mean the same form
+    [
+        ("pt-BR", "11222"),
+        ("pt-PT", "01000"),
+        ("id", "00000"),
+        ("hsb", "01230"),
+        ("sr-Latn", "01220"),
+    ],
+)
+def test_plurals_follow_the_language_and_its_region(aligned_model, tmp_path, language, forms):
+    card = shutil.copytree(aligned_model, tmp_path / "model") / "model.json"
+    card.write_text(card.read_text().replace('"de"', f'"{language}"'))
+    (tmp_path / "in.pot").write_text(TEMPLATE)
+    Translator.load(card.parent).translate_po(tmp_path / "in.pot", tmp_path / "out.po")
+    rule = polib.pofile(tmp_path / "out.po").metadata["Plural-Forms"].split("plural=")[1]
+    found = list(map(gettext.c2py(rule.rstrip(";")), [0, 1, 2, 3, 5]))
+    assert list(map(found.index, found)) == list(map(forms.index, forms))
+    assert_gettext_accepts(tmp_path / "out.po")
+
+
+@pytest.mark.parametrize("language", ["rw", "xx"])
+def test_a_language_without_a_known_rule_does_not_get_the_english_one(
+    aligned_model, tmp_path, language
+):
+    card = shutil.copytree(aligned_model, tmp_path / "model") / "model.json"
+    card.write_text(card.read_text().replace('"de"', f'"{language}"'))
+    (tmp_path / "in.pot").write_text(TEMPLATE)
+    with pytest.raises(InputError, match=f"no usable Plural-Forms for {language}"):
+        Translator.load(card.parent).translate_po(tmp_path / "in.pot", tmp_path / "out.po")
 
 
 @pytest.mark.parametrize("header", ["", HEADER.replace("UTF-8", "ISO-8859-1")])
