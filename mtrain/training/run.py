@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
+from mtrain.config.schema import TrainConfig
 from mtrain.data.cache import PreparedData
 from mtrain.data.dataset import Lengths
 from mtrain.devices import torch_threads
@@ -46,6 +47,8 @@ def plan_training(start: Start, data: PreparedData, group: ProcessGroup) -> tupl
     parameters = count_parameters(model, vocab_size)
     if (train.warmup_steps or 0) > (train.max_steps or math.inf):
         log.warning("train.warmup_steps is over train.max_steps: the rate never reaches its peak.")
+    if train.consistency and (train.max_epochs or math.inf) <= (train.ramp_epochs or 0):
+        _warn_of_unused_consistency(train, f"ends after {train.max_epochs:g}")
     if not start.weights:
         warn_if_too_slow(parameters, train.max_minutes, runtime)
     return runtime, (
@@ -87,8 +90,17 @@ def run_training(
             load_batches(data.train, trainer.schedule, config.seed, place, pack)
         ) as batches:
             limit = trainer.run(state, batches, validator, checkpointer, on_event)
+    if train.consistency and trainer.schedule.ramp(state.epoch) < 1 and limit != "max_epochs":
+        _warn_of_unused_consistency(train, f"has ended after {state.epochs:.1f}")
     assert state.best, "the last step is always validated"
     return Outcome(state.step, state.epochs, state.seconds, limit, state.best.step)
+
+
+def _warn_of_unused_consistency(train: TrainConfig, ending: str) -> None:
+    log.warning(
+        f"train.consistency has no effect: it starts after train.ramp_epochs ({train.ramp_epochs}) "
+        f"epochs, and this run {ending}. Lower train.ramp_epochs, or train for longer."
+    )
 
 
 def _first_weights(start: Start, card: ModelCard, data: PreparedData) -> Transformer:

@@ -36,3 +36,19 @@ def test_dropout_and_batches_grow_over_the_ramp():
     assert [ramped.batch_tokens(epoch) for epoch in range(4)] == [300, 600, 900, 900]
     flat = Schedule(TrainConfig(batch_tokens=900), 64)
     assert (flat.ramp(0), flat.batch_tokens(0)) == (1, 900)
+
+
+@pytest.mark.parametrize(
+    ("limit", "before", "in_all"),
+    [
+        ("max_epochs=2", 1, 1),
+        ("max_steps=3", 0, 1),
+        ("max_epochs=2.1", 0, 0),
+        ("max_steps=40", 0, 0),
+    ],
+)
+def test_a_run_too_short_for_consistency_gets_a_warning(cli, arguments, limit, before, in_all):
+    keys = ["data.train=test", "train.consistency=1", "train.ramp_epochs=2", "train.max_steps=null"]
+    command, warning = arguments("run", *keys, f"train.{limit}"), "consistency has no effect"
+    assert cli(*command, "--dry-run").err.count(warning) == before
+    assert cli(*command).err.count(warning) == in_all
