@@ -34,6 +34,7 @@ class ModelCard(BaseModel, frozen=True):
     long_source: Count  # 99.9% of the sources were no longer
     longest_target: Count
     length_ratio: Annotated[float, Field(gt=0, allow_inf_nan=False)]  # target / source subwords
+    letterless_sources: bool | None = None  # whether most had no letters; older cards don't say
 
     @property
     def languages(self) -> tuple[str, str]:

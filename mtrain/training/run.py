@@ -26,6 +26,7 @@ from mtrain.training.loader import Place, load_batches
 from mtrain.training.resume import Start
 from mtrain.training.trainer import Trainer
 from mtrain.training.validation import Validator
+from mtrain.translation.segments import has_letters
 
 log = logging.getLogger(__name__)
 
@@ -115,6 +116,8 @@ def _first_weights(start: Start, card: ModelCard, data: PreparedData) -> Transfo
 
 def _card(start: Start, data: PreparedData) -> ModelCard:
     config, sources = start.config, data.train.source.lengths
+    sample = data.train.source.select(np.arange(0, len(sources), 1 + len(sources) // 1000))
+    texts = [data.tokenizer.decode(ids.tolist()) for ids in sample.arrays()]
     card = ModelCard(
         source_lang=config.data.source_lang,
         target_lang=config.data.target_lang,
@@ -126,6 +129,7 @@ def _card(start: Start, data: PreparedData) -> ModelCard:
         long_source=_length_at(0.999, sources),  # one rare long pair teaches the model little
         longest_target=_length_at(1, data.train.target.lengths),
         length_ratio=data.train.target_tokens / int(sources.sum()),
+        letterless_sources=2 * sum(map(has_letters, texts)) < len(texts),
     )
     if not start.weights:
         return card

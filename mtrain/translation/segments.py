@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from itertools import islice, pairwise
 from typing import NamedTuple
 
@@ -18,7 +19,7 @@ from mtrain.text.placeholders import (
     with_values,
 )
 from mtrain.text.sentences import cut_to_fit, split_sentences
-from mtrain.text.tokenizer import tidy_spaces
+from mtrain.text.tokenizer import Tokenizer, tidy_spaces
 from mtrain.translation.options import PipelineOptions
 
 LONG_SENTENCE = 64  # subwords; no shorter line is split, whatever the model learned from
@@ -92,12 +93,28 @@ def _segment(
 ) -> Segment:
     text, slots = extract(marked, placeholders) if placeholders else (marked, [])
     terms = _terms(text, slots, engine, options)
-    # In a document, a list's "1." or a row of dots is copied. A model would make words of it.
-    is_document = options.split_sentences or options.keep_placeholders
-    is_copied = is_document and not terms and not any(map(str.isalpha, text))
+    # "---" or "12:30" is copied, because a model would make words of it.
+    is_copied = not terms and not has_letters(text) and not _translates_letterless(engine)
     original = unmask(marked, placeholders) if placeholders else marked
     ids = [] if is_copied or not text else engine.tokenizer.encode_source([text])[0]
     return Segment(original, text, ids, slots, terms, markup=markup)
+
+
+def has_letters(text: str) -> bool:
+    return any(map(str.isalpha, text))
+
+
+def _translates_letterless(engine: Engine) -> bool:
+    """Whether the model reads digits or Braille, say. For older cards, its subwords tell."""
+    if engine.card.letterless_sources is None:
+        return _letterless_share(engine.tokenizer) > 1 / 3
+    return engine.card.letterless_sources
+
+
+@lru_cache(maxsize=4)
+def _letterless_share(tokenizer: Tokenizer) -> float:
+    subwords = [each.decode() for each in tokenizer.token_bytes if len(each) > 1]
+    return 1 - sum(map(has_letters, subwords)) / max(1, len(subwords))
 
 
 def _with_dummy_numbers(
