@@ -35,8 +35,9 @@ _NAME = rf"[^\W{UNSPACED}]"
 _EMAIL = rf"(?<!{_NAME})(?:{_NAME}|[.%+'-]){{1,64}}+@(?:{_NAME}|-)++(?:\.(?:{_NAME}|-)++)+"
 _ANYWHERE = rf"{MARK}|{_TAG}|{_URL}|{_EMAIL}|{_TEMPLATE}|%%"
 
-# In prose, the signs in "50% off", "10%off" and "5%-ig" are percent signs.
-_PERCENT_SIGN = r"(?<=\d)%(?:-|[A-Za-z]{2})"
+# In prose, the signs in "50% off", "10%off", "5%-ig" and "50 %ige" are percent signs, but that in
+# "5 %ld" is not.
+_PERCENT_SIGN = r"(?<=\d)%(?:-|[A-Za-z]{2})|(?<=\d\s)%-?(?![hljqtz])[a-z]{2}"
 IN_PROSE = re.compile(rf"{_ANYWHERE}|(?!{_PERCENT_SIGN}){_PRINTF.format(blank='')}|(?<!\d)%L?\d+")
 # In a format string, every percent sign, or every brace, means something to the program.
 # PHP's %1$'*10s, Ruby's %<n>5.2f, GCC's %< and %>, Pascal's %0:s, and Boost's %|1$5| and %1%

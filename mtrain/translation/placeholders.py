@@ -14,7 +14,7 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from mtrain.text.placeholders import Slot, is_bound_to_order, reinsert
+from mtrain.text.placeholders import IN_PERCENT_FORMAT, IN_PROSE, Slot, is_bound_to_order, reinsert
 from mtrain.text.tokenizer import Tokenizer
 from mtrain.text.words import find_whole, is_boundary, word_spans
 from mtrain.translation.alignment import EMPTY_RUN, Occlusion, Saliency, divide
@@ -25,6 +25,8 @@ MIN_SHARE = 0.3  # of an even share of a span's saliency; a word with less count
 MARGIN = 0.1  # in log p per token; a dummy number always costs a little
 
 _DIGITS = re.compile(r"\d+")
+# What holds "well-known", "3.5", "%50" and "50 %" together.
+_JOINT = re.compile(r"(?<=\w)[-'’](?=\w)|(?<=\d)[.,:](?=\d)|(?<=%)(?=\d)|(?<=\d)\s?(?=%)")
 
 
 def occlusion(segment: Segment, output: list[int]) -> Occlusion:
@@ -57,16 +59,36 @@ def insert_placeholders(
 
 
 def without_invented(text: str, segment: Segment) -> str:
-    """The model saw no placeholder, so one that it wrote would be one too many."""
+    """Remove placeholders that the model wrote. It saw none, so each would be one too many."""
     if not segment.markup:
         return text
     terms = [form for term in segment.terms for form in term.forms]
-    text = segment.markup.sub(
-        lambda found: found[0] * any(found[0] in each for each in terms), text
-    )
+
+    def replace(found: re.Match[str]) -> str:
+        if any(found[0] in each for each in terms):
+            return found[0]
+        if _is_percentage(found, segment):  # a format string needs its sign doubled
+            return found[0].replace("%", "%%") if segment.markup is IN_PERCENT_FORMAT else found[0]
+        return ""
+
+    text = segment.markup.sub(replace, text)
     known = "".join([segment.text, *terms])  # a stray bracket could join or hide real ones
-    text = re.sub("[{}<>]", lambda found: found[0] * (found[0] in known), text)
+    text = re.sub(r"[{}]|[<>](?! ?\d)", lambda found: found[0] * (found[0] in known), text)
     return re.sub(" +", " ", text)
+
+
+def _is_percentage(found: re.Match[str], segment: Segment) -> bool:
+    """Whether something that looks like printf is a percentage, as in "50 % der" or "%50"."""
+    text, start = found.string, found.start()
+    if found[0][0] != "%" or found[0] == "%%":
+        return False
+    if not (number := re.match(r"%(\d+)", text[start:])):
+        return bool(re.search(r"\d\s?$", text[:start])) and not IN_PROSE.match(text, start)
+    if number[1] in _DIGITS.findall(segment.text):
+        return True
+    # It may be a number that the source spells out, unless it is %1$s, %5d, or Qt's %1 again.
+    is_qt = any(re.search(r"%L?\d+(?![\w$.])", slot.text) for slot in segment.slots)
+    return not is_qt and not re.match(r"%[\d.]++(?:\$|l{0,2}[a-z]\b)", text[start:])
 
 
 def _has_word(text: str) -> bool:
@@ -86,8 +108,8 @@ def _words(
         for start in find_whole(form, text)
         for inside in range(start + 1, start + len(form))
     }
-    for compound in re.finditer(r"(?<=\w)[-'’](?=\w)|(?<=\d)[.,:](?=\d)", text):
-        closed.update(compound.span())
+    for joint in _JOINT.finditer(text):
+        closed.update(joint.span())
     firsts = [0] + [
         token
         for token, start in enumerate(starts[1:-1], 1)

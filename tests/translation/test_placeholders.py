@@ -16,9 +16,9 @@ from mtrain.text.placeholders import (
     reinsert,
 )
 from mtrain.translation.alignment import EMPTY_RUN, divide
-from mtrain.translation.placeholders import restore_numbered
+from mtrain.translation.placeholders import restore_numbered, without_invented
 from mtrain.translation.results import SegmentTranslation
-from mtrain.translation.segments import choose_numbers
+from mtrain.translation.segments import Segment, choose_numbers
 
 KEPT = ["{name}", "{}", "{0:>5.2f}", "{{ user.name }}", "{% if a %}", "${HOME}", "%s", "%(n)d"]
 KEPT += ["%1$s", "%-5.2f", "%lu", "%%", "%1", "<br/>", "<a href='x>y'  b=\"c\">", "</a>", "<0>"]
@@ -33,7 +33,9 @@ def test_a_placeholder_is_found_whole(around):
 
 
 def test_prose_has_none():
-    assert not IN_PROSE.findall("50% off, 10%off, 5%-ig, 100 % sure; a < b > c, x<3 & y; @home {")
+    assert not IN_PROSE.findall(
+        "50% off, 10%off, 5%-ig, 50 %ige, 100 % sure; a < b > c, x<3 & y; @home {"
+    )
 
 
 def test_in_a_format_string_every_sign_counts():
@@ -114,6 +116,30 @@ def test_a_placeholder_that_plays_a_part_is_translated_as_a_number(translator, m
     )
     found = translator.translate(["{a} runs.", "one {a} two."], keep_placeholders=True)
     assert found == ["Da rennt {a}.", "eins {a} zwei."]
+
+
+@pytest.mark.parametrize(
+    ("source", "written", "in_prose", "in_c_format"),
+    [
+        ("It is 50% off.", "Palto %50 indirimli.", None, "Palto %%50 indirimli."),
+        ("Five percent.", "%5'i ve %2,5.", None, "%%5'i ve %%2,5."),
+        ("A 50 percent cut.", "%50lik bir indirim.", None, "%%50lik bir indirim."),
+        ("A half.", "Eine 50 %ige Lösung.", None, "Eine 50 %%ige Lösung."),
+        ("A half.", "50 % der, 5%.", None, "50 %% der, 5%%."),
+        ("Under five.", "Es sind < 5.", None, "Es sind < 5."),
+        ("A file.", "Die %s 5 %d %1$s %5d %% {a} <b> Datei.", "Die 5 Datei.", "Die 5 Datei."),
+    ],
+)
+def test_only_invented_placeholders_are_removed(source, written, in_prose, in_c_format):
+    for markup, expected in [(IN_PROSE, in_prose or written), (IN_PERCENT_FORMAT, in_c_format)]:
+        segment = Segment(source, source, [], [], [], markup=markup)
+        assert without_invented(written, segment) == expected
+
+
+def test_a_percentage_stays_beside_qts_placeholders_and_a_second_one_goes():
+    text, slots = extract(*mask("%1 is 50% off.", IN_PROSE))
+    segment = Segment("", text, [], slots, [], markup=IN_PROSE)
+    assert without_invented("%1 %50 indirimli.", segment).strip() == "%50 indirimli."
 
 
 def test_many_placeholders_after_an_open_quote_are_one_group():
