@@ -95,7 +95,8 @@ class Catalogue:
     def _set_plurals(self, language: str, are_needed: bool) -> Plurals:
         declared = self._editor.field("Plural-Forms")
         if not declared or "EXPRESSION" in declared:  # as a template has it
-            if declared := _usual_plural_forms(language):
+            declared = _usual_plural_forms(language)
+            if declared:
                 self._editor.set_field("Plural-Forms", declared)
         if not (plurals := _read_plurals(declared)) and are_needed:
             raise InputError(

@@ -20,7 +20,6 @@ from mtrain.storage.cards import (
     find_model,
     is_export,
     read_card,
-    read_export_card,
 )
 
 ENGINES = ("torch", "ctranslate2")
@@ -62,7 +61,7 @@ def find_models(ckpts: Sequence[Path], **given: object) -> ModelSpec:
         raise InputError("--ckpt: give a model.")
     exports = [ckpt for ckpt in ckpts if is_export(ckpt)]
     folders = tuple(ckpt if ckpt in exports else find_model(ckpt) for ckpt in ckpts)
-    cards = [read_export_card(f).model if f in exports else read_card(f) for f in folders]
+    cards = list(map(read_card, folders))
     engine = (options.engine or ("ctranslate2" if exports else "torch")).lower()
     if engine not in ENGINES:
         raise InputError(f"--engine: should be {' or '.join(ENGINES)}, not {engine!r}.")

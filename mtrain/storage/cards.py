@@ -1,4 +1,4 @@
-"""model.json: what a model folder says about itself. Reading it needs no torch."""
+"""The cards, model.json and export.json, which describe their folder. They need no torch."""
 
 import json
 from pathlib import Path
@@ -11,7 +11,8 @@ from mtrain.config.values import Count, Language, Seed
 from mtrain.errors import InputError
 from mtrain.files import open_input
 
-FORMAT_VERSION = 1
+MODEL_VERSION = 1
+EXPORT_VERSION = 1
 
 CARD = "model.json"
 TOKENIZER = "tokenizer.model"
@@ -19,11 +20,15 @@ WEIGHTS = "model.safetensors"
 MODEL_FILES = (CARD, WEIGHTS, TOKENIZER)
 MODEL_IN_RUN = "model"
 
+EXPORT_CARD = "export.json"
+CONVERTED_FILES = ("model.bin", "config.json", "shared_vocabulary.json")  # CTranslate2's own
+EXPORT_FILES = (EXPORT_CARD, TOKENIZER, *CONVERTED_FILES)
+
 Card = TypeVar("Card", bound=BaseModel)
 
 
 class ModelCard(BaseModel, frozen=True):
-    format_version: int = FORMAT_VERSION
+    format_version: int = MODEL_VERSION
     source_lang: Language
     target_lang: Language
     model: ModelConfig
@@ -39,6 +44,20 @@ class ModelCard(BaseModel, frozen=True):
     @property
     def languages(self) -> tuple[str, str]:
         return self.source_lang, self.target_lang
+
+
+class ExportCard(BaseModel, frozen=True):
+    """CTranslate2 itself does not read this."""
+
+    format_version: int = EXPORT_VERSION
+    precision: Literal["float32", "int8"]
+    positions: Count | None  # rows of the table of sinusoids, which limit a text's length
+    sha256: dict[str, str]  # of each of CTranslate2's files
+    model: ModelCard  # of the model that it was made from
+
+
+def is_export(folder: Path) -> bool:
+    return (folder / EXPORT_CARD).is_file()
 
 
 def find_model(ckpt: Path) -> Path:
@@ -57,10 +76,22 @@ def find_model(ckpt: Path) -> Path:
 
 
 def read_card(folder: Path) -> ModelCard:
-    return read_versioned(folder / CARD, ModelCard, FORMAT_VERSION)
+    """The card of the model in a model folder, or in an exported folder."""
+    return read_export_card(folder).model if is_export(folder) else _read(folder / CARD, ModelCard)
 
 
-def read_versioned(path: Path, kind: type[Card], newest: int) -> Card:
+def read_export_card(folder: Path) -> ExportCard:
+    return _read(folder / EXPORT_CARD, ExportCard)
+
+
+def damaged(path: Path, reason: str) -> InputError:
+    return InputError(
+        f"{path} is damaged or not from mtrain ({reason}). Copy the whole model folder again."
+    )
+
+
+def _read(path: Path, kind: type[Card]) -> Card:
+    newest = kind.model_fields["format_version"].default
     with open_input(path) as stream:
         try:
             fields = json.load(stream)
@@ -79,32 +110,3 @@ def read_versioned(path: Path, kind: type[Card], newest: int) -> Card:
     except ValidationError as failure:
         first = failure.errors()[0]
         raise damaged(path, f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
-
-
-def damaged(path: Path, reason: str) -> InputError:
-    return InputError(
-        f"{path} is damaged or not from mtrain ({reason}). Copy the whole model folder again."
-    )
-
-
-EXPORT_VERSION = 1
-
-EXPORT_CARD = "export.json"
-CONVERTED_FILES = ("model.bin", "config.json", "shared_vocabulary.json")  # CTranslate2's own
-EXPORT_FILES = (EXPORT_CARD, TOKENIZER, *CONVERTED_FILES)
-
-
-class ExportCard(BaseModel, frozen=True):
-    format_version: int = EXPORT_VERSION
-    precision: Literal["float32", "int8"]
-    positions: Count | None  # rows of the table of sinusoids, which bound a text's length
-    sha256: dict[str, str]  # of each of CTranslate2's files
-    model: ModelCard  # of the model that it was made from
-
-
-def is_export(folder: Path) -> bool:
-    return (folder / EXPORT_CARD).is_file()
-
-
-def read_export_card(folder: Path) -> ExportCard:
-    return read_versioned(folder / EXPORT_CARD, ExportCard, EXPORT_VERSION)
