@@ -6,7 +6,7 @@ TO_RESUME = "The same command, without --overwrite, resumes."
 
 
 class MtrainError(Exception):
-    """A failure whose message names the cause and the remedy."""
+    """A failure whose message says what is wrong and what to do."""
 
     exit_code = 3
 
@@ -18,7 +18,7 @@ class InputError(MtrainError):
 
 
 class RunError(MtrainError):
-    """The input was good but the work failed: training diverged, say, or the hub was away."""
+    """The input was good, but the work failed: for example, training diverged."""
 
 
 class Stopped(KeyboardInterrupt):

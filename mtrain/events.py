@@ -1,4 +1,4 @@
-"""What training tells its listeners: the terminal, the metrics file and the report."""
+"""The events that long work sends to its listeners, such as the terminal and metrics.jsonl."""
 
 import itertools
 import threading
@@ -47,7 +47,7 @@ class LogEvent:
 
 @dataclass(frozen=True)
 class StageEvent:
-    """A long stage, such as reading a corpus, has got further."""
+    """A long stage, such as reading a corpus, has made progress."""
 
     stage: str  # such as "Encoding"
     done: int
@@ -62,7 +62,7 @@ Listener = Callable[[Event], None]
 
 @contextmanager
 def ticking(stage: str, on_event: ProgressListener) -> Iterator[None]:
-    """Tell the seconds that have passed, from another thread, until the block ends."""
+    """Send an event each second until the block ends, for work that can't count its progress."""
     is_over = threading.Event()
 
     def tick() -> None:

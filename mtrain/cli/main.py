@@ -22,6 +22,15 @@ from mtrain.config.loading import recipe_names, recipe_text
 from mtrain.errors import InputError, MtrainError, RunError, Stopped, is_out_of_memory
 from mtrain.reports.terminal import printable, say, write_or_give_up
 
+app = typer.Typer(
+    help="Train, run and evaluate a machine-translation model from one YAML file.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
 
 def export(
     ckpt: Annotated[list[Path], Option(metavar="PATH", help="A run folder or a model folder.")],
@@ -48,16 +57,6 @@ def init(
     print(recipe_text(recipe), end="")
 
 
-app = typer.Typer(
-    help="Train, run and evaluate a machine-translation model from one YAML file.",
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-
-
 def _print_version(wanted: bool) -> None:
     if wanted:
         print(f"mtrain {mtrain.__version__}")
@@ -68,16 +67,14 @@ def _print_version(wanted: bool) -> None:
 def _options(
     version: Annotated[
         bool,
-        typer.Option(
-            "--version", help="Print the version.", callback=_print_version, is_eager=True
-        ),
+        Option("--version", help="Print the version.", callback=_print_version, is_eager=True),
     ] = False,
 ) -> None:
     """Typer takes the options that stand before a command from this signature."""
 
 
 def _explained(command: Callable[..., None]) -> Callable[..., None]:
-    """Handle failures before Typer can: it exits with 1, which here means only a failed gate."""
+    """Catch failures before Typer does. It would exit with 1, which means a failed gate here."""
 
     @wraps(command)
     def run(**options: Any) -> None:
@@ -133,7 +130,7 @@ def _stop(number: int, _frame: object) -> None:
 def main() -> None:
     signal.signal(signal.SIGTERM, _stop)  # an exception, so that temporary files are removed
     for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, TextIOWrapper):  # whatever the locale says
+        if isinstance(stream, TextIOWrapper):  # use UTF-8 in every locale
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     try:
         app(prog_name="mtrain")

@@ -1,4 +1,4 @@
-"""The Transformer's weights under CTranslate2's names."""
+"""Converting the Transformer's weights to CTranslate2's names, and to int8."""
 
 from pathlib import Path
 from typing import Any
@@ -56,7 +56,7 @@ def _quantise(spec: Spec, name: str, value: Any) -> None:
 
 
 def _count_positions(card: ModelCard) -> int | None:
-    """CTranslate2's own sinusoids are not ours, so it gets a table with room to spare."""
+    """CTranslate2's sinusoids differ from ours, so it gets ours as a table of this many rows."""
     if card.model.positions == "rotary":
         return None
     longest = max(card.long_source, min(card.longest_target, MAX_SUBWORDS // 2))

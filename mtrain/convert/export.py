@@ -1,4 +1,4 @@
-"""Writing an exported folder whole or not at all, and never over a user's files."""
+"""`mtrain export`: writes a folder atomically, and never replaces a user's files."""
 
 import tempfile
 from importlib.util import find_spec
@@ -34,7 +34,7 @@ def export(ckpt: PathLike, output: PathLike, *, int8: bool = False) -> Path:
         new, old = Path(scratch.name, "new"), Path(scratch.name, "old")
         new.mkdir()
         convert_folder(folder, new, int8)
-        _check_is_free(output)  # still
+        _check_is_free(output)  # again, since converting takes time
         try:
             if target.exists():
                 target.rename(old)

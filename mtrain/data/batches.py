@@ -21,7 +21,9 @@ def plan_epoch(pairs: EncodedPairs, batch_tokens: int, seed: int, epoch: int) ->
     return _split_evenly(order, sizes, math.ceil(sizes.sum() / batch_tokens))
 
 
-def share_out(pairs: EncodedPairs, workers: int, micro_tokens: int) -> list[list[EncodedPairs]]:
+def split_for_workers(
+    pairs: EncodedPairs, workers: int, micro_tokens: int
+) -> list[list[EncodedPairs]]:
     """Give each worker about the same number of tokens, in micro-batches of similar lengths."""
     order = pairs.widths.argsort(kind="stable")
     tokens = pairs.source.lengths + pairs.target.lengths

@@ -68,19 +68,19 @@ class PreparedData:
     tokenizer: Tokenizer
     train: EncodedPairs
     dropped: Path  # JSON Lines: every row that is not kept, with its file, line and reason
-    findings: CorpusStats
+    stats: CorpusStats
 
     @property
     def held(self) -> dict[str, list[Pair]]:
-        return self.findings.held
+        return self.stats.held
 
     @property
     def counts(self) -> dict[str, Counts]:
-        return self.findings.counts
+        return self.stats.counts
 
     @property
     def digests(self) -> dict[str, str]:
-        return self.findings.digests
+        return self.stats.digests
 
 
 def open_entry(entry: Path, normalize: bool) -> PreparedData:

@@ -9,8 +9,7 @@ from mtrain.config.corpora import text_files, weight_of
 from mtrain.config.schema import Config, DataConfig
 from mtrain.data import cache
 from mtrain.data.build import write_entry
-from mtrain.data.cache import PreparedData as PreparedData
-from mtrain.data.cache import remove_stale_entries as remove_stale_entries
+from mtrain.data.cache import PreparedData
 from mtrain.data.readers import corpus_digest
 from mtrain.errors import InputError
 from mtrain.events import ProgressListener, ticking
@@ -46,7 +45,7 @@ def prepare_data(
                     with ticking(_CHECKING, on_event):
                         _check_unchanged(config.data, normalize, key)
     data = cache.open_entry(entry, normalize)
-    _warn_about_cleaning(data.findings)
+    _warn_about_cleaning(data.stats)
     return data
 
 

@@ -1,4 +1,4 @@
-"""What decoding keeps from step to step. The caller owns it; the model holds no state."""
+"""The key-value cache of decoding. The caller owns it; the model holds no state."""
 
 from dataclasses import dataclass
 

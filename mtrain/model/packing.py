@@ -1,4 +1,4 @@
-"""Sentences laid end to end, and the padded grid that only attention sees.
+"""Sentences packed end to end, and the padded grid that only attention sees.
 
 Everything outside attention treats each token alone, so it runs on a [tokens, features] matrix of
 real tokens and spends nothing on padding.
@@ -45,7 +45,7 @@ class Layout:
 
 
 class _Pad(torch.autograd.Function):
-    """No real token sees padding, so padding has no gradient, and nothing needs adding up."""
+    """No real token attends to padding, so its gradient is zero and need not be added up."""
 
     @staticmethod
     def forward(context: Any, packed: Tensor, tokens: Tensor, slots: Tensor) -> Tensor:

@@ -86,7 +86,7 @@ PERCENTILES = {"shortest": 0, "median": 50, "90%": 90, "99%": 99, "longest": 100
 
 
 def describe_run(config: Config, data: PreparedData, model: str) -> str:
-    first = data.findings.first_rows[0]  # to show that the sides are the right way round
+    first = data.stats.first_rows[0]  # to show that the sides are the right way round
     rows = {
         f"from {config.data.source_lang}": _shortened(first.source),
         f"to {config.data.target_lang}": _shortened(first.target),
@@ -112,11 +112,11 @@ def describe_data(config: Config, data: PreparedData) -> str:
     """The longer report of a dry run."""
     languages = config.data.languages
     sections = {
-        "First pairs, as read": _describe_rows(data.findings.first_rows, languages),
+        "First pairs, as read": _describe_rows(data.stats.first_rows, languages),
         "Rows": _count_table(data.counts),
         "Subwords in the training pairs": _length_table(data, languages),
     }
-    for reason, rows in data.findings.dropped_examples.items():
+    for reason, rows in data.stats.dropped_examples.items():
         if total := sum(counts.lost.get(reason, 0) for counts in data.counts.values()):
             heading = f"Dropped as {reason} ({len(rows)} of {total:,})"
             sections[heading] = _describe_rows(rows, languages)

@@ -1,1 +1,1 @@
-"""What mtrain keeps on disk: model folders and run folders."""
+"""What mtrain keeps on disk: models, checkpoints and runs."""

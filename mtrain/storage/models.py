@@ -14,7 +14,7 @@ from mtrain.text.tokenizer import SentencePieceTokenizer, Tokenizer
 
 
 class TrainedModel(NamedTuple):
-    """All that translating needs."""
+    """Everything that translating needs."""
 
     card: ModelCard
     tokenizer: Tokenizer
@@ -37,8 +37,8 @@ def model_files(model: TrainedModel) -> dict[str, bytes]:
 def write_model(files: Mapping[str, bytes], folder: Path) -> None:
     """Write a new model folder, or newer weights into the same model's folder.
 
-    Each file appears whole or not at all, and the card comes last. So whenever this is cut short,
-    the folder holds the earlier model or, the first time, no card and so no model.
+    Each file is written atomically, and the card comes last. So after an interruption the folder
+    holds the earlier model or, the first time, no card and thus no model.
     """
     folder.mkdir(exist_ok=True)
     for name, content in files.items():
@@ -56,7 +56,7 @@ def load_model(folder: Path, device: torch.device) -> TrainedModel:
         raise damaged(folder / WEIGHTS, str(error)) from None
     if not all(each.float().isfinite().all() for each in weights.values()):
         raise damaged(folder / WEIGHTS, "some weights are not finite")
-    with torch.device("meta"):  # shapes only: no memory is spent on what the card merely claims
+    with torch.device("meta"):  # only shapes, so a wrong card can't use up the memory
         transformer = Transformer(card.model, tokenizer.size, card.seed)
     # Copied, so that the model does not depend on a mapped file that may be overwritten.
     owned = {name: each.to(device, torch.float32, copy=True) for name, each in weights.items()}

@@ -55,7 +55,7 @@ class RunFolder:
 
     @classmethod
     def around(cls, model: Path) -> "RunFolder":
-        """The run folder that a model folder would belong to, as its best model or a checkpoint."""
+        """The run folder that would hold this model folder, as its best model or a checkpoint."""
         parent = model.parent if model.name == MODEL_IN_RUN else model.resolve().parent
         return cls(parent.parent if parent.name == _CHECKPOINTS else parent)
 
@@ -96,7 +96,7 @@ class RunFolder:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Keep other processes out. The system lifts the lock, however this one ends."""
+        """Keep other processes out. The system releases the lock even if this process is killed."""
         created = [each for each in [self.path, *self.path.parents] if not each.exists()]
         self.path.mkdir(parents=True, exist_ok=True)
         try:
@@ -120,7 +120,7 @@ class RunFolder:
             raise
 
     def clear(self) -> None:
-        """Remove an earlier run's files, but for its record and its cache."""
+        """Remove an earlier run's files, except its record and its cache."""
         if earlier := self.read_record():
             (self.model / CARD).unlink(missing_ok=True)  # first, so that no half model is left
             if earlier.format_version >= 2:
@@ -140,8 +140,8 @@ class RunFolder:
         (self.path / "data").mkdir(exist_ok=True)
         self.write_record(record)
         for path in [self.record, *self._files(record)]:
-            for left_by_a_kill in path.parent.glob(f".{escape(path.name)}.*.tmp"):
-                left_by_a_kill.unlink()
+            for leftover in path.parent.glob(f".{escape(path.name)}.*.tmp"):
+                leftover.unlink()
         write_bytes(self._config, dump_config(record.config).encode())
         write_json(self._counts, counts)
         for split, pairs in held.items():

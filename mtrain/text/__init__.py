@@ -1,1 +1,1 @@
-"""Text to subwords and back."""
+"""Text: subwords, words, sentences, placeholders and glossary terms."""

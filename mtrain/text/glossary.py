@@ -26,7 +26,7 @@ class Glossary:
             self._beginnings.update(source[:end].casefold() for _, end in word_spans(source))
 
     def find(self, text: str) -> Iterator[Match]:
-        """From left to right, and where terms overlap the one that is first, then longest."""
+        """The terms from left to right. Of overlapping ones, the first and then longest wins."""
         spans, taken = list(word_spans(text)), 0
         for first, (start, _) in enumerate(spans):
             if start >= taken and (match := self._longest_at(text, spans, first)):
@@ -55,5 +55,5 @@ class Glossary:
 
 
 def plain_form(text: str) -> str:
-    """Without the differences that a reader doesn't see."""
+    """The text with one form of accents, apostrophes and spaces, for comparing terms."""
     return unicodedata.normalize("NFC", text).replace("’", "'").replace("\xa0", " ")

@@ -71,7 +71,7 @@ _ENDS_IN_OPENING_TAG = re.compile(r"<[^/<][^<]*>$")
 
 
 class Slot(NamedTuple):
-    """Placeholders that stood together, and where they were."""
+    """Neighbouring placeholders that were taken out of a text, and where they were."""
 
     text: str
     place: int  # in the text without them
@@ -119,7 +119,7 @@ def extract(masked: str, placeholders: list[str]) -> tuple[str, list[Slot]]:
 
 
 def with_values(masked: str, slots: list[Slot], values: Iterable[str]) -> str:
-    """The masked text with a value in the place of each slot that has one."""
+    """The masked text, with one of `values` for each slot that holds more than tags."""
     each_slot, each_value = iter(slots), iter(values)
     return _GROUP.sub(lambda x: next(each_value) if next(each_slot).has_value else x[0], masked)
 
@@ -134,7 +134,7 @@ def _joined(left: str, right: str) -> str:
 
 
 def reinsert(pieces: list[str], slots: list[Slot]) -> str:
-    """The pieces of a translation with a slot between each two, spaced as they should be."""
+    """Join the pieces of a translation, with a slot between each two and the right blanks."""
     text = pieces[0]
     for slot, piece in zip(slots, pieces[1:], strict=True):
         left, right = text.rstrip(), piece.lstrip()
@@ -149,7 +149,7 @@ def reinsert(pieces: list[str], slots: list[Slot]) -> str:
 
 
 def _needs_blank(slot: Slot, in_source: str, in_target: str, is_inside_tags: bool) -> bool:
-    """Given the characters on one side of a slot."""
+    """`in_source` and `in_target` are the characters on the same side of the slot."""
     if is_unspaced(in_target):
         return bool(_ADDRESS.search(slot.text)) and in_target.isalnum()  # to show where it ends
     if is_inside_tags or in_source == " ":

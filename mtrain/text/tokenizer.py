@@ -21,16 +21,16 @@ from mtrain.files import open_input
 # The sample that subwords are learned from, which bounds the memory and the time that takes.
 MAX_SAMPLE_LINES = 500_000
 MAX_SAMPLE_CHARACTERS = 50_000_000
-MAX_LINE_CHARACTERS = 1000  # SentencePiece skips lines over 4,192 bytes without a word
+MAX_LINE_CHARACTERS = 1000  # SentencePiece silently skips lines over 4,192 bytes
 
-# Blanks, and all that some program takes for a line break. No-break spaces are text.
+# Blanks, and every character that some program reads as a line break. No-break spaces stay.
 _SPACES = re.compile(r"[ \t\n\v\f\r\x1c-\x1e\x85\u2028\u2029]+")
 
 Ids = list[int]
 
 
 def tidy_spaces(text: str) -> str:
-    if "  " in text or not text.isprintable():  # seldom, and ten times as slow as asking
+    if "  " in text or not text.isprintable():  # rare, and this test is ten times faster
         text = _SPACES.sub(" ", text)
     return text.strip()
 
@@ -191,7 +191,7 @@ def spell(tokenizer: Tokenizer, ids: Iterable[int]) -> bytes:
 
 
 def _sample(lines: Iterable[str], seed: int) -> list[str]:
-    """Each line with the same chance, which is lowered whenever the sample grows too large.
+    """A uniform sample. Each line's chance is lowered whenever the sample grows too large.
 
     SentencePiece can draw a sample too, but ignores its seed.
     """
@@ -208,9 +208,9 @@ def _sample(lines: Iterable[str], seed: int) -> list[str]:
 
 
 def _make_room(lines: list[str], room: int) -> tuple[Iterator[str], float]:
-    """The text to learn from, and the share of it whose characters get entries: `room` at most.
+    """The text to learn from, and a `character_coverage` that admits at most `room` characters.
 
-    The rest are spelt in bytes. Chinese would otherwise fill the vocabulary with rare characters,
+    Rarer characters are spelt in bytes. Chinese would otherwise fill the vocabulary with them,
     and leave no room for words.
     """
     counts = Counter(chain.from_iterable(lines))

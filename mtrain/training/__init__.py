@@ -1,1 +1,1 @@
-"""The training loop and its parts."""
+"""Training. Start with `trainer.py`, which holds the loop."""

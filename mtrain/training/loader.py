@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from mtrain.data.batches import plan_epoch, share_out
+from mtrain.data.batches import plan_epoch, split_for_workers
 from mtrain.data.dataset import EncodedPairs
 from mtrain.model.packing import Packed, pack
 from mtrain.training.hardware import Runtime
@@ -66,7 +66,9 @@ class Batch(NamedTuple):
     @classmethod
     def pack(cls, pairs: EncodedPairs, micro_tokens: int, runtime: Runtime) -> "Batch":
         group, workers = runtime.group, runtime.workers.count
-        own = share_out(pairs, group.size * workers, micro_tokens)[group.rank * workers :][:workers]
+        own = split_for_workers(pairs, group.size * workers, micro_tokens)[group.rank * workers :][
+            :workers
+        ]
         # A rank without pairs must still join the exchange of gradients, so it gets a dummy.
         shares = own or [[pairs.select(np.arange(1))]]
         packed = [[MicroBatch.pack(part, runtime) for part in share] for share in shares]

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from mtrain.config.schema import MAX_SUBWORDS
-from mtrain.data.batches import share_out
+from mtrain.data.batches import split_for_workers
 from mtrain.data.dataset import EncodedPairs
 from mtrain.data.rows import Pair
 from mtrain.engines.pytorch import TorchEngine
@@ -88,7 +88,7 @@ def mean_loss(
     def work(share: list[EncodedPairs]) -> float:
         return sum(loss_of(MicroBatch.pack(each, runtime)).item() for each in share)
 
-    shares = share_out(pairs, runtime.workers.count, micro_tokens)
+    shares = split_for_workers(pairs, runtime.workers.count, micro_tokens)
     return sum(runtime.workers.map(work, shares)) / pairs.target_tokens
 
 

@@ -1,1 +1,1 @@
-"""Lines of text in, lines of text out."""
+"""Text in, text out, on any engine. Start with `pipeline.py`."""

@@ -11,23 +11,25 @@ import torch
 
 from scripts.benchmark.results import Results
 
-PAGE = """# Beside Eole, JoeyNMT and Sockeye
+PAGE = """# mtrain compared with Eole, JoeyNMT and Sockeye
 
-`make bench DATA=DATA` wrote this page, on {machine}.
+`make bench DATA=DATA` wrote this page. It ran on {machine}.
 [Performance](performance.md#the-benchmark) gives the method.
 
-## BLEU for the time spent
+## BLEU by training time
 
 ![BLEU against minutes of training, for each trainer](benchmark.svg)
 
-Multi30k {split}, English to German, cased, at beam 5. Each figure is the mean over the seeds.
+BLEU is case-sensitive, on Multi30k {split}, English to German, with a beam size of 5.
+Each figure is the mean over the seeds.
 
 {quality}
 
 ## Training speed
 
-The reference shape, in interleaved rounds; medians. mtrain's lead is taken within each round,
-in the same precision. The ceiling is the speed of pure matrix products:
+All trainers train the same model. They run one after another in each round, and the table gives
+the median of the rounds. "mtrain's lead" is mtrain's speed divided by the other trainer's, in the
+same round and precision. The "ceiling" is the CPU's speed on matrix multiplications alone:
 {ceilings}.
 
 {speed}

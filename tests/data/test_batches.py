@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from mtrain.data.batches import plan_epoch, share_out
+from mtrain.data.batches import plan_epoch, split_for_workers
 from mtrain.data.dataset import EncodedPairs, Sentences, starts_of
 
 
@@ -57,7 +57,7 @@ def test_a_corpus_may_have_more_tokens_than_32_bits_count():
 @pytest.mark.parametrize("workers", [1, 2, 4])
 @pytest.mark.parametrize("limit", [1, 200, 5000])
 def test_micro_batches_have_every_pair_once_and_bounded_size(count, workers, limit):
-    shares = share_out(corpus(limit, count), workers, limit)
+    shares = split_for_workers(corpus(limit, count), workers, limit)
     batches = [batch for share in shares for batch in share]
     assert len(shares) <= workers
     assert sorted(np.concatenate([each.source.starts for each in batches])) == list(range(count))

@@ -35,7 +35,7 @@ def content(data):
     ids = [
         np.concatenate(side.arrays()).tolist() for side in (data.train.source, data.train.target)
     ]
-    return ids, data.tokenizer.serialised, data.findings, data.dropped.read_bytes()
+    return ids, data.tokenizer.serialised, data.stats, data.dropped.read_bytes()
 
 
 def cached():
