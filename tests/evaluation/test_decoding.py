@@ -40,7 +40,7 @@ def test_the_options_are_suite_keys(cli, aligned_model, document, loads):
     assert cli("evaluate", "--suite", "ci/suite.yaml", "--ckpt", aligned_model).code == 0
     assert Path("terms").read_text().endswith("\nzehn sieben acht neun.\n")
     assert Path("fast").read_text() == "eins zwei. drei {x} vier.\nsechs sieben acht neun.\n"
-    assert [(choice.engine, choice.int8) for choice, _ in loads] == [
+    assert [(spec.engine, spec.int8) for (spec,) in loads] == [
         ("torch", False),
         ("ctranslate2", True),
     ]

@@ -85,7 +85,7 @@ def test_a_report_covers_the_test_sets_that_name_it():
     [
         ("min_bleu: 99", "min-bleu: 9", "", "line 11: test_sets.2024.min-bleu: unknown key. Did"),
         ("min_bleu: 99", "min_bleu: 101", "", "line 11: test_sets.2024.min_bleu: give a score"),
-        ("max_length: 2", "beam: 0", "", "line 7: test_sets.2024: beam: should be greater"),
+        ("max_length: 2", "beam: 0", "", "line 10: test_sets.2024.beam: should be greater"),
         ("  no:", "  kept:", "", "kept is already set on line 6"),
         ("../good,", "../short,", "", "line 12: test_sets.no: "),
         ("../good,", "good,", "", "Cannot read ci/good"),

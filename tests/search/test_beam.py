@@ -37,13 +37,13 @@ class TableDecoder:
         ]
 
 
-def search_all(sentences, limits, beam, alpha=1.0, **chooser):
-    symbols, cpu = SpecialTokens(START, END, banned=[START]), torch.device("cpu")
-    return beam_search(TableDecoder(sentences), symbols, limits, beam, alpha, cpu, **chooser)
+def search_all(sentences, limits, beam, alpha=1.0, **selector):
+    special, cpu = SpecialTokens(START, END, banned=[START]), torch.device("cpu")
+    return beam_search(TableDecoder(sentences), special, limits, beam, alpha, cpu, **selector)
 
 
-def search(*arguments, **chooser):
-    return [hypotheses[0] for hypotheses in search_all(*arguments, **chooser)]
+def search(*arguments, **selector):
+    return [hypotheses[0] for hypotheses in search_all(*arguments, **selector)]
 
 
 def log_p(sentence, ids):
@@ -102,7 +102,7 @@ def test_samples_follow_the_tempered_and_truncated_distribution(temperature, top
         if sum(kept.values()) < top_p * sum(weights.values()):
             kept[word] = weights[word]
     sampler = Sampler([[seed] for seed in range(3000)], temperature, top_p)
-    drawn = Counter(each.ids[0] for each in search([3] * 3000, [1] * 3000, 1, choose=sampler))
+    drawn = Counter(each.ids[0] for each in search([3] * 3000, [1] * 3000, 1, select=sampler))
     expected = {word: weight / sum(kept.values()) for word, weight in kept.items()}
     assert {word: count / 3000 for word, count in drawn.items()} == pytest.approx(
         expected, abs=0.03
@@ -112,7 +112,7 @@ def test_samples_follow_the_tempered_and_truncated_distribution(temperature, top
 def test_a_sample_has_the_models_own_score_and_ignores_its_batch():
     def draw(sentences):
         sampler = Sampler([[each] for each in sentences], 2, 0.9)
-        return search(sentences, [8] * len(sentences), 1, choose=sampler)
+        return search(sentences, [8] * len(sentences), 1, select=sampler)
 
     for sentence, found in enumerate(draw(range(30))):
         assert_is_best_of(found, sentence, [(*found.ids, *[END] * found.ended)], 1)
