@@ -1,4 +1,4 @@
-"""What an evaluation found."""
+"""The results that `mtrain.evaluate` returns, and the gates that decide whether it passed."""
 
 import math
 from collections.abc import Mapping
@@ -11,16 +11,18 @@ from mtrain.metrics.scores import METRIC_NAMES, ROUNDING_ERROR, Score
 
 @dataclass(frozen=True)
 class Gate:
+    """A limit on a score, such as --min-bleu 30, and whether a system met it."""
+
     name: str  # min_bleu, min_chrf or max_drop
     limit: float
-    value: float  # the score, or the drop
+    value: float  # the score, or its drop from the baseline
     passed: bool
     message: str
 
 
 @dataclass(frozen=True)
 class Result:
-    """One system on one test set."""
+    """The scores of one system on one test set."""
 
     system: str
     test_set: str
@@ -34,7 +36,7 @@ class Result:
 @dataclass(frozen=True)
 class Evaluation:
     results: list[Result]
-    failures: list[str]  # a sentence for each gate that failed
+    failures: list[str]  # the message of each gate that failed
 
     @classmethod
     def of(cls, results: list[Result]) -> "Evaluation":
@@ -46,11 +48,11 @@ class Evaluation:
         return not self.failures
 
     def to_dict(self) -> dict[str, Any]:
-        """The object that `mtrain evaluate --json` prints. What was not asked for is left out."""
-        return {"passed": self.passed} | asdict(self, dict_factory=_as_in_json)
+        """The object that `mtrain evaluate --json` prints. Fields that are None are left out."""
+        return {"passed": self.passed} | asdict(self, dict_factory=_json_object)
 
 
-def _as_in_json(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+def _json_object(fields: list[tuple[str, Any]]) -> dict[str, Any]:
     return {
         key: list(value) if isinstance(value, tuple) else value
         for key, value in fields
@@ -58,21 +60,21 @@ def _as_in_json(fields: list[tuple[str, Any]]) -> dict[str, Any]:
     }
 
 
-def judge(system: str, scores: Mapping[str, Score], request: Request) -> list[Gate]:
-    """Compare scores as they are, not as they are printed. One that equals its limit passes."""
+def check_gates(system: str, scores: Mapping[str, Score], request: Request) -> list[Gate]:
+    """Compare the unrounded scores with their limits. A score that equals its limit passes."""
     settings = request.settings
     subject = f"{system} on {request.name}" if request.place else system
     gates = [
-        _floor(subject, metric, scores[metric].score, limit, request)
+        _minimum(subject, metric, scores[metric].score, limit, request)
         for metric, limit in [("bleu", settings.min_bleu), ("chrf", settings.min_chrf)]
         if limit is not None
     ]
     if settings.max_drop is not None:
-        gates.append(_drop(subject, scores["bleu"], settings.max_drop, request))
+        gates.append(_max_drop(subject, scores["bleu"], settings.max_drop, request))
     return gates
 
 
-def _floor(subject: str, metric: str, score: float, limit: float, request: Request) -> Gate:
+def _minimum(subject: str, metric: str, score: float, limit: float, request: Request) -> Gate:
     name, shortfall = f"min_{metric}", limit - score
     passed, places = shortfall <= ROUNDING_ERROR, _decimal_places(shortfall)
     verdict = "meets" if passed else f"is {shortfall:.{places}f} under"
@@ -83,9 +85,9 @@ def _floor(subject: str, metric: str, score: float, limit: float, request: Reque
     return Gate(name, limit, score, passed, message)
 
 
-def _drop(subject: str, bleu: Score, limit: float, request: Request) -> Gate:
-    assert bleu.delta is not None  # a request without a baseline has been refused
-    drop = 0.0 - bleu.delta  # which, unlike a bare minus, never gives -0.0
+def _max_drop(subject: str, bleu: Score, limit: float, request: Request) -> Gate:
+    assert bleu.delta is not None  # --max-drop without a baseline was refused earlier
+    drop = 0.0 - bleu.delta  # `-bleu.delta` could give -0.0
     passed, places = drop - limit <= ROUNDING_ERROR, _decimal_places(drop - limit)
     change = f"{abs(drop):.{places}f} {'below' if drop > 0 else 'above'}" if drop else "the same as"
     verdict = "within" if passed else f"{drop - limit:.{places}f} more than"
@@ -98,5 +100,5 @@ def _drop(subject: str, bleu: Score, limit: float, request: Request) -> Gate:
 
 
 def _decimal_places(miss: float) -> int:
-    """Enough of them that a near miss does not read as "30.00 is 0.00 under 30"."""
+    """Show more than two for a tiny miss, or the message would say "30.00 is 0.00 under 30"."""
     return max(2, -math.floor(math.log10(miss))) if miss > ROUNDING_ERROR else 2

@@ -1,1 +1,1 @@
-"""Listeners that show or record what training does."""
+"""Showing training and evaluation: in the terminal, in log files and as HTML pages."""

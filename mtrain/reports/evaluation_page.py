@@ -1,101 +1,23 @@
-"""An evaluation as one HTML page, for someone who wants to know why a gate failed."""
+"""An evaluation as one HTML page: the scores, BLEU by length, and the segments that changed."""
 
+import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from mtrain.evaluation.results import Evaluation
-from mtrain.evaluation.scoring import Breakdown, Comparison, Scored
+from mtrain.evaluation.scoring import Comparison, ScoredSystem
 from mtrain.metrics.bootstrap import RESAMPLES, SIGNIFICANT
-from mtrain.metrics.scores import LOWER_IS_BETTER, METRIC_NAMES, Score
+from mtrain.metrics.scores import LOWER_IS_BETTER, METRIC_NAMES, Score, score_counts
 from mtrain.reports.html import Span, mark_differences, render, shortened
 from mtrain.reports.scores import describe_gates
-from mtrain.text.words import unspaced_language
+from mtrain.text.words import unspaced_language, words
 
 SHOWN_SEGMENTS = 10  # in each list
 SHOWN_FAULTS = 3  # of each kind
-
-
-class Axis(NamedTuple):
-    low: float
-    high: float
-
-    @classmethod
-    def around(cls, values: Iterable[float]) -> "Axis":
-        ordered = sorted(values)
-        margin = max(0.5, (ordered[-1] - ordered[0]) / 10)
-        return cls(max(0, ordered[0] - margin), ordered[-1] + margin)
-
-    def at(self, value: float, length: float) -> float:
-        return round((value - self.low) / (self.high - self.low) * length, 1)
-
-    @property
-    def ticks(self) -> range:
-        step = next((step for step in (1, 2, 5, 10) if (self.high - self.low) / step <= 6), 20)
-        return range(int(-(-self.low // step)) * step, int(self.high) + 1, step)
-
-
-@dataclass(frozen=True)
-class Segment:
-    line: int
-    source: str | None
-    references: list[list[Span]]
-    before: list[Span] | None  # what the system is compared with, unless that is the reference
-    after: list[Span]
-    chrf_before: float | None
-    chrf: float
-
-
-class Section:
-    """What the page shows of one test set."""
-
-    def __init__(self, comparison: Comparison) -> None:
-        self.test_set, self.baseline = comparison.test_set, comparison.baseline
-        self.systems = comparison.systems
-        self.rows = [self.baseline, *self.systems] if self.baseline else self.systems
-        self.first = self.rows[0]  # with which the others' segments are compared
-        self.unspaced_language = unspaced_language(self.test_set.references[0])
-        self._breakdown = Breakdown(self.test_set, self.rows)
-        self.groups = self._breakdown.by_length()
-        self.length_axis = Axis.around(bleu for group in self.groups for bleu in group.bleu)
-
-    def axis(self, metric: str) -> Axis:
-        scores = [row.result.scores[metric] for row in self.rows]
-        return Axis.around(x for each in scores for x in (each.score, *(each.interval or ())))
-
-    def lost(self, system: Scored) -> tuple[int, list[Segment]]:
-        """How many segments are worse than the first row's, and the worst of them."""
-        found = self._breakdown.worse(system, than=self.first)
-        return len(found), [self._segment(system, at) for at in found[:SHOWN_SEGMENTS]]
-
-    def gained(self, system: Scored) -> tuple[int, list[Segment]]:
-        found = self._breakdown.worse(self.first, than=system)
-        return len(found), [self._segment(system, at) for at in found[:SHOWN_SEGMENTS]]
-
-    def weakest(self, system: Scored) -> list[Segment]:
-        found = self._breakdown.worse(system, than=None)
-        return [self._segment(system, at) for at in found[:SHOWN_SEGMENTS]]
-
-    def faulty(self, system: Scored, fault: str) -> list[Segment]:
-        return [self._segment(system, at) for at in system.faults[fault][:SHOWN_FAULTS]]
-
-    def _segment(self, system: Scored, at: int) -> Segment:
-        text, chrf = system.translations[at], self._breakdown.chrf
-        references = [[Span(shortened(lines[at]), False)] for lines in self.test_set.references]
-        if system is self.first:
-            before = None
-            references[0], after = mark_differences(self.test_set.references[0][at], text)
-        else:
-            before, after = mark_differences(self.first.translations[at], text)
-        return Segment(
-            line=at + 1,
-            source=shortened(self.test_set.sources[at]) if self.test_set.sources else None,
-            references=references,
-            before=before,
-            after=after,
-            chrf_before=None if before is None else chrf[self.first][at],
-            chrf=chrf[system][at],
-        )
+LENGTH_GROUPS = 5
+SMALLEST_GROUP = 20  # segments, roughly; the BLEU of fewer is mostly noise
 
 
 def evaluation_page(comparisons: Sequence[Comparison]) -> str:
@@ -105,17 +27,116 @@ def evaluation_page(comparisons: Sequence[Comparison]) -> str:
         verdict=describe_gates(evaluation),
         passed=evaluation.passed,
         gates=[gate for result in evaluation.results for gate in result.gates],
-        sections=[Section(comparison) for comparison in comparisons],
+        sections=[_Section(comparison) for comparison in comparisons],
         metric_names=METRIC_NAMES,
         lower_is_better=LOWER_IS_BETTER,
         resamples=RESAMPLES,
         significant=SIGNIFICANT,
-        tone=_tone,
+        delta_class=_delta_class,
     )
 
 
-def _tone(metric: str, score: Score) -> str:
-    """The class that colours a delta."""
+def _delta_class(metric: str, score: Score) -> str:
+    """The CSS class that colours a delta."""
     if not score.delta or not score.p_value or score.p_value >= SIGNIFICANT:
         return "muted"
     return "good" if (score.delta < 0) == (metric in LOWER_IS_BETTER) else "bad"
+
+
+class _Axis:
+    """An axis of a chart, a little longer than the range of its values."""
+
+    def __init__(self, values: Iterable[float]) -> None:
+        ordered = sorted(values)
+        margin = max(0.5, (ordered[-1] - ordered[0]) / 10)
+        self.low, self.high = max(0, ordered[0] - margin), ordered[-1] + margin
+        step = next((step for step in (1, 2, 5, 10) if (self.high - self.low) / step <= 6), 20)
+        self.ticks = range(math.ceil(self.low / step) * step, int(self.high) + 1, step)
+
+    def at(self, value: float, pixels: float) -> float:
+        return round((value - self.low) / (self.high - self.low) * pixels, 1)
+
+
+class _LengthGroup(NamedTuple):
+    shortest: int  # words in the first reference
+    longest: int
+    segments: int
+    bleu: list[float]  # of each system
+
+
+class _Segment(NamedTuple):
+    line: int
+    source: str | None
+    references: list[list[Span]]
+    before: list[Span] | None  # the first system's translation, if this is another system
+    after: list[Span]
+    chrf_before: float | None
+    chrf: float
+
+
+class _Section:
+    """What the page shows of one test set. The templates call its public methods."""
+
+    def __init__(self, comparison: Comparison) -> None:
+        self.test_set, self.baseline = comparison.test_set, comparison.baseline
+        self.systems = comparison.systems
+        self.rows = [self.baseline, *self.systems] if self.baseline else self.systems
+        self.first = self.rows[0]  # the others are compared with this one
+        self.unspaced_language = unspaced_language(self.test_set.references[0])
+        self._lengths = np.array([len(words(line)) for line in self.test_set.references[0]])
+        self._chrf = {  # of each segment; BLEU says too little about a single segment
+            system: np.array([score_counts("chrf", counts) for counts in system.counts["chrf"]])
+            for system in self.rows
+        }
+        self.groups = self._length_groups()
+        self.length_axis = _Axis(bleu for group in self.groups for bleu in group.bleu)
+
+    def axis(self, metric: str) -> _Axis:
+        scores = [row.result.scores[metric] for row in self.rows]
+        return _Axis(x for each in scores for x in (each.score, *(each.interval or ())))
+
+    def worse(self, system: ScoredSystem, than: ScoredSystem | None) -> list[int]:
+        """The segments where a system is worse than another, or than the reference, worst first.
+
+        The loss in chrF is weighted by length. Otherwise one-word segments would fill the list.
+        """
+        loss = (self._chrf[than] if than else 100) - self._chrf[system]
+        if not than:
+            loss[self._lengths == 0] = 0  # an empty reference gives 0 to every translation
+        order = np.argsort(-loss * np.maximum(self._lengths, 1), kind="stable")
+        return order[: np.count_nonzero(loss > 0)].tolist()
+
+    def examples(self, system: ScoredSystem, kind: str, indices: list[int]) -> list[_Segment]:
+        shown = SHOWN_FAULTS if kind in system.faults else SHOWN_SEGMENTS
+        return [self._segment(system, index) for index in indices[:shown]]
+
+    def _length_groups(self) -> list[_LengthGroup]:
+        """Groups with about equal numbers of segments, which suits short and long texts."""
+        count = min(LENGTH_GROUPS, max(2, len(self._lengths) // SMALLEST_GROUP))
+        edges = np.quantile(self._lengths, np.arange(1, count) / count)
+        group_of = np.searchsorted(edges, self._lengths)
+        groups = []
+        for group in np.unique(group_of):
+            inside = group_of == group
+            lengths = self._lengths[inside].tolist()
+            bleu = [score_counts("bleu", row.counts["bleu"][inside].sum(0)) for row in self.rows]
+            groups.append(_LengthGroup(min(lengths), max(lengths), len(lengths), bleu))
+        return groups
+
+    def _segment(self, system: ScoredSystem, index: int) -> _Segment:
+        text, test_set = system.translations[index], self.test_set
+        references = [[Span(shortened(lines[index]), False)] for lines in test_set.references]
+        if system is self.first:
+            before = None
+            references[0], after = mark_differences(test_set.references[0][index], text)
+        else:
+            before, after = mark_differences(self.first.translations[index], text)
+        return _Segment(
+            line=index + 1,
+            source=shortened(test_set.sources[index]) if test_set.sources else None,
+            references=references,
+            before=before,
+            after=after,
+            chrf_before=None if before is None else self._chrf[self.first][index],
+            chrf=self._chrf[system][index],
+        )

@@ -1,4 +1,4 @@
-"""metrics.jsonl: one object for each log step, however often the run was resumed."""
+"""A run's logs: metrics.jsonl and TensorBoard's file. Each step is in them only once."""
 
 import json
 import math
@@ -18,32 +18,29 @@ from mtrain.storage.checkpoints import State
 Record = dict[str, Any]
 
 
-class MetricsFile:
+class MetricsLog:
     def __init__(self, path: Path, state: State) -> None:
-        """Keep what the run had logged when it was in this state. The rest will be done again."""
+        """When resuming, drop the records after `state`, because those steps will run again."""
         self._path = path
         self.records: list[Record] = []
         for line in path.read_bytes().splitlines() if path.exists() else ():
-            with suppress(ValueError, KeyError, TypeError):  # cut off by a crash or a full disk
+            with suppress(ValueError, KeyError, TypeError):  # a line that a crash cut off
                 if (record := json.loads(line))["step"] <= state.window.after_step:
-                    if record["step"] > state.validated_step:  # then only because of a signal
+                    if record["step"] > state.validated_step:  # a signal caused this validation
                         record = {k: v for k, v in record.items() if not k.startswith("valid_")}
                     self.records.append(record)
-        self._rewrite()
+        write_lines(path, map(json.dumps, self.records))
 
     def add(self, event: LogEvent) -> None:
         record = _record(event)
-        if self.records and self.records[-1]["step"] == record["step"]:  # now with a validation
+        if self.records and self.records[-1]["step"] == record["step"]:  # adds a validation
             self.records[-1] = record
-            self._rewrite()
+            write_lines(self._path, map(json.dumps, self.records))
             return
         self.records.append(record)
         with self._path.open("a", encoding="utf-8") as stream:
             print(json.dumps(record), file=stream, flush=True)
-            os.fsync(stream.fileno())  # or a checkpoint could outlast the lines before it
-
-    def _rewrite(self) -> None:
-        write_lines(self._path, map(json.dumps, self.records))
+            os.fsync(stream.fileno())  # the line must be on disk before the next checkpoint is
 
 
 def _record(event: LogEvent) -> Record:
@@ -62,20 +59,12 @@ def _record(event: LogEvent) -> Record:
     return record
 
 
-def require_tensorboard() -> None:
-    if not find_spec("tensorboard"):
-        raise InputError(
-            'train.tensorboard needs TensorBoard. Install it with `pip install ".[tensorboard]"` '
-            "in a clone of mtrain."
-        )
-
-
-class EventFile:
-    """One file for the whole run, written anew on resuming, so that no step is in it twice."""
+class TensorBoardLog:
+    """One file for the whole run. When resuming, it is rebuilt from the earlier records."""
 
     def __init__(self, path: Path, earlier: Sequence[Record]) -> None:
         self._path = path
-        self._began = time.time() - (earlier[-1]["seconds"] if earlier else 0)
+        self._start_time = time.time() - (earlier[-1]["seconds"] if earlier else 0)
         path.parent.mkdir(exist_ok=True)
         path.write_bytes(b"")
         self.add(earlier)
@@ -86,10 +75,18 @@ class EventFile:
 
         with self._path.open("ab") as stream:
             for record in records:
-                event = Event(step=record["step"], wall_time=self._began + record["seconds"])
+                event = Event(step=record["step"], wall_time=self._start_time + record["seconds"])
                 for key, value in record.items():
                     if key not in ("step", "seconds") and value is not None:
                         split = "valid" if key.startswith("valid_") else "train"
                         tag = f"{split}/{key.removeprefix('valid_')}"
                         event.summary.value.add(tag=tag, simple_value=value)
                 RecordWriter(stream).write(event.SerializeToString())
+
+
+def require_tensorboard() -> None:
+    if not find_spec("tensorboard"):
+        raise InputError(
+            'train.tensorboard needs TensorBoard. Install it with `pip install ".[tensorboard]"` '
+            "in a clone of mtrain."
+        )

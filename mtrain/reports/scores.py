@@ -1,4 +1,4 @@
-"""An evaluation as a table, and that table for the terminal."""
+"""An evaluation's scores as a table for the terminal, as Markdown and as JUnit XML."""
 
 import html
 import re
@@ -11,22 +11,48 @@ from rich.cells import cell_len
 from mtrain.evaluation.results import Evaluation, Gate, Result
 from mtrain.evaluation.scoring import Comparison
 from mtrain.metrics.scores import METRIC_NAMES, Score
-from mtrain.reports.html import visible
+from mtrain.reports.terminal import visible
 
-TEXT_COLUMNS = 2  # the rest hold numbers
+TEXT_COLUMNS = 2  # the other columns hold numbers
+_MARKDOWN_SYNTAX = re.compile(
+    r"[\\`*\[\]|~$#@]"
+    r"|(?<![^\W_])_|_(?![^\W_])"  # between two letters an underscore does nothing
+    r"|:(?! )|(?<=www)\.",  # these would start an emoji or a link
+    re.IGNORECASE,
+)
 
 
-def score_rows(results: Sequence[Result]) -> list[list[str]]:
+def describe_evaluation(evaluation: Evaluation) -> str:
+    """The table as plain text. Its lines are never wrapped or cut, as it often goes to a log."""
+    parts = []
+    for title, group in groupby(evaluation.results, _describe_test_set):
+        results = list(group)
+        lines = [*_aligned(_score_rows(results)), ""]
+        lines += [f"{METRIC_NAMES[name]}: {x.signature}" for name, x in results[0].scores.items()]
+        lines += _describe_faults(results)
+        parts.append("\n".join([visible(title), *(visible(f"  {x}".rstrip()) for x in lines)]))
+    return "\n\n".join(filter(None, [*parts, describe_gates(evaluation)]))
+
+
+def describe_gates(evaluation: Evaluation) -> str | None:
+    """For example "1 of 2 gates failed", or None if there are no gates."""
+    total = sum(len(result.gates) for result in evaluation.results)
+    verdict = "passed" if evaluation.passed else "failed"
+    count = len(evaluation.failures) or total
+    return f"{count} of {total} gate{'s' * (total != 1)} {verdict}" if total else None
+
+
+def _score_rows(results: Sequence[Result]) -> list[list[str]]:
     """A header, and a row for each system and metric of one test set."""
     rows = [
-        {"system": "" if at else result.system, "metric": METRIC_NAMES[metric]} | _figures(score)
+        {"system": "" if i else result.system, "metric": METRIC_NAMES[metric]} | _cells(score)
         for result in results
-        for at, (metric, score) in enumerate(result.scores.items())
+        for i, (metric, score) in enumerate(result.scores.items())
     ]
     return [list(rows[0]), *(list(row.values()) for row in rows)]
 
 
-def _figures(score: Score) -> dict[str, str]:
+def _cells(score: Score) -> dict[str, str]:
     cells = {"score": f"{score.score:.2f}"}
     if score.interval:
         cells["95% interval"] = "{:.2f} to {:.2f}".format(*score.interval)
@@ -37,14 +63,12 @@ def _figures(score: Score) -> dict[str, str]:
     return cells
 
 
-def describe_test_set(result: Result) -> str:
+def _describe_test_set(result: Result) -> str:
     against = f", against {result.baseline}" if result.baseline else ""
-    plural = "" if result.segments == 1 else "s"
-    return f"{result.test_set} ({result.segments:,} segment{plural}){against}"
+    return f"{result.test_set} ({result.segments:,} segment{'s' * (result.segments != 1)}){against}"
 
 
-def describe_faults(results: Sequence[Result]) -> list[str]:
-    """A sentence for each system that has any."""
+def _describe_faults(results: Sequence[Result]) -> list[str]:
     return [
         f"Faulty lines from {result.system}: {', '.join(found)}."
         for result in results
@@ -52,76 +76,46 @@ def describe_faults(results: Sequence[Result]) -> list[str]:
     ]
 
 
-def describe_gates(evaluation: Evaluation) -> str | None:
-    total = sum(len(result.gates) for result in evaluation.results)
-    if not total:
-        return None
-    gates = "gate" if total == 1 else "gates"
-    if evaluation.passed:
-        return f"{total} of {total} {gates} passed"
-    return f"{len(evaluation.failures)} of {total} {gates} failed"
-
-
-def describe_evaluation(evaluation: Evaluation) -> str:
-    """Plain text that is never wrapped or cut, since it mostly ends up in a log."""
-    parts = []
-    for title, group in groupby(evaluation.results, describe_test_set):
-        results = list(group)
-        lines = [*_aligned(score_rows(results)), ""]
-        for metric, score in results[0].scores.items():
-            lines.append(f"{METRIC_NAMES[metric]}: {score.signature}")
-        lines += describe_faults(results)
-        parts.append("\n".join([visible(title), *(visible(f"  {x}".rstrip()) for x in lines)]))
-    return "\n\n".join(filter(None, [*parts, describe_gates(evaluation)]))
-
-
 def _aligned(rows: list[list[str]]) -> list[str]:
     columns = []
-    for at, column in enumerate(zip(*rows, strict=True)):
+    for i, column in enumerate(zip(*rows, strict=True)):
         cells = [visible(cell) for cell in column]
         width = max(map(cell_len, cells))  # a Chinese character is two cells wide
         padded = [(cell, " " * (width - cell_len(cell))) for cell in cells]
-        columns.append([cell + gap if at < TEXT_COLUMNS else gap + cell for cell, gap in padded])
+        columns.append([cell + gap if i < TEXT_COLUMNS else gap + cell for cell, gap in padded])
     return ["  ".join(row) for row in zip(*columns, strict=True)]
 
 
-_MARKUP = re.compile(
-    r"[\\`*\[\]|~$#@]"
-    r"|(?<![^\W_])_|_(?![^\W_])"  # between two letters an underscore does nothing
-    r"|:(?! )|(?<=www)\.",  # these make an emoji, or a link of a bare address
-    re.IGNORECASE,
-)
-
-
 def job_summary(comparisons: Sequence[Comparison]) -> str:
+    """The gates and the tables as Markdown."""
     evaluation = Evaluation.of([result for each in comparisons for result in each.results])
     gates = [gate for result in evaluation.results for gate in result.gates]
     verdicts = [
-        f"- {'✅ Passed:' if gate.passed else '❌ **Failed:**'} {_text(gate.message)}"
+        f"- {'✅ Passed:' if gate.passed else '❌ **Failed:**'} {_escape(gate.message)}"
         for gate in sorted(gates, key=lambda gate: gate.passed)
     ]
-    blocks = [f"## Translation quality: {describe_gates(evaluation) or 'no gates set'}"]
-    blocks.append("\n".join(verdicts))
+    title = f"## Translation quality: {describe_gates(evaluation) or 'no gates set'}"
+    blocks = [title, "\n".join(verdicts)]
     for comparison in comparisons:
-        blocks += _test_set(comparison.results)
+        blocks += _markdown_section(comparison.results)
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def _test_set(results: Sequence[Result]) -> list[str]:
-    header, *rows = [list(map(_text, row)) for row in score_rows(results)]
-    alignment = [":--" if at < TEXT_COLUMNS else "--:" for at in range(len(header))]
-    notes = [_text(sentence) for sentence in describe_faults(results)]
+def _markdown_section(results: Sequence[Result]) -> list[str]:
+    header, *rows = [list(map(_escape, row)) for row in _score_rows(results)]
+    alignment = [":--" if i < TEXT_COLUMNS else "--:" for i in range(len(header))]
+    notes = [_escape(sentence) for sentence in _describe_faults(results)]
     notes += [f"{METRIC_NAMES[name]}: `{x.signature}`" for name, x in results[0].scores.items()]
     return [
-        f"### {_text(describe_test_set(results[0]))}",
+        f"### {_escape(_describe_test_set(results[0]))}",
         "\n".join(f"| {' | '.join(row)} |" for row in [header, alignment, *rows]),
         "\n".join(f"- {note}" for note in notes),
     ]
 
 
-def _text(text: str) -> str:
-    """Text that stays text anywhere but at the start of a line."""
-    return html.escape(_MARKUP.sub(r"\\\g<0>", visible(text)), quote=False)
+def _escape(text: str) -> str:
+    """Escape Markdown and HTML. The result must not stand at the start of a line."""
+    return html.escape(_MARKDOWN_SYNTAX.sub(r"\\\g<0>", visible(text)), quote=False)
 
 
 def junit_report(comparisons: Sequence[Comparison]) -> str:
@@ -141,10 +135,9 @@ def junit_report(comparisons: Sequence[Comparison]) -> str:
 
 
 def _add_tests(suite: Element, result: Result) -> None:
-    """A test's name holds no figure, so that CI can follow it from one job to the next."""
+    """One test for each gate. Its name has no score in it, so that CI can track it over time."""
     table = describe_evaluation(Evaluation.of([result]))
-    # Some CI systems reject a report without a test.
-    gates: list[Gate | None] = [*result.gates] or [None]
+    gates: list[Gate | None] = [*result.gates] or [None]  # some CI systems require a test
     for gate in gates:
         name = visible(f"{result.system}: {gate.name if gate else 'scored'}")
         test = SubElement(suite, "testcase", classname=visible(result.test_set), name=name)

@@ -1,4 +1,4 @@
-"""Training's progress on standard error: a bar on a terminal, and plain lines elsewhere."""
+"""Messages and progress on standard error: a bar on a terminal, and plain lines elsewhere."""
 
 import os
 import re
@@ -12,10 +12,22 @@ from rich.progress import BarColumn, Progress, TextColumn
 
 from mtrain.events import Event, LogEvent, StageEvent, StepEvent
 
+QUIET_SECONDS = 2  # a stage that ends sooner shows no progress
+SECONDS_BETWEEN_LINES = 10
+
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")  # all but the line feed
+# Line breaks, characters that reorder the text after them, and characters that XML forbids.
+_UNSAFE = re.compile(r"[\n\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
 
 def printable(text: str) -> str:
-    """Text with its control characters spelt out, so that none can steer the terminal."""
-    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", lambda found: ascii(found[0])[1:-1], text)
+    """Write control characters as codes such as `\\x1b`, so that the terminal ignores them."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def visible(text: str) -> str:
+    """Like `printable`, but the result is also a single line and valid in XML."""
+    return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], printable(text))
 
 
 def say(message: str) -> None:
@@ -23,17 +35,18 @@ def say(message: str) -> None:
 
 
 def write_or_give_up(text: str, stream: TextIO) -> None:
-    """A closed or full stream must cost no work, and must not change the exit code."""
+    """If the stream is closed or full, discard its output and go on, with the same exit code."""
     try:
         print(text, file=stream, end="", flush=True)
     except OSError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
-class ProgressBar:
-    """Appears at the first `show`. Whatever else goes to standard error is moved above it."""
+class _Display:
+    """Owns a progress bar, which appears when it is first drawn. Other text goes above it."""
 
     def __init__(self) -> None:
+        self._on_terminal = sys.stderr.isatty()
         self._bar = Progress(
             BarColumn(bar_width=None),
             TextColumn("{task.description}", markup=False),
@@ -45,35 +58,36 @@ class ProgressBar:
         )
         self._task = self._bar.add_task("")
 
-    def show(self, text: str, fraction: float | None) -> None:
-        self._bar.tasks[0].total = None if fraction is None else 1  # `update` can't unset it
-        self._bar.update(self._task, description=printable(text), completed=fraction or 0)
-        self._bar.start()
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
 
     def close(self) -> None:
         if self._bar.live.is_started:
             self._bar.stop()
 
+    def _draw(self, text: str, fraction: float | None) -> None:
+        self._bar.tasks[0].total = None if fraction is None else 1  # `update` can't unset it
+        self._bar.update(self._task, description=printable(text), completed=fraction or 0)
+        self._bar.start()
 
-class TrainingDisplay:
-    def __init__(self) -> None:
-        self._on_terminal = sys.stderr.isatty()
-        self._bar = ProgressBar()
 
-    def close(self) -> None:
-        self._bar.close()
+class TrainingDisplay(_Display):
+    """Shows training steps and validations."""
 
     def show(self, event: Event) -> None:
         match event:
             case StepEvent() if self._on_terminal:
-                self._bar.show(_describe(event), event.fraction)
+                self._draw(_describe_step(event), event.fraction)
             case StageEvent(stage=stage, done=seconds) if self._on_terminal:
-                self._bar.show(f"{stage}: {seconds} s", None)
+                self._draw(f"{stage}: {seconds} s", None)
             case StageEvent(stage=stage, done=seconds) if seconds % 30 == 0:
                 say(f"{stage}: {seconds} s")
             case LogEvent(progress=progress, validation=valid):
                 if not self._on_terminal:
-                    say(_describe(progress))
+                    say(_describe_step(progress))
                 if valid:
                     say(
                         f"Validation at step {progress.step}: loss {valid.loss:.3f}, BLEU "
@@ -85,39 +99,31 @@ class TrainingDisplay:
                         say(f"  {label:<12}{text[:300]}")
 
 
-def _describe(now: StepEvent) -> str:
+def _describe_step(event: StepEvent) -> str:
     text = (
-        f"step {now.step}  epoch {now.epoch:.1f}  loss {now.loss:.3f}  "
-        f"{now.tokens_per_second:,.0f} tokens/s"
+        f"step {event.step}  epoch {event.epoch:.1f}  loss {event.loss:.3f}  "
+        f"{event.tokens_per_second:,.0f} tokens/s"
     )
-    if not now.fraction:
+    if not event.fraction:
         return text
-    left = max(0, now.seconds / now.fraction - now.seconds)
+    left = max(0, event.seconds / event.fraction - event.seconds)
     return f"{text}  {timedelta(seconds=round(min(left, 1e9)))} left"
 
 
-QUIET_SECONDS = 2  # work that is over sooner shows nothing
-SECONDS_BETWEEN_LINES = 10
+class StageDisplay(_Display):
+    """Shows the progress of a long stage, such as "Encoding: 500 of 2,000 pairs"."""
 
-
-class StageDisplay:
     def __init__(self) -> None:
-        self._bar = ProgressBar()
-        self._due = time.monotonic() + QUIET_SECONDS
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._bar.close()
+        super().__init__()
+        self._quiet_until = time.monotonic() + QUIET_SECONDS
 
     def show(self, event: StageEvent) -> None:
-        if time.monotonic() < self._due:
+        if time.monotonic() < self._quiet_until:
             return
         of_total = f" of {event.total:,}" if event.total else ""
         text = f"{event.stage}: {event.done:,}{of_total} {event.unit}"
-        if sys.stderr.isatty():
-            self._bar.show(text, event.done / event.total if event.total else None)
+        if self._on_terminal:
+            self._draw(text, event.done / event.total if event.total else None)
         else:
             say(text)
-            self._due = time.monotonic() + SECONDS_BETWEEN_LINES
+            self._quiet_until = time.monotonic() + SECONDS_BETWEEN_LINES

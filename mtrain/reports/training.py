@@ -1,10 +1,10 @@
-"""All that listens to a run: the terminal, metrics.jsonl, report.html and TensorBoard."""
+"""What a training run reports: its summary, its progress, its logs and report.html."""
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from datetime import timedelta
 from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from mtrain.data.rows import Row
 from mtrain.events import Event, LogEvent
 from mtrain.files import write_bytes
 from mtrain.reports.html import render
-from mtrain.reports.metrics_log import EventFile, MetricsFile, Record
+from mtrain.reports.metrics_log import MetricsLog, Record, TensorBoardLog
 from mtrain.reports.terminal import TrainingDisplay, say
 from mtrain.storage.checkpoints import State
 from mtrain.storage.runs import RunFolder
@@ -27,19 +27,26 @@ CHARTS = {
     "Learning rate": {"learning rate": "learning_rate"},
     "Speed": {"target tokens a second": "tokens_per_second"},
 }
+WIDTH, HEIGHT = 420, 180  # of a chart, in pixels
+MAX_POINTS = 400  # a longer curve is averaged down to this many points
+MAX_SHOWN_CHARACTERS = 200
+PERCENTILES = {"shortest": 0, "median": 50, "90%": 90, "99%": 99, "longest": 100}
 
 
 class RunReports:
+    """Passes the events of training to the terminal, the logs and report.html."""
+
     def __init__(self, run: RunFolder, config: Config, data: PreparedData, summary: str) -> None:
         self._run, self._config, self._counts, self._summary = run, config, data.counts, summary
         self._display = TrainingDisplay()
+        self._tensorboard: TensorBoardLog | None = None
         self._validated: LogEvent | None = None
         self._conclusions: list[str] = []
 
     def open(self, state: State) -> None:
-        self._metrics = MetricsFile(self._run.metrics, state)
-        wanted = self._config.train.tensorboard
-        self._events = EventFile(self._run.events, self._metrics.records) if wanted else None
+        self._metrics = MetricsLog(self._run.metrics, state)
+        if self._config.train.tensorboard:
+            self._tensorboard = TensorBoardLog(self._run.events, self._metrics.records)
 
     def close(self) -> None:
         self._display.close()
@@ -47,8 +54,8 @@ class RunReports:
     def on_event(self, event: Event) -> None:
         if isinstance(event, LogEvent):
             self._metrics.add(event)
-            if self._events:
-                self._events.add(self._metrics.records[-1:])
+            if self._tensorboard:
+                self._tensorboard.add(self._metrics.records[-1:])
             if event.validation:
                 self._validated = event
                 self._write_page()
@@ -71,7 +78,7 @@ class RunReports:
             conclusions=self._conclusions,
             last=records[-1],
             duration=timedelta(seconds=round(records[-1]["seconds"])),
-            charts=[chart(title, keys, records) for title, keys in CHARTS.items()],
+            charts=[make_chart(title, keys, records) for title, keys in CHARTS.items()],
             width=WIDTH,
             height=HEIGHT,
             validations=[each for each in records if "valid_loss" in each],
@@ -81,12 +88,9 @@ class RunReports:
         write_bytes(self._run.report, page.encode())
 
 
-MAX_SHOWN_CHARACTERS = 200
-PERCENTILES = {"shortest": 0, "median": 50, "90%": 90, "99%": 99, "longest": 100}
-
-
 def describe_run(config: Config, data: PreparedData, model: str) -> str:
-    first = data.stats.first_rows[0]  # to show that the sides are the right way round
+    """The summary that is shown before training starts."""
+    first = data.stats.first_rows[0]  # shows whether source and target are swapped
     rows = {
         f"from {config.data.source_lang}": _shortened(first.source),
         f"to {config.data.target_lang}": _shortened(first.target),
@@ -109,7 +113,7 @@ def describe_run(config: Config, data: PreparedData, model: str) -> str:
 
 
 def describe_data(config: Config, data: PreparedData) -> str:
-    """The longer report of a dry run."""
+    """The report of a dry run: first pairs, counts, lengths and examples of dropped rows."""
     languages = config.data.languages
     sections = {
         "First pairs, as read": _describe_rows(data.stats.first_rows, languages),
@@ -124,11 +128,8 @@ def describe_data(config: Config, data: PreparedData) -> str:
 
 
 def _describe_counts(counts: Counts) -> str:
-    text = f"{counts.kept:,} pairs"
-    if counts.dropped:
-        reasons = [f"{n:,} {reason.replace('_', ' ')}" for reason, n in counts.dropped.items()]
-        text += f" of {counts.read:,} ({', '.join(reasons)})"
-    return text
+    reasons = ", ".join(f"{n:,} {reason.replace('_', ' ')}" for reason, n in counts.dropped.items())
+    return f"{counts.kept:,} pairs" + (f" of {counts.read:,} ({reasons})" if reasons else "")
 
 
 def _describe_rows(rows: list[Row], languages: tuple[str, str]) -> list[str]:
@@ -157,7 +158,7 @@ def _length_table(data: PreparedData, languages: tuple[str, str]) -> list[str]:
     rows = {}
     for language, side in zip(languages, (data.train.source, data.train.target), strict=True):
         lengths = np.percentile(side.lengths, list(PERCENTILES.values()), method="higher")
-        rows[language] = [int(length) - 1 for length in lengths]  # less the end token
+        rows[language] = [int(length) - 1 for length in lengths]  # without the end token
     return _table(list(PERCENTILES), rows)
 
 
@@ -169,46 +170,41 @@ def _table(headings: list[str], rows: dict[str, list[int]]) -> list[str]:
     return lines
 
 
-WIDTH, HEIGHT = 420, 180
-MAX_POINTS = 400  # a longer curve is averaged down to this
-
-
-@dataclass(frozen=True)
-class Chart:
+class Chart(NamedTuple):
     title: str
     curves: dict[str, list[tuple[float, float]]]  # by label; in pixels, with y downwards
     x_ticks: list[tuple[float, str]]
     y_ticks: list[tuple[float, str]]
 
 
-def chart(title: str, keys: Mapping[str, str], records: Sequence[Record]) -> Chart:
-    """A curve for each label, through the records that have its key."""
+def make_chart(title: str, keys: Mapping[str, str], records: Sequence[Record]) -> Chart:
+    """`keys` maps the label of each curve to its key in the records."""
     curves = {
-        label: _thinned([(row["step"], row[key]) for row in records if row.get(key) is not None])
+        label: _downsample([(row["step"], row[key]) for row in records if row.get(key) is not None])
         for label, key in keys.items()
     }
     xs = _ticks(max(records[-1]["step"], 5))
     ys = _ticks(max((y for points in curves.values() for _, y in points), default=0))
 
-    def place(x: float, y: float) -> tuple[float, float]:
+    def to_pixels(x: float, y: float) -> tuple[float, float]:
         return round(WIDTH * x / xs[-1], 1), round(HEIGHT * (1 - y / ys[-1]), 1)
 
     return Chart(
         title,
-        {label: [place(*point) for point in points] for label, points in curves.items()},
-        [(place(x, 0)[0], f"{x:,.0f}") for x in xs],
-        [(place(0, y)[1], f"{y:,.7g}") for y in ys],
+        {label: [to_pixels(*point) for point in points] for label, points in curves.items()},
+        [(to_pixels(x, 0)[0], f"{x:,.0f}") for x in xs],
+        [(to_pixels(0, y)[1], f"{y:,.7g}") for y in ys],
     )
 
 
-def _thinned(points: list[tuple[float, float]]) -> list[tuple[float, float]]:
+def _downsample(points: list[tuple[float, float]]) -> list[tuple[float, float]]:
     size = max(1, math.ceil(len(points) / MAX_POINTS))
     groups = (points[start : start + size] for start in range(0, len(points), size))
     return [(fmean(x for x, _ in group), fmean(y for _, y in group)) for group in groups]
 
 
 def _ticks(highest: float) -> list[float]:
-    """Up to seven round numbers from 0, of which the last is no less than `highest`."""
+    """Up to seven round numbers from 0 to at least `highest`: 9 gives 0, 2, 4, 6, 8, 10."""
     highest = highest if highest > 0 else 1
     power = 10 ** math.floor(math.log10(highest / 6))
     step = next(size * power for size in (1, 2, 5, 10) if 6 * size * power >= highest)

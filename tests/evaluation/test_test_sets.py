@@ -61,29 +61,16 @@ def test_bad_input_is_refused_before_a_model_is_loaded(refused, loads, arguments
     assert not loads and set(Path().iterdir()) == before
 
 
-def test_a_model_is_its_own_baseline_under_another_name(loads):
-    evaluation = mtrain.evaluate(ckpt="run", baseline="run/model", max_drop=0, max_length=3)
-    score = evaluation.results[0].scores["bleu"]
-    assert evaluation.passed and (score.delta, score.p_value) == (0, 1) and len(loads) == 1
-
-
-def test_kept_translations_are_translates_and_serve_as_a_baseline(cli):
-    shutil.copytree("run", "runs/b")
-    arguments = "--ckpt run --ckpt runs/b --max-length 3 --output {test_set}.{system}.de"
-    assert cli("evaluate", *arguments.split(), "--min-bleu", 99).code == 1
-    wanted = cli("translate", "--ckpt", "run", "--max-length", 3, "--input", "run/data/test.en").out
-    kept = [Path(name).read_text("utf-8") for name in ("test.run.de", "test.runs-b.de")]
-    assert kept == [wanted] * 2
-    (result,) = mtrain.evaluate(ckpt="run", baseline="test.run.de").results
-    assert result.scores["bleu"].delta > 10 and result.scores["bleu"].p_value < 0.01
-
-
-def test_a_file_against_a_model_which_gives_the_language():
-    files = {"source": "src", "reference": "ref", "beam": 1}
-    (alone,) = mtrain.evaluate(ckpt="run", **files).results
-    (result,) = mtrain.evaluate(hypothesis="bad", baseline="run", **files).results
-    found = result.scores["chrf"]
-    assert found.delta == pytest.approx(found.score - alone.scores["chrf"].score)
+def test_runs_with_the_same_test_set_share_it_and_its_baseline(cli):
+    shutil.copytree("run", "other")
+    arguments = "--ckpt run --ckpt other --baseline run/model --output {system}.de --junit out.xml"
+    results = json.loads(cli("evaluate", *arguments.split(), "--json").out)["results"]
+    assert [(x["system"], x["baseline"]) for x in results] == [
+        ("run", "run/model"),
+        ("other", "run/model"),
+    ]
+    assert sorted(path.name for path in Path().glob("*.de")) == ["other.de", "run.de"]
+    assert Path("out.xml").read_text("utf-8").count("<testsuite ") == 1
 
 
 def test_runs_with_different_test_sets_are_each_scored_on_their_own(cli):

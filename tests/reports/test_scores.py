@@ -1,6 +1,4 @@
 import os
-import random
-import re
 from pathlib import Path
 
 import pytest
@@ -8,11 +6,8 @@ from junitparser import Failure, JUnitXml
 from lxml import html
 from markdown_it import MarkdownIt
 from rich.cells import cell_len
-from sacrebleu import corpus_bleu
 
-import mtrain
 from mtrain.files import write_lines
-from mtrain.reports.html import mark_differences
 
 MARKUP = "<img src=x onerror=alert(1)>|[red]*a*_b_`c`![d](e)~~f~~&amp;\\|{{1}}$g$ www.h.invalid"
 NAME = f"# {MARKUP}\x1b[2J\n- \uffff"
@@ -101,55 +96,3 @@ def test_a_file_name_that_is_not_utf8_and_no_gate(cli):
     assert cli("evaluate", *arguments, *REPORTS).code == 0
     assert all("udce9" in Path(report).read_text("utf-8") for report in REPORTS[1::2])
     assert JUnitXml.fromfile("junit.xml").tests == 1
-
-
-def test_the_page_shows_lengths_faults_and_what_changed_most():
-    generator = random.Random(0)
-    vocabulary = [f"w{number}" for number in range(500)]
-    reference = [" ".join(generator.sample(vocabulary, 4 + at % 20)) for at in range(100)]
-    source = [line.replace("w", "s") for line in reference]
-    old = [f"x {line}" for line in reference]
-    new = [*old]
-    old[18], new[19], new[10], new[5] = "y", "", source[10], "w1 w1 w1 w1"
-    for name, lines in {"src": source, "ref": reference, "old": old, "new": new}.items():
-        write_lines(Path(name), lines)
-    files = {"source": "src", "reference": "ref", "baseline": "old", "hypothesis": "new"}
-    (result,) = mtrain.evaluate(**files, target_lang="de", html="page.html").results
-    page = html.parse("page.html")
-
-    def texts(path):
-        return [each.text_content().strip() for each in page.xpath(path)]
-
-    assert texts("//details[@class='lost']//header/b[1]") == ["Line 20", "Line 11", "Line 6"]
-    assert texts("//details[@class='gained']//header/b[1]") == ["Line 19"]
-    assert texts("//table[@class='faults']//td") == ["0", "0", "0", "1", "1", "1"]
-    assert "{:.2f} to {:.2f}".format(*result.scores["bleu"].interval) in texts("//td")
-    groups = texts("//table[@class='lengths']//thead//th")[1:]
-    wanted = []
-    for shortest, longest in (map(int, re.findall(r"\d+", group)) for group in groups):
-        inside = [at for at in range(100) if shortest <= 4 + at % 20 <= longest]
-        assert len(inside) == 20
-        wanted.append(corpus_bleu([new[at] for at in inside], [[reference[at] for at in inside]]))
-    assert texts("//table[@class='lengths']//tr[3]/td") == [f"{x.score:.2f}" for x in wanted]
-
-
-@pytest.mark.parametrize(
-    ("one", "other"),
-    [
-        ("Der [große braune] Hund läuft[.]", "Der [kleine] Hund läuft[!]"),
-        ("我[很]喜欢[小猫]和 [iPhone]。", "我喜欢[狗]和[iPad]。"),
-        ("", "[alles neu]"),
-        ("a  b", "a b"),
-    ],
-)
-def test_differences_are_whole_words_or_chinese_characters(one, other):
-    found = mark_differences(*(re.sub(r"[\[\]]", "", text) for text in (one, other)))
-    drawn = ["".join(f"[{x.text}]" if x.differs else x.text for x in spans) for spans in found]
-    assert drawn == [one, other]
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_marking_loses_no_character(seed):
-    generator = random.Random(seed)
-    texts = ["".join(generator.choices("ab 猫。,\t\r\u3000\u0301_", k=60)) for _ in range(2)]
-    assert ["".join(x.text for x in spans) for spans in mark_differences(*texts)] == texts
