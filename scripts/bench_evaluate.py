@@ -3,8 +3,8 @@
     python scripts/bench_evaluate.py --data DIR/wmt22
 
 DIR/wmt22/en-de holds ref.A.de and a file hyp.NAME.de for each system, and en-zh likewise. The first
-system is the baseline. Each command is timed whole, as a process; runs are interleaved, and the
-median is shown. The last column shows that both did the same work.
+system is the baseline. Each command is timed as a whole process. The two commands take turns, and
+the table shows the median time. Its last column is the largest difference between their results.
 """
 
 import argparse
@@ -26,7 +26,7 @@ def commands(folder: Path, language: str) -> dict[str, list[str]]:
     ours += ["--confidence", "--baseline", baseline]
     ours += [word for path in [baseline, *others] for word in ("--hypothesis", path)]
     theirs = [reference, "-l", f"en-{language}", "-m", "bleu", "chrf", "--paired-bs", "-w", "4"]
-    theirs += ["-f", "latex"]  # its JSON fails on NumPy's numbers
+    theirs += ["-f", "latex"]  # its JSON output fails on NumPy's numbers
     return {"mtrain": ours, "sacrebleu": [*theirs, "-i", baseline, *others]}
 
 
@@ -38,7 +38,7 @@ def run(program: str, arguments: list[str]) -> tuple[float, str]:
 
 
 def largest_disagreement(ours: str, theirs: str) -> float:
-    """Over all scores, intervals and p-values."""
+    """The largest difference in any score, interval or p-value."""
     scores = [x for result in json.loads(ours)["results"] for x in result["scores"].values()]
     gaps = []
     for found, (score, half_width, p_value) in zip(scores, CELL.findall(theirs), strict=True):
