@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from mtrain.engines.loading import EngineOptions
 from mtrain.evaluation.results import Evaluation
 from mtrain.evaluation.scoring import Comparison, score_test_sets
 from mtrain.evaluation.suites import Settings, make_requests
@@ -13,41 +12,23 @@ from mtrain.files import PathLike, write_bytes
 from mtrain.reports.evaluation_page import evaluation_page
 from mtrain.reports.scores import job_summary, junit_report
 from mtrain.reports.terminal import StageDisplay
-from mtrain.translation.options import TranslateOptions, takes_options
+from mtrain.translation.options import takes_options
 
 _REPORTS = {"junit": junit_report, "markdown": job_summary, "html": evaluation_page}
 
 
-@takes_options(TranslateOptions, EngineOptions)
+@takes_options(Settings)
 def evaluate(
     *,
-    ckpt: PathLike | Sequence[PathLike] = (),
-    hypothesis: PathLike | Sequence[PathLike] = (),
-    source: PathLike | None = None,
-    reference: PathLike | Sequence[PathLike] = (),
     suite: PathLike | None = None,
-    target_lang: str | None = None,
-    tokenize: str | None = None,
-    lowercase: bool | None = None,
-    metric: str | Sequence[str] = (),
-    confidence: bool | None = None,
-    min_bleu: float | None = None,
-    min_chrf: float | None = None,
-    baseline: PathLike | None = None,
-    max_drop: float | None = None,
-    output: PathLike | None = None,
-    junit: PathLike | None = None,
-    markdown: PathLike | None = None,
-    html: PathLike | None = None,
     _order: Sequence[str] = (),  # how the command line mixed --ckpt and --hypothesis
     **options: Any,
 ) -> Evaluation:
     """Score as `mtrain evaluate` does. A failed gate makes `passed` false and raises nothing.
 
-    `options` are those of `mtrain translate`, such as `beam=1` or `device="cpu"`.
+    Each flag is a keyword, such as `ckpt="runs/base"` or `min_bleu=30`. A repeated flag is a list.
     """
-    keywords = locals() | options
-    given = {key: keywords[key] for key in Settings.model_fields if _is_given(keywords.get(key))}
+    given = {key: value for key, value in options.items() if _is_given(value)}
     suite_file = None if suite is None else Path(suite)
     test_sets = []
     for request in make_requests(suite_file, given):

@@ -1,14 +1,16 @@
-"""The flags that `translate` and `evaluate` share."""
+"""Making flags from the declarations of options."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any, get_args, get_origin
 
+from pydantic.fields import FieldInfo
 from typer import Option
 from typer.core import TyperCommand
 
 from mtrain.config.loading import flag
-from mtrain.engines.loading import EngineOptions
-from mtrain.translation.options import TranslateOptions, takes_options
+from mtrain.config.values import Section
+from mtrain.translation.options import takes_options
 
 METAVARS = {int: "N", float: "X", str: "NAME", Path: "FILE"}
 
@@ -22,9 +24,12 @@ class OrderedCommand(TyperCommand):
         return super().parse_args(ctx, args)
 
 
-def _as_flag(name: str, annotation: Any, description: str) -> Any:
-    kind, *_ = get_args(annotation) or [annotation]  # int for `int | None`
-    return Annotated[kind | None, Option(flag(name), metavar=METAVARS.get(kind), help=description)]
+def takes_flags(*sections: type[Section]) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a command one flag for each field. A flag that is left out is None."""
+    return takes_options(*sections, annotate=_as_flag)
 
 
-with_shared_flags = takes_options(TranslateOptions, EngineOptions, annotate=_as_flag)
+def _as_flag(name: str, annotation: Any, field: FieldInfo) -> Any:
+    kind, *_ = get_args(annotation) or [annotation]  # int for `int | None` or `tuple[int, ...]`
+    option = Option(flag(name), metavar=field.title or METAVARS.get(kind), help=field.description)
+    return Annotated[(list[kind] if get_origin(annotation) is tuple else kind) | None, option]  # type: ignore[valid-type]

@@ -9,20 +9,20 @@ from typing import IO, Annotated, Any
 from typer import Argument, Option
 
 from mtrain.cli import streams
-from mtrain.cli.options import with_shared_flags
+from mtrain.cli.options import takes_flags
 from mtrain.config.loading import flag
 from mtrain.documents.document import format_of, open_document, translate_document
 from mtrain.engines.loading import EngineOptions, ModelSpec, find_models
 from mtrain.errors import InputError
 from mtrain.files import atomic_writer, check_destination, is_same_file
 from mtrain.reports.terminal import StageDisplay, say
-from mtrain.translation.options import PipelineOptions, check_options
+from mtrain.translation.options import PipelineOptions, TranslateOptions, check_options
 from mtrain.translation.pipeline import Pipeline
 
 SCORING_OPTIONS = ("batch_size", "length_penalty")
 
 
-@with_shared_flags
+@takes_flags(TranslateOptions, EngineOptions)
 def translate(
     ckpt: Annotated[
         list[Path],

@@ -15,6 +15,7 @@ from mtrain.config.values import (
     Section,
     Seed,
     Whole,
+    option,
 )
 
 MAX_SUBWORDS = 16_384  # in one side of a pair, or in one translation
@@ -165,27 +166,23 @@ class TrainConfig(Section):
 
 
 class DecodeConfig(Section):
-    beam: Annotated[Count, Field(le=1000)] = Field(
-        default=5, description="Hypotheses kept; 1 is greedy. Default: the model's, usually 5."
+    beam: Annotated[Count, Field(le=1000)] = option(
+        5, "Hypotheses kept; 1 is greedy. Default: the model's, usually 5."
     )
-    length_penalty: Annotated[float, Field(ge=0, le=10)] = Field(
-        default=1.0, description="A score is divided by length^X; higher favours longer output."
+    length_penalty: Annotated[float, Field(ge=0, le=10)] = option(
+        1.0, "A score is divided by length^X; higher favours longer output."
     )
-    max_length: Length | None = Field(
-        default=None, description="Most subwords in a translation. Default: follows the source."
+    max_length: Length | None = option(
+        None, "Most subwords in a translation. Default: follows the source."
     )
-    batch_size: Count = Field(
-        default=64, description="Sentences decoded together. Default: usually 64."
-    )
+    batch_size: Count = option(64, "Sentences decoded together. Default: usually 64.")
 
 
 class Hardware(Section):
-    device: Annotated[str, Field(pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$"), AnyCase] = Field(
-        default="auto", description="auto, cpu, cuda, cuda:N or mps."
+    device: Annotated[str, Field(pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$"), AnyCase] = option(
+        "auto", "auto, cpu, cuda, cuda:N or mps."
     )
-    threads: Count | None = Field(
-        default=None, description="CPU cores to use. Default: all physical ones."
-    )
+    threads: Count | None = option(None, "CPU cores to use. Default: all physical ones.")
 
 
 class Config(Hardware):

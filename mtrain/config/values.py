@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic_core import PydanticCustomError
@@ -73,3 +73,8 @@ Positive = Annotated[float, Field(gt=0)]
 Rate = Annotated[float, Field(ge=0, lt=1)]
 Language = Annotated[str, AfterValidator(_language)]
 Location = Annotated[Path, BeforeValidator(_location)]
+
+
+def option(default: Any, description: str, metavar: str | None = None) -> Any:
+    """A field that is also a flag of the command line, with its help."""
+    return Field(default, description=description, title=metavar)

@@ -6,23 +6,16 @@ from pathlib import Path
 
 from mtrain.errors import InputError
 from mtrain.files import PathLike
-from mtrain.storage.cards import (
-    EXPORT_FILES,
-    ModelCard,
-    find_model,
-    is_export,
-    read_card,
-    read_export_card,
-)
+from mtrain.storage import cards
 
 
 def export(ckpt: PathLike, output: PathLike, *, int8: bool = False) -> Path:
     """Write a model as a CTranslate2 folder with its tokenizer, and return that folder."""
     ckpt, output = Path(ckpt), Path(output)
-    if is_export(ckpt):
+    if cards.is_export(ckpt):
         raise InputError(f"{ckpt} is exported already. Give the run or model folder.")
-    folder = find_model(ckpt)
-    check_exportable(ckpt, read_card(folder))
+    folder = cards.find_model(ckpt)
+    check_exportable(ckpt, cards.read_card(folder))
     _check_is_free(output)
     target = output.resolve()  # through a symbolic link, not over it
     try:
@@ -45,7 +38,7 @@ def export(ckpt: PathLike, output: PathLike, *, int8: bool = False) -> Path:
     return output
 
 
-def check_exportable(ckpt: Path, card: ModelCard) -> None:
+def check_exportable(ckpt: Path, card: cards.ModelCard) -> None:
     for key in ("encoder_attention", "decoder_attention"):
         if getattr(card.model, key):
             raise InputError(
@@ -78,7 +71,7 @@ def _check_is_free(output: Path) -> None:
     if output.samefile(Path.cwd()) or output.resolve().is_mount():
         raise InputError(f"--output {output} can't be replaced. Name a new folder inside it.")
     try:
-        ours = EXPORT_FILES if read_export_card(output) else ()
+        ours = cards.EXPORT_FILES if cards.read_export_card(output) else ()
     except InputError:  # it has no export.json, or another program's
         ours = ()
     for path in sorted(output.iterdir()):

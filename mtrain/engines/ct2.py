@@ -15,14 +15,7 @@ from mtrain.engines.engine import IdPair, SearchOptions, batches, padded_length
 from mtrain.errors import InputError, is_out_of_memory
 from mtrain.files import file_hash
 from mtrain.search.hypotheses import Hypothesis, Request
-from mtrain.storage.cards import (
-    CONVERTED_FILES,
-    TOKENIZER,
-    ExportCard,
-    damaged,
-    is_export,
-    read_export_card,
-)
+from mtrain.storage import cards
 from mtrain.system import check_device, usable_cores
 from mtrain.text.tokenizer import SentencePieceTokenizer, Tokenizer
 
@@ -31,16 +24,16 @@ MAX_WORKERS = 8  # batches at once; a small model's operations are too short to 
 
 class CTranslate2Engine:
     def __init__(self, folder: Path, hardware: Hardware, int8: bool) -> None:
-        export = read_export_card(folder)
+        export = cards.read_export_card(folder)
         _check_files(folder, export)
         self.card, self._positions = export.model, export.positions
-        self.tokenizer: Tokenizer = SentencePieceTokenizer.load(folder / TOKENIZER)
+        self.tokenizer: Tokenizer = SentencePieceTokenizer.load(folder / cards.TOKENIZER)
         self._pieces = self.tokenizer.vocabulary()
         self._ids = {piece: token for token, piece in enumerate(self._pieces)}
         self._banned = set(self.tokenizer.banned)
         placement = _placement(hardware)
         precision = "int8" if int8 else export.precision
-        files = {name: (folder / name).read_bytes() for name in CONVERTED_FILES}
+        files = {name: (folder / name).read_bytes() for name in cards.CONVERTED_FILES}
         try:
             # It sets OpenMP's thread count in the thread that makes it, and torch reads that too.
             with ThreadPoolExecutor(1) as apart:
@@ -59,7 +52,7 @@ class CTranslate2Engine:
     @classmethod
     def load(cls, folder: Path, hardware: Hardware, int8: bool) -> "CTranslate2Engine":
         """From an exported folder, or from a model folder by exporting it first."""
-        if is_export(folder):
+        if cards.is_export(folder):
             return cls(folder, hardware, int8)
         with tempfile.TemporaryDirectory() as scratch:
             convert_folder(folder, Path(scratch), int8)
@@ -141,12 +134,12 @@ class CTranslate2Engine:
             )
 
 
-def _check_files(folder: Path, export: ExportCard) -> None:
+def _check_files(folder: Path, export: cards.ExportCard) -> None:
     """CTranslate2 trusts its files, and may crash on damaged ones."""
-    expected = export.sha256 | {TOKENIZER: export.model.tokenizer_sha256}
-    for name in (*CONVERTED_FILES, TOKENIZER):
+    expected = export.sha256 | {cards.TOKENIZER: export.model.tokenizer_sha256}
+    for name in (*cards.CONVERTED_FILES, cards.TOKENIZER):
         if file_hash(folder / name) != expected.get(name):
-            raise damaged(folder / name, "it is not the file that was exported")
+            raise cards.damaged(folder / name, "it is not the file that was exported")
 
 
 def _placement(hardware: Hardware) -> dict[str, Any]:

@@ -4,23 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import Field
-
 from mtrain.config.loading import with_options
 from mtrain.config.schema import Hardware
+from mtrain.config.values import option
 from mtrain.convert.export import check_exportable
 from mtrain.engines.engine import Engine
 from mtrain.errors import InputError
 from mtrain.languages import Fit, fit
-from mtrain.storage.cards import (
-    EXPORT_FILES,
-    MODEL_FILES,
-    ModelCard,
-    damaged,
-    find_model,
-    is_export,
-    read_card,
-)
+from mtrain.storage import cards
 
 ENGINES = ("torch", "ctranslate2")
 
@@ -28,11 +19,10 @@ ENGINES = ("torch", "ctranslate2")
 class EngineOptions(Hardware):
     """Options of the command line, of Python and of suites, declared like `TranslateOptions`."""
 
-    engine: str | None = Field(
-        default=None,
-        description="torch or ctranslate2. Default: torch, unless the model is exported.",
+    engine: str | None = option(
+        None, "torch or ctranslate2. Default: torch, unless the model is exported."
     )
-    int8: bool = Field(default=False, description="Use 8-bit weights on CTranslate2.")
+    int8: bool = option(False, "Use 8-bit weights on CTranslate2.")
 
 
 @dataclass(frozen=True)
@@ -40,7 +30,7 @@ class ModelSpec:
     """Models that have been checked, and how to run them."""
 
     folders: tuple[Path, ...]  # resolved; several are an ensemble
-    card: ModelCard  # of the first
+    card: cards.ModelCard  # of the first
     engine: str
     int8: bool
     hardware: Hardware
@@ -50,7 +40,7 @@ class ModelSpec:
         return [
             folder / name
             for folder in self.folders
-            for name in (EXPORT_FILES if is_export(folder) else MODEL_FILES)
+            for name in (cards.EXPORT_FILES if cards.is_export(folder) else cards.MODEL_FILES)
         ]
 
 
@@ -59,9 +49,9 @@ def find_models(ckpts: Sequence[Path], **given: object) -> ModelSpec:
     options = with_options(EngineOptions(), **given)
     if not ckpts:
         raise InputError("--ckpt: give a model.")
-    exports = [ckpt for ckpt in ckpts if is_export(ckpt)]
-    folders = tuple(ckpt if ckpt in exports else find_model(ckpt) for ckpt in ckpts)
-    cards = list(map(read_card, folders))
+    exports = [ckpt for ckpt in ckpts if cards.is_export(ckpt)]
+    folders = tuple(ckpt if ckpt in exports else cards.find_model(ckpt) for ckpt in ckpts)
+    found = list(map(cards.read_card, folders))
     engine = (options.engine or ("ctranslate2" if exports else "torch")).lower()
     if engine not in ENGINES:
         raise InputError(f"--engine: should be {' or '.join(ENGINES)}, not {engine!r}.")
@@ -71,7 +61,7 @@ def find_models(ckpts: Sequence[Path], **given: object) -> ModelSpec:
                 "CTranslate2 can't run an ensemble. Give one --ckpt, or use the torch engine with "
                 "run or model folders."
             )
-        check_exportable(ckpts[0], cards[0])
+        check_exportable(ckpts[0], found[0])
     elif exports:
         raise InputError(
             f"{exports[0]} is an exported model, which torch can't run. Leave out --engine, or "
@@ -79,14 +69,14 @@ def find_models(ckpts: Sequence[Path], **given: object) -> ModelSpec:
         )
     elif options.int8:
         raise InputError("--int8 is for CTranslate2. Add --engine ctranslate2.")
-    for ckpt, card in zip(ckpts, cards, strict=True):
-        if difference := _difference(cards[0], card):
+    for ckpt, card in zip(ckpts, found, strict=True):
+        if difference := _difference(found[0], card):
             raise InputError(f"{ckpts[0]} and {ckpt} can't be an ensemble: {difference}.")
     hardware = Hardware(device=options.device, threads=options.threads)
     resolved = tuple(folder.resolve() for folder in folders)
-    spec = ModelSpec(resolved, cards[0], engine, options.int8, hardware)
+    spec = ModelSpec(resolved, found[0], engine, options.int8, hardware)
     if missing := [path for path in spec.files if not path.is_file()]:
-        raise damaged(missing[0], "there is no such file")
+        raise cards.damaged(missing[0], "there is no such file")
     return spec
 
 
@@ -100,7 +90,7 @@ def load_engine(spec: ModelSpec) -> Engine:
     return CTranslate2Engine.load(spec.folders[0], spec.hardware, spec.int8)
 
 
-def _difference(first: ModelCard, other: ModelCard) -> str | None:
+def _difference(first: cards.ModelCard, other: cards.ModelCard) -> str | None:
     if first.tokenizer_sha256 != other.tokenizer_sha256:
         return "their tokenizers differ. Train one with tokenizer.model set to the other's file"
     if Fit.NONE in map(fit, first.languages, other.languages):

@@ -11,9 +11,10 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
 from mtrain.config.loading import KeyPath, flag, read_document, validate
+from mtrain.config.values import option
 from mtrain.engines.loading import EngineOptions
 from mtrain.errors import InputError
-from mtrain.metrics.scores import METRIC_NAMES
+from mtrain.metrics.scores import METRIC_NAMES, TOKENISERS
 from mtrain.translation.options import File, TranslateOptions
 
 REPORTS = ("junit", "markdown", "html")
@@ -42,29 +43,30 @@ def _metrics(given: tuple[str, ...]) -> tuple[str, ...]:
 
 
 Files = Annotated[tuple[File, ...], BeforeValidator(_listed)]
+Metrics = Annotated[tuple[str, ...], BeforeValidator(_listed), AfterValidator(_metrics)]
 Points = Annotated[float, Field(allow_inf_nan=True), AfterValidator(_points)]
 
 
 class Settings(TranslateOptions, EngineOptions):
-    """The options of `mtrain evaluate`, which are also the keys of a suite, for one test set."""
+    """The flags of `mtrain evaluate`, which are also keys of a suite, for one test set."""
 
-    ckpt: Files = ()
-    hypothesis: Files = ()
-    source: File | None = None
-    reference: Files = ()
-    target_lang: str | None = None
-    tokenize: str | None = None
-    lowercase: bool = False
-    metric: Annotated[tuple[str, ...], BeforeValidator(_listed), AfterValidator(_metrics)] = ()
-    confidence: bool = False
-    min_bleu: Points | None = None
-    min_chrf: Points | None = None
-    baseline: File | None = None
-    max_drop: Points | None = None
-    output: File | None = None
-    junit: File | None = None
-    markdown: File | None = None
-    html: File | None = None
+    ckpt: Files = option((), "A run, model or exported folder. A run has its own test set.", "PATH")
+    hypothesis: Files = option((), "A file of translations to score.")
+    source: File | None = option(None, "The text for a model to translate.")
+    reference: Files = option((), "Correct translations, line by line.")
+    target_lang: str | None = option(None, "The language. Default: the model's.", "LANG")
+    tokenize: str | None = option(None, f"BLEU's tokeniser: {', '.join(TOKENISERS)}.")
+    lowercase: bool = option(False, "Ignore letter case.")
+    metric: Metrics = option((), "A score to add: chrf++ or ter.")
+    confidence: bool = option(False, "Give each score a 95% confidence interval.")
+    min_bleu: Points | None = option(None, "Exit with 1 if BLEU is lower.")
+    min_chrf: Points | None = option(None, "Exit with 1 if chrF is lower.")
+    baseline: File | None = option(None, "A model or translations to compare with.", "PATH")
+    max_drop: Points | None = option(None, "Exit with 1 if BLEU is over X below the baseline's.")
+    output: File | None = option(None, "Save translations; may hold {system} and {test_set}.")
+    junit: File | None = option(None, "Write JUnit XML, with a test for each gate.")
+    markdown: File | None = option(None, "Write Markdown for a job summary.")
+    html: File | None = option(None, "Write a page that shows what changed.")
 
     @field_validator(*TRANSLATE_OPTIONS, mode="wrap")
     @classmethod

@@ -95,6 +95,12 @@ def unmask(masked: str, placeholders: Iterable[str]) -> str:
     return re.sub(MARK, lambda _: next(remaining), masked)
 
 
+def as_prose(masked: str, placeholders: list[str]) -> str:
+    """The text for the sentence splitter: tags become brackets, other placeholders digits."""
+    signs = (("(", ")")[each.startswith("</")] if is_tag(each) else "7" for each in placeholders)
+    return unmask(masked, signs)
+
+
 def is_tag(placeholder: str) -> bool:
     return placeholder.startswith("<")
 

@@ -8,15 +8,16 @@ import inspect
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import fields
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
 from typing import Annotated, Any, ParamSpec, TypeVar, get_type_hints
 
 from pydantic import BeforeValidator, Field, InstanceOf
+from pydantic.fields import FieldInfo
 
 from mtrain.config.loading import flag, with_options
 from mtrain.config.schema import DecodeConfig
-from mtrain.config.values import Count, Location, Section, Seed
+from mtrain.config.values import Count, Location, Section, Seed, option
 from mtrain.engines.engine import SearchOptions
 from mtrain.engines.loading import ModelSpec
 from mtrain.errors import InputError
@@ -26,6 +27,7 @@ SAMPLING_OPTIONS = ("temperature", "top_p", "seed")
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
+Annotate = Callable[[str, Any, FieldInfo], Any]
 File = Annotated[
     Location, BeforeValidator(lambda x: os.fspath(x) if isinstance(x, os.PathLike) else x)
 ]
@@ -34,23 +36,21 @@ File = Annotated[
 class TranslateOptions(DecodeConfig):
     """A model's `decode` section gives the defaults of the options that are inherited here."""
 
-    sample: bool = Field(default=False, description="Draw each token at random, with no search.")
-    temperature: Annotated[float, Field(ge=0.001, le=100)] = Field(
-        default=1.0, description="For --sample; lower is more careful. Default: 1."
+    sample: bool = option(False, "Draw each token at random, with no search.")
+    temperature: Annotated[float, Field(ge=0.001, le=100)] = option(
+        1.0, "For --sample; lower is more careful. Default: 1."
     )
-    top_p: Annotated[float, Field(gt=0, le=1)] = Field(
-        default=1.0, description="For --sample: only the likeliest tokens that make up this share."
+    top_p: Annotated[float, Field(gt=0, le=1)] = option(
+        1.0, "For --sample: only the likeliest tokens that make up this share."
     )
     # This is sacreBLEU's seed, so that `evaluate` draws the same resamples as it does.
-    seed: Seed = Field(default=12345, description="The seed of all random draws. Default: 12345.")
-    split_sentences: bool = Field(
-        default=False, description="Translate a paragraph sentence by sentence."
+    seed: Seed = option(12345, "The seed of all random draws. Default: 12345.")
+    split_sentences: bool = option(False, "Translate a paragraph sentence by sentence.")
+    glossary: File | None = option(
+        None, "A TSV or CSV file of source terms and the target terms to use."
     )
-    glossary: File | None = Field(
-        default=None, description="A TSV or CSV file of source terms and the target terms to use."
-    )
-    keep_placeholders: bool = Field(
-        default=False, description="Leave placeholders such as {name}, %s, tags and URLs unchanged."
+    keep_placeholders: bool = option(
+        False, "Leave placeholders such as {name}, %s, tags and URLs unchanged."
     )
 
 
@@ -99,27 +99,22 @@ def check_options(spec: ModelSpec, glossary: Any = None, **given: Any) -> Pipeli
 
 
 def takes_options(
-    *sections: type[Section], annotate: Callable[[str, Any, str], Any] | None = None
+    *sections: type[Section], annotate: Annotate = lambda name, kind, field: kind | None
 ) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:
     """Limit a function's `**options` to some sections' fields, and list those in its signature.
 
-    Typer and `help` read that signature. `annotate` turns a field's name, type and description
-    into its annotation.
+    Typer and `help` read that signature. `annotate` turns a field's name, type and
+    declaration into its annotation.
     """
-    keywords = []
-    for section in sections:
-        types = get_type_hints(section)
-        for name, field in section.model_fields.items():
-            kind = (
-                annotate(name, types[name], str(field.description))
-                if annotate
-                else types[name] | None
-            )
-            keywords.append(
-                inspect.Parameter(
-                    name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind
-                )
-            )
+    keyword = partial(inspect.Parameter, kind=inspect.Parameter.KEYWORD_ONLY, default=None)
+    types = {name: kind for each in sections for name, kind in get_type_hints(each).items()}
+    keywords = [
+        keyword(name, annotation=annotate(name, types[name], field))
+        for section in sections
+        for base in section.__mro__  # a section's own fields come before those it inherits
+        for name in inspect.get_annotations(base)
+        if (field := section.model_fields.get(name))
+    ]
 
     def decorate(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
         own = inspect.signature(function)

@@ -9,25 +9,15 @@ from mtrain.engines.engine import Engine, padded_length
 from mtrain.engines.loading import ModelSpec, load_engine
 from mtrain.errors import InputError
 from mtrain.events import ProgressListener, StageEvent
-from mtrain.languages import sentence_separator
 from mtrain.search.hypotheses import Hypothesis, normalised
 from mtrain.translation import placeholders
 from mtrain.translation.alignment import occlusion_saliency
 from mtrain.translation.options import PipelineOptions
-from mtrain.translation.results import (
-    Alternative,
-    Part,
-    SegmentTranslation,
-    Translation,
-    best_picks,
-    mean_score,
-)
-from mtrain.translation.segments import Segment, SplitUnit, Unit, split_unit
+from mtrain.translation.results import NBest, Part, SegmentTranslation, Translation, join
+from mtrain.translation.segments import Segment, Splitter, Unit
 from mtrain.translation.terminology import Searcher
 
 UNITS_AT_ONCE = 512  # between two progress events
-
-NBest = list[SegmentTranslation]
 
 
 class Pipeline:
@@ -39,7 +29,7 @@ class Pipeline:
         return Pipeline(load_engine(spec))
 
     def translate(self, units: Sequence[Unit], options: PipelineOptions) -> list[Translation]:
-        split = [split_unit(unit, self.engine, options) for unit in units]
+        split = list(map(Splitter(self.engine, options).split, units))
         segments = [segment for each in split for segment in each.segments if segment.ids]
         if options.sample:
             places = [
@@ -55,7 +45,8 @@ class Pipeline:
         def n_best(segment: Segment) -> NBest:
             return next(found) if segment.ids else [SegmentTranslation(segment.original, None)]
 
-        return [self._join(each, list(map(n_best, each.segments)), options) for each in split]
+        language = self.engine.card.target_lang
+        return [join(each, list(map(n_best, each.segments)), language, options) for each in split]
 
     def translate_with_progress(
         self,
@@ -139,23 +130,3 @@ class Pipeline:
             return SegmentTranslation(text, Part(segment.ids, hypothesis))
 
         return [[as_text(segment, each) for each in hypotheses] for segment, hypotheses in pairs]
-
-    def _join(self, unit: SplitUnit, n_best: list[NBest], options: PipelineOptions) -> Translation:
-        """An alternative is made of one translation from each segment's n-best list."""
-        if options.sample:
-            picks = [[each[draw % len(each)] for each in n_best] for draw in range(options.n_best)]
-        else:
-            ranks = best_picks([[one.score for one in each] for each in n_best], options.n_best)
-            picks = [[each[rank.get(n, 0)] for n, each in enumerate(n_best)] for rank in ranks]
-        separator = sentence_separator(self.engine.card.target_lang)
-        parts = [[each.part for each in picked if each.part] for picked in picks]
-        texts = [
-            "".join(
-                ("" if segment.is_glued else separator) + each.text
-                for segment, each in zip(unit.segments, picked, strict=True)
-                if each.text
-            ).lstrip(" ")
-            for picked in picks
-        ]
-        alternatives = list(map(Alternative, texts, map(mean_score, parts)))
-        return Translation(alternatives, parts[0], unit.was_too_long)

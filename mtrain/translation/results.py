@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple
 
+from mtrain.languages import sentence_separator
 from mtrain.search.hypotheses import Hypothesis
-from mtrain.translation.segments import Unit
+from mtrain.translation.options import PipelineOptions
+from mtrain.translation.segments import SplitUnit, Unit
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +42,9 @@ class SegmentTranslation(NamedTuple):
         return self.part.output.length if self.part else 1
 
 
+NBest = list[SegmentTranslation]
+
+
 @dataclass(frozen=True)
 class Translation:
     alternatives: list[Alternative]  # at least one; best first, or as they were drawn
@@ -59,6 +64,26 @@ class Translation:
         return not all(part.output.ended for part in self.parts)
 
 
+def join(
+    unit: SplitUnit, n_best: list[NBest], language: str, options: PipelineOptions
+) -> Translation:
+    """Each alternative is made of one translation from each segment's n-best list."""
+    if options.sample:
+        picks = [[each[draw % len(each)] for each in n_best] for draw in range(options.n_best)]
+    else:
+        ranks = best_picks([[one.score for one in each] for each in n_best], options.n_best)
+        picks = [[each[rank.get(n, 0)] for n, each in enumerate(n_best)] for rank in ranks]
+    gaps = ["" if each.is_glued else sentence_separator(language) for each in unit.segments]
+    alternatives = []
+    for picked in picks:
+        text = "".join(gap + each.text for gap, each in zip(gaps, picked, strict=True) if each.text)
+        scores = [each.score for each in picked if each.part]
+        alternatives.append(Alternative(text.lstrip(" "), fmean(scores or [0])))
+    return Translation(
+        alternatives, [each.part for each in picks[0] if each.part], unit.was_too_long
+    )
+
+
 def best_picks(scores: Sequence[Sequence[float]], count: int) -> list[dict[int, int]]:
     """The best ways to pick one score from each list, where each list is sorted best first.
 
@@ -73,10 +98,6 @@ def best_picks(scores: Sequence[Sequence[float]], count: int) -> list[dict[int, 
         )
         best = heapq.nsmallest(count, more, key=lambda each: each[0])
     return [picks for _, picks in best]
-
-
-def mean_score(parts: Sequence[Part]) -> float:
-    return fmean(part.output.score for part in parts) if parts else 0.0
 
 
 def warn_about(
