@@ -23,7 +23,7 @@ def find_faults(
         source = sources[index] if sources else ""
         if not text.strip() and any(map(str.strip, targets)):
             faults["empty"].append(index)
-        if source and _is_copy(text, source) and not any(_is_copy(x, source) for x in targets):
+        if source and is_copy(text, source) and not any(is_copy(x, source) for x in targets):
             faults["copied"].append(index)
         if _repeats(text) and not any(map(_repeats, [source, *targets])):
             faults["repeating"].append(index)
@@ -32,17 +32,18 @@ def find_faults(
     return faults
 
 
-def _is_copy(text: str, source: str) -> bool:
+def is_copy(text: str, source: str) -> bool:
+    """Whether both have the same words. A text without letters needs no translation."""
     found = words(text.casefold())
     return found == words(source.casefold()) and any(map(str.isalpha, "".join(found)))
 
 
 def _repeats(text: str) -> bool:
     found = [word for word in words(text.casefold()) if not word.isdigit()]  # as in 1,000,000,000
-    return _has_loop(found) or any(len(word) >= LONG_WORD and _has_loop(word, 4) for word in found)
+    return has_loop(found) or any(len(word) >= LONG_WORD and has_loop(word, 4) for word in found)
 
 
-def _has_loop(items: Sequence[str], times: int | None = None) -> bool:
+def has_loop(items: Sequence[str], times: int | None = None) -> bool:
     """Whether some run of words or letters comes several times in a row, as in "a b a b a b"."""
     if len(set(items)) > len(items) - 2:
         return False

@@ -1,10 +1,12 @@
-"""Finding a glossary's source terms in a text."""
+"""Finding a glossary's terms in a source and in its translation."""
 
 import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from mtrain.text.words import word_spans
+from mtrain.text.words import find_whole, word_spans
+
+SHORTEST_IN_COMPOUND = 4  # letters; a shorter term is inside many words by chance
 
 
 class Match(NamedTuple):
@@ -52,6 +54,17 @@ class Glossary:
                 # It has a capital that the glossary lacks, as at a sentence's start.
                 return tuple(dict.fromkeys([target, target[0].upper() + target[1:]]))
         return ()
+
+
+def count_term(form: str, text: str) -> int:
+    """How often a translation has a target term: as a whole word, or as a part of a compound.
+
+    "Nummer" counts in "Telefonnummer", but "Eis" does not count in "Preis".
+    """
+    form, text = plain_form(form), plain_form(text)
+    if sum(map(str.isalpha, form)) >= SHORTEST_IN_COMPOUND:
+        return text.casefold().count(form.casefold())
+    return sum(1 for _ in find_whole(form, text))
 
 
 def plain_form(text: str) -> str:

@@ -1,0 +1,26 @@
+"""Numbers, codes and symbols: the parts of a text that a translation has to keep.
+
+The patterns also work in a text without spaces, such as Chinese. `NUMBER` finds the digits of a
+code too, so look for `CODE` first.
+"""
+
+import re
+
+# 7, 1,250.5, 1 000 and ٢٠٢٤. An ending is not a part of the number: 1st, 1990s, 5km, 10er.
+NUMBER = re.compile(
+    r"\d{1,3}(?:[ \xa0\u2009\u202f'’]\d{3}(?!\d))++(?:[.,]\d+)?|\d++(?:[.,٫٬]\d++)*+"
+)
+
+# Only Latin letters, because other scripts join small words to a number, as in 제1 and ב2019.
+_LATIN = r"A-Za-z0-9À-ÖØ-öø-ɏ"
+_HOW_A_CODE_STARTS = [
+    r"[A-Za-z]++[0-9]",  # X200, mp3
+    r"[A-Z]{1,4}-[0-9]",  # F-16
+    r"[A-Z]*+[a-z]++[A-Z]",  # GitHub, iPhone
+    r"[0-9]++[A-WYZ][A-Z]*+[0-9]",  # 4K60, but not the size 1920X1080
+    r"[0-9]++[A-Za-z]++[0-9]++[A-Za-z]++[0-9]++[A-Za-z]",  # 3f9a2c, but not the time 10h30
+]
+CODE = re.compile(
+    rf"(?<![{_LATIN}])(?:{'|'.join(_HOW_A_CODE_STARTS)})"
+    rf"(?:[{_LATIN}]|(?<=[0-9])\.(?=[0-9])|(?<=[A-Z0-9])-(?=[A-Z]*+[0-9]))*+"  # v1.2, RX7-B2
+)
