@@ -1,12 +1,11 @@
 """Finding empty, copied and repeating translations, which a corpus score does not show."""
 
 from collections.abc import Sequence
-from operator import eq
 
+from mtrain.metrics.repetition import find_loops
 from mtrain.text.words import words
 
 LONG_PHRASE = 4  # words; such a phrase is a loop if it comes twice, a shorter one if three times
-LONGEST_LOOP = 60  # words, or letters
 LONG_WORD = 24  # letters; a repeated subword makes one long word, as in "Haushaushaushaus..."
 
 
@@ -40,16 +39,7 @@ def is_copy(text: str, source: str) -> bool:
 
 def _repeats(text: str) -> bool:
     found = [word for word in words(text.casefold()) if not word.isdigit()]  # as in 1,000,000,000
-    return has_loop(found) or any(len(word) >= LONG_WORD and has_loop(word, 4) for word in found)
-
-
-def has_loop(items: Sequence[str], times: int | None = None) -> bool:
-    """Whether some run of words or letters comes several times in a row, as in "a b a b a b"."""
-    if len(set(items)) > len(items) - 2:
-        return False
-    for period in range(1, min(len(items) // 2, LONGEST_LOOP) + 1):
-        needed = times or (2 if period >= LONG_PHRASE else 3)
-        same_as_later = bytes(map(eq, items, items[period:]))  # bytes are fast to search
-        if b"\1" * (period * (needed - 1)) in same_as_later:
-            return True
-    return False
+    if any(loop.times >= (2 if loop.period >= LONG_PHRASE else 3) for loop in find_loops(found)):
+        return True
+    long_words = [word for word in found if len(word) >= LONG_WORD]
+    return any(loop.times >= 4 for word in long_words for loop in find_loops(word))

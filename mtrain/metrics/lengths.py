@@ -10,7 +10,7 @@ from mtrain.languages import base_language, scripts_of
 
 # How many Latin letters one character says as much as. Any other character counts as one.
 _WIDE = [
-    (re.compile("[\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]+"), 2.9),  # Chinese characters
+    (re.compile("[\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]+"), 3.3),  # Chinese characters
     (re.compile("[\u3040-\u30ff]+"), 1.4),  # Japanese kana
     (re.compile("[\uac00-\ud7af]+"), 2.4),  # Korean syllables
     (re.compile("[\u1200-\u139f]+"), 1.8),  # Ethiopic syllables
@@ -21,29 +21,41 @@ _WORDINESS = {"en": 1.0, "zh": 1.0, "de": 1.18, "fr": 1.18}
 USUAL_WORDINESS = 1.08
 _WITHOUT_FULL_STOP = {"Thai", "Laoo", "Tibt"}
 
+# How far the length may be from the expected one, in standard deviations. The clearer the other
+# signs of a missing end are, the less the length has to show.
+TOO_LONG = 4.0
+TOO_SHORT = -3.0
+SHORT_WITH_OPEN_END = -2.0  # or with a sentence less
+SHORT_WITHOUT_STOP = 1.5  # the source has a final stop, and the translation has none
+SHORT_TEXT = 30  # characters; a label or a short message often loses its stop
+
 _AFTER_THE_END = r"[\s\p{Pe}\p{Pi}\p{Pf}\p{Cf}\p{So}\p{Sk}\p{M}\"'*_]*+"
-_END = regex.compile(rf"(?r)[\p{{Sentence_Terminal}}…]{_AFTER_THE_END}\Z")
-_OPEN_END = regex.compile(r"(?r)[\p{L}\p{M}\p{N},，、]\s*\Z")
+# (?r) matches backwards from the end of the text.
+_END = regex.compile(rf"(?r)[\p{{Sentence_Terminal}}…:：]{_AFTER_THE_END}")
+_OPEN_END = regex.compile(r"(?r)[\p{L}\p{M}\p{N},，、;；\-–—(（„]\s*+")
+_SENTENCE_END = regex.compile(r"[。！？]++|\p{Sentence_Terminal}(?!\w|\p{Sentence_Terminal})")
 
 
-def is_cut_off(source: str, translation: str, languages: tuple[str | None, str]) -> bool:
-    """Whether the translation stops before the source's end."""
-    if not _OPEN_END.match(translation) or not _END.match(source):
-        return False
-    return _has_full_stop(languages[1]) and _deviation(source, translation, languages) < 0
-
-
-def is_far_off(source: str, translation: str, languages: tuple[str | None, str]) -> bool:
-    """Whether the translation is much too short or much too long."""
+def find_length_fault(
+    source: str, translation: str, languages: tuple[str | None, str]
+) -> str | None:
+    """`cut_off` if the end is missing, `length` if the length is far off, and otherwise None."""
     if not translation.strip():
-        return any(map(str.isalnum, source))
-    return not -3 < _deviation(source, translation, languages) < 4
+        return "length" if any(map(str.isalnum, source)) else None
+    ours, theirs = _length(source, languages[0]) + 1, _length(translation, languages[1]) + 1
+    # Short texts vary more. The numbers were fitted to human translations of several languages.
+    deviation = math.log(theirs / ours) / math.sqrt(0.01 + 1.5 / ours)
+    if _OPEN_END.match(translation) and _has_full_stop(languages[1]):
+        limit = SHORT_WITHOUT_STOP if _END.match(source) else SHORT_WITH_OPEN_END
+        if deviation < (limit if ours > SHORT_TEXT else min(limit - 1, 0)):
+            return "cut_off"
+    elif deviation < SHORT_WITH_OPEN_END and 0 < _sentences(translation) < _sentences(source):
+        return "cut_off"
+    return None if TOO_SHORT < deviation < TOO_LONG else "length"
 
 
-def _deviation(source: str, translation: str, languages: tuple[str | None, str]) -> float:
-    """How far the length is from the expected one, in standard deviations."""
-    ours, theirs = _length(source, languages[0]), _length(translation, languages[1])
-    return math.log((theirs + 1) / (ours + 1)) / math.sqrt(0.01 + 1.5 / (ours + 1))
+def _sentences(text: str) -> int:
+    return len(_SENTENCE_END.findall(text))
 
 
 def _length(text: str, language: str | None) -> float:

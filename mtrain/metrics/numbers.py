@@ -2,128 +2,184 @@
 
 import re
 import unicodedata
-from collections import Counter
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from mtrain.metrics.number_words import may_spell, spelled_values
-from mtrain.text.literals import NUMBER
+from mtrain.metrics.number_words import knows_small_numbers, locale_of, spelled_numbers
+from mtrain.text.literals import LONGEST_VALUE, NUMBER, number_parts, number_value
 
-LONGEST_VALUE = 18  # digits; a longer number is only compared digit by digit
-# Miles, feet, inches, yards, pounds, ounces, stones, gallons, acres and square feet, in metric units
-UNIT_FACTORS = (
-    1.609,
-    0.3048,
-    30.48,
-    2.54,
-    25.4,
-    0.9144,
-    0.4536,
-    28.35,
-    6.35,
-    3.785,
-    0.4047,
-    0.0929,
-)
+CONVERSION_ERROR = 0.1  # translators round: 100 miles may become 150 km
+EXACT_DIGITS = 15  # a float keeps so many
 
-_NOT_DIGITS = re.compile(r"\D+")
-_GROUPED = re.compile(r"[1-9]\d{0,2}(?:(\D)\d{2,3}(?=\1))*+\D\d{3}")  # 1,250 and India's 1,25,000
-_CLOCK = re.compile(
-    r"(?<![\d.,:])(\d\d?)(?:(?:[:.：]| ?h ?|[点點时時] ?)([0-5]\d)(?![\d.,]\d|\d))?"
-    r"(?P<half> ?[ap]\.? ?m\b)?",
-    re.IGNORECASE,
+# English units, and what one of them is in metric units.
+_UNITS = {
+    r"(?:square|sq\.?)[ -]?(?:f[eo]*t|yards?|miles?)": (0.0929, 0.836, 2.59),
+    r"miles?|mph|mi": (1.609, 1609),
+    r"f[eo]*t|['’′]": (0.3048, 30.48),
+    r"inch(?:es)?|in|[\"”″]": (2.54, 25.4),
+    r"yards?|yds?": (0.9144,),
+    r"pounds?|lbs?": (0.4536, 453.6),
+    r"ounces?|oz": (28.35, 29.57),
+    r"stone": (6.35,),
+    r"gallons?|pints?": (3.785, 4.546, 0.473, 0.568),
+    r"acres?": (0.4047, 4047),
+}
+_RANGE = r"(?:\s?(?:to|or|and|x|[-–×])\s?\d[\d.,]{0,9})?"  # the unit of 2 in "2 to 3 inches"
+_UNIT = re.compile(
+    rf"{_RANGE}[\s-]?(?:{'|'.join(f'({each})' for each in _UNITS)})(?![a-z])", re.IGNORECASE
 )
-_IMPERIAL = re.compile(
-    r"[\s-]?(?:(?:square |sq\.? ?)?(?:miles?|mph|mi|f[eo]{2}t|ft|inch(?:es)?|in|yards?|yds?|pounds?"
-    r"|lbs?|ounces?|oz|stone|gallons?|acres?|°? ?F|degrees)\b|[\"”″'’′])"
-)
-_MAY_BE_SCALED = re.compile(r"\s?[^\W\d]")  # as in 5 million, 5m and 500万
-_IN_A_NAME = re.compile(r"(?<=[^\W\d]-)")  # as in COVID-19, which has other names too
+_FAHRENHEIT = re.compile(rf"{_RANGE}[\s-]?(?:°?\s?F\b|℉|degree|Fahrenheit)")
+_FEET_AND_INCHES = re.compile(r"(\d)[\s-]?(?:f[eo]*t|['’′])[\s,-]{0,2}(\d\d?)(?!\d)")
+_CLOCK = r"\d\s?(?:[ap]\.?\s?m\b|h\b|uhr|o.clock|[点點时時시])|\d[:.h][0-5]\d(?!\d)"
+_AFTER_A_NAME = re.compile(r"(?<=[A-Z]{2}-)")  # as in COVID-19, which has other names too
 
 
 class Number(NamedTuple):
     text: str
-    digits: str  # without separators and leading zeros: "1250" for 1,250 and for ١٢٥٠
+    value: float
     start: int
     end: int
 
 
 def changed_numbers(source: str, translation: str, languages: tuple[str | None, str]) -> list[str]:
     """The source's numbers that are lost or changed. If there are none, the invented ones."""
-    ours, theirs = _numbers(source), _numbers(translation)
-    lost, new = _without(ours, theirs), _without(theirs, ours)
-    if not lost and not new:
+    if NUMBER.findall(source) == NUMBER.findall(translation):
         return []
-    # A number may be said once for two, as in "May 5 and June 5", but not twice in a row.
-    sides = _Side(source, languages[0], ours, lost), _Side(translation, languages[1], theirs, new)
-    lost, new = sides[0].missing_in(sides[1]), sides[1].missing_in(sides[0])
-    if not lost or not new:  # with one on each side, a number was changed, and not spelled out
-        lost = [each for each in lost if not sides[0].may_be_words(each, sides[1])]
-        new = [each for each in new if not sides[1].may_be_words(each, sides[0])]
+    in_source, in_translation = _numbers(source), _numbers(translation)
+    unpaired = _unpaired(in_source, in_translation), _unpaired(in_translation, in_source)
+    if not any(unpaired):
+        return []
+    ours, theirs = map(_Side, (source, translation), languages, unpaired)
+    lost, new = ours.missing_in(theirs), theirs.missing_in(ours)
+    if not lost or not new:  # with one on each side, a number was changed and not spelled out
+        said_once = {each.value for each in in_translation}  # "5 May to 5 June" may need only one
+        lost = [x for x in lost if x.value not in said_once and not ours.may_be_a_word(x, theirs)]
+        new = [x for x in new if not theirs.may_be_a_word(x, ours)]
     return [each.text for each in lost or new]
 
 
 def _numbers(text: str) -> list[Number]:
-    return [Number(x[0], _digits(x[0]), *x.span()) for x in NUMBER.finditer(text)]
+    return [Number(x[0], number_value(x[0]), *x.span()) for x in NUMBER.finditer(text)]
 
 
-@lru_cache(maxsize=4096)
-def _digits(number: str) -> str:
-    digits = _NOT_DIGITS.sub("", number)
-    if not digits.isascii():
-        digits = "".join(str(unicodedata.digit(each)) for each in digits)
-    return digits.lstrip("0") or "0"
-
-
-def _without(numbers: list[Number], others: list[Number]) -> list[Number]:
-    """Those that have no partner with the same digits and the same value."""
+def _unpaired(numbers: list[Number], others: list[Number]) -> list[Number]:
+    """Those that have no partner with the same value."""
     partners, left = Counter(map(_identity, others)), []
     for number in numbers:
-        partners[_identity(number)] -= 1
-        if partners[_identity(number)] < 0:
+        partners[identity := _identity(number)] -= 1
+        if partners[identity] < 0:
             left.append(number)
     return left
 
 
-def _identity(number: Number) -> tuple[str, int]:
-    """The digits and how many of them are decimals, so that 2.5 is 2,5 but is not 25."""
-    *before, last = _NOT_DIGITS.split(number.text)
-    return number.digits, len(last) if before and not _GROUPED.fullmatch(number.text) else 0
-
-
-def _value(number: Number) -> float | None:
-    digits, decimals = _identity(number)
-    return int(digits) / 10**decimals if len(number.text) <= LONGEST_VALUE else None
-
-
-def _rounded(value: float) -> float:
-    return float(f"{value:.12g}")
+def _identity(number: Number) -> float | tuple[int, ...]:
+    if len(number.text) <= EXACT_DIGITS:
+        return number.value
+    return tuple(map(unicodedata.decimal, "".join(number_parts(number.text))))
 
 
 class _Side:
-    """A text, and the values that its numbers without a partner can stand for."""
+    """A text, with all that its unpaired numbers and its words can stand for.
 
-    def __init__(
-        self, text: str, language: str | None, numbers: list[Number], unpaired: list[Number]
-    ) -> None:
+    A number has values, such as 5 and 5,000,000 in "5 million". It also has variants, which
+    another language may write in its place, such as 15 for "3 pm". Two numbers agree if they share
+    a value, or if a value of one is a variant of the other. Shared variants are not enough.
+    """
+
+    def __init__(self, text: str, language: str | None, unpaired: list[Number]) -> None:
         self.text, self.language, self.unpaired = text, language, unpaired
-        self.paired = {each.digits for each in set(numbers) - set(unpaired)}
-        self.readings = {each: self._readings(each) for each in unpaired}
-        self.values = spelled_values(text, language).union(*self.readings.values())
+        self.has_clock = bool(_clock_pattern(language).search(text.lower()))
+        self.spelled: dict[int, set[float]] = defaultdict(set)  # by the index of each character
+        for each in spelled_numbers(text, language):
+            for index in range(each.start, each.end):
+                self.spelled[index].add(_rounded(each.value))
+        in_words = set().union(*self.spelled.values())
+        self.scales = in_words & {1e3, 1e4, 1e6, 1e8, 1e9, 1e12}
+        self.values = in_words.union(*map(self._values, unpaired))
+        self.variants = set().union(*map(self._variants, unpaired), map(_in_minutes, in_words))
+        self.parts = {part for each in unpaired for part in _parts(each)}
+        self.converted = sorted(value for each in unpaired for value in self._converted(each))
+        self.in_order = sorted(self.values)
 
     def missing_in(self, other: "_Side") -> list[Number]:
-        return [each for each in self.unpaired if not self._is_in(each, other)]
+        known = other.values | other.variants
+        known_parts = other.values | other.parts | {0.0}  # 15:00 is 3 pm
+        if self.has_clock or other.has_clock:
+            known_parts |= {(hour + 12) % 24 for hour in known_parts if hour in range(1, 25)} | {24}
 
-    def may_be_words(self, number: Number, other: "_Side") -> bool:
-        if _IN_A_NAME.match(self.text, number.start):
-            return True
-        value = _value(number)
-        return value is not None and may_spell(value, other.language)
+        def is_found(number: Number) -> bool:
+            if len(number.text) > EXACT_DIGITS:
+                return False
+            return bool(
+                self._values(number) & known
+                or self._variants(number) & other.values
+                or (number.text != "0" and set(_parts(number) or [number.value]) <= known_parts)
+                or _has_near(other.converted, number.value)
+                or any(_has_near(other.in_order, each) for each in self._converted(number))
+            )
 
-    def _is_in(self, number: Number, other: "_Side") -> bool:
-        parts = {float(each) for each in _NOT_DIGITS.split(number.text)}
-        return bool(self.readings[number] & other.values) or parts <= other.values
+        return [number for number in self.unpaired if not is_found(number)]
 
-    def _readings(self, number: Number) -> set[float]:
-        value = _value(number)
-        return set() if value is None else {value}
+    def may_be_a_word(self, number: Number, other: "_Side") -> bool:
+        """Whether the other text may say it in a way that we can't read."""
+        if number.value == 1 or _AFTER_A_NAME.match(self.text, number.start):
+            return True  # 1 is often "a", "each" or nothing
+        if knows_small_numbers(other.language) or not number.value.is_integer():
+            return False
+        return number.value <= 100 or len(f"{number.value:.0f}".rstrip("0")) == 1
+
+    def _values(self, number: Number) -> set[float]:
+        return {number.value} | self.spelled.get(number.start, set())
+
+    def _variants(self, number: Number) -> set[float]:
+        value = number.value
+        found = {value * scale for scale in self.scales}  # the 5 of "5 to 6 million"
+        if len(number.text) == 4 and 1000 <= value < 2100:
+            found |= {value % 100, value // 100 + 1}  # the 1990s are "the 90s", or 20世纪90年代
+        if len(parts := number_parts(number.text)) == 2:
+            found.add(float(".".join(parts)))  # 1.250 may be one and a quarter
+        return set(map(_rounded, found))
+
+    def _converted(self, number: Number) -> Iterator[float]:
+        """The number in metric units, if it has an English one."""
+        if _FAHRENHEIT.match(self.text, number.end):
+            yield abs(number.value - 32) / 1.8
+        for start in (number.start, *range(max(number.start - 7, 0), number.start)):
+            height = _FEET_AND_INCHES.match(self.text, start)
+            if height and height.end() >= number.end:
+                inches = 12 * int(height[1]) + int(height[2])
+                yield from (inches * 2.54, inches * 0.0254)
+        if (unit := _UNIT.match(self.text, number.end)) and unit.lastindex:
+            yield from (number.value * each for each in [*_UNITS.values()][unit.lastindex - 1])
+
+
+def _parts(number: Number) -> list[float]:
+    """The numbers inside a date or a time, such as 24.12.2025 and 15.30, or inside a list."""
+    parts = number_parts(number.text[:LONGEST_VALUE])
+    return [float(each) for each in parts if each] if len(parts) > 1 else []
+
+
+def _in_minutes(value: float) -> float:
+    """Half an hour is 30 minutes."""
+    return 60 * value if value < 1 else value
+
+
+def _rounded(value: float) -> float:
+    return float(f"{value:.{EXACT_DIGITS - 1}g}")
+
+
+def _has_near(in_order: list[float], value: float) -> bool:
+    error = max(CONVERSION_ERROR * value, 0.5 if value > 2 else 0)
+    index = bisect_left(in_order, value - error)
+    return index < len(in_order) and in_order[index] <= value + error
+
+
+@lru_cache(maxsize=64)
+def _clock_pattern(language: str | None) -> re.Pattern[str]:
+    """Signs that a text gives a time of day, such as "3 pm", "15:30" and "evening"."""
+    periods = locale_of(language).day_periods["stand-alone"]["wide"]
+    names = [re.escape(name.lower()) for key, name in periods.items() if key not in ("am", "pm")]
+    return re.compile("|".join([_CLOCK, *names]))

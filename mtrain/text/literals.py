@@ -24,3 +24,22 @@ CODE = re.compile(
     rf"(?<![{_LATIN}])(?:{'|'.join(_HOW_A_CODE_STARTS)})"
     rf"(?:[{_LATIN}]|(?<=[0-9])\.(?=[0-9])|(?<=[A-Z0-9])-(?=[A-Z]*+[0-9]))*+"  # v1.2, RX7-B2
 )
+
+LONGEST_VALUE = 100  # characters; a float can't hold the value of every longer number
+
+_SEPARATOR = re.compile(r"\D")
+_IN_GROUPS = re.compile(r"(?!0)\d{1,3}(\D)(?:\d{2,3}\1)*\d{3}")  # 1,250 and India's 1,25,000
+
+
+def number_parts(number: str) -> list[str]:
+    """The digits between the separators: ["24", "12", "2025"] for 24.12.2025."""
+    return _SEPARATOR.split(number)
+
+
+def number_value(number: str) -> float:
+    """The value of a match of `NUMBER`, in any local format: 1250.5 for 1,250.5 and 1.250,5."""
+    number = number[:LONGEST_VALUE]
+    *before, last = number_parts(number)
+    if not before or _IN_GROUPS.fullmatch(number):
+        return float("".join([*before, last]))
+    return float(f"{''.join(before)}.{last}")

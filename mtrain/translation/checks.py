@@ -6,32 +6,41 @@ give up a good hypothesis. So each check reports only what a translator would ha
 
 import html
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import regex
 
+from mtrain.languages import Fit, fit, has_script, scripts_of
 from mtrain.metrics.faults import is_copy
-from mtrain.metrics.lengths import is_cut_off, is_far_off
+from mtrain.metrics.lengths import find_length_fault
+from mtrain.metrics.number_words import locale_of
 from mtrain.metrics.numbers import changed_numbers
 from mtrain.metrics.repetition import added_repetition
 from mtrain.text.glossary import count_term
 from mtrain.text.literals import CODE
 from mtrain.text.placeholders import IN_PROSE, MARK, is_bound_to_order
-from mtrain.text.words import words
+from mtrain.text.words import UNSPACED
 
 KINDS = ("number", "name", "placeholder", "term", "untranslated", "repetition", "length", "cut_off")
 SHOWN = 30  # characters of a text, where a problem has no exact place
-SHORTEST_COPY = 3  # words; a shorter text is often the same in two languages, such as "Router"
+MOST_CODES = 50  # changed ones in one text; each is searched for in the whole text
+COPY_EVIDENCE = 4  # as in two words that start with a small letter
 
 _MAY_HAVE_MARKUP = re.compile(rf"[<{{}}%&@$~{MARK}]|://|www\.")
-_PERCENTAGE = re.compile(r"%\d+")  # Turkish writes 50% as %50
-_ENTITY = re.compile(r"&#?\w+;")
+_PERCENTAGE = re.compile(r"(?<!\d)(\d++)(?:[.,]\d++)?\s?[%％]")
+_SIGN_FIRST = re.compile(r"%\d+")
 # Emoji and signs such as ✓ and →. Not those that are often written as a word or left out.
 _SYMBOL = regex.compile(rf"(?![°©®™№℃℉{MARK}\ufffd\u3200-\u33ff])[\p{{So}}\u2190-\u21ff]")
-_SURNAME = re.compile(r"(?:[A-Z][a-z]|Mac)[A-Z][a-z]+")  # McCain, DiCaprio
-_JOINERS = re.compile(r"[\s\-‐‑–]+")
+# Surnames such as McCain and DiCaprio, and units such as kWh
+_MAY_CHANGE_SCRIPT = re.compile(r"(?:[A-Z][a-z]|Mac)[A-Z][a-z]+|[A-Za-z]{2,3}")
+# A word that is not a part of a path or of an identifier, or two characters of Chinese
+_PLAIN_WORD = regex.compile(
+    rf"[{UNSPACED}]{{2}}|(?<![^\s\p{{Ps}}\p{{Pi}}\"¿¡])[\p{{L}}\p{{M}}'’]++(?=\p{{P}}*+(?!\S))"
+)
 
 
 class Problem(NamedTuple):
@@ -50,44 +59,46 @@ def find_problems(
 
     `markup` finds the placeholders. `terms` has the allowed target forms of each glossary match.
     """
-    ours, our_placeholders = _take_placeholders(source, markup, languages[0])
-    theirs, their_placeholders = _take_placeholders(translation, markup, languages[1])
-    changed_codes, without_codes = _compare_codes(ours, theirs, languages)
-    is_short = is_cut_off(ours, theirs, languages)
+    ours, our_placeholders = _take_placeholders(source, translation, markup, languages[0])
+    theirs, their_placeholders = _take_placeholders(translation, source, markup, languages[1])
+    lost_codes, new_codes = _changed_codes(ours, theirs, languages)
+    without_codes = _without(lost_codes, ours), _without(new_codes, theirs)
+    length_fault = find_length_fault(ours, theirs, languages)
     found = {
         "number": changed_numbers(*without_codes, languages),
-        "name": [*changed_codes, *_changed_symbols(ours, theirs)],
+        "name": [*(lost_codes or new_codes), *_changed_symbols(ours, theirs)],
         "placeholder": _changed_placeholders(our_placeholders, their_placeholders),
         "term": _missing_terms(translation, terms),
         "untranslated": [translation[:SHOWN]] * _is_untranslated(ours, theirs, languages),
-        "repetition": added_repetition(ours, theirs),
-        "length": [translation[:SHOWN]] * (not is_short and is_far_off(ours, theirs, languages)),
-        "cut_off": [translation.rstrip()[-SHOWN:]] * is_short,
+        "repetition": added_repetition(ours, theirs, languages[1]),
+        "length": [translation[:SHOWN]] * (length_fault == "length"),
+        "cut_off": [translation.rstrip()[-SHOWN:]] * (length_fault == "cut_off"),
     }
     return [Problem(kind, text) for kind in KINDS for text in dict.fromkeys(found[kind])]
 
 
 def _take_placeholders(
-    text: str, markup: re.Pattern[str], language: str | None
+    text: str, other: str, markup: re.Pattern[str], language: str | None
 ) -> tuple[str, list[str]]:
     """The text with a mark for each placeholder, and the placeholders."""
+    if markup is IN_PROSE and not _MAY_HAVE_MARKUP.search(text):  # the pattern is slow
+        return text, []
     found = []
+    # Turkish writes 50% as %50, which is also one of Qt's placeholders.
+    percentages = {f"%{digits}" for digits in _PERCENTAGE.findall(other)}
+    if locale_of(language).percent_formats[None].pattern.startswith("%"):
+        percentages.update(_SIGN_FIRST.findall(text))
+    percentages.difference_update(_SIGN_FIRST.findall(other))
 
     def take(match: re.Match[str]) -> str:
-        if markup is IN_PROSE and _PERCENTAGE.fullmatch(match[0]) and _sign_comes_first(language):
+        if match[0] in percentages:
             return match[0]
-        if _ENTITY.fullmatch(match[0]) and (character := html.unescape(match[0])) != match[0]:
-            return character
+        if match[0].startswith("&") and (character := html.unescape(match[0])) != match[0]:
+            return character  # "&amp;" may become "and"
         found.append(match[0])
         return MARK
 
-    if markup is IN_PROSE and not _MAY_HAVE_MARKUP.search(text):  # the pattern is slow
-        return text, []
     return markup.sub(take, text), found
-
-
-def _sign_comes_first(language: str | None) -> bool:
-    return language in ("tr", "eu")
 
 
 def _changed_placeholders(ours: list[str], theirs: list[str]) -> list[str]:
@@ -99,12 +110,34 @@ def _changed_placeholders(ours: list[str], theirs: list[str]) -> list[str]:
     return [our for our, their in pairs if our != their][:1]
 
 
-def _compare_codes(
+def _changed_codes(
     ours: str, theirs: str, languages: tuple[str | None, str]
-) -> tuple[list[str], tuple[str, str]]:
-    """The codes that differ, and both texts without their codes."""
-    lost = Counter(CODE.findall(ours)) - Counter(CODE.findall(theirs))
-    return list(lost), (CODE.sub(MARK, ours), CODE.sub(MARK, theirs))
+) -> tuple[list[str], list[str]]:
+    """The codes that are lost, and those that are invented or doubled."""
+    our, their = Counter(CODE.findall(ours)), Counter(CODE.findall(theirs))
+    if our == their:
+        return [], []
+    lost = [code for code in our if code not in their][:MOST_CODES]
+    if not _scripts(languages[1]) <= {"Latn"}:
+        lost = [code for code in lost if not _MAY_CHANGE_SCRIPT.fullmatch(code)]
+    # Without digits, it may be a name that the source wrote in another way, or a pronoun's name.
+    new = [code for code in their - our if not code.isalpha()][:MOST_CODES]
+    return (
+        [code for code in lost if not _count_code(code, theirs)],
+        [code for code in new if _count_code(code, ours) < their[code]],
+    )
+
+
+def _count_code(code: str, text: str) -> int:
+    """Also as "X-200" for X200, as "Youtube" for YouTube, and with another ending: "YouTubu"."""
+    stem = re.sub(r"(?<=\w{4})[aeos]$", "", code)
+    pattern = r"[\s\-‐‑–.,]?".join(re.findall(r"[^\W_]", stem))
+    return len(re.findall(pattern + r"(?!\d)", unicodedata.normalize("NFKC", text), re.IGNORECASE))
+
+
+def _without(codes: list[str], text: str) -> str:
+    """A changed code is reported as a name, so its digits must not count as a number too."""
+    return CODE.sub(lambda x: MARK if x[0] in codes else x[0], text) if codes else text
 
 
 def _changed_symbols(ours: str, theirs: str) -> list[str]:
@@ -121,4 +154,20 @@ def _missing_terms(translation: str, terms: Sequence[Sequence[str]]) -> Iterator
 
 
 def _is_untranslated(ours: str, theirs: str, languages: tuple[str | None, str]) -> bool:
-    return is_copy(theirs, ours) and len(words(ours)) >= SHORTEST_COPY
+    """Whether the source was copied, although it is more than a name or a borrowed word."""
+    if abs(len(ours) - len(theirs)) > SHOWN or not is_copy(theirs, ours):
+        return False
+    if languages[0] and fit(languages[0], languages[1]) != Fit.NONE:  # such as en-US to en-GB
+        return False
+    scripts = _scripts(languages[1])
+    lacks_script = bool(scripts) and not has_script(theirs, scripts)
+    plain = _PLAIN_WORD.findall(theirs)
+    # Names, titles and borrowed words have capitals, or are few. A sentence needs fewer words.
+    evidence = sum(1 if word[0].isupper() else 2 for word in plain)
+    evidence += 2 * bool(plain) * (lacks_script + theirs.rstrip().endswith((".", "?", "!")))
+    return evidence >= COPY_EVIDENCE
+
+
+@lru_cache(maxsize=64)
+def _scripts(language: str) -> set[str]:
+    return scripts_of(language)
