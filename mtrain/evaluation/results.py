@@ -1,23 +1,38 @@
 """The results that `mtrain.evaluate` returns, and the gates that decide whether it passed."""
 
 import math
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from mtrain.evaluation.suites import Request
 from mtrain.metrics.scores import METRIC_NAMES, ROUNDING_ERROR, Score
+from mtrain.translation.checks import KINDS, Problem
 
 
 @dataclass(frozen=True)
 class Gate:
     """A limit on a score, such as --min-bleu 30, and whether a system met it."""
 
-    name: str  # min_bleu, min_chrf or max_drop
+    name: str  # min_bleu, min_chrf, max_drop or max_warned
     limit: float
-    value: float  # the score, or its drop from the baseline
+    value: float  # the score, its drop from the baseline, or the percentage of warned segments
     passed: bool
     message: str
+
+
+@dataclass(frozen=True)
+class Warnings:
+    """How many segments failed a check against their source. One segment may fail several."""
+
+    segments: int
+    kinds: dict[str, int]  # the segments with each kind; a kind that has none is left out
+
+    @classmethod
+    def of(cls, problems: Collection[Sequence[Problem]]) -> "Warnings":
+        counts = Counter(kind for each in problems for kind in {problem.kind for problem in each})
+        return cls(len(problems), {kind: counts[kind] for kind in KINDS if counts[kind]})
 
 
 @dataclass(frozen=True)
@@ -31,6 +46,8 @@ class Result:
     baseline: str | None
     faults: dict[str, int]  # how many translations are empty, copied or repeating
     gates: list[Gate]
+    warnings: Warnings | None = None  # None without a source
+    baseline_warnings: Warnings | None = None
 
 
 @dataclass(frozen=True)
@@ -60,9 +77,9 @@ def _json_object(fields: list[tuple[str, Any]]) -> dict[str, Any]:
     }
 
 
-def check_gates(system: str, scores: Mapping[str, Score], request: Request) -> list[Gate]:
+def check_gates(result: Result, request: Request) -> list[Gate]:
     """Compare the unrounded scores with their limits. A score that equals its limit passes."""
-    settings = request.settings
+    settings, system, scores = request.settings, result.system, result.scores
     subject = f"{system} on {request.name}" if request.place else system
     gates = [
         _minimum(subject, metric, scores[metric].score, limit, request)
@@ -71,6 +88,8 @@ def check_gates(system: str, scores: Mapping[str, Score], request: Request) -> l
     ]
     if settings.max_drop is not None:
         gates.append(_max_drop(subject, scores["bleu"], settings.max_drop, request))
+    if settings.max_warned is not None:
+        gates.append(_max_warned(subject, result, settings.max_warned, request))
     return gates
 
 
@@ -97,6 +116,19 @@ def _max_drop(subject: str, bleu: Score, limit: float, request: Request) -> Gate
         f"{request.spell('max_drop')} {limit:.12g}."
     )
     return Gate("max_drop", limit, drop, passed, message)
+
+
+def _max_warned(subject: str, result: Result, limit: float, request: Request) -> Gate:
+    assert result.warnings  # --max-warned without a source was refused earlier
+    warned = result.warnings.segments
+    percent = 100 * warned / result.segments
+    passed, places = percent - limit <= ROUNDING_ERROR, _decimal_places(percent - limit)
+    message = (
+        f"{subject}: {warned:,} of {result.segments:,} segments ({percent:.{places}f}%) "
+        f"{'has' if warned == 1 else 'have'} a warning, which is {'within' if passed else 'over'} "
+        f"{request.spell('max_warned')} {limit:.12g}."
+    )
+    return Gate("max_warned", limit, percent, passed, message)
 
 
 def _decimal_places(miss: float) -> int:

@@ -1,9 +1,10 @@
 """Translating each test set with its models, and scoring every system against the baseline."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from mtrain.evaluation.results import Result, check_gates
+from mtrain.evaluation.problems import Problems, check_translations
+from mtrain.evaluation.results import Result, Warnings, check_gates
 from mtrain.evaluation.systems import Job, translate_all
 from mtrain.evaluation.test_sets import TestSet, output_files, warn_about_system
 from mtrain.events import ProgressListener, StageEvent
@@ -21,6 +22,7 @@ class ScoredSystem:
     translations: list[str]
     counts: Counts
     faults: dict[str, list[int]]  # the indices of the segments with each fault
+    problems: Problems
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,8 @@ def _compare(
         lambda done: on_event(StageEvent(f"Scoring {request.name}", done, size, "segments")),
     )
     scores = _scores(test_set, counts, on_event)
+    problems = [check_translations(lines, test_set) for lines in texts]
+    warnings = [None if each is None else Warnings.of(each.values()) for each in problems]
     scored = []
     for i, system in enumerate(test_set.systems):
         faults = find_faults(texts[i], test_set.references, test_set.sources)
@@ -73,9 +77,13 @@ def _compare(
             scores=scores[i],
             baseline=str(baseline.path) if baseline and system is not baseline else None,
             faults={fault: len(indices) for fault, indices in faults.items()},
-            gates=[] if system is baseline else check_gates(str(system.path), scores[i], request),
+            gates=[],
+            warnings=warnings[i],
+            baseline_warnings=warnings[-1] if baseline and system is not baseline else None,
         )
-        scored.append(ScoredSystem(result, texts[i], counts[i], faults))
+        if system is not baseline:
+            result = replace(result, gates=check_gates(result, request))
+        scored.append(ScoredSystem(result, texts[i], counts[i], faults, problems[i] or {}))
     scored_baseline = scored.pop() if baseline else None
     return Comparison(test_set, scored, scored_baseline)
 

@@ -29,9 +29,9 @@ def _listed(value: object) -> object:
     return value if is_many else [] if value is None else [value]
 
 
-def _points(value: float) -> float:
+def _up_to_100(value: float, what: str) -> float:
     if not 0 <= value <= 100:
-        raise ValueError(f"give a score from 0 to 100, not {value}")
+        raise ValueError(f"give {what} from 0 to 100, not {value}")
     return value
 
 
@@ -44,7 +44,9 @@ def _metrics(given: tuple[str, ...]) -> tuple[str, ...]:
 
 Files = Annotated[tuple[File, ...], BeforeValidator(_listed)]
 Metrics = Annotated[tuple[str, ...], BeforeValidator(_listed), AfterValidator(_metrics)]
-Points = Annotated[float, Field(allow_inf_nan=True), AfterValidator(_points)]
+_AnyFloat = Annotated[float, Field(allow_inf_nan=True)]
+Points = Annotated[_AnyFloat, AfterValidator(lambda value: _up_to_100(value, "a score"))]
+Percent = Annotated[_AnyFloat, AfterValidator(lambda value: _up_to_100(value, "a percentage"))]
 
 
 class Settings(TranslateOptions, EngineOptions):
@@ -52,7 +54,7 @@ class Settings(TranslateOptions, EngineOptions):
 
     ckpt: Files = option((), "A run, model or exported folder. A run has its own test set.", "PATH")
     hypothesis: Files = option((), "A file of translations to score.")
-    source: File | None = option(None, "The text for a model to translate.")
+    source: File | None = option(None, "The text to translate, and to check translations against.")
     reference: Files = option((), "Correct translations, line by line.")
     target_lang: str | None = option(None, "The language. Default: the model's.", "LANG")
     tokenize: str | None = option(None, f"BLEU's tokeniser: {', '.join(TOKENISERS)}.")
@@ -63,6 +65,9 @@ class Settings(TranslateOptions, EngineOptions):
     min_chrf: Points | None = option(None, "Exit with 1 if chrF is lower.")
     baseline: File | None = option(None, "A model or translations to compare with.", "PATH")
     max_drop: Points | None = option(None, "Exit with 1 if BLEU is over X below the baseline's.")
+    max_warned: Percent | None = option(
+        None, "Exit with 1 if more of the segments have a warning.", "PERCENT"
+    )
     output: File | None = option(None, "Save translations; may hold {system} and {test_set}.")
     junit: File | None = option(None, "Write JUnit XML, with a test for each gate.")
     markdown: File | None = option(None, "Write Markdown for a job summary.")

@@ -97,6 +97,8 @@ def _check_options(request: Request) -> None:
         raise InputError(
             "Give --source and --reference together, or neither to use the run's test set."
         )
+    if given.max_warned is not None and given.reference and not given.source:
+        raise InputError("--max-warned needs --source, the text to check the translations against.")
     if request.baseline_is_model and given.reference and not given.source:
         raise InputError(
             f"--baseline {given.baseline} is a folder, and a model needs --source to translate."

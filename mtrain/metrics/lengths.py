@@ -16,6 +16,7 @@ _WIDE = [
     (re.compile("[\u1200-\u139f]+"), 1.8),  # Ethiopic syllables
     (re.compile("[\u0590-\u06ff]+"), 1.25),  # Hebrew and Arabic, which leave out vowels
 ]
+_HAS_WIDE = re.compile("[\u0590-\U0003ffff]")
 # The length of a text, compared with the same text in English. Most languages need a little more.
 _WORDINESS = {"en": 1.0, "zh": 1.0, "de": 1.18, "fr": 1.18}
 USUAL_WORDINESS = 1.08
@@ -25,15 +26,19 @@ _WITHOUT_FULL_STOP = {"Thai", "Laoo", "Tibt"}
 # signs of a missing end are, the less the length has to show.
 TOO_LONG = 4.0
 TOO_SHORT = -3.0
-SHORT_WITH_OPEN_END = -2.0  # or with a sentence less
-SHORT_WITHOUT_STOP = 1.5  # the source has a final stop, and the translation has none
+SHORT = -2.0  # with a sentence less, or if neither text has a final stop
+A_LITTLE_SHORT = -0.5  # if it ends in a comma, or in a bracket where the source has a stop
+NOT_LONG = 1.5  # if it ends in a word where the source has a stop
 SHORT_TEXT = 30  # characters; a label or a short message often loses its stop
 
 _AFTER_THE_END = r"[\s\p{Pe}\p{Pi}\p{Pf}\p{Cf}\p{So}\p{Sk}\p{M}\"'*_]*+"
 # (?r) matches backwards from the end of the text.
 _END = regex.compile(rf"(?r)[\p{{Sentence_Terminal}}…:：]{_AFTER_THE_END}")
 _OPEN_END = regex.compile(r"(?r)[\p{L}\p{M}\p{N},，、;；\-–—(（„]\s*+")
-_SENTENCE_END = regex.compile(r"[。！？]++|\p{Sentence_Terminal}(?!\w|\p{Sentence_Terminal})")
+_COMMA_AT_END = regex.compile(r"(?r)[,，、،]\s*+")
+_SENTENCE_END = regex.compile(  # not the stop of "U.S.", "Mr." or "3. Mai"
+    r"(?<!(?<!\w)\w{1,2}(?=\.))\p{Sentence_Terminal}++(?<!\.(?=\w))"
+)
 
 
 def find_length_fault(
@@ -45,13 +50,21 @@ def find_length_fault(
     ours, theirs = _length(source, languages[0]) + 1, _length(translation, languages[1]) + 1
     # Short texts vary more. The numbers were fitted to human translations of several languages.
     deviation = math.log(theirs / ours) / math.sqrt(0.01 + 1.5 / ours)
-    if _OPEN_END.match(translation) and _has_full_stop(languages[1]):
-        limit = SHORT_WITHOUT_STOP if _END.match(source) else SHORT_WITH_OPEN_END
+    if not _END.match(translation) and _has_full_stop(languages[1]):
+        limit = _limit_without_stop(source, translation)
         if deviation < (limit if ours > SHORT_TEXT else min(limit - 1, 0)):
             return "cut_off"
-    elif deviation < SHORT_WITH_OPEN_END and 0 < _sentences(translation) < _sentences(source):
+    elif deviation < SHORT and 0 < _sentences(translation) < _sentences(source):
         return "cut_off"
     return None if TOO_SHORT < deviation < TOO_LONG else "length"
+
+
+def _limit_without_stop(source: str, translation: str) -> float:
+    """The deviation under which a translation that has no final stop counts as cut off."""
+    if _END.match(source):
+        return NOT_LONG if _OPEN_END.match(translation) else A_LITTLE_SHORT
+    goes_on = _COMMA_AT_END.match(translation) and not _COMMA_AT_END.match(source)
+    return A_LITTLE_SHORT if goes_on else SHORT
 
 
 def _sentences(text: str) -> int:
@@ -60,7 +73,7 @@ def _sentences(text: str) -> int:
 
 def _length(text: str, language: str | None) -> float:
     size: float = len(" ".join(text.split()))
-    if not text.isascii():
+    if _HAS_WIDE.search(text):
         size += sum((weight - 1) * len("".join(each.findall(text))) for each, weight in _WIDE)
     return size / _wordiness(language)
 

@@ -1,6 +1,7 @@
 """An evaluation as one HTML page: the scores, BLEU by length, and the segments that changed."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -13,9 +14,11 @@ from mtrain.metrics.scores import LOWER_IS_BETTER, METRIC_NAMES, Score, score_co
 from mtrain.reports.html import Span, mark_differences, render, shortened
 from mtrain.reports.scores import describe_gates
 from mtrain.text.words import unspaced_language, words
+from mtrain.translation.checks import KINDS, Problem
 
 SHOWN_SEGMENTS = 10  # in each list
 SHOWN_FAULTS = 3  # of each kind
+SHOWN_PROBLEMS = 10  # of one segment
 LENGTH_GROUPS = 5
 SMALLEST_GROUP = 20  # segments, roughly; the BLEU of fewer is mostly noise
 
@@ -28,6 +31,7 @@ def evaluation_page(comparisons: Sequence[Comparison]) -> str:
         passed=evaluation.passed,
         gates=[gate for result in evaluation.results for gate in result.gates],
         sections=[_Section(comparison) for comparison in comparisons],
+        kinds=KINDS,
         metric_names=METRIC_NAMES,
         lower_is_better=LOWER_IS_BETTER,
         resamples=RESAMPLES,
@@ -66,12 +70,13 @@ class _LengthGroup(NamedTuple):
 
 class _Segment(NamedTuple):
     line: int
-    source: str | None
+    source: list[Span] | None
     references: list[list[Span]]
     before: list[Span] | None  # the first system's translation, if this is another system
     after: list[Span]
     chrf_before: float | None
     chrf: float
+    problems: list[Problem]
 
 
 class _Section:
@@ -108,7 +113,22 @@ class _Section:
 
     def examples(self, system: ScoredSystem, kind: str, indices: list[int]) -> list[_Segment]:
         shown = SHOWN_FAULTS if kind in system.faults else SHOWN_SEGMENTS
-        return [self._segment(system, index) for index in indices[:shown]]
+        segments = [self._segment(system, index) for index in indices[:shown]]
+        if kind not in KINDS:
+            return segments
+        return [  # here the marks show the problems, and not the differences
+            each._replace(after=_mark_problems(system.translations[each.line - 1], each.problems))
+            for each in segments
+        ]
+
+    def warned(self, system: ScoredSystem, kind: str) -> list[int]:
+        """The segments with a kind of warning. Those where the baseline lacks it come first."""
+
+        def has_it(row: ScoredSystem | None, index: int) -> bool:
+            return row is not None and any(x.kind == kind for x in row.problems.get(index, ()))
+
+        indices = [index for index in system.problems if has_it(system, index)]
+        return sorted(indices, key=lambda index: has_it(self.baseline, index))
 
     def _length_groups(self) -> list[_LengthGroup]:
         """Groups with about equal numbers of segments, which suits short and long texts."""
@@ -125,6 +145,8 @@ class _Section:
 
     def _segment(self, system: ScoredSystem, index: int) -> _Segment:
         text, test_set = system.translations[index], self.test_set
+        problems = system.problems.get(index, [])
+        lost = [each for each in problems if each.kind in ("number", "name", "placeholder")]
         references = [[Span(shortened(lines[index]), False)] for lines in test_set.references]
         if system is self.first:
             before = None
@@ -133,10 +155,19 @@ class _Section:
             before, after = mark_differences(self.first.translations[index], text)
         return _Segment(
             line=index + 1,
-            source=shortened(test_set.sources[index]) if test_set.sources else None,
+            source=_mark_problems(test_set.sources[index], lost) if test_set.sources else None,
             references=references,
             before=before,
             after=after,
             chrf_before=None if before is None else self._chrf[self.first][index],
             chrf=self._chrf[system][index],
+            problems=[Problem(kind, shortened(text)) for kind, text in problems[:SHOWN_PROBLEMS]],
         )
+
+
+def _mark_problems(text: str, problems: list[Problem]) -> list[Span]:
+    """The text, with each place marked that a problem quotes. A 5 is not marked inside 250."""
+    quoted = sorted({each.text for each in problems[:SHOWN_PROBLEMS]} - {""}, key=len, reverse=True)
+    patterns = [rf"(?<!\d){x}(?!\d)" if x.isdigit() else re.escape(x) for x in quoted]
+    parts = re.split(f"({'|'.join(patterns) or '(?!)'})", shortened(text))
+    return [Span(part, place % 2 == 1) for place, part in enumerate(parts) if part]

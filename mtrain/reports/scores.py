@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from rich.cells import cell_len
 
-from mtrain.evaluation.results import Evaluation, Gate, Result
+from mtrain.evaluation.results import Evaluation, Gate, Result, Warnings
 from mtrain.evaluation.scoring import Comparison
 from mtrain.metrics.scores import METRIC_NAMES, Score
 from mtrain.reports.terminal import visible
@@ -29,7 +29,7 @@ def describe_evaluation(evaluation: Evaluation) -> str:
         results = list(group)
         lines = [*_aligned(_score_rows(results)), ""]
         lines += [f"{METRIC_NAMES[name]}: {x.signature}" for name, x in results[0].scores.items()]
-        lines += _describe_faults(results)
+        lines += _describe_faults(results) + _describe_warnings(results)
         parts.append("\n".join([visible(title), *(visible(f"  {x}".rstrip()) for x in lines)]))
     return "\n\n".join(filter(None, [*parts, describe_gates(evaluation)]))
 
@@ -76,6 +76,25 @@ def _describe_faults(results: Sequence[Result]) -> list[str]:
     ]
 
 
+def _describe_warnings(results: Sequence[Result]) -> list[str]:
+    lines = []
+    for result in results:
+        if result.warnings:
+            line = f"Warnings for {result.system}: {_count(result.warnings, result.segments)}."
+            if result.baseline_warnings:
+                line += f" The baseline: {_count(result.baseline_warnings, result.segments)}."
+            lines.append(line)
+    return lines
+
+
+def _count(warnings: Warnings, total: int) -> str:
+    """For example "12 segments, 1.2% (9 number, 3 length)"."""
+    if not (warned := warnings.segments):
+        return "none"
+    kinds = ", ".join(f"{count:,} {kind}" for kind, count in warnings.kinds.items())
+    return f"{warned:,} segment{'s' * (warned != 1)}, {warned / total:.1%} ({kinds})"
+
+
 def _aligned(rows: list[list[str]]) -> list[str]:
     columns = []
     for i, column in enumerate(zip(*rows, strict=True)):
@@ -104,7 +123,7 @@ def job_summary(comparisons: Sequence[Comparison]) -> str:
 def _markdown_section(results: Sequence[Result]) -> list[str]:
     header, *rows = [list(map(_escape, row)) for row in _score_rows(results)]
     alignment = [":--" if i < TEXT_COLUMNS else "--:" for i in range(len(header))]
-    notes = [_escape(sentence) for sentence in _describe_faults(results)]
+    notes = list(map(_escape, _describe_faults(results) + _describe_warnings(results)))
     notes += [f"{METRIC_NAMES[name]}: `{x.signature}`" for name, x in results[0].scores.items()]
     return [
         f"### {_escape(_describe_test_set(results[0]))}",

@@ -8,7 +8,7 @@ import html
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -33,8 +33,10 @@ COPY_EVIDENCE = 4  # as in two words that start with a small letter
 _MAY_HAVE_MARKUP = re.compile(rf"[<{{}}%&@$~{MARK}]|://|www\.")
 _PERCENTAGE = re.compile(r"(?<!\d)(\d++)(?:[.,]\d++)?\s?[%％]")
 _SIGN_FIRST = re.compile(r"%\d+")
-# Emoji and signs such as ✓ and →. Not those that are often written as a word or left out.
-_SYMBOL = regex.compile(rf"(?![°©®™№℃℉{MARK}\ufffd\u3200-\u33ff])[\p{{So}}\u2190-\u21ff]")
+_MAY_HAVE_SYMBOL = re.compile("[^\0-\u20ff]")
+# Emoji and signs such as ✓ and →. Not those that are often written as a word or left out: °, ©, №.
+_SYMBOL = regex.compile(rf"(?![\0-\u20ff™№℃℉{MARK}\ufffd\u3200-\u33ff])[\p{{So}}\u2190-\u21ff]")
+_FIRST_LETTERS = re.compile(r"\W*(\w\w)")
 # Surnames such as McCain and DiCaprio, and units such as kWh
 _MAY_CHANGE_SCRIPT = re.compile(r"(?:[A-Z][a-z]|Mac)[A-Z][a-z]+|[A-Za-z]{2,3}")
 # A word that is not a part of a path or of an identifier, or two characters of Chinese
@@ -64,11 +66,11 @@ def find_problems(
     lost_codes, new_codes = _changed_codes(ours, theirs, languages)
     without_codes = _without(lost_codes, ours), _without(new_codes, theirs)
     length_fault = find_length_fault(ours, theirs, languages)
-    found = {
+    found: dict[str, Iterable[str]] = {
         "number": changed_numbers(*without_codes, languages),
         "name": [*(lost_codes or new_codes), *_changed_symbols(ours, theirs)],
         "placeholder": _changed_placeholders(our_placeholders, their_placeholders),
-        "term": _missing_terms(translation, terms),
+        "term": _missing_terms(translation, terms) if terms else [],
         "untranslated": [translation[:SHOWN]] * _is_untranslated(ours, theirs, languages),
         "repetition": added_repetition(ours, theirs, languages[1]),
         "length": [translation[:SHOWN]] * (length_fault == "length"),
@@ -114,9 +116,10 @@ def _changed_codes(
     ours: str, theirs: str, languages: tuple[str | None, str]
 ) -> tuple[list[str], list[str]]:
     """The codes that are lost, and those that are invented or doubled."""
-    our, their = Counter(CODE.findall(ours)), Counter(CODE.findall(theirs))
-    if our == their:
+    in_source, in_translation = CODE.findall(ours), CODE.findall(theirs)
+    if in_source == in_translation:
         return [], []
+    our, their = Counter(in_source), Counter(in_translation)
     lost = [code for code in our if code not in their][:MOST_CODES]
     if not _scripts(languages[1]) <= {"Latn"}:
         lost = [code for code in lost if not _MAY_CHANGE_SCRIPT.fullmatch(code)]
@@ -141,7 +144,7 @@ def _without(codes: list[str], text: str) -> str:
 
 
 def _changed_symbols(ours: str, theirs: str) -> list[str]:
-    if ours.isascii() and theirs.isascii():
+    if not _MAY_HAVE_SYMBOL.search(ours + theirs):
         return []
     our, their = Counter(_SYMBOL.findall(ours)), Counter(_SYMBOL.findall(theirs))
     return list(our - their or their - our)
@@ -155,7 +158,8 @@ def _missing_terms(translation: str, terms: Sequence[Sequence[str]]) -> Iterator
 
 def _is_untranslated(ours: str, theirs: str, languages: tuple[str | None, str]) -> bool:
     """Whether the source was copied, although it is more than a name or a borrowed word."""
-    if abs(len(ours) - len(theirs)) > SHOWN or not is_copy(theirs, ours):
+    starts = [_FIRST_LETTERS.match(text.casefold()[:SHOWN]) for text in (ours, theirs)]
+    if len({each[1] for each in starts if each}) > 1 or not is_copy(theirs, ours):  # for speed
         return False
     if languages[0] and fit(languages[0], languages[1]) != Fit.NONE:  # such as en-US to en-GB
         return False
