@@ -16,7 +16,7 @@ from babel import Locale, UnknownLocaleError
 from mtrain.languages import base_language
 from mtrain.text.literals import NUMBER, number_value
 
-LONGEST_RUN = 8  # words in one number
+LONGEST_RUN = 12  # words in one number
 LARGEST_GAP = 5  # characters between two of them, as in "hundred and five"
 
 # The words for 0 to 20 and for 30 to 100. A word's start is enough, and a slash divides forms.
@@ -72,19 +72,29 @@ def spelled_numbers(text: str, language: str | None) -> Iterator[Spelled]:
     for match in known.numeral_pattern.finditer(lower):
         is_word = match[0] in known.numerals
         value = known.numerals[match[0]] if is_word else number_value(match[0])
-        goes_on = run and match.start() - run[-1].end <= LARGEST_GAP
-        if not goes_on or not (is_word or text[match.start() - 1] in _CHINESE):
+        numeral = Spelled(value, *match.span())
+        if not run or len(run) == LONGEST_RUN or not _belong_together(run[-1], numeral, lower):
             run = []
-        run = [*run[-LONGEST_RUN:], Spelled(value, *match.span())]
-        if text.startswith(("折", "成"), match.end()):  # tenths: 3成 is 30%, and 8折 is 20% off
+        run.append(numeral)
+        if lower.startswith(("折", "成"), match.end()):  # tenths: 3成 is 30%, and 8折 is 20% off
             for percent in (10 * value, 100 - 10 * value, 100 - value):
                 yield Spelled(percent, *match.span())
-        for first in range(len(run) if is_word else len(run) - 1):
-            for total in _totals([each.value for each in run[first:]]):
+        for first in range(len(run) if is_word else len(run) - 1):  # digits alone are not spelled
+            for total in _totals(tuple(each.value for each in run[first:])):
                 yield Spelled(total, run[first].start, match.end())
 
 
-def _totals(values: list[float]) -> Iterator[float]:
+def _belong_together(left: Spelled, right: Spelled, text: str) -> bool:
+    last, first, gap = text[left.end - 1], text[right.start], right.start - left.end
+    if first.isdecimal():
+        return gap == 0  # 1万5000
+    if last.isdecimal():
+        return gap <= 2 and (right.value >= 100 or right.value < 1)  # 5 million, 500多万 and 2½
+    return gap <= (1 if first in _CHINESE else LARGEST_GAP)
+
+
+@lru_cache(maxsize=4096)
+def _totals(values: tuple[float, ...]) -> list[float]:
     """What a run of numerals may mean: 2, 100, 5 is 205."""
     terms: list[float] = []
     for value in values:
@@ -92,14 +102,14 @@ def _totals(values: list[float]) -> Iterator[float]:
         while (value == 10 or value >= 100) and terms and terms[-1] < value:
             smaller += terms.pop()
         terms.append(value * (smaller or 1))
-    yield sum(terms)
-    if len(values) > 1:
-        yield sum(values)  # 1万5000, and "soixante-dix"
-        yield sum(terms[:-1]) + terms[-1] * values[-2] / 10  # 两万五 is 25,000
-        if all(value in range(10) for value in values):
-            yield float("".join(str(int(value)) for value in values))  # 二〇一九
-        if values[-1] < 100 and values[0] < 100:
-            yield 100 * values[0] + sum(values[1:])  # "nineteen eighty-four"
+    totals = [sum(terms)]
+    if len(values) > 1 and values[-2] >= 100 and values[-1] < 10:
+        totals.append(sum(terms[:-1]) + values[-1] * values[-2] / 10)  # 两万五 is 25,000
+    elif len(values) > 1 and all(value in range(10) for value in values):
+        totals.append(float("".join(str(int(value)) for value in values)))  # 二〇一九
+    elif len(values) > 1 and 10 <= values[0] < 100 and 10 <= values[1] < 100:
+        totals.append(100 * values[0] + sum(values[1:]))  # "nineteen eighty-four"
+    return totals
 
 
 @lru_cache(maxsize=64)

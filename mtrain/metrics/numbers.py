@@ -19,7 +19,7 @@ _UNITS = {
     r"(?:square|sq\.?)[ -]?(?:f[eo]*t|yards?|miles?)": (0.0929, 0.836, 2.59),
     r"miles?|mph|mi": (1.609, 1609),
     r"f[eo]*t|['’′]": (0.3048, 30.48),
-    r"inch(?:es)?|in|[\"”″]": (2.54, 25.4),
+    r"inch(?:es)?|[\"”″]": (2.54, 25.4),
     r"yards?|yds?": (0.9144,),
     r"pounds?|lbs?": (0.4536, 453.6),
     r"ounces?|oz": (28.35, 29.57),
@@ -34,6 +34,7 @@ _UNIT = re.compile(
 _FAHRENHEIT = re.compile(rf"{_RANGE}[\s-]?(?:°?\s?F\b|℉|degree|Fahrenheit)")
 _FEET_AND_INCHES = re.compile(r"(\d)[\s-]?(?:f[eo]*t|['’′])[\s,-]{0,2}(\d\d?)(?!\d)")
 _CLOCK = r"\d\s?(?:[ap]\.?\s?m\b|h\b|uhr|o.clock|[点點时時시])|\d[:.h][0-5]\d(?!\d)"
+_DIGITS = re.compile(r"\d+")
 _AFTER_A_NAME = re.compile(r"(?<=[A-Z]{2}-)")  # as in COVID-19, which has other names too
 
 
@@ -92,11 +93,12 @@ class _Side:
     def __init__(self, text: str, language: str | None, unpaired: list[Number]) -> None:
         self.text, self.language, self.unpaired = text, language, unpaired
         self.has_clock = bool(_clock_pattern(language).search(text.lower()))
-        self.spelled: dict[int, set[float]] = defaultdict(set)  # by the index of each character
+        self.with_words: dict[int, set[float]] = defaultdict(set)  # by the start of each number
+        in_words = set()
         for each in spelled_numbers(text, language):
-            for index in range(each.start, each.end):
-                self.spelled[index].add(_rounded(each.value))
-        in_words = set().union(*self.spelled.values())
+            in_words.add(value := _rounded(each.value))
+            for digits in _DIGITS.finditer(text, each.start, each.end):
+                self.with_words[digits.start()].add(value)
         self.scales = in_words & {1e3, 1e4, 1e6, 1e8, 1e9, 1e12}
         self.values = in_words.union(*map(self._values, unpaired))
         self.variants = set().union(*map(self._variants, unpaired), map(_in_minutes, in_words))
@@ -106,17 +108,20 @@ class _Side:
 
     def missing_in(self, other: "_Side") -> list[Number]:
         known = other.values | other.variants
-        known_parts = other.values | other.parts | {0.0}  # 15:00 is 3 pm
-        if self.has_clock or other.has_clock:
-            known_parts |= {(hour + 12) % 24 for hour in known_parts if hour in range(1, 25)} | {24}
+        whole, pieces = other.values, other.values | other.parts
+        if has_clock := self.has_clock or other.has_clock:
+            whole, pieces = _on_both_clocks(whole) | {0.0}, _on_both_clocks(pieces)  # 15:00 is 3 pm
 
         def is_found(number: Number) -> bool:
             if len(number.text) > EXACT_DIGITS:
                 return False
+            parts = _parts(number) or [number.value]
+            is_decimal = len(parts) == 2 and not has_clock  # 2.5 is not 5.2, but a date may turn
             return bool(
                 self._values(number) & known
                 or self._variants(number) & other.values
-                or (number.text != "0" and set(_parts(number) or [number.value]) <= known_parts)
+                or whole.issuperset(parts)
+                or (pieces.issuperset(parts) and not is_decimal)
                 or _has_near(other.converted, number.value)
                 or any(_has_near(other.in_order, each) for each in self._converted(number))
             )
@@ -132,7 +137,7 @@ class _Side:
         return number.value <= 100 or len(f"{number.value:.0f}".rstrip("0")) == 1
 
     def _values(self, number: Number) -> set[float]:
-        return {number.value} | self.spelled.get(number.start, set())
+        return {number.value} | self.with_words.get(number.start, set())
 
     def _variants(self, number: Number) -> set[float]:
         value = number.value
@@ -162,11 +167,17 @@ def _parts(number: Number) -> list[float]:
     return [float(each) for each in parts if each] if len(parts) > 1 else []
 
 
+def _on_both_clocks(values: set[float]) -> set[float]:
+    hours = values & set(range(25))
+    return values | {hour + 12 for hour in hours if hour <= 12} | {x - 12 for x in hours if x >= 12}
+
+
 def _in_minutes(value: float) -> float:
     """Half an hour is 30 minutes."""
     return 60 * value if value < 1 else value
 
 
+@lru_cache(maxsize=4096)
 def _rounded(value: float) -> float:
     return float(f"{value:.{EXACT_DIGITS - 1}g}")
 

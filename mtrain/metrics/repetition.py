@@ -18,6 +18,8 @@ TRIED_LOOPS = 100  # of one text; each is searched for in the whole text
 
 # Their grammar doubles long words too, for a plural or for stress: Turkish "yavaş yavaş".
 _DOUBLE_WORDS = {"tr", "az", "id", "ms", "tl", "fil", "sw", "vi", "hi", "ur", "bn", "ta", "ko"}
+_SIGN_LOOP = re.compile(r"(?![.。]{3}(?![.。]))([^\w\s]{1,2})(?:\s?\1){2,}+")  # but not "..."
+_DOUBLE_SIGN = re.compile(r"([^\w\s]{1,2})\s?\1|…")
 _HAS_DOUBLE = re.compile(r"(..+?)\1")  # a quick test before the exact one
 
 
@@ -40,6 +42,8 @@ def find_loops(items: Sequence[str]) -> Iterator[Loop]:
 
 def added_repetition(source: str, translation: str, language: str) -> list[str]:
     """The first repetition of the translation, unless the source repeats as much."""
+    if (signs := _SIGN_LOOP.search(translation)) and not _DOUBLE_SIGN.search(source):
+        return [signs[0][:LONGEST_LOOP]]
     found = _words(translation)
     loops = zip(range(TRIED_LOOPS), find_loops(found), strict=False)
     faults = [

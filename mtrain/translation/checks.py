@@ -27,7 +27,8 @@ from mtrain.text.words import UNSPACED
 
 KINDS = ("number", "name", "placeholder", "term", "untranslated", "repetition", "length", "cut_off")
 SHOWN = 30  # characters of a text, where a problem has no exact place
-MOST_CODES = 50  # changed ones in one text; each is searched for in the whole text
+MOST_CODES = 20  # changed ones in one text; each is searched for in the whole text
+LONGEST_CODE = 64  # characters; of a longer one, only the end is searched for
 COPY_EVIDENCE = 4  # as in two words that start with a small letter
 
 _MAY_HAVE_MARKUP = re.compile(rf"[<{{}}%&@$~{MARK}]|://|www\.")
@@ -134,7 +135,7 @@ def _changed_codes(
 def _count_code(code: str, text: str) -> int:
     """Also as "X-200" for X200, as "Youtube" for YouTube, and with another ending: "YouTubu"."""
     stem = re.sub(r"(?<=\w{4})[aeos]$", "", code)
-    pattern = r"[\s\-‐‑–.,]?".join(re.findall(r"[^\W_]", stem))
+    pattern = r"[\s\-‐‑–.,]?".join(re.findall(r"[^\W_]", stem[-LONGEST_CODE:]))
     return len(re.findall(pattern + r"(?!\d)", unicodedata.normalize("NFKC", text), re.IGNORECASE))
 
 
