@@ -1,6 +1,6 @@
 """How often the checks warn about human translations, and about damaged copies of them.
 
-    python -m scripts.bench_checks --data DIR            # WMT22, which the checks were not tuned on
+    python -m scripts.bench_checks --data DIR            # WMT22, the test
     python -m scripts.bench_checks --data DIR --tuning   # the corpora that they were tuned on
 
 DIR holds the corpora that docs/performance.md lists. The output is a Markdown table.

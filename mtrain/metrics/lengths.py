@@ -8,9 +8,10 @@ import regex
 
 from mtrain.languages import base_language, scripts_of
 
+_CHINESE = re.compile("[\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]+")
 # How many Latin letters one character says as much as. Any other character counts as one.
 _WIDE = [
-    (re.compile("[\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]+"), 3.3),  # Chinese characters
+    (_CHINESE, 3.3),
     (re.compile("[\u3040-\u30ff]+"), 1.4),  # Japanese kana
     (re.compile("[\uac00-\ud7af]+"), 2.4),  # Korean syllables
     (re.compile("[\u1200-\u139f]+"), 1.8),  # Ethiopic syllables
@@ -29,6 +30,7 @@ TOO_SHORT = -3.0
 SHORT = -2.0  # with a sentence less, or if neither text has a final stop
 A_LITTLE_SHORT = -0.5  # if it ends in a comma, or in a bracket where the source has a stop
 NOT_LONG = 1.5  # if it ends in a word where the source has a stop
+CHINESE_SPREAD = 1.25  # lengths vary so much more between Chinese characters and an alphabet
 SHORT_TEXT = 30  # characters; a label or a short message often loses its stop
 
 _AFTER_THE_END = r"[\s\p{Pe}\p{Pi}\p{Pf}\p{Cf}\p{So}\p{Sk}\p{M}\"'*_]*+"
@@ -56,6 +58,8 @@ def find_length_fault(
             return "cut_off"
     elif deviation < SHORT and 0 < _sentences(translation) < _sentences(source):
         return "cut_off"
+    if bool(_CHINESE.search(source)) != bool(_CHINESE.search(translation)):
+        deviation /= CHINESE_SPREAD
     return None if TOO_SHORT < deviation < TOO_LONG else "length"
 
 

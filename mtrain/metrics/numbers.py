@@ -34,6 +34,7 @@ _UNIT = re.compile(
 _FAHRENHEIT = re.compile(rf"{_RANGE}[\s-]?(?:°?\s?F\b|℉|degree|Fahrenheit)")
 _FEET_AND_INCHES = re.compile(r"(\d)[\s-]?(?:f[eo]*t|['’′])[\s,-]{0,2}(\d\d?)(?!\d)")
 _CLOCK = r"\d\s?(?:[ap]\.?\s?m\b|h\b|uhr|o.clock|[点點时時시])|\d[:.h][0-5]\d(?!\d)"
+_DATE = re.compile(r"(?:\d\d?|\d{4})\.\d\d?\.\d{1,4}")
 _DIGITS = re.compile(r"\d+")
 _AFTER_A_NAME = re.compile(r"(?<=[A-Z]{2}-)")  # as in COVID-19, which has other names too
 
@@ -116,12 +117,13 @@ class _Side:
             if len(number.text) > EXACT_DIGITS:
                 return False
             parts = _parts(number) or [number.value]
-            is_decimal = len(parts) == 2 and not has_clock  # 2.5 is not 5.2, but a date may turn
+            # The parts of a date or a time may come in another order, but 2.5 is not 5.2.
+            may_move = not _parts(number) or _DATE.fullmatch(number.text) or has_clock
             return bool(
                 self._values(number) & known
                 or self._variants(number) & other.values
                 or whole.issuperset(parts)
-                or (pieces.issuperset(parts) and not is_decimal)
+                or (may_move and pieces.issuperset(parts))
                 or _has_near(other.converted, number.value)
                 or any(_has_near(other.in_order, each) for each in self._converted(number))
             )

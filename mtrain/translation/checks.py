@@ -38,8 +38,7 @@ _MAY_HAVE_SYMBOL = re.compile("[^\0-\u20ff]")
 # Emoji and signs such as ✓ and →. Not those that are often written as a word or left out: °, ©, №.
 _SYMBOL = regex.compile(rf"(?![\0-\u20ff™№℃℉{MARK}\ufffd\u3200-\u33ff])[\p{{So}}\u2190-\u21ff]")
 _FIRST_LETTERS = re.compile(r"\W*(\w\w)")
-# Surnames such as McCain and DiCaprio, and units such as kWh
-_MAY_CHANGE_SCRIPT = re.compile(r"(?:[A-Z][a-z]|Mac)[A-Z][a-z]+|[A-Za-z]{2,3}")
+_LATIN_WORD = re.compile("[a-z]{2,}")
 # A word that is not a part of a path or of an identifier, or two characters of Chinese
 _PLAIN_WORD = regex.compile(
     rf"[{UNSPACED}]{{2}}|(?<![^\s\p{{Ps}}\p{{Pi}}\"¿¡])[\p{{L}}\p{{M}}'’]++(?=\p{{P}}*+(?!\S))"
@@ -122,14 +121,19 @@ def _changed_codes(
         return [], []
     our, their = Counter(in_source), Counter(in_translation)
     lost = [code for code in our if code not in their][:MOST_CODES]
-    if not _scripts(languages[1]) <= {"Latn"}:
-        lost = [code for code in lost if not _MAY_CHANGE_SCRIPT.fullmatch(code)]
+    if not _scripts(languages[1]) <= {"Latn"} and _latin_words(theirs) <= _latin_words(ours):
+        # Nothing is misspelt, so a name may be in the target's script: 微信 for WeChat.
+        lost = [code for code in lost if not code.isalpha()]
     # Without digits, it may be a name that the source wrote in another way, or a pronoun's name.
     new = [code for code in their - our if not code.isalpha()][:MOST_CODES]
     return (
         [code for code in lost if not _count_code(code, theirs)],
         [code for code in new if _count_code(code, ours) < their[code]],
     )
+
+
+def _latin_words(text: str) -> set[str]:
+    return set(_LATIN_WORD.findall(text.lower()))
 
 
 def _count_code(code: str, text: str) -> int:

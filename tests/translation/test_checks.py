@@ -47,6 +47,7 @@ def problems(languages, source, translation, **options):
         "tr en | Fiyatlar %50 arttı. | Prices rose by 50%.",
         "en de | Buy the X200 on YouTube. | Kauf das X-200 auf Youtube.",
         "en cs | I saw it on YouTube. | Viděl jsem to na YouTubu.",
+        "en zh | Send it on WeChat. | 用微信发送。",
         "en ru | McCain said so. | Так сказал Маккейн.",
         "en de | The teachers came. | Die LehrerInnen kamen.",
         "en de | {a} follows {b} | {b} kommt vor {a}",
@@ -90,6 +91,7 @@ def test_what_translators_write_is_no_fault(case):
         "en de | Call 12345678901234567890. | Ruf 12345678901234567891 an. | number | "
         "12345678901234567890",
         "en de | Open GitHub. | Öffne Gubub. | name | GitHub",
+        "en zh | Open GitHub. | 打开Gubub。 | name | GitHub",
         "en de | Buy the X200. | Kauf das X2000. | name | X200",
         "en zh | Buy the X200 now. | 现在购买X300吧。 | name | X200",
         "en de | Good work 🎉 | Gute Arbeit | name | 🎉",
