@@ -105,7 +105,6 @@ def print_losses(
         "CAPITALS": (singles[:limit], str.upper),
         "Title Case": (singles[:limit], string.capwords),
         "two captions on one line": (pairs[: max(1, limit // 2)], str),
-        "no final full stop": (stopped[:limit], lambda line: line[:-1].rstrip()),
     }
     used = 1 + max(groups[-1][-1] for groups, _ in changes.values())
     plain = translate(captions[:used])

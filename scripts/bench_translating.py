@@ -92,7 +92,7 @@ class Bench:
 
     def paragraphs(self) -> None:
         references = in_fives(self.references)
-        split = self.translator.translate(in_fives(self.sources), split_sentences=True)
+        split = self.translator.translate(in_fives(self.sources))
         print(f"BLEU {bleu(split, references)}; singly {bleu(in_fives(self.plain), references)}")
 
     def glossary(self) -> None:
@@ -116,7 +116,7 @@ class Bench:
     def placeholders(self) -> None:
         generator = random.Random(1)
         lines = [with_placeholders(line, generator) for line in self.sources[:500]]
-        found = self.translator.translate(lines, keep_placeholders=True)
+        found = self.translator.translate(lines)
         pairs = [list(map(ANY_INSERTED.findall, each)) for each in zip(lines, found, strict=True)]
         whole = sum(
             sorted(given) == sorted(kept) and _in_order(given) == _in_order(kept)
@@ -138,7 +138,7 @@ class Bench:
             if known := [w for w in words(line) if words(plain).count(pairs.get(w, "")) == 1]:
                 word = generator.choice(known)
                 cases.append((re.sub(rf"\b{word}\b", f"<b>{word}</b>", line, count=1), pairs[word]))
-        found = self.translator.translate([line for line, _ in cases], keep_placeholders=True)
+        found = self.translator.translate([line for line, _ in cases])
         inside = [words(re.split("</?b>", text)[1]) for text in found]
         exact = sum(each == [word] for each, (_, word) in zip(inside, cases, strict=True))
         near = sum(word in each for each, (_, word) in zip(inside, cases, strict=True))

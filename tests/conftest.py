@@ -69,11 +69,17 @@ def trained_run(tmp_path_factory):
     """A run folder whose model has learned the number words. Tests must not change it."""
     config = write_project(tmp_path_factory.mktemp("trained"))
     overrides = {"train.max_steps": 300, "train.validate_every": 100, "train.log_every": 50}
-    overrides |= {"model.dropout": 0, "model.norm": "pre"}
+    overrides |= {"model.dropout": 0, "model.norm": "pre", "data.augment": False}
     with mock.patch(
         "mtrain.training.run.initialise_from_corpus"
     ):  # the tests expect what it then learns
         return mtrain.train(config, overrides=overrides).parent
+
+
+@pytest.fixture(scope="session")
+def augmented_model():
+    """A stored model of the number words that has learned reserved tokens."""
+    return Path(__file__).parent / "storage/format-1-reserved"
 
 
 @pytest.fixture(scope="session")

@@ -9,9 +9,8 @@ from typer import Context, Exit, Option
 import mtrain
 from mtrain.cli.options import takes_flags
 from mtrain.evaluation.suites import Settings
-from mtrain.reports.html import visible
 from mtrain.reports.scores import describe_evaluation
-from mtrain.reports.terminal import say
+from mtrain.reports.terminal import say, visible
 
 
 @takes_flags(Settings)

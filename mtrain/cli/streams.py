@@ -143,6 +143,7 @@ def _records(
     warn_about(translations, units)
     return [
         _record(unit.text, each.text, each.score)
+        | {"origin": each.origin, "warnings": [problem._asdict() for problem in each.problems]}
         | ({"alternatives": [a._asdict() for a in each.alternatives]} if with_alternatives else {})
         for unit, each in zip(units, translations, strict=True)
     ]

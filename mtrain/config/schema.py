@@ -49,6 +49,7 @@ class DataConfig(Section):
     test: HeldOutOrCorpora | None = None
     max_length: Length = 256
     clean: Annotated[CleanConfig, BeforeValidator(CleanConfig.expand)] = CleanConfig()
+    augment: bool = True
     cache_dir: Location | None = None
 
     @property
@@ -193,6 +194,12 @@ class Config(Hardware):
     model: ModelConfig = ModelConfig()
     train: TrainConfig = TrainConfig()
     decode: DecodeConfig = DecodeConfig()
+
+    def with_default_augment(self, augment: bool) -> Self:
+        """A copy in which data.augment has this value, unless it was set."""
+        if "augment" in self.data.model_fields_set:
+            return self
+        return self.model_copy(update={"data": self.data.model_copy(update={"augment": augment})})
 
     @field_validator("train")
     @classmethod

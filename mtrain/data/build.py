@@ -29,6 +29,7 @@ from mtrain.data.readers import read_rows
 from mtrain.data.rows import Pair, Row
 from mtrain.errors import InputError
 from mtrain.events import ProgressListener, StageEvent, ticking
+from mtrain.text.normalize import clean_source
 from mtrain.text.tokenizer import SentencePieceTokenizer, Tokenizer, compose
 
 CHUNK_ROWS = 2000
@@ -56,7 +57,7 @@ def write_entry(
             status = cleaning.decide_status(results, data)
             tokenizer = _train_tokenizer(rows, status.kept, config, on_event)
 
-        lengths = _encode(rows, tokenizer, folder, config.threads)
+        lengths = _encode(rows, tokenizer, normalize, folder, config.threads)
         results.rows_to_drop["too_long"] = _too_long(lengths, results.is_usable, data)
         status = cleaning.decide_status(results, data)
 
@@ -196,14 +197,16 @@ def _train_tokenizer(
 
         def lines() -> Iterator[str]:
             for row in compress(rows.read("Sampling"), kept.tobytes()):
-                yield from (row.source, row.target)
+                yield from (clean_source(row.source), row.target)
             stack.enter_context(ticking("Learning subwords", on_event))  # after the last line
 
-        return SentencePieceTokenizer.train(lines(), config.tokenizer, config.seed)
+        return SentencePieceTokenizer.train(
+            lines(), config.tokenizer, config.seed, reserve=config.data.augment
+        )
 
 
 def _encode(
-    rows: _RowFile, tokenizer: Tokenizer, folder: Path, threads: int | None
+    rows: _RowFile, tokenizer: Tokenizer, normalize: bool, folder: Path, threads: int | None
 ) -> list[Lengths]:
     """Write the token ids of each side to a file. Return the source and the target lengths."""
     threads = min(threads or ENCODING_THREADS, ENCODING_THREADS)
@@ -211,7 +214,8 @@ def _encode(
     with ExitStack() as stack:
         files = [stack.enter_context(side_files(folder, side)[0].open("wb")) for side in SIDES]
         for chunk in rows.read_chunks("Encoding"):
-            sources = tokenizer.encode_source((row.source for row in chunk), threads)
+            texts = (clean_source(row.source) if normalize else row.source for row in chunk)
+            sources = tokenizer.encode_source(texts, threads)
             targets = tokenizer.encode_target((row.target for row in chunk), threads)
             for ids, file, side_lengths in zip([sources, targets], files, lengths, strict=True):
                 sentences = Sentences.of(ids)

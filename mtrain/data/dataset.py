@@ -86,6 +86,19 @@ class EncodedPairs:
             Sentences.of(tokenizer.encode_target(targets)),
         )
 
+    def sample(self, tokens: int, seed: int) -> "EncodedPairs":
+        """Random pairs with about so many tokens on the longer side, or all if they have fewer."""
+        total = max(int(self.source.lengths.sum()), self.target_tokens)
+        count = min(len(self), max(1, tokens * len(self) // total))
+        return self.select(np.sort(np.random.default_rng(seed).choice(len(self), count, False)))
+
+    def lists(self) -> list[tuple[Ids, Ids]]:
+        sides = ([ids.tolist() for ids in side.arrays()] for side in (self.source, self.target))
+        return list(zip(*sides, strict=True))
+
+    def decode(self, tokenizer: Tokenizer) -> list[Pair]:
+        return [Pair(*map(tokenizer.decode, pair)) for pair in self.lists()]
+
     def __len__(self) -> int:
         return len(self.source.lengths)
 

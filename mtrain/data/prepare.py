@@ -53,7 +53,7 @@ def _corpus_key(data: DataConfig, normalize: bool) -> str:
     """The content and the settings that decide the prepared rows. It contains no file path."""
     key = data.model_dump(include={"max_length", "clean"}) | {"format": cache.FORMAT_VERSION}
     if normalize:  # an entry without this key holds text that is not normalised
-        key["normalized"] = True
+        key["normalized"] = "NFC, and clean sources"
     for split, given in [("valid", data.valid), ("test", data.test), ("train", data.train)]:
         key[split] = given
         if isinstance(given, list):
@@ -67,7 +67,7 @@ def _corpus_key(data: DataConfig, normalize: bool) -> str:
 def _find_entry(cache_dir: Path, key: str, config: Config, tokenizer: Tokenizer | None) -> Path:
     """The folder of the entry for this corpus and this tokenizer. It may not exist yet."""
     if tokenizer is None:
-        settings = f"{config.tokenizer.model_dump_json()} {config.seed}"
+        settings = f"{config.tokenizer.model_dump_json()} {config.seed} {config.data.augment}"
         return cache_dir / cache.entry_name(key, settings)
     for entry in sorted(cache_dir.glob(cache.entry_name(key, None))):
         with suppress(OSError):  # look for the entry in which this tokenizer was trained

@@ -89,7 +89,7 @@ class CTranslate2Engine:
                 results = self._translator.translate_batch(
                     [self._spell(requests[places[row]].source[:-1]) for row in batch],
                     beam_size=options.beam,
-                    num_hypotheses=options.beam if options.n_best > 1 else 1,
+                    num_hypotheses=options.beam,
                     length_penalty=options.length_penalty,
                     max_input_length=0,
                     max_decoding_length=limit,

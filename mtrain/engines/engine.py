@@ -18,7 +18,6 @@ class SearchOptions:
     beam: int
     length_penalty: float
     batch_size: int
-    n_best: int = 1  # with 1, an engine may return the best hypothesis alone
     sample: bool = False
     temperature: float = 1
     top_p: float = 1

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from mtrain.reports.terminal import visible as visible
+from mtrain.reports.terminal import visible
 from mtrain.text.words import pieces
 
 SHOWN_CHARACTERS = 1500  # of one segment; the time to compare grows with the length squared

@@ -10,9 +10,11 @@ from mtrain.config.schema import DecodeConfig, ModelConfig
 from mtrain.config.values import Count, Language, Seed
 from mtrain.errors import InputError
 from mtrain.files import open_input
+from mtrain.text.lexicon import Lexicon
 
 MODEL_VERSION = 1
 EXPORT_VERSION = 1
+LONG_SENTENCE = 64  # subwords
 
 CARD = "model.json"
 TOKENIZER = "tokenizer.model"
@@ -40,6 +42,13 @@ class ModelCard(BaseModel, frozen=True):
     longest_target: Count
     length_ratio: Annotated[float, Field(gt=0, allow_inf_nan=False)]  # target / source subwords
     letterless_sources: bool | None = None  # whether most had no letters; older cards don't say
+    reserved_tokens: bool = False  # whether it has learned to place them
+    lexicon: Lexicon | None = None  # None if its sources were not cleaned by `clean_source`
+
+    @property
+    def reads_sentences(self) -> bool:
+        """False for a model that was trained on whole documents."""
+        return self.median_source <= LONG_SENTENCE
 
     @property
     def languages(self) -> tuple[str, str]:

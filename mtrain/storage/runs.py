@@ -35,7 +35,7 @@ class RunRecord(BaseModel):
     pairs: dict[str, str] = {}  # a hash of each split, as it was after cleaning
     files: dict[str, str] = {}  # a hash of each corpus file, by path
     launches: list[str] = []  # of torchrun, if that started the run
-    normalized: bool = False  # whether its text was put in Unicode's form NFC
+    normalized: bool = False  # whether its text was put in form NFC, and its sources cleaned
 
 
 class RunFolder:
@@ -158,12 +158,14 @@ class RunFolder:
             return None
         with open_input(self.record) as stream:
             try:
-                return RunRecord.model_validate(json.load(stream))
+                record = RunRecord.model_validate(json.load(stream))
             except (ValueError, RecursionError):
                 raise InputError(
                     f"output_dir: {self.record} is damaged, not from mtrain, or from a newer "
                     "mtrain. Move the folder, or choose another output_dir."
                 ) from None
+        record.config = record.config.with_default_augment(False)  # older runs lack the key
+        return record
 
     def _files(self, record: RunRecord) -> Iterator[Path]:
         yield from (self.model / name for name in MODEL_FILES)

@@ -1,5 +1,6 @@
 """Finding a glossary's terms in a source and in its translation."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -56,15 +57,19 @@ class Glossary:
         return ()
 
 
-def count_term(form: str, text: str) -> int:
-    """How often a translation has a target term: as a whole word, or as a part of a compound.
+def count_term(forms: Iterable[str], text: str) -> int:
+    """How often a translation has a target term: as a word, or as a compound's start or end.
 
-    "Nummer" counts in "Telefonnummer", but "Eis" does not count in "Preis".
+    "Nummer" counts in "Nummernschild" and "Telefonnummer", but "Eis" does not count in "Preis".
     """
-    form, text = plain_form(form), plain_form(text)
-    if sum(map(str.isalpha, form)) >= SHORTEST_IN_COMPOUND:
-        return text.casefold().count(form.casefold())
-    return sum(1 for _ in find_whole(form, text))
+    text, starts = plain_form(text), set[int]()
+    for form in map(plain_form, forms):
+        starts.update(find_whole(form, text))
+        if sum(map(str.isalpha, form)) >= SHORTEST_IN_COMPOUND:
+            as_end = re.escape(form[0].lower() + form[1:])
+            parts = re.finditer(rf"\b{re.escape(form)}|(?<=\w){as_end}\b", text)
+            starts.update(each.start() for each in parts)
+    return len(starts)
 
 
 def plain_form(text: str) -> str:

@@ -1,14 +1,15 @@
 """Finding what must not be translated, taking it out of a text, and putting it into another."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import NamedTuple
 
+from mtrain.text.normalize import read_entity
 from mtrain.text.tokenizer import tidy_spaces
 from mtrain.text.words import UNSPACED, is_in_word, is_unspaced
 
-MARK = "\ufffc"  # stands for a placeholder while a line is cut up
+MARK = "\ufffc"  # stands for a placeholder, or another text that is copied
 
 # %s, %(n)d, %1$s, %-5.2f, %lu, %@
 _PRINTF = (
@@ -61,6 +62,7 @@ _ENCLOSED = "|".join(_RUN.join(map(re.escape, pair)) for pair in _PAIRS)
 _ITEM = rf"(?:{_ENCLOSED}|{_ONE})"
 _GROUP = re.compile(rf"{_ITEM}(?:{_BETWEEN}{_ITEM})*+")
 
+_MAY_HAVE_ONE = re.compile(rf"[<{{%&@{MARK}]|://|www\.|mailto:")
 _OPENERS, _CLOSERS = "([„‚¿¡", ".,;:!?)]"
 # %(n)d, %1$s, %1, {name}, {{ x }}, and an address with no placeholder inside
 _NAMED = re.compile(
@@ -77,17 +79,34 @@ class Slot(NamedTuple):
     place: int  # in the text without them
     before: str  # the character on each side, or nothing at an end of the text
     after: str
-    tags: tuple[str, ...] = ()  # if it holds nothing else
-
-    @property
-    def has_value(self) -> bool:
-        return not self.tags
 
 
 def mask(line: str, pattern: re.Pattern[str]) -> tuple[str, list[str]]:
     """The line with a mark for each placeholder, and the placeholders."""
     line = " ".join(line.splitlines())  # or a placeholder could bring a line break to the output
-    return tidy_spaces(pattern.sub(MARK, line)), pattern.findall(line)
+    placeholders = list[str]()
+    if pattern is IN_PROSE and not _MAY_HAVE_ONE.search(line):  # the pattern is slow
+        return tidy_spaces(line), placeholders
+
+    def replace(found: re.Match[str]) -> str:
+        if character := read_entity(found):
+            return character
+        placeholders.append(found[0])
+        return MARK
+
+    return tidy_spaces(pattern.sub(replace, line)), placeholders
+
+
+def mask_spans(
+    masked: str, texts: list[str], spans: Iterable[tuple[int, int]]
+) -> tuple[str, list[str]]:
+    """Mask some more parts of a masked text. `spans` are in order, and hold no mark."""
+    parts, found, remaining, taken = [], list[str](), iter(texts), 0
+    for start, end in spans:
+        parts.append(masked[taken:start])
+        found += [*islice(remaining, parts[-1].count(MARK)), masked[start:end]]
+        taken = end
+    return MARK.join([*parts, masked[taken:]]), [*found, *remaining]
 
 
 def unmask(masked: str, placeholders: Iterable[str]) -> str:
@@ -99,6 +118,11 @@ def as_prose(masked: str, placeholders: list[str]) -> str:
     """The text for the sentence splitter: tags become brackets, other placeholders digits."""
     signs = (("(", ")")[each.startswith("</")] if is_tag(each) else "7" for each in placeholders)
     return unmask(masked, signs)
+
+
+def is_placeholder(text: str) -> bool:
+    """Whether a masked text holds markup, and is not just a number, a name or a sign."""
+    return bool(IN_OTHER_FORMAT.search(text)) or (text[0] == "%" and len(text) > 1)
 
 
 def is_tag(placeholder: str) -> bool:
@@ -118,16 +142,9 @@ def extract(masked: str, placeholders: list[str]) -> tuple[str, list[Slot]]:
         plain = _joined(plain, masked[taken:start])
         own = list(islice(remaining, group[0].count(MARK)))
         sides = masked[start - 1 : start], masked[end : end + 1]
-        tags = tuple(own) if all(map(is_tag, own)) else ()
-        slots.append(Slot(unmask(group[0], own), len(plain.rstrip()), *sides, tags))
+        slots.append(Slot(unmask(group[0], own), len(plain.rstrip()), *sides))
         taken = end
     return _joined(plain, masked[taken:]).rstrip(), slots
-
-
-def with_values(masked: str, slots: list[Slot], values: Iterable[str]) -> str:
-    """The masked text, with one of `values` for each slot that holds more than tags."""
-    each_slot, each_value = iter(slots), iter(values)
-    return _GROUP.sub(lambda x: next(each_value) if next(each_slot).has_value else x[0], masked)
 
 
 def _joined(left: str, right: str) -> str:
@@ -139,7 +156,7 @@ def _joined(left: str, right: str) -> str:
     return f"{left} {right}" if is_in_word(left[-1]) and is_in_word(right[0]) else left + right
 
 
-def reinsert(pieces: list[str], slots: list[Slot]) -> str:
+def reinsert(pieces: list[str], slots: Sequence[Slot]) -> str:
     """Join the pieces of a translation, with a slot between each two and the right blanks."""
     text = pieces[0]
     for slot, piece in zip(slots, pieces[1:], strict=True):

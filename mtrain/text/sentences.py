@@ -13,6 +13,7 @@ WINDOW = 2000  # characters; on Chinese, sentencex's time grows with the square 
 _QUOTE_OR_BRACKET = re.compile(r"""["“”„«»‹›「」『』()（）\[\]]|(?<!\w)['‘’]|['’](?!\w)""")
 _CLOSERS = re.compile(r"""["'“”‘’«»‹›)\]]+(?=\s)|(?:\s*[”’」』）)\]])*""")
 _SPEECH_GOES_ON = re.compile(r"""["'“”‘’«»‹›]+(?:,|\s+[a-zß-ÿа-я])""")  # "Why?" he asked.
+_ELLIPSIS = re.compile(r"(?:…|\.\.\.)(?=\s+(\w)\w)")  # ends a sentence before a capital
 
 # Each matches where a line may be cut, from the best kind of place to the worst.
 _SENTENCE_END = re.compile(r"""[.!?…।؟]["'”“’»«)\]]*\s+|[。！？]+[”’」』）]*""")
@@ -28,7 +29,8 @@ def split_sentences(line: str, language: str = "en") -> list[str]:
     for end in _sentence_ends(bare, base_language(language)):
         if not _SPEECH_GOES_ON.match(line, end) and (closers := _CLOSERS.match(line, end)):
             cuts.append(closers.end())
-    return [line[start:end] for start, end in pairwise([0, *cuts, len(line)])]
+    cuts += (found.end() for found in _ELLIPSIS.finditer(line) if found[1].isupper())
+    return [line[start:end] for start, end in pairwise([0, *sorted(set(cuts)), len(line)])]
 
 
 def _sentence_ends(text: str, language: str) -> Iterator[int]:

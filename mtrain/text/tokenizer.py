@@ -26,6 +26,10 @@ MAX_LINE_CHARACTERS = 1000  # SentencePiece silently skips lines over 4,192 byte
 # Blanks, and every character that some program reads as a line break. No-break spaces stay.
 _SPACES = re.compile(r"[ \t\n\v\f\r\x1c-\x1e\x85\u2028\u2029]+")
 
+# Tokens that stand for text to copy; see reserved.py. They are Unicode's noncharacters, which are
+# meant for use inside a program. Stored models depend on them.
+RESERVED = [chr(code) for code in range(0xFDD0, 0xFDF0)]
+
 Ids = list[int]
 
 
@@ -49,6 +53,7 @@ class Tokenizer(Hashable, Protocol):
     banned: Sequence[int]  # tokens that a translation must not hold
     serialised: bytes  # the content of its file
     sha256: str
+    has_reserved: bool  # whether its vocabulary holds the tokens of RESERVED
     normalizes: bool  # false if it has learned from text that was not normalised
 
     def normalize(self, text: str) -> str:
@@ -86,6 +91,7 @@ class SentencePieceTokenizer:
         self.start: int = self._processor.bos_id()
         self.end: int = self._processor.eos_id()
         self.banned: Sequence[int] = self._unprintable()
+        self.has_reserved = self._processor.unk_id() not in self._processor.piece_to_id(RESERVED)
         # An older or foreign vocabulary may hold "é" as a letter and an accent. Its model knows
         # only that form, so its input must stay as it is.
         self.normalizes = normalize and all(piece == compose(piece) for piece in self.vocabulary())
@@ -107,7 +113,9 @@ class SentencePieceTokenizer:
         return tokenizer
 
     @classmethod
-    def train(cls, lines: Iterable[str], config: TokenizerConfig, seed: int) -> Self:
+    def train(
+        cls, lines: Iterable[str], config: TokenizerConfig, seed: int, reserve: bool = False
+    ) -> Self:
         """Learn from the lines, or from a seeded sample if they are many. Reads them once."""
         parts = (
             line[start : start + MAX_LINE_CHARACTERS]
@@ -115,7 +123,9 @@ class SentencePieceTokenizer:
             for start in range(0, len(line), MAX_LINE_CHARACTERS)
         )
         sample = _sample(map(tidy_spaces, parts), seed)
-        text, coverage = _make_room(sample, config.vocab_size // 2)
+        text, coverage, characters = _make_room(sample, config.vocab_size // 2)
+        # Reserved tokens may take at most a third of what the bytes and the characters leave.
+        reserve &= config.vocab_size - 256 - characters >= 3 * len(RESERVED)
         model = io.BytesIO()
         try:
             sentencepiece.SentencePieceTrainer.train(
@@ -126,6 +136,7 @@ class SentencePieceTokenizer:
                 hard_vocab_limit=False,
                 normalization_rule_name="identity",
                 byte_fallback=True,
+                user_defined_symbols=RESERVED if reserve else [],
                 character_coverage=coverage,
                 num_threads=4,  # fixed, because a unigram model depends on it
                 minloglevel=2,
@@ -207,17 +218,17 @@ def _sample(lines: Iterable[str], seed: int) -> list[str]:
     return sample
 
 
-def _make_room(lines: list[str], room: int) -> tuple[Iterator[str], float]:
-    """The text to learn from, and a `character_coverage` that admits at most `room` characters.
+def _make_room(lines: list[str], room: int) -> tuple[Iterator[str], float, int]:
+    """The text to learn from, a `character_coverage`, and the characters that it admits.
 
-    Rarer characters are spelt in bytes. Chinese would otherwise fill the vocabulary with them,
-    and leave no room for words.
+    These are `room` at most, and rarer ones are spelt in bytes. Chinese would otherwise fill the
+    vocabulary with characters, and leave no room for words.
     """
     counts = Counter(chain.from_iterable(lines))
     commonest = dict(counts.most_common(room))
     share = sum(commonest.values()) / counts.total()
     if share >= 0.98:
-        return iter(lines), min(share, 0.99995)
+        return iter(lines), min(share, 0.99995), len(commonest)
     # SentencePiece takes no lower share, so it must not get to see the rare characters.
     blanks = {ord(character): " " for character in counts if character not in commonest}
-    return (line.translate(blanks) for line in lines), 1.0
+    return (line.translate(blanks) for line in lines), 1.0, len(commonest)

@@ -7,8 +7,10 @@ Evaluation counts and compares words, and ignores punctuation: see `words`.
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import pairwise
+
+import regex
 
 # Thai, Lao, Tibetan, Myanmar, Khmer, and Chinese and Japanese with their punctuation.
 # These are ranges because they also go into patterns of `re`, which does not know \p{Thai}.
@@ -22,6 +24,12 @@ _UNSPACED = re.compile(f"[{UNSPACED}]")
 _KANA = r"\p{Hiragana}\p{Katakana}ー"
 # We list what a word does not contain, so that vowel signs and joiners stay inside their word.
 _WORD = rf"[\p{{Han}}{_KANA}]|[^\s\p{{Han}}{_KANA}\p{{P}}\p{{Sm}}$^`]+"
+_WORDS = regex.compile(_WORD)
+_PIECES = regex.compile(rf"(?:{_WORD}|\S)\s*|\s+")
+
+
+def has_letters(text: str) -> bool:
+    return any(map(str.isalpha, text))
 
 
 def is_unspaced(character: str) -> bool:
@@ -55,28 +63,28 @@ def find_whole(term: str, text: str) -> Iterator[int]:
 
 def words(text: str) -> list[str]:
     """The words without punctuation: "Hi, 小猫!" gives ["Hi", "小", "猫"]."""
-    return _compile(_WORD).findall(text)
+    return _WORDS.findall(text)
 
 
 def pieces(text: str) -> list[str]:
     """Words and punctuation, with the spaces after them: "Hi, you" gives ["Hi", ", ", "you"]."""
-    return _compile(rf"(?:{_WORD}|\S)\s*|\s+").findall(text)
+    return _PIECES.findall(text)
 
 
 def unspaced_language(lines: Sequence[str]) -> str | None:
     """`zh` or `ja` if most lines are mostly Chinese or Japanese, and otherwise None."""
     filled = [line for line in lines if line.strip()]
     sample = filled[:: len(filled) // SAMPLED_LINES + 1]
-    han = [len(_compile(r"\p{Han}").findall(line)) for line in sample]
-    kana = [len(_compile(f"[{_KANA}]").findall(line)) for line in sample]
+    han = [len(regex.findall(r"\p{Han}", line)) for line in sample]
+    kana = [len(regex.findall(f"[{_KANA}]", line)) for line in sample]
     unspaced = sum(2 * (han[i] + kana[i]) > len(words(line)) for i, line in enumerate(sample))
     if 2 * unspaced <= len(sample):
         return None
     return "ja" if 10 * sum(kana) > sum(han) else "zh"  # Chinese has kana only in quotations
 
 
-@cache
-def _compile(pattern: str) -> re.Pattern[str]:
-    import regex  # late, because translating does not need it
-
-    return regex.compile(pattern)
+@lru_cache(maxsize=4096)
+def script_of(letter: str) -> str:
+    """Such as "LATIN". Chinese characters and kana are all "CJK"."""
+    script = unicodedata.name(letter, "").split(" ")[0]
+    return "CJK" if "KATAKANA" in script or script in ("HIRAGANA", "IDEOGRAPHIC") else script

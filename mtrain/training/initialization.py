@@ -25,7 +25,7 @@ COPY_STRENGTH = 0.6
 def initialise_from_corpus(model: Transformer, pairs: EncodedPairs) -> None:
     """Change the embedding and the cross-attention of a model that has just been initialised."""
     noise, dim = model.embedding, model.config.dim
-    occurrences = _occurrences(_sample(pairs, model.seed), len(noise))
+    occurrences = _occurrences(pairs.sample(SAMPLE_TOKENS, model.seed), len(noise))
     meanings = _main_directions(occurrences, dim, torch.Generator().manual_seed(model.seed))
     mixed = normalize(normalize(meanings) + NOISE * normalize(noise))
     model.embedding.copy_(mixed * noise.norm(dim=1).mean())
@@ -33,12 +33,6 @@ def initialise_from_corpus(model: Transformer, pairs: EncodedPairs) -> None:
         if isinstance(module, CrossAttention):
             module.key_value.weight[dim:] = COPY_STRENGTH * torch.eye(dim)  # the values' half
             module.output.weight.copy_(torch.eye(dim))
-
-
-def _sample(pairs: EncodedPairs, seed: int) -> EncodedPairs:
-    tokens = max(int(pairs.source.lengths.sum()), pairs.target_tokens)
-    count = min(len(pairs), max(1, SAMPLE_TOKENS * len(pairs) // tokens))
-    return pairs.select(np.sort(np.random.default_rng(seed).choice(len(pairs), count, False)))
 
 
 def _occurrences(pairs: EncodedPairs, vocab_size: int) -> Tensor:

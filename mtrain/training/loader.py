@@ -1,4 +1,4 @@
-"""The batches of a run, cut into micro-batches and packed while the step before them runs."""
+"""The batches of a run. Each is augmented, cut and packed while the step before it runs."""
 
 import itertools
 from collections.abc import Callable, Generator, Iterator
@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from mtrain.data.augment import Augmenter
 from mtrain.data.batches import plan_epoch, split_for_workers
 from mtrain.data.dataset import EncodedPairs
 from mtrain.model.packing import Packed, pack
@@ -80,6 +81,7 @@ def load_batches(
     schedule: Schedule,
     seed: int,
     after: Place,
+    augment: Augmenter | None,
     pack_batch: Callable[[EncodedPairs], Batch],
 ) -> Generator[Batch, None, None]:
     """The batches that follow a place, without end. A thread packs each one ahead of its use."""
@@ -90,7 +92,10 @@ def load_batches(
             done = after.batches if epoch == after.epoch else 0
             for number, indices in enumerate(plan[done:], done + 1):
                 place = Place(epoch, number, epoch + number / len(plan))
-                yield pack_batch(corpus.select(indices))._replace(place=place)
+                pairs = corpus.select(indices)
+                yield pack_batch(augment(pairs, epoch, number) if augment else pairs)._replace(
+                    place=place
+                )
 
     endless = batches()
     with ThreadPoolExecutor(1) as thread:

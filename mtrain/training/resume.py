@@ -22,7 +22,7 @@ _NOT_ABOUT_THE_RESULT = {"output_dir", "device", "threads", "data.cache_dir"}
 _LIMITS = {"train.max_steps", "train.max_epochs", "train.max_minutes", "train.patience"}
 # With another value for one of these, a checkpoint's weights, place or best score would be wrong.
 _FIXED = (
-    *("seed", "data.source_lang", "data.target_lang", "tokenizer.", "model."),
+    *("seed", "data.source_lang", "data.target_lang", "data.augment", "tokenizer.", "model."),
     *("decode.beam", "decode.length_penalty", "decode.max_length"),
     *("train.optimizer", "train.average_decay", "train.batch_tokens", "train.ramp_epochs"),
     *("train.select_by", "train.init_from"),
@@ -139,7 +139,8 @@ def _resume(config: Config, run: RunFolder, record: RunRecord) -> Start:
 
 
 def _resolved(config: Config, record: RunRecord) -> Config:
-    """A fine-tuning run that has begun takes its shape from run.json, not from the base model."""
+    """What a config leaves open, a run that has begun takes from its run.json."""
+    config = config.with_default_augment(record.config.data.augment)
     is_tuning = config.train.init_from and config.train.init_from == record.config.train.init_from
     return _with_shape_of(record.config.model, config) if is_tuning else config
 

@@ -9,15 +9,18 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from mtrain.config.schema import TrainConfig
+from mtrain.config.schema import Config, TrainConfig
+from mtrain.data.augment import Augmenter
 from mtrain.data.cache import PreparedData
-from mtrain.data.dataset import Lengths
+from mtrain.data.dataset import EncodedPairs, Lengths
 from mtrain.devices import torch_threads
 from mtrain.events import Listener
 from mtrain.model.transformer import Transformer
 from mtrain.storage.cards import ModelCard, read_card
 from mtrain.storage.models import TrainedModel, load_model
 from mtrain.storage.runs import RunFolder
+from mtrain.text.lexicon import Lexicon, guess_lexicon
+from mtrain.text.words import has_letters
 from mtrain.training.checkpointer import Checkpointer
 from mtrain.training.distributed import ProcessGroup
 from mtrain.training.hardware import Runtime, choose_runtime, count_parameters, warn_if_too_slow
@@ -26,9 +29,10 @@ from mtrain.training.loader import Place, load_batches
 from mtrain.training.resume import Start
 from mtrain.training.trainer import Trainer
 from mtrain.training.validation import Validator
-from mtrain.translation.segments import has_letters
 
 log = logging.getLogger(__name__)
+
+SAMPLE_TOKENS = 1_000_000  # for the lexicon, and for augmentation's dictionary
 
 
 @dataclass(frozen=True)
@@ -68,7 +72,9 @@ def run_training(
     """Train to the end. Rank 0 calls `open_folder` once it is clear that training can begin."""
     config, state, group = start.config, start.state, runtime.group
     train, run = config.train, RunFolder(config.output_dir)
-    card = _card(start, data)
+    sample = data.train.sample(SAMPLE_TOKENS, config.seed)
+    card = _card(start, data, sample)
+    augment = _augmenter(config, card, data, sample)
     with torch_threads(runtime.threads):
         transformer = _first_weights(start, card, data)
 
@@ -88,7 +94,7 @@ def run_training(
 
         place, pack = Place(state.epoch, state.batches), trainer.accumulator.pack
         with closing(
-            load_batches(data.train, trainer.schedule, config.seed, place, pack)
+            load_batches(data.train, trainer.schedule, config.seed, place, augment, pack)
         ) as batches:
             limit = trainer.run(state, batches, validator, checkpointer, on_event)
     if train.consistency and trainer.schedule.ramp(state.epoch) < 1 and limit != "max_epochs":
@@ -114,31 +120,43 @@ def _first_weights(start: Start, card: ModelCard, data: PreparedData) -> Transfo
     return transformer
 
 
-def _card(start: Start, data: PreparedData) -> ModelCard:
-    config, sources = start.config, data.train.source.lengths
-    sample = data.train.source.select(np.arange(0, len(sources), 1 + len(sources) // 1000))
-    texts = [data.tokenizer.decode(ids.tolist()) for ids in sample.arrays()]
+def _card(start: Start, data: PreparedData, sample: EncodedPairs) -> ModelCard:
+    config, sources, tokenizer = start.config, data.train.source.lengths, data.tokenizer
+    before = read_card(start.weights) if start.weights else None
+    texts = sample.decode(tokenizer)
+    lexicon = before.lexicon if before else None
+    if tokenizer.normalizes and not start.resumed:
+        known = (lexicon or guess_lexicon(tokenizer)).words if before else ""
+        lexicon = Lexicon.learn(texts, known)
     card = ModelCard(
         source_lang=config.data.source_lang,
         target_lang=config.data.target_lang,
         model=config.model,
         seed=config.seed,
         decode=config.decode,
-        tokenizer_sha256=data.tokenizer.sha256,
+        tokenizer_sha256=tokenizer.sha256,
         median_source=_length_at(0.5, sources),
         long_source=_length_at(0.999, sources),  # one rare long pair teaches the model little
         longest_target=_length_at(1, data.train.target.lengths),
         length_ratio=data.train.target_tokens / int(sources.sum()),
-        letterless_sources=2 * sum(map(has_letters, texts)) < len(texts),
+        letterless_sources=2 * sum(has_letters(source) for source, _ in texts) < len(texts),
+        reserved_tokens=tokenizer.has_reserved and config.data.augment,
+        lexicon=lexicon,
     )
-    if not start.weights:
+    if not before:
         return card
-    before = read_card(start.weights)  # keep its `random` pattern and its longest lengths
-    lengths = {
-        key: max(getattr(card, key), getattr(before, key))
-        for key in ("long_source", "longest_target")
-    }
-    return card.model_copy(update={"seed": before.seed, **lengths})
+    keys = ("long_source", "longest_target", "reserved_tokens")
+    learned = {key: max(getattr(card, key), getattr(before, key)) for key in keys}
+    return card.model_copy(update={"seed": before.seed, **learned})  # the seed of its patterns
+
+
+def _augmenter(
+    config: Config, card: ModelCard, data: PreparedData, sample: EncodedPairs
+) -> Augmenter | None:
+    if not config.data.augment or card.letterless_sources:
+        return None
+    lexicon = card.lexicon or guess_lexicon(data.tokenizer)
+    return Augmenter(sample, data.tokenizer, lexicon, card.languages, config.seed)
 
 
 def _length_at(quantile: float, lengths: Lengths) -> int:

@@ -18,10 +18,11 @@ from mtrain.metrics.scores import Scorer
 from mtrain.model.transformer import Transformer
 from mtrain.storage.checkpoints import Best, SelectionScore, State
 from mtrain.storage.models import TrainedModel
+from mtrain.text.normalize import clean_source
 from mtrain.training.hardware import Runtime
 from mtrain.training.loader import MicroBatch
 from mtrain.training.loss import Loss
-from mtrain.translation.options import PipelineOptions
+from mtrain.translation.options import default_options
 from mtrain.translation.pipeline import Pipeline
 from mtrain.translation.segments import as_units
 
@@ -44,7 +45,8 @@ class Validator:
         self._pipeline = Pipeline(TorchEngine([model], runtime.threads))
         self._sources, self._references = zip(*pairs, strict=True)
         self._scorer = Scorer(model.card.target_lang)
-        encoded = EncodedPairs.encode(pairs, model.tokenizer)
+        cleaned = [Pair(clean_source(source), target) for source, target in pairs]
+        encoded = EncodedPairs.encode(cleaned if model.card.lexicon else pairs, model.tokenizer)
         self._encoded = encoded.select(np.flatnonzero(encoded.widths - 1 <= MAX_SUBWORDS))
         whole = [index for index, pair in enumerate(pairs) if all(pair)]
         self._shown = whole[:: math.ceil(len(whole) / SAMPLES)]
@@ -67,7 +69,8 @@ class Validator:
         loss = mean_loss(transformer, tokenizer.start, self._encoded, micro_tokens, self._runtime)
         if not math.isfinite(loss):
             raise diverged(f"the validation loss at step {step} is not finite")
-        options = PipelineOptions(**dict(card.decode))
+        # A run that began before there was a lexicon must go on comparing like with like.
+        options = default_options(card, raw=card.lexicon is None)
         texts = [each.text for each in self._pipeline.translate(as_units(self._sources), options)]
         scores = self._scorer.score(texts, [self._references])
         samples = [Sample(self._sources[i], self._references[i], texts[i]) for i in self._shown]

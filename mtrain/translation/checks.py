@@ -157,7 +157,7 @@ def _changed_symbols(ours: str, theirs: str) -> list[str]:
 
 def _missing_terms(translation: str, terms: Sequence[Sequence[str]]) -> Iterator[str]:
     for forms, times in Counter(map(tuple, terms)).items():
-        if max(count_term(form, translation) for form in forms) < times:
+        if count_term(forms, translation) < times:
             yield forms[0]
 
 

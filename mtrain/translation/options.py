@@ -7,7 +7,6 @@ To add an option, add a field to `TranslateOptions`. It becomes a flag of `mtrai
 import inspect
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import fields
 from functools import partial, wraps
 from pathlib import Path
 from typing import Annotated, Any, ParamSpec, TypeVar, get_type_hints
@@ -21,6 +20,7 @@ from mtrain.config.values import Count, Location, Section, Seed, option
 from mtrain.engines.engine import SearchOptions
 from mtrain.engines.loading import ModelSpec
 from mtrain.errors import InputError
+from mtrain.storage.cards import ModelCard
 from mtrain.text.glossary import Glossary
 
 SAMPLING_OPTIONS = ("temperature", "top_p", "seed")
@@ -45,13 +45,12 @@ class TranslateOptions(DecodeConfig):
     )
     # This is sacreBLEU's seed, so that `evaluate` draws the same resamples as it does.
     seed: Seed = option(12345, "The seed of all random draws. Default: 12345.")
-    split_sentences: bool = option(False, "Translate a paragraph sentence by sentence.")
+    raw: bool = option(False, "Give each line to the model as it is, and print what it writes.")
+    split_sentences: bool = option(True, "Translate sentence by sentence. Default: yes.")
     glossary: File | None = option(
         None, "A TSV or CSV file of source terms and the target terms to use."
     )
-    keep_placeholders: bool = option(
-        False, "Leave placeholders such as {name}, %s, tags and URLs unchanged."
-    )
+    keep_placeholders: bool = option(True, "Keep {name}, %s, tags and URLs. Default: yes.")
 
 
 class PipelineOptions(TranslateOptions):
@@ -62,12 +61,26 @@ class PipelineOptions(TranslateOptions):
 
     @property
     def search(self) -> SearchOptions:
-        return SearchOptions(*(getattr(self, each.name) for each in fields(SearchOptions)))
+        return SearchOptions(
+            self.beam,
+            self.length_penalty,
+            self.batch_size,
+            self.sample,
+            self.temperature,
+            self.top_p,
+        )
+
+
+def default_options(card: ModelCard, raw: bool = False) -> PipelineOptions:
+    splits = not raw and card.reads_sentences
+    return PipelineOptions(
+        **dict(card.decode), raw=raw, split_sentences=splits, keep_placeholders=not raw
+    )
 
 
 def check_options(spec: ModelSpec, glossary: Any = None, **given: Any) -> PipelineOptions:
     """None stands for an option that was left out. A glossary is a path or a mapping of terms."""
-    options = with_options(PipelineOptions(**dict(spec.card.decode)), **given)
+    options = with_options(default_options(spec.card, given.get("raw") is True), **given)
     named = {name for name, value in given.items() if value is not None}
     if options.sample:
         if "beam" in named and options.beam > 1:

@@ -1,8 +1,8 @@
-"""From text to text: split into segments, search, restore the placeholders, and join."""
+"""From text to text: split into segments, search, restore what is copied, join, and check."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import islice
 
 from mtrain.config.schema import MAX_SUBWORDS
 from mtrain.engines.engine import Engine, padded_length
@@ -10,12 +10,17 @@ from mtrain.engines.loading import ModelSpec, load_engine
 from mtrain.errors import InputError
 from mtrain.events import ProgressListener, StageEvent
 from mtrain.search.hypotheses import Hypothesis, normalised
+from mtrain.text import reserved
+from mtrain.text.normalize import clean_source, in_capitals
+from mtrain.text.placeholders import unmask
 from mtrain.translation import placeholders
 from mtrain.translation.alignment import occlusion_saliency
+from mtrain.translation.checks import SHOWN, Problem, find_problems
 from mtrain.translation.options import PipelineOptions
+from mtrain.translation.preparation import Segment
 from mtrain.translation.results import NBest, Part, SegmentTranslation, Translation, join
-from mtrain.translation.segments import Segment, Splitter, Unit
-from mtrain.translation.terminology import Searcher
+from mtrain.translation.segments import Unit, split_unit
+from mtrain.translation.selection import Choice, Selector
 
 UNITS_AT_ONCE = 512  # between two progress events
 
@@ -29,24 +34,23 @@ class Pipeline:
         return Pipeline(load_engine(spec))
 
     def translate(self, units: Sequence[Unit], options: PipelineOptions) -> list[Translation]:
-        split = list(map(Splitter(self.engine, options).split, units))
-        segments = [segment for each in split for segment in each.segments if segment.ids]
+        split = [split_unit(unit, self.engine, options) for unit in units]
+        sources = [source for each in split for source in each.sources]
+        selector = Selector(self.engine, options)
         if options.sample:
-            places = [
-                (unit.line, index)
-                for unit, each in zip(units, split, strict=True)
-                for index, segment in enumerate(each.segments)
-                if segment.ids
-            ]
-            found = iter(self._sample(segments, places, options))
+            lines = zip(units, split, strict=True)
+            places = [(unit.line, n) for unit, each in lines for n in range(len(each.sources))]
+            choices = selector.sample(sources, places)
         else:
-            found = iter(self._search(segments, options))
+            choices = selector.search(sources)
+        texts = iter(self._as_text(choices, options))
 
-        def n_best(segment: Segment) -> NBest:
-            return next(found) if segment.ids else [SegmentTranslation(segment.original, None)]
-
-        language = self.engine.card.target_lang
-        return [join(each, list(map(n_best, each.segments)), language, options) for each in split]
+        translations, segments = [], (choice.segment for choice in choices)
+        for unit, each in zip(units, split, strict=True):
+            count, language = len(each.sources), self.engine.card.target_lang
+            translation = join(each, list(islice(texts, count)), language, options)
+            translations.append(self._checked(translation, unit, list(islice(segments, count))))
+        return translations
 
     def translate_with_progress(
         self,
@@ -66,8 +70,8 @@ class Pipeline:
         self, pairs: Sequence[tuple[str, str]], options: PipelineOptions, first_line: int = 1
     ) -> list[float]:
         """The score that the search would give each translation, and 0 for two blank sides."""
-        tokenizer = self.engine.tokenizer
-        sources = tokenizer.encode_source(source for source, _ in pairs)
+        tokenizer, clean = self.engine.tokenizer, clean_source if self.engine.card.lexicon else str
+        sources = tokenizer.encode_source(clean(source) for source, _ in pairs)
         targets = (ids[:-1] for ids in tokenizer.encode_target(target for _, target in pairs))
         encoded = list(zip(sources, targets, strict=True))
         lengths = [padded_length(pair) - 1 for pair in encoded]  # without the end token
@@ -83,50 +87,54 @@ class Pipeline:
             for length, log_probs in zip(lengths, scored, strict=True)
         ]
 
-    def _search(self, segments: list[Segment], options: PipelineOptions) -> list[NBest]:
-        """A segment with placeholders is searched both without them and with dummy numbers."""
-        both = segments + [each.numbered for each in segments if each.numbered]
-        found = self._as_text(both, Searcher(self.engine, options).search(both), options)
-        plain, numbered = found[: len(segments)], iter(found[len(segments) :])
-        for index, segment in enumerate(segments):
-            if segment.markup and segment.numbered:
-                restored = placeholders.restore_numbered(
-                    next(numbered), segment.numbers, segment.original, segment.markup
-                )
-                plain[index] = placeholders.choose_list(
-                    plain[index], restored, options.length_penalty
-                )
-        return plain
-
-    def _sample(
-        self, segments: list[Segment], places: list[tuple[int, int]], options: PipelineOptions
-    ) -> list[NBest]:
-        """A segment's draws follow from the seed, its line's number and its index in that line."""
-        searcher = Searcher(self.engine, options)
-        requests = [
-            replace(searcher.request(segment), seed=(draw, *place, options.seed))
-            for segment, place in zip(segments, places, strict=True)
-            for draw in range(options.n_best)
+    def _as_text(self, choices: list[Choice], options: PipelineOptions) -> list[NBest]:
+        """Decode each hypothesis, and give it back its letter case and all that is copied."""
+        tokenizer, language = self.engine.tokenizer, self.engine.card.target_lang
+        wanted = [
+            placeholders.occlusion(s, h.ids) for s, each, _ in choices if s.slots for h in each
         ]
-        drawn = chain.from_iterable(self.engine.search(requests, options.search))
-        return self._as_text(
-            segments, [[*islice(drawn, options.n_best)] for _ in segments], options
-        )
-
-    def _as_text(
-        self, segments: list[Segment], found: list[list[Hypothesis]], options: PipelineOptions
-    ) -> list[NBest]:
-        """Decode each hypothesis, and insert its segment's placeholders."""
-        pairs, tokenizer = list(zip(segments, found, strict=True)), self.engine.tokenizer
-        wanted = [placeholders.occlusion(s, h.ids) for s, each in pairs if s.slots for h in each]
         saliencies = iter(occlusion_saliency(wanted, self.engine, options.batch_size))
 
         def as_text(segment: Segment, hypothesis: Hypothesis) -> SegmentTranslation:
-            ids = hypothesis.ids
-            if segment.slots:
-                text = placeholders.insert_placeholders(segment, ids, next(saliencies), tokenizer)
-            else:
-                text = placeholders.without_invented(tokenizer.decode(ids), segment).strip()
-            return SegmentTranslation(text, Part(segment.ids, hypothesis))
+            def finish(text: str) -> str:
+                text = placeholders.without_invented(text, segment)
+                text = in_capitals(text, language) if segment.is_in_capitals else text
+                return reserved.restore(text, segment.tokens)
 
-        return [[as_text(segment, each) for each in hypotheses] for segment, hypotheses in pairs]
+            ids, (before, after) = hypothesis.ids, segment.edges
+            if segment.slots:
+                text = placeholders.insert_placeholders(
+                    segment, ids, next(saliencies), tokenizer, finish
+                )
+            elif options.raw:
+                text = finish(tokenizer.decode(ids))
+            else:
+                text = finish(placeholders.without_added_stop(tokenizer.decode(ids), segment))
+            return SegmentTranslation(
+                before + text.strip() + after, Part(list(segment.ids), hypothesis)
+            )
+
+        return [[as_text(s, h) for h in each] or _copy(s) for s, each, _ in choices]
+
+    def _checked(
+        self, translation: Translation, unit: Unit, segments: list[Segment]
+    ) -> Translation:
+        """The translation with its problems. `evaluate` runs the same checks on any file."""
+        text, languages, problems = translation.text, self.engine.card.languages, []
+        if translation.parts:
+            terms = [term.forms for segment in segments for term in segment.terms]
+            problems = find_problems(unit.text, text, languages, unit.markup, terms)
+        # Only here is it known why a text is short or the same as its source.
+        known = [Problem("untranslated", x.source.masked[:SHOWN]) for x in segments if x.is_unknown]
+        known += [
+            Problem("cut_off", text[-SHOWN:]) for x in translation.parts if not x.output.ended
+        ]
+        for problem in known:
+            if all(problem.kind != each.kind for each in problems):
+                problems.append(problem)
+        return replace(translation, problems=problems)
+
+
+def _copy(segment: Segment) -> NBest:
+    masked, found = segment.source.masked, segment.source.placeholders
+    return [SegmentTranslation(unmask(masked, found) if found else masked, None)]

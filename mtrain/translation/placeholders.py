@@ -1,28 +1,23 @@
-"""Putting placeholders back into a translation. A segment that has some is translated in two ways.
+"""Inserting placeholders into the translation of a text that they were taken out of.
 
-1. Without them. They are then inserted between the words that their neighbours became.
-2. With dummy numbers in their place, as in "12 is here" for "{name} is here". Models copy numbers
-   in any language, and this keeps the sentence whole. It is used only if every number came
-   through, and the model's score is about as good as without them.
+This is the fallback for a model that has not learned reserved tokens, or that has just lost one.
+It needs only the model's scores. Each slot goes between the words that its neighbours became.
 """
 
 import codecs
 import re
-from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable
 from itertools import accumulate, pairwise
 
 import numpy as np
 
-from mtrain.text.placeholders import IN_PERCENT_FORMAT, IN_PROSE, Slot, is_bound_to_order, reinsert
+from mtrain.text.placeholders import IN_PERCENT_FORMAT, IN_PROSE, reinsert
 from mtrain.text.tokenizer import Tokenizer
-from mtrain.text.words import find_whole, is_boundary, word_spans
+from mtrain.text.words import find_whole, is_boundary, is_in_word, word_spans
 from mtrain.translation.alignment import EMPTY_RUN, Occlusion, Saliency, divide
-from mtrain.translation.results import SegmentTranslation
-from mtrain.translation.segments import Segment
+from mtrain.translation.preparation import Segment
 
 MIN_SHARE = 0.3  # of an even share of a span's saliency; a word with less counts against the span
-MARGIN = 0.1  # in log p per token; a dummy number always costs a little
 
 _DIGITS = re.compile(r"\d+")
 # What holds "well-known", "3.5", "%50" and "50 %" together.
@@ -36,7 +31,11 @@ def occlusion(segment: Segment, output: list[int]) -> Occlusion:
 
 
 def insert_placeholders(
-    segment: Segment, output: list[int], saliency: Saliency, tokenizer: Tokenizer
+    segment: Segment,
+    output: list[int],
+    saliency: Saliency,
+    tokenizer: Tokenizer,
+    finish: Callable[[str], str],
 ) -> str:
     """The translation with the placeholders between the words that their neighbours became."""
     firsts, words = _words(segment, output, tokenizer)
@@ -51,16 +50,23 @@ def insert_placeholders(
             row[:] = [1 if span and not _has_word(each) else -2 * EMPTY_RUN for each in words]
     cuts = [0, *divide(evidence), len(words)]
     pieces = ["".join(words[start:end]) for start, end in pairwise(cuts)]
-    is_unfinished = not spans[-1] and segment.text[-1].isalnum()
+    if not spans[-1]:  # a slot ends the source, so the model must not have ended the sentence
+        pieces[-2] = without_added_stop(pieces[-2], segment)
+    return reinsert(list(map(finish, pieces)), segment.slots)
+
+
+def without_added_stop(text: str, segment: Segment) -> str:
+    """Remove the final full stop if the source has none, unless it is a term's, as in "Nr."."""
     forms = tuple(form for term in segment.terms for form in term.forms)
-    if is_unfinished and not pieces[-2].endswith(forms):  # the model has ended the sentence
-        pieces[-2] = re.sub(r"(?<=\w)[.。]$", "", pieces[-2])
-    return reinsert([without_invented(each, segment) for each in pieces], segment.slots)
+    is_unfinished = is_in_word(segment.text[-1]) or segment.text[-1] in segment.tokens
+    if is_unfinished and "." not in segment.text and not text.endswith(forms):
+        return re.sub(r"(?<![.\s])[.。]$", "", text)
+    return text
 
 
 def without_invented(text: str, segment: Segment) -> str:
     """Remove placeholders that the model wrote. It saw none, so each would be one too many."""
-    if not segment.markup:
+    if not segment.source.markup:
         return text
     terms = [form for term in segment.terms for form in term.forms]
 
@@ -68,10 +74,14 @@ def without_invented(text: str, segment: Segment) -> str:
         if any(found[0] in each for each in terms):
             return found[0]
         if _is_percentage(found, segment):  # a format string needs its sign doubled
-            return found[0].replace("%", "%%") if segment.markup is IN_PERCENT_FORMAT else found[0]
+            return (
+                found[0].replace("%", "%%")
+                if segment.source.markup is IN_PERCENT_FORMAT
+                else found[0]
+            )
         return ""
 
-    text = segment.markup.sub(replace, text)
+    text = segment.source.markup.sub(replace, text)
     known = "".join([segment.text, *terms])  # a stray bracket could join or hide real ones
     text = re.sub(r"[{}]|[<>](?! ?\d)", lambda found: found[0] * (found[0] in known), text)
     return re.sub(" +", " ", text)
@@ -87,7 +97,7 @@ def _is_percentage(found: re.Match[str], segment: Segment) -> bool:
     if number[1] in _DIGITS.findall(segment.text):
         return True
     # It may be a number that the source spells out, unless it is %1$s, %5d, or Qt's %1 again.
-    is_qt = any(re.search(r"%L?\d+(?![\w$.])", slot.text) for slot in segment.slots)
+    is_qt = any(re.fullmatch(r"%L?\d+", each) for each in segment.source.placeholders)
     return not is_qt and not re.match(r"%[\d.]++(?:\$|l{0,2}[a-z]\b)", text[start:])
 
 
@@ -116,47 +126,3 @@ def _words(
         if pieces[token - 1].strip() and is_boundary(text, start) and start not in closed
     ]
     return firsts, ["".join(pieces[start:end]) for start, end in pairwise([*firsts, len(pieces)])]
-
-
-def restore_numbered(
-    found: list[SegmentTranslation],
-    numbers: Mapping[str, Slot],
-    source: str,
-    pattern: re.Pattern[str],
-) -> list[SegmentTranslation]:
-    """Replace the dummy numbers. Keep the translations that then have the source's placeholders.
-
-    If the best one fails, return none, so that asking for alternatives never changes the first.
-    """
-    whole, wanted = [], pattern.findall(source)
-    for each in found:
-        copied = sorted(digits for digits in _DIGITS.findall(each.text) if digits in numbers)
-        text = _DIGITS.sub(lambda x: numbers[x[0]].text if x[0] in numbers else x[0], each.text)
-        if copied == sorted(numbers) and _agree(pattern.findall(text), wanted):
-            whole.append(each._replace(text=text))
-        elif not whole:
-            break
-    return whole
-
-
-def _agree(found: list[str], wanted: list[str]) -> bool:
-    bound = [list(filter(is_bound_to_order, each)) for each in (found, wanted)]
-    return Counter(found) == Counter(wanted) and bound[0] == bound[1]
-
-
-def choose_list(
-    without: list[SegmentTranslation], numbered: list[SegmentTranslation], length_penalty: float
-) -> list[SegmentTranslation]:
-    """The n-best list made with dummy numbers, unless it scores clearly worse than the other.
-
-    If it is short, the other list fills it up.
-    """
-
-    def per_token(each: SegmentTranslation) -> float:
-        return each.score * each.length ** (length_penalty - 1)
-
-    if not numbered or per_token(numbered[0]) < per_token(without[0]) - MARGIN:
-        return without
-    texts = {each.text for each in numbered}
-    spare = [each for each in without if each.text not in texts and each.score <= numbered[0].score]
-    return sorted(numbered + spare, key=lambda each: -each.score)[: len(without)]

@@ -2,6 +2,7 @@
 
 import heapq
 import logging
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
@@ -9,10 +10,23 @@ from typing import NamedTuple
 
 from mtrain.languages import sentence_separator
 from mtrain.search.hypotheses import Hypothesis
+from mtrain.translation.checks import Problem
 from mtrain.translation.options import PipelineOptions
 from mtrain.translation.segments import SplitUnit, Unit
 
 log = logging.getLogger(__name__)
+
+WARNINGS = {
+    "split": "much longer than the model's training sources, so split and translated in parts.",
+    "number": "a number is lost, changed or added.",
+    "name": "a name, a code or a sign is lost or changed.",
+    "placeholder": "a placeholder is lost, added or out of order.",
+    "term": "a term of the glossary is missing.",
+    "untranslated": "the translation is the source again.",
+    "repetition": "the translation repeats itself.",
+    "length": "the translation is much shorter or longer than its source.",
+    "cut_off": "the translation seems cut off. If it is at the length limit, raise --max-length.",
+}
 
 
 class Alternative(NamedTuple):
@@ -37,10 +51,6 @@ class SegmentTranslation(NamedTuple):
     def score(self) -> float:
         return self.part.output.score if self.part else 0.0
 
-    @property
-    def length(self) -> int:
-        return self.part.output.length if self.part else 1
-
 
 NBest = list[SegmentTranslation]
 
@@ -50,6 +60,7 @@ class Translation:
     alternatives: list[Alternative]  # at least one; best first, or as they were drawn
     parts: list[Part]  # of the first; none for a blank line, and several for one that was split
     was_too_long: bool
+    problems: Sequence[Problem] = ()  # of the first
 
     @property
     def text(self) -> str:
@@ -60,8 +71,8 @@ class Translation:
         return self.alternatives[0].score
 
     @property
-    def cut_off(self) -> bool:
-        return not all(part.output.ended for part in self.parts)
+    def origin(self) -> str:
+        return "model" if self.parts else "copy"
 
 
 def join(
@@ -73,7 +84,7 @@ def join(
     else:
         ranks = best_picks([[one.score for one in each] for each in n_best], options.n_best)
         picks = [[each[rank.get(n, 0)] for n, each in enumerate(n_best)] for rank in ranks]
-    gaps = ["" if each.is_glued else sentence_separator(language) for each in unit.segments]
+    gaps = ["" if each.is_glued else sentence_separator(language) for each in unit.sources]
     alternatives = []
     for picked in picks:
         text = "".join(gap + each.text for gap, each in zip(gaps, picked, strict=True) if each.text)
@@ -103,18 +114,13 @@ def best_picks(scores: Sequence[Sequence[float]], count: int) -> list[dict[int, 
 def warn_about(
     translations: Sequence[Translation], units: Sequence[Unit], prefix: str = ""
 ) -> None:
-    """Say which lines were split and which were cut off."""
-    numbered = [(unit.line, each) for unit, each in zip(units, translations, strict=True)]
-    if split := [number for number, each in numbered if each.was_too_long]:
-        log.warning(
-            f"{prefix}{_name_lines(split)}: much longer than the model's training sources, so "
-            "split, translated in parts and joined."
-        )
-    if cut := [number for number, each in numbered if each.cut_off]:
-        log.warning(
-            f"{prefix}{_name_lines(cut)}: the translation was cut off at the length limit. "
-            "--max-length sets it."
-        )
+    """Say which lines were split for their length, and which have each kind of problem."""
+    lines = defaultdict(list)
+    for unit, each in zip(units, translations, strict=True):
+        for kind in ["split"] * each.was_too_long + [problem.kind for problem in each.problems]:
+            lines[kind].append(unit.line)
+    for kind in filter(lines.__contains__, WARNINGS):
+        log.warning(f"{prefix}{_name_lines(lines[kind])}: {WARNINGS[kind]}")
 
 
 def _name_lines(numbers: list[int]) -> str:

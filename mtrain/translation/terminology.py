@@ -1,6 +1,7 @@
 """Searching for translations, and searching again with constraints where a term is missing."""
 
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,11 +13,12 @@ from mtrain.engines.engine import Engine
 from mtrain.errors import InputError
 from mtrain.languages import sentence_separator
 from mtrain.search.hypotheses import Constraint, Hypothesis, Request, normalised
+from mtrain.text.glossary import count_term
 from mtrain.text.tokenizer import Ids, Tokenizer, spell
-from mtrain.text.words import find_whole, is_in_word, is_unspaced
+from mtrain.text.words import is_in_word, is_unspaced
 from mtrain.translation.alignment import Occlusion, Saliency, occlusion_saliency
 from mtrain.translation.options import PipelineOptions
-from mtrain.translation.segments import Segment
+from mtrain.translation.preparation import Segment
 
 TERMS_BEAM = 10  # at least; the hypotheses with and without each term have to share it
 
@@ -27,40 +29,47 @@ class Searcher:
         self._card, self._tokenizer = engine.card, engine.tokenizer
 
     def search(self, segments: Sequence[Segment]) -> list[list[Hypothesis]]:
-        """Each segment's n-best list. Only a segment that lacks a term is searched twice."""
+        """Each segment's hypotheses, best first. One that lacks a term is searched twice."""
         found = self._engine.search(list(map(self.request, segments)), self._options.search)
         found = list(map(self._distinct, found))
         lacking = [
             place
             for place, segment in enumerate(segments)
-            if segment.terms and not all(self._has_terms(each, segment) for each in found[place])
+            if segment.terms
+            and not all(
+                self._has_terms(each, segment) for each in found[place][: self._options.n_best]
+            )
         ]
         if lacking:
             forced = self._with_terms([(segments[place], found[place]) for place in lacking])
             for place, hypotheses in zip(lacking, forced, strict=True):
                 found[place] = hypotheses
-        return found
+        return list(map(self._only_with_terms, found, segments))
 
     def request(self, segment: Segment, constraints: Sequence[Constraint] = ()) -> Request:
-        card, source = self._card, segment.ids
+        card, source = self._card, list(segment.ids)
         expected = min(len(source) * max(1, card.length_ratio), card.longest_target)
         room = 10 + sum(term.times * term.size for term in constraints)
         limit = self._options.max_length or min(math.ceil(2 * expected) + room, MAX_SUBWORDS)
         return Request(source, limit, constraints)
 
     def _distinct(self, hypotheses: list[Hypothesis]) -> list[Hypothesis]:
-        """The first n_best with different texts. Different tokens can spell the same text."""
+        """Those with different texts. Different tokens can spell the same text."""
         if self._options.n_best == 1:
-            return hypotheses[:1]
+            return hypotheses  # only one will be taken
         by_text: dict[str, Hypothesis] = {}
         for each in hypotheses:
             by_text.setdefault(self._tokenizer.decode(each.ids), each)
-        return list(by_text.values())[: self._options.n_best]
+        return list(by_text.values())
+
+    def _only_with_terms(self, hypotheses: list[Hypothesis], segment: Segment) -> list[Hypothesis]:
+        complete = (each for each in hypotheses if self._has_terms(each, segment))
+        return (list(complete) if segment.terms else []) or hypotheses
 
     def _has_terms(self, hypothesis: Hypothesis, segment: Segment) -> bool:
         text = self._tokenizer.decode(hypothesis.ids)
         return all(
-            sum(1 for form in forms for _ in find_whole(form, text)) >= times
+            count_term(forms, text) >= times
             for forms, times in Counter(term.forms for term in segment.terms).items()
         )
 
@@ -88,8 +97,9 @@ class Searcher:
         self, segments: list[Segment], found: list[list[Hypothesis]]
     ) -> list[list[Hypothesis]]:
         """Give the hypotheses the model's own scores, and drop any that then beat the first."""
-        found = found if self._options.n_best > 1 else [each[:1] for each in found]
-        pairs = [(s.ids, h.ids) for s, each in zip(segments, found, strict=True) for h in each]
+        pairs = [
+            (list(s.ids), h.ids) for s, each in zip(segments, found, strict=True) for h in each
+        ]
         scored = iter(self._engine.log_probs(pairs, self._options.batch_size))
 
         def rescore(each: Hypothesis) -> Hypothesis:
@@ -107,8 +117,15 @@ class Searcher:
         competitors = defaultdict(list)
         for term, row in zip(segment.terms, saliency, strict=True):
             competitors[term.forms].append(draft[row.argmax()])
+        # A compound that the draft already has, such as "Telefonnummer", counts as its terms.
+        compounds = re.findall(r"\w+", self._tokenizer.decode(draft))
         return [
-            Constraint(forms, list(chain(*map(self._spellings, forms))), len(tokens), tokens)
+            Constraint(
+                [*dict.fromkeys([*forms, *(x for x in compounds if count_term(forms, x))])],
+                list(chain(*map(self._spellings, forms))),
+                len(tokens),
+                tokens,
+            )
             for forms, tokens in competitors.items()
         ]
 

@@ -46,18 +46,20 @@ class Mtrain:
 def _config(job: Job) -> dict[str, Any]:
     raw = job.corpus.raw
     data = {"train": str(raw / "train"), "valid": str(raw / "val"), "test": None}
+    data |= {"source_lang": "en", "target_lang": "de"}
     limit = {"max_minutes": job.seconds / 60, "precision": job.precision}
     common = {
         "output_dir": "run",
         "seed": job.seed,
         "device": "cpu",
         "threads": job.threads,
-        "data": data | {"source_lang": "en", "target_lang": "de"},
+        "data": data,
     }
     if not job.is_reference:
         return common | {"extends": str(RECIPE), "train": limit}
     adam = {"optimizer": "adamw", "learning_rate": 0.001}
     return common | {
+        "data": data | {"augment": False},  # the same pairs as the peers get
         "tokenizer": {"model": str(job.corpus.folder / "tokenizer.model")},
         "model": asdict(REFERENCE) | {"norm": "pre", "dropout": 0.1},
         "train": limit | adam | {"batch_tokens": 2048, "log_every": 1},

@@ -32,7 +32,7 @@ def test_the_score_is_what_a_full_pass_gives(translator, aligned_model, alpha):
 
 
 def test_a_long_line_is_translated_whole_with_a_warning(translator, caplog):
-    found = translator.translate(["one.", "two three four. " * 40])
+    found = translator.translate(["one.", "two three four. " * 40], split_sentences=False)
     assert found[1] == " ".join(["zwei drei vier."] * 40)
     assert caplog.messages[0].startswith("Line 2: much longer")
 

@@ -213,7 +213,7 @@ def test_one_long_pair_does_not_switch_splitting_off(cli, project):
         with Path(f"train.{language}").open("a") as corpus:
             corpus.write(word * 200 + "\n")
     cli("train", project)
-    assert "so split" in cli("translate", "--ckpt", "run", "one two. " * 40).err
+    assert "so split" in cli("translate", "--ckpt", "run", "--raw", "one two. " * 40).err
 
 
 def test_a_score_on_the_demo_corpus_comes_with_its_notice(cli, project):

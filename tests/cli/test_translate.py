@@ -33,7 +33,7 @@ def test_one_line_out_for_each_line_in_whatever_the_locale(spawn, trained_run):
     assert [n for n, line in enumerate(lines, 1) if not line] == [2, 3]
     assert (lines[0], lines[-1]) == ("eins zwei.", "neun zehn.")
     assert lines[9] == " ".join(["drei vier fünf."] * 120)
-    assert b"Warning: Lines 10, 11: much longer" in err
+    assert b"Warning: Line 11: much longer" in err
 
 
 def test_a_pipe_is_answered_at_once_and_may_close(spawn, trained_run):
@@ -51,7 +51,7 @@ def test_json_has_an_object_for_each_line(cli, trained_run):
     first, blank, broken = map(json.loads, result.out.splitlines())
     assert (first["source"], first["translation"]) == ("five one.", "fünf eins.")
     assert -1 < first["score"] < 0
-    assert blank == {"source": "", "translation": "", "score": 0}
+    assert blank == {"source": "", "translation": "", "score": 0, "origin": "copy", "warnings": []}
     assert broken["source"] == "a\u2028b c"
 
 
@@ -122,7 +122,7 @@ def test_output_never_replaces_a_redirected_stream_or_the_model(
 
 def test_sigterm_leaves_no_half_written_output(spawn, trained_run, tmp_path):
     process = spawn("translate", "--ckpt", trained_run, "--output", tmp_path / "out", bufsize=0)
-    process.stdin.write(b"one. " * 100 + b"\n")
+    process.stdin.write(b"one " * 100 + b"\n")
     assert b"so split" in process.stderr.readline()
     process.terminate()
     assert (process.wait(), list(tmp_path.iterdir())) == (143, [])
@@ -174,7 +174,8 @@ def test_score_gives_the_searchs_score(cli, trained_run, tmp_path):
     assert right == pytest.approx(searched[0]["score"], abs=1e-4)
     assert blank == 0 and wrong < -3
     first = cli(*common, "--score", tmp_path / "de", "--json").out.splitlines()[0]
-    assert json.loads(first) == pytest.approx(searched[0], abs=1e-4)
+    same = {key: searched[0][key] for key in ("source", "translation", "score")}
+    assert json.loads(first) == pytest.approx(same, abs=1e-4)
 
 
 @pytest.mark.parametrize("piped", [b"one.\n", b"one.\ntwo.\nsix.\n"])

@@ -82,7 +82,8 @@ def test_int8_is_smaller_and_translates_alike(cli, aligned_run, exported, tmp_pa
         for way in [*ways, [exported]]
     )
     assert found[0] == found[2] and precise not in found
-    assert all(each == pytest.approx(precise, abs=0.02) for each in found)
+    for each in found:
+        assert each == precise | {"score": pytest.approx(precise["score"], abs=0.02)}
 
 
 def test_int8_weights_are_close_and_cannot_overflow():
@@ -115,10 +116,13 @@ def test_the_lines_in_the_docs_run_without_mtrain(exported):
 
 def test_a_stored_export_still_answers_the_same(cli):
     source = STORED / "format-1/classic/data/test.en"
-    result = cli("translate", "--ckpt", STORED / "format-1-export", "--input", source, "--json")
+    result = cli(
+        "translate", "--ckpt", STORED / "format-1-export", "--input", source, "--json", "--raw"
+    )
     stored = (STORED / "format-1/classic.jsonl").read_text("utf-8").splitlines()
     for found, expected in zip(result.out.splitlines(), stored, strict=True):
-        assert json.loads(found) == pytest.approx(json.loads(expected), abs=2e-3)
+        old = json.loads(expected)
+        assert {key: json.loads(found)[key] for key in old} == pytest.approx(old, abs=2e-3)
 
 
 def test_only_an_earlier_export_is_replaced(cli, refused, aligned_run, exported, tmp_path):

@@ -21,11 +21,14 @@ def model(trained_run, tmp_path):
 @pytest.mark.parametrize("name", ["classic", "modern"])
 def test_a_stored_run_still_answers_the_same(cli, name):
     run = FIXTURES / name
-    result = cli("translate", "--ckpt", run, "--input", run / "data/test.en", "--json")
+    result = cli("translate", "--ckpt", run, "--input", run / "data/test.en", "--json", "--raw")
     stored = (FIXTURES / f"{name}.jsonl").read_text("utf-8").splitlines()
     for found, expected in zip(result.out.splitlines(), stored, strict=True):
-        assert json.loads(found) == pytest.approx(json.loads(expected), abs=1e-4)
-    scores = json.loads(cli("evaluate", "--ckpt", run, "--json").out)["results"][0]["scores"]
+        old = json.loads(expected)
+        assert {key: json.loads(found)[key] for key in old} == pytest.approx(old, abs=1e-4)
+    scores = json.loads(cli("evaluate", "--ckpt", run, "--json", "--raw").out)["results"][0][
+        "scores"
+    ]
     recorded = json.loads((run / "run.json").read_text())["result"]["test"]
     assert scores["bleu"]["score"] == pytest.approx(recorded["bleu"]["score"])
     again = cli("train", run / "config.yaml", "--set", f"output_dir={run}")

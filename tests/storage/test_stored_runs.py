@@ -42,3 +42,13 @@ def test_a_run_that_switched_off_all_the_rules_it_knew_is_still_finished(cli, tm
     (run / "run.json").write_text(json.dumps(record))
     keys = ["--set", f"output_dir={run}", "--set", "data.clean=false"]
     assert "already finished" in cli("train", run / "config.yaml", *keys).err
+
+
+def test_a_run_from_before_augmentation_stays_without_it(cli, refused, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(STORED / "format-2", tmp_path / "copy"))
+    command = ["train", "run/config.yaml"]
+    assert "another data.augment" in refused(*command, "--set", "data.augment=true")
+    assert cli(*command).code == 0
+    assert json.loads(Path("run/run.json").read_text())["config"]["data"]["augment"] is False
+    assert json.loads(Path("run/model/model.json").read_text())["lexicon"] is None
+    assert "already finished" in cli(*command).err

@@ -150,3 +150,11 @@ def test_a_tokenizer_that_learned_decomposed_accents_keeps_them():
     )
     expected = sentencepiece.SentencePieceProcessor(model_proto=model.getvalue()).encode(text)
     assert SentencePieceTokenizer(model.getvalue()).encode(text) == expected
+
+
+@pytest.mark.parametrize(("size", "has_room"), [(290, False), (500, True)])
+def test_reserved_tokens_are_left_out_of_a_vocabulary_that_has_no_room(size, has_room):
+    tokenizer = SentencePieceTokenizer.train(
+        LINES, TokenizerConfig(vocab_size=size), 0, reserve=True
+    )
+    assert tokenizer.size <= size and tokenizer.has_reserved == has_room

@@ -5,7 +5,6 @@ import re
 import numpy as np
 import pytest
 
-from mtrain.search.hypotheses import Hypothesis
 from mtrain.text.placeholders import (
     IN_OTHER_FORMAT,
     IN_PERCENT_FORMAT,
@@ -16,9 +15,9 @@ from mtrain.text.placeholders import (
     reinsert,
 )
 from mtrain.translation.alignment import EMPTY_RUN, divide
-from mtrain.translation.placeholders import restore_numbered, without_invented
-from mtrain.translation.results import SegmentTranslation
-from mtrain.translation.segments import Segment, choose_numbers
+from mtrain.translation.placeholders import without_invented
+from mtrain.translation.preparation import Segment
+from mtrain.translation.segments import Source
 
 KEPT = ["{name}", "{}", "{0:>5.2f}", "{{ user.name }}", "{% if a %}", "${HOME}", "%s", "%(n)d"]
 KEPT += ["%1$s", "%-5.2f", "%lu", "%%", "%1", "<br/>", "<a href='x>y'  b=\"c\">", "</a>", "<0>"]
@@ -88,37 +87,6 @@ def test_each_comes_out_once_and_in_order_whatever_the_model_writes(translator, 
 
 
 @pytest.mark.parametrize(
-    ("source", "numbered", "expected"),
-    [
-        ("{a} sees {b}", "15 von 12, 120", "{b} von {a}, 120"),
-        ("%s sees %d", "12 sieht 15", "%s sieht %d"),
-        ("%s sees %d", "15 von 12", None),
-        ("{} sees {:d}", "15 von 12", None),
-        ("{a} sees {b}", "12 sieht 15 15", None),
-        ("{a} sees {b}", "zwölf sieht 15", None),
-        ("{a} sees http://b.org", "12 sieht 15-mal", None),
-    ],
-)
-def test_numbers_stand_in_only_if_they_give_the_placeholders_back(source, numbered, expected):
-    numbers = choose_numbers(source, extract(*mask(source, IN_PROSE))[1])
-    found = restore_numbered([SegmentTranslation(numbered, None)], numbers, source, IN_PROSE)
-    assert [each.text for each in found] == ([expected] if expected else [])
-
-
-def test_a_placeholder_that_plays_a_part_is_translated_as_a_number(translator, monkeypatch):
-    engine = translator._pipeline.engine
-    encode, end = engine.tokenizer.encode, engine.tokenizer.end
-    answers = {"runs.": ("Es rennt.", -1), "12 runs.": ("Da rennt 12.", -1.05)}
-    answers |= {"one two.": ("eins zwei.", -1), "one 12 two.": ("12 eins zwei.", -1.2)}
-    by_source = {(*encode(s), end): Hypothesis(encode(t), x, True) for s, (t, x) in answers.items()}
-    monkeypatch.setattr(
-        engine, "search", lambda asked, _: [[by_source[*each.source]] for each in asked]
-    )
-    found = translator.translate(["{a} runs.", "one {a} two."], keep_placeholders=True)
-    assert found == ["Da rennt {a}.", "eins {a} zwei."]
-
-
-@pytest.mark.parametrize(
     ("source", "written", "in_prose", "in_c_format"),
     [
         ("It is 50% off.", "Palto %50 indirimli.", None, "Palto %%50 indirimli."),
@@ -132,13 +100,13 @@ def test_a_placeholder_that_plays_a_part_is_translated_as_a_number(translator, m
 )
 def test_only_invented_placeholders_are_removed(source, written, in_prose, in_c_format):
     for markup, expected in [(IN_PROSE, in_prose or written), (IN_PERCENT_FORMAT, in_c_format)]:
-        segment = Segment(source, source, [], [], [], markup=markup)
+        segment = Segment(Source(source, [], markup), source, [])
         assert without_invented(written, segment) == expected
 
 
 def test_a_percentage_stays_beside_qts_placeholders_and_a_second_one_goes():
     text, slots = extract(*mask("%1 is 50% off.", IN_PROSE))
-    segment = Segment("", text, [], slots, [], markup=IN_PROSE)
+    segment = Segment(Source("", ["%1"], IN_PROSE), text, [], slots=slots)
     assert without_invented("%1 %50 indirimli.", segment).strip() == "%50 indirimli."
 
 

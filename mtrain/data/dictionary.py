@@ -1,0 +1,95 @@
+"""Which words of a pair translate each other, guessed from how often they occur together."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+
+from mtrain.text.tokenizer import Tokenizer, spell
+from mtrain.text.words import is_in_word
+
+MAX_WORDS = 60  # on a side; in a longer pair, occurring together says little
+MIN_PAIRS = 3
+MIN_DICE = 0.3
+
+Words = list[str]  # each with the blank before it, so that together they are the text
+
+
+class Link(NamedTuple):
+    """Two words of a pair that translate each other."""
+
+    source: int
+    target: int
+    dice: float  # 2 * the pairs with both / (the pairs with one + the pairs with the other)
+
+
+class WordSplitter:
+    """Joins subwords to words. In a script without blanks, each subword counts as a word."""
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self._tokenizer = tokenizer
+        texts = [each.decode(errors="ignore") or "a" for each in tokenizer.token_bytes]  # or a byte
+        self._joins_left = [is_in_word(text[0]) for text in texts]
+        self._joins_right = [is_in_word(text[-1]) or text == " " for text in texts]
+
+    def split(self, ids: Sequence[int]) -> Words:
+        left, right = self._joins_left, self._joins_right
+        cuts = [n for n in range(1, len(ids)) if not (right[ids[n - 1]] and left[ids[n]])]
+        spans = zip([0, *cuts], [*cuts, len(ids)], strict=True)
+        return [spell(self._tokenizer, ids[a:b]).decode(errors="ignore") for a, b in spans]
+
+
+class Dictionary:
+    def __init__(self, pairs: Iterable[tuple[Words, Words]]) -> None:
+        ids = defaultdict[str, int](count().__next__)
+        self._counts, together, size = (Counter[str](), Counter[str]()), [np.zeros(0, np.int64)], 0
+        for pair in pairs:
+            if max(map(len, pair)) <= MAX_WORDS:
+                sides = [dict.fromkeys(filter(None, map(_key, words))) for words in pair]
+                for counts, side in zip(self._counts, sides, strict=True):
+                    counts.update(side.keys())
+                rows, columns = (np.array([ids[word] for word in side], np.int64) for side in sides)
+                together.append(((rows << 32)[:, None] + columns).ravel())
+                size += 1
+        self._size, words = size, list(ids)
+        self._dice = defaultdict[str, dict[str, float]](dict)
+        codes, times = np.unique(np.concatenate(together), return_counts=True)
+        for code, both in zip(
+            *(x[times >= MIN_PAIRS].tolist() for x in (codes, times)), strict=True
+        ):
+            source, target = words[code >> 32], words[code % 2**32]
+            if (dice := 2 * both / (self._counts[0][source] + self._counts[1][target])) >= MIN_DICE:
+                self._dice[source][target] = dice
+
+    def align(self, source: Words, target: Words) -> list[Link]:
+        """Links in the source's order. The surest are made first, and a word gets at most one."""
+        sources, targets = _places(source), _places(target)
+        candidates = [
+            Link(index, targets[other], dice)
+            for word, index in sources.items()
+            for other, dice in self._dice.get(word, {}).items()
+            if other in targets
+        ]
+        links: list[Link] = []
+        for link in sorted(candidates, key=lambda each: -each.dice):
+            if all(link.source != each.source and link.target != each.target for each in links):
+                links.append(link)
+        return sorted(links)
+
+    def share(self, word: str, side: int) -> float:
+        """The share of the pairs that have this word on a side, where 0 is the source."""
+        return self._counts[side][_key(word)] / max(1, self._size)
+
+
+def _key(word: str) -> str:
+    word = word.strip().lower()
+    return word if word[:1].isalpha() else ""
+
+
+def _places(words: Words) -> dict[str, int]:
+    """The index of each word that occurs once."""
+    keys = list(map(_key, words))
+    counts = Counter(keys)
+    return {key: index for index, key in enumerate(keys) if key and counts[key] == 1}

@@ -1,0 +1,49 @@
+"""Removing differences in a source that mean nothing, so that the model never has to learn them.
+
+Training and translating both call `clean_source`. Targets are left alone, so that a model learns
+its language's own quotes and spaces.
+"""
+
+import html
+import re
+
+from mtrain.languages import base_language
+
+# The soft hyphen, spaces of no width, and marks of the writing direction. Joiners are not here:
+# they change the spelling in Persian, in Indic scripts and in emoji.
+_INVISIBLE = (
+    "\xad\u061c\u200b\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\u2066\u2067\u2068\u2069\ufeff"
+)
+_SPACES = "\xa0\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
+_PLAIN_SPACES = str.maketrans(_SPACES, " " * len(_SPACES), _INVISIBLE)
+_ENTITY = re.compile(r"&(?:[A-Za-z]\w{1,30}|#\d{1,7}|#[xX][0-9A-Fa-f]{1,6});")
+
+PLAIN_QUOTES = str.maketrans("’‘ʼ´“”„", "''''" + '"""')
+
+
+def clean_source(text: str, quotes: dict[int, int] = PLAIN_QUOTES) -> str:
+    """Give a text plain spaces and quotes, no invisible marks, and no entities inside words."""
+    if "&" in text:
+        text = _ENTITY.sub(lambda found: read_entity(found) or found[0], text)
+    return text if text.isascii() else text.translate(_PLAIN_SPACES).translate(quotes)
+
+
+def read_entity(found: re.Match[str]) -> str | None:
+    """The character of an entity that is part of a word, as in caf&eacute; or man&#39;s."""
+    if not _ENTITY.fullmatch(found[0]):
+        return None
+    character, text = html.unescape(found[0]), found.string
+    is_inside = (
+        text[found.start() - 1 : found.start()].isalpha()
+        and text[found.end() : found.end() + 1].isalpha()
+    )
+    return (
+        character if character.isalpha() or (is_inside and character in f"'’{_INVISIBLE}") else None
+    )
+
+
+def in_capitals(text: str, language: str) -> str:
+    """Like `upper`, but no letter is lost: ß becomes ẞ and not SS, and Turkish i becomes İ."""
+    if base_language(language) in ("tr", "az"):
+        text = text.replace("i", "İ")
+    return text.replace("ß", "ẞ").upper()

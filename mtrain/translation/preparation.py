@@ -1,0 +1,150 @@
+"""Preparing a source for the model: normalising it, and protecting what must be copied."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from mtrain.engines.engine import Engine
+from mtrain.text import reserved
+from mtrain.text.glossary import Match
+from mtrain.text.lexicon import Literal, guess_lexicon, quotes_for
+from mtrain.text.literals import CODE, NUMBER
+from mtrain.text.normalize import PLAIN_QUOTES, clean_source
+from mtrain.text.placeholders import MARK, Slot, extract, mask_spans, unmask
+from mtrain.text.tokenizer import RESERVED, Tokenizer
+from mtrain.text.words import has_letters
+from mtrain.translation.options import PipelineOptions
+from mtrain.translation.segments import Source
+
+_NUMBER_OR_CODE = re.compile(rf"{CODE.pattern}|(?:{NUMBER.pattern})(?:[-/:]\d+)*")
+
+
+class Segment(NamedTuple):
+    """A source as the model gets it, and what is needed to finish its translation."""
+
+    source: Source
+    text: str = ""
+    ids: Sequence[int] = ()  # of `text`, with the end token; empty if the source is copied whole
+    terms: Sequence[Match] = ()  # with their places in `text`
+    # What must be copied is either a reserved token in `text`, or a slot that was taken out of it.
+    tokens: Mapping[str, str] = {}
+    slots: Sequence[Slot] = ()
+    edges: tuple[str, str] = ("", "")  # signs before and after `text`, such as "• " and " 🎉"
+    is_in_capitals: bool = False
+    all_literals: bool = False  # even numbers and codes that need judgement are protected
+    is_unknown: bool = False  # it is copied whole, because the model knows none of its words
+
+
+class Preparer:
+    def __init__(self, engine: Engine, options: PipelineOptions) -> None:
+        self._card, self._tokenizer, self._options = engine.card, engine.tokenizer, options
+        self._lexicon = engine.card.lexicon or guess_lexicon(engine.tokenizer)
+        self._quotes = PLAIN_QUOTES if engine.card.lexicon else quotes_for(engine.tokenizer)
+
+    def prepare(
+        self, source: Source, all_literals: bool = False, fallback: bool = False
+    ) -> Segment:
+        """With `fallback`, what must be copied is taken out, and gets no reserved token."""
+        masked, copied = source.masked, source.placeholders or [MARK] * source.masked.count(MARK)
+        segment, literals = Segment(source, all_literals=all_literals), list[Literal]()
+        if not self._is_translatable(masked, self._terms(masked)):
+            return segment
+        if not (self._options.raw or self._reads_no_letters):
+            clean = self._tokenizer.normalize(clean_source(masked, self._quotes))
+            in_terms = {word for a, b, _ in self._terms(clean) for word in clean[a:b].split()}
+            masked = self._lexicon.recase(clean, keep=in_terms)
+            is_in_capitals = masked != clean and clean.isupper()
+            first, literals, last = _without_edges(self._literals(masked, all_literals), masked)
+            segment = segment._replace(
+                edges=(masked[:first], masked[last:]), is_in_capitals=is_in_capitals
+            )
+            # Any beyond the number of reserved tokens are left to the model and the checks.
+            spans = [(a - first, b - first) for a, b, _ in literals][
+                : max(0, len(RESERVED) - len(copied))
+            ]
+            masked, texts = mask_spans(masked[first:last], copied, spans)
+            copied = [x.upper() if is_in_capitals and x not in copied else x for x in texts]
+        elif not source.placeholders:
+            copied = []
+
+        joined, texts = reserved.join_neighbours(masked, copied) if copied else (masked, [])
+        if (
+            self._card.reserved_tokens
+            and not fallback
+            and (tokens := reserved.assign_tokens(texts))
+        ):
+            segment = segment._replace(text=unmask(joined, tokens), tokens=tokens)
+        else:
+            text, slots = extract(masked, copied) if copied else (masked, [])
+            segment = segment._replace(text=text, slots=slots)
+        terms = self._terms(segment.text, [slot.place for slot in segment.slots])
+        if not self._is_translatable(segment.text, terms):
+            return Segment(
+                source, is_unknown=any(x.kind.endswith(("name", "foreign")) for x in literals)
+            )
+        return segment._replace(ids=self._tokenizer.encode_source([segment.text])[0], terms=terms)
+
+    def _is_translatable(self, text: str, terms: list[Match]) -> bool:
+        """False for "---" or "12:30", of which a model would make words."""
+        options = self._options
+        is_bare = options.raw and not (options.split_sentences or options.keep_placeholders)
+        return (
+            has_letters(text) or bool(terms) or (bool(text) and (is_bare or self._reads_no_letters))
+        )
+
+    def _literals(self, masked: str, all_literals: bool) -> list[Literal]:
+        """In order, and overlapping neither each other nor a glossary's term."""
+        found = self._lexicon.find_literals(masked)
+        if all_literals:
+            found += (Literal(x.start(), x.end(), "code") for x in _NUMBER_OR_CODE.finditer(masked))
+        taken = {index for start, end, _ in self._terms(masked) for index in range(start, end)}
+        literals = []
+        for literal in sorted(found, key=lambda each: (each.start, -each.end)):
+            if taken.isdisjoint(span := range(literal.start, literal.end)):
+                taken.update(span)
+                literals.append(literal)
+        return literals
+
+    def _terms(self, text: str, gaps: Iterable[int] = ()) -> list[Match]:
+        """The glossary's terms in the text. None may reach across a gap that a slot has left."""
+        glossary, normalize = self._options.terms, self._tokenizer.normalize
+        return [
+            Match(start + term.start, start + term.end, tuple(map(normalize, term.forms)))
+            for start, end in pairwise([0, *gaps, len(text)])
+            for term in (glossary.find(text[start:end]) if glossary else ())
+        ]
+
+    @property
+    def _reads_no_letters(self) -> bool:
+        """Whether the model reads digits or Braille, say. For older cards, its subwords tell."""
+        if self._card.letterless_sources is not None:
+            return self._card.letterless_sources
+        return _has_few_words(self._tokenizer)
+
+
+def _without_edges(literals: list[Literal], text: str) -> tuple[int, list[Literal], int]:
+    """Leave out the signs at a text's two ends, which the model need not see.
+
+    Return where the rest starts, its literals, and where it ends.
+    """
+    first, last = 0, len(text)
+    if (
+        literals
+        and (literals[0].start, literals[0].kind) == (0, "sign")
+        and text[literals[0].end :].startswith(" ")
+    ):
+        first = literals.pop(0).end + 1
+    while literals and (literals[-1].end, literals[-1].kind) == (last, "sign"):
+        start = literals[-1].start
+        if not (re.fullmatch(r"\D ", text[max(0, start - 2) : start]) or text[start] in ".…?!:"):
+            break  # it belongs to its word or number, as in "Zorbix™" and "5 €"
+        last = len(text[: literals.pop().start].rstrip())
+    return first, literals, last
+
+
+@lru_cache(maxsize=4)
+def _has_few_words(tokenizer: Tokenizer) -> bool:
+    subwords = [each.decode() for each in tokenizer.token_bytes if len(each) > 1]
+    return sum(map(has_letters, subwords)) < 2 / 3 * len(subwords)

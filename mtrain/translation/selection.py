@@ -1,0 +1,123 @@
+"""Choosing each segment's translation: the best hypothesis that passes the checks.
+
+If all hypotheses change a number or a code, the segment is searched again with every number and
+code protected. If all lose a reserved token, it is searched again without reserved tokens.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import chain, islice
+from typing import NamedTuple
+
+from mtrain.engines.engine import Engine
+from mtrain.search.hypotheses import Hypothesis
+from mtrain.text import stutter
+from mtrain.text.reserved import has_each_once
+from mtrain.translation.checks import Problem, find_problems
+from mtrain.translation.options import PipelineOptions
+from mtrain.translation.preparation import Preparer, Segment
+from mtrain.translation.segments import Source
+from mtrain.translation.terminology import Searcher
+
+Segments = dict[int, Segment]  # by their index in the call
+Search = Callable[[Segments], list[list[Hypothesis]]]
+
+
+class Choice(NamedTuple):
+    segment: Segment  # as it was searched
+    hypotheses: list[Hypothesis]  # the chosen one is first; none if the source is copied
+    problems: Sequence[Problem] = ()  # of the first
+
+
+class Selector:
+    def __init__(self, engine: Engine, options: PipelineOptions) -> None:
+        self._engine, self._options = engine, options
+        self._prepare = Preparer(engine, options).prepare
+        self._searcher = Searcher(engine, options)
+
+    def search(self, sources: Sequence[Source]) -> list[Choice]:
+        def best(some: Segments) -> dict[int, Choice]:
+            found = self._with_fallback(lambda x: self._searcher.search([*x.values()]), some)
+            return {index: self._select(choice) for index, choice in found.items()}
+
+        choices = best(dict(enumerate(map(self._prepare, sources))))
+        protected = {
+            index: self._prepare(choice.segment.source, all_literals=True)
+            for index, choice in choices.items()
+            if _has_lost_a_literal(choice)
+        }
+        return list((choices | best(protected)).values())
+
+    def sample(self, sources: Sequence[Source], places: Sequence[tuple[int, int]]) -> list[Choice]:
+        """A segment's draws follow from the seed, and its place: a line, and an index in it."""
+        options = self._options
+
+        def draw(some: Segments) -> list[list[Hypothesis]]:
+            requests = [
+                replace(self._searcher.request(segment), seed=(n, *places[index], options.seed))
+                for index, segment in some.items()
+                for n in range(options.n_best)
+            ]
+            drawn = chain.from_iterable(self._engine.search(requests, options.search))
+            return [list(islice(drawn, options.n_best)) for _ in some]
+
+        segments = dict(enumerate(map(self._prepare, sources)))
+        return list(self._with_fallback(draw, segments).values())
+
+    def _with_fallback(self, search: Search, segments: Segments) -> dict[int, Choice]:
+        """Keep the hypotheses that have each reserved token once. With none, search with slots."""
+
+        def run(some: Segments) -> dict[int, Choice]:
+            wanted = {index: segment for index, segment in some.items() if segment.ids}
+            found = dict(zip(wanted, search(wanted), strict=True))
+            return {i: Choice(x, self._complete(x, found.get(i, []))) for i, x in some.items()}
+
+        choices = run(segments)
+        broken = {
+            index: self._prepare(segment.source, segment.all_literals, fallback=True)
+            for index, (segment, hypotheses, _) in choices.items()
+            if segment.tokens and not hypotheses
+        }
+        return choices | run(broken)
+
+    def _complete(self, segment: Segment, hypotheses: list[Hypothesis]) -> list[Hypothesis]:
+        decode, tokens = self._engine.tokenizer.decode, segment.tokens
+        return [
+            each for each in hypotheses if not tokens or has_each_once(decode(each.ids), tokens)
+        ]
+
+    def _select(self, choice: Choice) -> Choice:
+        """Start the n-best list at the first hypothesis with the fewest problems."""
+        segment, hypotheses, count = choice.segment, choice.hypotheses, self._options.n_best
+        if self._options.raw or not hypotheses:
+            return Choice(segment, hypotheses[:count])
+        options = []
+        for index, each in enumerate(hypotheses):
+            best, problems = self._check(segment, each)
+            others = [other for other in hypotheses[index + 1 :] if other.ids != best.ids]
+            options.append(Choice(segment, [best, *others][:count], problems))
+            if not problems:
+                break
+        return min(options, key=lambda each: len(each.problems))
+
+    def _check(self, segment: Segment, hypothesis: Hypothesis) -> tuple[Hypothesis, list[Problem]]:
+        """The hypothesis without its stutter, and the problems that it still has."""
+        tokenizer, card = self._engine.tokenizer, self._engine.card
+        text = written = tokenizer.decode(hypothesis.ids)
+        usual = card.lexicon.doubles if card.lexicon else None
+        may_edit = not segment.terms and not stutter.has_double(segment.text)
+        if may_edit and usual is not None:
+            text = stutter.without_doubles(text, usual)
+        problems = find_problems(segment.text, text, card.languages)
+        if may_edit and any(each.kind == "repetition" for each in problems):
+            text = stutter.without_doubles(stutter.without_short_loops(text), usual or ())
+            problems = find_problems(segment.text, text, card.languages)
+        if text != written:
+            hypothesis = replace(hypothesis, ids=tokenizer.encode(text))
+        return hypothesis, problems
+
+
+def _has_lost_a_literal(choice: Choice) -> bool:
+    return any(
+        x.kind in ("number", "name") and x.text in choice.segment.text for x in choice.problems
+    )
