@@ -166,7 +166,9 @@ class Augmenter:
         return None
 
     def _fragment(self, source: Words, target: Words) -> Texts | None:
-        """One word, or the first few."""
+        """One word, or the first few. Without blanks, it is too unclear where a word ends."""
+        if not all(self._separators):
+            return None
         links = self._dictionary.align(source, target)
         if self._random.random() < 0.5 and (cuts := [x for x in _cuts(links) if x.source <= 4]):
             link = self._random.choice(cuts)

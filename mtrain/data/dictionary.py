@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mtrain.text.tokenizer import Tokenizer, spell
-from mtrain.text.words import is_in_word
+from mtrain.text.words import is_in_word, is_unspaced
 
 MAX_WORDS = 60  # on a side; in a longer pair, occurring together says little
 MIN_PAIRS = 3
@@ -76,7 +76,14 @@ class Dictionary:
         for link in sorted(candidates, key=lambda each: -each.dice):
             if all(link.source != each.source and link.target != each.target for each in links):
                 links.append(link)
-        return sorted(links)
+        return sorted(link for link in links if not self._is_partial(link, source, target))
+
+    def _is_partial(self, link: Link, source: Words, target: Words) -> bool:
+        """Whether a subword of a script without blanks seems to be only a part of the word."""
+        one, other = _key(source[link.source]), _key(target[link.target])
+        pairs = [(each, other) for each in _unspaced_neighbours(source, link.source)]
+        pairs += [(one, each) for each in _unspaced_neighbours(target, link.target)]
+        return any(self._dice.get(a, {}).get(b, 0) > link.dice / 2 for a, b in pairs)
 
     def share(self, word: str, side: int) -> float:
         """The share of the pairs that have this word on a side, where 0 is the source."""
@@ -86,6 +93,11 @@ class Dictionary:
 def _key(word: str) -> str:
     word = word.strip().lower()
     return word if word[:1].isalpha() else ""
+
+
+def _unspaced_neighbours(words: Words, index: int) -> list[str]:
+    around = words[max(0, index - 1) : index] + words[index + 1 : index + 2]
+    return list(map(_key, around)) if is_unspaced(words[index][-1]) else []
 
 
 def _places(words: Words) -> dict[str, int]:
