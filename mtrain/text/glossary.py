@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from mtrain.text.normalize import clean_source, in_capitals
 from mtrain.text.words import find_whole, word_spans
 
 SHORTEST_IN_COMPOUND = 4  # letters; a shorter term is inside many words by chance
@@ -64,7 +65,7 @@ def count_term(forms: Iterable[str], text: str) -> int:
     """
     text, starts = plain_form(text), set[int]()
     for form in map(plain_form, forms):
-        starts.update(find_whole(form, text))
+        starts.update(find_whole(form, text), find_whole(in_capitals(form), text))
         if sum(map(str.isalpha, form)) >= SHORTEST_IN_COMPOUND:
             as_end = re.escape(form[0].lower() + form[1:])
             parts = re.finditer(rf"\b{re.escape(form)}|(?<=\w){as_end}\b", text)
@@ -73,5 +74,5 @@ def count_term(forms: Iterable[str], text: str) -> int:
 
 
 def plain_form(text: str) -> str:
-    """The text with one form of accents, apostrophes and spaces, for comparing terms."""
-    return unicodedata.normalize("NFC", text).replace("’", "'").replace("\xa0", " ")
+    """The text with one form of accents, quotes and spaces, for comparing terms."""
+    return unicodedata.normalize("NFC", clean_source(text))

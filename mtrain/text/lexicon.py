@@ -6,7 +6,7 @@ lower case. The lexicon finds the first, so that it can be copied, and recases t
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import NamedTuple, Self
@@ -43,7 +43,7 @@ _CANDIDATES = regex.compile(
     rf"(?P<code>{_IDENTIFIER}|{CODE.pattern})"
     rf"|(?P<number>(?:{NUMBER.pattern})(?:[-/:](?:{NUMBER.pattern}))*)"
     rf"|[a-z]++(?![\p{{L}}\p{{M}}])(*SKIP)(*FAIL)"  # most words end here, which saves time
-    rf"|(?P<word>{_WORD}|\p{{L}})|(?P<sign>\.\.\.|(?![\s\d{MARK}])\X)"
+    rf"|(?P<word>{_WORD}|\p{{L}})|(?P<sign>\.\.\.|\p{{GCB=Prepend}}|(?![\s\d{MARK}])\X)"
 )
 _LONG_LOWER_WORD = regex.compile(r"(?<!\S)\p{Ll}{5}")  # Title Case leaves only short words so
 _PICTURE = regex.compile(r"(?![°\x00-\x7f])[\p{So}\p{Sm}]")  # emoji, arrows, ™ and the like
@@ -66,7 +66,7 @@ class Lexicon(BaseModel, frozen=True):
     def learn(cls, pairs: Sequence[tuple[str, str]], known: str = "") -> Self:
         """From a sample of the corpus. `known` are the words of a model that is fine-tuned."""
         counts, usual = _count_words(source for source, _ in pairs)
-        usual = {word.lower(): word for word in known.split()} | usual
+        usual = {_key(word): word for word in known.split()} | usual
         # Words that occur once are left out, so they show what the corpus does with unknown ones.
         trial, right, wrong = cls(words=" ".join(usual.values())), Counter[str](), Counter[str]()
         rare_names = {x for word, x in usual.items() if x.istitle() and 0 < counts[word] < FREQUENT}
@@ -90,14 +90,18 @@ class Lexicon(BaseModel, frozen=True):
             doubles=usual_doubles([target for _, target in pairs[:DOUBLES_SAMPLE]]),
         )
 
-    def find_literals(self, text: str) -> list[Literal]:
+    def find_literals(self, text: str, but: Set[int] = frozenset()) -> list[Literal]:
         """The numbers, codes, unknown names, foreign words and signs that should be copied.
 
-        Neighbours that belong together count as one, as in "Ada Lovelace" and "Zorbix™".
+        Neighbours that belong together count as one, as in "Ada Lovelace" and "Zorbix™". One that
+        lies wholly at the indices in `but` is left out.
         """
         literals: list[Literal] = []
         for found in self._candidates(text):
-            if found.kind not in (*self.copied, "sign"):
+            if (
+                found.kind not in (*self.copied, "sign")
+                or set(range(found.start, found.end)) <= but
+            ):
                 continue
             if literals and _belong_together(last := literals[-1], found, text):
                 kind = found.kind if last.kind == "sign" else last.kind
@@ -106,33 +110,31 @@ class Lexicon(BaseModel, frozen=True):
                 literals.append(found)
         return literals
 
-    def recase(self, text: str, keep: Collection[str] = ()) -> str:
-        """Give a text in CAPITALS or in Title Case its usual letter case, except for some words."""
-        words = [word for word in _WORDS.findall(text) if word not in keep]
-        unusual = [
-            w[0].isupper() and w.lower() in self._usual and w not in self._forms for w in words
+    def recase(self, text: str) -> str:
+        """Give a text in CAPITALS or in Title Case its usual letter case. Its length stays."""
+        words, is_in_capitals = list(_WORDS.finditer(text)), text.isupper()
+        odd = [
+            x
+            for x in words
+            if x[0][0].isupper() and x[0] not in self._forms and _key(x[0]) in self._usual
         ]
-        if text.isupper():
-            is_needed = any(
-                is_odd and len(word) > 1 for word, is_odd in zip(words, unusual, strict=True)
-            )
+        if is_in_capitals:
+            is_needed = any(len(each[0]) > 1 for each in odd)
         else:
-            is_needed = sum(unusual[1:]) >= 2 and not _LONG_LOWER_WORD.search(text)
+            is_needed = sum(x is not words[0] for x in odd) >= 2 and not _LONG_LOWER_WORD.search(
+                text
+            )
         if not is_needed:
             return text
+        first = len(text) - len(text.lstrip(" \"'(¿¡"))
 
         def usual_form(found: regex.Match[str]) -> str:
             word, around = found[0], text[max(0, found.start() - 1) : found.end() + 1]
-            if (
-                word in keep
-                or regex.search(r"[\d_]", around)
-                or not (word.isupper() or word.istitle())
-            ):
-                return word  # such as a code
-            unknown = word.capitalize() if "name" in self.copied else word.lower()
-            form = self._usual.get(word.replace("İ", "I").lower(), unknown)
-            starts = not text[: found.start()].strip(" \"'(¿¡")
-            return form[0].upper() + form[1:] if starts and word[0].isupper() else form
+            if regex.search(r"[\d_]", around) or not (is_in_capitals or word.istitle()):
+                return word  # a code, or in Title Case an acronym
+            form = self._usual.get(_key(word), _lower(word))
+            is_name = _key(word) not in self._usual and "name" in self.copied
+            return word[0] + form[1:] if is_name or found.start() == first else form
 
         return _WORDS.sub(usual_form, text)
 
@@ -163,7 +165,7 @@ class Lexicon(BaseModel, frozen=True):
                 yield Literal(found.start(), found.end(), kind)
 
     def _kind_of_word(self, word: str, is_first: bool) -> str | None:
-        if word.lower() in self._usual:
+        if _key(word) in self._usual:
             return None
         if script_of(word[0]) not in self._scripts:
             return "foreign"
@@ -171,7 +173,7 @@ class Lexicon(BaseModel, frozen=True):
 
     @cached_property
     def _usual(self) -> dict[str, str]:
-        return {word.lower(): word for word in self.words.split()}
+        return {_key(word): word for word in self.words.split()}
 
     @cached_property
     def _forms(self) -> set[str]:
@@ -200,8 +202,17 @@ def quotes_for(tokenizer: Tokenizer) -> dict[int, int]:
     return str.maketrans("'’", 2 * ranked[0]) if ranked else PLAIN_QUOTES
 
 
+def _lower(word: str) -> str:
+    return word.replace("İ", "i").lower()  # or it would become two characters
+
+
+def _key(word: str) -> str:
+    """The same for a word in any letter case, even in Turkish, which has an i without a dot."""
+    return _lower(word).replace("ı", "i")
+
+
 def _count_words(sources: Iterable[str]) -> tuple[Counter[str], dict[str, str]]:
-    """By lower-case word or sign: its count and, if that is high enough, its usual form."""
+    """By the key of a word or sign: its count and, if that is high enough, its usual form."""
     chunks, after_a_word, lines = Counter[str](), Counter[str](), 0
     for source in sources:
         parts, lines = source.split(), lines + 1
@@ -211,13 +222,13 @@ def _count_words(sources: Iterable[str]) -> tuple[Counter[str], dict[str, str]]:
     counts, forms = Counter[str](), defaultdict[str, Counter[str]](Counter)
     for chunk, count in chunks.items():
         for token in _TOKENS.findall(chunk):
-            counts[token.lower()] += count
-            forms[token.lower()][token] += after_a_word[chunk]
+            counts[_key(token)] += count
+            forms[_key(token)][token] += after_a_word[chunk]
     usual = {}
     for word, count in counts.most_common(MAX_WORDS):
         if count >= (2 if word[0].isalpha() else min(FREQUENT, lines / 50)):
             ((form, evidence),) = forms[word].most_common(1)
-            usual[word] = form if evidence or not form.istitle() else word
+            usual[word] = form if evidence or not form.istitle() else _lower(form)
     return counts, usual
 
 

@@ -42,7 +42,7 @@ def read_entity(found: re.Match[str]) -> str | None:
     )
 
 
-def in_capitals(text: str, language: str) -> str:
+def in_capitals(text: str, language: str = "en") -> str:
     """Like `upper`, but no letter is lost: ß becomes ẞ and not SS, and Turkish i becomes İ."""
     if base_language(language) in ("tr", "az"):
         text = text.replace("i", "İ")

@@ -13,6 +13,7 @@ WINDOW = 2000  # characters; on Chinese, sentencex's time grows with the square 
 _QUOTE_OR_BRACKET = re.compile(r"""["“”„«»‹›「」『』()（）\[\]]|(?<!\w)['‘’]|['’](?!\w)""")
 _CLOSERS = re.compile(r"""["'“”‘’«»‹›)\]]+(?=\s)|(?:\s*[”’」』）)\]])*""")
 _SPEECH_GOES_ON = re.compile(r"""["'“”‘’«»‹›]+(?:,|\s+[a-zß-ÿа-я])""")  # "Why?" he asked.
+_ORDINAL = re.compile(r"[^\W\d] \d{1,3}\.$")  # in many languages, as in "im 19. Jahrhundert"
 _ELLIPSIS = re.compile(r"(?:…|\.\.\.)(?=\s+(\w)\w)")  # ends a sentence before a capital
 
 # Each matches where a line may be cut, from the best kind of place to the worst.
@@ -27,6 +28,8 @@ def split_sentences(line: str, language: str = "en") -> list[str]:
     bare = _QUOTE_OR_BRACKET.sub(" ", line)
     cuts = []
     for end in _sentence_ends(bare, base_language(language)):
+        if base_language(language) != "en" and _ORDINAL.search(line, max(0, end - 7), end):
+            continue
         if not _SPEECH_GOES_ON.match(line, end) and (closers := _CLOSERS.match(line, end)):
             cuts.append(closers.end())
     cuts += (found.end() for found in _ELLIPSIS.finditer(line) if found[1].isupper())

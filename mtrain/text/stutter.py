@@ -1,16 +1,18 @@
 """Removing what a model has written twice in a row, as in "hier hier" and "Datendatendaten"."""
 
-import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 
+import regex
+
 DOUBLING_LANGUAGE = 0.02  # if this share of a corpus has a double, its grammar doubles words
 
-_LETTER = r"[^\W\d_]"
-_DOUBLE = re.compile(  # of words, or of a part of a word
-    rf"\b({_LETTER}[^\d\ufdd0-\ufdef]{{0,60}}?)(?:[ -]\1\b)+|({_LETTER}{{4,20}}?)\2+", re.IGNORECASE
+_LETTER = r"[\p{L}\p{M}]"
+_DOUBLE = regex.compile(  # of words, or of a part of a word
+    rf"(?<![\w=/-])({_LETTER}[^\d\ufdd0-\ufdef]{{0,60}}?)(?:[ -]\1\b)+|({_LETTER}{{4,20}}?)\2+",
+    regex.IGNORECASE,
 )
-_SHORT_LOOP = re.compile(rf"({_LETTER}{{1,3}}?)\1{{2,}}", re.IGNORECASE)
+_SHORT_LOOP = regex.compile(rf"({_LETTER}{{1,3}}?)\1{{2,}}", regex.IGNORECASE)
 
 
 def usual_doubles(targets: Sequence[str]) -> tuple[str, ...] | None:
@@ -26,7 +28,7 @@ def has_double(text: str) -> bool:
 
 
 def without_doubles(text: str, usual: Collection[str]) -> str:
-    def replace(found: re.Match[str]) -> str:
+    def replace(found: regex.Match[str]) -> str:
         once = _once(found)
         return found[0] if once.lower() in usual and len(found[0]) <= 2 * len(once) + 1 else once
 
@@ -38,5 +40,5 @@ def without_short_loops(text: str) -> str:
     return _SHORT_LOOP.sub(r"\1", text)
 
 
-def _once(found: re.Match[str]) -> str:
+def _once(found: regex.Match[str]) -> str:
     return found[1] or found[2]

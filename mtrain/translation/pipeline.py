@@ -114,7 +114,8 @@ class Pipeline:
                 before + text.strip() + after, Part(list(segment.ids), hypothesis)
             )
 
-        return [[as_text(s, h) for h in each] or _copy(s) for s, each, _ in choices]
+        found = [[as_text(s, h) for h in each] or _copy(s) for s, each, _ in choices]
+        return found if options.sample else list(map(_distinct, found))
 
     def _checked(
         self, translation: Translation, unit: Unit, segments: list[Segment]
@@ -138,3 +139,10 @@ class Pipeline:
 def _copy(segment: Segment) -> NBest:
     masked, found = segment.source.masked, segment.source.placeholders
     return [SegmentTranslation(unmask(masked, found) if found else masked, None)]
+
+
+def _distinct(n_best: NBest) -> NBest:
+    by_text: dict[str, SegmentTranslation] = {}
+    for each in n_best:
+        by_text.setdefault(each.text, each)
+    return list(by_text.values())

@@ -47,44 +47,58 @@ class Preparer:
         self, source: Source, all_literals: bool = False, fallback: bool = False
     ) -> Segment:
         """With `fallback`, what must be copied is taken out, and gets no reserved token."""
-        masked, copied = source.masked, source.placeholders or [MARK] * source.masked.count(MARK)
-        segment, literals = Segment(source, all_literals=all_literals), list[Literal]()
-        if not self._is_translatable(masked, self._terms(masked)):
-            return segment
+        segment, copied = (
+            Segment(source, source.masked, all_literals=all_literals),
+            source.placeholders,
+        )
+        if not self._is_translatable(source.masked, self._terms(source.masked)):
+            return Segment(source)
         if not (self._options.raw or self._reads_no_letters):
-            clean = self._tokenizer.normalize(clean_source(masked, self._quotes))
-            in_terms = {word for a, b, _ in self._terms(clean) for word in clean[a:b].split()}
-            masked = self._lexicon.recase(clean, keep=in_terms)
-            is_in_capitals = masked != clean and clean.isupper()
-            first, literals, last = _without_edges(self._literals(masked, all_literals), masked)
-            segment = segment._replace(
-                edges=(masked[:first], masked[last:]), is_in_capitals=is_in_capitals
-            )
-            # Any beyond the number of reserved tokens are left to the model and the checks.
-            spans = [(a - first, b - first) for a, b, _ in literals][
-                : max(0, len(RESERVED) - len(copied))
-            ]
-            masked, texts = mask_spans(masked[first:last], copied, spans)
-            copied = [x.upper() if is_in_capitals and x not in copied else x for x in texts]
-        elif not source.placeholders:
-            copied = []
+            segment, copied = self._normalise(segment)
 
-        joined, texts = reserved.join_neighbours(masked, copied) if copied else (masked, [])
-        if (
-            self._card.reserved_tokens
-            and not fallback
-            and (tokens := reserved.assign_tokens(texts))
-        ):
-            segment = segment._replace(text=unmask(joined, tokens), tokens=tokens)
-        else:
-            text, slots = extract(masked, copied) if copied else (masked, [])
-            segment = segment._replace(text=text, slots=slots)
+        if copied:
+            joined, texts = reserved.join_neighbours(segment.text, copied)
+            has_learned = self._card.reserved_tokens and not fallback
+            if has_learned and (tokens := reserved.assign_tokens(texts)):
+                segment = segment._replace(text=unmask(joined, tokens), tokens=tokens)
+            else:
+                text, slots = extract(segment.text, copied)
+                segment = segment._replace(text=text, slots=slots)
         terms = self._terms(segment.text, [slot.place for slot in segment.slots])
         if not self._is_translatable(segment.text, terms):
-            return Segment(
-                source, is_unknown=any(x.kind.endswith(("name", "foreign")) for x in literals)
-            )
-        return segment._replace(ids=self._tokenizer.encode_source([segment.text])[0], terms=terms)
+            return Segment(source, is_unknown=segment.is_unknown)
+        (ids,) = self._tokenizer.encode_source([segment.text])
+        return segment._replace(ids=ids, terms=terms, is_unknown=False)
+
+    def _normalise(self, segment: Segment) -> tuple[Segment, list[str]]:
+        """The segment with a clean text that has marks for literals, and what they stand for."""
+        clean = self._tokenizer.normalize(clean_source(segment.text, self._quotes))
+        recased = self._recase(clean)
+        placeholders = segment.source.placeholders or [MARK] * clean.count(MARK)
+        first, literals, last = _without_edges(
+            self._literals(recased, segment.all_literals), recased
+        )
+        # Any beyond the number of reserved tokens are left to the model and the checks.
+        room = max(0, len(RESERVED) - len(placeholders))
+        spans = [(start - first, end - first) for start, end, _ in literals[:room]]
+        text, _ = mask_spans(recased[first:last], placeholders, spans)
+        _, copied = mask_spans(clean[first:last], placeholders, spans)  # as they were written
+        return segment._replace(
+            text=text,
+            edges=(clean[:first], clean[last:]),
+            is_in_capitals=recased != clean and clean.isupper(),
+            is_unknown=any(each.kind.endswith(("name", "foreign")) for each in literals),
+        ), copied
+
+    def _recase(self, text: str) -> str:
+        """In its usual letter case, but so that the glossary's terms still match."""
+        recased = self._lexicon.recase(text)
+        for start, end, _ in self._terms(text) if recased != text else ():
+            written = text[start:end]
+            spelling = next(filter(self._terms, [recased[start:end], written.title()]), written)
+            if len(spelling) == len(written):
+                recased = recased[:start] + spelling + recased[end:]
+        return recased
 
     def _is_translatable(self, text: str, terms: list[Match]) -> bool:
         """False for "---" or "12:30", of which a model would make words."""
@@ -95,15 +109,15 @@ class Preparer:
         )
 
     def _literals(self, masked: str, all_literals: bool) -> list[Literal]:
-        """In order, and overlapping neither each other nor a glossary's term."""
-        found = self._lexicon.find_literals(masked)
-        if all_literals:
-            found += (Literal(x.start(), x.end(), "code") for x in _NUMBER_OR_CODE.finditer(masked))
-        taken = {index for start, end, _ in self._terms(masked) for index in range(start, end)}
-        literals = []
+        """In order, and not overlapping. A glossary's term is not copied, but translated."""
+        in_terms = {index for start, end, _ in self._terms(masked) for index in range(start, end)}
+        found = self._lexicon.find_literals(masked, but=in_terms)
+        for each in _NUMBER_OR_CODE.finditer(masked) if all_literals else ():
+            if in_terms.isdisjoint(range(*each.span())):
+                found.append(Literal(each.start(), each.end(), "code"))
+        literals: list[Literal] = []
         for literal in sorted(found, key=lambda each: (each.start, -each.end)):
-            if taken.isdisjoint(span := range(literal.start, literal.end)):
-                taken.update(span)
+            if not literals or literal.start >= literals[-1].end:
                 literals.append(literal)
         return literals
 

@@ -87,18 +87,18 @@ class Selector:
         ]
 
     def _select(self, choice: Choice) -> Choice:
-        """Start the n-best list at the first hypothesis with the fewest problems."""
+        """Keep the best of the hypotheses that have the fewest problems."""
         segment, hypotheses, count = choice.segment, choice.hypotheses, self._options.n_best
         if self._options.raw or not hypotheses:
             return Choice(segment, hypotheses[:count])
-        options = []
-        for index, each in enumerate(hypotheses):
-            best, problems = self._check(segment, each)
-            others = [other for other in hypotheses[index + 1 :] if other.ids != best.ids]
-            options.append(Choice(segment, [best, *others][:count], problems))
-            if not problems:
+        checked = []
+        for each in hypotheses:
+            checked.append(self._check(segment, each))
+            if count == 1 and not checked[-1][1]:
                 break
-        return min(options, key=lambda each: len(each.problems))
+        fewest = min((problems for _, problems in checked), key=len)
+        kept = [each for each, problems in checked if len(problems) == len(fewest)]
+        return Choice(segment, kept[:count], fewest)
 
     def _check(self, segment: Segment, hypothesis: Hypothesis) -> tuple[Hypothesis, list[Problem]]:
         """The hypothesis without its stutter, and the problems that it still has."""

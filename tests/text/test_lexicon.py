@@ -52,11 +52,22 @@ def test_a_fine_tuned_model_still_knows_its_earlier_words():
         ("THE DOG SEES X200 AND ADA.", "The dog sees X200 and Ada."),
         ("A Dog Plays In The Dog-friendly Park.", "A dog plays in the dog-friendly park."),
         ("TV", "TV"),
+        ("The Dog Plays With USB And Ada.", "The dog plays With USB and Ada."),
         ("Tom plays in the Dog Park.", "Tom plays in the Dog Park."),
     ],
 )
 def test_recasing(text, expected):
     assert Lexicon.learn(PAIRS).recase(text) == expected
+
+
+def test_turkish_is_recased_with_its_two_kinds_of_i():
+    lexicon = Lexicon.learn([("Bu işlem için dosya açılamadı.", "No file.")] * 9)
+    assert lexicon.recase("İŞLEM İÇİN DOSYA AÇILAMADI") == "İşlem için dosya açılamadı"
+
+
+@pytest.mark.parametrize("text", ["वह लड़का काम करता है", "--no-labels Labels", "--type=TYP Typ"])
+def test_these_are_no_doubles(text):
+    assert without_doubles(text, ()) == text
 
 
 def test_only_doubles_that_the_corpus_lacks_are_removed():

@@ -15,6 +15,7 @@ from mtrain.text.sentences import split_sentences
         ("en", "Press the A key.| My blood type is A positive."),
         ("en", "He is cooking…| Two dogs run...| Well… maybe not."),
         ("de-AT", "Am 3. Oktober kam z. B. Prof. Müller.| „Er ging.“| Gut."),
+        ("de", "Im 19. Jahrhundert war das.| Es war 1850.| Gut."),
         ("cmn", "他说：“好。|走吧。”|“真的吗？”|是的！|价格是3.5元。"),
         ("no-such-language", "One here.| Two here."),
     ],

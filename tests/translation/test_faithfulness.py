@@ -146,3 +146,26 @@ def test_a_compound_counts_as_its_terms(scripted):
     translator = scripted({"one two three.": ["Telefonnummer drei."]})
     glossary = {"one": "Telefon", "two": "Nummer"}
     assert translator.translate(["one two three."], glossary=glossary) == ["Telefonnummer drei."]
+
+
+@pytest.mark.parametrize(
+    ("line", "glossary", "model_gets", "writes", "expected"),
+    [
+        ("ONE TWO SIX.", {"two": "Paar"}, "One two six.", "Ein Paar sechs.", "EIN PAAR SECHS."),
+        ("ONE TWO SIX.", {"Two": "Paar"}, "One Two six.", "Ein Paar sechs.", "EIN PAAR SECHS."),
+        ("one Ada Zorb™.", {"Zorb": "Zorb"}, "one _ Zorb_.", "eins {} Zorb{}.", "eins Ada Zorb™."),
+        ("ONE GIEẞEN SIX.", None, "One _ six.", "Eins {} sechs.", "EINS GIEẞEN SECHS."),
+        ("one \u0600{a} six.", None, "one _ six.", "eins {} sechs.", "eins \u0600{a} sechs."),
+    ],
+)
+def test_terms_capitals_and_literals_together(
+    scripted, caplog, line, glossary, model_gets, writes, expected
+):
+    assert scripted({model_gets: [writes]}).translate([line], glossary=glossary) == [expected]
+    assert not caplog.text
+
+
+def test_alternatives_are_different_and_pass_the_checks(scripted):
+    written = ["eins zwei", "eins zwei.", "eins 77 zwei", "eins drei drei", "zwei eins"]
+    (found,) = scripted({"one two": written}).translate(["one two"], n_best=5)
+    assert [each.translation for each in found] == ["eins zwei", "eins drei", "zwei eins"]
