@@ -66,22 +66,18 @@ class Augmenter:
         self._random = random.Random(f"{self._seed} {epoch} {number}")
         pairs, widest = batch.lists(), int(batch.widths.max())
         names = self._random.choices(
-            [*SHARES, None], [*SHARES.values(), 1 - sum(SHARES.values())], k=len(pairs)
+            [*SHARES, "none"], [*SHARES.values(), 1 - sum(SHARES.values())], k=len(pairs)
         )
         result = []
         while pairs:
             (source, target), name = pairs.pop(), names.pop()
             texts = before = self._decode(source, target)
-            if name == "join":  # never wider than the batch, so that it needs no more memory
-                if (
-                    pairs
-                    and max(map(len, (source + pairs[-1][0], target + pairs[-1][1]))) <= widest
-                ):
+            if name == "join" and pairs:
+                joined = source + pairs[-1][0], target + pairs[-1][1]
+                if max(map(len, joined)) <= widest:  # so that the batch needs no more memory
                     texts = self._join(texts, self._decode(*pairs.pop()))
-            elif name:
-                texts = (
-                    self._changes[name](self._split(source[:-1]), self._split(target[:-1])) or texts
-                )
+            elif change := self._changes.get(name):
+                texts = change(self._split(source[:-1]), self._split(target[:-1])) or texts
             if name == "fragment" and texts != before:  # it is short, so the pair comes as well
                 result.append((source, target))
             if self._tokenizer.has_reserved and self._random.random() < WITH_TOKENS:
