@@ -235,6 +235,7 @@ def _cuts(links: list[Link]) -> list[Link]:
 def _put(text: str, words: Words, start: int, end: int) -> str:
     """The words with a text in place of words[start:end], and blanks where the script has them."""
     left, right = "".join(words[:start]), "".join(words[end:])
+    right = right if end else right.lstrip()  # the tokenizer starts every text with a blank
     was_glued = start < end and not words[start].startswith(" ")
     before = "" if not left or was_glued or is_unspaced(left[-1]) else " "
     return f"{left}{before}{text}{' ' * is_in_word(right[:1] or ' ')}{right}"

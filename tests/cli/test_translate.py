@@ -148,7 +148,8 @@ def test_a_large_file_shows_progress(cli, trained_run, tmp_path, monkeypatch):
 
 
 def test_n_best_lists_different_translations_best_first(cli, trained_run):
-    result = cli("translate", "--ckpt", trained_run, "--json", "--n-best", 4, "five one.", "")
+    options = ["--json", "--n-best", 4, "--raw"]  # or those that fail a check would be left out
+    result = cli("translate", "--ckpt", trained_run, *options, "five one.", "")
     line, blank = map(json.loads, result.out.splitlines())
     assert line["alternatives"][0] == {"translation": "fünf eins.", "score": line["score"]}
     texts, scores = zip(*(each.values() for each in line["alternatives"]), strict=True)

@@ -42,7 +42,7 @@ def augmenter_for(language, extra=(), reserve=True):
         for row in rows
     ] + list(extra)
     lines = [side for pair in pairs[:1500] for side in pair]
-    config = TokenizerConfig(vocab_size=400 if blank else 330)
+    config = TokenizerConfig(vocab_size=400)
     tokenizer = SentencePieceTokenizer.train(lines, config, seed=0, reserve=reserve)
     encoded = EncodedPairs.encode(pairs, tokenizer)
     return (
