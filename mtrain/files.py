@@ -15,7 +15,7 @@ import sys
 import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from io import BufferedIOBase
 from itertools import chain, repeat, zip_longest
 from pathlib import Path
@@ -33,6 +33,12 @@ UNPACKERS: dict[str, Callable[[Any], BufferedIOBase]] = {
     ".gz": gzip.open,
     ".bz2": bz2.open,
     ".xz": lzma.open,
+}
+PACKERS: dict[str, Callable[[Any], Any]] = {
+    # Without a name and a time in its header, the same content gives the same bytes.
+    ".gz": lambda stream: gzip.GzipFile("", "wb", fileobj=stream, mtime=0),
+    ".bz2": lambda stream: bz2.BZ2File(stream, "wb"),
+    ".xz": lambda stream: lzma.LZMAFile(stream, "wb"),
 }
 
 PathLike = str | os.PathLike[str]
@@ -88,8 +94,17 @@ def open_input(path: Path) -> BufferedIOBase:
 def file_bytes(path: Path) -> Iterator[bytes]:
     """The content of a file in small chunks. A .gz, .bz2 or .xz file is unpacked."""
     with open_input(path) as stream:
-        is_compressed = path.suffix.lower() in UNPACKERS
-        yield from _unpacked(stream, path) if is_compressed else _stream_bytes(stream)
+        yield from content_of(stream, path)
+
+
+def content_of(stream: BufferedIOBase, path: Path) -> Iterator[bytes]:
+    """Like `file_bytes`, for a file that is open already."""
+    return _unpacked(stream, path) if path.suffix.lower() in UNPACKERS else _stream_bytes(stream)
+
+
+def format_suffix(path: Path) -> str:
+    """The ending that names a file's format, in lower case: `.po` for `de.PO.gz`."""
+    return (Path(path.stem) if path.suffix.lower() in UNPACKERS else path).suffix.lower()
 
 
 def decoded(chunks: Iterable[bytes], name: str, encoding: str = "UTF-8") -> Iterator[str]:
@@ -178,6 +193,14 @@ def is_same_file(path: Path, other: Path | IO[Any]) -> bool:
 
 @contextmanager
 def atomic_writer(path: Path) -> Iterator[IO[bytes]]:
+    """Write a file that appears only when it is whole. A .gz, .bz2 or .xz file is compressed."""
+    pack = PACKERS.get(path.suffix.lower(), nullcontext)
+    with _replacing(path) as stream, pack(stream) as packing:
+        yield packing
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[IO[bytes]]:
     """Write to a temporary file, and rename it to `path` when all of it is on the disk."""
     if is_same_file(path, sys.stdout):  # such as /dev/stdout, where other output may go too
         sys.stdout.flush()

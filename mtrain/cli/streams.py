@@ -12,7 +12,7 @@ from typing import IO, Any, NamedTuple, cast
 
 from mtrain.errors import InputError
 from mtrain.events import StageEvent
-from mtrain.files import line_chunks, misaligned, open_input
+from mtrain.files import content_of, decoded, line_chunks, misaligned, open_input, split_lines
 from mtrain.reports.terminal import StageDisplay, say
 from mtrain.translation.options import PipelineOptions
 from mtrain.translation.pipeline import Pipeline
@@ -42,11 +42,15 @@ def argument_lines(arguments: list[str]) -> Lines:
 
 def file_lines(path: Path, files: ExitStack) -> Lines:
     stream, name = files.enter_context(open_input(path)), str(path)
+
+    def chunks() -> Iterator[list[str]]:
+        return split_lines(decoded(content_of(stream, path), name), name)
+
     if not path.is_file():
-        return Lines(name, line_chunks(stream, name))
-    sizes = _measure(line_chunks(stream, name))  # finds a bad line now, not after an hour
+        return Lines(name, chunks())
+    sizes = _measure(chunks())  # finds a bad line now, not after an hour
     stream.seek(0)
-    return Lines(name, line_chunks(stream, name), *sizes)
+    return Lines(name, chunks(), *sizes)
 
 
 def standard_input_lines(greeting: str) -> Lines:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Protocol
 
 from mtrain.events import ProgressListener
+from mtrain.files import format_suffix
 from mtrain.storage.cards import ModelCard
 from mtrain.translation.options import PipelineOptions
 from mtrain.translation.pipeline import Pipeline
@@ -30,7 +31,7 @@ class Document(Protocol):
 
 def format_of(path: Path) -> str | None:
     """The format that a file's ending stands for, or None for plain lines."""
-    return FORMATS.get(path.suffix.lower())
+    return FORMATS.get(format_suffix(path))
 
 
 def open_document(path: Path, card: ModelCard) -> Document:

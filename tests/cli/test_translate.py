@@ -1,4 +1,7 @@
+import bz2
+import gzip
 import json
+import lzma
 import os
 import pty
 import sys
@@ -186,3 +189,17 @@ def test_score_refuses_a_pipe_of_another_length(refused, trained_run, tmp_path, 
     files = ["--score", tmp_path / "de", "--output", tmp_path / "out"]
     assert "has more lines but" in refused("translate", "--ckpt", trained_run, *files)
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(("ending", "library"), [("gz", gzip), ("BZ2", bz2), ("xz", lzma)])
+def test_inputs_and_outputs_may_be_compressed(cli, aligned_model, tmp_path, ending, library):
+    def through(name, content, *more):
+        source, output = tmp_path / f"{name}.{ending}", tmp_path / f"out.{ending}"
+        source.write_bytes(library.compress(content))
+        cli("translate", "--ckpt", aligned_model, "--input", source, "--output", output, *more)
+        return library.decompress(output.read_bytes()).decode()
+
+    assert through("lines", b"one two.\n\n") == "eins zwei.\n\n"
+    assert 'msgstr "eins zwei."' in through("de.po", b'msgid "one two."\nmsgstr ""\n')
+    scored = through("again", b"two.\n\n", "--score", tmp_path / f"lines.{ending}", "--json")
+    assert json.loads(scored.splitlines()[0])["translation"] == "one two."
