@@ -16,6 +16,7 @@ import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from io import BufferedIOBase
 from itertools import chain, repeat, zip_longest
 from pathlib import Path
@@ -37,8 +38,8 @@ UNPACKERS: dict[str, Callable[[Any], BufferedIOBase]] = {
 PACKERS: dict[str, Callable[[Any], Any]] = {
     # Without a name and a time in its header, the same content gives the same bytes.
     ".gz": lambda stream: gzip.GzipFile("", "wb", fileobj=stream, mtime=0),
-    ".bz2": lambda stream: bz2.BZ2File(stream, "wb"),
-    ".xz": lambda stream: lzma.LZMAFile(stream, "wb"),
+    ".bz2": partial(bz2.open, mode="wb"),
+    ".xz": partial(lzma.open, mode="wb"),
 }
 
 PathLike = str | os.PathLike[str]
