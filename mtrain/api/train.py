@@ -112,6 +112,7 @@ def _train(settings: Config, run: RunFolder, overwrite: bool, held: ExitStack) -
             pairs=data.digests,
             launches=launches,
             normalized=data.tokenizer.normalizes,
+            data_version=start.data_version,
         )
         reports = RunReports(run, start.config, data, summary)
 
@@ -135,7 +136,9 @@ def _prepare(start: Start, cache: Path) -> PreparedData:
     if start.config.train.tensorboard:
         require_tensorboard()
     with StageDisplay() as display:
-        return prepare_data(start.config, cache, display.show, start.tokenizer())
+        return prepare_data(
+            start.config, cache, display.show, start.tokenizer(), start.data_version
+        )
 
 
 def _check_agreement(start: Start, data: PreparedData, group: ProcessGroup) -> None:

@@ -15,7 +15,7 @@ from contextlib import ExitStack
 from itertools import chain, compress, islice, repeat
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import IO
+from typing import IO, NamedTuple
 
 import numpy as np
 
@@ -38,11 +38,18 @@ EXAMPLES = 3  # rows to show for each corpus and for each drop reason
 ENCODING_THREADS = 4  # more threads would only wait for the Python code
 
 
+class Rules(NamedTuple):
+    """The rules that are newer than some stored runs. Such a run resumes without them."""
+
+    normalize: bool
+    keep_short_copies: bool
+
+
 def write_entry(
     folder: Path,
     config: Config,
     tokenizer: Tokenizer | None,
-    normalize: bool,
+    rules: Rules,
     on_event: ProgressListener,
 ) -> None:
     """Write all the files of a cache entry. If there is no `tokenizer`, train one."""
@@ -50,14 +57,14 @@ def write_entry(
     weights = [weight_of(corpus) for corpus in data.train]
     with TemporaryFile(dir=folder) as temporary, (folder / DROPPED).open("wb") as dropped:
         rows, counter = _RowFile(temporary, on_event), _RowCounter(dropped)
-        _read_evaluation_sets(data, normalize, counter)
-        results, sizes, first_rows = _read_training_rows(data, normalize, rows, counter.held)
+        _read_evaluation_sets(data, rules.normalize, counter)
+        results, sizes, first_rows = _read_training_rows(data, rules, rows, counter.held)
 
         if tokenizer is None:
             status = cleaning.decide_status(results, data)
             tokenizer = _train_tokenizer(rows, status.kept, config, on_event)
 
-        lengths = _encode(rows, tokenizer, normalize, folder, config.threads)
+        lengths = _encode(rows, tokenizer, rules.normalize, folder, config.threads)
         results.rows_to_drop["too_long"] = _too_long(lengths, results.is_usable, data)
         status = cleaning.decide_status(results, data)
 
@@ -150,14 +157,15 @@ def _read_evaluation_sets(data: DataConfig, normalize: bool, counter: _RowCounte
 
 
 def _read_training_rows(
-    data: DataConfig, normalize: bool, rows: _RowFile, held: dict[str, list[Pair]]
+    data: DataConfig, rules: Rules, rows: _RowFile, held: dict[str, list[Pair]]
 ) -> tuple[FilterResults, list[int], list[Row]]:
     """Fill `rows`. Return the filter results, and the size and the first rows of each corpus."""
-    row_filter = Filter(data.clean, (pair.source for pair in chain(*held.values())))
+    held_sources = (pair.source for pair in chain(*held.values()))
+    row_filter = Filter(data.clean, held_sources, rules.keep_short_copies)
     sizes, first_rows = [], []
     for corpus in data.train:
         size, first = 0, list[Row]()
-        for chunk in _in_chunks(_read(corpus, "train", data, normalize)):
+        for chunk in _in_chunks(_read(corpus, "train", data, rules.normalize)):
             rows.append(chunk)
             row_filter.add(chunk, weight_of(corpus))
             size += len(chunk)

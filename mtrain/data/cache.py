@@ -26,7 +26,8 @@ from mtrain.files import file_hash
 from mtrain.text.tokenizer import SentencePieceTokenizer, Tokenizer
 
 # Increase it when the files change, or when the same corpus would be read or cleaned differently.
-FORMAT_VERSION = 2
+# A run records the version that it began with.
+FORMAT_VERSION = 3
 
 TOKENIZER = "tokenizer.model"
 DROPPED = "dropped.jsonl"

@@ -18,6 +18,8 @@ from mtrain.config.schema import CleanConfig, DataConfig
 from mtrain.data.dataset import Indices
 from mtrain.data.rows import Row
 from mtrain.errors import InputError
+from mtrain.text.placeholders import IN_PROSE
+from mtrain.text.words import has_letters, is_unspaced, words
 
 KEPT = "kept"
 HELD_SPLITS = ("valid", "test")
@@ -26,6 +28,10 @@ HELD_SPLITS = ("valid", "test")
 # short texts, such as "FAQ" and "Häufig gestellte Fragen".
 MAX_LENGTH_RATIO = 4
 LENGTH_ALLOWANCE = 30
+
+# A short text is often its own translation: "OK", "Floating IP", "Google Analytics ID", "{n} MB".
+MAX_COPY_WORDS = 2  # besides numbers and placeholders; a name may have one more
+MAX_COPY_CHARACTERS = 120
 
 # Chinese characters and Korean syllables. Each one counts as three letters. \p{Han} is a slightly
 # different set: it would change which rows are kept, so stored runs could not resume.
@@ -51,8 +57,10 @@ class FilterResults:
 class Filter:
     """Applies the cleaning rules to a stream of training rows. Stores hashes, not their text."""
 
-    def __init__(self, rules: CleanConfig, evaluation_sources: Iterable[str]) -> None:
-        self._rules = rules
+    def __init__(
+        self, rules: CleanConfig, evaluation_sources: Iterable[str], keep_short_copies: bool
+    ) -> None:
+        self._rules, self._keep_short_copies = rules, keep_short_copies
         self._evaluation_sources = set(filter(None, evaluation_sources))
         self._rows_to_drop: defaultdict[str, array[int]] = defaultdict(lambda: array("q"))
         self._sources, self._targets = array("Q"), array("Q")  # hashes
@@ -69,11 +77,17 @@ class Filter:
 
     def results(self) -> FilterResults:
         rows_to_drop = {reason: np.asarray(rows) for reason, rows in self._rows_to_drop.items()}
-        sources = np.asarray(self._sources)
+        sources, targets = np.asarray(self._sources), np.asarray(self._targets)
+        is_usable = np.frombuffer(self._is_usable, np.bool_)
+        short_copies = rows_to_drop.pop("short_copy", None)
+        # Where nothing at all is translated, a short copy is no translation either.
+        is_kept = self._keep_short_copies and (sources != targets)[is_usable].any()
+        if short_copies is not None and not is_kept:
+            long_copies = rows_to_drop.get("untranslated", short_copies)
+            rows_to_drop["untranslated"] = np.union1d(short_copies, long_copies)
         if self._rules.duplicate:
-            targets = np.asarray(self._targets)
             rows_to_drop["duplicate"] = _duplicates(sources, targets, np.asarray(self._weights))
-        return FilterResults(rows_to_drop, sources, np.frombuffer(self._is_usable, np.bool_))
+        return FilterResults(rows_to_drop, sources, is_usable)
 
     def _drop_reasons(self, row: Row) -> Iterator[str]:
         source, target, rules = row.source, row.target, self._rules
@@ -82,8 +96,8 @@ class Filter:
         elif not (source and target):
             if rules.empty or not (source or target):
                 yield "empty"
-        elif rules.untranslated and source == target and any(map(str.isalpha, source)):
-            yield "untranslated"
+        elif rules.untranslated and source == target and has_letters(source):
+            yield "short_copy" if _is_short(source) else "untranslated"
         elif rules.length_ratio and _exceeds_length_ratio(source, target):
             yield "length_ratio"
         if rules.overlap and source in self._evaluation_sources:
@@ -154,6 +168,15 @@ def _hold_out(sources: Hashes, usable: Mask, count: int, split: str) -> Indices:
 
 def _hash(text: str) -> int:
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest())
+
+
+def _is_short(text: str) -> bool:
+    if len(text) > MAX_COPY_CHARACTERS:
+        return False
+    found = list(filter(has_letters, words(IN_PROSE.sub(" ", text))))
+    # In a script without spaces, a word has about two characters.
+    count = sum(len(word) / 2 if is_unspaced(word[0]) else 1 for word in found)
+    return count <= MAX_COPY_WORDS + all(word[0].isupper() for word in found)
 
 
 def _exceeds_length_ratio(source: str, target: str) -> bool:

@@ -8,7 +8,7 @@ from pathlib import Path
 from mtrain.config.corpora import text_files, weight_of
 from mtrain.config.schema import Config, DataConfig
 from mtrain.data import cache
-from mtrain.data.build import write_entry
+from mtrain.data.build import Rules, write_entry
 from mtrain.data.cache import PreparedData
 from mtrain.data.readers import corpus_digest
 from mtrain.errors import InputError
@@ -22,38 +22,41 @@ _CHECKING = "Checking the corpus and the cache"
 
 
 def prepare_data(
-    config: Config, cache_dir: Path, on_event: ProgressListener, tokenizer: Tokenizer | None = None
+    config: Config,
+    cache_dir: Path,
+    on_event: ProgressListener,
+    tokenizer: Tokenizer | None = None,
+    version: int = cache.FORMAT_VERSION,
 ) -> PreparedData:
     """Open the data from the cache, and build it first if it is not there.
 
     A given `tokenizer` replaces the config's. The text is put in Unicode's form NFC, unless the
-    tokenizer does not normalise.
+    tokenizer does not normalise. A run that began with an older `version` keeps its cleaning rules.
     """
     if tokenizer is None and config.tokenizer.model:
         tokenizer = SentencePieceTokenizer.load(config.tokenizer.model)
-    normalize = tokenizer is None or tokenizer.normalizes
+    rules = Rules(tokenizer is None or tokenizer.normalizes, keep_short_copies=version >= 3)
     with ticking(_CHECKING, on_event):
         cache.remove_unfinished_entries(cache_dir)
-        key = _corpus_key(config.data, normalize)
+        key = _corpus_key(config.data, rules)
         entry = _find_entry(cache_dir, key, config, tokenizer)
         is_ready = cache.is_complete(entry)
     if not is_ready:
         with cache.locked(entry, on_event):
             if not cache.is_complete(entry):  # another process may have built it while we waited
                 with cache.building(entry) as folder:
-                    write_entry(folder, config, tokenizer, normalize, on_event)
+                    write_entry(folder, config, tokenizer, rules, on_event)
                     with ticking(_CHECKING, on_event):
-                        _check_unchanged(config.data, normalize, key)
-    data = cache.open_entry(entry, normalize)
+                        _check_unchanged(config.data, rules, key)
+    data = cache.open_entry(entry, rules.normalize)
     _warn_about_cleaning(data.stats)
     return data
 
 
-def _corpus_key(data: DataConfig, normalize: bool) -> str:
+def _corpus_key(data: DataConfig, rules: Rules) -> str:
     """The content and the settings that decide the prepared rows. It contains no file path."""
     key = data.model_dump(include={"max_length", "clean"}) | {"format": cache.FORMAT_VERSION}
-    if normalize:  # an entry without this key holds text that is not normalised
-        key["normalized"] = "NFC, and clean sources"
+    key |= rules._asdict()
     for split, given in [("valid", data.valid), ("test", data.test), ("train", data.train)]:
         key[split] = given
         if isinstance(given, list):
@@ -77,11 +80,11 @@ def _find_entry(cache_dir: Path, key: str, config: Config, tokenizer: Tokenizer 
     return cache_dir / cache.entry_name(key, tokenizer.sha256)
 
 
-def _check_unchanged(data: DataConfig, normalize: bool, key: str) -> None:
+def _check_unchanged(data: DataConfig, rules: Rules, key: str) -> None:
     """If a file changed while we read it, the entry would be stored under the wrong key."""
     paths = (path for corpus in data.corpora for path in text_files(corpus, data.languages))
     has_pipe = any(path.is_fifo() for path in paths)  # a pipe gets a new random digest each time
-    if not has_pipe and _corpus_key(data, normalize) != key:
+    if not has_pipe and _corpus_key(data, rules) != key:
         raise InputError("data: a corpus changed while it was read. Try again when it is complete.")
 
 

@@ -36,6 +36,7 @@ class RunRecord(BaseModel):
     files: dict[str, str] = {}  # a hash of each corpus file, by path
     launches: list[str] = []  # of torchrun, if that started the run
     normalized: bool = False  # whether its text was put in form NFC, and its sources cleaned
+    data_version: int = 2  # data.cache.FORMAT_VERSION when it began
 
 
 class RunFolder:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from mtrain.config.schema import Config, ModelConfig
+from mtrain.data import cache
 from mtrain.errors import InputError
 from mtrain.files import corpus_hash, file_hash
 from mtrain.languages import Fit, fit
@@ -44,6 +45,10 @@ class Start:
     state: State
     weights: Path | None  # the model folder that training goes on from
     resumed: RunRecord | None = None
+
+    @property
+    def data_version(self) -> int:
+        return self.resumed.data_version if self.resumed else cache.FORMAT_VERSION
 
     def tokenizer(self) -> Tokenizer | None:
         """The weights' own tokenizer. A run that began without normalising goes on without."""

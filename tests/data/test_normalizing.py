@@ -16,7 +16,7 @@ def decomposed(pair):
 
 PLAIN = [(f"source {n}", f"target {n}") for n in range(30)]
 CAFE, TEST = ("A café.", "Ein Café."), ("A résumé.", "Ein Resümee.")
-COPIES = [decomposed(CAFE), decomposed(TEST), ("Café", *decomposed(["Café"]))]
+COPIES = [decomposed(CAFE), decomposed(TEST), ("At the café", *decomposed(["At the café"]))]
 
 
 @pytest.fixture
@@ -51,19 +51,22 @@ def test_a_tokenizer_that_does_not_normalise_gets_the_rows_unchanged(prepare, co
         assert (data.held == learned.held) == normalize
 
 
-def test_a_run_that_began_without_normalising_resumes_on_its_own_pairs(
-    project, prepare, corpora, monkeypatch
+def test_a_run_that_began_under_older_rules_resumes_on_its_own_pairs(
+    project, prepare, corpora, write_corpus, monkeypatch
 ):
     tokenizer = SentencePieceTokenizer(prepare(**corpora).tokenizer.serialised, normalize=False)
     overrides = {f"data.{key}": value for key, value in corpora.items()}
+    overrides["data.train"] = [corpora["train"], write_corpus("short", [("OK", "OK")])]
     with monkeypatch.context() as patch:
+        patch.setattr("mtrain.training.resume.Start.data_version", 2)
         patch.setattr("mtrain.training.resume.Start.tokenizer", lambda start: tokenizer)
         mtrain.train(project, overrides=overrides | {"train.max_steps": 2})
     record = json.loads(Path("run/run.json").read_text())
-    del record["normalized"]  # as in a run from before this key
+    del record["normalized"], record["data_version"]  # as in a run from before these keys
     Path("run/run.json").write_text(json.dumps(record))
 
     mtrain.train(project, overrides=overrides | {"train.max_steps": 4})
     resumed = json.loads(Path("run/run.json").read_text())
     assert (resumed["pairs"], resumed["normalized"]) == (record["pairs"], False)
     assert resumed["pairs"] != prepare(**corpora).digests
+    assert '"untranslated", "source": "OK"' in Path("run/dropped.jsonl").read_text("utf-8")

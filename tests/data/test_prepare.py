@@ -54,7 +54,7 @@ def test_empty_and_long_pairs(prepare, write_corpus, clean, kept, dropped):
 FAULTY = {
     "empty": ("Nothing.", ""),
     "too_long": ("one " * 300, "eins " * 300),
-    "untranslated": ("=Save as", "=Save as"),
+    "untranslated": ("=Save the file", "=Save the file"),
     "length_ratio": ("Yes.", "Der Zug nach Köln fährt heute ausnahmsweise von Gleis neun ab."),
     "overlap": ("A known source.", "Ein anderes Ziel."),
     "duplicate": ("source 1", "target 1"),
@@ -88,6 +88,17 @@ def test_good_pairs_that_look_odd_are_kept(prepare, write_corpus):
         ("Hello.", "Hallo."),
     ]
     assert decoded(prepare(train=write_corpus("odd", pairs), clean=True)) == pairs
+
+
+SHORT = ["OK", "PDF", "{name}", "Floating IP", "Dublin Core XML", "%(a)s %(b)s in %(c)s", "設定"]
+LONG = ["The dog runs.", "Key Manager Service Client", "狗在公园里跑。", "สุนัขวิ่งในสวน", "x" * 121]
+
+
+def test_short_copies_are_kept_and_long_ones_dropped(prepare, write_corpus):
+    pairs = [("Yes", "Ja"), *((text, text) for text in SHORT + LONG)]
+    data = prepare(train=write_corpus("copies", pairs), clean=True)
+    assert decoded(data) == pairs[: 1 + len(SHORT)]
+    assert data.counts["train"].dropped == {"untranslated": len(LONG)}
 
 
 def test_given_sets_are_never_filtered(prepare, write_corpus):
@@ -124,7 +135,7 @@ def test_cleaning_agrees_with_a_plain_loop(prepare, write_corpus, monkeypatch, s
         shorter, longer = sorted(len(side.replace("猫", "cat")) for side in (source, target))
         faults = {
             "empty": not shorter,
-            "untranslated": source == target and not source.isdigit(),
+            "untranslated": source == target and len(source.split()) > 2,
             "length_ratio": longer > 4 * shorter + 30,
             "overlap": source == "b",
             "duplicate": (source, target) in kept,
@@ -207,7 +218,9 @@ def test_a_few_more_rows_leave_the_held_out_sets_nearly_as_they_were(prepare, wr
 
 def test_the_tokenizer_learns_from_no_dropped_or_held_out_pair(prepare, write_corpus):
     pairs = [(chr(0x4E00 + n), "x") for n in range(20)]
-    data = prepare(train=write_corpus("corpus", [*pairs, ("Ω", "Ω")]), valid=5, clean=True)
+    data = prepare(
+        train=write_corpus("corpus", [*pairs, ("Ω Ω Ω Ω", "Ω Ω Ω Ω")]), valid=5, clean=True
+    )
     learned = set("".join(data.tokenizer.vocabulary()))
     assert [pair for pair in pairs if pair[0] in learned] == decoded(data)
     assert "Ω" not in learned

@@ -18,8 +18,8 @@ HOSTILE = "<script>alert(1)</script><img src=http://localhost/x> one."
 
 
 def test_the_reports_show_pairs_counts_lengths_and_what_is_dropped(project):
-    sources = ["one", "one two", "same", "one two three", "one", "one two one two", "long " * 300]
-    targets = ["eins", "eins zwei", "same", "drei", "eins", "vier", "lang " * 300]
+    sources = ["one", "one two", "a b c", "one two three", "one", "one two one two", "long " * 300]
+    targets = ["eins", "eins zwei", "a b c", "drei", "eins", "vier", "lang " * 300]
     for language, lines in [("en", sources), ("de", targets)]:
         Path(f"few.{language}").write_text("\n".join(lines))
     corpus = {"source": "few.en", "target": "few.de", "weight": 2}
