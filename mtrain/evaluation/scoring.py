@@ -105,7 +105,7 @@ def _scores(
 
     def score(i: int, metric: str) -> Score:
         value = score_counts(metric, counts[i][metric].sum(0))
-        signature = test_set.scorer.signature(metric, len(test_set.references), **resampling)
+        signature = test_set.scorer.signature(metric, test_set.references, **resampling)
         bounds = interval(resampled[i][metric]) if has_intervals else None
         if not test_set.baseline or test_set.systems[i] is test_set.baseline:
             return Score(value, signature, bounds)

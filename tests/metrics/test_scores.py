@@ -1,6 +1,7 @@
 import importlib.util
 import math
 import random
+from itertools import zip_longest
 
 import pytest
 from sacrebleu import BLEU, CHRF, TER
@@ -18,6 +19,25 @@ def test_bleu_by_hand():
 @pytest.mark.parametrize("language", ["zh", "ZH", "zh-CN", "zh_Hans", "cmn", "zho", "yue"])
 def test_chinese_gets_its_tokeniser_however_it_is_spelt(language):
     assert "tok:zh" in Scorer(language).score(["你好"], [["你好"]])["bleu"].signature
+
+
+@pytest.mark.parametrize(
+    ("tokeniser", "languages"),
+    [
+        ("char", "th th-TH tha_Thai lo km khm_Khmr my mya_Mymr shn_Mymr bo dz ii jv-Java"),
+        ("zh", "hak nan gan lzh"),
+        ("13a", "th-Latn jv vi am hi ar xx"),
+    ],
+)
+def test_the_languages_script_chooses_the_tokeniser(tokeniser, languages):
+    assert {Scorer(language).tokeniser for language in languages.split()} == {tokeniser}
+
+
+@pytest.mark.parametrize("blank", ["", " \t", "\u00a0", "\u200b"])
+def test_a_blank_reference_leaves_the_brevity_penalty_on(blank):
+    scores = Scorer("en", more_metrics=["ter"]).score(["a b c d"], [[blank], ["a b c d e f g h i"]])
+    assert scores["bleu"].score == pytest.approx(100 * math.exp(1 - 9 / 4))
+    assert scores["ter"].score == pytest.approx(100 * 5 / 9)
 
 
 @pytest.mark.skipif(importlib.util.find_spec("MeCab") is not None, reason="the extra is installed")
@@ -54,13 +74,18 @@ def test_every_score_and_signature_is_sacrebleus(language, seed, monkeypatch, ca
         for _ in range(5)
     ]
     references = [first, second, third][: 1 + seed % 3]
+    given = [  # for sacreBLEU, a missing reference is None
+        [line if line.strip() else None for line in lines] if "".join(lines).strip() else ["", None]
+        for lines in zip(*references, strict=True)
+    ]
+    marked = list(zip_longest(*given))
     scorer = Scorer(language, None, lowercase, ["ter", "chrf++"])
     oracles = sacrebleu_metrics(language, lowercase)
     for lines, counts in zip(systems, scorer.count(systems, references), strict=True):
         scores = scorer.score(lines, references)
         assert list(scores) == list(oracles)
         for name, oracle in oracles.items():
-            assert scores[name].score == pytest.approx(oracle.corpus_score(lines, references).score)
+            assert scores[name].score == pytest.approx(oracle.corpus_score(lines, marked).score)
             assert scores[name].score == score_counts(name, counts[name].sum(0))
             assert scores[name].signature == str(oracle.get_signature())
     assert not caplog.records
