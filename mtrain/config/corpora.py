@@ -150,7 +150,7 @@ Corpus = Annotated[
 ]
 Corpora = Annotated[
     list[Corpus],
-    Field(min_length=1),
+    Field(min_length=1, fail_fast=True),
     BeforeValidator(lambda value: value if isinstance(value, list) else [value]),
 ]
 HeldOutOrCorpora = Annotated[
