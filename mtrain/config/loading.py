@@ -5,6 +5,8 @@ It also finds the recipes, which are the example configs that `mtrain init` prin
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from io import BytesIO
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,12 +16,13 @@ from pydantic import ValidationError
 from mtrain.config.schema import CleanConfig, Config
 from mtrain.config.values import Section
 from mtrain.errors import InputError
-from mtrain.files import read_lines
+from mtrain.files import NotText, file_bytes, line_chunks
 
 MAX_CONFIG_BYTES = 1_000_000
 MAX_EXTENDS = 20
 MAX_DEPTH = 20
 MAX_VALUES = 100_000  # counted after aliases are expanded
+LONG_TEXT = 20_000  # characters, which take PyYAML's own parser up to half a second
 
 # These sections are merged key by key. Any other value, such as a corpus, is replaced completely.
 SECTIONS = {("data",), ("data", "clean"), ("tokenizer",), ("model",), ("train",), ("decode",)}
@@ -39,12 +42,20 @@ class YamlDocument:
     name: str
     value: Any = None
     lines: dict[KeyPath, int] = field(default_factory=dict)
+    characters: int = 0  # in the values, after aliases are expanded
 
     @classmethod
     def parse(cls, text: str, name: str) -> "YamlDocument":
         document = cls(name)
+        if control := yaml.reader.Reader.NON_PRINTABLE.search(text):
+            line = text.count("\n", 0, control.start()) + 1
+            raise InputError(f"{name}, line {line}: remove the control character.")
+        # libyaml is many times faster, but it refuses `{key:}` and explains less.
+        is_long = len(text) > LONG_TEXT and yaml.__with_libyaml__
+        loader = yaml.CSafeLoader if is_long else yaml.SafeLoader
         try:
-            root = yaml.compose(text, Loader=yaml.SafeLoader)
+            document._check_size(yaml.parse(text, loader))
+            root = yaml.compose(text, loader)
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
             problem = ", ".join(part for part in (error.context, error.problem) if part)
@@ -52,16 +63,22 @@ class YamlDocument:
                 f"{name}, line {line}: not valid YAML ({problem}). Indent with spaces, and put "
                 "single quotes around a value that holds `: ` or starts with a symbol."
             ) from None
-        except yaml.reader.ReaderError as error:
-            line = text.count("\n", 0, error.position) + 1
-            raise InputError(f"{name}, line {line}: remove the control character.") from None
-        except RecursionError:
-            raise document._too_large_error() from None
         document.value = document._convert(root, ()) if root else None
         return document
 
+    def _check_size(self, events: Iterable[yaml.Event]) -> None:
+        """Stop at a limit while the text is parsed, before its tree is built."""
+        depth = 0
+        for count, event in enumerate(events):
+            depth += isinstance(event, yaml.CollectionStartEvent)
+            depth -= isinstance(event, yaml.CollectionEndEvent)
+            if depth > MAX_DEPTH + 1 or count > 3 * MAX_VALUES:  # `key: []` is three events
+                raise self._too_large_error()
+
     def _convert(self, node: yaml.Node, path: KeyPath) -> Any:
-        if len(path) > MAX_DEPTH or len(self.lines) > MAX_VALUES:
+        self.characters += len(node.value) if isinstance(node, yaml.ScalarNode) else 0
+        is_large = len(self.lines) > MAX_VALUES or self.characters > MAX_CONFIG_BYTES
+        if is_large or len(path) > MAX_DEPTH:
             raise self._too_large_error()
         if isinstance(node, yaml.ScalarNode):
             return None if node.tag.endswith(":null") else node.value
@@ -82,8 +99,8 @@ class YamlDocument:
 
     def _too_large_error(self) -> InputError:
         return InputError(
-            f"{self.name}: more than {MAX_DEPTH} levels of nesting or {MAX_VALUES:,} values. "
-            "Check that it is a config."
+            f"{self.name}: more than {MAX_DEPTH} levels of nesting, {MAX_VALUES:,} values or "
+            f"{MAX_CONFIG_BYTES:,} characters. Check that it is a config."
         )
 
 
@@ -139,9 +156,7 @@ def dump_config(config: Config) -> str:
 
 
 def read_document(path: Path) -> YamlDocument:
-    if path.is_file() and path.stat().st_size > MAX_CONFIG_BYTES:
-        raise InputError(f"{path}: over {MAX_CONFIG_BYTES:,} bytes. Check that it is a config.")
-    document = YamlDocument.parse("\n".join(read_lines(path)), str(path))
+    document = YamlDocument.parse(_read_text(path), str(path))
     if not isinstance(document.value, dict):
         raise InputError(
             f"{path} has no `key: value` lines. Check that it is the right file; `mtrain init` "
@@ -190,6 +205,19 @@ def recipe_text(name: str) -> str:
     return (_RECIPES / f"{stem}.yaml").read_text("utf-8")
 
 
+def _read_text(path: Path) -> str:
+    content = b""
+    for chunk in file_bytes(path):
+        if len(content := content + chunk) > MAX_CONFIG_BYTES:
+            raise InputError(f"{path}: over {MAX_CONFIG_BYTES:,} bytes. Check that it is a config.")
+    try:
+        return "\n".join(chain.from_iterable(line_chunks(BytesIO(content), str(path))))
+    except NotText as error:
+        raise NotText(
+            f"{error} PowerShell 5's `>` writes UTF-16, so use `mtrain init --output FILE` there."
+        ) from None
+
+
 def _read_chain(path: Path) -> list[YamlDocument]:
     """The file and all the files that it extends. The file itself comes last."""
     documents = [read_document(path)]
@@ -206,7 +234,7 @@ def _read_chain(path: Path) -> list[YamlDocument]:
         if not path.exists():
             advice = "The path starts at the folder of the file that names it."
             if path.stem in recipe_names():
-                advice = f"`mtrain init {path.stem} > {path}` writes it."
+                advice = f"`mtrain init {path.stem} --output {path}` writes it."
             raise InputError(f"{place}: there is no {path}. {advice}")
         documents.insert(0, read_document(path))
         documents[0].value.pop("output_dir", None)  # two configs must not share one run folder

@@ -9,6 +9,8 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic_core import PydanticCustomError
 
+_THOUSANDS = re.compile(r"\+?[1-9]\d{0,2}([.,'’\s]\d{3})+")
+
 
 class Section(BaseModel):
     """A section of the config. An unknown key is an error."""
@@ -42,6 +44,14 @@ class Section(BaseModel):
         ]
 
 
+def _ungrouped(value: object) -> object:
+    """Refuse 4.000, which is four in English and four thousand in German."""
+    if isinstance(value, str) and _THOUSANDS.fullmatch(value.strip()):
+        digits = re.sub(r"\D", "", value)
+        raise ValueError(f"{value} is ambiguous; write a whole number with digits only: {digits}")
+    return value
+
+
 def _whole_number(value: object) -> object:
     """Accept 1e5 for 100000. Do not accept True for 1."""
     if isinstance(value, str) and "e" in value.lower():
@@ -66,9 +76,9 @@ def _location(value: object) -> object:
 
 
 AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
-Whole = Annotated[int, BeforeValidator(_whole_number)]
+Whole = Annotated[int, BeforeValidator(_whole_number), BeforeValidator(_ungrouped)]
 Count = Annotated[Whole, Field(ge=1, le=10**12)]
-Seed = Annotated[int, Field(ge=0, lt=2**63)]
+Seed = Annotated[int, Field(ge=0, lt=2**63), BeforeValidator(_ungrouped)]
 Positive = Annotated[float, Field(gt=0)]
 Rate = Annotated[float, Field(ge=0, lt=1)]
 Language = Annotated[str, AfterValidator(_language)]

@@ -1,4 +1,7 @@
+import gzip
 import re
+from contextlib import suppress
+from operator import attrgetter
 from pathlib import Path
 
 import pytest
@@ -109,6 +112,9 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [{f'*a{n - 1}, ' * 9}]\n" for 
         ("model: {dropout: 0}\ntrain: {consistency: 1}", "line 6: train: consistency compares"),
         ("model: big", "line 5: model: should be a section"),
         ("train: {max_steps: 1.5}", "train.max_steps: should be a valid integer, not '1.5'"),
+        ("train: {batch_tokens: 4.000}", "line 5: train.batch_tokens: 4.000 is ambiguous"),
+        ("train:\n  max_steps: 1,250,000", "with digits only: 1250000"),
+        ("  valid: 1.000", "line 5: data.valid: give a corpus, a whole number of pairs or"),
         ("  valid: 0", "line 5: data.valid: should be greater than or equal to 1"),
         ("  valid: 0.1", "line 5: data.valid: give a corpus, a whole number of pairs or"),
         ("  test: false", "line 5: data.test: give a corpus, a whole number of pairs or null"),
@@ -131,9 +137,14 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [{f'*a{n - 1}, ' * 9}]\n" for 
         ("model:\n\tdim: 1", "line 6: not valid YAML"),
         ("seed: !!python/object/apply:os.getpid []", "line 5: seed: should be a valid integer"),
         ("extends: my.yaml", "line 5: extends: the files extend each other in a circle"),
-        ("extends: multi30k.yaml", "`mtrain init multi30k > multi30k.yaml` writes it"),
+        ("extends: multi30k.yaml", "`mtrain init multi30k --output multi30k.yaml` writes it"),
         pytest.param("seed: " + "[" * 5000, "levels of nesting", id="deep"),
         pytest.param("seed: &a [*a]", "levels of nesting", id="recursive"),
+        pytest.param("seed: " + "[" * 900_000, "nesting", id="long and deep"),
+        pytest.param("seed: [" + "a," * 490_000 + "]", "100,000 values", id="long and flat"),
+        pytest.param(f"seed: [&a {'a' * 400_000}, *a, *a]", "1,000,000 char", id="long alias"),
+        pytest.param("# ü\n" * 9000 + "a: b: c", "line 9005: not valid YAML", id="long, invalid"),
+        pytest.param("# ü\n" * 9000 + "\x1b\n\n", "line 9005: remove the control", id="control"),
         pytest.param(BOMB, "100,000 values", id="aliases"),
     ],
 )
@@ -177,6 +188,31 @@ def keys_of(section, prefix=""):
             yield from keys_of(field.annotation, f"{prefix}{name}.")
         else:
             yield prefix + name
+
+
+def test_no_whole_number_is_read_from_a_thousands_separator(load):
+    wholes = ["model.encoder_attention.band", "model.decoder_attention.global"]
+    for key in keys_of(Config):
+        with suppress(InputError):
+            value = attrgetter(key)(load(MINIMAL, f"{key}=8"))
+            wholes += [key] * (type(value) is int)
+    assert {"seed", "threads", "data.test", "train.patience", "decode.beam"} < set(wholes)
+    for key in wholes:
+        with pytest.raises(InputError, match=rf"--set: {key}: .*8\.000"):
+            load(MINIMAL, f"{key}=8.000")
+    train = load(MINIMAL + "train: {max_steps: 4.0, max_epochs: 1.500, patience:}").train
+    assert (train.max_steps, train.max_epochs, train.patience) == (4, 1.5, None)
+
+
+def test_a_long_config_means_what_a_short_one_does(load):
+    text = recipe_text("multi30k") + "seed: 010\noutput_dir: ~\n"
+    assert load(text + "# ü\n" * 9000) == load(text)
+
+
+def test_the_size_limit_is_on_the_unpacked_text(tmp_path):
+    (tmp_path / "my.yaml.gz").write_bytes(gzip.compress(b"#\n" * 500_001))
+    with pytest.raises(InputError, match="over 1,000,000 bytes"):
+        load_config(tmp_path / "my.yaml.gz")
 
 
 def test_the_reference_page_has_every_key():
