@@ -125,7 +125,8 @@ def _train(settings: Config, run: RunFolder, overwrite: bool, held: ExitStack) -
             if group.is_rank_zero:
                 reports.on_event(event)
 
-        outcome = run_training(start, data, runtime, open_folder, on_event)
+        with runtime.isolated():
+            outcome = run_training(start, data, runtime, open_folder, on_event)
     if group.is_rank_zero:
         _finish(run, record, asdict(outcome), reports)
 

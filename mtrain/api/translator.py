@@ -1,6 +1,8 @@
 """`mtrain translate` as a class."""
 
 import os
+import re
+import reprlib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, overload
@@ -74,7 +76,7 @@ class Translator:
         length_penalty: float | None = None,
     ) -> list[float]:
         """The model's score for each line's translation. The best is 0."""
-        lines, translations = _listed(lines), _listed(translations)
+        lines, translations = _listed(lines), _listed(translations, "translations")
         if len(lines) != len(translations):
             raise InputError(
                 f"There are {len(lines)} lines but {len(translations)} translations. Give one "
@@ -94,7 +96,19 @@ class Translator:
         return len(catalogue)
 
 
-def _listed(lines: Iterable[str]) -> list[str]:
-    if isinstance(lines, str):
+def _listed(texts: Iterable[str], name: str = "lines") -> list[str]:
+    if isinstance(texts, str):
         raise TypeError("Translator takes a list of lines: write [text]")
-    return list(lines)
+    listed = list(texts)
+    for index, text in enumerate(listed):
+        if not isinstance(text, str):
+            raise InputError(
+                f"{name}[{index}] is {reprlib.repr(text)}, not a string. Write a missing text "
+                'as "".'
+            )
+        if half := re.search("[\ud800-\udfff]", text):
+            raise InputError(
+                f"{name}[{index}] holds the lone surrogate {half[0]!r}, which is no character. "
+                "Check how this text was decoded or cut."
+            )
+    return listed

@@ -41,6 +41,19 @@ class Runtime:
         return text
 
     @contextmanager
+    def isolated(self) -> Iterator[None]:
+        """Ignore the caller's modes, such as `no_grad`, and give its random state back."""
+        kind = self.device.type
+        gpus = range(0 if kind == "cpu" else torch.get_device_module(kind).device_count())
+        with (
+            torch.random.fork_rng(gpus, device_type=kind),
+            torch.inference_mode(False),
+            torch.enable_grad(),
+            torch.autocast(kind, enabled=False),
+        ):
+            yield
+
+    @contextmanager
     def set_up(self) -> Iterator[None]:
         """Prepare this process for training. The calling thread gets one worker's cores."""
         keep_freed_memory()

@@ -60,6 +60,14 @@ def test_edge_cases_and_misuse(translator):
         translator.score(["one."], ["eins.", "zwei."])
 
 
+@pytest.mark.parametrize("bad", [None, math.nan, 7, b"one.", ["one."], "one \ud83d"])
+def test_what_is_no_text_is_named_by_its_index(translator, bad):
+    with pytest.raises(InputError, match=r"^lines\[1\] "):
+        translator.translate(iter(["one.", bad]))
+    with pytest.raises(InputError, match=r"^translations\[0\] "):
+        translator.score(["one."], [bad])
+
+
 def test_a_paragraph_is_its_sentences_joined(translator, caplog):
     lines = ["one two. three four five.  six.", " ", "ten."]
     found = translator.translate(lines, split_sentences=True)
