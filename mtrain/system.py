@@ -23,9 +23,12 @@ def usable_cores(wanted: int | None) -> int:
 
 
 def check_device(name: str, library: str, gpus: int, has_mps: bool = False) -> str:
-    """The named device if the library can use it, or for `auto` the first of CUDA, MPS and CPU."""
+    """The named device if the library can use it, or for `auto` CUDA if present, else the CPU.
+
+    MPS compiles and keeps a graph for each new shape, and nearly every packed batch has one.
+    """
     cuda = ["cuda", *(f"cuda:{index}" for index in range(gpus))] if gpus else []
-    present = [*cuda, *["mps"] * has_mps, "cpu"]
+    present = [*cuda, "cpu", *["mps"] * has_mps]
     if name != "auto" and name not in present:
         raise InputError(
             f"device: this machine has no {name} that {library} can use. Use auto, "

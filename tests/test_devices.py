@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from mtrain import Translator
-from mtrain.devices import Workers
+from mtrain.devices import Workers, choose_device
 
 CPU = torch.device("cpu")
 
@@ -24,6 +24,12 @@ def test_the_cores_are_shared_equally(cores, workers, cores_each):
 
     assert team.count == workers
     assert team.map(count_own_threads, range(workers)) == [cores_each] * workers
+
+
+def test_a_mac_uses_mps_only_when_it_is_asked_to(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    assert (choose_device("auto"), choose_device("mps")) == (CPU, torch.device("mps"))
 
 
 def test_one_worker_gets_all_the_cores():

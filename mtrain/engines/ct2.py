@@ -1,5 +1,6 @@
 """Running an exported model on CTranslate2, without torch."""
 
+import logging
 import tempfile
 from collections import defaultdict
 from collections.abc import Sequence
@@ -19,6 +20,8 @@ from mtrain.storage import cards
 from mtrain.system import check_device, usable_cores
 from mtrain.text.tokenizer import SentencePieceTokenizer, Tokenizer
 
+log = logging.getLogger(__name__)
+
 MAX_WORKERS = 8  # batches at once; a small model's operations are too short to divide among cores
 
 
@@ -31,23 +34,16 @@ class CTranslate2Engine:
         self._pieces = self.tokenizer.vocabulary()
         self._ids = {piece: token for token, piece in enumerate(self._pieces)}
         self._banned = set(self.tokenizer.banned)
-        placement = _placement(hardware)
         precision = "int8" if int8 else export.precision
         files = {name: (folder / name).read_bytes() for name in cards.CONVERTED_FILES}
+        device = check_device(hardware.device, "CTranslate2", ctranslate2.get_cuda_device_count())
         try:
-            # It sets OpenMP's thread count in the thread that makes it, and torch reads that too.
-            with ThreadPoolExecutor(1) as apart:
-                settings = {"compute_type": precision, "files": files, **placement}
-                self._translator = apart.submit(
-                    ctranslate2.Translator, str(folder), **settings
-                ).result()
-        except (RuntimeError, ValueError) as error:
-            if is_out_of_memory(error):
+            self._translator = self._start(folder, files, precision, device, hardware.threads)
+        except InputError as error:
+            if hardware.device != "auto" or device == "cpu":
                 raise
-            raise InputError(
-                f"CTranslate2 can't load {folder} as {precision} on {placement['device']} "
-                f"({error}). Export the model again, or try --device cpu."
-            ) from None
+            log.warning(f"Using the CPU. {error}")
+            self._translator = self._start(folder, files, precision, "cpu", hardware.threads)
 
     @classmethod
     def load(cls, folder: Path, hardware: Hardware, int8: bool) -> "CTranslate2Engine":
@@ -57,6 +53,29 @@ class CTranslate2Engine:
         with tempfile.TemporaryDirectory() as scratch:
             convert_folder(folder, Path(scratch), int8)
             return cls(Path(scratch), hardware, int8)
+
+    def _start(
+        self, folder: Path, files: dict[str, bytes], precision: str, device: str, cores: int | None
+    ) -> Any:
+        settings = {"compute_type": precision, "files": files, **_placement(device, cores)}
+        try:
+            # It sets OpenMP's thread count in the thread that makes it, and torch reads that too.
+            with ThreadPoolExecutor(1) as apart:
+                translator = apart.submit(ctranslate2.Translator, str(folder), **settings).result()
+            if device != "cpu":  # it looks for CUDA's libraries only at the first matrix product
+                translator.translate_batch([self._pieces[-1:]], max_decoding_length=1)
+        except (RuntimeError, ValueError) as error:
+            if is_out_of_memory(error):
+                raise
+            remedy = (
+                "Export the model again."
+                if device == "cpu"
+                else "On a GPU it needs CUDA 12's libraries. Install them, or add --device cpu."
+            )
+            raise InputError(
+                f"CTranslate2 can't run the model as {precision} on {device} ({error}). {remedy}"
+            ) from None
+        return translator
 
     def search(self, requests: Sequence[Request], options: SearchOptions) -> list[list[Hypothesis]]:
         self._check_fits(
@@ -142,11 +161,10 @@ def _check_files(folder: Path, export: cards.ExportCard) -> None:
             raise cards.damaged(folder / name, "it is not the file that was exported")
 
 
-def _placement(hardware: Hardware) -> dict[str, Any]:
-    name = check_device(hardware.device, "CTranslate2", ctranslate2.get_cuda_device_count())
+def _placement(name: str, cores: int | None) -> dict[str, Any]:
     device, _, index = name.partition(":")
     if device == "cuda":
         return {"device": device, "device_index": int(index or 0)}
-    threads = usable_cores(hardware.threads)
+    threads = usable_cores(cores)
     workers = min(threads, MAX_WORKERS)
     return {"device": device, "inter_threads": workers, "intra_threads": threads // workers}

@@ -4,7 +4,9 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
+import ctranslate2
 import numpy as np
 import pytest
 import torch
@@ -196,3 +198,18 @@ def test_the_engine_leaves_torch_its_threads(aligned_run):
         assert torch.get_num_threads() == 2
     finally:
         torch.set_num_threads(before)
+
+
+def test_without_cudas_libraries_auto_uses_the_cpu(exported, monkeypatch, caplog):
+    real, missing = ctranslate2.Translator, "Library libcublas.so.12 is not found"
+    loads_but_fails = mock.Mock(**{"translate_batch.side_effect": RuntimeError(missing)})
+
+    def start(folder, device, **more):
+        return loads_but_fails if device == "cuda" else real(folder, device, **more)
+
+    monkeypatch.setattr(ctranslate2, "Translator", start)
+    monkeypatch.setattr(ctranslate2, "get_cuda_device_count", lambda: 1)
+    assert Translator.load(exported).translate(["one two."]) == ["eins zwei."]
+    assert "Using the CPU" in caplog.text and missing in caplog.text
+    with pytest.raises(InputError, match=f"{missing}.*--device cpu"):
+        Translator.load(exported, device="cuda")
