@@ -1,26 +1,33 @@
 """Language codes: their names and scripts, and how well one code matches another."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from enum import IntEnum
 from functools import cache, lru_cache
-from itertools import product
+from itertools import permutations, product
 from string import ascii_lowercase
 
 import langcodes
 import regex
+from langcodes.data_dicts import MACROLANGUAGES
 
 MAX_TAG_CHARACTERS = 64
 
 _CHINESE = {"zh", "yue", "wuu", "lzh"}
 _WRITTEN_WITHOUT_SPACES = {"zh", "ja"}
 _SAME_AS = {"nb": "no"}  # files use both codes for Norwegian Bokmål
+# FLORES has these for Quechua, Pashto and Fula. Unicode takes other varieties as the usual ones.
+_USUAL_VARIETIES = {"quy", "pbt", "fuv"}
+_SAME_SCRIPT = {"Hang": "Kore", "Aran": "Arab", "Hani": None}  # Hani is Simplified or Traditional
 _LEGACY_SCRIPTS = {"@latin": "-Latn", "@cyrillic": "-Cyrl", "-chs": "-Hans", "-cht": "-Hant"}
 _MORE_NAMES = {
     "zh": ["mandarin", "mandarin chinese", "汉语", "漢語"],
     "zh-Hans": ["simplified chinese", "chinese (simplified)", "简体中文"],
     "zh-Hant": ["traditional chinese", "chinese (traditional)", "繁體中文", "繁体中文"],
     "en": ["英文"],
+    "id": ["bahasa indonesia"],
+    "ms": ["bahasa melayu"],
 }
 # Script codes of language tags that are not scripts in Unicode.
 _UNICODE_SCRIPTS = {
@@ -37,7 +44,7 @@ class Fit(IntEnum):
     EXACT = 0
     NARROWER = 1  # de-AT for de
     WIDER = 2  # de for de-AT
-    SIBLING = 3  # de-CH for de-AT
+    SIBLING = 3  # de-CH for de-AT, or Egyptian Arabic (arz) for ar
     NONE = 4  # another language, or another script: zh-TW for zh-Hans
 
 
@@ -56,6 +63,16 @@ def english_name(code: str) -> str | None:
     return langcodes.get(language).language_name() if langcodes.tag_is_valid(language) else None
 
 
+@lru_cache(maxsize=4096)
+def is_language(tag: str) -> bool:
+    """Whether this surely is a language tag. A word like `dog` is only a rare one's code."""
+    language = _parse(tag)
+    if language is None or not language.language or not language.is_valid():
+        return False
+    base = langcodes.get(base_language(language.language))
+    return len(str(base)) == 2 or bool(language.script or base.speaking_population())
+
+
 def sentence_separator(code: str) -> str:
     """The text between two sentences: a space, or nothing in Chinese and Japanese."""
     return "" if base_language(code) in _WRITTEN_WITHOUT_SPACES else " "
@@ -66,7 +83,7 @@ def scripts_of(code: str) -> set[str]:
     language = _parse(code)
     if language is None or not langcodes.tag_is_valid(base_language(code)):
         return set()
-    script = language.maximize().script or ""
+    script = language.prefer_macrolanguage().maximize().script or ""
     try:
         regex.compile(rf"\p{{Script={script}}}")
     except regex.error:
@@ -81,8 +98,8 @@ def has_script(text: str, scripts: Iterable[str]) -> bool:
 
 def tag_for(label: str, languages: tuple[str, str]) -> str:
     """`de` for `German`, `Deutsch` or its name in one of `languages`. Other text is unchanged."""
-    names, label = _tags_by_name(languages), label.strip()
-    return names.get(label.lower()) or names.get(label.lower().split("(")[0].strip(), label)
+    names, name = _tags_by_name(languages), _folded(label)
+    return names.get(name) or names.get(name.split("(")[0].strip(), label.strip())
 
 
 def best_tags(
@@ -107,8 +124,12 @@ def fit(tag: str, wanted: str) -> Fit:
     if tag.lower().replace("_", "-") == wanted.lower().replace("_", "-"):
         return Fit.EXACT
     found, expected = _parse(tag), _parse(wanted)
-    if found is None or expected is None or _family(found) != _family(expected):
+    if found is None or expected is None:
         return Fit.NONE
+    variety = _variety(found, expected) if _family(found) != _family(expected) else ""
+    if variety is None:
+        return Fit.NONE
+    found, expected = found.prefer_macrolanguage(), expected.prefer_macrolanguage()
     if found == expected:
         return Fit.EXACT
     scripts = _implied_script(found), _implied_script(expected)
@@ -118,6 +139,8 @@ def fit(tag: str, wanted: str) -> Fit:
     is_dialect = found.language != expected.language and _family(found) == "zh"  # such as yue
     if is_dialect or (all(regions) and regions[0] != regions[1]):
         return Fit.SIBLING
+    if variety:
+        return Fit.WIDER if variety in _USUAL_VARIETIES else Fit.SIBLING
     is_wider = any(theirs and not ours for ours, theirs in [scripts, regions])
     return Fit.WIDER if is_wider else Fit.NARROWER
 
@@ -126,11 +149,18 @@ def fit(tag: str, wanted: str) -> Fit:
 def _tags_by_name(languages: tuple[str, str]) -> dict[str, str]:
     wanted = [code for code in map(base_language, languages) if langcodes.tag_is_valid(code)]
     two_letters = filter(langcodes.tag_is_valid, map("".join, product(ascii_lowercase, repeat=2)))
+    codes = [*two_letters, *wanted]
+    written_in = [code for code in wanted if code != "en"] + ["zh-Hant"] * ("zh" in wanted)
+    own_names = zip(codes, codes, strict=True)
     tags = {
-        langcodes.get(code).language_name(name_language).lower(): base_language(code)
-        for code, name_language in product([*two_letters, *wanted], [*wanted, "en"])
+        _folded(langcodes.get(code).language_name(name_language)): base_language(code)
+        for code, name_language in [*own_names, *product(codes, [*written_in, "en"])]
     }
     return tags | {name: tag for tag, names in _MORE_NAMES.items() for name in names}
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).strip().lower()
 
 
 def _parse(tag: str) -> langcodes.Language | None:
@@ -141,7 +171,7 @@ def _parse(tag: str) -> langcodes.Language | None:
     script = next((new for old, new in _LEGACY_SCRIPTS.items() if tag.endswith(old)), "")
     language, *rest = re.split("[-_]", re.sub(r"(\.(utf|iso)[\w-]+)?(@\w+)?$|-ch[st]$", "", tag))
     try:
-        return langcodes.get("-".join([language + script, *rest])).prefer_macrolanguage()
+        return langcodes.get("-".join([language + script, *rest]))
     except ValueError:
         return None
 
@@ -151,5 +181,15 @@ def _family(language: langcodes.Language) -> str:
     return _SAME_AS.get(base, base)
 
 
+def _variety(one: langcodes.Language, other: langcodes.Language) -> str | None:
+    """`quy` for `quy` and `qu`, in either order. None unless one is a variety of the other."""
+    for part, whole in permutations([one.language or "", other.language or ""]):
+        # One with a short code of its own, such as Indonesian within Malay, is another language.
+        if len(part) == 3 and MACROLANGUAGES.get(part) == whole:
+            return part
+    return None
+
+
 def _implied_script(language: langcodes.Language) -> str | None:
-    return language.maximize().script if language.territory else language.script
+    script = language.maximize().script if language.territory else language.script
+    return _SAME_SCRIPT.get(script or "", script)

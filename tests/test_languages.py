@@ -22,6 +22,16 @@ from mtrain.languages import Fit, best_tags, fit, has_script, scripts_of, tag_fo
         ("yue", "zh", Fit.SIBLING),
         ("zh-HK", "zh-Hans", Fit.NONE),
         ("zh-TW", "zh-CN", Fit.NONE),
+        ("ko-KR", "kor_Hang", Fit.NARROWER),
+        ("cmn_Hani", "zh-TW", Fit.WIDER),
+        ("quy_Latn", "qu", Fit.WIDER),
+        ("ps-AF", "pbt_Arab", Fit.WIDER),
+        ("arb_Arab", "ar", Fit.NARROWER),
+        ("arz_Arab", "ar", Fit.SIBLING),
+        ("arz_Arab", "arb_Arab", Fit.NONE),
+        ("quy_Latn", "quz_Latn", Fit.NONE),
+        ("azb_Arab", "az-AZ", Fit.NONE),
+        ("ind_Latn", "ms", Fit.NONE),
         ("nl", "de", Fit.NONE),
         ("No.", "no", Fit.NONE),
         ("", "de", Fit.NONE),
@@ -39,7 +49,8 @@ def test_one_tag_never_serves_both_sides():
 
 def test_names_of_languages():
     names = ["Chinese", "中文", "英语", "Chinese (Traditional)", "French (Canada)", "dog"]
-    tags = ["zh", "zh", "en", "zh-Hant", "fr", "dog"]
+    names += ["Français", "Русский", "德文", "中文（简体）"]
+    tags = ["zh", "zh", "en", "zh-Hant", "fr", "dog", "fr", "ru", "de", "zh"]
     assert [tag_for(name, ("zh", "en")) for name in names] == tags
 
 

@@ -32,3 +32,21 @@ def test_one_role_in_its_place_confirms_the_first_two_columns(pairs, refusal):
         ("A dog", "Ein Hund")
     ]
     assert "has no columns" in refusal("a.jsonl", '{"answer": "Ein Hund", "input_text": "A dog"}')
+
+
+@pytest.mark.parametrize(
+    ("header", "languages"),
+    [
+        ("ko-KR\ten-US", "eng_Latn kor_Hang"),
+        ("qu\ten", "eng_Latn quy_Latn"),
+        ("quy_Latn\teng_Latn", "en qu"),
+        ("ckb_Arab\teng_Latn", "en ku"),
+    ],
+)
+def test_flores_tags_match_their_short_forms(pairs, header, languages):
+    assert pairs("a.tsv", f"{header}\n1\tone\n", languages) == [("one", "1")]
+
+
+def test_the_usual_variety_is_preferred_to_a_dialect(pairs):
+    text = "eng_Latn\tarz_Arab\tarb_Arab\nHow\tازاي\tكيف\n"
+    assert pairs("a.tsv", text, "en ar") == [("How", "كيف")]
