@@ -26,6 +26,7 @@ FORMATS = {
     ".sdlxliff": "XLIFF",
     ".mqxliff": "XLIFF",
     ".po": "PO",
+    ".mo": "MO",
 }
 
 

@@ -21,7 +21,8 @@ from mtrain.config.corpora import (
 from mtrain.data.formats.arrow import dataset_files, read_dataset, read_parquet, split_of
 from mtrain.data.formats.delimited import read_delimited
 from mtrain.data.formats.json import read_json
-from mtrain.data.formats.po import read_catalogue
+from mtrain.data.formats.mo import read_mo
+from mtrain.data.formats.po import read_po
 from mtrain.data.formats.xliff import read_xliff
 from mtrain.data.formats.xml import read_tmx
 from mtrain.data.rows import Row, RowStream, SettingNeeded, as_yaml
@@ -42,7 +43,8 @@ _READERS = {
     "Parquet": (read_parquet, {"columns"}),
     "TMX": (read_tmx, {"columns", "encoding"}),
     "XLIFF": (read_xliff, {"columns", "encoding"}),
-    "PO": (read_catalogue, {"columns", "encoding"}),
+    "PO": (read_po, {"columns", "encoding"}),
+    "MO": (read_mo, {"columns", "encoding"}),
 }
 
 _Resolved = PathCorpus | FilePair | HubCorpus  # here a PathCorpus is always one file

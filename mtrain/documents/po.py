@@ -1,17 +1,18 @@
 """Filling the untranslated entries of a gettext catalogue."""
 
+import codecs
 import gettext
 import re
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import polib
 from babel.messages.plurals import PLURALS
 
-from mtrain.data.formats.po import load_catalogue
+from mtrain.data.formats.columns import is_text
+from mtrain.data.formats.po import load_po
+from mtrain.data.formats.po_syntax import Entry, spell, syntax_error
 from mtrain.errors import InputError
 from mtrain.files import decoded, file_bytes
 from mtrain.languages import Fit, base_language, fit
@@ -26,7 +27,6 @@ PERCENT_FORMATS = (
     "python ruby tcl"
 )
 
-_KEYWORD = re.compile(r"\s*(msgctxt|msgid_plural|msgid|msgstr)")
 _LAYOUT = re.compile(r"(^\s+|(?<!\s)\s+$|(?<! ) *[\t\n\r\f\v]\s*)")  # between a message's lines
 
 
@@ -45,14 +45,17 @@ class Catalogue:
         has_plurals = any(entry.msgid_plural for entry in self._editor.entries)
         plurals = self._set_plurals(card.target_lang, has_plurals)
         self._open = [
-            (entry, sources)
+            (entry, sources, _placeholders_of(entry))
             for entry in self._editor.entries
             if entry.msgid and (sources := _missing_forms(entry, plurals))
         ]
+        for entry, sources, _ in self._open:
+            if not all(map(is_text, sources.values())):
+                raise syntax_error(path, entry.first + 1, "its escapes do not give valid text")
         # Each line of a message is translated alone, so that breaks and tabs stay in place.
         self._line_numbers = {
-            (text, _placeholders_of(entry)): entry.linenum or 1
-            for entry, sources in self._open
+            (text, markup): entry.line
+            for entry, sources, markup in self._open
             for source in sources.values()
             for text in _LAYOUT.split(source)[::2]
         }
@@ -66,10 +69,10 @@ class Catalogue:
 
     def render(self, translations: Sequence[Translation]) -> bytes:
         found = dict(zip(self._line_numbers, translations, strict=True))
-        for entry, sources in self._open:
-            forms = {form: text for form, text in entry.msgstr_plural.items() if text}
+        for entry, sources, markup in self._open:
+            forms = {form: text for form, text in entry.plural_forms.items() if text}
             for form, source in sources.items():
-                parts, markup = _LAYOUT.split(source), _placeholders_of(entry)
+                parts = _LAYOUT.split(source)
                 parts[::2] = [text and found[text, markup].text for text in parts[::2]]
                 forms[form] = "".join(parts)
             self._editor.fill(entry, [forms.get(form, "") for form in range(max(forms) + 1)])
@@ -82,7 +85,7 @@ class Catalogue:
         declared = self._editor.field("Language")
         if declared and fit(declared, card.target_lang) < Fit.NONE:
             return
-        is_untouched = not any(entry.translated() for entry in self._editor.entries)
+        is_untouched = not any(map(_is_translated, self._editor.entries))
         if declared and is_untouched and fit(declared, card.source_lang) < Fit.NONE:
             self._editor.set_field("Plural-Forms", "")  # a template, with the source's plurals
         elif declared not in ("", "LANGUAGE"):
@@ -129,17 +132,21 @@ def _read_plurals(declared: str) -> Plurals | None:
     return Plurals(count, forms[1], forms[1] not in forms[2:]) if fits else None
 
 
-def _missing_forms(entry: polib.POEntry, plurals: Plurals) -> dict[int, str]:
+def _is_translated(entry: Entry) -> bool:
+    return "fuzzy" not in entry.flags and all(entry.plural_forms.values() or [entry.msgstr])
+
+
+def _missing_forms(entry: Entry, plurals: Plurals) -> dict[int, str]:
     """The text to translate for each msgstr that is empty."""
     if not entry.msgid_plural:
         return {} if entry.msgstr else {0: entry.msgid}
     sources = dict.fromkeys(range(plurals.forms), entry.msgid_plural)
     if plurals.forms > 1 and _singular_serves(entry, plurals):
         sources[plurals.singular] = entry.msgid
-    return {form: text for form, text in sources.items() if not entry.msgstr_plural.get(form)}
+    return {form: text for form, text in sources.items() if not entry.plural_forms.get(form)}
 
 
-def _singular_serves(entry: polib.POEntry, plurals: Plurals) -> bool:
+def _singular_serves(entry: Entry, plurals: Plurals) -> bool:
     """Whether msgid, such as "One file", can be the source of the singular form.
 
     A program passes the plural's arguments to every form. So msgid may leave out only named
@@ -153,7 +160,7 @@ def _singular_serves(entry: polib.POEntry, plurals: Plurals) -> bool:
     return Counter(one) <= Counter(many) and by_place[0] == by_place[1][:taken]
 
 
-def _placeholders_of(entry: polib.POEntry) -> re.Pattern[str]:
+def _placeholders_of(entry: Entry) -> re.Pattern[str]:
     formats = {
         flag.removeprefix("possible-").removesuffix("-format")
         for flag in entry.flags
@@ -164,30 +171,25 @@ def _placeholders_of(entry: polib.POEntry) -> re.Pattern[str]:
     return IN_OTHER_FORMAT if formats else IN_PROSE
 
 
-class Block(NamedTuple):
-    """An entry's lines, counted from 0."""
-
-    first: int  # its msgctxt or msgid
-    answer: int  # its first msgstr
-    end: int
-
-
 class PoEditor:
-    """Changes some entries of a PO file and no other line. polib would reformat all of it."""
+    """Changes some entries of a PO file and no other line."""
 
     def __init__(self, path: Path) -> None:
-        catalogue = load_catalogue(path)
-        text = "".join(decoded(file_bytes(path), str(path), catalogue.encoding)).lstrip("\ufeff")
-        self.entries = [entry for entry in catalogue if not entry.obsolete]
+        messages = load_po(path)
+        text = "".join(decoded(file_bytes(path), str(path), messages.encoding)).lstrip("\ufeff")
+        self._header = messages.header
+        self.entries = [e for e in messages.entries if not e.is_obsolete and e is not self._header]
         self._newline = "\r\n" if re.match(r"[^\n]*\r\n", text) else "\n"
         self._lines = re.findall(r"[^\n]*\n|[^\n]+", text)  # edits keep every line's index
-        self._blocks = _find_blocks(self._lines)
-        others = set(self._blocks) - set(map(self._block_of, self.entries))
-        self._header = min(others, default=None)
-        quoted = self._lines[self._header.answer : self._header.end] if self._header else []
-        header = "".join(line[line.find('"') + 1 : line.rfind('"')] for line in quoted)
-        self._fields = [field for field in polib.unescape(header).split("\n") if field]
+        header = self._header.msgstr if self._header else ""
+        self._fields = [field for field in header.split("\n") if field]
         self._fields_read = list(self._fields)
+        is_utf8 = codecs.lookup(messages.encoding).name == "utf-8"
+        for entry in messages.entries:
+            if not entry.answer:
+                raise syntax_error(path, entry.end, "this entry has no msgstr")
+            if entry.has_escaped_bytes and not is_utf8:  # they would be wrong in the output's UTF-8
+                self._spell_again(entry)
 
     def field(self, name: str) -> str:
         """A header's value, or nothing."""
@@ -199,61 +201,49 @@ class PoEditor:
         place = names.index(name.lower())
         self._fields[place : place + 1] = [f"{name}: {value}"]
 
-    def fill(self, entry: polib.POEntry, forms: list[str]) -> None:
+    def fill(self, entry: Entry, forms: list[str]) -> None:
         """Give an entry its msgstr, or its plural forms, and mark it as fuzzy."""
-        block = self._block_of(entry)
         keywords = [f"msgstr[{n}]" if entry.msgid_plural else "msgstr" for n in range(len(forms))]
-        self._answer(block, "".join(map(self._spelt, keywords, forms)))
-        if not entry.fuzzy:
-            self._mark_fuzzy(block)
+        self._answer(entry, dict(zip(keywords, forms, strict=True)))
+        if "fuzzy" not in entry.flags:
+            self._mark_fuzzy(entry)
 
     def content(self) -> bytes:
         """The file in UTF-8, which can hold any translation."""
         if not re.search(r"charset=utf-?8\b", self.field("Content-Type"), re.IGNORECASE):
             self.set_field("Content-Type", "text/plain; charset=UTF-8")
-        header, start = self._spelt("msgstr", "".join(f"{each}\n" for each in self._fields)), ""
+        header, start = {"msgstr": "".join(f"{each}\n" for each in self._fields)}, ""
         if not self._header:
-            start = self._spelt("msgid", "") + header + self._newline
+            start = self._spelt({"msgid": ""} | header) + self._newline
         elif self._fields != self._fields_read:
             self._answer(self._header, header)
         return (start + "".join(self._lines)).encode()
 
-    def _block_of(self, entry: polib.POEntry) -> Block:
-        start = (entry.linenum or 1) - 1
-        return self._blocks[bisect_left(self._blocks, start, key=lambda block: block.first)]
+    def _answer(self, entry: Entry, texts: dict[str, str]) -> None:
+        self._replace(entry.answer, entry.end, self._spelt(texts))
 
-    def _answer(self, block: Block, text: str) -> None:
-        self._lines[block.answer : block.end] = [text] + [""] * (block.end - block.answer - 1)
+    def _spell_again(self, entry: Entry) -> None:
+        """Write an entry's texts as characters, and not as escaped bytes."""
+        answer = {key: text for key, text in entry.texts.items() if key.startswith("msgstr")}
+        question = {key: text for key, text in entry.texts.items() if key not in answer}
+        mark = "#~ " * entry.is_obsolete
+        self._replace(entry.first, entry.answer, self._spelt(question, mark))
+        self._replace(entry.answer, entry.end, self._spelt(answer, mark))
 
-    def _mark_fuzzy(self, block: Block) -> None:
-        place = block.first  # flags stand above the `#|` lines of an earlier msgid
-        for number in range(block.first - 1, -1, -1):
+    def _replace(self, start: int, end: int, text: str) -> None:
+        self._lines[start:end] = [text] + [""] * (end - start - 1)
+
+    def _mark_fuzzy(self, entry: Entry) -> None:
+        place = entry.first  # flags stand above the `#|` lines of an earlier msgid
+        for number in reversed(range(entry.line - 1, entry.first)):
             line = self._lines[number].strip()
             if line.startswith("#,"):
                 self._lines[number] = self._lines[number].replace("#,", "#, fuzzy,", 1)
                 return
             if line.startswith("#|"):
                 place = number
-            elif line.startswith("#~") or (line and not line.startswith("#")):
-                break
         self._lines[place] = f"#, fuzzy{self._newline}{self._lines[place]}"
 
-    def _spelt(self, keyword: str, text: str) -> str:
-        lines = [f'"{polib.escape(line)}"' for line in re.findall(r"[^\n]*\n|[^\n]+", text)]
-        lines = lines if len(lines) == 1 else ['""', *lines]
-        return f"{keyword} {self._newline.join(lines)}{self._newline}"
-
-
-def _find_blocks(lines: list[str]) -> list[Block]:
-    blocks: list[Block] = []
-    first = None  # of an entry whose msgstr is still to come
-    for number, line in enumerate(lines):
-        keyword = _KEYWORD.match(line)
-        if keyword and keyword[1] != "msgstr":
-            first = number if first is None else first
-        elif keyword and first is not None:
-            blocks.append(Block(first, number, number + 1))
-            first = None
-        elif blocks and first is None and (keyword or line.lstrip().startswith('"')):
-            blocks[-1] = blocks[-1]._replace(end=number + 1)
-    return blocks
+    def _spelt(self, texts: dict[str, str], mark: str = "") -> str:
+        lines = (line for keyword, text in texts.items() for line in spell(keyword, text))
+        return "".join(f"{mark}{line}{self._newline}" for line in lines)

@@ -209,3 +209,21 @@ def test_a_real_catalogue_emptied_and_filled_is_valid(translator, real_data, tmp
     catalogue.save(tmp_path / "in.po")
     assert translator.translate_po(tmp_path / "in.po", tmp_path / "out.po") == len(catalogue)
     assert_gettext_accepts(tmp_path / "out.po")
+
+
+@pytest.mark.parametrize(("charset", "escaped"), [("UTF-8", r"\303\274"), ("ISO-8859-1", r"\xfc")])
+def test_escapes_are_read_and_keep_their_meaning(translator, tmp_path, charset, escaped):
+    entries = f'msgid "f\\151ve\\x2e"\nmsgstr ""\n\nmsgid "door"\nmsgstr "T{escaped}r"\n'
+    (tmp_path / "in.po").write_text(HEADER.replace("UTF-8", charset) + entries)
+    translator.translate_po(tmp_path / "in.po", tmp_path / "out.po")
+    assert_gettext_accepts(tmp_path / "out.po")
+    with (tmp_path / "out.mo").open("rb") as compiled:
+        found = gettext.GNUTranslations(compiled)
+    assert [found.gettext("five."), found.gettext("door")] == ["fünf.", "Tür"]
+
+
+@pytest.mark.parametrize("entry", ['msgid "a\\374"\nmsgstr ""', 'msgid "a"'])
+def test_a_broken_escape_or_a_cut_off_entry_is_refused(translator, tmp_path, entry):
+    (tmp_path / "in.po").write_text(HEADER + entry)
+    with pytest.raises(InputError, match="line 7: not valid PO"):
+        translator.translate_po(tmp_path / "in.po", tmp_path / "out.po")

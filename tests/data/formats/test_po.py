@@ -1,3 +1,8 @@
+import shutil
+import struct
+import subprocess
+from pathlib import Path
+
 import pytest
 
 from mtrain.data.formats import po
@@ -102,3 +107,50 @@ def test_a_broken_entry_names_its_line(refusal, text, line):
 def test_the_limit_on_a_file(refusal, monkeypatch):
     monkeypatch.setattr(po, "MAX_CATALOGUE_BYTES", 100)
     assert "a PO file may have 100 bytes" in refusal("a.po", DOG * 10)
+
+
+@pytest.mark.parametrize(
+    ("charset", "written", "pair"),
+    [
+        ("UTF-8", r"gr\303\266\xc3\x9fer\041", ("a", "größer!")),
+        ("UTF-8", '\\303"\n"\\244\\6"\n"0', ("a", "ä\x060")),
+        ("UTF-8", r"C:\\303 \d", ("a", r"C:\303 \d")),
+        ("ISO-8859-1", r"gr\366\xDFer ä", ("a", "größer ä")),
+        ("Shift_JIS", r"\203A", ("a", "ア")),
+        ("UTF-8", r"gr\366n", ("a", "gr\ufffdn", "malformed")),
+    ],
+)
+def test_an_escape_is_a_byte_in_the_files_encoding(pairs, charset, written, pair):
+    text = catalogue(
+        f'msgid "a"\nmsgstr "{written}"', f"Content-Type: text/plain; charset={charset}"
+    )
+    assert pairs("a.po", text.encode(charset)) == [pair]
+
+
+def test_an_entry_may_have_very_many_lines(pairs):
+    comments = "# a comment\n#. for translators\n" * 20_000
+    text = comments + 'msgid "a"\nmsgstr ""\n' + '"b"\n' * 20_000
+    assert pairs("a.po", text) == [("a", "b" * 20_000)]
+
+
+@pytest.mark.skipif(not shutil.which("msgfmt"), reason="gettext is not installed")
+@pytest.mark.parametrize(("charset", "order"), [("UTF-8", "little"), ("ISO-8859-1", "big")])
+def test_a_compiled_catalogue_gives_the_pairs_of_its_source(pairs, refusal, charset, order):
+    body = (
+        f'{DOG}msgctxt "verb"\nmsgid "Open\\x21"\nmsgstr "Öffnen\\041"\n'
+        'msgid "day"\nmsgid_plural "days"\nmsgstr[0] "Tag"\nmsgstr[1] "Tage"\n'
+        '#, c-format\nmsgid "%<PRIu64> of %d bytes"\nmsgstr "%<PRIu64> von %Id Bytes"\n'
+    )
+    text = catalogue(body, f"Content-Type: text/plain; charset={charset}", "Language: de")
+    expected = sorted(pairs("a.po", text.encode(charset), "de en"))
+    subprocess.run(["msgfmt", f"--endianness={order}", "-o", "a.mo", "a.po"], check=True)
+    assert sorted(pairs("a.mo", languages="de en")) == expected and len(expected) == 5
+    assert "translates en into de" in refusal("a.mo", languages="en fr")
+    assert "a.mo is cut off" in refusal("a.mo", Path("a.mo").read_bytes()[:-20])
+
+
+def test_bad_compiled_catalogues(refusal, monkeypatch):
+    assert "not an MO file" in refusal("a.mo", DOG)
+    monkeypatch.setattr(po, "MAX_CATALOGUE_BYTES", 2000)
+    overlapping = struct.pack("<205I", 0x950412DE, 0, 100, 20, 20, *[500, 0] * 100)
+    assert "may have 2,000 bytes" in refusal("a.mo", overlapping)

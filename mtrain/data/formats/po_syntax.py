@@ -1,0 +1,130 @@
+"""Parses the entries of a gettext PO file, and spells them again.
+
+polib and Babel leave octal and hex escapes in the text, and polib needs time that grows with the
+square of an entry's length.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from mtrain.errors import InputError
+
+_STRING_LINE = re.compile(
+    r'(#~\s*)?(?:(msgctxt|msgid|msgid_plural|msgstr(?:\[\d\])?)\s*)?"((?:[^"\\]++|\\.)*+)"'
+)
+_CHARACTERS = dict(zip('abfnrtv"\\', '\a\b\f\n\r\t\v"\\', strict=True))
+_ESCAPES = {ord(character): f"\\{letter}" for letter, character in _CHARACTERS.items()}
+_ESCAPES |= {byte: f"\\{byte:03o}" for byte in range(32) if byte not in _ESCAPES}
+_ESCAPES |= {0xDC00 + byte: f"\\{byte:03o}" for byte in range(128, 256)}  # see `_unescape`
+_ESCAPE = re.compile(r'\\(?:([abfnrtv"\\])|([0-3][0-7]{2}|[0-7]{1,2})|x([0-9A-Fa-f]{1,2}))')
+_BYTE = re.compile("[\udc80-\udcff]")
+
+
+@dataclass
+class Entry:
+    """A message and its translations. Bytes that are not valid text become lone surrogates."""
+
+    line: int  # where it starts, with its comments; counted from 1
+    texts: dict[str, str] = field(default_factory=dict)  # by keyword, such as `msgstr[1]`
+    flags: set[str] = field(default_factory=set)
+    is_obsolete: bool = False
+    has_escaped_bytes: bool = False  # what they mean depends on the file's encoding
+    # Its lines, counted from 0: the first keyword, the first msgstr, and the line after the last.
+    first: int = 0
+    answer: int = 0  # stays 0 if the file ends before the msgstr
+    end: int = 0
+
+    @property
+    def msgid(self) -> str:
+        return self.texts.get("msgid", "")
+
+    @property
+    def msgid_plural(self) -> str:
+        return self.texts.get("msgid_plural", "")
+
+    @property
+    def msgstr(self) -> str:
+        return self.texts.get("msgstr", "")
+
+    @property
+    def plural_forms(self) -> dict[int, str]:
+        return {int(key[7:-1]): text for key, text in self.texts.items() if key.endswith("]")}
+
+    @property
+    def is_header(self) -> bool:
+        return not (self.msgid or self.is_obsolete or "msgctxt" in self.texts)
+
+
+def parse_entries(lines: Iterable[str], path: Path, encoding: str) -> Iterator[Entry]:
+    entry, keyword = Entry(0), "msgstr"  # as if an entry had just ended
+    strings: dict[str, list[str]] = {}
+    start, flags = 0, set[str]()  # of the comments since the last keyword
+    for number, line in enumerate(map(str.strip, lines), 1):
+        if not (string := _STRING_LINE.fullmatch(line)):
+            if line and not line.startswith("#"):
+                raise syntax_error(path, number, "expected a comment, or text between two quotes")
+            if line.startswith("#,"):
+                flags.update(map(str.strip, line[2:].split(",")))
+            start = start or (number if line else 0)
+            continue
+        obsolete_mark, new, text = string.groups()
+        if new:
+            if new in ("msgctxt", "msgid") and keyword.startswith("msgstr"):
+                if strings:
+                    yield _with_texts(entry, strings, encoding)
+                entry, strings = Entry(start or number, first=number - 1), {}
+            elif problem := _misplaced(new, strings):
+                raise syntax_error(path, number, problem)
+            if new.startswith("msgstr") and not entry.answer:
+                entry.answer = number - 1
+            entry.flags |= flags
+            entry.is_obsolete = bool(obsolete_mark)
+            keyword, start, flags, strings[new] = new, 0, set(), []
+        elif not strings:
+            raise syntax_error(path, number, "this line is out of place")
+        strings[keyword].append(_ESCAPE.sub(_unescape, text) if "\\" in text else text)
+        entry.end = number
+    if strings:
+        yield _with_texts(entry, strings, encoding)
+
+
+def spell(keyword: str, text: str) -> list[str]:
+    """The lines of a keyword and its text."""
+    lines = [f'"{line.translate(_ESCAPES)}"' for line in re.findall(r"[^\n]*\n|[^\n]+", text)]
+    return [f"{keyword} {lines[0]}"] if len(lines) == 1 else [f'{keyword} ""', *lines]
+
+
+def syntax_error(path: Path, line: int, reason: str) -> InputError:
+    return InputError(f"{path}, line {line}: not valid PO ({reason}). `msgfmt -c` helps to fix it.")
+
+
+def _misplaced(keyword: str, earlier: dict[str, list[str]]) -> str | None:
+    """Why the keyword cannot follow the earlier keywords of its entry, or None if it can."""
+    if keyword in ("msgctxt", "msgid"):
+        is_allowed = keyword == "msgid" and "msgid" not in earlier
+        return None if is_allowed else "the entry before this one has no msgstr"
+    last = next(reversed(earlier), "")
+    is_allowed = last.startswith("msgid") or (last.endswith("]") and keyword.endswith("]"))
+    return None if is_allowed else "this line is out of place"
+
+
+def _unescape(escape: re.Match[str]) -> str:
+    """A byte above 127 may be only a part of a character, so it waits as a lone surrogate."""
+    letter, octal, hexadecimal = escape.groups()
+    if letter:
+        return _CHARACTERS[letter]
+    byte = int(octal, 8) if octal else int(hexadecimal, 16)
+    return bytes([byte]).decode("ascii", "surrogateescape")
+
+
+def _with_texts(entry: Entry, strings: dict[str, list[str]], encoding: str) -> Entry:
+    for keyword, parts in strings.items():
+        text = entry.texts[keyword] = "".join(parts)
+        if _BYTE.search(text):
+            entry.has_escaped_bytes = True
+            with suppress(UnicodeError):
+                entry.texts[keyword] = text.encode(encoding, "surrogateescape").decode(encoding)
+    return entry
