@@ -108,7 +108,9 @@ def format_suffix(path: Path) -> str:
     return (Path(path.stem) if path.suffix.lower() in UNPACKERS else path).suffix.lower()
 
 
-def decoded(chunks: Iterable[bytes], name: str, encoding: str = "UTF-8") -> Iterator[str]:
+def decoded(
+    chunks: Iterable[bytes], name: str, encoding: str = "UTF-8", *, allow_nul: bool = False
+) -> Iterator[str]:
     """Decode chunks of bytes into chunks of text. It never yields an empty chunk."""
     decoder = codecs.getincrementaldecoder(encoding)()
     line = 1
@@ -119,7 +121,7 @@ def decoded(chunks: Iterable[bytes], name: str, encoding: str = "UTF-8") -> Iter
             good = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
             line += good.decode(encoding, "replace").count("\n")
             raise _not_text_error(name, line, encoding) from None
-        if "\0" in text:
+        if "\0" in text and not allow_nul:
             raise _not_text_error(name, line + text.count("\n", 0, text.index("\0")), encoding)
         line += text.count("\n")
         if text:

@@ -9,7 +9,7 @@
 import hashlib
 import json
 from array import array
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from itertools import chain, compress, islice, repeat
@@ -43,6 +43,7 @@ class Rules(NamedTuple):
 
     normalize: bool
     keep_short_copies: bool
+    drop_unconfirmed: bool  # and rejected segments
 
 
 def write_entry(
@@ -57,7 +58,7 @@ def write_entry(
     weights = [weight_of(corpus) for corpus in data.train]
     with TemporaryFile(dir=folder) as temporary, (folder / DROPPED).open("wb") as dropped:
         rows, counter = _RowFile(temporary, on_event), _RowCounter(dropped)
-        _read_evaluation_sets(data, rules.normalize, counter)
+        _read_evaluation_sets(data, rules, counter)
         results, sizes, first_rows = _read_training_rows(data, rules, rows, counter.held)
 
         if tokenizer is None:
@@ -142,18 +143,20 @@ class _RowCounter:
         )
 
 
-def _read_evaluation_sets(data: DataConfig, normalize: bool, counter: _RowCounter) -> None:
+def _read_evaluation_sets(data: DataConfig, rules: Rules, counter: _RowCounter) -> None:
     """Read the validation and test corpora. The cleaning rules do not apply to them."""
     for split, corpora in zip(HELD_SPLITS, (data.valid, data.test), strict=True):
         if isinstance(corpora, list):
+            problems = Counter[str | None]()
             for corpus in corpora:
-                for row in _read(corpus, split, data, normalize):
+                for row in _read(corpus, split, data, rules):
+                    problems[row.problem] += 1
                     if row.problem:
                         counter.drop(split, row, row.problem)
                     else:
                         counter.keep(split, row)
             if not any(pair.source and pair.target for pair in counter.held.get(split, ())):
-                raise _no_pairs_error(split)
+                raise _no_pairs_error(split, problems)
 
 
 def _read_training_rows(
@@ -165,7 +168,7 @@ def _read_training_rows(
     sizes, first_rows = [], []
     for corpus in data.train:
         size, first = 0, list[Row]()
-        for chunk in _in_chunks(_read(corpus, "train", data, rules.normalize)):
+        for chunk in _in_chunks(_read(corpus, "train", data, rules)):
             rows.append(chunk)
             row_filter.add(chunk, weight_of(corpus))
             size += len(chunk)
@@ -173,13 +176,19 @@ def _read_training_rows(
         sizes.append(size)
         first_rows += first
     if not first_rows:
-        raise _no_pairs_error("train")
+        raise _no_pairs_error("train", Counter(row.problem for row in rows.read("Counting")))
     return row_filter.results(), sizes, first_rows
 
 
-def _read(corpus: Corpus, split: str, data: DataConfig, normalize: bool) -> Iterator[Row]:
+def _read(corpus: Corpus, split: str, data: DataConfig, rules: Rules) -> Iterator[Row]:
     for row in read_rows(corpus, split, data.languages):
-        yield Row(compose(row.source), compose(row.target), *row[2:]) if normalize else row
+        if row.problem in ("unconfirmed", "rejected") and not rules.drop_unconfirmed:
+            row = row._replace(problem=None)
+        if rules.normalize:
+            source, target = compose(row.source), compose(row.target)
+            if source is not row.source or target is not row.target:  # rare, and a new row is slow
+                row = row._replace(source=source, target=target)
+        yield row
 
 
 def _in_chunks(rows: Iterable[Row]) -> Iterator[list[Row]]:
@@ -194,8 +203,10 @@ def _in_chunks(rows: Iterable[Row]) -> Iterator[list[Row]]:
         yield chunk
 
 
-def _no_pairs_error(split: str) -> InputError:
-    return InputError(f"data.{split}: no pair has text on both sides. Check the corpus.")
+def _no_pairs_error(split: str, problems: Counter[str | None]) -> InputError:
+    dropped = ", ".join(f"{count:,} {reason}" for reason, count in problems.items() if reason)
+    exception = f", except rows that are dropped ({dropped})" if dropped else ""
+    return InputError(f"data.{split}: no pair has text on both sides{exception}. Check the corpus.")
 
 
 def _train_tokenizer(

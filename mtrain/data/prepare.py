@@ -35,7 +35,8 @@ def prepare_data(
     """
     if tokenizer is None and config.tokenizer.model:
         tokenizer = SentencePieceTokenizer.load(config.tokenizer.model)
-    rules = Rules(tokenizer is None or tokenizer.normalizes, keep_short_copies=version >= 3)
+    normalize = tokenizer is None or tokenizer.normalizes
+    rules = Rules(normalize, keep_short_copies=version >= 3, drop_unconfirmed=version >= 3)
     with ticking(_CHECKING, on_event):
         cache.remove_unfinished_entries(cache_dir)
         key = _corpus_key(config.data, rules)

@@ -124,6 +124,14 @@ def test_unreadable_rows_are_counted_in_every_split(prepare, monkeypatch, caplog
     assert "of data.valid is DROPPED: 2 of 3 rows (1 fuzzy, 1 malformed)" in caplog.text
 
 
+def test_a_corpus_of_drafts_is_refused_with_the_reason(prepare, monkeypatch):
+    rows = [Row("a", "b", "x", 1, "unconfirmed")]
+    monkeypatch.setattr(build, "read_rows", lambda *arguments: iter(rows))
+    for valid, split in [("valid", "valid"), (1, "train")]:
+        with pytest.raises(InputError, match=rf"data.{split}: .* dropped \(1 unconfirmed\)"):
+            prepare(valid=valid, test=None)
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_cleaning_agrees_with_a_plain_loop(prepare, write_corpus, monkeypatch, seed):
     monkeypatch.setattr(build, "CHUNK_ROWS", 7)

@@ -1,5 +1,6 @@
 """Reads XLIFF 1.2 and 2.0. Each segment is a row. A unit without segments is one row."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
@@ -13,6 +14,16 @@ SIDES = ("source", "target")
 
 # In these states a target is a copy of the source, or a suggestion that nobody has checked.
 _UNTRANSLATED_STATES = {"new", "needs-translation", "initial"}
+
+# Tools name their states freely, but use the same few words.
+_STATUS_ATTRIBUTES = {"state", "state-qualifier", "subState", "status", "conf", "origin"}
+_UNCONFIRMED = re.compile(
+    r"draft|fuzzy|suggestion|machine|\bn?mt\b|pre-?translated|notstarted|partiallyedited"
+    r"|assembled|autojoined|autosplit",
+    re.IGNORECASE,
+)
+# Trados says `Translated` when a translator has confirmed. XLIFF's `translated` only means filled.
+_CONFIRMED = re.compile(r"final|signed-off|reviewed|Translated|Approved\w+|\w+Confirmed|Proofread")
 
 
 def read_xliff(corpus: PathCorpus, languages: tuple[str, str]) -> RowStream:
@@ -63,16 +74,23 @@ def _unit_rows(unit: Element, name: str) -> Iterator[Row]:
     if xml.tag_of(unit) == "unit":
         for segment in unit.iterchildren("{*}segment"):
             source, target = first_child(segment, "source"), first_child(segment, "target")
-            yield _row(source, target, segment.get("state"), name, xml.line_of(segment))
+            yield _row(source, target, [segment], name, xml.line_of(segment))
         return
     source, target = first_child(unit, "source"), first_child(unit, "target")
-    state = None if target is None else target.get("state")
+    described = [unit] if target is None else [unit, target]
+    # Trados describes each segment apart from its text. In a `mid`, it escapes the id's space.
+    trados = {
+        seg.get("id", "").replace(" ", "_x0020_"): seg
+        for definitions in unit.iterchildren("{*}seg-defs")
+        for seg in definitions
+    }
     sources, targets = _marked_segments(first_child(unit, "seg-source")), _marked_segments(target)
     if sources and targets and targets.keys() <= sources.keys():
         for key, mark in sources.items():
-            yield _row(mark, targets.get(key), state, name, xml.line_of(unit))
+            own = [trados[key]] if key in trados else []
+            yield _row(mark, targets.get(key), described + own, name, xml.line_of(unit))
     else:
-        yield _row(source, target, state, name, xml.line_of(unit))
+        yield _row(source, target, [*described, *trados.values()], name, xml.line_of(unit))
 
 
 def _marked_segments(side: Element | None) -> dict[str | None, Element]:
@@ -83,10 +101,30 @@ def _marked_segments(side: Element | None) -> dict[str | None, Element]:
 
 
 def _row(
-    source: Element | None, target: Element | None, state: str | None, name: str, line: int
+    source: Element | None, target: Element | None, described: list[Element], name: str, line: int
 ) -> Row:
+    """The attributes of the `described` elements give the status of the target."""
     row = Row.tidy(xml.text_of(source), xml.text_of(target), name, line)
-    return row._replace(problem="fuzzy") if row.target and state in _UNTRANSLATED_STATES else row
+    problem = row.target and _status_problem(described)
+    return row._replace(problem=problem) if problem else row
+
+
+def _status_problem(described: list[Element]) -> str | None:
+    is_unconfirmed = is_rejected = False
+    for element in described:
+        if element.get("state") in _UNTRANSLATED_STATES and xml.tag_of(element) != "trans-unit":
+            return "fuzzy"
+        labels = [
+            str(value)
+            for key, value in element.items()
+            if str(key).split("}")[-1] in _STATUS_ATTRIBUTES
+        ]
+        is_rejected |= any("reject" in label.lower() for label in labels)
+        if not any(map(_CONFIRMED.fullmatch, labels)):
+            is_unconfirmed |= any(map(_UNCONFIRMED.search, labels))
+    if is_rejected:
+        return "rejected"
+    return "unconfirmed" if is_unconfirmed and described[0].get("approved") != "yes" else None
 
 
 def _inherited(element: Element, attribute: str) -> str | None:

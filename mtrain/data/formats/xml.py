@@ -8,9 +8,10 @@ from typing import Any
 from lxml import etree
 
 from mtrain.config.corpora import PathCorpus
+from mtrain.data.formats.xml_controls import without_controls
 from mtrain.data.rows import MAX_LISTED, Row, RowStream, SettingNeeded, listed
 from mtrain.errors import InputError
-from mtrain.files import decoded, file_bytes
+from mtrain.files import file_bytes
 from mtrain.languages import Fit, best_tags, fit, tag_for
 
 MAX_UNIT_BYTES = 12_000_000  # counted from the end of the previous unit
@@ -35,13 +36,11 @@ def read_tmx(corpus: PathCorpus, languages: tuple[str, str]) -> RowStream:
 def stream_units(corpus: PathCorpus, root: str, tags: Sequence[str]) -> Iterator[Element]:
     """Yield each element with one of the tags, in any namespace. Its ancestors stay readable."""
     name = str(corpus.path)
-    chunks = file_bytes(corpus.path)
-    if corpus.encoding:
-        chunks = (text.encode() for text in decoded(chunks, name, corpus.encoding))
+    chunks, encoding = without_controls(file_bytes(corpus.path), name, corpus.encoding)
     # No DTD or external entity is loaded, and libxml2 limits how far internal ones expand.
     parser: Any = etree.XMLPullParser(
         tag=[f"{{*}}{tag}" for tag in tags],
-        encoding="UTF-8" if corpus.encoding else None,
+        encoding=encoding,
         resolve_entities="internal",  # type: ignore[arg-type]
         no_network=True,
         remove_comments=True,

@@ -1,3 +1,5 @@
+import pytest
+
 from mtrain import files
 from mtrain.config.corpora import PathCorpus
 from mtrain.data.formats import xml
@@ -81,3 +83,55 @@ def test_units_that_were_read_are_forgotten(tmp_path, monkeypatch):
     units = xml.stream_units(PathCorpus(path=path), "xliff", ["trans-unit"])
     held = [len(list(each.getroottree().iter())) for each in units]
     assert len(held) == 500 and max(held) < 50
+
+
+@pytest.mark.parametrize(
+    ("attributes", "state", "problem"),
+    [
+        ('mq:status="ManuallyConfirmed"', "", None),
+        ('mq:status="Proofread"', "", None),
+        ('mq:status="Rejected"', "", "rejected"),
+        ('mq:status="PreTranslated"', "", "unconfirmed"),
+        ('mq:status="MachineTranslated"', "", "unconfirmed"),
+        ('mq:status="PartiallyEdited"', "", "unconfirmed"),
+        ("", 'state="needs-review-translation" state-qualifier="exact-match"', None),
+        ("", 'state="needs-review-translation" state-qualifier="fuzzy-match"', "unconfirmed"),
+        ("", 'state="translated" state-qualifier="leveraged-mt"', "unconfirmed"),
+        ("", 'state-qualifier="mt-suggestion"', "unconfirmed"),
+        ("", 'state="signed-off" state-qualifier="mt-suggestion"', None),
+        ('approved="yes"', 'state-qualifier="fuzzy-match"', None),
+        ("", 'state="translated" state-qualifier="rejected-grammar"', "rejected"),
+    ],
+)
+def test_the_status_of_a_unit(rows, attributes, state, problem):
+    text = xliff(unit("a", "b", f'xmlns:mq="MQXliff" {attributes}', state))
+    assert [row.problem for row in rows("a.mqxliff", text)] == [problem]
+
+
+def test_each_segment_of_trados_has_its_own_status(rows):
+    statuses = {
+        'conf="Translated" origin="mt"': None,
+        'conf="ApprovedSignOff"': None,
+        'conf="RejectedSignOff"': "rejected",
+        'conf="Draft" origin="tm" percent="78"': "unconfirmed",
+        'origin="nmt"': "unconfirmed",
+        "": None,
+    }
+    marks = "".join(f'<mrk mtype="seg" mid="{n}_x0020_a">text</mrk>' for n in range(len(statuses)))
+    segments = [f'<sdl:seg id="{n} a" {status}/>' for n, status in enumerate(statuses)]
+    body = (
+        f'<trans-unit xmlns:sdl="http://sdl.com/FileTypes/SdlXliff/1.0"><seg-source>{marks}'
+        f"</seg-source><target>{marks}</target><sdl:seg-defs>{''.join(segments[::-1])}"
+        "</sdl:seg-defs></trans-unit>"
+    )
+    assert [row.problem for row in rows("a.sdlxliff", xliff(body))] == list(statuses.values())
+
+
+def test_the_substates_of_xliff_2(rows):
+    states = ["translated x:mt", "final x:mt", "reviewed x:Rejected", "translated x:edited"]
+    segment = (
+        '<segment state="{}" subState="{}"><source>a</source><target>b&#xB;</target></segment>'
+    )
+    body = "".join(segment.format(*state.split()) for state in states)
+    found = rows("a.xlf", f'<xliff srcLang="en" trgLang="de"><unit>{body}</unit></xliff>')
+    assert [row.problem for row in found] == ["unconfirmed", None, "rejected", None]

@@ -110,11 +110,12 @@ def test_entities_read_no_file_and_do_not_multiply(refusal, doctype):
     [
         ("a.tmx", tmx(DOG, [("en", "cats & dogs")]), "a.tmx, line 5: not valid XML"),
         ("a.tmx", tmx(DOG, DOG)[:-20], "a.tmx, line 5: not valid XML"),
+        ("a.tmx", tmx([("en", "\0" * 512)]), "a.tmx, line 3: not valid XML"),
         ("a.tmx", "", "a.tmx, line 1: not valid XML"),
         ("a.tmx", tmx([("en", "<hi>" * 300 + "</hi>" * 300)]), "line 3: not valid XML"),
         ("a.tmx", "<xliff/>", "is not TMX: it starts with <xliff>"),
     ],
-    ids=["ampersand", "cut off", "empty", "deep", "other format"],
+    ids=["ampersand", "cut off", "zeroed", "empty", "deep", "other format"],
 )
 def test_bad_files(refusal, name, text, message):
     assert message in refusal(name, text)
@@ -125,3 +126,28 @@ def test_the_limit_on_a_unit(refusal, monkeypatch):
     monkeypatch.setattr(xml, "MAX_UNIT_BYTES", 1000)
     message = refusal("a.tmx", tmx(DOG, [("en", "<ph/>" * 1000)]))
     assert "line 2: no <tu> ends in the 1,000 bytes" in message
+
+
+@pytest.mark.parametrize("control", ["\v", "\0", "\x1f", "&#xB;", "&#x001f;", "&#1;", "&#xFFFF;"])
+@pytest.mark.parametrize(
+    ("declared", "encoding"),
+    [
+        ("utf-8", "utf-8-sig"),
+        ("UTF-16", "utf-16"),
+        ("UTF-16", "utf-16-be"),
+        ("UTF-32", "utf-32"),
+        ("Shift_JIS", "shift_jis"),
+        ("ISO-2022-JP", "iso2022_jp"),
+    ],
+)
+def test_a_control_character_is_a_space(pairs, control, declared, encoding):
+    unit = [("en", f"One.{control}Two &amp; &#10;&#x31;"), ("ja", f"下{control}表")]
+    text = tmx(unit, before=f'<?xml version="1.0" encoding="{declared}"?>')
+    assert pairs("a.tmx", text.encode(encoding), "en ja") == [("One. Two & 1", "下 表")]
+
+
+@pytest.mark.parametrize("size", [1, 2, 3, 7, 1000])
+def test_a_reference_in_cdata_is_text_wherever_the_chunks_end(pairs, monkeypatch, size):
+    monkeypatch.setattr(files, "CHUNK_BYTES", size)
+    unit = [("en", "a&#11;b<![CDATA[&#11;]]]>&#11;c"), ("de", "ä\uffffö")]
+    assert pairs("a.tmx", tmx(unit, before=" " * 300)) == [("a b&#11;] c", "ä ö")]
