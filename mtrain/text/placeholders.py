@@ -1,7 +1,7 @@
 """Finding what must not be translated, taking it out of a text, and putting it into another."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -34,7 +34,9 @@ _URL = (
 )
 _NAME = rf"[^\W{UNSPACED}]"
 _EMAIL = rf"(?<!{_NAME})(?:{_NAME}|[.%+'-]){{1,64}}+@(?:{_NAME}|-)++(?:\.(?:{_NAME}|-)++)+"
-_ANYWHERE = rf"{MARK}|{_TAG}|{_URL}|{_EMAIL}|{_TEMPLATE}|%%"
+# Base64 or hex, as in an embedded image. No word is so long.
+_DATA = r"(?a:(?<![\w+/=-])(?:data:[\w/+.;=-]{0,80},)?[\w+/=-]{100,})"
+_ANYWHERE = rf"{MARK}|{_TAG}|{_URL}|{_EMAIL}|{_TEMPLATE}|%%|{_DATA}"
 
 # In prose, the signs in "50% off", "10%off", "5%-ig" and "50 %ige" are percent signs, but that in
 # "5 %ld" is not.
@@ -62,7 +64,7 @@ _ENCLOSED = "|".join(_RUN.join(map(re.escape, pair)) for pair in _PAIRS)
 _ITEM = rf"(?:{_ENCLOSED}|{_ONE})"
 _GROUP = re.compile(rf"{_ITEM}(?:{_BETWEEN}{_ITEM})*+")
 
-_MAY_HAVE_ONE = re.compile(rf"[<{{%&@{MARK}]|://|www\.|mailto:")
+_MAY_HAVE_ONE = re.compile(rf"[<{{%&@{MARK}]|://|www\.|mailto:|[!-~]{{100}}")
 _OPENERS, _CLOSERS = "([„‚¿¡", ".,;:!?)]"
 # %(n)d, %1$s, %1, {name}, {{ x }}, and an address with no placeholder inside
 _NAMED = re.compile(
@@ -85,8 +87,6 @@ def mask(line: str, pattern: re.Pattern[str]) -> tuple[str, list[str]]:
     """The line with a mark for each placeholder, and the placeholders."""
     line = " ".join(line.splitlines())  # or a placeholder could bring a line break to the output
     placeholders = list[str]()
-    if pattern is IN_PROSE and not _MAY_HAVE_ONE.search(line):  # the pattern is slow
-        return tidy_spaces(line), placeholders
 
     def replace(found: re.Match[str]) -> str:
         if character := read_entity(found):
@@ -94,7 +94,16 @@ def mask(line: str, pattern: re.Pattern[str]) -> tuple[str, list[str]]:
         placeholders.append(found[0])
         return MARK
 
-    return tidy_spaces(pattern.sub(replace, line)), placeholders
+    return tidy_spaces(replace_placeholders(line, pattern, replace)), placeholders
+
+
+def replace_placeholders(
+    text: str, pattern: re.Pattern[str], replace: Callable[[re.Match[str]], str]
+) -> str:
+    """Like `pattern.sub`, but quick for the many lines of prose that have no placeholder."""
+    if pattern is IN_PROSE and not _MAY_HAVE_ONE.search(text):
+        return text
+    return pattern.sub(replace, text)
 
 
 def mask_spans(

@@ -22,7 +22,7 @@ from mtrain.metrics.numbers import changed_numbers
 from mtrain.metrics.repetition import added_repetition
 from mtrain.text.glossary import count_term
 from mtrain.text.literals import CODE
-from mtrain.text.placeholders import IN_PROSE, MARK, is_bound_to_order
+from mtrain.text.placeholders import IN_PROSE, MARK, is_bound_to_order, replace_placeholders
 from mtrain.text.words import UNSPACED
 
 KINDS = ("number", "name", "placeholder", "term", "untranslated", "repetition", "length", "cut_off")
@@ -31,7 +31,6 @@ MOST_CODES = 20  # changed ones in one text; each is searched for in the whole t
 LONGEST_CODE = 64  # characters; of a longer one, only the end is searched for
 COPY_EVIDENCE = 4  # as in two words that start with a small letter
 
-_MAY_HAVE_MARKUP = re.compile(rf"[<{{}}%&@$~{MARK}]|://|www\.")
 _PERCENTAGE = re.compile(r"(?<!\d)(\d++)(?:[.,]\d++)?\s?[%％]")
 _SIGN_FIRST = re.compile(r"%\d+")
 _MAY_HAVE_SYMBOL = re.compile("[^\0-\u20ff]")
@@ -83,14 +82,7 @@ def _take_placeholders(
     text: str, other: str, markup: re.Pattern[str], language: str | None
 ) -> tuple[str, list[str]]:
     """The text with a mark for each placeholder, and the placeholders."""
-    if markup is IN_PROSE and not _MAY_HAVE_MARKUP.search(text):  # the pattern is slow
-        return text, []
-    found = []
-    # Turkish writes 50% as %50, which is also one of Qt's placeholders.
-    percentages = {f"%{digits}" for digits in _PERCENTAGE.findall(other)}
-    if locale_of(language).percent_formats[None].pattern.startswith("%"):
-        percentages.update(_SIGN_FIRST.findall(text))
-    percentages.difference_update(_SIGN_FIRST.findall(other))
+    found, percentages = [], _percentages(text, other, language) if "%" in text else set()
 
     def take(match: re.Match[str]) -> str:
         if match[0] in percentages:
@@ -100,7 +92,15 @@ def _take_placeholders(
         found.append(match[0])
         return MARK
 
-    return markup.sub(take, text), found
+    return replace_placeholders(text, markup, take), found
+
+
+def _percentages(text: str, other: str, language: str | None) -> set[str]:
+    """Turkish writes 50% as %50, which is also one of Qt's placeholders."""
+    percentages = {f"%{digits}" for digits in _PERCENTAGE.findall(other)}
+    if locale_of(language).percent_formats[None].pattern.startswith("%"):
+        percentages.update(_SIGN_FIRST.findall(text))
+    return percentages.difference(_SIGN_FIRST.findall(other))
 
 
 def _changed_placeholders(ours: list[str], theirs: list[str]) -> list[str]:

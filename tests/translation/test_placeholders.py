@@ -1,3 +1,4 @@
+import base64
 import itertools
 import random
 import re
@@ -24,11 +25,13 @@ KEPT += ["%1$s", "%-5.2f", "%lu", "%%", "%1", "<br/>", "<a href='x>y'  b=\"c\">"
 KEPT += ["&amp;", "<!-- a b -->", "https://a.org/b_(c)?d=1&e=%20#f", "www.a.org", "a.b+c@d-e.org"]
 KEPT += ["{{{raw}}}", "<%= name %>"]
 KEPT += ["http://%(domain)s%(url)s", "{n, plural, one {# dog} other {# dogs}}", "\ufffc"]
+DATA = ["c0ffee" * 20, "data:image/png;base64," + "iV+/" * 30 + "=="]
 
 
 @pytest.mark.parametrize("around", ["one {} two", "{}", "(see {}).", "看{}，好", "看{}了"])
 def test_a_placeholder_is_found_whole(around):
-    assert [IN_PROSE.findall(around.format(each)) for each in KEPT] == [[each] for each in KEPT]
+    for each in KEPT + DATA:
+        assert IN_PROSE.findall(around.format(each)) == [each]
 
 
 def test_prose_has_none():
@@ -43,6 +46,13 @@ def test_in_a_format_string_every_sign_counts():
     dialects = ["%1$'*10s", "%<b>5.2f", "%<", "%>", "%0:s", "%|3$+5|", "%1%"]
     assert IN_PERCENT_FORMAT.findall(" a ".join(dialects)) == dialects
     assert IN_OTHER_FORMAT.findall("5%2 ~A '{'x'}'") == ["%2", "~A", "'{'", "'}'"]
+
+
+def test_encoded_data_is_copied_in_one_piece(translator):
+    data = base64.b64encode(random.Random(0).randbytes(15_000)).decode()
+    alone, in_a_sentence = translator.translate([data, f"one {data} two"])
+    assert alone == data
+    assert in_a_sentence.count(data) == 1 and len(in_a_sentence) < len(data) + 50
 
 
 def test_a_term_keeps_its_full_stop_beside_a_placeholder(translator):
