@@ -56,9 +56,8 @@ class Dictionary:
         self._size, words = size, list(ids)
         self._dice = defaultdict[str, dict[str, float]](dict)
         codes, times = np.unique(np.concatenate(together), return_counts=True)
-        for code, both in zip(
-            *(x[times >= MIN_PAIRS].tolist() for x in (codes, times)), strict=True
-        ):
+        is_frequent = times >= MIN_PAIRS
+        for code, both in np.column_stack([codes, times])[is_frequent].tolist():
             source, target = words[code >> 32], words[code % 2**32]
             if (dice := 2 * both / (self._counts[0][source] + self._counts[1][target])) >= MIN_DICE:
                 self._dice[source][target] = dice

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from mtrain.metrics.repetition import find_loops
-from mtrain.text.words import words
+from mtrain.text.words import has_letters, words
 
 LONG_PHRASE = 4  # words; such a phrase is a loop if it comes twice, a shorter one if three times
 LONG_WORD = 24  # letters; a repeated subword makes one long word, as in "Haushaushaushaus..."
@@ -34,7 +34,7 @@ def find_faults(
 def is_copy(text: str, source: str) -> bool:
     """Whether both have the same words. A text without letters needs no translation."""
     found = words(text.casefold())
-    return found == words(source.casefold()) and any(map(str.isalpha, "".join(found)))
+    return found == words(source.casefold()) and has_letters("".join(found))
 
 
 def _repeats(text: str) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from mtrain.languages import base_language
 from mtrain.text.literals import NUMBER
-from mtrain.text.words import is_unspaced, words
+from mtrain.text.words import has_letters, is_unspaced, words
 
 LONGEST_LOOP = 60  # words, or letters
 LONG_PHRASE = 5  # words; people hardly ever write so many twice in a row, even with a comma
@@ -69,7 +69,7 @@ def _words(text: str) -> list[str]:
 def _faulty_text(loop: Loop, found: list[str], text: str, language: str) -> str | None:
     """The loop's first two rounds as the text writes them, or None if people write such things."""
     phrase = found[loop.start : loop.start + loop.period]
-    if not any(map(str.isalpha, "".join(phrase))):
+    if not any(map(has_letters, phrase)):
         return None
     if is_unspaced(phrase[0][0]):  # each character is a word, and doubling is common: 研究研究
         is_loop = loop.times >= 3 or loop.period >= 2 * LONG_PHRASE

@@ -14,7 +14,7 @@ from typing import NamedTuple, Self
 import regex
 from pydantic import BaseModel
 
-from mtrain.text.literals import CODE, NUMBER
+from mtrain.text.literals import CODE, JOINED_NUMBERS
 from mtrain.text.normalize import PLAIN_QUOTES
 from mtrain.text.placeholders import MARK
 from mtrain.text.stutter import usual_doubles
@@ -41,7 +41,7 @@ _IDENTIFIER = (
 )
 _CANDIDATES = regex.compile(
     rf"(?P<code>{_IDENTIFIER}|{CODE.pattern})"
-    rf"|(?P<number>(?:{NUMBER.pattern})(?:[-/:](?:{NUMBER.pattern}))*)"
+    rf"|(?P<number>{JOINED_NUMBERS})"
     rf"|[a-z]++(?![\p{{L}}\p{{M}}])(*SKIP)(*FAIL)"  # most words end here, which saves time
     rf"|(?P<word>{_WORD}|\p{{L}})|(?P<sign>\.\.\.|\p{{GCB=Prepend}}|(?![\s\d{MARK}])\X)"
 )
@@ -98,10 +98,8 @@ class Lexicon(BaseModel, frozen=True):
         """
         literals: list[Literal] = []
         for found in self._candidates(text):
-            if (
-                found.kind not in (*self.copied, "sign")
-                or set(range(found.start, found.end)) <= but
-            ):
+            is_left_out = set(range(found.start, found.end)) <= but
+            if is_left_out or found.kind not in (*self.copied, "sign"):
                 continue
             if literals and _belong_together(last := literals[-1], found, text):
                 kind = found.kind if last.kind == "sign" else last.kind
@@ -121,9 +119,8 @@ class Lexicon(BaseModel, frozen=True):
         if is_in_capitals:
             is_needed = any(len(each[0]) > 1 for each in odd)
         else:
-            is_needed = sum(x is not words[0] for x in odd) >= 2 and not _LONG_LOWER_WORD.search(
-                text
-            )
+            after_the_first = sum(each is not words[0] for each in odd)
+            is_needed = after_the_first >= 2 and not _LONG_LOWER_WORD.search(text)
         if not is_needed:
             return text
         first = len(text) - len(text.lstrip(" \"'(¿¡"))
@@ -147,9 +144,7 @@ class Lexicon(BaseModel, frozen=True):
         return lru_cache(maxsize=2**16)(lambda word: not any(self._scan(word)))
 
     def _scan(self, text: str) -> Iterator[Literal]:
-        first = next(
-            (index for index, each in enumerate(text) if each.isalnum() or each == MARK), 0
-        )
+        first = next((n for n, each in enumerate(text) if each.isalnum() or each == MARK), 0)
         for found in _CANDIDATES.finditer(text):
             kind, token = found.lastgroup, found[0]
             if kind == "number":

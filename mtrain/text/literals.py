@@ -10,6 +10,7 @@ import re
 NUMBER = re.compile(
     r"\d{1,3}(?:[ \xa0\u2009\u202f'’]\d{3}(?!\d))++(?:[.,]\d+)?|\d++(?:[.,٫٬]\d++)*+"
 )
+JOINED_NUMBERS = rf"(?:{NUMBER.pattern})(?:[-/:](?:{NUMBER.pattern}))*"  # also 2024-05-01 and 17:45
 
 # Only Latin letters, because other scripts join small words to a number, as in 제1 and ב2019.
 _LATIN = r"A-Za-z0-9À-ÖØ-öø-ɏ"

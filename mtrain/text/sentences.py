@@ -41,9 +41,8 @@ def _sentence_ends(text: str, language: str) -> Iterator[int]:
     start, size = 0, len(text.rstrip())
     while start < size:
         stop = start + WINDOW
-        trusted = (
-            stop - WINDOW // 10 if stop < size else size
-        )  # finding an end needs the text after it
+        # Finding an end needs the text after it.
+        trusted = stop - WINDOW // 10 if stop < size else size
         found = sentencex.get_sentence_boundaries(language, text[start:stop])
         ends = [start + len(text[start : start + each["end_index"]].rstrip()) for each in found]
         ends = [end for end in dict.fromkeys(ends) if start < end < trusted]

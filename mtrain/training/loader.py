@@ -67,9 +67,8 @@ class Batch(NamedTuple):
     @classmethod
     def pack(cls, pairs: EncodedPairs, micro_tokens: int, runtime: Runtime) -> "Batch":
         group, workers = runtime.group, runtime.workers.count
-        own = split_for_workers(pairs, group.size * workers, micro_tokens)[group.rank * workers :][
-            :workers
-        ]
+        everyones = split_for_workers(pairs, group.size * workers, micro_tokens)
+        own = everyones[group.rank * workers : (group.rank + 1) * workers]
         # A rank without pairs must still join the exchange of gradients, so it gets a dummy.
         shares = own or [[pairs.select(np.arange(1))]]
         packed = [[MicroBatch.pack(part, runtime) for part in share] for share in shares]
@@ -93,9 +92,8 @@ def load_batches(
             for number, indices in enumerate(plan[done:], done + 1):
                 place = Place(epoch, number, epoch + number / len(plan))
                 pairs = corpus.select(indices)
-                yield pack_batch(augment(pairs, epoch, number) if augment else pairs)._replace(
-                    place=place
-                )
+                batch = pack_batch(augment(pairs, epoch, number) if augment else pairs)
+                yield batch._replace(place=place)
 
     endless = batches()
     with ThreadPoolExecutor(1) as thread:

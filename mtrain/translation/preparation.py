@@ -10,7 +10,7 @@ from mtrain.engines.engine import Engine
 from mtrain.text import reserved
 from mtrain.text.glossary import Match
 from mtrain.text.lexicon import Literal, guess_lexicon, quotes_for
-from mtrain.text.literals import CODE, NUMBER
+from mtrain.text.literals import CODE, JOINED_NUMBERS
 from mtrain.text.normalize import PLAIN_QUOTES, clean_source
 from mtrain.text.placeholders import MARK, Slot, extract, mask_spans, unmask
 from mtrain.text.tokenizer import RESERVED, Tokenizer
@@ -18,7 +18,7 @@ from mtrain.text.words import has_letters
 from mtrain.translation.options import PipelineOptions
 from mtrain.translation.segments import Source
 
-_NUMBER_OR_CODE = re.compile(rf"{CODE.pattern}|(?:{NUMBER.pattern})(?:[-/:]\d+)*")
+_NUMBER_OR_CODE = re.compile(f"{CODE.pattern}|{JOINED_NUMBERS}")
 
 
 class Segment(NamedTuple):
@@ -47,12 +47,10 @@ class Preparer:
         self, source: Source, all_literals: bool = False, fallback: bool = False
     ) -> Segment:
         """With `fallback`, what must be copied is taken out, and gets no reserved token."""
-        segment, copied = (
-            Segment(source, source.masked, all_literals=all_literals),
-            source.placeholders,
-        )
         if not self._is_translatable(source.masked, self._terms(source.masked)):
             return Segment(source)
+        segment = Segment(source, source.masked, all_literals=all_literals)
+        copied = source.placeholders
         if not (self._options.raw or self._reads_no_letters):
             segment, copied = self._normalise(segment)
 
@@ -75,9 +73,8 @@ class Preparer:
         clean = self._tokenizer.normalize(clean_source(segment.text, self._quotes))
         recased = self._recase(clean)
         placeholders = segment.source.placeholders or [MARK] * clean.count(MARK)
-        first, literals, last = _without_edges(
-            self._literals(recased, segment.all_literals), recased
-        )
+        literals = self._literals(recased, segment.all_literals)
+        first, literals, last = _without_edges(literals, recased)
         # Any beyond the number of reserved tokens are left to the model and the checks.
         room = max(0, len(RESERVED) - len(placeholders))
         spans = [(start - first, end - first) for start, end, _ in literals[:room]]
@@ -144,11 +141,8 @@ def _without_edges(literals: list[Literal], text: str) -> tuple[int, list[Litera
     Return where the rest starts, its literals, and where it ends.
     """
     first, last = 0, len(text)
-    if (
-        literals
-        and (literals[0].start, literals[0].kind) == (0, "sign")
-        and text[literals[0].end :].startswith(" ")
-    ):
+    starts_with_sign = literals and (literals[0].start, literals[0].kind) == (0, "sign")
+    if starts_with_sign and text.startswith(" ", literals[0].end):
         first = literals.pop(0).end + 1
     while literals and (literals[-1].end, literals[-1].kind) == (last, "sign"):
         start = literals[-1].start

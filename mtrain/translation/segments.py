@@ -46,9 +46,8 @@ def as_units(lines: Iterable[str], first: int = 1) -> list[Unit]:
 def split_unit(unit: Unit, engine: Engine, options: PipelineOptions) -> SplitUnit:
     markup = unit.markup if options.keep_placeholders else None
     masked, found = mask(unit.text, markup) if markup else (tidy_spaces(unit.text), [])
-    if not options.raw and has_letters(
-        masked
-    ):  # quotes stay for now: they show where sentences end
+    if not options.raw and has_letters(masked):
+        # Quotes stay for now: they show where sentences end.
         masked = tidy_spaces(clean_source(masked, quotes={}))
     view = as_prose(masked, found) if found else masked
     sentences = (
