@@ -59,7 +59,11 @@ class SettingNeeded(InputError):
         return f"{self.advice} `{as_yaml({'path': str(path)} | self.settings)}`."
 
 
-def as_yaml(settings: dict[str, Any]) -> str:
+class OtherLanguages(SettingNeeded):
+    """A file declares languages that are not the config's. In a folder, it is left out."""
+
+
+def as_yaml(settings: dict[str, Any] | list[Any]) -> str:
     """The settings as one line of YAML, which the user can copy into a config."""
     return yaml.safe_dump(
         settings, default_flow_style=True, sort_keys=False, allow_unicode=True, width=sys.maxsize

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from mtrain.config.corpora import Columns
-from mtrain.data.rows import Row, SettingNeeded, listed
+from mtrain.data.rows import OtherLanguages, Row, SettingNeeded, listed
 from mtrain.errors import InputError
 from mtrain.languages import Fit, base_language, best_tags, english_name, fit, tag_for
 
@@ -143,7 +143,7 @@ def language_mismatch_error(
     first, second = (listed([tag]) if tag else "an unnamed language" for tag in declared)
     backward = zip(declared, languages[::-1], strict=True)
     seems_swapped = any(tag and fit(tag, language) < Fit.NONE for tag, language in backward)
-    return SettingNeeded(
+    return OtherLanguages(
         f"{name} translates {first} into {second}, but the config has {languages[0]} and "
         f"{languages[1]}. Check the two languages. To read it anyway, name the side in "
         f"{languages[0]} and then the other, as in",

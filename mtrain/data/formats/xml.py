@@ -9,7 +9,7 @@ from lxml import etree
 
 from mtrain.config.corpora import PathCorpus
 from mtrain.data.formats.xml_controls import without_controls
-from mtrain.data.rows import MAX_LISTED, Row, RowStream, SettingNeeded, listed
+from mtrain.data.rows import MAX_LISTED, OtherLanguages, Row, RowStream, SettingNeeded, listed
 from mtrain.errors import InputError
 from mtrain.files import file_bytes
 from mtrain.languages import Fit, best_tags, fit, tag_for
@@ -164,7 +164,7 @@ def _tmx_rows(corpus: PathCorpus, wanted: tuple[str, str]) -> Iterator[Row]:
         for source in sources[1:]:
             yield Row.tidy(source, targets[0], name, line)
     if seen and not has_both:
-        raise SettingNeeded(
+        raise OtherLanguages(
             f"{name} has no unit with both {wanted[0]} and {wanted[1]}; its languages are "
             f"{listed(seen)}. Check the two languages, or name two of its tags, as in",
             columns=_likely_tags(tuple(seen), wanted),
