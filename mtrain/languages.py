@@ -102,6 +102,11 @@ def tag_for(label: str, languages: tuple[str, str]) -> str:
     return names.get(name) or names.get(name.split("(")[0].strip(), label.strip())
 
 
+def mentions(text: str, language: str, languages: tuple[str, str]) -> bool:
+    """Whether a word of the text starts with a name of the language, as in `Deutscher Begriff`."""
+    return bool(_name_pattern(language, languages).search(_folded(text)))
+
+
 def best_tags(
     tags: Iterable[str], languages: tuple[str, str], worst: Fit = Fit.WIDER
 ) -> tuple[list[str], list[str]]:
@@ -157,6 +162,13 @@ def _tags_by_name(languages: tuple[str, str]) -> dict[str, str]:
         for code, name_language in [*own_names, *product(codes, [*written_in, "en"])]
     }
     return tags | {name: tag for tag, names in _MORE_NAMES.items() for name in names}
+
+
+@cache
+def _name_pattern(language: str, languages: tuple[str, str]) -> re.Pattern[str]:
+    tags = _tags_by_name(languages)
+    names = [re.escape(name) for name in tags if fit(tags[name], language) < Fit.SIBLING]
+    return re.compile(rf"(?<![^\W_])({'|'.join(names) or '(?!)'})")
 
 
 def _folded(name: str) -> str:

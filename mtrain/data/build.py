@@ -44,6 +44,7 @@ class Rules(NamedTuple):
     normalize: bool
     keep_short_copies: bool
     drop_unconfirmed: bool  # and rejected segments
+    interpret_tables: bool  # their quotes, unusual headers and the languages of each record
 
 
 def write_entry(
@@ -181,7 +182,7 @@ def _read_training_rows(
 
 
 def _read(corpus: Corpus, split: str, data: DataConfig, rules: Rules) -> Iterator[Row]:
-    for row in read_rows(corpus, split, data.languages):
+    for row in read_rows(corpus, split, data.languages, not rules.interpret_tables):
         if row.problem in ("unconfirmed", "rejected") and not rules.drop_unconfirmed:
             row = row._replace(problem=None)
         if rules.normalize:

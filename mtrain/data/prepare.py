@@ -10,6 +10,7 @@ from mtrain.config.schema import Config, DataConfig
 from mtrain.data import cache
 from mtrain.data.build import Rules, write_entry
 from mtrain.data.cache import PreparedData
+from mtrain.data.formats.hub import opening_once
 from mtrain.data.readers import corpus_digest
 from mtrain.errors import InputError
 from mtrain.events import ProgressListener, ticking
@@ -21,6 +22,7 @@ WARNING_SHARE = 0.2  # warn if more than this share of the training rows is drop
 _CHECKING = "Checking the corpus and the cache"
 
 
+@opening_once()
 def prepare_data(
     config: Config,
     cache_dir: Path,
@@ -36,7 +38,12 @@ def prepare_data(
     if tokenizer is None and config.tokenizer.model:
         tokenizer = SentencePieceTokenizer.load(config.tokenizer.model)
     normalize = tokenizer is None or tokenizer.normalizes
-    rules = Rules(normalize, keep_short_copies=version >= 3, drop_unconfirmed=version >= 3)
+    rules = Rules(
+        normalize,
+        keep_short_copies=version >= 3,
+        drop_unconfirmed=version >= 3,
+        interpret_tables=version >= 3,
+    )
     with ticking(_CHECKING, on_event):
         cache.remove_unfinished_entries(cache_dir)
         key = _corpus_key(config.data, rules)

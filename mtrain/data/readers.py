@@ -18,8 +18,11 @@ from mtrain.config.corpora import (
     format_of,
     text_files,
 )
-from mtrain.data.formats.arrow import dataset_files, read_dataset, read_parquet, split_of
+from mtrain.data.formats.arrow import read_dataset, read_parquet
+from mtrain.data.formats.columns import Wanted
 from mtrain.data.formats.delimited import read_delimited
+from mtrain.data.formats.excel import read_excel
+from mtrain.data.formats.hub import dataset_files, split_of
 from mtrain.data.formats.json import read_json
 from mtrain.data.formats.mo import read_mo
 from mtrain.data.formats.po import read_po
@@ -36,25 +39,32 @@ ROWS_CHECKED_FOR_SCRIPTS = 300
 _CHARACTERS_CHECKED = 100  # at the start of each text
 
 # Each format's reader, and the settings that it can use.
-_READERS = {
+_TABLE_READERS = {
     "TSV": (read_delimited, {"columns", "encoding", "separator"}),
     "CSV": (read_delimited, {"columns", "encoding", "separator"}),
     "JSON": (read_json, {"columns", "encoding"}),
     "Parquet": (read_parquet, {"columns"}),
+    "Excel": (read_excel, {"columns"}),
+}
+_UNIT_READERS = {
     "TMX": (read_tmx, {"columns", "encoding"}),
     "XLIFF": (read_xliff, {"columns", "encoding"}),
     "PO": (read_po, {"columns", "encoding"}),
     "MO": (read_mo, {"columns", "encoding"}),
 }
+_READERS = _TABLE_READERS | _UNIT_READERS
 
 _Resolved = PathCorpus | FilePair | HubCorpus  # here a PathCorpus is always one file
 
 
-def read_rows(corpus: Corpus, split: str, languages: tuple[str, str]) -> Iterator[Row]:
-    """The rows of one corpus of a split (`train`, `valid` or `test`)."""
+def read_rows(
+    corpus: Corpus, split: str, languages: tuple[str, str], is_legacy: bool = False
+) -> Iterator[Row]:
+    """The rows of one corpus of a split such as `train`. For `is_legacy`, see `Wanted`."""
     with _with_config_key(corpus, split):
         resolved = _resolve(corpus, languages)
-        columns, rows = _read(resolved, split, languages, isinstance(corpus, BuiltinCorpus))
+        wanted = Wanted(languages, getattr(resolved, "columns", None), is_legacy)
+        columns, rows = _read(resolved, split, wanted, isinstance(corpus, BuiltinCorpus))
         first = list(islice(rows, ROWS_CHECKED_FOR_SCRIPTS))
         pairs = [row for row in first if row.is_usable]
         if are_swapped(pairs, languages):
@@ -116,14 +126,15 @@ def _resolve(corpus: Corpus, languages: tuple[str, str]) -> _Resolved:
     paths = text_files(corpus, languages)
     if len(paths) == 1:
         kind = str(format_of(corpus.path))
-        _check_settings(corpus, f"a {kind} file", _READERS[kind][1])
+        _, usable = _READERS[kind]
+        _check_settings(corpus, f"{'an' if kind[0] in 'EMX' else 'a'} {kind} file", usable)
         return corpus
     if os.path.lexists(corpus.path) and not any(map(os.path.exists, paths)):
         raise InputError(
             f"{corpus.path} means the line-aligned files {paths[0]} and {paths[1]}, which "
             "don't exist. Leave out the language extension, or write {source: FILE, target: FILE}, "
             "or {dataset: FOLDER} for a Hugging Face dataset. A file with both languages must "
-            f"end in one of {' '.join(FORMATS)}: unzip an archive, and save a spreadsheet as CSV."
+            f"end in one of {' '.join(FORMATS)}: unzip an archive first."
         )
     _check_settings(corpus, "the prefix of two line-aligned files", {"encoding"})
     return FilePair(source=paths[0], target=paths[1], encoding=corpus.encoding or "UTF-8")
@@ -134,14 +145,15 @@ def _check_settings(corpus: PathCorpus, kind: str, usable: set[str]) -> None:
         raise InputError(f"{corpus.path} is {kind}, which has no setting `{key}`. Remove it.")
 
 
-def _read(corpus: _Resolved, split: str, languages: tuple[str, str], is_builtin: bool) -> RowStream:
+def _read(corpus: _Resolved, split: str, wanted: Wanted, is_builtin: bool) -> RowStream:
     match corpus:
         case PathCorpus():
-            reader, _ = _READERS[str(format_of(corpus.path))]
-            return reader(corpus, languages)
+            if (kind := str(format_of(corpus.path))) in _TABLE_READERS:
+                return _TABLE_READERS[kind][0](corpus, wanted)
+            return _UNIT_READERS[kind][0](corpus, wanted.languages)
         case HubCorpus():
             name = Path(corpus.dataset).name if is_builtin else corpus.dataset
-            return read_dataset(corpus, split, languages, name)
+            return read_dataset(corpus, split, wanted, name)
         case FilePair():
             name = str(corpus.source)
             lines = enumerate(stream_aligned([corpus.source, corpus.target], corpus.encoding), 1)

@@ -48,7 +48,7 @@ class TranslateOptions(DecodeConfig):
     raw: bool = option(False, "Give each line to the model as it is, and print what it writes.")
     split_sentences: bool = option(True, "Translate sentence by sentence. Default: yes.")
     glossary: File | None = option(
-        None, "A TSV or CSV file of source terms and the target terms to use."
+        None, "A TSV, CSV, Excel or TBX file of source terms and the target terms to use."
     )
     keep_placeholders: bool = option(True, "Keep {name}, %s, tags and URLs. Default: yes.")
 

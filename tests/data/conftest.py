@@ -1,6 +1,8 @@
+import re
 from pathlib import Path
 
 import pytest
+import yaml
 from pydantic import TypeAdapter
 
 from mtrain.config.corpora import Corpus
@@ -70,5 +72,16 @@ def refusal(rows):
         message = str(raised.value)
         assert message.startswith("data.train: ") and message.isprintable(), message
         return message
+
+    return read
+
+
+@pytest.fixture
+def advised(pairs, refusal):
+    """The pairs of a file that is refused, once the corpus is written as the message advises."""
+
+    def read(name, content, languages="en de"):
+        advice = re.findall("`(.*?)`", refusal(name, content, languages))[-1]
+        return pairs(yaml.safe_load(advice), None, languages)
 
     return read

@@ -23,9 +23,9 @@ def reads(monkeypatch):
     """The training corpora that have been parsed."""
     seen, read_rows = [], build.read_rows
 
-    def spy(corpus, split, languages):
+    def spy(corpus, split, *others):
         seen.extend([corpus] * (split == "train"))
-        return read_rows(corpus, split, languages)
+        return read_rows(corpus, split, *others)
 
     monkeypatch.setattr(build, "read_rows", spy)
     return seen

@@ -33,7 +33,7 @@ def test_a_prefix_may_have_a_tables_ending_and_packed_files(pairs):
     ("name", "content", "settings", "message"),
     [
         ("a.tsv", None, {}, "Cannot read a.tsv: No such file"),
-        ("a.xlsx", "PK", {}, "save a spreadsheet as CSV"),
+        ("a.zip", "PK", {}, "unzip an archive"),
         ("a", None, {"columns": [1, 0]}, "has no setting `columns`"),
         ("a.tmx", "", {"separator": ";"}, "a TMX file, which has no setting `separator`"),
         ("a.parquet", "", {"encoding": "gbk"}, "has no setting `encoding`"),
@@ -56,7 +56,7 @@ def test_the_limit_on_columns(rows, refusal):
     found = rows("a.tsv", "a\tb\n" + "x\t" * 1000 + "\n")
     assert [row.problem for row in found] == [None, "malformed"]
     keys = ", ".join(f'"key {number}": ""' for number in range(1001))
-    assert "more than 1,000 columns or keys" in refusal("a.json", f"{{{keys}}}")
+    assert "more than 1,000 columns or keys" in refusal("a.jsonl", f"{{{keys}}}")
     assert "over 1,000 <tuv>" in refusal("a.tmx", f"<tmx><tu>{'<tuv/>' * 1001}</tu></tmx>")
 
 

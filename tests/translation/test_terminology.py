@@ -3,9 +3,7 @@ import re
 
 import pytest
 
-from mtrain import InputError
 from mtrain.text.glossary import Glossary
-from mtrain.translation.glossary_file import read_glossary
 
 TERMS = {"dog": "Hund", "hot dog": "Hotdog", "US": "USA", "red": "rot", "C++": "C++", "狗": "dog"}
 TERMS |= {"热狗": "hot dog", "iPhone": "iPhone", "café": "Café", "कम": "less", "dog's bed": "Korb"}
@@ -87,6 +85,7 @@ def test_a_term_that_has_no_room_is_reported(translator, caplog):
         ("terms.tsv", "two\tacht\nsix\tneun\ntwo\tacht"),
         ("terms.txt", "\ufeffGerman\tEnglish\r\n\r\n acht \ttwo\r\n"),
         ("terms.csv", 'en;de\n"two";acht\n'),
+        ("terms.txt", "# Glossary\ntwo\tacht\ta comment\ntwo\tneun\n"),
         ("terms", "two\tacht\n"),
     ],
 )
@@ -94,31 +93,6 @@ def test_a_glossary_as_people_save_it(cli, aligned_run, tmp_path, name, content)
     (tmp_path / name).write_bytes(content.encode())
     result = cli("translate", "--ckpt", aligned_run, "--glossary", tmp_path / name, "one two.")
     assert result.out == "eins acht.\n"
-
-
-@pytest.mark.parametrize(
-    ("content", "message"),
-    [
-        ("a\tb\nc\ne\tf\n", "line 2: this row has too few"),
-        ("a\tb\nc\td\te\nf\tg\n", "line 2: this row has too few or too many"),
-        ("a\tb\tc\n", "line 1: .* two columns"),
-        ("a\tb\nc\t\n", "line 2: a term is missing"),
-        ("a\tb\na\tc\n", "line 2: a has two target terms: b, c"),
-        ("a b\n", "line 1: .* with a tab between them"),
-        ("a\t" + "b" * 201, "up to 200 characters"),
-        ("\n", "has no terms"),
-    ],
-)
-def test_a_malformed_glossary_is_refused(translator, tmp_path, content, message):
-    (tmp_path / "terms.tsv").write_text(content)
-    with pytest.raises(InputError, match=message):
-        translator.translate(["one."], glossary=tmp_path / "terms.tsv")
-
-
-def test_a_glossary_the_wrong_way_round_is_refused(tmp_path):
-    (tmp_path / "terms.tsv").write_text("dog\t狗\ncat\t猫\n", "utf-8")
-    with pytest.raises(InputError, match="the en terms come first"):
-        read_glossary(tmp_path / "terms.tsv", ("zh", "en"))
 
 
 def test_a_target_term_with_a_decomposed_accent_is_written_composed(translator):

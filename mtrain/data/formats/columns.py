@@ -1,20 +1,18 @@
 """Decides which side of a file is the source and which is the target.
 
-Tables and records have column names: see `choose_columns` and `choose_fields`. PO and XLIFF files
-have two fixed sides, and declare their languages: see `declared_order`.
+Tables and records have column names: see `choose_columns`. PO and XLIFF files have two fixed sides,
+and declare their languages: see `declared_order`.
 """
 
-import logging
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 from mtrain.config.corpora import Columns
 from mtrain.data.rows import OtherLanguages, Row, SettingNeeded, listed
 from mtrain.errors import InputError
-from mtrain.languages import Fit, base_language, best_tags, english_name, fit, tag_for
-
-log = logging.getLogger(__name__)
+from mtrain.languages import Fit, base_language, best_tags, english_name, fit, mentions, tag_for
 
 MAX_COLUMNS = 1000
 OTHER_CODE = "code "  # `heading_meaning` gives "code fr" for a third language's code
@@ -34,6 +32,28 @@ Declared = tuple[str | None, str | None]  # the languages that a file declares f
 Sides = tuple[str, str]  # a format's names for its two sides, such as ("msgid", "msgstr")
 
 
+class Wanted(NamedTuple):
+    """What the config asks of a table."""
+
+    languages: tuple[str, str]
+    columns: Columns | None = None
+    # A run from before data version 3 resumes on its own pairs. It knew fewer kinds of header, and
+    # nothing of quoted TSV or of records that name their languages.
+    is_legacy: bool = False
+
+    @property
+    def numbers(self) -> tuple[int, int] | None:
+        """The columns, if they are given by number."""
+        if not self.columns or not all(re.fullmatch(r"[0-9]{1,6}", str(c)) for c in self.columns):
+            return None
+        return int(self.columns[0]), int(self.columns[1])
+
+    @property
+    def headings(self) -> Columns | None:
+        """The columns, if they are given by name."""
+        return None if self.numbers else self.columns
+
+
 def choose_columns(
     names: Sequence[str], wanted: Columns | None, languages: tuple[str, str], table: str
 ) -> tuple[str, str]:
@@ -46,11 +66,11 @@ def choose_columns(
     if wanted:
         chosen = [find_column(names, str(each)) for each in wanted]
     else:
-        chosen = [*(find_sides(names, languages) or _first_two(names, languages, table))]
+        chosen = [*(find_sides(names, languages) or _first_two(names, languages))]
     found = [name for name in dict.fromkeys(chosen) if name]
     if len(found) == 2:
         return found[0], found[1]
-    candidates = _by_language(names, languages)
+    candidates = named_languages(names, languages)
     are_variants = all(candidates) and not wanted
     raise SettingNeeded(
         f"{table} has {'several' if are_variants else 'no'} columns for "
@@ -60,26 +80,40 @@ def choose_columns(
     )
 
 
-def choose_fields(
-    names: Sequence[str], wanted: Columns | None, languages: tuple[str, str], table: str
-) -> tuple[str, str]:
-    """Like `choose_columns`, for nested records. Names such as `translation.en` are preferred."""
-    if names and not wanted and all(re.fullmatch(r".+\.\d+", name) for name in names):
-        raise InputError(
-            f"{table} holds whole columns under one record: {listed(names)}. Give each pair its "
-            'own record. In pandas, use `to_json(orient="records")`.'
-        )
-    nested = [name for name in names if name.startswith("translation.")]
-    offered = nested if nested and not wanted else names
-    return choose_columns(offered, wanted, languages, table)
-
-
 def find_sides(names: Sequence[str], languages: tuple[str, str]) -> tuple[str, str] | None:
     """The columns named after the two languages, or else named like `source` and `target`."""
-    for sources, targets in [_by_language(names, languages), _by_role(names)]:
-        if len(sources) == len(targets) == 1 and sources != targets:
-            return sources[0], targets[0]
-    return None
+    return _one_each(named_languages(names, languages)) or _one_each(_by_role(names))
+
+
+def find_sides_loosely(names: Sequence[str], languages: tuple[str, str]) -> tuple[str, str] | None:
+    """Like `find_sides`, for headings with other words too: `Source term`, `Terme anglais`."""
+    short = [name for name in names if len(name) <= 40 and len(name.split()) <= 3]
+    by_language = [
+        [name for name in short if mentions(name, each, languages)] for each in languages
+    ]
+    by_role = [
+        [name for name in short if role in re.split(r"[\W_]", name.lower())]
+        for role in ("source", "target")
+    ]
+    return _one_each(by_language) or _one_each(by_role)
+
+
+def named_languages(names: Sequence[str], languages: tuple[str, str]) -> list[list[str]]:
+    """For each of the two languages, the names that fit it best."""
+    tags = [_tag(name, languages) for name in names]
+    return [
+        [name for name in names if _heading(name) == language.lower()]
+        or [name for name, tag in zip(names, tags, strict=True) if tag in best]
+        for language, best in zip(languages, best_tags(tags, languages, Fit.SIBLING), strict=True)
+    ]
+
+
+def role_of(name: str) -> str | None:
+    """`source` or `target`, for a name such as `src` or `Target text`."""
+    heading = _heading(name)
+    return _ROLES.get(heading) or _ROLES.get(
+        re.sub(r"[ _-]?(text|sentence|segment)s?$", "", heading)
+    )
 
 
 def find_column(names: Sequence[str], spelling: str) -> str | None:
@@ -95,14 +129,18 @@ def heading_meaning(cell: str, languages: tuple[str, str]) -> str | None:
     for language in languages:
         if min(fit(heading, language), fit(tag, language)) < Fit.NONE:
             return language
-    if heading in _ID_HEADINGS | _TEXT_HEADINGS or _role(cell):
-        return _role(cell) or heading
+    if heading in _ID_HEADINGS | _TEXT_HEADINGS or role_of(cell):
+        return role_of(cell) or heading
     # Accept only two-letter codes in one letter case: `src`, `No` and `Hi` are valid codes too.
     if not re.fullmatch(r"[a-z]{2}([-_][a-z]{2,4})?", tag, re.IGNORECASE) or not english_name(tag):
         return None
     if tag != heading:
         return english_name(tag)
     return None if re.fullmatch(r"[A-Z][a-z]", cell.strip()) else OTHER_CODE + base_language(tag)
+
+
+def is_translation_heading(name: str) -> bool:
+    return _heading(name) in ("translation", "translated") or role_of(name) == "target"
 
 
 def is_text(cell: object) -> bool:
@@ -151,54 +189,38 @@ def language_mismatch_error(
     )
 
 
-def _first_two(names: Sequence[str], languages: tuple[str, str], table: str) -> Sequence[str]:
+def _first_two(names: Sequence[str], languages: tuple[str, str]) -> Sequence[str]:
     """Guess the first two columns. Return none if the headings suggest that this is wrong."""
     # `source_text` first or `target_text` second confirms the guess; `source` alone does not.
     confirming = [
         name
         for name, role in zip(names, ("source", "target"), strict=False)
-        if _role(name) == role and _heading(name).endswith(("text", "sentence", "segment"))
+        if role_of(name) == role and _heading(name).endswith(("text", "sentence", "segment"))
     ]
     others = [name for name in names if name not in confirming]
-    has_known_heading = any(_by_language(names, languages)) or any(_by_role(others))
-    neutral = {None, *_TEXT_HEADINGS}
+    has_known_heading = any(named_languages(names, languages)) or any(_by_role(others))
     if has_known_heading or len(names) < 2 or names[0].startswith("translation."):
         return []
-    if any(heading_meaning(name, languages) not in neutral for name in names[:2] if name in others):
-        return []
-    log.warning(
-        f"{table}: taking {listed(names[:1])} as {languages[0]} and {listed(names[1:2])} as "
-        f"{languages[1]}. If that is wrong, set `columns: [SOURCE, TARGET]`."
-    )
-    return names[:2]
+    meanings = (heading_meaning(name, languages) for name in names[:2] if name in others)
+    return names[:2] if set(meanings) <= {None, *_TEXT_HEADINGS} else []
 
 
-def _by_language(names: Sequence[str], languages: tuple[str, str]) -> list[list[str]]:
-    tags = [_tag(name, languages) for name in names]
-    return [
-        [name for name in names if _heading(name) == language.lower()]
-        or [name for name, tag in zip(names, tags, strict=True) if tag in best]
-        for language, best in zip(languages, best_tags(tags, languages, Fit.SIBLING), strict=True)
-    ]
+def _one_each(candidates: list[list[str]]) -> tuple[str, str] | None:
+    sources, targets = candidates
+    is_clear = len(sources) == len(targets) == 1 and sources != targets
+    return (sources[0], targets[0]) if is_clear else None
 
 
 def _by_role(names: Sequence[str]) -> list[list[str]]:
     return [
         [name for name in names if _heading(name) == role]
-        or [name for name in names if _role(name) == role]
+        or [name for name in names if role_of(name) == role]
         for role in ("source", "target")
     ]
 
 
 def _heading(name: str) -> str:
     return name.removeprefix("translation.").strip().lower()
-
-
-def _role(name: str) -> str | None:
-    heading = _heading(name)
-    return _ROLES.get(heading) or _ROLES.get(
-        re.sub(r"[ _-]?(text|sentence|segment)s?$", "", heading)
-    )
 
 
 def _tag(name: str, languages: tuple[str, str]) -> str:

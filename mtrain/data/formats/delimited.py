@@ -1,18 +1,19 @@
-"""Reads TSV and CSV. In TSV a quote is normal text. In CSV a quoted cell can span lines."""
+"""Reads TSV and CSV: finds the separator, and cuts the lines into cells."""
 
 import csv
 import logging
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import chain, dropwhile, islice, pairwise
-from pathlib import Path
+from itertools import chain, dropwhile, islice
 
-from mtrain.config.corpora import Columns, PathCorpus, format_of
-from mtrain.data.formats import tables
-from mtrain.data.formats.columns import find_sides
-from mtrain.data.formats.tables import FIRST_RECORDS, Record
-from mtrain.data.rows import Row, RowStream, SettingNeeded, listed
+from mtrain.config.corpora import PathCorpus, format_of
+from mtrain.data.formats import tables, tsv
+from mtrain.data.formats.columns import Wanted, find_sides
+from mtrain.data.formats.samples import FIRST_RECORDS
+from mtrain.data.formats.tables import Record
+from mtrain.data.formats.tsv import Line, plain_records
+from mtrain.data.rows import RowStream, SettingNeeded, listed
 from mtrain.errors import InputError
 from mtrain.files import MAX_LINE_CHARACTERS, stream_lines
 
@@ -21,35 +22,37 @@ log = logging.getLogger(__name__)
 MAX_RECORD_LINES = 10_000
 SEPARATORS = ",;\t|"
 
-Line = tuple[int, str]  # its number and its text
+
+def read_delimited(corpus: PathCorpus, wanted: Wanted) -> RowStream:
+    separator, records = split_records(corpus, wanted)
+    first = list(islice(records, FIRST_RECORDS))
+    _check_has_columns(first, separator, corpus, wanted)
+    return tables.read_records(chain(first, records), str(corpus.path), wanted)
 
 
-def read_delimited(corpus: PathCorpus, languages: tuple[str, str]) -> RowStream:
+def split_records(corpus: PathCorpus, wanted: Wanted) -> tuple[str, Iterator[Record]]:
+    """The separator, and the rows that are not empty. Any file but a `.csv` is taken for TSV."""
     name, separator = str(corpus.path), corpus.separator
-    lines = enumerate(stream_lines(corpus.path, corpus.encoding or "UTF-8"), 1)
+    lines: Iterator[Line] = enumerate(stream_lines(corpus.path, corpus.encoding or "UTF-8"), 1)
     first = _first_lines(lines)
     if first and (hint := re.fullmatch(r'"?sep=([^"\r])"?[\s,;]*', first[0][1], re.IGNORECASE)):
         first, separator = first[1:], separator or hint[1]  # Excel writes `sep=;`
-    is_csv = format_of(corpus.path) == "CSV"
-    separator = separator or (_likely_separator(first, corpus, languages) if is_csv else "\t")
+    lines, is_csv = chain(first, lines), format_of(corpus.path) == "CSV"
+    # In CSV a bar is a usual separator, so `columns` counts the empty cells between three bars.
+    if tsv.has_bars(first) and not (separator or wanted.is_legacy or (is_csv and corpus.columns)):
+        return tsv.BARS, tables.without_empty(plain_records(lines, tsv.BARS))
+    separator = separator or (_likely_separator(first, corpus, wanted) if is_csv else "\t")
     if is_csv or separator != "\t":
-        sample = _sample(first, separator)
-        records = _quoted_records(chain(first, lines), separator, name)
-        records = _check_stray_quotes(records, tables.usual_width(sample), separator, name)
+        width = tables.usual_width(_sample(first, separator))
+        records = _quoted_records(lines, separator, name)
+        records = _check_stray_quotes(records, width, separator, name)
+    elif wanted.is_legacy:
+        records = plain_records(lines)
+    elif tsv.is_wordfast(first):
+        records = tsv.wordfast_records(lines)
     else:
-        sample = list(tables.without_empty(_plain_records(first)))
-        _check_header_is_unquoted(sample, name, languages)
-        _warn_about_quotes(sample, name)
-        records = _plain_records(chain(first, lines))
-    _check_has_columns(sample, separator, corpus, languages)
-    return tables.read_records(records, name, corpus.columns, languages)
-
-
-def read_table(
-    path: Path, languages: tuple[str, str], columns: Columns | None = None, encoding: str = "UTF-8"
-) -> Iterator[Row]:
-    """The rows of a table. A `.csv` file is read as CSV, and any other file as TSV."""
-    return read_delimited(PathCorpus(path=path, columns=columns, encoding=encoding), languages).rows
+        records = _tsv_records(lines, first, corpus, wanted.languages)
+    return separator, tables.without_empty(records)
 
 
 def _first_lines(lines: Iterator[Line]) -> list[Line]:
@@ -62,8 +65,25 @@ def _first_lines(lines: Iterator[Line]) -> list[Line]:
     return first
 
 
-def _plain_records(lines: Iterable[Line]) -> Iterator[Record]:
-    return (Record.of(number, text.split("\t")) for number, text in lines)
+def _tsv_records(
+    lines: Iterator[Line], first: list[Line], corpus: PathCorpus, languages: tuple[str, str]
+) -> Iterator[Record]:
+    """At the first quote, look at the whole file to see whether its cells are quoted."""
+    for number, text in lines:
+        if '"' in text:
+            break
+        yield Record.of(number, text.split("\t"))
+    else:
+        return
+    name, lines = str(corpus.path), chain([(number, text)], lines)
+    sample = list(tables.without_empty(plain_records(first)))
+    whole = stream_lines(corpus.path, corpus.encoding or "UTF-8")
+    if not corpus.path.is_file():  # a pipe can be read only once
+        whole = (text for _, text in [*first, (number, text)])
+    if _has_quoted_header(sample, languages) or tsv.is_quoted(whole, tables.usual_width(sample)):
+        yield from _quoted_records(lines, "\t", name)
+    else:
+        yield from plain_records(_warn_about_quotes(lines, name))
 
 
 def _quoted_records(lines: Iterable[Line], separator: str, name: str) -> Iterator[Record]:
@@ -125,14 +145,14 @@ def _sample(lines: list[Line], separator: str) -> list[Record]:
     return records
 
 
-def _likely_separator(lines: list[Line], corpus: PathCorpus, languages: tuple[str, str]) -> str:
+def _likely_separator(lines: list[Line], corpus: PathCorpus, wanted: Wanted) -> str:
     """The separator that gives a header, or else the most rows with the same number of cells."""
 
     def score(separator: str) -> tuple[bool, int]:
         sample = _sample(lines, separator)
         width = tables.usual_width(sample)
         regular = sum(len(each.cells) == width > 1 and not each.is_broken for each in sample)
-        return bool(tables.find_header(sample, corpus.columns, languages)), regular
+        return bool(tables.find_header(sample, wanted)), regular
 
     scores = {separator: score(separator) for separator in SEPARATORS}
     best = [separator for separator in scores if scores[separator] == max(scores.values())]
@@ -149,46 +169,43 @@ def _likely_separator(lines: list[Line], corpus: PathCorpus, languages: tuple[st
 
 
 def _check_has_columns(
-    sample: list[Record], separator: str, corpus: PathCorpus, languages: tuple[str, str]
+    sample: list[Record], separator: str, corpus: PathCorpus, wanted: Wanted
 ) -> None:
-    header = tables.find_header(sample, corpus.columns, languages)
+    header = tables.find_header(sample, wanted)
     below = sample[sample.index(header) :] if header else sample
     if tables.usual_width(below) != 1:
         return
     line, (text,), _ = next(each for each in below if len(each.cells) == 1)
     others = SEPARATORS.replace(separator, "")
-    raise SettingNeeded(
+    counts = {other: sum(other in each.cells[0] for each in below) for other in others}
+    likely = max(reversed(others), key=counts.__getitem__)  # in a tie, a comma is part of the text
+    problem = (
         f"{corpus.path}, line {line}: most rows have no {separator!r} between two cells, such as "
         f"{listed([text])}. Write two line-aligned files as {{source: FILE, target: FILE}}, or "
-        "name this file's separator, as in",
-        separator=max(others, key=lambda other: sum(other in each.cells[0] for each in below)),
+        "name this file's separator, as in"
+    )
+    raise SettingNeeded(problem, separator=likely if 2 * counts[likely] > len(below) else "SIGN")
+
+
+def _has_quoted_header(sample: list[Record], languages: tuple[str, str]) -> bool:
+    top = sample[: tables.MAX_TITLE_ROWS + 1]
+    return any(
+        find_sides([c[1:-1] for c in each.cells if _is_quoted(c)], languages) for each in top
     )
 
 
-def _check_header_is_unquoted(sample: list[Record], name: str, languages: tuple[str, str]) -> None:
-    for line, cells, _ in sample[: tables.MAX_TITLE_ROWS + 1]:
-        quoted = [cell[1:-1] for cell in cells if _is_quoted(cell)]
-        if find_sides(quoted, languages):
-            raise InputError(
-                f"{name}, line {line}: the header is in quotes, but in TSV a quote is text. Give "
-                "the file the extension .csv, which allows quoted cells."
+def _warn_about_quotes(lines: Iterator[Line], name: str) -> Iterator[Line]:
+    """Look for a cell that a spreadsheet has quoted, in a file whose other quotes are text."""
+    for number, text in lines:
+        yield number, text
+        if '""' in text and any(map(tsv.has_doubled_quotes, text.split("\t"))):
+            log.warning(
+                f"{name}, line {number}: cells seem to be quoted, but the file's other quotes are "
+                "text, so all are kept. If a spreadsheet added these, give the file the extension "
+                ".csv."
             )
-
-
-def _warn_about_quotes(sample: list[Record], name: str) -> None:
-    """Excel and pandas put quotes around TSV cells, as they do in CSV."""
-    doubled = (each for each in sample if any(_is_quoted(c) and '""' in c for c in each.cells))
-    are_all_quoted = all(_is_quoted(cell) for each in sample for cell in each.cells)
-    multiline = (  # a cell with a line break
-        one
-        for one, other in pairwise(sample)
-        if len(one.cells) != len(other.cells) and _is_quoted(f"{one.cells[-1]}\n{other.cells[0]}")
-    )
-    if record := next(iter(sample) if are_all_quoted else chain(doubled, multiline), None):
-        log.warning(
-            f"{name}, line {record.line}: cells seem to be quoted, but in TSV a quote is text. If "
-            "a spreadsheet added the quotes, give the file the extension .csv."
-        )
+            break
+    yield from lines
 
 
 def _is_quoted(cell: str) -> bool:

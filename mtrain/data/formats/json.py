@@ -11,14 +11,19 @@ from itertools import chain, islice
 from typing import Any
 
 from mtrain.config.corpora import PathCorpus
-from mtrain.data.formats.columns import as_text, choose_fields, field_row, find_sides, is_text
-from mtrain.data.formats.tables import FIRST_RECORDS, Record, check_first_two, read_records
-from mtrain.data.rows import MAX_LISTED, Row, RowStream
+from mtrain.data.formats.columns import MAX_COLUMNS, Wanted, as_text, field_row, find_sides, is_text
+from mtrain.data.formats.labels import find_labels
+from mtrain.data.formats.samples import FIRST_RECORDS, Sample
+from mtrain.data.formats.sides import choose_sides
+from mtrain.data.formats.tables import Record, read_records
+from mtrain.data.rows import Row, RowStream, listed
 from mtrain.errors import InputError
-from mtrain.files import MAX_LINE_CHARACTERS, decoded, file_bytes, split_lines
+from mtrain.files import MAX_LINE_CHARACTERS, decoded, file_bytes, format_suffix, split_lines
 
 MAX_RECORD_CHARACTERS = MAX_LINE_CHARACTERS
+MAX_RECORD_KEYS = 10  # a file that is one object with more keys is not taken for one pair
 
+_FORM = "The file must hold one whole record on each line, or one array of records."
 # A number is kept as text, exactly as written. pandas writes NaN for a missing cell.
 _DECODER = json.JSONDecoder(
     parse_int=str, parse_float=str, parse_constant=lambda name: None, strict=False
@@ -28,23 +33,74 @@ _BLANKS = re.compile(r"[ \t\r\n\ufeff]*")
 Value = tuple[int, Any]  # the line on which it starts, and the value
 
 
-def read_json(corpus: PathCorpus, languages: tuple[str, str]) -> RowStream:
+def read_json(corpus: PathCorpus, wanted: Wanted) -> RowStream:
     name = str(corpus.path)
     cursor = _Cursor(decoded(file_bytes(corpus.path), name, corpus.encoding or "UTF-8"), name)
+    if not wanted.is_legacy:
+        _check_has_records(cursor, corpus, wanted)
     values = _array_values(cursor) if cursor.opens_array() else _line_values(cursor)
     first = list(islice(values, FIRST_RECORDS))
     objects = [_flatten(value) for _, value in first if isinstance(value, dict)]
     if first and not any(isinstance(value, dict | list) for _, value in first):
-        raise InputError(f"{name} holds single values. Make each record an object or an array.")
+        raise InputError(
+            f"{name} holds single values, such as the strings of one language. Make each record "
+            "an object or an array with both languages."
+        )
     if not objects:
         records = (_record(*each) for each in chain(first, values))
-        return read_records(records, name, corpus.columns, languages)
+        return read_records(records, name, wanted)
     keys = list(dict.fromkeys(chain.from_iterable(objects)))
-    columns = choose_fields(keys, corpus.columns, languages, name)
-    if not corpus.columns and not find_sides(keys, languages):
-        cells = {key: [as_text(each.get(key)) for each in objects] for key in keys[:MAX_LISTED]}
-        check_first_two(cells, name)
-    return RowStream(columns, (_row(*each, columns, name) for each in chain(first, values)))
+    cells = [[_string(each.get(key)) for each in objects] for key in keys[:MAX_COLUMNS]]
+    sample = Sample(keys, cells)
+    source, target = choose_sides(sample, wanted, name)
+    columns, values = (keys[source], keys[target]), chain(first, values)
+    if labels := find_labels(sample, (source, target), wanted, name):
+        label_keys = [keys[at] for at in labels.columns]
+        labelled = ((_row(*each, columns, name), _labels(each[1], label_keys)) for each in values)
+        return RowStream(columns, labels.apply(labelled, name))
+    return RowStream(columns, (_row(*each, columns, name) for each in values))
+
+
+def _check_has_records(cursor: "_Cursor", corpus: PathCorpus, wanted: Wanted) -> None:
+    """Say what a file holds if it is one large object, and not records."""
+    whole = cursor.whole_object()
+    if not whole:
+        return
+    is_on_one_line, content = whole
+    keys = list(_flatten(content))
+    arrays = [key for key, value in content.items() if _is_array_of_records(value)]
+    sides = find_sides(list(content)[:MAX_COLUMNS], wanted.languages) or ()
+    is_pair = len(keys) <= MAX_RECORD_KEYS and find_sides(keys, wanted.languages)
+    if sides and all(isinstance(content[side], dict | list) for side in sides):
+        kind = (
+            f"all the strings of a language under one key: {listed(sides)}. Give each pair its own "
+            'record; in pandas, use `to_json(orient="records")`'
+        )
+    elif is_on_one_line and (is_pair or wanted.columns or format_suffix(corpus.path) != ".json"):
+        return
+    elif is_pair:
+        kind = "one record on several lines"
+    elif arrays and len(keys) <= MAX_RECORD_KEYS:
+        kind = f"one object, with its records under {listed(arrays)}"
+    else:
+        kind = (
+            "the strings of one language, as i18next or Flutter keep them: it has keys such as "
+            f"{listed(keys[:3])}, and no pairs. A corpus needs both languages"
+        )
+    raise InputError(f"{corpus.path} holds {kind}. {_FORM}")
+
+
+def _is_array_of_records(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(each, dict | list) for each in value)
+
+
+def _string(cell: object) -> str:
+    return as_text(cell) if isinstance(cell, str) else ""
+
+
+def _labels(value: Any, keys: list[str]) -> tuple[str, ...]:
+    cells = _flatten(value) if isinstance(value, dict) else {}
+    return tuple(_string(cells.get(key)) for key in keys)
 
 
 def _flatten(record: dict[str, Any]) -> dict[str, Any]:
@@ -81,6 +137,18 @@ class _Cursor:
             return False
         start = self._text[self._position + 1 :].partition("\n")[0].strip()
         return not start or start[0] in "{[]"
+
+    def whole_object(self) -> tuple[bool, dict[str, Any]] | None:
+        """If the file is one object: whether it is on one line, and the object. Does not move."""
+        if self.peek() != "{":
+            return None
+        try:
+            value, end = _DECODER.raw_decode(self._text, self._position)
+        except (json.JSONDecodeError, RecursionError):
+            return None
+        is_on_one_line = self._text.find("\n", self._position, end) < 0
+        is_whole = value and _BLANKS.fullmatch(self._text, end)
+        return (is_on_one_line, value) if is_whole else None
 
     def peek(self) -> str:
         """Skip white space and return the next character. At the end of the file, return ""."""
@@ -154,6 +222,11 @@ def _line_values(cursor: _Cursor) -> Iterator[Value]:
             if text.strip():
                 yield line, _DECODER.decode(text)
         except json.JSONDecodeError as error:
+            if text.strip() == "{":
+                raise InputError(
+                    f"{cursor.name}, line {line}: an object goes on over several lines, as in a "
+                    f"file of one language's strings. {_FORM}"
+                ) from None
             raise _syntax_error(cursor.name, line, error.msg) from None
         except RecursionError:
             raise _nesting_error(cursor.name, line) from None
@@ -161,8 +234,7 @@ def _line_values(cursor: _Cursor) -> Iterator[Value]:
 
 def _syntax_error(name: str, line: int, reason: str) -> InputError:
     return InputError(
-        f"{name}, line {line}: not valid JSON ({reason.removesuffix(' at')}). The file must hold "
-        "one whole record on each line, or one array of records."
+        f"{name}, line {line}: not valid JSON ({reason.removesuffix(' at')}). {_FORM}"
     )
 
 

@@ -1,22 +1,25 @@
 """Turns the cells of a table into rows: finds its width, its header and its two text columns."""
 
-import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, takewhile
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from mtrain.config.corpora import Columns
 from mtrain.data.formats import columns
-from mtrain.data.formats.columns import MAX_COLUMNS, OTHER_CODE, find_sides
+from mtrain.data.formats.columns import (
+    MAX_COLUMNS,
+    OTHER_CODE,
+    Wanted,
+    find_sides,
+    find_sides_loosely,
+)
+from mtrain.data.formats.labels import find_labels, is_label, label_columns
+from mtrain.data.formats.samples import FIRST_RECORDS, Sample, are_headings
+from mtrain.data.formats.sides import choose_sides
 from mtrain.data.rows import Row, RowStream, SettingNeeded, listed
 from mtrain.errors import InputError
 
-FIRST_RECORDS = 100  # the records that are used to find the width and the header
 MAX_TITLE_ROWS = 20
-
-# A number or date, or one ASCII word that has a digit or is like `app.title` or a URL.
-_ID = re.compile(r"[\d :T./-]+|(?=\D*\d|\S*?\w[._/]\w)[!-~]++")
 
 
 class Record(NamedTuple):
@@ -34,17 +37,15 @@ class Record(NamedTuple):
         return sum(bool(cell.strip()) for cell in self.cells)
 
 
-def read_records(
-    records: Iterable[Record], name: str, wanted: Columns | None, languages: tuple[str, str]
-) -> RowStream:
+def read_records(records: Iterable[Record], name: str, wanted: Wanted) -> RowStream:
     records = without_empty(records)
     first = list(islice(records, FIRST_RECORDS))
     if not first:
         return RowStream((0, 1), iter(()))
-    header = find_header(first, wanted, languages)
+    header = find_header(first, wanted)
     above = list(takewhile(lambda record: record is not header, first)) if header else []
-    if header and _has_pairs_above(header, above) and (not wanted or _are_numbers(wanted)):
-        if not wanted:
+    if header and _has_pairs_above(header, above) and not wanted.headings:
+        if not wanted.numbers:
             raise SettingNeeded(
                 f"{name}, line {header.line}: {listed(header.cells)} could be a header or one more "
                 "pair. If it is the header, name its columns; if not, number them, as in",
@@ -60,35 +61,34 @@ def read_records(
             f"more than {MAX_COLUMNS:,} cells. Check that it is a table of sentences."
         )
     grid = [record.cells for record in body if len(record.cells) == width]
-    if wanted and _are_numbers(wanted):
-        indices = int(wanted[0]), int(wanted[1])
-    elif header:
-        indices = _indices_from_header(header.cells, grid, wanted, languages, table)
-    else:
-        indices = _indices_without_header(grid or [first[0].cells], wanted, table)
+    sample = Sample.of(grid, [cell.strip() for cell in header.cells] if header else [])
+    indices = wanted.numbers or _choose(sample, header, wanted, table)
     if max(indices) >= width or indices[0] == indices[1]:
         raise SettingNeeded(
             f"{table} has {width} cells in most of its first rows, so it has no two columns "
             f"{indices[0]} and {indices[1]}. It has {listed((header or first[0]).cells)}. "
             "Number the source and the target from 0, as in",
-            columns=[0, 1],
+            columns=_likely_numbers(sample),
         )
     # A row above the header is a title. If it could be a pair, it is counted as malformed.
     unclear = [record._replace(is_broken=True) for record in above if record.filled > 1]
-    rows = (
-        _row(record, name, indices, width)
-        for record in chain(unclear, body, records)
-        if not header or record.cells != header.cells  # concatenated files repeat the header
-    )
-    return RowStream(indices, rows)
+    records = chain(unclear, body, records)
+    if header:  # concatenated files repeat the header
+        records = (record for record in records if record.cells != header.cells)
+    if labels := find_labels(sample, indices, wanted, name):
+        labelled = (
+            (_row(each, name, indices, width), _cells(each, labels.columns)) for each in records
+        )
+        return RowStream(indices, labels.apply(labelled, name))
+    return RowStream(indices, (_row(record, name, indices, width) for record in records))
 
 
-def find_header(
-    first: Sequence[Record], wanted: Columns | None, languages: tuple[str, str]
-) -> Record | None:
+def find_header(first: Sequence[Record], wanted: Wanted) -> Record | None:
     top = [each for each in first[: MAX_TITLE_ROWS + 1] if each.filled > 1 and not each.is_broken]
-    if wanted and not _are_numbers(wanted):
-        return next((record for record in top if _has_columns(record, wanted)), None)
+    if wanted.headings:
+        return next((record for record in top if _has_columns(record, wanted.headings)), None)
+    languages = wanted.languages
+    top = top if wanted.is_legacy else _above_labels(top, first, languages)
     distinct = {tuple(record.cells): record for record in reversed(top)}
     headers = [
         (sides, row) for cells, row in distinct.items() if (sides := find_sides(cells, languages))
@@ -101,20 +101,7 @@ def find_header(
     filled_counts = Counter(record.filled for record in first)
     usual = max(filled_counts, key=lambda filled: (filled_counts[filled], filled), default=0)
     candidate = next((record for record in top if record.filled >= usual - (usual > 2)), None)
-    is_header = candidate and _looks_like_headings(candidate.cells, wanted, languages)
-    return candidate if is_header else None
-
-
-def check_first_two(by_column: Mapping[Any, Sequence[str]], table: str) -> None:
-    """Refuse to guess the first two columns if one is not text, and a later column is."""
-    texts = [key for key, cells in by_column.items() if _is_text(cells)]
-    if len(texts) >= 2 and texts[:2] != list(by_column)[:2]:
-        raise SettingNeeded(
-            f"{table} has no headings for the two languages, and its first two columns are not "
-            f"both text: it starts with {listed(cells[0] for cells in by_column.values())}. "
-            "Say which are the source and the target, as in",
-            columns=texts[:2],
-        )
+    return candidate if candidate and _looks_like_headings(candidate.cells, wanted) else None
 
 
 def without_empty(records: Iterable[Record]) -> Iterator[Record]:
@@ -127,8 +114,27 @@ def usual_width(records: Sequence[Record]) -> int:
     return max(widths, key=lambda width: (widths[width], width > 1), default=0)
 
 
-def _has_columns(record: Record, wanted: Columns) -> bool:
-    return all(columns.find_column(record.cells, str(name)) for name in wanted)
+def _above_labels(
+    top: list[Record], first: Sequence[Record], languages: tuple[str, str]
+) -> list[Record]:
+    """A row that names its own languages is a pair, and no header can come after it."""
+    width = usual_width(first)
+    sample = Sample.of([record.cells for record in first if len(record.cells) == width])
+    if not (labels := label_columns(sample, languages)):
+        return top
+
+    def is_unlabelled(record: Record) -> bool:
+        return not all(is_label(cell, languages) for cell in _cells(record, labels))
+
+    return list(takewhile(is_unlabelled, top))
+
+
+def _cells(record: Record, indices: Sequence[int]) -> tuple[str, ...]:
+    return tuple(record.cells[at] if at < len(record.cells) else "" for at in indices)
+
+
+def _has_columns(record: Record, headings: Iterable[str | int]) -> bool:
+    return all(columns.find_column(record.cells, str(name)) for name in headings)
 
 
 def _has_pairs_above(header: Record, above: Sequence[Record]) -> bool:
@@ -144,63 +150,45 @@ def _row(record: Record, name: str, indices: tuple[int, int], width: int) -> Row
     return Row.tidy(cells[indices[0]], cells[indices[1]], name, line)
 
 
-def _looks_like_headings(
-    cells: list[str], wanted: Columns | None, languages: tuple[str, str]
-) -> bool:
+def _looks_like_headings(cells: list[str], wanted: Wanted) -> bool:
     """An unclear row counts as a header, which gives an error. With `columns`, it is a pair."""
-    if wanted:
-        cells = [cells[int(index)] for index in wanted if int(index) < len(cells)]
+    languages, numbers = wanted.languages, wanted.numbers
+    if not wanted.is_legacy and (are_headings(cells) or find_sides_loosely(cells, languages)):
+        return True
+    if numbers:
+        cells = [cells[index] for index in numbers if index < len(cells)]
     meanings = {each for cell in cells if (each := columns.heading_meaning(cell, languages))}
-    if wanted:
+    if numbers:
         return len(meanings) == 2 and not all(each.startswith(OTHER_CODE) for each in meanings)
     return len(meanings) > 1 or bool(meanings & set(languages))
 
 
-def _are_numbers(wanted: Columns) -> bool:
-    return all(re.fullmatch(r"[0-9]{1,6}", str(each)) for each in wanted)
-
-
-def _indices_from_header(
-    header: list[str],
-    grid: list[list[str]],
-    wanted: Columns | None,
-    languages: tuple[str, str],
-    table: str,
-) -> tuple[int, int]:
-    names = [cell.strip() for cell in header]
-    chosen = columns.choose_columns(names, wanted, languages, table)
-    source, target = map(names.index, chosen)
-    advice = "Number the source and the target from 0, as in"
-    for cells in grid:
-        if any(map(str.strip, cells[len(names) :])):  # for example, R leaves out the first heading
-            raise SettingNeeded(
-                f"{table} has {len(names)} headings over rows with more cells, such as "
-                f"{listed(cells)}. {advice}",
-                columns=[source, target],
-            )
-    if any(names.count(name) > 1 for name in chosen):
-        problem = f"{table} repeats a heading; it has {listed(names)}."
-        raise SettingNeeded(f"{problem} {advice}", columns=[source, target])
-    if not wanted and not find_sides(names, languages):
-        check_first_two(dict(zip(names, zip(*grid, strict=True), strict=False)), table)
-    return source, target
-
-
-def _indices_without_header(
-    grid: list[list[str]], wanted: Columns | None, table: str
-) -> tuple[int, int]:
-    if wanted:
+def _choose(sample: Sample, header: Record | None, wanted: Wanted, table: str) -> tuple[int, int]:
+    if header:
+        unheaded = sample.columns[len(header.cells) :]
+        if not any(map(str.strip, chain(*unheaded))):
+            return choose_sides(sample, wanted, table)
+        # For example, R leaves out the heading of its first column, the row numbers.
+        names = [cell.strip() for cell in header.cells]
+        shift = 0 if 0 in sample.text_columns() else len(unheaded)
+        chosen = columns.choose_columns(names, wanted.columns, wanted.languages, table)
         raise SettingNeeded(
-            f"{table} has no header with {wanted[0]} and {wanted[1]}; it starts with "
-            f"{listed(grid[0])}. Use its headings, or numbers from 0, as in",
-            columns=[0, 1],
+            f"{table} has {len(names)} headings over rows with more cells, such as "
+            f"{listed(cells[0] for cells in sample.columns)}. Number the source and the target "
+            "from 0, as in",
+            columns=[names.index(name) + shift for name in chosen],
         )
-    check_first_two(dict(enumerate(zip(*grid, strict=True))), table)
-    return 0, 1
+    if wanted.headings:
+        raise SettingNeeded(
+            f"{table} has no header with {' and '.join(map(str, wanted.headings))}; it starts "
+            f"with {listed(cells[0] for cells in sample.columns)}. Use its headings, or numbers "
+            "from 0, as in",
+            columns=_likely_numbers(sample),
+        )
+    is_settled = wanted.is_legacy or len(sample.columns) < 2
+    return (0, 1) if is_settled else choose_sides(sample, wanted, table)
 
 
-def _is_text(cells: Sequence[str]) -> bool:
-    """Whether a column holds text, and not numbers, ids, dates or one repeated label."""
-    filled = [cell.strip() for cell in cells if cell.strip()]
-    is_label = len(filled) > 1 and len(set(filled)) == 1 and re.fullmatch(r"[a-z_-]+", filled[0])
-    return not is_label and sum(bool(_ID.fullmatch(cell)) for cell in filled) < len(filled) / 2
+def _likely_numbers(sample: Sample) -> list[int]:
+    texts = sample.text_columns()
+    return sample.likely_pair(texts) if len(texts) > 1 else [0, 1]

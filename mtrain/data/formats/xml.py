@@ -20,6 +20,8 @@ XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 
 Element = etree._Element
 
+_ROOT_SYNONYMS = {"martif": "tbx"}  # its name before version 3
+
 # Inline codes hold the original document's markup, such as <b>. They are not part of the text.
 _PAIRED_CODES = {"bpt", "ept", "it", "bx", "ex", "sc", "ec", "sm", "em"}
 _LONE_CODES = {"ph", "ut", "x", "cp"}
@@ -104,7 +106,7 @@ class _EmptyResolver(etree.Resolver):
 
 
 def _check_root(element: Element, expected: str, name: str) -> None:
-    if tag_of(element) != expected:
+    if _ROOT_SYNONYMS.get(tag_of(element), tag_of(element)) != expected:
         raise InputError(
             f"{name} is not {expected.upper()}: it starts with <{listed([tag_of(element)])}>. "
             "Correct its extension."

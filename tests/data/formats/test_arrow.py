@@ -2,14 +2,13 @@ import os
 import socket
 from pathlib import Path
 
-import datasets
 import pyarrow
 import pyarrow.parquet
 import pytest
 
 from mtrain.config.corpora import BuiltinCorpus, HubCorpus
 from mtrain.data.readers import corpus_digest, read_rows
-from mtrain.errors import InputError, RunError
+from mtrain.errors import InputError
 
 CARD = """---
 configs:
@@ -86,18 +85,11 @@ def test_the_demo_corpus_is_found_from_any_folder():
     assert (len(rows), rows[-1].file, rows[-1].line) == (500, "demo", 500)
 
 
-@pytest.mark.parametrize("is_on_hub", [False, True])
-def test_the_digest_follows_the_rows_and_the_split(monkeypatch, is_on_hub):
-    load = datasets.load_dataset_builder
-
+def test_the_digest_follows_the_rows_and_the_split():
     def digest(word, split="train"):
         write_dataset([{"de": "a", "en": "b"}, {"de": word, "en": "word"}], folder=word)
         Path(word, "config.yaml").write_text(str(os.urandom(8)))  # no part of the dataset
-        if is_on_hub:
-            builder = load(str(Path(word).resolve()), cache_dir=f"cache-{word}")
-            monkeypatch.setattr(datasets, "load_dataset_builder", lambda *_, **__: builder)
-        corpus = HubCorpus(dataset="owner/name" if is_on_hub else word)
-        return corpus_digest(corpus, split, ("en", "de"))
+        return corpus_digest(HubCorpus(dataset=word), split, ("en", "de"))
 
     assert digest("alt") == digest("alt") not in (digest("neu"), digest("alt", "valid"))
 
@@ -125,21 +117,6 @@ def test_a_cut_off_file_is_bad_input():
     path.write_bytes(path.read_bytes()[:100])
     with pytest.raises(InputError, match=r"cannot load the dataset corpus: .*Parquet"):
         read()
-
-
-@pytest.mark.parametrize(
-    ("failure", "kind"),
-    [(ConnectionError, RunError), (datasets.exceptions.DatasetNotFoundError, InputError)],
-)
-def test_an_absent_hub_is_a_failed_run_and_an_absent_dataset_is_bad_input(
-    monkeypatch, failure, kind
-):
-    def fail(*arguments, **options):
-        raise failure("the reason")
-
-    monkeypatch.setattr(datasets, "load_dataset_builder", fail)
-    with pytest.raises(kind, match=r"owner/name.*the reason"):
-        read(dataset="owner/name")
 
 
 def test_parquet_rows_are_numbered_across_batches(rows):

@@ -1,8 +1,4 @@
-from pathlib import Path
-
 import pytest
-
-from mtrain.data.formats.delimited import read_table
 
 CLEAN = [("A dog", "Ein Hund"), ("Yes, please", "Ja, bitte")]
 
@@ -106,12 +102,10 @@ def test_both_kinds_of_tatoeba_export(pairs, refusal):
         ("a.csv", 'a,b\n"Wait,Warte\nc,d\ne,f"\n', {}, "line 2: a quote opens a cell"),
         ("a.csv", '"No" he said,Nein\n', {}, "rows that all have a stray quote"),
         ("a.csv", "Title, part 1\n" + "Hi, Tom;Hallo\n" * 4, {}, "separator: ;"),
-        ("a.csv", "en,de,A dog,Ein Hund\nen,de,A cat,Eine Katze\n", {}, "columns: [2, 3]"),
         ("a.csv", "Key,Original,Translated\napp.a,A,B\n", {}, "it has Key, Original, Translated"),
         ("a.csv", "https://a.org/b,A dog,Ein Hund\n", {}, "columns: [1, 2]"),
         ("a.json", '{"en": {"0": "a", "1": "b"}, "de": {"0": "c", "1": "d"}}', {}, "orient="),
         ("a.txt", "a;b\nc;d\n", {}, "{path: a.txt, separator: ;}"),
-        ("a.tsv", '"en"\t"de"\n"a"\t"b"\n', {}, "line 1: the header is in quotes"),
         ("a.tsv", "a\tb\rc\td\re\tf\r", {}, "the lines end in CR alone"),
     ],
 )
@@ -134,14 +128,6 @@ def test_a_cell_that_looks_like_several_rows_is_pointed_out(rows, caplog):
     assert "a.csv, line 2: quotes make one row of 3 lines" in caplog.text
 
 
-def test_tsv_that_a_spreadsheet_quoted_is_pointed_out(pairs, caplog):
-    assert pairs("a.tsv", 'a\tb\n"Go."\t"Geh."\n')[1] == ('"Go."', '"Geh."') and not caplog.text
-    text = 'a\tb\n"Say ""no"""\tSag nein\n'
-    assert pairs("a.tsv", text)[1] == ('"Say ""no"""', "Sag nein")
-    assert "a.tsv, line 2: cells seem to be quoted" in caplog.text
-    assert pairs("a.csv", text)[1] == ('Say "no"', "Sag nein")
-
-
 def test_a_cell_may_be_as_long_as_a_line(pairs, refusal):
     assert pairs("a.csv", f"en,de\n{'x' * 200_000},b\n") == [("x" * 200_000, "b")]
     assert "line 2: longer than 1,000,000" in refusal("a.csv", f"en,de\n{'x' * 10**6},b\n")
@@ -153,19 +139,8 @@ def test_excels_unicode_text_needs_its_encoding(pairs, refusal):
     assert pairs("a.txt", encoding="utf-16") == CLEAN[:1]
 
 
-def test_a_table_can_be_read_without_a_config(tmp_path):
-    path = Path(tmp_path, "terms.csv")
-    path.write_text("de;en\nHund;dog\n")
-    assert list(read_table(path, ("en", "de"))) == [("dog", "Hund", str(path), 2, None)]
-
-
 def test_language_names_below_several_pairs_may_be_a_pair(pairs, refusal):
     text = "a\tb\nc\td\ne\tf\nGerman\tEnglisch\ng\th\n"
     assert "line 4: German, Englisch could be a header" in refusal("a.tsv", text)
     assert pairs("a.tsv", columns=[0, 1]) == [tuple(each.split()) for each in text.splitlines()]
     assert pairs("a.tsv", columns=["Englisch", "German"])[-1] == ("h", "g")
-
-
-def test_a_line_break_that_a_spreadsheet_quoted_in_tsv_is_pointed_out(rows, caplog):
-    rows("a.tsv", 'a\tb\nc\td\ne\tf\n"Line one\nline two"\t"Zeile eins\nZeile zwei"\n')
-    assert "a.tsv, line 4: cells seem to be quoted" in caplog.text

@@ -40,8 +40,12 @@ def test_rows_know_their_lines(rows):
         (f'[\n{GOOD},\n{{"en": "a', "line 3: not valid JSON (Unterminated"),
         (f"[{GOOD}]\n[{GOOD}]", "line 2: not valid JSON (Text after the array)"),
         ('{\n"data": []\n}', "one whole record on each line, or one array"),
-        ('{"Hello": "Hallo"}', "no columns for en and de; it has Hello"),
-        ('{"n": 1, "a": "x", "b": "y"}', "columns: [a, b]"),
+        ('[{"Hello": "Hallo"}]', "no columns for en and de; it has Hello"),
+        ('[{"n": 1, "a": "x", "b": "y"}]', "columns: [a, b]"),
+        ('[{}, {"": "a"}]', "no columns for en and de"),
+        (f'{{"data": [{GOOD}, {GOOD}]}}', "with its records under data"),
+        ('{"en": ["a"], "de": ["b"]}', "all the strings of a language under one key: en, de"),
+        ('{\n"en": "a",\n"de": "b"\n}', "one record on several lines"),
         ('[\n"a",\n"b"]', "holds single values"),
         pytest.param("[" * 100_000, "line 1: nested", id="deep array"),
         pytest.param(f"{GOOD}\n" + '{"a":' * 100_000, "line 2: nested", id="deep line"),
@@ -49,6 +53,21 @@ def test_rows_know_their_lines(rows):
 )
 def test_broken_json_names_its_line(refusal, text, message):
     assert message in refusal("a.json", text)
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize(
+    "strings",
+    [
+        {"yes": "Ja", "no": "Nein"},
+        {"menu": {"open": "Öffnen", "close": "Schließen"}, "days": ["Mo", "Di"]},
+        {"@@locale": "de", "hello": "Hallo {name}", "@hello": {"description": "A greeting"}},
+        {"en": "Englisch", "de": "Deutsch"} | {f"key{n}": "Text" for n in range(2000)},
+    ],
+)
+def test_a_file_of_one_languages_strings_is_told_what_it_is(refusal, strings, indent):
+    message = refusal("de.json", json.dumps(strings, indent=indent))
+    assert "holds the strings of one language" in message and "not valid" not in message
 
 
 @pytest.mark.parametrize("chunk_bytes", [1, 33, 10_000])
