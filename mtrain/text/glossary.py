@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from mtrain.text.normalize import clean_source, in_capitals
+from mtrain.text.normalize import PLAIN_QUOTES, clean_source, in_capitals
 from mtrain.text.words import find_whole, word_spans
 
 SHORTEST_IN_COMPOUND = 4  # letters; a shorter term is inside many words by chance
@@ -75,4 +75,4 @@ def count_term(forms: Iterable[str], text: str) -> int:
 
 def plain_form(text: str) -> str:
     """The text with one form of accents, quotes and spaces, for comparing terms."""
-    return unicodedata.normalize("NFC", clean_source(text))
+    return unicodedata.normalize("NFC", clean_source(text, PLAIN_QUOTES))

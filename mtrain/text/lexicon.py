@@ -34,11 +34,13 @@ KINDS = ("number", "code", "name", "first_name", "foreign")  # signs are always 
 _WORD = rf"(?:(?![{UNSPACED}])[\p{{L}}\p{{M}}])++"
 _WORDS = regex.compile(_WORD)
 _TOKENS = regex.compile(rf"{_WORD}|[^\s\d]")
-# server_id, setup.py, /etc/hosts and --force
-_IDENTIFIER = (
-    r"(?a:(?<![\w./-])(?:[A-Za-z]\w*_\w*[^\W_]|\w{2,}(?:\.[a-z]\w+)+|(?:/[\w-]+(?:\.\w+)*){2,}/?|--[a-z][\w-]+))"
-    r"(?![\p{L}\p{M}])"
+_IDENTIFIER_FORMS = (
+    r"[A-Za-z]\w*_\w*[^\W_]",  # server_id
+    r"(?!\d\d\.)\w{2,}(?:\.[a-z]\w+)+",  # setup.py, but not the date 31.maja
+    r"(?:/[\w-]+(?:\.\w+)*){2,}/?",  # /etc/hosts
+    r"--[a-z][\w-]+",  # --force
 )
+_IDENTIFIER = rf"(?a:(?<![\w./-])(?:{'|'.join(_IDENTIFIER_FORMS)}))(?![\p{{L}}\p{{M}}])"
 _CANDIDATES = regex.compile(
     rf"(?P<code>{_IDENTIFIER}|{CODE.pattern})"
     rf"|(?P<number>{JOINED_NUMBERS})"
@@ -134,6 +136,11 @@ class Lexicon(BaseModel, frozen=True):
             return word[0] + form[1:] if is_name or found.start() == first else form
 
         return _WORDS.sub(usual_form, text)
+
+    @cached_property
+    def quotes(self) -> dict[int, int]:
+        """For `clean_source`: a curly quote that the model has not learned becomes a plain one."""
+        return {old: new for old, new in PLAIN_QUOTES.items() if chr(old) not in self._usual}
 
     def _candidates(self, text: str) -> Iterable[Literal]:
         """The literals of every kind. Most texts have none, which their words quickly show."""

@@ -18,11 +18,13 @@ _SPACES = "\xa0\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 _PLAIN_SPACES = str.maketrans(_SPACES, " " * len(_SPACES), _INVISIBLE)
 _ENTITY = re.compile(r"&(?:[A-Za-z]\w{1,30}|#\d{1,7}|#[xX][0-9A-Fa-f]{1,6});")
 
-PLAIN_QUOTES = str.maketrans("’‘ʼ´“”„", "''''" + '"""')
+# Training keeps curly double quotes, since they show which quote opens and which closes.
+PLAIN_APOSTROPHES = str.maketrans("’‘ʼ´", "''''")
+PLAIN_QUOTES = PLAIN_APOSTROPHES | str.maketrans("“”„", '"""')
 
 
-def clean_source(text: str, quotes: dict[int, int] = PLAIN_QUOTES) -> str:
-    """Give a text plain spaces and quotes, no invisible marks, and no entities inside words."""
+def clean_source(text: str, quotes: dict[int, int] = PLAIN_APOSTROPHES) -> str:
+    """Give a text plain spaces and apostrophes, and no invisible marks or entities in words."""
     if "&" in text:
         text = _ENTITY.sub(lambda found: read_entity(found) or found[0], text)
     return text if text.isascii() else text.translate(_PLAIN_SPACES).translate(quotes)

@@ -11,7 +11,7 @@ from mtrain.text import reserved
 from mtrain.text.glossary import Match
 from mtrain.text.lexicon import Literal, guess_lexicon, quotes_for
 from mtrain.text.literals import CODE, JOINED_NUMBERS
-from mtrain.text.normalize import PLAIN_QUOTES, clean_source
+from mtrain.text.normalize import clean_source
 from mtrain.text.placeholders import MARK, Slot, extract, mask_spans, unmask
 from mtrain.text.tokenizer import RESERVED, Tokenizer
 from mtrain.text.words import has_letters
@@ -40,8 +40,9 @@ class Segment(NamedTuple):
 class Preparer:
     def __init__(self, engine: Engine, options: PipelineOptions) -> None:
         self._card, self._tokenizer, self._options = engine.card, engine.tokenizer, options
-        self._lexicon = engine.card.lexicon or guess_lexicon(engine.tokenizer)
-        self._quotes = PLAIN_QUOTES if engine.card.lexicon else quotes_for(engine.tokenizer)
+        learned = engine.card.lexicon
+        self._lexicon = learned or guess_lexicon(engine.tokenizer)
+        self._quotes = learned.quotes if learned else quotes_for(engine.tokenizer)
 
     def prepare(
         self, source: Source, all_literals: bool = False, fallback: bool = False

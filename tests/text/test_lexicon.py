@@ -1,6 +1,7 @@
 import pytest
 
 from mtrain.text.lexicon import Lexicon
+from mtrain.text.normalize import clean_source
 from mtrain.text.stutter import usual_doubles, without_doubles
 
 PAIRS = [
@@ -20,6 +21,7 @@ def literals(lexicon, text):
         ("A zebra sees Tom and 12 Dog.", []),
         ("Zbigniew sees Ada Lovelace and Jean-Luc.", ["Zbigniew", "Ada Lovelace", "Jean-Luc"]),
         ("A dog 4817 in 2024-05-01 on 21st 1.5 17:45", ["4817", "2024-05-01"]),
+        ("A dog on 31.december in 2024.pdf", ["31", "2024.pdf"]),
         (
             "The X200 and iPhone in /etc/hosts and server_id",
             ["X200", "iPhone", "/etc/hosts", "server_id"],
@@ -38,6 +40,12 @@ def test_unknown_names_are_copied_only_if_the_corpus_copies_them(ending, expecte
         for name in NAMES
     ]
     assert literals(Lexicon.learn(PAIRS + named), "A dog sees Zbigniew.") == expected
+
+
+def test_only_the_quotes_that_the_corpus_lacks_are_made_plain():
+    quoting = Lexicon.learn(PAIRS + [("A “dog” plays.", "Ein „Hund“ spielt.")] * 20)
+    assert clean_source("Tom’s “dog”", quoting.quotes) == "Tom's “dog”"
+    assert clean_source("Tom’s “dog”", Lexicon.learn(PAIRS).quotes) == 'Tom\'s "dog"'
 
 
 def test_a_fine_tuned_model_still_knows_its_earlier_words():

@@ -7,7 +7,7 @@ from mtrain.text.normalize import clean_source, in_capitals
     ("written", "clean"),
     [
         ("two\xa0chil\xaddren\u2009\u200bplay\u200e", "two children play"),
-        ("a man’s “dog”", 'a man\'s "dog"'),
+        ("a man’s “dog”", "a man's “dog”"),
         ("man&#39;s caf&eacute;, doesn&rsquo;t, gar&shy;den", "man's café, doesn't, garden"),
         ("a &amp; b &#39;c&#39; &nosuch; &#99999999;", None),
         ("می\u200cخواهم 👩\u200d🔬", None),  # joiners are a part of the spelling
