@@ -268,7 +268,7 @@ def _keys_as_written(location: tuple[str | int, ...], tree: Any) -> KeyPath:
     """The keys that the user wrote in an error's location, without those that pydantic adds."""
     keys = []
     for step in location:
-        if isinstance(tree, list):
+        if isinstance(tree, list | tuple):
             tree = dict(enumerate(tree))
         if isinstance(tree, dict) and step in tree:
             keys.append(str(step))

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from pydantic_core import PydanticCustomError
 
 _THOUSANDS = re.compile(r"\+?[1-9]\d{0,2}([.,'’\s]\d{3})+")
+_IN_NO_PATH = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")  # other surrogates stand for bytes
 
 
 class Section(BaseModel):
@@ -67,7 +68,7 @@ def _language(code: str) -> str:
 
 
 def _location(value: object) -> object:
-    if isinstance(value, str) and (not value.strip() or "\0" in value):
+    if isinstance(value, str) and (not value.strip() or _IN_NO_PATH.search(value)):
         raise ValueError(f"{value!r} is not a path; name a file or folder")
     if isinstance(value, str | Path):
         with suppress(RuntimeError):  # no such user, so the tilde is part of a name
