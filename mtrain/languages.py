@@ -13,6 +13,7 @@ import regex
 from langcodes.data_dicts import MACROLANGUAGES
 
 MAX_TAG_CHARACTERS = 64
+ANY_LANGUAGE = "another language"  # as a wanted language, every language's tag fits it
 
 _CHINESE = {"zh", "yue", "wuu", "lzh"}
 _WRITTEN_WITHOUT_SPACES = {"zh", "ja"}
@@ -128,6 +129,8 @@ def fit(tag: str, wanted: str) -> Fit:
     """How well `tag` matches `wanted`. For example, fit("de-AT", "de") is NARROWER."""
     if tag.lower().replace("_", "-") == wanted.lower().replace("_", "-"):
         return Fit.EXACT
+    if wanted == ANY_LANGUAGE:  # a column named id is seldom in Indonesian
+        return Fit.WIDER if is_language(tag) and tag.lower() not in ("id", "no") else Fit.NONE
     found, expected = _parse(tag), _parse(wanted)
     if found is None or expected is None:
         return Fit.NONE

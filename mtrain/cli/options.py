@@ -31,6 +31,7 @@ def takes_flags(*sections: type[Section]) -> Callable[[Callable[..., None]], Cal
 
 def _as_flag(name: str, annotation: Any, field: FieldInfo) -> Any:
     kind, *_ = get_args(annotation) or [annotation]  # int for `int | None` or `tuple[int, ...]`
+    kind = str if get_args(kind) else kind  # one of several forms, which the section tells apart
     spelling = f"{flag(name)}/{flag(f'no_{name}')}" if field.default is True else flag(name)
     option = Option(spelling, metavar=field.title or METAVARS.get(kind), help=field.description)
     return Annotated[(list[kind] if get_origin(annotation) is tuple else kind) | None, option]  # type: ignore[valid-type]

@@ -24,8 +24,9 @@ def check_translations(translations: Sequence[str], test_set: TestSet) -> Proble
         languages: tuple[str | None, str] = model.source_lang, model.target_lang
         glossary = model.options.terms
     else:
-        target = test_set.request.settings.target_lang or _guess_language(test_set.references[0])
-        languages, glossary = (_guess_language(test_set.sources), target or "und"), None
+        given = test_set.request.settings
+        target = given.target_lang or _guess_language(test_set.references[0]) or "und"
+        languages, glossary = (given.source_lang or _guess_language(test_set.sources), target), None
     found = {}
     for index, (source, text) in enumerate(zip(test_set.sources, translations, strict=True)):
         terms = [match.forms for match in glossary.find(source)] if glossary else []

@@ -3,10 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from mtrain.evaluation.matching import Text
+from mtrain.evaluation.misleading import warn_about_system
 from mtrain.evaluation.problems import Problems, check_translations
 from mtrain.evaluation.results import Result, Warnings, check_gates
 from mtrain.evaluation.systems import Job, translate_all
-from mtrain.evaluation.test_sets import TestSet, output_files, warn_about_system
+from mtrain.evaluation.test_sets import TestSet, output_files
 from mtrain.events import ProgressListener, StageEvent
 from mtrain.files import write_lines
 from mtrain.metrics.bootstrap import RESAMPLES, interval, p_value, resample
@@ -58,7 +60,7 @@ def _compare(
     for system in test_set.systems:
         given = system.translations
         texts.append(translated[given] if isinstance(given, Job) else given)
-        warn_about_system(system.path, texts[-1], test_set)
+        warn_about_system(Text(system.name, texts[-1]), test_set.named_references, test_set.scorer)
     counts = test_set.scorer.count(
         texts,
         test_set.references,
@@ -71,11 +73,11 @@ def _compare(
     for i, system in enumerate(test_set.systems):
         faults = find_faults(texts[i], test_set.references, test_set.sources)
         result = Result(
-            system=str(system.path),
+            system=system.name,
             test_set=request.name,
             segments=size,
             scores=scores[i],
-            baseline=str(baseline.path) if baseline and system is not baseline else None,
+            baseline=baseline.name if baseline and system is not baseline else None,
             faults={fault: len(indices) for fault, indices in faults.items()},
             gates=[],
             warnings=warnings[i],

@@ -10,8 +10,10 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
-from mtrain.config.loading import KeyPath, flag, read_document, validate
-from mtrain.config.values import option
+from mtrain.config.corpora import Corpus, HubCorpus
+from mtrain.config.loading import KeyPath, YamlDocument, flag, read_document, validate
+from mtrain.config.values import Section, option
+from mtrain.data.rows import listed
 from mtrain.engines.loading import EngineOptions
 from mtrain.errors import InputError
 from mtrain.metrics.scores import METRIC_NAMES, TOKENISERS
@@ -29,6 +31,13 @@ def _listed(value: object) -> object:
     return value if is_many else [] if value is None else [value]
 
 
+def _corpus(value: object) -> object:
+    """On the command line, a corpus in braces arrives as text."""
+    if isinstance(value, str) and re.fullmatch(r"\{\s*\w+\s*:.*\}", value.strip(), re.DOTALL):
+        return YamlDocument.parse(value, value).value
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
 def _up_to_100(value: float, what: str) -> float:
     if not 0 <= value <= 100:
         raise ValueError(f"give {what} from 0 to 100, not {value}")
@@ -38,11 +47,13 @@ def _up_to_100(value: float, what: str) -> float:
 def _metrics(given: tuple[str, ...]) -> tuple[str, ...]:
     names = tuple(name.strip().lower() for each in given for name in each.split(","))
     if unknown := [name for name in names if name not in METRIC_NAMES]:
-        raise ValueError(f"there is no {unknown[0]}. Use {', '.join(METRIC_NAMES)}")
+        raise ValueError(f"there is no {listed(unknown[:1])}. Use {', '.join(METRIC_NAMES)}")
     return names
 
 
 Files = Annotated[tuple[File, ...], BeforeValidator(_listed)]
+Input = Annotated[Corpus, BeforeValidator(_corpus)]  # a path, or any corpus of a config
+Inputs = Annotated[tuple[Input, ...], BeforeValidator(_listed)]
 Metrics = Annotated[tuple[str, ...], BeforeValidator(_listed), AfterValidator(_metrics)]
 _AnyFloat = Annotated[float, Field(allow_inf_nan=True)]
 Points = Annotated[_AnyFloat, AfterValidator(lambda value: _up_to_100(value, "a score"))]
@@ -53,17 +64,20 @@ class Settings(TranslateOptions, EngineOptions):
     """The flags of `mtrain evaluate`, which are also keys of a suite, for one test set."""
 
     ckpt: Files = option((), "A run, model or exported folder. A run has its own test set.", "PATH")
-    hypothesis: Files = option((), "A file of translations to score.")
-    source: File | None = option(None, "The text to translate, and to check translations against.")
-    reference: Files = option((), "Correct translations, line by line.")
-    target_lang: str | None = option(None, "The language. Default: the model's.", "LANG")
+    hypothesis: Inputs = option((), "A file of translations to score.", "FILE")
+    source: Input | None = option(
+        None, "The text to translate, or a corpus (TSV, TMX, PO...) with its reference.", "FILE"
+    )
+    reference: Inputs = option((), "Correct translations, line by line, or a corpus.", "FILE")
+    source_lang: str | None = option(None, "The source's language. Default: the model's.", "LANG")
+    target_lang: str | None = option(None, "The target language. Default: the model's.", "LANG")
     tokenize: str | None = option(None, f"BLEU's tokeniser: {', '.join(TOKENISERS)}.")
     lowercase: bool = option(False, "Ignore letter case.")
     metric: Metrics = option((), "A score to add: chrf++ or ter.")
     confidence: bool = option(False, "Give each score a 95% confidence interval.")
     min_bleu: Points | None = option(None, "Exit with 1 if BLEU is lower.")
     min_chrf: Points | None = option(None, "Exit with 1 if chrF is lower.")
-    baseline: File | None = option(None, "A model or translations to compare with.", "PATH")
+    baseline: Input | None = option(None, "A model or translations to compare with.", "PATH")
     max_drop: Points | None = option(None, "Exit with 1 if BLEU is over X below the baseline's.")
     max_warned: Percent | None = option(
         None, "Exit with 1 if more of the segments have a warning.", "PERCENT"
@@ -97,13 +111,13 @@ class Request:
     place: str | None = None  # where a suite describes it
 
     @property
-    def baseline_is_model(self) -> bool:
-        return self.settings.baseline is not None and self.settings.baseline.is_dir()
+    def baseline_model(self) -> Path | None:
+        baseline = self.settings.baseline
+        return baseline if isinstance(baseline, Path) and baseline.is_dir() else None
 
     @property
     def models(self) -> list[Path]:
-        baseline = self.settings.baseline
-        return [*self.settings.ckpt, *([baseline] if baseline and self.baseline_is_model else [])]
+        return [*self.settings.ckpt, *filter(None, [self.baseline_model])]
 
     def spell(self, key: str) -> str:
         """A setting's name as the user wrote it: a key in a suite, or else a flag."""
@@ -124,7 +138,13 @@ class Request:
 
 def make_requests(suite: Path | None, options: Mapping[str, Any]) -> list[Request]:
     """An option overrides a test set's key, and that overrides the suite's own key."""
-    settings = validate(Settings, dict(options), lambda keys: flag(keys[0]))
+
+    def place_of(keys: KeyPath) -> str:
+        given = options.get(keys[0])
+        has_index = isinstance(given, list | tuple) and len(given) > 1 and len(keys) > 1
+        return f"{flag(keys[0])}[{keys[1]}]" if has_index else flag(keys[0])
+
+    settings = validate(Settings, dict(options), place_of)
     requests = _read_suite(suite, settings.given(options)) if suite else [Request("test", settings)]
     with requests[0].explaining():
         _refuse_unused(requests[0].settings, requests)
@@ -138,15 +158,15 @@ def _read_suite(path: Path, options: Mapping[str, Any]) -> list[Request]:
         line = f", line {document.lines[keys]}" if keys in document.lines else ""
         return f"{path}{line}: {'.'.join(keys)}"
 
-    if not isinstance(listed := document.value.get("test_sets"), dict) or not listed:
+    if not isinstance(named := document.value.get("test_sets"), dict) or not named:
         raise InputError(
             f"{place_of(('test_sets',))}: give each test set as a line `NAME:` under this key, "
             "with its source and reference indented below it."
         )
     suite = validate(Suite, document.value, place_of)
-    if len(listed) > 1 and (keys := [key for key in _OF_ONE_TEST_SET if key in options]):
+    if len(named) > 1 and (keys := [key for key in _OF_ONE_TEST_SET if key in options]):
         raise InputError(
-            f"{flag(keys[0])} belongs to one test set, and {path} has {len(listed)}. Write it "
+            f"{flag(keys[0])} belongs to one test set, and {path} has {len(named)}. Write it "
             "there, under its test set."
         )
     shared = _written(suite, path.parent)
@@ -169,6 +189,10 @@ def _written(settings: Settings, folder: Path) -> dict[str, Any]:
 def _anchored(value: object, folder: Path) -> object:
     if isinstance(value, tuple):
         return tuple(_anchored(each, folder) for each in value)
+    if isinstance(value, HubCorpus) and (folder / value.dataset).is_dir():
+        return value.model_copy(update={"dataset": str(folder / value.dataset)})
+    if isinstance(value, Section):
+        return value.model_copy(update={key: _anchored(each, folder) for key, each in value})
     if not isinstance(value, Path):
         return value
     path = folder / value

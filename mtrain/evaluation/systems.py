@@ -65,11 +65,11 @@ class Model:
 class Job:
     model: Model
     sources: tuple[str, ...]
-    source_file: Path | None = field(compare=False)
+    source_name: str = field(compare=False)
 
     @property
     def label(self) -> str:
-        return f"{self.source_file} with {self.model.path}"
+        return f"{self.source_name} with {self.model.path}"
 
 
 def translate_all(

@@ -6,33 +6,28 @@ import re
 import tempfile
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import combinations
 from pathlib import Path
-from unicodedata import is_normalized
 
+from mtrain.config.corpora import Corpus
 from mtrain.errors import InputError
+from mtrain.evaluation import misleading
+from mtrain.evaluation.inputs import CorpusRows, Input, Languages, read_inputs
+from mtrain.evaluation.matching import Matched, Text, match
 from mtrain.evaluation.suites import REPORTS, Request
 from mtrain.evaluation.systems import Job, Model
-from mtrain.files import read_aligned
 from mtrain.languages import Fit, english_name, fit
-from mtrain.metrics.scores import TOKENISER_OF, Scorer
-from mtrain.text.words import unspaced_language
+from mtrain.metrics.scores import Scorer, is_blank
 
 log = logging.getLogger(__name__)
 
-MANY_TOKENISED_LINES = 100  # as in sacreBLEU
-NOTABLE_SHARE = 0.05  # of the lines; every real test set has a few unusual ones
-CONVERT_TO_NFC = (
-    'python -X utf8 -c "import sys, unicodedata; '
-    "sys.stdout.write(unicodedata.normalize('NFC', sys.stdin.read()))\" < OLD > NEW"
-)
-
-Entry = Path | Model  # a system that is not read yet: a file of translations, or a model
+Entry = Corpus | Model  # a system that is not read yet: a file of translations, or a model
 
 
 @dataclass(frozen=True)
 class System:
-    path: Path
+    name: str
     translations: list[str] | Job  # the lines of a file, or the job in which a model makes them
 
 
@@ -43,10 +38,13 @@ class TestSet:
     request: Request
     scorer: Scorer
     sources: list[str] | None
-    references: list[list[str]]
-    reference_files: Sequence[Path]
+    named_references: list[Text]
     systems: list[System]  # with the baseline last, if there is one
     inputs: list[Path]  # every file that is read
+
+    @property
+    def references(self) -> list[list[str]]:
+        return [each.lines for each in self.named_references]
 
     @property
     def baseline(self) -> System | None:
@@ -54,26 +52,32 @@ class TestSet:
 
 
 def prepare_test_sets(request: Request, order: Sequence[str] = ()) -> list[TestSet]:
-    """Read the request's test set. Without --reference, read the one that each run keeps.
+    """Read the request's test set. If it names none, read the one that each run keeps.
 
     `order` has "ckpt" or "hypothesis" for each system. Without it, the models come first.
     """
     settings = request.settings
     _check_options(request)
     models = {path: Model.find(path, settings) for path in request.models}
-    language = _target_language(settings.target_lang, list(models.values()))
-    if not settings.tokenize and not english_name(language):
-        log.warning(f"{language} is no known language code, so BLEU splits words as in English.")
-    scorer = Scorer(language, settings.tokenize, settings.lowercase, settings.metric)
-    baseline = [models.get(settings.baseline, settings.baseline)] if settings.baseline else []
-    if settings.reference:
+    languages = (
+        _source_language(settings.source_lang, list(models.values())),
+        _target_language(settings.target_lang, list(models.values())),
+    )
+    if not settings.tokenize and not english_name(target := languages[1] or ""):
+        log.warning(f"{target} is no known language code, so BLEU splits words as in English.")
+    scorer = Scorer(languages[1] or "", settings.tokenize, settings.lowercase, settings.metric)
+    baseline: list[Entry] = [settings.baseline] if settings.baseline else []
+    if request.baseline_model:
+        baseline = [models[request.baseline_model]]
+    read = partial(_read, request, scorer, languages)
+    if settings.source or settings.reference:
         entries = _in_order([models[path] for path in settings.ckpt], settings.hypothesis, order)
-        return [_read(request, scorer, [*entries, *baseline], settings.source, settings.reference)]
+        return [read([*entries, *baseline], settings.source, settings.reference)]
 
     test_sets: list[TestSet] = []
     for path in settings.ckpt:
         source, reference = models[path].stored_test_set()
-        new = _read(request, scorer, [models[path], *baseline], source, [reference])
+        new = read([models[path], *baseline], source, [reference])
         last = test_sets[-1] if test_sets else None
         if last and (last.sources, last.references) == (new.sources, new.references):
             systems = [x for x in last.systems if x is not last.baseline] + new.systems
@@ -91,23 +95,40 @@ def _check_options(request: Request) -> None:
         raise InputError("Give a model with --ckpt, or a file of translations with --hypothesis.")
     if given.max_drop is not None and not given.baseline:
         raise InputError("--max-drop needs --baseline, the model or file to measure the drop from.")
-    if given.hypothesis and not given.reference:
-        raise InputError("--hypothesis needs --reference, the file to compare it with.")
-    if given.ckpt and bool(given.source) != bool(given.reference):
-        raise InputError(
-            "Give --source and --reference together, or neither to use the run's test set."
-        )
-    if given.max_warned is not None and given.reference and not given.source:
-        raise InputError("--max-warned needs --source, the text to check the translations against.")
-    if request.baseline_is_model and given.reference and not given.source:
-        raise InputError(
-            f"--baseline {given.baseline} is a folder, and a model needs --source to translate."
-        )
+    if not given.source and not given.reference:
+        _check_sides(request, has_source=not given.hypothesis, has_reference=not given.hypothesis)
     if not (request.models or given.target_lang or given.tokenize):
         raise InputError("--hypothesis needs --target-lang, which chooses BLEU's tokeniser.")
 
 
-def _target_language(given: str | None, models: list[Model]) -> str:
+def _check_sides(request: Request, has_source: bool, has_reference: bool) -> None:
+    given = request.settings
+    if given.hypothesis and not has_reference:
+        raise InputError("--hypothesis needs --reference, the file to compare it with.")
+    if given.ckpt and not (has_source and has_reference):
+        raise InputError(
+            "Give --source and --reference together, or a corpus with both languages (such as "
+            "test.tsv) as one of them. Without them, the run's test set is used."
+        )
+    if given.max_warned is not None and not has_source:
+        raise InputError("--max-warned needs --source, the text to check the translations against.")
+    if request.baseline_model and not has_source:
+        raise InputError(
+            f"--baseline {given.baseline} is a folder, and a model needs --source to translate."
+        )
+
+
+def _source_language(given: str | None, models: list[Model]) -> str | None:
+    for model in models:
+        if given and fit(model.source_lang, given) is Fit.NONE:
+            raise InputError(
+                f"{model.path} translates from {model.source_lang}, not {given}. Correct "
+                "--source-lang, or leave it out."
+            )
+    return given or (models[0].source_lang if models else None)
+
+
+def _target_language(given: str | None, models: list[Model]) -> str | None:
     """Compare every pair of languages, because zh fits zh-Hans and zh-Hant, but those differ."""
     languages = [given] if given else []
     for model in models:
@@ -118,10 +139,10 @@ def _target_language(given: str | None, models: list[Model]) -> str:
                     "one target language at a time."
                 )
         languages.append(model.target_lang)
-    return languages[0] if languages else ""
+    return languages[0] if languages else None
 
 
-def _in_order(models: list[Model], files: Sequence[Path], order: Sequence[str]) -> list[Entry]:
+def _in_order(models: list[Model], files: Sequence[Corpus], order: Sequence[str]) -> list[Entry]:
     if sorted(order) != ["ckpt"] * len(models) + ["hypothesis"] * len(files):
         return [*models, *files]  # not all of them come from the command line
     remaining: dict[str, Iterator[Entry]] = {"ckpt": iter(models), "hypothesis": iter(files)}
@@ -131,67 +152,56 @@ def _in_order(models: list[Model], files: Sequence[Path], order: Sequence[str]) 
 def _read(
     request: Request,
     scorer: Scorer,
+    languages: Languages,
     entries: list[Entry],
-    source: Path | None,
-    references: Sequence[Path],
+    source: Corpus | None,
+    references: Sequence[Corpus],
 ) -> TestSet:
-    scored = [*(entry for entry in entries if isinstance(entry, Path)), *references]
-    paths = [source, *scored] if source else scored
-    texts = dict(zip(paths, read_aligned(paths), strict=True))  # together: any may be a pipe
-    for path in filter(None, [*references, source]):
-        if not any(map(str.strip, texts[path])):
-            raise InputError(f"{path} is empty. Give a test set with at least one line of text.")
-    for path in scored:
-        scorer.check_lengths(texts[path], str(path))
-    for path in references:
-        _warn_about_tokeniser(path, texts[path], scorer.tokeniser)
     models = [entry for entry in entries if isinstance(entry, Model)]
-    languages = sorted({model.source_lang for model in models})
-    if any(fit(one, other) is Fit.NONE for one, other in combinations(languages, 2)):
-        log.warning(f"{source} goes to models that read {' and '.join(languages)}.")
+    files = [entry for entry in entries if not isinstance(entry, Model)]
+    inputs = read_inputs([source, *references] if source else references, files, languages)
+    # An input with both languages also gives the side that the user has left out.
+    source = source or next((x for x in references if inputs[x].has_both_sides), None)
+    references = references or [x for x in [source] if x and inputs[x].has_both_sides]
+    _check_sides(request, bool(source), bool(references))
+    texts = match(
+        inputs[source].side("src", languages[0]) if source else None,
+        [inputs[each].side("ref", languages[1]) for each in references],
+        [inputs[each].side("hyp", languages[1]) for each in files],
+    )
+    _check_texts(texts, scorer)
+    tables = {key: each for key, each in inputs.items() if isinstance(each, CorpusRows)}
+    if source == references[0] and source in tables and tables[source].lacks_header:
+        misleading.warn_about_columns(texts, is_declared=bool(languages[0]))
+    for file, system in zip(files, texts.systems, strict=True):
+        if file in tables and tables[file].columns_are_guessed:
+            misleading.warn_if_reference_column(system, texts.references)
 
-    sources = texts[source] if source else None
+    name, sources = texts.source or ("", None)
+    read = sorted({model.source_lang for model in models})
+    if any(fit(one, other) is Fit.NONE for one, other in combinations(read, 2)):
+        log.warning(f"{name} goes to models that read {' and '.join(read)}.")
+    translated = iter(texts.systems)
     systems = [
-        System(entry, texts[entry])
-        if isinstance(entry, Path)
-        else System(entry.path, Job(entry, tuple(sources or ()), source))
+        System(str(entry.path), Job(entry, tuple(sources or ()), name))
+        if isinstance(entry, Model)
+        else System(*next(translated))
         for entry in entries
     ]
-    inputs = [*paths, *(path for model in models for path in model.files)]
-    reference_lines = [texts[path] for path in references]
-    return TestSet(request, scorer, sources, reference_lines, references, systems, inputs)
+    owners: list[Input | Model] = [*inputs.values(), *models]
+    paths = [path for each in owners for path in each.files]
+    return TestSet(request, scorer, sources, texts.references, systems, paths)
 
 
-def _warn_about_tokeniser(path: Path, reference: Sequence[str], tokeniser: str) -> None:
-    language = unspaced_language(reference)
-    if not language or tokeniser in (TOKENISER_OF[language], "char"):
-        return
-    is_tokenised = sum(map(len, reference)) < 5 * sum(len(line.split()) for line in reference)
-    if not (tokeniser == "none" and is_tokenised):
-        log.warning(
-            f"{path} is mostly {english_name(language)}, but BLEU's tokeniser is {tokeniser}, "
-            f"which makes the score misleading. Use --target-lang {language}, without --tokenize."
-        )
-
-
-def warn_about_system(path: Path, lines: Sequence[str], test_set: TestSet) -> None:
-    """Warn if translations look tokenised, or differ from a reference in Unicode normal form."""
-    notable = NOTABLE_SHARE * len(lines)
-    tokenised = sum(line.endswith(" .") for line in lines)
-    if tokenised >= max(MANY_TOKENISED_LINES, notable) and test_set.scorer.tokeniser != "none":
-        log.warning(
-            f'{path}: {tokenised:,} translations end in " ." and so look tokenised. Score plain '
-            "text, or use --tokenize none if the references are tokenised too."
-        )
-    for file, reference in zip(test_set.reference_files, test_set.references, strict=True):
-        counts = [sum(not is_normalized("NFC", x) for x in text) for text in (lines, reference)]
-        if max(counts) > max(notable, 10 * min(counts)):
-            in_nfc, other = (path, file) if counts[0] < counts[1] else (file, path)
-            log.warning(
-                f"{in_nfc} is in Unicode normal form NFC, but {max(counts):,} lines of {other} are "
-                "not. Letters that look the same then do not match, so the scores are too low. "
-                f"Score a converted copy of {other} instead: {CONVERT_TO_NFC}"
-            )
+def _check_texts(texts: Matched, scorer: Scorer) -> None:
+    for name, lines in filter(None, [*texts.references, texts.source]):
+        if all(map(is_blank, lines)):
+            raise InputError(f"{name} is empty. Give a test set with at least one line of text.")
+    for name, lines in [*texts.systems, *texts.references]:
+        scorer.check_lengths(lines, name)
+    if texts.source:
+        misleading.warn_about_text(texts.source)
+    misleading.warn_about_references(texts.references, scorer)
 
 
 def output_files(test_set: TestSet) -> Iterator[tuple[Path, Job]]:
@@ -199,7 +209,7 @@ def output_files(test_set: TestSet) -> Iterator[tuple[Path, Job]]:
     pattern = test_set.request.settings.output
     for system in test_set.systems:
         if pattern and isinstance(system.translations, Job) and system is not test_set.baseline:
-            names = {"{system}": str(system.path), "{test_set}": test_set.request.name}
+            names = {"{system}": system.name, "{test_set}": test_set.request.name}
             path = str(pattern)
             for field, name in names.items():
                 path = path.replace(field, re.sub(r"[^\w.-]+", "-", name).strip(".-") or "_")

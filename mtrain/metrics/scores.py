@@ -58,6 +58,7 @@ class Scorer:
         more_metrics: Sequence[str] = (),
     ) -> None:
         self.tokeniser = (tokenize or tokeniser_for(language)).lower()
+        self.counts_words = bool({"chrf++", "ter"} & set(more_metrics))  # between spaces
         self._metrics: dict[str, Metric] = {
             "bleu": _make_bleu(self.tokeniser, lowercase),
             "chrf": CHRF(lowercase=lowercase),

@@ -1,7 +1,11 @@
+import logging
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
+import mtrain
+from mtrain.files import write_lines
 from mtrain.translation.pipeline import Pipeline
 
 
@@ -26,3 +30,21 @@ def loads(monkeypatch):
     calls, load = [], Pipeline.load
     monkeypatch.setattr(Pipeline, "load", lambda *given: calls.append(given) or load(*given))
     return calls
+
+
+@pytest.fixture
+def score(tmp_path, monkeypatch, caplog):
+    """Write some files, and score one system in German. `notes` has what evaluate has logged."""
+    monkeypatch.chdir(tmp_path)
+    caplog.set_level(logging.INFO, "mtrain")
+
+    def run(files, **options):
+        for name, content in files.items():
+            Path(name).parent.mkdir(parents=True, exist_ok=True)
+            write_lines(Path(name), [content] if isinstance(content, str) else content)
+        caplog.clear()
+        (result,) = mtrain.evaluate(**{"target_lang": "de"} | options).results
+        bleu = pytest.approx(result.scores["bleu"].score)
+        return SimpleNamespace(**vars(result), bleu=bleu, notes=caplog.text)
+
+    return run

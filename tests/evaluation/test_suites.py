@@ -91,7 +91,7 @@ def test_a_report_covers_the_test_sets_that_name_it():
         ("../good,", "good,", "", "Cannot read ci/good"),
         ("baseline: ../run/model", "max_drop: 1", "", "test_sets.kept: max_drop needs baseline"),
         ("metric: TER", "beam: 2", "", "test_sets.no: beam needs ckpt"),
-        ("ckpt: null", "", "", "test_sets.no: Give source and reference together"),
+        ("ckpt: null", "", "--target-lang de", "test_sets.no: Give source and reference together"),
         ("test_sets:", "tests:", "", "test_sets: give each test set"),
         (SUITE, "test_sets: [a]", "", "line 1: test_sets: give each test set"),
         (SUITE, "test_sets: {a: ref}", "", "test_sets.a: should be a section"),

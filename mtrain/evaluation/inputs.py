@@ -1,0 +1,216 @@
+"""Reads what --source, --reference and --hypothesis name: lines, a corpus, or WMT's markup."""
+
+import logging
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import count, islice, zip_longest
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from mtrain.config.corpora import DEMO_NOTICE, FORMATS, BuiltinCorpus, Corpus, format_of, text_files
+from mtrain.data.readers import read_rows
+from mtrain.data.rows import Row, listed
+from mtrain.errors import InputError
+from mtrain.evaluation.wmt import WmtFile, first_tag, is_wmt
+from mtrain.files import format_suffix, stream_lines
+from mtrain.languages import ANY_LANGUAGE, Fit, fit
+
+log = logging.getLogger(__name__)
+
+LINES, CORPUS, MARKUP = "lines", "corpus", "markup"  # the kinds of input
+LINES_LOOKED_AT = 100  # to tell a table from plain lines
+
+Languages = tuple[str | None, str | None]
+
+# A separator, and the share of the lines that have it in a table. Many sentences have a comma
+# too, but with a space after it.
+_SEPARATORS = {
+    "TSV": [(r"\t|\|\|\|", 0.5)],
+    "CSV": [(r"\t|[,;|](?! )", 0.5), (r"[,;|]", 0.9)],
+}
+_STARTS = {
+    "XML": re.compile(r"\s*<\?xml "),
+    "JSON": re.compile(
+        r'(?=.*[]}]\s*+\Z)(?:[\s\[]*+\{\s*"[^"\n]*"\s*:|\s*\[\s*?\n\s*+["\[])', re.S
+    ),
+    "a gettext catalogue": re.compile(r'(?:#.*|\s)*+msg(?:id|ctxt) "'),
+    "subtitles": re.compile(r"\s*+(?:WEBVTT|\[Script Info\]|(?:\d+\s+)?[\d:,.]{9,} --> )"),
+}
+_NO_TRANSLATION = ("malformed", "obsolete", "other_language")
+
+
+class SourceText(NamedTuple):
+    """What identifies a segment of a corpus."""
+
+    text: str
+    repeat: int  # how many earlier rows have this source
+
+    def __str__(self) -> str:
+        return f'the source "{listed([self.text])}"'
+
+
+@dataclass(frozen=True)
+class Side:
+    """The sources, the references or the translations that one input holds."""
+
+    name: str
+    texts: Mapping[Any, list[str]]  # by line number, SourceText or SegmentId; a list may be empty
+    kind: str = LINES
+    problems: Mapping[Any, str] = field(default_factory=dict)  # why a row is no pair
+    note: str = ""  # on how it was read, for messages
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} ({self.note})" if self.note else self.name
+
+
+class LineFile:
+    has_both_sides = False
+
+    def __init__(self, lines: list[str], path: Path) -> None:
+        self.lines, self.name, self.files = lines, str(path), [path]
+
+    def side(self, part: str, language: str | None) -> Side:
+        return Side(self.name, {number: [line] for number, line in enumerate(self.lines)})
+
+
+class MarkupFile:
+    def __init__(self, text: str, path: Path) -> None:
+        self._file, self.name, self.files = WmtFile(text, str(path)), str(path), [path]
+        self.has_both_sides = {"src", "ref"} <= self._file.parts
+
+    def side(self, part: str, language: str | None) -> Side:
+        return Side(
+            self.name, self._file.texts(part, language), MARKUP, note=f"WMT's {self._file.format}"
+        )
+
+
+class CorpusRows:
+    has_both_sides = True
+
+    def __init__(self, corpus: Corpus, languages: Languages) -> None:
+        self.name = name_of(corpus)
+        rows = _read_corpus(corpus, languages)
+        # The reader has chosen the columns of a table that is named only by its path.
+        kind = format_of(corpus) if isinstance(corpus, Path) else None
+        self.columns_are_guessed = kind in ("TSV", "CSV", "Excel", "JSON", "Parquet")
+        self.lacks_header = kind in ("TSV", "CSV", "Excel") and any(x.line == 1 for x in rows[:1])
+        self.files = [Path(file) for file in {row.file for row in rows}]
+        self.files += _files_of(corpus, languages)
+        self._rows = dict(zip(source_keys(row.source for row in rows), rows, strict=True))
+
+    def side(self, part: str, language: str | None) -> Side:
+        def texts(row: Row) -> list[str]:
+            if part == "ref":
+                return [row.target] if row.is_usable else []
+            if part == "hyp":  # machine translations are often marked as fuzzy or as drafts
+                return [] if row.problem in _NO_TRANSLATION else [row.target]
+            return [row.source]
+
+        problems = {key: row.problem for key, row in self._rows.items() if row.problem}
+        return Side(self.name, {x: texts(row) for x, row in self._rows.items()}, CORPUS, problems)
+
+
+Input = LineFile | MarkupFile | CorpusRows
+
+
+def read_inputs(
+    test_set: Sequence[Corpus], systems: Sequence[Corpus], languages: Languages
+) -> dict[Corpus, Input]:
+    """Read each once. `test_set` has the source and the references."""
+    alone = test_set[0] if len(set(test_set)) == 1 else None
+    given = list(dict.fromkeys([*test_set, *systems]))
+    paths = [x for x in given if isinstance(x, Path) and not _is_corpus(x, x == alone, languages)]
+    rows = list(zip_longest(*map(stream_lines, paths)))  # together: one program may fill two pipes
+    found: dict[Corpus, Input] = {
+        path: _text_file([row[i] for row in rows if row[i] is not None], path)
+        for i, path in enumerate(paths)
+    }
+    return {each: found.get(each) or CorpusRows(each, languages) for each in given}
+
+
+def source_keys(sources: Iterable[str]) -> list[SourceText]:
+    repeats: defaultdict[str, Iterator[int]] = defaultdict(count)
+    return [SourceText(text, next(repeats[text])) for text in sources]
+
+
+def name_of(corpus: Corpus) -> str:
+    if isinstance(corpus, Path):
+        return str(corpus)
+    written = dict(corpus)
+    return str(next(written[x] for x in ("path", "target", "dataset", "builtin") if x in written))
+
+
+def _is_corpus(path: Path, is_alone: bool, languages: Languages) -> bool:
+    """The ending decides. But a table must look like one, since plain lines get any ending."""
+    if not os.path.lexists(path):  # a prefix or a pattern
+        return any(map(os.path.lexists, _files_of(path, languages)))
+    if path.is_dir():
+        return True
+    ending = format_suffix(path)
+    if not (kind := format_of(path)) or ending[1:] in languages:  # .mo is also Moldavian
+        return False
+    if kind not in _SEPARATORS:
+        return True
+    if not path.is_file() or (ending == ".txt" and not is_alone):
+        return False  # a pipe can be read only once, and .txt is the usual ending of plain lines
+    lines = list(islice(filter(str.strip, stream_lines(path)), LINES_LOOKED_AT))
+    return any(
+        sum(bool(re.search(separator, line)) for line in lines) > share * len(lines)
+        for separator, share in _SEPARATORS[kind]
+    )
+
+
+def _files_of(corpus: Corpus, languages: Languages) -> list[Path]:
+    return text_files(corpus, (languages[0] or "en", languages[1] or ""))
+
+
+def _text_file(lines: list[str], path: Path) -> Input:
+    text = "\n".join(lines)
+    if is_wmt(text):
+        return MarkupFile(text, path)
+    if kind := _markup_of(text):
+        raise InputError(
+            f"{path} holds {kind}, whose markup would count as text. Give a file with one segment "
+            f"on each line, or a corpus with both languages and its ending: {' '.join(FORMATS)}."
+        )
+    return LineFile(lines, path)
+
+
+def _markup_of(text: str) -> str | None:
+    """The name of the format, if a text is plainly a document and not a list of segments."""
+    if (tag := first_tag(text)) and "\n" in text.strip():
+        _, end_tag, rest = text.lower().partition(f"</{tag}>")
+        if end_tag and not rest.strip():  # it is all one element
+            return "XML or HTML"
+    return next((kind for kind, start in _STARTS.items() if start.match(text)), None)
+
+
+def _read_corpus(corpus: Corpus, languages: Languages) -> list[Row]:
+    source, target = languages
+    if not target:
+        raise InputError(f"{name_of(corpus)} has two languages. Name one with --target-lang.")
+    if isinstance(corpus, BuiltinCorpus):
+        log.warning(DEMO_NOTICE)
+    try:
+        return _rows(corpus, (source or ANY_LANGUAGE, target))
+    except InputError as error:
+        if ANY_LANGUAGE not in str(error):
+            raise
+        problem = error
+    if fit("en", target) is Fit.NONE:  # among several other languages, English is the usual source
+        try:
+            return _rows(corpus, ("en", target))
+        except InputError as error:
+            problem = error
+    raise InputError(f"{problem} The source's language can be given with --source-lang.")
+
+
+def _rows(corpus: Corpus, languages: tuple[str, str]) -> list[Row]:
+    try:
+        return list(read_rows(corpus, "test", languages))
+    except InputError as error:
+        raise InputError(str(error).removeprefix("data.test: ")) from None
