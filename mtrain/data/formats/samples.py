@@ -15,7 +15,7 @@ FIRST_RECORDS = 100  # the records that are used to find the width, the header a
 _ID = re.compile(r"[\d :T./-]+|(?=\D*\d|\S*?\w[._/]\w)[!-~]++|CC[- ]BY .*")
 _COMMON_HEADING = re.compile(
     r"category|comments?|context|definition|notes?|terms?|texts?|translations?|sentences?"
-    r"|instruction|input|output|prompt|completion|response|question|answer|reference"
+    r"|instruction|input|output|prompt|completion|response|question|answer|source|src|reference|ref"
 )
 _SENTENCE = re.compile(r"[.!?…。！？।؟።][\"'”“»)」]*$|(\s+\S+){3}")
 

@@ -9,6 +9,7 @@ from mtrain.data.formats.columns import (
     find_sides,
     find_sides_loosely,
     is_translation_heading,
+    role_of,
 )
 from mtrain.data.formats.labels import in_order, label_columns
 from mtrain.data.formats.samples import Sample
@@ -33,6 +34,8 @@ def choose_sides(sample: Sample, wanted: Wanted, table: str) -> tuple[int, int]:
         return labelled
     elif loosely := find_sides_loosely(names, languages):
         chosen = loosely
+    elif referenced := _source_and_reference(sample):
+        return referenced
     else:
         if any(names):  # this refuses headings such as `id` or `French`
             choose_columns(nested or names, None, languages, table)
@@ -59,6 +62,14 @@ def _labelled_sides(
         texts = in_order(sample, texts)
     is_labelled = len(labels) > 1 or (labels and not any(sample.names))
     return (texts[0], texts[1]) if is_labelled and len(texts) == 2 else None
+
+
+def _source_and_reference(sample: Sample) -> tuple[int, int] | None:
+    """The headings of a test set. Beside other text, `reference` may say where a string is used."""
+    texts = sample.text_columns()
+    sources = [at for at in texts if role_of(sample.names[at]) == "source"]
+    references = [at for at in texts if sample.names[at].lower() in ("reference", "ref")]
+    return (sources[0], references[0]) if len(texts) == 2 and sources and references else None
 
 
 def _first_two(

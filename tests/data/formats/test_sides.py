@@ -46,6 +46,14 @@ def test_of_two_columns_the_first_is_the_source_with_a_warning(pairs, caplog, he
     assert f"taking {header.split(',')[0]} as en" in caplog.text
 
 
+def test_a_reference_is_the_target_unless_other_text_could_be(pairs, refusal):
+    rows = [(str(number), de, en) for number, (en, de) in enumerate(PAIRS)]
+    assert pairs("a.tsv", table("Source,Reference", PAIRS)) == PAIRS
+    assert pairs("a.tsv", table("id,ref,src", rows)) == PAIRS
+    rows = [(*pair, f"See {topic}") for pair, topic in zip(PAIRS, TOPICS, strict=True)]
+    assert "columns" in refusal("a.tsv", table("Source,Übersetzung,Reference", rows))
+
+
 def test_three_columns_of_text_without_a_header_get_a_warning(pairs, caplog):
     text = "".join(f"{en}\t{de}\tSee {en}\n" for en, de in PAIRS)
     assert pairs("a.tsv", text) == PAIRS
