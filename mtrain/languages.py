@@ -13,7 +13,7 @@ import regex
 from langcodes.data_dicts import MACROLANGUAGES
 
 MAX_TAG_CHARACTERS = 64
-ANY_LANGUAGE = "another language"  # as a wanted language, every language's tag fits it
+ANY_LANGUAGE = "another language"  # a source language that is not known: every tag fits it
 
 _CHINESE = {"zh", "yue", "wuu", "lzh"}
 _WRITTEN_WITHOUT_SPACES = {"zh", "ja"}
@@ -170,6 +170,8 @@ def _tags_by_name(languages: tuple[str, str]) -> dict[str, str]:
 @cache
 def _name_pattern(language: str, languages: tuple[str, str]) -> re.Pattern[str]:
     tags = _tags_by_name(languages)
+    if language == ANY_LANGUAGE:  # any but the other side's
+        tags = {name: tag for name, tag in tags.items() if fit(tag, languages[1]) is Fit.NONE}
     names = [re.escape(name) for name in tags if fit(tags[name], language) < Fit.SIBLING]
     return re.compile(rf"(?<![^\W_])({'|'.join(names) or '(?!)'})")
 

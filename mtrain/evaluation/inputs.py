@@ -10,7 +10,15 @@ from itertools import count, islice, zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from mtrain.config.corpora import DEMO_NOTICE, FORMATS, BuiltinCorpus, Corpus, format_of, text_files
+from mtrain.config.corpora import (
+    DEMO_NOTICE,
+    FORMATS,
+    BuiltinCorpus,
+    Corpus,
+    PathCorpus,
+    format_of,
+    text_files,
+)
 from mtrain.data.readers import read_rows
 from mtrain.data.rows import Row, listed
 from mtrain.errors import InputError
@@ -195,18 +203,26 @@ def _read_corpus(corpus: Corpus, languages: Languages) -> list[Row]:
         raise InputError(f"{name_of(corpus)} has two languages. Name one with --target-lang.")
     if isinstance(corpus, BuiltinCorpus):
         log.warning(DEMO_NOTICE)
-    try:
-        return _rows(corpus, (source or ANY_LANGUAGE, target))
-    except InputError as error:
-        if ANY_LANGUAGE not in str(error):
-            raise
-        problem = error
-    if fit("en", target) is Fit.NONE:  # among several other languages, English is the usual source
+    if source:
+        return _rows(corpus, (source, target))
+    problem = f"{name_of(corpus)} stands for several files, which are chosen by their languages."
+    for guess in _source_guesses(corpus, target):
         try:
-            return _rows(corpus, ("en", target))
+            return _rows(corpus, (guess, target))
         except InputError as error:
-            problem = error
+            if guess == ANY_LANGUAGE and guess not in str(error):  # the language is not the cause
+                raise
+            problem = str(error)
     raise InputError(f"{problem} The source's language can be given with --source-lang.")
+
+
+def _source_guesses(corpus: Corpus, target: str) -> Iterator[str]:
+    """The corpus's other language. Among several, or among file names, English is the usual one."""
+    path = corpus.path if isinstance(corpus, PathCorpus) else corpus
+    if not isinstance(path, Path) or (path.exists() and not path.is_dir()):
+        yield ANY_LANGUAGE
+    if fit("en", target) is Fit.NONE:
+        yield "en"
 
 
 def _rows(corpus: Corpus, languages: tuple[str, str]) -> list[Row]:

@@ -53,10 +53,15 @@ def match(source: Side | None, references: Sequence[Side], systems: Sequence[Sid
     def only_text(side: Side) -> Text:
         segments = matcher.segments(side)
         for key in matcher.scored:
-            if (count := len(segments.get(key, ()))) != 1:
+            if not (found := segments.get(key)):
+                reason = f" (its row is {side.problems[key]})" if key in side.problems else ""
                 raise InputError(
-                    f"{side.label} has {count or 'no'} text{'s' * bool(count)} for {key}. It needs "
-                    "one for each segment of the test set. Give each system its own file."
+                    f"{side.label} has no text for {key}{reason}. It needs one for each segment "
+                    "of the test set."
+                )
+            if len(found) > 1:
+                raise InputError(
+                    f"{side.label} has {len(found)} texts for {key}. Give each system its own file."
                 )
         return Text(side.name, [segments[key][0] for key in matcher.scored])
 

@@ -141,8 +141,9 @@ def make_requests(suite: Path | None, options: Mapping[str, Any]) -> list[Reques
 
     def place_of(keys: KeyPath) -> str:
         given = options.get(keys[0])
-        has_index = isinstance(given, list | tuple) and len(given) > 1 and len(keys) > 1
-        return f"{flag(keys[0])}[{keys[1]}]" if has_index else flag(keys[0])
+        # A flag that is given once also arrives as a list, of one string.
+        is_list = isinstance(given, list | tuple) and list(map(type, given)) != [str]
+        return f"{flag(keys[0])}[{keys[1]}]" if is_list and keys[1:] else flag(keys[0])
 
     settings = validate(Settings, dict(options), place_of)
     requests = _read_suite(suite, settings.given(options)) if suite else [Request("test", settings)]

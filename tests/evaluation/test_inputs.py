@@ -9,6 +9,7 @@ import pytest
 
 import mtrain
 from mtrain.errors import InputError
+from tests.data.formats.test_excel import workbook
 from tests.evaluation.samples import (
     BLEU,
     PAIRS,
@@ -24,6 +25,7 @@ from tests.evaluation.samples import (
 )
 
 BACKWARDS = [pair[::-1] for pair in PAIRS]
+LABELLED = [("eng", "fra", "Yes, gladly.", "Oui."), *(("deu", "eng", *pair) for pair in BACKWARDS)]
 THREE_LANGUAGES = [("Le bac part.", *pair) for pair in PAIRS]
 
 
@@ -37,6 +39,9 @@ THREE_LANGUAGES = [("Le bac part.", *pair) for pair in PAIRS]
         ("test.csv", table([("fr", "de"), *PAIRS], ";")),
         ("test.csv", table([("en", "de"), *PAIRS], ", ")),
         ("test.csv", table([("fr", "en", "de"), *THREE_LANGUAGES], ",")),
+        ("test.csv", table([("Deutscher Satz", "Englischer Satz"), *BACKWARDS], ",")),
+        ("test.csv", table([("source", "reference"), *PAIRS], ",")),
+        ("test.tsv", table(LABELLED)),
         ("test.jsonl", jsonl(BACKWARDS, ("de", "nl"))),
         ("test.tmx", tmx(BACKWARDS, ("de-DE", "fr-FR"))),
         ("test.tmx.xz", tmx(THREE_LANGUAGES, ("fr", "en", "de"))),
@@ -62,6 +67,20 @@ def test_a_corpus_is_a_whole_test_set(score, option, name, content):
 def test_the_forms_of_a_config(score, corpus):
     files = {"test.en": SOURCES, "test.de": REFERENCES, "bars.csv": table(BACKWARDS, "|")}
     assert score(files | {"out": TRANSLATIONS}, hypothesis="out", reference=corpus).bleu == BLEU
+
+
+def test_a_spreadsheet(score):
+    Path("test.xlsx").write_bytes(workbook(Test=[("Deutsch", "English"), *BACKWARDS]))
+    assert score({"out": TRANSLATIONS}, hypothesis="out", reference="test.xlsx").bleu == BLEU
+
+
+@pytest.mark.parametrize(("source", "target"), [("fr", "de"), ("de", "en")])
+def test_a_prefix_needs_a_source_language_other_than_english(score, source, target):
+    files = {f"test.{source}": SOURCES, f"test.{target}": REFERENCES, "out": TRANSLATIONS}
+    options = {"hypothesis": "out", "reference": "test", "target_lang": target}
+    assert score(files, **options, source_lang=source).bleu == BLEU
+    with pytest.raises(InputError, match="--source-lang"):
+        score(files, **options)
 
 
 def test_a_suites_corpora_start_at_its_folder(score):
@@ -142,3 +161,8 @@ def test_a_report_does_not_replace_a_file_of_a_corpus(score):
 def test_a_bad_item_is_named_by_its_index(option, bad):
     with pytest.raises(InputError, match=rf"--{option}\[1\]: .* a path"):
         mtrain.evaluate(**{option: ("good", bad)})
+
+
+def test_so_is_a_lists_only_item():
+    with pytest.raises(InputError, match=r"--hypothesis\[0\]"):
+        mtrain.evaluate(hypothesis=[None])

@@ -1,3 +1,5 @@
+import random
+
 import pytest
 from sacrebleu import corpus_bleu
 
@@ -11,6 +13,7 @@ from tests.evaluation.samples import (
     SOURCES,
     TRANSLATED,
     TRANSLATIONS,
+    jsonl,
     po,
     table,
     tmx,
@@ -35,6 +38,21 @@ def test_only_the_usable_pairs_of_a_corpus_are_scored(score, name, content):
     assert "2 of 5 segments" in found.notes and "1 fuzzy, 1 empty" in found.notes
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_the_score_depends_on_neither_the_formats_nor_the_order(score, seed):
+    chance, words = random.Random(seed), " ".join(REFERENCES).split()
+    sources = [f"Sentence number {number}." for number in range(12)]
+    sides = {name: [" ".join(chance.choices(words, k=9)) for _ in sources] for name in "hab"}
+    files = {}
+    for name, texts in sides.items():
+        ending, write = chance.choice([("po", po), ("tmx", tmx), ("jsonl", jsonl), ("tsv", table)])
+        rows = chance.sample(list(zip(sources, texts, strict=True)), k=len(sources))
+        files[f"{name}.{ending}{chance.choice(['', '.gz'])}"] = write(rows)
+    hypothesis, *references = files
+    found = score(files, hypothesis=hypothesis, reference=references)
+    assert found.bleu == corpus_bleu(sides["h"], [sides["a"], sides["b"]]).score
+
+
 def test_each_repeat_of_a_source_is_a_segment(score):
     files = {"test.tsv": table(("Same", x) for x in REFERENCES)}
     files["out.tmx"] = tmx(("Same", x) for x in TRANSLATIONS)
@@ -54,6 +72,7 @@ def test_plain_lines_and_corpora_can_be_mixed(score):
         ("out", TRANSLATIONS[:2], "5 segments, 3 of them usable, but out has 2"),
         ("out", TRANSLATIONS * 2, "but out has 6"),
         ("out.po", po(TRANSLATED[:2]), 'out.po has no text for the source "Apples'),
+        ("out.jsonl", jsonl([(SOURCES[0], "\ud800")]), "The ferry .* row is malformed"),
     ],
 )
 def test_a_missing_or_extra_translation_is_refused(score, name, content, message):

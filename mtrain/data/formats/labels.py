@@ -14,7 +14,15 @@ from mtrain.data.formats.columns import Declared, Wanted, declared_order, named_
 from mtrain.data.formats.samples import Sample
 from mtrain.data.rows import MAX_LISTED, Row, listed
 from mtrain.errors import InputError
-from mtrain.languages import MAX_TAG_CHARACTERS, Fit, english_name, fit, is_language, tag_for
+from mtrain.languages import (
+    ANY_LANGUAGE,
+    MAX_TAG_CHARACTERS,
+    Fit,
+    english_name,
+    fit,
+    is_language,
+    tag_for,
+)
 
 log = logging.getLogger(__name__)
 
@@ -100,7 +108,8 @@ def find_labels(sample: Sample, sides: tuple[int, int], wanted: Wanted, name: st
     if not columns or set(columns) & set(sides):
         return None
     is_named = all(named_languages([sample.names[at] for at in sides], languages))
-    is_made_up = any(role_of(each) or not english_name(each) for each in languages)  # src and tgt
+    codes = [each for each in languages if each != ANY_LANGUAGE]
+    is_made_up = any(role_of(each) or not english_name(each) for each in codes)  # src and tgt
     if is_named or is_made_up:
         return None
     texts = [at for at in sample.text_columns() if at not in columns]
