@@ -15,14 +15,15 @@ import sys
 import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext
 from functools import partial
 from io import BufferedIOBase
 from itertools import chain, repeat, zip_longest
 from pathlib import Path
-from typing import IO, Any, TextIO
+from typing import IO, Any
 
 from mtrain.errors import InputError
+from mtrain.filesystem import rename, temporary_path
 
 MAX_LINE_CHARACTERS = 1_000_000
 CHUNK_BYTES = 256 * 1024
@@ -210,22 +211,22 @@ def _replacing(path: Path) -> Iterator[IO[bytes]]:
         yield sys.stdout.buffer
         return
     if path.exists() and not path.is_file():  # a pipe or a device, which a rename would destroy
-        with _open_output(path, shown_as=path) as stream:
+        with _opening(path):
+            stream = path.open("wb")
+        with stream:
             yield stream
         return
     target = path.resolve()  # follow a symbolic link, and do not replace it
-    temporary = target.with_name(f".{target.name}.{os.getpid()}.tmp")
-    stream = _open_output(temporary, shown_as=path)
-    try:
-        with stream:
+    with ExitStack() as cleanup:
+        with _opening(path):
+            temporary = cleanup.enter_context(temporary_path(target.parent))
+        with temporary.open("wb") as stream:
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
         if target.exists():
             shutil.copymode(target, temporary)
-        temporary.replace(target)
-    finally:
-        temporary.unlink(missing_ok=True)
+        rename(temporary, target)
 
 
 def write_bytes(path: Path, content: bytes) -> None:
@@ -239,12 +240,6 @@ def write_lines(path: Path, lines: Iterable[str]) -> None:
 
 def write_json(path: Path, value: Any) -> None:
     write_lines(path, [json.dumps(value, indent=2, ensure_ascii=False)])
-
-
-def check_destination(output: Path, read: Iterable[Path | TextIO | None]) -> None:
-    """Refuse an output file that would overwrite one of the files that are read."""
-    if output.is_file() and any(is_same_file(output, each) for each in read if each):
-        raise InputError(f"--output {output} is the input or part of the model. Name another file.")
 
 
 def _stream_bytes(stream: BufferedIOBase) -> Iterator[bytes]:
@@ -294,11 +289,12 @@ def _check_only_blanks_remain(
             raise misaligned(f"{longest} has {filled} lines", str(path), count)
 
 
-def _open_output(path: Path, shown_as: Path) -> IO[bytes]:
+@contextmanager
+def _opening(path: Path) -> Iterator[None]:
     try:
-        return path.open("wb")
+        yield
     except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
         raise InputError(
-            f"Cannot write {shown_as}: {error.strerror}. Name a file in a folder that exists and "
+            f"Cannot write {path}: {error.strerror}. Name a file in a folder that exists and "
             "that you may write to."
         ) from None

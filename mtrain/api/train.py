@@ -1,7 +1,7 @@
 """`mtrain train` as a function."""
 
 import errno
-import tempfile
+import logging
 from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import asdict
@@ -16,14 +16,18 @@ from mtrain.data.prepare import prepare_data
 from mtrain.errors import TO_RESUME, InputError, RunError
 from mtrain.events import Event
 from mtrain.files import PathLike
+from mtrain.filesystem import temporary_folder
 from mtrain.metrics.scores import METRIC_NAMES, Scorer
 from mtrain.reports.metrics_log import require_tensorboard
 from mtrain.reports.terminal import StageDisplay, say
 from mtrain.reports.training import RunReports, describe_data, describe_run
+from mtrain.storage.cards import Damaged
 from mtrain.storage.runs import FORMAT_VERSION, RunFolder, RunRecord
 from mtrain.system import share_one_heap
 from mtrain.training.distributed import ProcessGroup
 from mtrain.training.resume import Start, find_start, hash_inputs, is_finished
+
+log = logging.getLogger(__name__)
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -58,8 +62,8 @@ def dry_run(config: Path, overrides: Mapping[str, Any]) -> str:
     run = RunFolder(settings.output_dir)
     run.check_writable(settings)
     start = find_start(settings, run, overwrite=True)
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        data = _prepare(start, settings.data.cache_dir or Path(scratch))
+    with temporary_folder() as scratch:
+        data = _prepare(start, settings.data.cache_dir or scratch)
         from mtrain.training.run import plan_training  # late, so that errors don't wait for torch
 
         _, model = plan_training(start, data, ProcessGroup())
@@ -82,8 +86,15 @@ def _train(settings: Config, run: RunFolder, overwrite: bool, held: ExitStack) -
         earlier = run.read_record()
         afresh = overwrite and not (earlier and set(launches) & set(earlier.launches))
         if earlier and not afresh and is_finished(settings, run, earlier):
-            _say_finished(run, earlier)
-            return None
+            if not (damage := _damage_to_model(run)):
+                _say_finished(run, earlier)
+                return None
+            if not run.checkpoints.folders():
+                raise InputError(
+                    f"{damage.finding} No checkpoint is left to restore it from. Copy it from a "
+                    "backup, or add --overwrite to train it afresh."
+                )
+            log.warning(f"{damage.finding} Restoring it from a checkpoint.")
         run.check_writable(settings)
         held.enter_context(run.locked())
         return afresh
@@ -183,6 +194,18 @@ def _finish(run: RunFolder, record: RunRecord, result: dict[str, Any], reports: 
     run.write_record(record)  # the run is finished, even if scoring the test set fails
     if record.config.data.test:
         reports.conclude(_score_test(run, record))
+
+
+def _damage_to_model(run: RunFolder) -> Damaged | None:
+    import torch  # late, as in `dry_run`
+
+    from mtrain.storage.models import load_model
+
+    try:
+        load_model(run.model, torch.device("cpu"))
+    except Damaged as damage:
+        return damage
+    return None
 
 
 def _say_finished(run: RunFolder, record: RunRecord) -> None:

@@ -11,7 +11,8 @@ from mtrain.documents.document import translate_document
 from mtrain.documents.po import Catalogue
 from mtrain.engines.loading import ModelSpec, find_models
 from mtrain.errors import InputError
-from mtrain.files import PathLike, atomic_writer, check_destination
+from mtrain.files import PathLike, write_bytes
+from mtrain.storage.outputs import check_output
 from mtrain.translation.options import TranslateOptions, check_options, takes_options
 from mtrain.translation.pipeline import Pipeline
 from mtrain.translation.results import Alternative, warn_about
@@ -89,10 +90,10 @@ class Translator:
     def translate_po(self, input: PathLike, output: PathLike, **options: Any) -> int:
         """Write a gettext file with its empty entries filled and fuzzy. Return their number."""
         checked = check_options(self._spec, **options)
-        check_destination(Path(output), [Path(input), checked.glossary, *self._spec.files])
+        check_output(Path(output), [Path(input), checked.glossary, *self._spec.files])
         catalogue = Catalogue(Path(input), self._spec.card)
-        with atomic_writer(Path(output)) as stream:
-            stream.write(translate_document(catalogue, self._pipeline, checked, lambda _: None))
+        content = translate_document(catalogue, self._pipeline, checked, lambda _: None)
+        write_bytes(Path(output), content)
         return len(catalogue)
 
 

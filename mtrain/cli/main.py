@@ -20,7 +20,9 @@ from mtrain.cli.train import train
 from mtrain.cli.translate import translate
 from mtrain.config.loading import recipe_names, recipe_text
 from mtrain.errors import InputError, MtrainError, RunError, Stopped, is_out_of_memory
+from mtrain.files import write_bytes
 from mtrain.reports.terminal import printable, say, write_or_give_up
+from mtrain.storage.outputs import check_output
 
 app = typer.Typer(
     help="Train, run and evaluate a machine-translation model from one YAML file.",
@@ -49,12 +51,21 @@ def export(
 
 def init(
     recipe: Annotated[str, Argument(help=f"One of {', '.join(recipe_names())}.")] = "base",
+    output: Annotated[
+        Path | None, Option(metavar="FILE", help="A new file to write. Default: standard output.")
+    ] = None,
 ) -> None:
     """Print a commented config to start from.
 
-    For example: mtrain init multi30k > my-model.yaml
+    For example: mtrain init multi30k --output my-model.yaml
     """
-    print(recipe_text(recipe), end="")
+    text = recipe_text(recipe)
+    if not output:
+        return print(text, end="")
+    check_output(output)
+    if output.is_file() and output.stat().st_size:
+        raise InputError(f"--output {output} exists already. Remove it, or name another file.")
+    write_bytes(output, text.encode())
 
 
 def _print_version(wanted: bool) -> None:
@@ -79,7 +90,7 @@ def _explained(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def run(**options: Any) -> None:
         try:
-            command(**options)
+            command(**{name: _with_home(value) for name, value in options.items()})
             sys.stdout.flush()
         except typer.Exit:
             raise
@@ -90,6 +101,13 @@ def _explained(command: Callable[..., None]) -> Callable[..., None]:
             raise typer.Exit(code) from None
 
     return run
+
+
+def _with_home(value: Any) -> Any:
+    """Expand `~/` in a path, as the shells of Windows don't."""
+    if isinstance(value, list):
+        return list(map(_with_home, value))
+    return value.expanduser() if isinstance(value, Path) and value.parts[:1] == ("~",) else value
 
 
 def _explain(failure: BaseException) -> tuple[int, str]:
@@ -128,11 +146,17 @@ def _stop(number: int, _frame: object) -> None:
 
 
 def main() -> None:
-    signal.signal(signal.SIGTERM, _stop)  # an exception, so that temporary files are removed
+    stopping = [signal.SIGTERM]
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup
+        stopping.append(signal.SIGHUP)
+    for number in stopping:
+        signal.signal(number, _stop)  # an exception, so that temporary files are removed
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, TextIOWrapper):  # use UTF-8 in every locale
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     try:
-        app(prog_name="mtrain")
+        # On Windows, Click would replace *, ? and %NAME% in a sentence with files and variables.
+        app(prog_name="mtrain", windows_expand_args=False)
     finally:  # while Python shuts down, an exception could only be printed
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        for number in stopping:
+            signal.signal(number, signal.SIG_DFL)

@@ -2,17 +2,27 @@
 
 import json
 import os
+import shutil
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from io import BufferedIOBase, BytesIO
 from itertools import chain, islice
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import IO, Any, NamedTuple, cast
 
 from mtrain.errors import InputError
 from mtrain.events import StageEvent
-from mtrain.files import content_of, decoded, line_chunks, misaligned, open_input, split_lines
+from mtrain.files import (
+    atomic_writer,
+    content_of,
+    decoded,
+    line_chunks,
+    misaligned,
+    open_input,
+    split_lines,
+)
 from mtrain.reports.terminal import StageDisplay, say
 from mtrain.translation.options import PipelineOptions
 from mtrain.translation.pipeline import Pipeline
@@ -155,6 +165,20 @@ def _records(
 
 def _record(source: str, translation: str, score: float) -> Record:
     return {"source": source, "translation": translation, "score": score}
+
+
+@contextmanager
+def output_file(path: Path) -> Iterator[IO[bytes]]:
+    """Collect the output in a file without a name, so that a killed command leaves nothing."""
+    if path.exists() and not path.is_file():  # a pipe gets each line at once
+        with atomic_writer(path) as pipe:
+            yield pipe
+        return
+    with TemporaryFile(dir=path.resolve().parent) as collected:
+        yield collected
+        collected.seek(0)
+        with atomic_writer(path) as stream:
+            shutil.copyfileobj(collected, stream)
 
 
 def write_records(

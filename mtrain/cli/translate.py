@@ -14,8 +14,9 @@ from mtrain.config.loading import flag
 from mtrain.documents.document import format_of, open_document, translate_document
 from mtrain.engines.loading import EngineOptions, ModelSpec, find_models
 from mtrain.errors import InputError
-from mtrain.files import atomic_writer, check_destination, is_same_file
+from mtrain.files import is_same_file
 from mtrain.reports.terminal import StageDisplay, say
+from mtrain.storage.outputs import check_output
 from mtrain.translation.options import PipelineOptions, TranslateOptions, check_options
 from mtrain.translation.pipeline import Pipeline
 
@@ -65,7 +66,7 @@ def translate(
         output = None
     if output:
         read = [None if text else source or sys.stdin, score, options.glossary, *spec.files]
-        check_destination(output, read)
+        check_output(output, read)
 
     with ExitStack() as files:
         if source and format_of(source):
@@ -116,7 +117,7 @@ def _check_combination(
 
 
 def _open(output: Path | None, files: ExitStack) -> IO[bytes]:
-    return files.enter_context(atomic_writer(output)) if output else sys.stdout.buffer
+    return files.enter_context(streams.output_file(output)) if output else sys.stdout.buffer
 
 
 def _translate_document(

@@ -7,6 +7,7 @@ import ctranslate2
 import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor, nn
+from xxhash import xxh3_128_hexdigest
 
 from mtrain.config.schema import MAX_SUBWORDS
 from mtrain.files import file_hash, write_bytes, write_json
@@ -44,6 +45,7 @@ def convert(model: TrainedModel, folder: Path, int8: bool) -> None:
         precision="int8" if int8 else "float32",
         positions=positions,
         sha256={name: file_hash(folder / name) for name in CONVERTED_FILES},
+        xxh3={name: xxh3_128_hexdigest((folder / name).read_bytes()) for name in CONVERTED_FILES},
         model=model.card,
     )
     write_bytes(folder / TOKENIZER, model.tokenizer.serialised)

@@ -1,11 +1,13 @@
 """`mtrain export`: writes a folder atomically, and never replaces a user's files."""
 
-import tempfile
+import os
+from contextlib import ExitStack
 from importlib.util import find_spec
 from pathlib import Path
 
 from mtrain.errors import InputError
 from mtrain.files import PathLike
+from mtrain.filesystem import is_read_only, recover_folder, replace_folder, temporary_path
 from mtrain.storage import cards
 
 
@@ -16,25 +18,21 @@ def export(ckpt: PathLike, output: PathLike, *, int8: bool = False) -> Path:
         raise InputError(f"{ckpt} is exported already. Give the run or model folder.")
     folder = cards.find_model(ckpt)
     check_exportable(ckpt, cards.read_card(folder))
-    _check_is_free(output)
     target = output.resolve()  # through a symbolic link, not over it
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        scratch = tempfile.TemporaryDirectory(prefix=f".{target.name}.", dir=target.parent)
-    except (FileExistsError, FileNotFoundError, NotADirectoryError, PermissionError) as error:
-        raise InputError(f"Cannot write {output}: {error.strerror}. Name another folder.") from None
-    with scratch:
-        new, old = Path(scratch.name, "new"), Path(scratch.name, "old")
+    recover_folder(target)
+    _check_is_free(output)
+    with ExitStack() as cleanup:
+        try:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            new = cleanup.enter_context(temporary_path(target.parent))
+        except (FileExistsError, FileNotFoundError, NotADirectoryError, PermissionError) as error:
+            raise InputError(
+                f"Cannot write {output}: {error.strerror}. Name another folder."
+            ) from None
         new.mkdir()
         convert_folder(folder, new, int8)
         _check_is_free(output)  # again, since converting takes time
-        try:
-            if target.exists():
-                target.rename(old)
-            new.rename(target)
-        finally:
-            if old.exists() and not target.exists():
-                old.rename(target)
+        replace_folder(new, target)
     return output
 
 
@@ -68,7 +66,8 @@ def _check_is_free(output: Path) -> None:
     remedy = "Name a new or empty folder, or an earlier export."
     if not output.is_dir():
         raise InputError(f"--output {output} is a file. {remedy}")
-    if output.samefile(Path.cwd()) or output.resolve().is_mount():
+    # Before Python 3.12, Windows has no `Path.is_mount`.
+    if output.samefile(Path.cwd()) or os.path.ismount(output.resolve()):
         raise InputError(f"--output {output} can't be replaced. Name a new folder inside it.")
     try:
         ours = cards.EXPORT_FILES if cards.read_export_card(output) else ()
@@ -77,3 +76,5 @@ def _check_is_free(output: Path) -> None:
     for path in sorted(output.iterdir()):
         if path.name not in ours or not path.is_file():
             raise InputError(f"--output {output} holds {path.name}, which would be lost. {remedy}")
+    if protected := next(filter(is_read_only, [output, *output.iterdir()]), None):
+        raise InputError(f"Cannot write {protected}: it is read-only. Name another folder.")

@@ -23,6 +23,7 @@ from mtrain.data.rows import Pair, Row
 from mtrain.errors import InputError
 from mtrain.events import ProgressListener, ticking
 from mtrain.files import file_hash
+from mtrain.filesystem import rename
 from mtrain.text.tokenizer import SentencePieceTokenizer, Tokenizer
 
 # Increase it when the files change, or when the same corpus would be read or cleaned differently.
@@ -140,7 +141,7 @@ def building(entry: Path) -> Iterator[Path]:
     # No fsync is needed. After a power failure the checksums are wrong, so we build it again.
     checksums = {path.name: file_hash(path) for path in sorted(folder.iterdir())}
     (folder / _CHECKSUMS).write_text(json.dumps(checksums, indent=2))
-    folder.rename(entry)
+    rename(folder, entry)
 
 
 def remove_unfinished_entries(cache: Path) -> None:

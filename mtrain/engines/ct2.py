@@ -1,24 +1,25 @@
 """Running an exported model on CTranslate2, without torch."""
 
 import logging
-import tempfile
 from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
 import ctranslate2
+from xxhash import xxh3_128
 
 from mtrain.config.schema import Hardware
 from mtrain.convert.export import convert_folder
 from mtrain.engines.engine import IdPair, SearchOptions, batches, padded_length
 from mtrain.errors import InputError, is_out_of_memory
-from mtrain.files import file_hash
+from mtrain.filesystem import temporary_folder
 from mtrain.search.hypotheses import Hypothesis, Request
 from mtrain.storage import cards
 from mtrain.system import check_device, usable_cores
-from mtrain.text.tokenizer import SentencePieceTokenizer, Tokenizer
+from mtrain.text.tokenizer import Tokenizer
 
 log = logging.getLogger(__name__)
 
@@ -28,14 +29,13 @@ MAX_WORKERS = 8  # batches at once; a small model's operations are too short to 
 class CTranslate2Engine:
     def __init__(self, folder: Path, hardware: Hardware, int8: bool) -> None:
         export = cards.read_export_card(folder)
-        _check_files(folder, export)
+        files = _read_checked(folder, export)
         self.card, self._positions = export.model, export.positions
-        self.tokenizer: Tokenizer = SentencePieceTokenizer.load(folder / cards.TOKENIZER)
+        self.tokenizer: Tokenizer = cards.load_tokenizer(folder, self.card)
         self._pieces = self.tokenizer.vocabulary()
         self._ids = {piece: token for token, piece in enumerate(self._pieces)}
         self._banned = set(self.tokenizer.banned)
         precision = "int8" if int8 else export.precision
-        files = {name: (folder / name).read_bytes() for name in cards.CONVERTED_FILES}
         device = check_device(hardware.device, "CTranslate2", ctranslate2.get_cuda_device_count())
         try:
             self._translator = self._start(folder, files, precision, device, hardware.threads)
@@ -50,9 +50,9 @@ class CTranslate2Engine:
         """From an exported folder, or from a model folder by exporting it first."""
         if cards.is_export(folder):
             return cls(folder, hardware, int8)
-        with tempfile.TemporaryDirectory() as scratch:
-            convert_folder(folder, Path(scratch), int8)
-            return cls(Path(scratch), hardware, int8)
+        with temporary_folder() as scratch:
+            convert_folder(folder, scratch, int8)
+            return cls(scratch, hardware, int8)
 
     def _start(
         self, folder: Path, files: dict[str, bytes], precision: str, device: str, cores: int | None
@@ -153,12 +153,14 @@ class CTranslate2Engine:
             )
 
 
-def _check_files(folder: Path, export: cards.ExportCard) -> None:
+def _read_checked(folder: Path, export: cards.ExportCard) -> dict[str, bytes]:
     """CTranslate2 trusts its files, and may crash on damaged ones."""
-    expected = export.sha256 | {cards.TOKENIZER: export.model.tokenizer_sha256}
-    for name in (*cards.CONVERTED_FILES, cards.TOKENIZER):
-        if file_hash(folder / name) != expected.get(name):
+    files = {name: (folder / name).read_bytes() for name in cards.CONVERTED_FILES}
+    digest, expected = (xxh3_128, export.xxh3) if export.xxh3 else (sha256, export.sha256)
+    for name, content in files.items():
+        if digest(content).hexdigest() != expected.get(name):
             raise cards.damaged(folder / name, "it is not the file that was exported")
+    return files
 
 
 def _placement(name: str, cores: int | None) -> dict[str, Any]:

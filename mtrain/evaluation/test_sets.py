@@ -3,7 +3,6 @@
 import logging
 import os
 import re
-import tempfile
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -19,6 +18,7 @@ from mtrain.evaluation.suites import REPORTS, Request
 from mtrain.evaluation.systems import Job, Model
 from mtrain.languages import Fit, english_name, fit
 from mtrain.metrics.scores import Scorer, is_blank
+from mtrain.storage.outputs import why_not_writable
 
 log = logging.getLogger(__name__)
 
@@ -228,11 +228,8 @@ def check_destinations(test_sets: Sequence[TestSet], suite: Path | None) -> None
         ]
         with test_set.request.explaining():
             for key, path, job in outputs:
-                if problem := _why_not_writable(path):
-                    raise InputError(
-                        f"--{key}: cannot write {path}: {problem}. Name a file in a folder that "
-                        "exists and that you may write to."
-                    )
+                if problem := why_not_writable(path):
+                    raise InputError(f"--{key}: cannot write {path}: {problem}. Name another file.")
                 if path.exists() and not path.is_file():
                     continue  # writing to a pipe or a device replaces nothing
                 if _file_id(path) in inputs:
@@ -245,19 +242,6 @@ def check_destinations(test_sets: Sequence[TestSet], suite: Path | None) -> None
                         f"--output: several translations would go to {path}. Put {{system}} or "
                         "{test_set} in the name, as in {test_set}.{system}.txt."
                     )
-
-
-def _why_not_writable(path: Path) -> str | None:
-    try:
-        if path.is_dir():
-            return "it is a folder"
-        if path.exists() and not os.access(path, os.W_OK):
-            return "it is read-only"
-        if path.is_file() or not path.exists():  # writing makes a temporary file in its folder
-            tempfile.TemporaryFile(dir=Path(os.path.realpath(path)).parent).close()
-    except OSError as error:
-        return str(error.strerror)
-    return None
 
 
 def _file_id(path: Path) -> Hashable:

@@ -11,6 +11,7 @@ from mtrain.engines.pytorch import MAX_LABELS, AttentionMap, TorchEngine
 from mtrain.errors import InputError
 from mtrain.files import atomic_writer
 from mtrain.reports.terminal import printable
+from mtrain.storage.outputs import check_output
 from mtrain.translation.options import PipelineOptions
 from mtrain.translation.pipeline import Pipeline
 from mtrain.translation.results import Translation
@@ -93,7 +94,8 @@ def _plot(engine: TorchEngine, translations: Sequence[Translation], folder: Path
                     f"-part-{index}" if len(translation.parts) > 1 else ""
                 )
                 for kind, found in engine.attention_maps(part.source, part.output.ids).items():
-                    with atomic_writer(folder / f"{name}-{kind}.png") as stream:
+                    check_output(path := folder / f"{name}-{kind}.png")
+                    with atomic_writer(path) as stream:
                         draw(found, TITLES[kind]).savefig(stream, format="png", dpi="figure")
     if any("missing from" in str(each.message) for each in complaints):
         log.warning(

@@ -1,5 +1,6 @@
 """The cards, model.json and export.json, which describe their folder. They need no torch."""
 
+import hashlib
 import json
 from pathlib import Path
 from typing import Annotated, Literal, TypeVar
@@ -10,7 +11,9 @@ from mtrain.config.schema import DecodeConfig, ModelConfig
 from mtrain.config.values import Count, Language, Seed
 from mtrain.errors import InputError
 from mtrain.files import open_input
+from mtrain.filesystem import backup_of
 from mtrain.text.lexicon import Lexicon
+from mtrain.text.tokenizer import SentencePieceTokenizer, Tokenizer
 
 MODEL_VERSION = 1
 EXPORT_VERSION = 1
@@ -29,6 +32,17 @@ EXPORT_FILES = (EXPORT_CARD, TOKENIZER, *CONVERTED_FILES)
 Card = TypeVar("Card", bound=BaseModel)
 
 
+class Damaged(InputError):
+    """A file of a model is missing, or is not as mtrain wrote it."""
+
+    ADVICE = "Copy the whole model folder again."
+
+    @property
+    def finding(self) -> str:
+        """The message without its advice, for a caller that has better advice."""
+        return str(self).removesuffix(f" {self.ADVICE}")
+
+
 class ModelCard(BaseModel, frozen=True):
     format_version: int = MODEL_VERSION
     source_lang: Language
@@ -43,6 +57,7 @@ class ModelCard(BaseModel, frozen=True):
     length_ratio: Annotated[float, Field(gt=0, allow_inf_nan=False)]  # target / source subwords
     letterless_sources: bool | None = None  # whether most had no letters; older cards don't say
     reserved_tokens: bool = False  # whether it has learned to place them
+    has_checksum: bool = False  # whether the header of its weights must hold one
     lexicon: Lexicon | None = None  # None if its sources were not cleaned by `clean_source`
 
     @property
@@ -62,6 +77,7 @@ class ExportCard(BaseModel, frozen=True):
     precision: Literal["float32", "int8"]
     positions: Count | None  # rows of the table of sinusoids, which limit a text's length
     sha256: dict[str, str]  # of each of CTranslate2's files
+    xxh3: dict[str, str] | None = None  # the same, but much faster to check; older cards lack it
     model: ModelCard  # of the model that it was made from
 
 
@@ -74,6 +90,11 @@ def find_model(ckpt: Path) -> Path:
     for folder in (ckpt, ckpt / MODEL_IN_RUN):
         if (folder / CARD).is_file():
             return folder
+    if backup_of(ckpt).is_dir() and not ckpt.exists():
+        raise InputError(
+            f"An export to {ckpt} was interrupted. The earlier one is in {backup_of(ckpt)}: give "
+            "that folder, or export again."
+        )
     if ckpt.is_dir():
         problem = f"there is no {CARD} or {MODEL_IN_RUN}/{CARD} in it"
     else:
@@ -93,10 +114,19 @@ def read_export_card(folder: Path) -> ExportCard:
     return _read(folder / EXPORT_CARD, ExportCard)
 
 
-def damaged(path: Path, reason: str) -> InputError:
-    return InputError(
-        f"{path} is damaged or not from mtrain ({reason}). Copy the whole model folder again."
-    )
+def load_tokenizer(folder: Path, card: ModelCard, normalize: bool = True) -> Tokenizer:
+    """Its bytes are checked first, since SentencePiece fails in many ways on damaged ones."""
+    if not (folder / TOKENIZER).is_file():
+        raise damaged(folder / TOKENIZER, "there is no such file")
+    with open_input(folder / TOKENIZER) as stream:
+        content = stream.read()
+    if hashlib.sha256(content).hexdigest() != card.tokenizer_sha256:
+        raise damaged(folder / TOKENIZER, "it is not the tokenizer that the model learned with")
+    return SentencePieceTokenizer(content, normalize)
+
+
+def damaged(path: Path, reason: str) -> Damaged:
+    return Damaged(f"{path} is damaged or not from mtrain ({reason}). {Damaged.ADVICE}")
 
 
 def _read(path: Path, kind: type[Card]) -> Card:

@@ -14,6 +14,7 @@ from pydantic import BaseModel, Field
 
 from mtrain.errors import InputError
 from mtrain.files import file_hash
+from mtrain.filesystem import rename, sync
 from mtrain.storage.cards import MODEL_FILES
 
 log = logging.getLogger(__name__)
@@ -22,7 +23,7 @@ STATE = "state.json"
 TRAINER = "learner.safetensors"  # the optimisers' state
 BEST = "best.safetensors"  # only if the best model is from an earlier step
 CHECKSUMS = "checksums.json"
-_FILES = (CHECKSUMS, *MODEL_FILES, STATE, TRAINER, BEST)
+CHECKPOINT_FILES = (CHECKSUMS, *MODEL_FILES, STATE, TRAINER, BEST)
 
 # The score of train.select_by, and to break ties the negative loss. Higher is better.
 SelectionScore = tuple[float, float]
@@ -88,7 +89,7 @@ class Checkpoints:
         """The checkpoint to resume from, or None if there never was one."""
         damaged: list[str] = []
         for folder in reversed(self.folders()):
-            if not (damage := _find_damage(folder)):
+            if not (damage := find_damage(folder)):
                 for each in damaged:
                     log.warning(f"The checkpoint {each}. Falling back to {folder.name}.")
                 return folder
@@ -109,16 +110,18 @@ class Checkpoints:
                 checksums[name] = hashlib.sha256(content).hexdigest()
                 _write_synced(self._unfinished / name, content)
             _write_synced(self._unfinished / CHECKSUMS, json.dumps(checksums, indent=2).encode())
-            _sync_folder(self._unfinished)
+            sync(self._unfinished)
             folder = self.path / f"step-{step}"
             for users_file in folder.glob("*"):  # left there when an earlier run was removed
                 users_file.rename(self._unfinished / users_file.name)
-            self._unfinished.replace(folder)
-            _sync_folder(self.path)
+            _remove(folder)  # Windows does not replace even an empty folder
+            rename(self._unfinished, folder)
+            sync(self.path)
         finally:
             _remove(self._unfinished)
         for old in self.folders()[:-keep]:
-            _remove(old)
+            with suppress(PermissionError):  # Windows: it is open, so try at the next save
+                _remove(old)
 
     def remove_after(self, step: int) -> None:
         _remove(self._unfinished)
@@ -133,15 +136,17 @@ def _step_of(folder: Path) -> int:
 
 def _is_checkpoint(folder: Path) -> bool:
     names = {each.name for each in folder.iterdir()}
-    return not folder.is_symlink() and (not names or not names.isdisjoint(_FILES))
+    return not folder.is_symlink() and (not names or not names.isdisjoint(CHECKPOINT_FILES))
 
 
-def _find_damage(folder: Path) -> str | None:
+def find_damage(
+    folder: Path, names: Iterable[str] = (*MODEL_FILES, STATE, TRAINER, BEST)
+) -> str | None:
     try:
         checksums = dict(json.loads((folder / CHECKSUMS).read_bytes()))
     except (FileNotFoundError, ValueError, TypeError):
         return f"{CHECKSUMS} is missing or cut off"
-    for name in (*MODEL_FILES, STATE, TRAINER, BEST):
+    for name in names:
         exists = (folder / name).is_file()
         if (file_hash(folder / name) if exists else None) != checksums.get(name):
             return f"{name} {'has changed' if exists else 'is missing'}"
@@ -155,18 +160,8 @@ def _write_synced(path: Path, content: bytes) -> None:
         os.fsync(stream.fileno())
 
 
-def _sync_folder(folder: Path) -> None:
-    """Write the folder's list of files to the disk, so that it survives a power cut."""
-    if os.name == "posix":  # Windows cannot open a folder
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
-
-
 def _remove(folder: Path) -> None:
-    for name in _FILES:
+    for name in CHECKPOINT_FILES:
         (folder / name).unlink(missing_ok=True)
     with suppress(OSError):  # it is gone, or holds a user's files
         folder.rmdir()

@@ -6,11 +6,23 @@ from typing import NamedTuple
 
 import safetensors.torch
 import torch
+import xxhash
 
 from mtrain.files import write_bytes
 from mtrain.model.transformer import Transformer
-from mtrain.storage.cards import CARD, TOKENIZER, WEIGHTS, ModelCard, damaged, read_card
-from mtrain.text.tokenizer import SentencePieceTokenizer, Tokenizer
+from mtrain.storage.cards import (
+    CARD,
+    TOKENIZER,
+    WEIGHTS,
+    ModelCard,
+    damaged,
+    load_tokenizer,
+    read_card,
+)
+from mtrain.storage.checkpoints import CHECKSUMS, STATE, find_damage
+from mtrain.text.tokenizer import Tokenizer
+
+CHECKSUM = "xxh3"  # SHA-256 would take longer than all the rest of loading
 
 
 class TrainedModel(NamedTuple):
@@ -25,12 +37,19 @@ def serialise(tensors: Mapping[str, torch.Tensor]) -> bytes:
     return safetensors.torch.save({name: each.cpu() for name, each in tensors.items()})
 
 
+def serialise_weights(weights: Mapping[str, torch.Tensor], card: ModelCard) -> bytes:
+    """The checksum is in the file's own header, so that one rename replaces both."""
+    on_cpu = {name: each.cpu() for name, each in weights.items()}
+    return safetensors.torch.save(on_cpu, metadata={CHECKSUM: _checksum(on_cpu, card)})
+
+
 def model_files(model: TrainedModel) -> dict[str, bytes]:
     """The content of a model folder, with the card last."""
+    card = model.card.model_copy(update={"has_checksum": True})
     return {
         TOKENIZER: model.tokenizer.serialised,
-        WEIGHTS: serialise(model.transformer.state_dict()),
-        CARD: f"{model.card.model_dump_json(indent=2)}\n".encode(),
+        WEIGHTS: serialise_weights(model.transformer.state_dict(), card),
+        CARD: f"{card.model_dump_json(indent=2)}\n".encode(),
     }
 
 
@@ -47,15 +66,13 @@ def write_model(files: Mapping[str, bytes], folder: Path) -> None:
 
 def load_model(folder: Path, device: torch.device) -> TrainedModel:
     card = read_card(folder)
-    tokenizer = SentencePieceTokenizer.load(folder / TOKENIZER)
-    if tokenizer.sha256 != card.tokenizer_sha256:
-        raise damaged(folder / TOKENIZER, "it is not the tokenizer that the model learned with")
+    tokenizer = load_tokenizer(folder, card)
     try:
-        weights = safetensors.torch.load_file(folder / WEIGHTS)
+        with safetensors.safe_open(folder / WEIGHTS, "pt") as file:
+            checksum = (file.metadata() or {}).get(CHECKSUM)
+            weights = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     except (OSError, safetensors.SafetensorError) as error:
         raise damaged(folder / WEIGHTS, str(error)) from None
-    if not all(each.float().isfinite().all() for each in weights.values()):
-        raise damaged(folder / WEIGHTS, "some weights are not finite")
     with torch.device("meta"):  # only shapes, so a wrong card can't use up the memory
         transformer = Transformer(card.model, tokenizer.size, card.seed)
     # Copied, so that the model does not depend on a mapped file that may be overwritten.
@@ -66,4 +83,32 @@ def load_model(folder: Path, device: torch.device) -> TrainedModel:
         raise damaged(
             folder / WEIGHTS, f"its tensors are not those that {CARD} describes"
         ) from None
+    if damage := _find_damage(folder, weights, checksum, card):
+        raise damaged(folder / WEIGHTS, damage)
     return TrainedModel(card, tokenizer, transformer.eval())
+
+
+def _find_damage(
+    folder: Path, weights: Mapping[str, torch.Tensor], checksum: str | None, card: ModelCard
+) -> str | None:
+    if checksum:
+        is_whole = checksum == _checksum(weights, card)
+        return None if is_whole else f"wrong checksum: it or {CARD} has changed"
+    if card.has_checksum:
+        return f"it has lost its checksum; if you edited it, remove has_checksum from {CARD}"
+    # An older release stored it, and gave checksums only to a checkpoint.
+    if (folder / STATE).exists() and (folder / CHECKSUMS).exists():
+        return find_damage(folder, [WEIGHTS])
+    is_finite = all(each.float().isfinite().all() for each in weights.values())
+    return None if is_finite else "some weights are not finite"
+
+
+def _checksum(weights: Mapping[str, torch.Tensor], card: ModelCard) -> str:
+    """Of the weights, and of the settings that decide their meaning but not their shapes."""
+    config = card.model
+    meaning = [card.tokenizer_sha256, config.heads, config.activation, config.positions]
+    digest = xxhash.xxh3_128(" ".join(map(str, meaning)).encode())
+    for name, each in sorted(weights.items()):
+        digest.update(f"{name} {each.dtype}".encode())
+        digest.update(each.view(torch.uint8).numpy().data)
+    return digest.hexdigest()

@@ -17,8 +17,9 @@ from mtrain.config.loading import dump_config
 from mtrain.config.schema import Config
 from mtrain.errors import InputError
 from mtrain.files import atomic_writer, open_input, write_bytes, write_json, write_lines
+from mtrain.filesystem import is_read_only
 from mtrain.storage.cards import CARD, MODEL_FILES, MODEL_IN_RUN
-from mtrain.storage.checkpoints import Checkpoints
+from mtrain.storage.checkpoints import CHECKPOINT_FILES, Checkpoints
 
 FORMAT_VERSION = 2
 
@@ -67,6 +68,15 @@ class RunFolder:
     def split_files(self, split: str, languages: Sequence[str]) -> list[Path]:
         return [self.path / "data" / f"{split}.{language}" for language in languages]
 
+    def owns(self, path: Path) -> bool:
+        """Whether there is a run here that keeps a file at this path."""
+        record = self.read_record()
+        return record is not None and (
+            path in (self.record, self._lock, *self._files(record))
+            or (path.parent.parent == self.checkpoints.path and path.name in CHECKPOINT_FILES)
+            or path.parent.parent == self.cache
+        )
+
     def check_writable(self, config: Config) -> None:
         """Refuse a folder that can't be written, or in which a run would replace a user's file."""
         existing = next(each for each in [self.path, *self.path.parents] if os.path.lexists(each))
@@ -86,6 +96,13 @@ class RunFolder:
                 raise InputError(
                     f"output_dir: {taken} was not written by mtrain, and a run would replace it. "
                     "Move it, or choose another output_dir."
+                )
+        folders = {self.checkpoints.path, *(each.parent for each in wanted)} - {self.path}
+        for path in sorted({*folders, *ours, *([self.path, self.record] if earlier else [])}):
+            if os.path.lexists(path) and is_read_only(path):
+                raise InputError(
+                    f"output_dir: {path} is read-only, and training must write to it. Make it "
+                    "writable, or choose another output_dir."
                 )
         replaced = {each.resolve() for each in ours}
         for path in input_files(config):
@@ -139,10 +156,10 @@ class RunFolder:
     ) -> None:
         """Write all that is known before training."""
         (self.path / "data").mkdir(exist_ok=True)
-        self.write_record(record)
         for path in [self.record, *self._files(record)]:
-            for leftover in path.parent.glob(f".{escape(path.name)}.*.tmp"):
+            for leftover in path.parent.glob(f".{escape(path.name)}.*.tmp"):  # of older releases
                 leftover.unlink()
+        self.write_record(record)
         write_bytes(self._config, dump_config(record.config).encode())
         write_json(self._counts, counts)
         for split, pairs in held.items():

@@ -12,7 +12,13 @@ from torch import Tensor
 
 from mtrain.storage.cards import WEIGHTS
 from mtrain.storage.checkpoints import BEST, STATE, TRAINER, State
-from mtrain.storage.models import TrainedModel, model_files, serialise, write_model
+from mtrain.storage.models import (
+    TrainedModel,
+    model_files,
+    serialise,
+    serialise_weights,
+    write_model,
+)
 from mtrain.storage.runs import RunFolder
 from mtrain.training.distributed import ProcessGroup
 from mtrain.training.validation import diverged
@@ -33,7 +39,9 @@ class Checkpointer:
     def load_checkpoint(self, checkpoint: Path) -> dict[str, Tensor]:
         """Remember the checkpoint's best model, and return the trainer's `state_dict`."""
         best = checkpoint / (BEST if (checkpoint / BEST).exists() else WEIGHTS)
-        self._best_weights = best.read_bytes()
+        # Serialised again, because an older run's weights have no checksum.
+        weights = safetensors.torch.load_file(best)
+        self._best_weights = serialise_weights(weights, self._model.card)
         return safetensors.torch.load_file(checkpoint / TRAINER)
 
     def save_best(self) -> None:

@@ -11,10 +11,10 @@ from mtrain.data import cache
 from mtrain.errors import InputError
 from mtrain.files import corpus_hash, file_hash
 from mtrain.languages import Fit, fit
-from mtrain.storage.cards import TOKENIZER, find_model, read_card
+from mtrain.storage.cards import find_model, load_tokenizer, read_card
 from mtrain.storage.checkpoints import Patience, State, read_state
 from mtrain.storage.runs import RunFolder, RunRecord, corpus_files
-from mtrain.text.tokenizer import SentencePieceTokenizer, Tokenizer
+from mtrain.text.tokenizer import Tokenizer
 from mtrain.training.schedule import Schedule
 
 log = logging.getLogger(__name__)
@@ -55,7 +55,7 @@ class Start:
         if not self.weights:
             return None
         normalize = self.resumed is None or self.resumed.normalized
-        return SentencePieceTokenizer.load(self.weights / TOKENIZER, normalize)
+        return load_tokenizer(self.weights, read_card(self.weights), normalize)
 
     def check_pairs(self, digests: Mapping[str, str]) -> None:
         """A corpus may have moved, but a run resumes only on exactly the same pairs."""

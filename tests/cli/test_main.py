@@ -1,11 +1,14 @@
+import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import mtrain
+from mtrain.cli.main import main
 
 ROOT = Path(__file__).parents[2]
 
@@ -34,6 +37,26 @@ def test_init_prints_a_recipe(cli, refused):
     assert cli("init").out == (ROOT / "configs/base.yaml").read_text("utf-8")
     names = "base, long-context, multi30k, multi30k-best, wmt14-en-de, zh-en"
     assert names in refused("init", "../pyproject")
+
+
+def test_init_writes_a_file_but_replaces_none(cli, refused, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert cli("init", "zh-en", "--output", "~/my.yaml").out == ""
+    assert "exists already" in refused("init", "--output", "~/my.yaml")
+    assert (tmp_path / "my.yaml").read_bytes() == (ROOT / "configs/zh-en.yaml").read_bytes()
+    (tmp_path / "my.yaml").write_text(cli("init").out, "utf-16")  # as PowerShell 5's `>` does
+    assert "mtrain init --output" in refused("train", "~/my.yaml")
+
+
+def test_on_windows_an_argument_is_not_expanded(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("base").touch()
+    monkeypatch.setattr("typer.core.os", SimpleNamespace(**vars(os) | {"name": "nt"}))
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+    monkeypatch.setattr(sys, "argv", ["mtrain", "init", "b*"])
+    with pytest.raises(SystemExit):
+        main()
+    assert "There is no recipe b*" in capsys.readouterr().err
 
 
 def test_the_version(cli):

@@ -127,6 +127,7 @@ def test_sigterm_leaves_no_half_written_output(spawn, trained_run, tmp_path):
     process = spawn("translate", "--ckpt", trained_run, "--output", tmp_path / "out", bufsize=0)
     process.stdin.write(b"one " * 100 + b"\n")
     assert b"so split" in process.stderr.readline()
+    assert not list(tmp_path.iterdir())  # so even SIGKILL leaves nothing
     process.terminate()
     assert (process.wait(), list(tmp_path.iterdir())) == (143, [])
 

@@ -213,3 +213,13 @@ def test_without_cudas_libraries_auto_uses_the_cpu(exported, monkeypatch, caplog
     assert "Using the CPU" in caplog.text and missing in caplog.text
     with pytest.raises(InputError, match=f"{missing}.*--device cpu"):
         Translator.load(exported, device="cuda")
+
+
+def test_an_export_that_was_killed_between_renames(refused, exported, tmp_path, monkeypatch):
+    monkeypatch.delattr(Path, "is_mount")  # as on Windows
+    output = tmp_path / "out"
+    shutil.copytree(exported, tmp_path / "out.mtrain-backup")
+    assert "out.mtrain-backup" in refused("translate", "--ckpt", output, "one.")
+    mtrain.export(STORED / "format-1-checksum/model", output)
+    assert list(tmp_path.iterdir()) == [output]
+    assert read_card(output) == read_card(STORED / "format-1-checksum/export")

@@ -7,7 +7,7 @@ import pytest
 import safetensors.torch
 import torch
 
-from mtrain import files
+from mtrain import InputError, Translator, files, train
 from mtrain.storage.models import load_model, model_files, write_model
 
 FIXTURES = Path(__file__).with_name("format-1")
@@ -87,11 +87,54 @@ def test_a_card_that_does_not_fit(refused, model, change, message):
     assert message in refused("translate", "--ckpt", model, "one.")
 
 
-def test_weights_that_are_not_finite(refused, model):
+def test_edited_weights_need_an_edited_card_and_must_be_finite(refused, model):
     weights = safetensors.torch.load((model / "model.safetensors").read_bytes())
     weights["embedding"][0, 0] = torch.nan
     safetensors.torch.save_file(weights, model / "model.safetensors")
+    assert "remove has_checksum" in refused("translate", "--ckpt", model, "one.")
+    card = json.loads((model / "model.json").read_text())
+    del card["has_checksum"]
+    (model / "model.json").write_text(json.dumps(card))
     assert "not finite" in refused("translate", "--ckpt", model, "one.")
+
+
+@pytest.mark.parametrize(
+    ("stored", "name"),
+    [
+        ("format-1-checksum/model", "model.safetensors"),
+        ("format-1-checksum/model", "tokenizer.model"),
+        ("format-1-checksum/export", "model.bin"),
+        ("format-1-checksum/export", "tokenizer.model"),
+        ("format-1-export", "model.bin"),
+        ("format-2/run/checkpoints/step-5", "model.safetensors"),
+    ],
+)
+def test_any_changed_bit_is_found(tmp_path, stored, name):
+    folder = shutil.copytree(FIXTURES.parent / stored, tmp_path / "copy")
+    Translator.load(folder)
+    whole = (folder / name).read_bytes()
+    for place in [*range(0, 200, 25), *range(-1, -len(whole), -len(whole) // 8)]:
+        changed = bytearray(whole)
+        changed[place] ^= 1
+        (folder / name).write_bytes(changed)
+        with pytest.raises(InputError, match=f"{name} is damaged"):
+            Translator.load(folder)
+
+
+def test_a_card_that_reads_the_weights_differently(refused, model):
+    card = model / "model.json"
+    card.write_text(card.read_text().replace('"heads": 2', '"heads": 4'))
+    assert "wrong checksum" in refused("translate", "--ckpt", model, "one.")
+
+
+def test_no_command_goes_on_from_damaged_weights(refused, trained_run, project):
+    folder = shutil.copytree(next(trained_run.glob("checkpoints/step-*")), "step")
+    weights = Path(folder, "model.safetensors")
+    weights.write_bytes(weights.read_bytes()[:-4] + bytes(4))
+    assert "wrong checksum" in refused("translate", "--ckpt", folder, "one.")
+    assert "wrong checksum" in refused("export", "--ckpt", folder, "--output", "shipped")
+    with pytest.raises(InputError, match="wrong checksum"):
+        train(project, overrides={"train.init_from": folder, "data.train": "test"})
 
 
 def test_paths_that_are_no_model(refused, model, tmp_path):

@@ -52,3 +52,24 @@ def test_a_run_from_before_augmentation_stays_without_it(cli, refused, tmp_path,
     assert json.loads(Path("run/run.json").read_text())["config"]["data"]["augment"] is False
     assert json.loads(Path("run/model/model.json").read_text())["lexicon"] is None
     assert "already finished" in cli(*command).err
+
+
+def test_a_finished_run_gets_its_damaged_model_back(cli, refused, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(STORED / "format-2", tmp_path / "copy"))
+    command, weights = ["train", "run/config.yaml"], Path("run/model/model.safetensors")
+    cli(*command)
+    whole = weights.read_bytes()
+    weights.write_bytes(whole[:-100])
+    again = cli(*command)
+    assert again.code == 0 and "Restoring it" in again.err and weights.read_bytes() == whole
+    assert "already finished" in cli(*command).err
+    weights.write_bytes(whole[:-4] + bytes(4))
+    shutil.rmtree("run/checkpoints")
+    assert "model.safetensors is damaged" in refused(*command)
+
+
+@pytest.mark.parametrize("name", ["checkpoints", "checkpoints/step-5", "model", "metrics.jsonl"])
+def test_what_is_read_only_is_found_before_training(refused, tmp_path, monkeypatch, name):
+    monkeypatch.chdir(shutil.copytree(STORED / "format-2", tmp_path / "copy"))
+    Path("run", name).chmod(0o555)
+    assert f"run/{name} is read-only" in refused("train", "run/config.yaml")

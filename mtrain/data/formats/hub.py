@@ -5,7 +5,6 @@ import errno
 import logging
 import re
 import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -17,6 +16,7 @@ from typing import Any
 
 from mtrain.config.corpora import HubCorpus
 from mtrain.errors import InputError, RunError
+from mtrain.filesystem import temporary_folder
 
 log = logging.getLogger(__name__)
 
@@ -98,10 +98,10 @@ def _builder(corpus: HubCorpus) -> Iterator[Any]:
         yield opened[key]
         return
     # A local folder gets a temporary cache, because the shared cache does not notice all edits.
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
+    with temporary_folder() as temporary:
         folder = str(Path(corpus.dataset).expanduser().resolve())
         with _dataset_errors(corpus):
-            builder = datasets.load_dataset_builder(folder, corpus.name, cache_dir=temporary)
+            builder = datasets.load_dataset_builder(folder, corpus.name, cache_dir=str(temporary))
         yield _with_cells_as_typed(builder)
 
 
