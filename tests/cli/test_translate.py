@@ -23,6 +23,7 @@ AWKWARD = [
     "[bold]x[/red] {0} %s",
     "three four five. " * 120,
     "x" * 3000,
+    "six " * 100,
     "nine ten.",
 ]
 
@@ -32,11 +33,12 @@ def test_one_line_out_for_each_line_in_whatever_the_locale(spawn, trained_run):
     process = spawn("translate", "--ckpt", trained_run, env=os.environ | ascii_only)
     out, err = process.communicate("\n".join(AWKWARD).encode())
     lines = out.decode().splitlines()
-    assert (process.returncode, len(lines), out.count(b"\n")) == (0, 12, 12)
+    assert (process.returncode, len(lines), out.count(b"\n")) == (0, 13, 13)
     assert [n for n, line in enumerate(lines, 1) if not line] == [2, 3]
     assert (lines[0], lines[-1]) == ("eins zwei.", "neun zehn.")
     assert lines[9] == " ".join(["drei vier fünf."] * 120)
-    assert b"Warning: Line 11: much longer" in err
+    assert lines[10] == AWKWARD[10]  # no text, so it is copied
+    assert b"Warning: Line 12: much longer" in err
 
 
 def test_a_pipe_is_answered_at_once_and_may_close(spawn, trained_run):
@@ -86,7 +88,7 @@ def test_from_a_file_to_a_file(cli, trained_run, tmp_path):
         ("--sample --top-p 1.5 one.", "--top-p: should be less"),
         ("--seed 0 one.", "Add --sample"),
         ("--sample --glossary old one.", "Leave out --sample"),
-        ("--glossary old --output old one.", "old, line 1: most rows have no"),
+        ("--glossary old --output old one.", "old, line 1: this row has too few"),
         ("--score old --beam 2 one.", "no use for --beam"),
         ("--score old one. two.", "has 2 lines but old has 1"),
         ("--score old --output old one.", "is the input"),
