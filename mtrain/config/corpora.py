@@ -2,13 +2,16 @@
 
 import os
 import re
+from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag
 
+from mtrain.config.folders import is_folder_or_pattern, list_corpora, real_path
 from mtrain.config.values import AnyCase, Count, Location, Positive, Section
-from mtrain.files import UNPACKERS
+from mtrain.files import UNPACKERS, format_suffix
 
 DEMO_NOTICE = "The demo corpus is made up, so a score on it says nothing about real text."
 
@@ -54,7 +57,7 @@ Weight = Annotated[Positive, Field(le=1000)]
 
 
 class PathCorpus(Section):
-    """One file, or the prefix of two line-aligned files."""
+    """One file, the prefix of two line-aligned files, a folder or a pattern."""
 
     path: Location
     columns: Columns | None = None
@@ -95,21 +98,41 @@ def weight_of(corpus: "Corpus") -> float:
 
 def format_of(path: Path) -> str | None:
     """The format of a file, from its extension: "TMX" for `a.tmx` and for `a.tmx.gz`."""
-    unpacked = Path(path.stem) if path.suffix.lower() in UNPACKERS else path
-    return FORMATS.get(unpacked.suffix.lower())
+    return FORMATS.get(format_suffix(path))
 
 
 def text_files(corpus: object, languages: tuple[str, str]) -> list[Path]:
-    """The files of a corpus: one file, two line-aligned files, or none for a dataset."""
+    """The files of a corpus: one, two line-aligned ones, a folder's, or none for a dataset."""
     if isinstance(corpus, FilePair):
         return [corpus.source, corpus.target]
+    if folder := as_folder(corpus, languages):
+        return list(chain.from_iterable(list_corpora(folder.path, languages, FORMATS).corpora))
     path = corpus.path if isinstance(corpus, PathCorpus) else corpus
     if not isinstance(path, Path):
         return []
-    sides = [_plain_or_compressed(f"{path}.{language}") for language in languages]
+    sides = _sides(path, languages)
     found = sum(map(os.path.lexists, sides))
     is_prefix = not format_of(path) or found == 2 or (found == 1 and not os.path.lexists(path))
     return sides if is_prefix else [path]
+
+
+def as_folder(corpus: object, languages: tuple[str, str]) -> PathCorpus | None:
+    """The corpus, if it names a folder or a pattern. A prefix of the same name comes first."""
+    if isinstance(corpus, Path):
+        corpus = PathCorpus(path=corpus)
+    if not isinstance(corpus, PathCorpus) or not is_folder_or_pattern(corpus.path):
+        return None
+    return None if any(map(os.path.lexists, _sides(corpus.path, languages))) else corpus
+
+
+def named_files(corpora: Iterable["Corpus"], languages: tuple[str, str]) -> set[Path]:
+    """The files that a list names on their own. A folder in the same list leaves them out."""
+    single = (corpus for corpus in corpora if not as_folder(corpus, languages))
+    return {real_path(file) for corpus in single for file in text_files(corpus, languages)}
+
+
+def _sides(prefix: Path, languages: tuple[str, str]) -> list[Path]:
+    return [_plain_or_compressed(f"{prefix}.{language}") for language in languages]
 
 
 def _plain_or_compressed(name: str) -> Path:

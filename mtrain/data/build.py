@@ -1,6 +1,6 @@
 """Builds a cache entry in four passes over the corpus. No pass holds all the text in memory.
 
-1. Read the corpora into a temporary file, and apply the cleaning rules.
+1. Read the corpora into a temporary file, inspect their text, and apply the cleaning rules.
 2. Train the tokenizer on the rows that are not dropped and not held out.
 3. Encode every row. Only now do we know which rows are too long, so each status is decided again.
 4. Count the rows, and write the dropped ones to a file.
@@ -19,12 +19,13 @@ from typing import IO, NamedTuple
 
 import numpy as np
 
-from mtrain.config.corpora import Corpus, weight_of
+from mtrain.config.corpora import Corpus, named_files, weight_of
 from mtrain.config.schema import MAX_SUBWORDS, Config, DataConfig
 from mtrain.data import cleaning
 from mtrain.data.cache import DROPPED, SIDES, STATS, TOKENIZER, CorpusStats, Counts, side_files
 from mtrain.data.cleaning import HELD_SPLITS, KEPT, Filter, FilterResults, Mask, RowStatus
 from mtrain.data.dataset import Indices, Lengths, Sentences, id_type, starts_of
+from mtrain.data.inspection import Inspection
 from mtrain.data.readers import read_rows
 from mtrain.data.rows import Pair, Row
 from mtrain.errors import InputError
@@ -59,8 +60,9 @@ def write_entry(
     weights = [weight_of(corpus) for corpus in data.train]
     with TemporaryFile(dir=folder) as temporary, (folder / DROPPED).open("wb") as dropped:
         rows, counter = _RowFile(temporary, on_event), _RowCounter(dropped)
-        _read_evaluation_sets(data, rules, counter)
-        results, sizes, first_rows = _read_training_rows(data, rules, rows, counter.held)
+        reader = _Reader(data, rules)
+        _read_evaluation_sets(data, reader, counter)
+        results, sizes, first_rows = _read_training_rows(data, reader, rows, counter.held)
 
         if tokenizer is None:
             status = cleaning.decide_status(results, data)
@@ -77,8 +79,31 @@ def write_entry(
     stats = counter.stats()
     stats.weights = list(zip(kept_sizes, weights, strict=True))
     stats.first_rows, stats.waived_rules = first_rows, status.skipped_rules
+    stats.warnings = reader.warnings
     (folder / STATS).write_bytes(stats.model_dump_json().encode())
     (folder / TOKENIZER).write_bytes(tokenizer.serialised)
+
+
+class _Reader:
+    """Reads corpora under a run's rules, and collects the warnings about their text."""
+
+    def __init__(self, data: DataConfig, rules: Rules) -> None:
+        self.rules, self._languages = rules, data.languages
+        self.warnings: list[str] = []
+
+    def read_each(self, corpora: list[Corpus], split: str) -> Iterator[Iterator[list[Row]]]:
+        """For each corpus, its rows in chunks."""
+        named = named_files(corpora, self._languages)
+        for corpus in corpora:
+            rows = read_rows(corpus, split, self._languages, not self.rules.interpret_tables, named)
+            yield self._inspected(_in_chunks(_under_rules(rows, self.rules)), split)
+
+    def _inspected(self, chunks: Iterable[list[Row]], split: str) -> Iterator[list[Row]]:
+        inspection = Inspection(self._languages)
+        for chunk in chunks:
+            inspection.add(chunk)
+            yield chunk
+        self.warnings += (f"data.{split}: {warning}" for warning in inspection.warnings())
 
 
 class _RowFile:
@@ -144,32 +169,32 @@ class _RowCounter:
         )
 
 
-def _read_evaluation_sets(data: DataConfig, rules: Rules, counter: _RowCounter) -> None:
+def _read_evaluation_sets(data: DataConfig, reader: _Reader, counter: _RowCounter) -> None:
     """Read the validation and test corpora. The cleaning rules do not apply to them."""
     for split, corpora in zip(HELD_SPLITS, (data.valid, data.test), strict=True):
         if isinstance(corpora, list):
             problems = Counter[str | None]()
-            for corpus in corpora:
-                for row in _read(corpus, split, data, rules):
-                    problems[row.problem] += 1
-                    if row.problem:
-                        counter.drop(split, row, row.problem)
-                    else:
-                        counter.keep(split, row)
+            chunks = chain.from_iterable(reader.read_each(corpora, split))
+            for row in chain.from_iterable(chunks):
+                problems[row.problem] += 1
+                if row.problem:
+                    counter.drop(split, row, row.problem)
+                else:
+                    counter.keep(split, row)
             if not any(pair.source and pair.target for pair in counter.held.get(split, ())):
                 raise _no_pairs_error(split, problems)
 
 
 def _read_training_rows(
-    data: DataConfig, rules: Rules, rows: _RowFile, held: dict[str, list[Pair]]
+    data: DataConfig, reader: _Reader, rows: _RowFile, held: dict[str, list[Pair]]
 ) -> tuple[FilterResults, list[int], list[Row]]:
     """Fill `rows`. Return the filter results, and the size and the first rows of each corpus."""
     held_sources = (pair.source for pair in chain(*held.values()))
-    row_filter = Filter(data.clean, held_sources, rules.keep_short_copies)
+    row_filter = Filter(data.clean, held_sources, reader.rules.keep_short_copies)
     sizes, first_rows = [], []
-    for corpus in data.train:
+    for corpus, chunks in zip(data.train, reader.read_each(data.train, "train"), strict=True):
         size, first = 0, list[Row]()
-        for chunk in _in_chunks(_read(corpus, "train", data, rules)):
+        for chunk in chunks:
             rows.append(chunk)
             row_filter.add(chunk, weight_of(corpus))
             size += len(chunk)
@@ -181,8 +206,8 @@ def _read_training_rows(
     return row_filter.results(), sizes, first_rows
 
 
-def _read(corpus: Corpus, split: str, data: DataConfig, rules: Rules) -> Iterator[Row]:
-    for row in read_rows(corpus, split, data.languages, not rules.interpret_tables):
+def _under_rules(rows: Iterable[Row], rules: Rules) -> Iterator[Row]:
+    for row in rows:
         if row.problem in ("unconfirmed", "rejected") and not rules.drop_unconfirmed:
             row = row._replace(problem=None)
         if rules.normalize:

@@ -28,7 +28,7 @@ from mtrain.text.tokenizer import SentencePieceTokenizer, Tokenizer
 
 # Increase it when the files change, or when the same corpus would be read or cleaned differently.
 # A run records the version that it began with.
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 TOKENIZER = "tokenizer.model"
 DROPPED = "dropped.jsonl"
@@ -61,6 +61,7 @@ class CorpusStats(BaseModel):
     first_rows: list[Row] = []  # of each training corpus
     dropped_examples: dict[str, list[Row]] = {}  # by reason
     waived_rules: list[str] = []  # cleaning rules that were skipped, to leave enough pairs
+    warnings: list[str] = []  # about the text, so that a run from the cache gets them too
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import logging
 from contextlib import suppress
 from pathlib import Path
 
-from mtrain.config.corpora import text_files, weight_of
+from mtrain.config.corpora import named_files, text_files, weight_of
 from mtrain.config.schema import Config, DataConfig
 from mtrain.data import cache
 from mtrain.data.build import Rules, write_entry
@@ -57,6 +57,8 @@ def prepare_data(
                     with ticking(_CHECKING, on_event):
                         _check_unchanged(config.data, rules, key)
     data = cache.open_entry(entry, rules.normalize)
+    for warning in data.stats.warnings:
+        log.warning(warning)
     _warn_about_cleaning(data.stats)
     return data
 
@@ -68,8 +70,9 @@ def _corpus_key(data: DataConfig, rules: Rules) -> str:
     for split, given in [("valid", data.valid), ("test", data.test), ("train", data.train)]:
         key[split] = given
         if isinstance(given, list):
+            named = named_files(given, data.languages)
             key[split] = [
-                (corpus_digest(corpus, split, data.languages), weight_of(corpus))
+                (corpus_digest(corpus, split, data.languages, named), weight_of(corpus))
                 for corpus in given
             ]
     return json.dumps(key)

@@ -3,9 +3,9 @@
 import hashlib
 import logging
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from mtrain.config.corpora import (
@@ -15,8 +15,17 @@ from mtrain.config.corpora import (
     FilePair,
     HubCorpus,
     PathCorpus,
+    as_folder,
     format_of,
     text_files,
+)
+from mtrain.config.folders import (
+    OTHER_LANGUAGES,
+    UNPAIRED,
+    Listing,
+    list_corpora,
+    real_path,
+    some_of,
 )
 from mtrain.data.formats.arrow import read_dataset, read_parquet
 from mtrain.data.formats.columns import Wanted
@@ -28,10 +37,11 @@ from mtrain.data.formats.mo import read_mo
 from mtrain.data.formats.po import read_po
 from mtrain.data.formats.xliff import read_xliff
 from mtrain.data.formats.xml import read_tmx
-from mtrain.data.rows import Row, RowStream, SettingNeeded, as_yaml
+from mtrain.data.rows import OtherLanguages, Row, RowStream, SettingNeeded, as_yaml
 from mtrain.errors import InputError
 from mtrain.files import NotText, corpus_hash, stream_aligned
 from mtrain.languages import has_script, scripts_of
+from mtrain.text.words import has_letters
 
 log = logging.getLogger(__name__)
 
@@ -58,37 +68,39 @@ _Resolved = PathCorpus | FilePair | HubCorpus  # here a PathCorpus is always one
 
 
 def read_rows(
-    corpus: Corpus, split: str, languages: tuple[str, str], is_legacy: bool = False
+    corpus: Corpus,
+    split: str,
+    languages: tuple[str, str],
+    is_legacy: bool = False,
+    without: Container[Path] = (),
 ) -> Iterator[Row]:
-    """The rows of one corpus of a split such as `train`. For `is_legacy`, see `Wanted`."""
+    """The rows of one corpus of a split such as `train`.
+
+    For `is_legacy`, see `Wanted`. A folder is read `without` some files: see `named_files`.
+    """
     with _with_config_key(corpus, split):
-        resolved = _resolve(corpus, languages)
-        wanted = Wanted(languages, getattr(resolved, "columns", None), is_legacy)
-        columns, rows = _read(resolved, split, wanted, isinstance(corpus, BuiltinCorpus))
+        if folder := as_folder(corpus, languages):
+            rows = _folder_rows(folder, split, languages, without)
+        else:
+            rows = _checked_rows(corpus, split, languages, is_legacy)
         first = list(islice(rows, ROWS_CHECKED_FOR_SCRIPTS))
-        pairs = [row for row in first if row.is_usable]
-        if are_swapped(pairs, languages):
-            raise _swapped_error(resolved, pairs[0].file, [columns[1], columns[0]], languages)
-        _warn_about_scripts(pairs, languages)
+        _warn_about_scripts([row for row in first if row.is_usable], languages)
         yield from first
         yield from rows
 
 
-def corpus_digest(corpus: Corpus, split: str, languages: tuple[str, str]) -> str:
+def corpus_digest(
+    corpus: Corpus, split: str, languages: tuple[str, str], without: Container[Path] = ()
+) -> str:
     """A hash of a corpus's content and of the settings that decide how it is read."""
     with _with_config_key(corpus, split):
-        resolved = _resolve(corpus, languages)
-        settings = resolved.model_dump(include={"columns", "encoding", "separator", "name"})
-        paths = text_files(corpus, languages)
-        if isinstance(resolved, PathCorpus):
-            settings["format"] = format_of(resolved.path)
-        elif isinstance(resolved, HubCorpus):
-            settings["split"] = split_of(resolved, split)
-            if isinstance(corpus, BuiltinCorpus):  # avoids the slow import of `datasets`
-                paths = sorted(Path(resolved.dataset).glob("*.parquet"))
-            else:
-                paths = dataset_files(resolved, split)
-        parts = [languages, sorted(settings.items()), *map(_file_digest, paths)]
+        if folder := as_folder(corpus, languages):
+            listing = list_corpora(folder.path, languages, FORMATS)
+            members = _members(folder, listing, without)
+            parts: list[object] = [_digest_parts(each, split, languages) for each in members]
+            parts.append(len(listing.skipped[UNPAIRED]))  # a new one must get its warning
+        else:
+            parts = _digest_parts(corpus, split, languages)
         return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
@@ -107,6 +119,101 @@ def are_swapped(rows: Sequence[Row], languages: tuple[str, str]) -> bool:
     votes = [target_score(row.source) - target_score(row.target) for row in rows]
     swapped, correct = sum(vote > 0 for vote in votes), sum(vote < 0 for vote in votes)
     return swapped > max(len(votes) / 3, 4 * correct)
+
+
+def _checked_rows(
+    corpus: Corpus, split: str, languages: tuple[str, str], is_legacy: bool = False
+) -> Iterator[Row]:
+    """The rows of one file, two line-aligned files or a dataset, unless the sides are swapped."""
+    resolved = _resolve(corpus, languages)
+    wanted = Wanted(languages, getattr(resolved, "columns", None), is_legacy)
+    columns, rows = _read(resolved, split, wanted, isinstance(corpus, BuiltinCorpus))
+    first = list(islice(rows, ROWS_CHECKED_FOR_SCRIPTS))
+    pairs = [row for row in first if row.is_usable]
+    if are_swapped(pairs, languages):
+        raise _swapped_error(resolved, pairs[0].file, [columns[1], columns[0]], languages)
+    return chain(first, rows)
+
+
+def _folder_rows(
+    folder: PathCorpus, split: str, languages: tuple[str, str], without: Container[Path]
+) -> Iterator[Row]:
+    listing = list_corpora(folder.path, languages, FORMATS)
+    usable, mismatch = len(listing.corpora), ""
+    for member in _members(folder, listing, without):
+        try:
+            yield from _checked_rows(member, split, languages)
+        except OtherLanguages as error:
+            listing.skipped[OTHER_LANGUAGES] += text_files(member, languages)
+            usable, mismatch = usable - 1, mismatch or f" {_in_folder(error, member, folder)}"
+        except InputError as error:
+            raise _in_folder(error, member, folder) from None
+    skipped = listing.describe_skipped()
+    if not usable:
+        raise InputError(
+            f"{folder.path} has no corpus for {' and '.join(languages)}. "
+            + (f"Not read: {skipped}." if skipped else "It has or matches no file.")
+            + (
+                mismatch
+                or f" Check the path. Line-aligned files must end in .{' and .'.join(languages)}, "
+                f"and a file with both languages in one of {' '.join(FORMATS)}."
+            )
+        )
+    if skipped:
+        log.warning(f"data.{split}: not all of {folder.path} is read. Left out: {skipped}.")
+    if split == "train" and listing.test_sets:
+        log.warning(
+            f"data.train: by their names, some files of {folder.path} are for validation or "
+            f"testing ({some_of(listing.test_sets)}). The model learns them too, unless data.valid "
+            "or data.test names them. A pattern such as `train*` can leave them out."
+        )
+
+
+def _members(
+    folder: PathCorpus, listing: Listing, without: Container[Path]
+) -> list[PathCorpus | FilePair]:
+    """The corpora in a folder. Each has those settings of the folder that its format can use."""
+    members, used = list[PathCorpus | FilePair](), set[str]()
+    for first, *second in listing.corpora:
+        usable = {"encoding"} if second else _READERS[str(format_of(first))][1]
+        settings = folder.model_dump(include={"weight", *usable}, exclude_none=True)
+        used |= usable
+        if real_path(first) in without:
+            continue
+        if second:
+            members.append(FilePair(source=first, target=second[0], **settings))
+        else:
+            members.append(PathCorpus(path=first, **settings))
+    if used:
+        _check_settings(folder, "a set of files", used)
+    return members
+
+
+def _in_folder(error: InputError, member: PathCorpus | FilePair, folder: PathCorpus) -> InputError:
+    """Advice for one file must leave the other files of its folder as they are."""
+    error = _with_encoding_advice(error)
+    if not isinstance(error, SettingNeeded):
+        return InputError(f"{error} It was found in {folder.path}; a pattern can leave it out.")
+    whole, one = (each.model_dump(mode="json", exclude_defaults=True) for each in (folder, member))
+    return InputError(
+        f"{error.advice} `{as_yaml([whole, one | error.settings])}`. A setting that every file "
+        f"needs can go to {folder.path} instead."
+    )
+
+
+def _digest_parts(corpus: Corpus, split: str, languages: tuple[str, str]) -> list[object]:
+    resolved = _resolve(corpus, languages)
+    settings = resolved.model_dump(include={"columns", "encoding", "separator", "name"})
+    paths = text_files(corpus, languages)
+    if isinstance(resolved, PathCorpus):
+        settings["format"] = format_of(resolved.path)
+    elif isinstance(resolved, HubCorpus):
+        settings["split"] = split_of(resolved, split)
+        if isinstance(corpus, BuiltinCorpus):  # avoids the slow import of `datasets`
+            paths = sorted(Path(resolved.dataset).glob("*.parquet"))
+        else:
+            paths = dataset_files(resolved, split)
+    return [languages, sorted(settings.items()), *map(_file_digest, paths)]
 
 
 def _file_digest(path: Path) -> bytes:
@@ -132,9 +239,9 @@ def _resolve(corpus: Corpus, languages: tuple[str, str]) -> _Resolved:
     if os.path.lexists(corpus.path) and not any(map(os.path.exists, paths)):
         raise InputError(
             f"{corpus.path} means the line-aligned files {paths[0]} and {paths[1]}, which "
-            "don't exist. Leave out the language extension, or write {source: FILE, target: FILE}, "
-            "or {dataset: FOLDER} for a Hugging Face dataset. A file with both languages must "
-            f"end in one of {' '.join(FORMATS)}: unzip an archive first."
+            "don't exist. Leave out the language extension, or write {source: FILE, target: FILE}. "
+            f"A file with both languages must end in one of {' '.join(FORMATS)}: unzip an archive "
+            "first."
         )
     _check_settings(corpus, "the prefix of two line-aligned files", {"encoding"})
     return FilePair(source=paths[0], target=paths[1], encoding=corpus.encoding or "UTF-8")
@@ -168,8 +275,7 @@ def _swapped_error(
         f"script of {languages[1]}, and the reverse. To swap them back, write"
     )
     if isinstance(corpus, FilePair):
-        swapped = {"source": str(corpus.target), "target": str(corpus.source)}
-        return InputError(f"{problem} `{as_yaml(swapped)}`.")
+        return SettingNeeded(problem, source=str(corpus.target), target=str(corpus.source))
     return SettingNeeded(problem, columns=columns)
 
 
@@ -179,12 +285,19 @@ def _with_config_key(corpus: Corpus, split: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        if isinstance(error, NotText):
-            error = SettingNeeded(f"{error} Or name its encoding, as in", encoding="ITS_ENCODING")
+        error = _with_encoding_advice(error)
         message = str(error)
-        if isinstance(error, SettingNeeded) and isinstance(corpus, Path):
+        if isinstance(error, SettingNeeded) and "source" in error.settings:  # a whole corpus
+            message = f"{error.advice} `{as_yaml(error.settings)}`."
+        elif isinstance(error, SettingNeeded) and isinstance(corpus, Path):
             message = error.for_bare_path(corpus)
         raise InputError(f"data.{split}: {message}") from None
+
+
+def _with_encoding_advice(error: InputError) -> InputError:
+    if isinstance(error, NotText):
+        return SettingNeeded(f"{error} Or name its encoding, as in", encoding="ITS_ENCODING")
+    return error
 
 
 def _warn_about_scripts(rows: Sequence[Row], languages: tuple[str, str]) -> None:
@@ -192,7 +305,7 @@ def _warn_about_scripts(rows: Sequence[Row], languages: tuple[str, str]) -> None
     for side, language in enumerate(languages):
         scripts = scripts_of(language)
         starts = (str(row[side])[:_CHARACTERS_CHECKED] for row in rows)
-        texts = [text for text in starts if any(map(str.isalpha, text))]
+        texts = list(filter(has_letters, starts))
         if scripts and sum(has_script(text, scripts) for text in texts) < len(texts) / 10:
             log.warning(
                 f"{rows[0].file}: the side that is read as {language} is not in that language's "

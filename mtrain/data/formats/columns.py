@@ -72,7 +72,8 @@ def choose_columns(
         return found[0], found[1]
     candidates = named_languages(names, languages)
     are_variants = all(candidates) and not wanted
-    raise SettingNeeded(
+    is_foreign = not (wanted or are_variants) and _count_languages(names, languages) > 1
+    raise (OtherLanguages if is_foreign else SettingNeeded)(
         f"{table} has {'several' if are_variants else 'no'} columns for "
         f"{' and '.join(map(str, wanted or languages))}; it has {listed(names)}. Check the two "
         "languages, or name the columns, as in",
@@ -203,6 +204,11 @@ def _first_two(names: Sequence[str], languages: tuple[str, str]) -> Sequence[str
         return []
     meanings = (heading_meaning(name, languages) for name in names[:2] if name in others)
     return names[:2] if set(meanings) <= {None, *_TEXT_HEADINGS} else []
+
+
+def _count_languages(names: Sequence[str], languages: tuple[str, str]) -> int:
+    meanings = {heading_meaning(name, languages) for name in names}
+    return len(meanings - {None, *_ROLES.values(), *_ID_HEADINGS, *_TEXT_HEADINGS})
 
 
 def _one_each(candidates: list[list[str]]) -> tuple[str, str] | None:

@@ -1,0 +1,213 @@
+"""Finds the corpora in a folder, or among the matches of a pattern such as `locale/*/de.po`.
+
+Only the names of the files are used here. A file that declares other languages is found when it is
+read.
+"""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Container, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from mtrain.errors import InputError
+from mtrain.files import UNPACKERS, format_suffix
+from mtrain.languages import Fit, fit, is_language
+
+MAX_FILES = 100_000
+EXAMPLES = 3  # files that a message names
+
+# Why a file is not read.
+OTHER_LANGUAGES = "in other languages"
+UNPAIRED = "without a file for the other language"
+OTHER_KIND = "of another kind"
+
+_TAG = r"[A-Za-z]{2,3}(?:[-_](?:[A-Z]{2}|[A-Z][a-z]{3}|\d{3}))*(?:@[a-z]+)?"  # pt_BR, sr@latin
+_LOWER_CASE_TAG = re.compile(r"[a-z]{2,3}[-_][a-z]{2,4}(?![^./])")  # pt-br, as a whole name
+_NOTES = re.compile(
+    r"(readme|licen[cs]e|copying|changelog|credits|notice|_about)(\.(txt|md|rst))?", re.IGNORECASE
+)
+_TRAINING = re.compile(r"(?<![a-z])train(ing)?(?![a-z])")
+_TESTING = re.compile(r"(?<![a-z])((news|dev)?test|(news)?dev|val|valid|validation)(?![a-z])")
+_CACHE_ENTRY = re.compile(r"corpus-[0-9a-f]{24}-[0-9a-f]{8}(\.\w+)?")
+_SAVED_DATASET = ("dataset_dict.json", "dataset_info.json")
+_OWN_FOLDERS = [
+    {"run.json", "config.yaml"},
+    {"model.json", "tokenizer.model"},
+    {"export.json", "tokenizer.model"},
+]
+
+
+class Listing(NamedTuple):
+    corpora: list[tuple[Path, ...]]  # each is one file, or two line-aligned files
+    skipped: defaultdict[str, list[Path]]  # by reason
+    test_sets: list[Path]  # those corpora that are named like `dev.en`, beside a `train.en`
+
+    def describe_skipped(self) -> str:
+        """Such as "2 files of another kind (a.doc, b.doc)". Empty if no file is skipped."""
+        return "; ".join(
+            f"{len(files):,} file{'s' * (len(files) > 1)} {reason} ({some_of(files)})"
+            for reason, files in self.skipped.items()
+            if files
+        )
+
+
+class _Tag(NamedTuple):
+    """A part of a path that may be a language tag, and the text around it."""
+
+    before: str
+    text: str
+    after: str
+
+
+def is_folder_or_pattern(path: Path) -> bool:
+    has_wildcard = re.search(r"[*?]|\[.+\]", str(path))
+    return _is_folder(path) or bool(has_wildcard and not os.path.lexists(path))
+
+
+def list_corpora(path: Path, languages: tuple[str, str], formats: Container[str]) -> Listing:
+    """Sort the files into corpora and others. `formats` has the extensions of corpus files."""
+    if any(os.path.lexists(path / name) for name in _SAVED_DATASET):
+        raise InputError(f"{path} is a Hugging Face dataset. Write `{{dataset: {path}}}`.")
+    root = next(filter(_is_folder, [path, *path.parents]), Path())
+    try:
+        files = _walk(root, [*root.iterdir()] if root == path else _matches(root, path, languages))
+    except (OSError, ValueError, NotImplementedError) as error:
+        raise InputError(f"Cannot list the files of {path} ({error}). Check the path.") from None
+    tags = {file: list(_tags(_unpacked(file).relative_to(root), languages)) for file in files}
+    foreign, target_of = _in_other_languages(tags, languages), _aligned_pairs(tags, languages)
+    targets, names = set(target_of.values()), set(map(_unpacked, files))
+    listing = Listing([], defaultdict(list), [])
+    for file in files:
+        name = _unpacked(file)
+        if file in targets or (name.suffix == ".mo" and name.with_suffix(".po") in names):
+            continue  # its text is read through another file
+        if file in foreign:
+            listing.skipped[OTHER_LANGUAGES].append(file)
+        elif file in target_of:
+            listing.corpora.append((file, target_of[file]))
+        elif _is_one_side(name, languages, formats):
+            listing.skipped[UNPAIRED].append(file)
+        elif format_suffix(file) in formats and not file.is_fifo():
+            listing.corpora.append((file,))
+        else:
+            listing.skipped[OTHER_KIND].append(file)
+    named = {first: first.relative_to(root).as_posix().lower() for first, *_ in listing.corpora}
+    if any(map(_TRAINING.search, named.values())):
+        listing.test_sets.extend(file for file in named if _TESTING.search(named[file]))
+    return listing
+
+
+def some_of(files: Sequence[Path]) -> str:
+    return ", ".join(map(str, files[:EXAMPLES])) + ", ..." * (len(files) > EXAMPLES)
+
+
+def real_path(path: Path) -> Path:
+    """Like `Path.resolve`, which before Python 3.13 fails on a link that leads to itself."""
+    return Path(os.path.realpath(path))
+
+
+def _is_folder(path: Path) -> bool:
+    return os.path.isdir(path)  # noqa: PTH112 (Path.is_dir fails if the name is too long)
+
+
+def _matches(root: Path, path: Path, languages: tuple[str, str]) -> list[Path]:
+    """A pattern may also be the prefix of line-aligned files."""
+    endings = [f".{language}{packing}" for language in languages for packing in ["", *UNPACKERS]]
+    pattern = path.relative_to(root)
+    return [*root.glob(str(pattern))] or [
+        file for ending in endings for file in root.glob(f"{pattern}{ending}")
+    ]
+
+
+def _walk(root: Path, found: list[Path]) -> list[Path]:
+    """The files among these paths and in their folders, in the same order on every system."""
+    ignored = set(filter(_is_ignored, {folder for path in found for folder in path.parents}))
+    ignored -= {root, *root.parents}
+    waiting = [path for path in found if ignored.isdisjoint(path.parents)]
+    files, folders = set[Path](), {real_path(root)}
+    while waiting:
+        if _is_ignored(path := waiting.pop()):
+            continue
+        if not path.is_dir():
+            files.add(path)
+        elif real_path(path) not in folders:  # links may lead to a folder again, even in a circle
+            folders.add(real_path(path))
+            waiting += sorted(path.iterdir(), reverse=True)
+        if len(files) + len(folders) > MAX_FILES:
+            raise InputError(f"{root} has over {MAX_FILES:,} files. Join them, or name fewer.")
+    return sorted(files, key=lambda file: file.parts)
+
+
+def _is_ignored(path: Path) -> bool:
+    """Hidden files, Excel's lock files, notes, and what mtrain itself has written."""
+    is_hidden = path.name.startswith((".", "~$")) and path.name != ".."
+    if is_hidden or _NOTES.fullmatch(path.name) or _CACHE_ENTRY.fullmatch(path.name):
+        return True
+    return any(all(os.path.lexists(path / name) for name in names) for names in _OWN_FOLDERS)
+
+
+def _unpacked(path: Path) -> Path:
+    return path.with_suffix("") if path.suffix.lower() in UNPACKERS else path
+
+
+def _is_ours(tag: str, languages: tuple[str, str]) -> bool:
+    return any(fit(tag, language) <= Fit.WIDER for language in languages)
+
+
+def _is_one_side(path: Path, languages: tuple[str, str], formats: Container[str]) -> bool:
+    """Whether it is named like `train.en` or `train.en.txt`, but not like `news.en-de.txt`."""
+    if path.suffix != ".txt" and path.suffix in formats:  # `mo` is also an old code for Romanian
+        return False
+    ending = Path(path.name.removesuffix(".txt")).suffix[1:]
+    parts = re.split("[-_]", ending)
+    return _is_ours(ending, languages) and sum(_is_ours(part, languages) for part in parts) < 2
+
+
+def _tags(path: Path, languages: tuple[str, str]) -> Iterator[_Tag]:
+    name, ours = path.as_posix(), "|".join(map(re.escape, sorted(languages, key=len, reverse=True)))
+    for found in re.finditer(rf"(?<![^\W_])(?:{ours}|{_TAG})(?![^\W_])", name):
+        before = name[: found.start()]
+        yield _Tag(before, found[0], name[found.end() :])
+        if before[-1:] in ("", "/") and (whole := _LOWER_CASE_TAG.match(name, found.start())):
+            yield _Tag(before, whole[0], name[whole.end() :])
+
+
+def _aligned_pairs(tags: dict[Path, list[_Tag]], languages: tuple[str, str]) -> dict[Path, Path]:
+    """The target file for each source file. Their paths differ only in the language."""
+    sides: list[dict[tuple[str, str], Path]] = [{}, {}]
+    for file in tags:
+        for before, text, after in tags[file]:
+            fits = [fit(text, language) for language in languages]
+            is_plain_text = after.lower().endswith(".txt") if after else before.endswith(".")
+            if is_plain_text and min(fits) <= Fit.WIDER:
+                sides[fits.index(min(fits))].setdefault((before, after), file)
+    sources, targets = sides
+    return {file: targets[place] for place, file in sources.items() if place in targets}
+
+
+def _in_other_languages(tags: dict[Path, list[_Tag]], languages: tuple[str, str]) -> set[Path]:
+    """Such as `fr.po` beside `de.po`, and all of `fr/` beside `de/`.
+
+    A name alone proves nothing: `it` and `hr` may be departments.
+    """
+    places: defaultdict[tuple[str, str], dict[str, list[Path]]] = defaultdict(dict)
+    for file in tags:
+        for before, text, after in tags[file]:
+            if after:  # an extension, such as `mo`, may look like a tag
+                # Every folder named `locale` is one place, even if one of them lacks our languages.
+                place = "/".join(before.split("/")[-2:]), after.split("/")[0]
+                places[place].setdefault(text, []).append(file)
+    foreign: set[Path] = set()
+    for files in places.values():
+        ours = [tag for tag in files if _is_ours(tag, languages)]
+        others = [tag for tag in files if tag not in ours and is_language(tag)]
+        # Many short words are codes of three letters, so `new/` beside `de/` is no evidence.
+        if ours and {2, *map(_code_length, ours)}.intersection(map(_code_length, others)):
+            foreign.update(file for tag in others for file in files[tag])
+    return {file for file in foreign if not _is_ours(_unpacked(file).stem, languages)}
+
+
+def _code_length(tag: str) -> int:
+    return len(re.split("[-_@]", tag)[0])
