@@ -14,7 +14,7 @@ from mtrain.languages import sentence_separator
 from mtrain.text import reserved
 from mtrain.text.lexicon import Lexicon
 from mtrain.text.placeholders import IN_PROSE, mask, mask_spans, unmask
-from mtrain.text.tokenizer import Ids, Tokenizer
+from mtrain.text.tokenizer import Ids, Tokenizer, spell
 from mtrain.text.words import find_whole, is_in_word, is_unspaced, script_of
 
 # The share of the pairs that gets each change.
@@ -90,7 +90,11 @@ class Augmenter:
         return EncodedPairs(Sentences.of(sources), Sentences.of(targets))
 
     def _decode(self, source: Ids, target: Ids) -> Texts:
-        return self._tokenizer.decode(source), self._tokenizer.decode(target)
+        return self._text(source), self._text(target)
+
+    def _text(self, ids: Ids) -> str:
+        """Like the tokenizer's `decode`, which takes longer to call."""
+        return spell(self._tokenizer, ids).decode(errors="replace").strip()
 
     def _with_tokens(self, source: str, target: str) -> Texts:
         """Put reserved tokens for the literals that stand on both sides equally often."""

@@ -70,7 +70,8 @@ class Lexicon(BaseModel, frozen=True):
         counts, usual = _count_words(source for source, _ in pairs)
         usual = {_key(word): word for word in known.split()} | usual
         # Words that occur once are left out, so they show what the corpus does with unknown ones.
-        trial, right, wrong = cls(words=" ".join(usual.values())), Counter[str](), Counter[str]()
+        trial = cls(words=" ".join(usual.values()), copied=KINDS)
+        right, wrong = Counter[str](), Counter[str]()
         rare_names = {x for word, x in usual.items() if x.istitle() and 0 < counts[word] < FREQUENT}
         for source, target in pairs:
             for start, end, kind in trial._candidates(source):
@@ -100,8 +101,7 @@ class Lexicon(BaseModel, frozen=True):
         """
         literals: list[Literal] = []
         for found in self._candidates(text):
-            is_left_out = set(range(found.start, found.end)) <= but
-            if is_left_out or found.kind not in (*self.copied, "sign"):
+            if set(range(found.start, found.end)) <= but:
                 continue
             if literals and _belong_together(last := literals[-1], found, text):
                 kind = found.kind if last.kind == "sign" else last.kind
@@ -143,12 +143,19 @@ class Lexicon(BaseModel, frozen=True):
         return {old: new for old, new in PLAIN_QUOTES.items() if chr(old) not in self._usual}
 
     def _candidates(self, text: str) -> Iterable[Literal]:
-        """The literals of every kind. Most texts have none, which their words quickly show."""
-        return () if all(map(self._is_plain, text.split())) else self._scan(text)
+        """The literals that are copied. Most texts have none, which their words quickly show."""
+        if all(map(self._is_plain, text.split())):
+            return ()
+        return (each for each in self._scan(text) if each.kind in (*self.copied, "sign"))
 
     @cached_property
     def _is_plain(self) -> Callable[[str], bool]:
-        return lru_cache(maxsize=2**16)(lambda word: not any(self._scan(word)))
+        kinds = {*self.copied, "sign"}
+        if "name" in kinds:  # alone, every name is the first word
+            kinds.add("first_name")
+        return lru_cache(maxsize=2**16)(
+            lambda word: kinds.isdisjoint(each.kind for each in self._scan(word))
+        )
 
     def _scan(self, text: str) -> Iterator[Literal]:
         first = next((n for n, each in enumerate(text) if each.isalnum() or each == MARK), 0)
