@@ -33,11 +33,12 @@ LINES_LOOKED_AT = 100  # to tell a table from plain lines
 
 Languages = tuple[str | None, str | None]
 
-# A separator, and the share of the lines that have it in a table. Many sentences have a comma
-# too, but with a space after it.
+# For each ending: a separator, and the share of the lines that have it in a table. Many sentences
+# have a comma too, but with a space after it.
 _SEPARATORS = {
-    "TSV": [(r"\t|\|\|\|", 0.5)],
-    "CSV": [(r"\t|[,;|](?! )", 0.5), (r"[,;|]", 0.9)],
+    ".txt": [(r"\t|\|\|\|", 0.5)],
+    ".tsv": [(r"\t|[,;|](?! )", 0.5)],
+    ".csv": [(r"\t|[,;|](?! )", 0.5), (r"[,;|]", 0.9)],
 }
 _STARTS = {
     "XML": re.compile(r"\s*<\?xml "),
@@ -159,16 +160,16 @@ def _is_corpus(path: Path, is_alone: bool, languages: Languages) -> bool:
     if path.is_dir():
         return True
     ending = format_suffix(path)
-    if not (kind := format_of(path)) or ending[1:] in languages:  # .mo is also Moldavian
+    if not format_of(path) or ending[1:] in languages:  # .mo is also Moldavian
         return False
-    if kind not in _SEPARATORS:
+    if ending not in _SEPARATORS:
         return True
     if not path.is_file() or (ending == ".txt" and not is_alone):
         return False  # a pipe can be read only once, and .txt is the usual ending of plain lines
     lines = list(islice(filter(str.strip, stream_lines(path)), LINES_LOOKED_AT))
     return any(
         sum(bool(re.search(separator, line)) for line in lines) > share * len(lines)
-        for separator, share in _SEPARATORS[kind]
+        for separator, share in _SEPARATORS[ending]
     )
 
 

@@ -125,6 +125,14 @@ def test_a_readers_advice_works_on_the_command_line(score, cli, refused):
     assert result["scores"]["bleu"]["score"] == pytest.approx(BLEU)
 
 
+def test_a_tsv_file_with_another_separator_is_not_plain_lines(score):
+    files = {"test.tsv": table(PAIRS, ";"), "out": TRANSLATIONS}
+    with pytest.raises(InputError, match="separator") as error:
+        score(files, hypothesis="out", reference="test.tsv")
+    advised = re.search(r"`(\{.*\})`", str(error.value))[1]
+    assert score({}, hypothesis="out", reference=advised).bleu == BLEU
+
+
 @pytest.mark.parametrize("name", ["out.txt", "out.tsv", "out.csv", "out.xml", "out.sgm", "out.mo"])
 def test_plain_lines_may_have_any_ending(score, name):
     lines = ['{"name": 1} ist JSON', "Ja, gern, wenn es heute noch geht.", "<b>Nein</b>"]
