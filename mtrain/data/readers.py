@@ -160,7 +160,7 @@ def _folder_rows(
             )
         )
     if skipped:
-        log.warning(f"data.{split}: not all of {folder.path} is read. Left out: {skipped}.")
+        log.warning(f"Not all of {folder.path} is read. Left out: {skipped}.")
     if split == "train" and listing.test_sets:
         log.warning(
             f"data.train: by their names, some files of {folder.path} are for validation or "

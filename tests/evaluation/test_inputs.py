@@ -69,6 +69,14 @@ def test_the_forms_of_a_config(score, corpus):
     assert score(files | {"out": TRANSLATIONS}, hypothesis="out", reference=corpus).bleu == BLEU
 
 
+@pytest.mark.parametrize("corpus", ["locale", "locale/*/de.po"])
+def test_a_folder_or_a_pattern(score, corpus):
+    files = {"locale/a/de.po": po(PAIRS[:2]), "locale/b/de.po": po(PAIRS[2:]), "out": TRANSLATIONS}
+    files["locale/a/fr.po"] = po([("Yes", "Oui")])
+    found = score(files, hypothesis="out", reference=corpus)
+    assert found.bleu == BLEU and "data.test" not in found.notes
+
+
 def test_a_spreadsheet(score):
     Path("test.xlsx").write_bytes(workbook(Test=[("Deutsch", "English"), *BACKWARDS]))
     assert score({"out": TRANSLATIONS}, hypothesis="out", reference="test.xlsx").bleu == BLEU
