@@ -114,7 +114,8 @@ class _RowFile:
         self._size = 0
 
     def append(self, chunk: list[Row]) -> None:
-        self._file.write(json.dumps(chunk, ensure_ascii=False).encode() + b"\n")
+        columns = list(zip(*chunk, strict=True))  # a few long lists are read faster than many short
+        self._file.write(json.dumps(columns, ensure_ascii=False).encode() + b"\n")
         self._size += len(chunk)
         self._on_event(StageEvent("Reading", self._size, None, "rows"))
 
@@ -122,7 +123,7 @@ class _RowFile:
         self._file.seek(0)
         done = 0
         for line in self._file:
-            chunk = list(map(Row._make, json.loads(line)))
+            chunk = list(map(Row._make, zip(*json.loads(line), strict=True)))
             yield chunk
             done += len(chunk)
             self._on_event(StageEvent(stage, done, self._size, "rows"))

@@ -21,13 +21,17 @@ _ENTITY = re.compile(r"&(?:[A-Za-z]\w{1,30}|#\d{1,7}|#[xX][0-9A-Fa-f]{1,6});")
 # Training keeps curly double quotes, since they show which quote opens and which closes.
 PLAIN_APOSTROPHES = str.maketrans("’‘ʼ´", "''''")
 PLAIN_QUOTES = PLAIN_APOSTROPHES | str.maketrans("“”„", '"""')
+# `str.translate` is slow beyond ASCII, so it only gets the characters that it may change.
+_CHANGEABLE = re.compile(f"[{''.join(map(chr, _PLAIN_SPACES | PLAIN_QUOTES))}]+")
 
 
 def clean_source(text: str, quotes: dict[int, int] = PLAIN_APOSTROPHES) -> str:
     """Give a text plain spaces and apostrophes, and no invisible marks or entities in words."""
     if "&" in text:
         text = _ENTITY.sub(lambda found: read_entity(found) or found[0], text)
-    return text if text.isascii() else text.translate(_PLAIN_SPACES).translate(quotes)
+    if text.isascii():
+        return text
+    return _CHANGEABLE.sub(lambda found: found[0].translate(_PLAIN_SPACES).translate(quotes), text)
 
 
 def read_entity(found: re.Match[str]) -> str | None:
