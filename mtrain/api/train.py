@@ -62,6 +62,10 @@ def dry_run(config: Path, overrides: Mapping[str, Any]) -> str:
     run = RunFolder(settings.output_dir)
     run.check_writable(settings)
     start = find_start(settings, run, overwrite=True)
+    try:
+        _require_extras(start.config)
+    except InputError as error:  # the data can be checked without it
+        log.warning(f"training will not start yet. {error}")
     with temporary_folder() as scratch:
         data = _prepare(start, settings.data.cache_dir or scratch)
         from mtrain.training.run import plan_training  # late, so that errors don't wait for torch
@@ -101,6 +105,7 @@ def _train(settings: Config, run: RunFolder, overwrite: bool, held: ExitStack) -
 
     def prepare(afresh: bool) -> tuple[Start, PreparedData]:
         start = find_start(settings, run, afresh)
+        _require_extras(start.config)
         data = _prepare(start, settings.data.cache_dir or run.cache)
         start.check_pairs(data.digests)
         return start, data
@@ -142,11 +147,14 @@ def _train(settings: Config, run: RunFolder, overwrite: bool, held: ExitStack) -
         _finish(run, record, asdict(outcome), reports)
 
 
-def _prepare(start: Start, cache: Path) -> PreparedData:
-    # Report a missing extra now, not at the first validation.
-    Scorer(start.config.data.target_lang)
-    if start.config.train.tensorboard:
+def _require_extras(config: Config) -> None:
+    """Report a missing extra now, not at the first validation."""
+    Scorer(config.data.target_lang)
+    if config.train.tensorboard:
         require_tensorboard()
+
+
+def _prepare(start: Start, cache: Path) -> PreparedData:
     with StageDisplay() as display:
         return prepare_data(
             start.config, cache, display.show, start.tokenizer(), start.data_version

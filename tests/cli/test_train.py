@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import mtrain
+from mtrain.errors import InputError
 from mtrain.training import validation
 from mtrain.training.loss import Loss
 
@@ -110,6 +111,17 @@ def test_a_users_file_in_the_way_is_never_replaced(refused, project, name):
     Path("run", name).write_text("mine")
     assert name in refused("train", project, "--overwrite")
     assert list(contents("run").values()) == [b"mine"]
+
+
+def test_a_dry_run_checks_the_data_without_a_missing_extra(cli, project, monkeypatch):
+    def lacks_its_tokeniser(language):
+        raise InputError("Install it.")
+
+    monkeypatch.setattr("mtrain.api.train.Scorer", lacks_its_tokeniser)
+    result = cli("train", project, "--dry-run")
+    assert result.code == 0 and "First pairs" in result.out
+    assert "will not start yet. Install it." in result.err
+    assert cli("train", project).code == 2
 
 
 def test_a_dry_run_writes_nothing(cli, project):
