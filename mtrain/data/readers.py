@@ -34,7 +34,7 @@ from mtrain.data.formats.excel import read_excel
 from mtrain.data.formats.hub import dataset_files, split_of
 from mtrain.data.formats.json import read_json
 from mtrain.data.formats.mo import read_mo
-from mtrain.data.formats.po import read_po
+from mtrain.data.formats.po import read_po, read_po_as_before
 from mtrain.data.formats.xliff import read_xliff
 from mtrain.data.formats.xml import read_tmx
 from mtrain.data.rows import OtherLanguages, Row, RowStream, SettingNeeded, as_yaml
@@ -257,6 +257,8 @@ def _read(corpus: _Resolved, split: str, wanted: Wanted, is_builtin: bool) -> Ro
         case PathCorpus():
             if (kind := str(format_of(corpus.path))) in _TABLE_READERS:
                 return _TABLE_READERS[kind][0](corpus, wanted)
+            if kind == "PO" and wanted.is_legacy:
+                return read_po_as_before(corpus, wanted.languages)
             return _UNIT_READERS[kind][0](corpus, wanted.languages)
         case HubCorpus():
             name = Path(corpus.dataset).name if is_builtin else corpus.dataset

@@ -38,7 +38,7 @@ class Wanted(NamedTuple):
     languages: tuple[str, str]
     columns: Columns | None = None
     # A run from before data version 3 resumes on its own pairs. It knew fewer kinds of header, and
-    # nothing of quoted TSV or of records that name their languages.
+    # nothing of quoted TSV, of records that name their languages, or of escaped bytes in PO.
     is_legacy: bool = False
 
     @property

@@ -34,11 +34,20 @@ def read_po(corpus: PathCorpus, languages: tuple[str, str]) -> RowStream:
     return catalogue_rows(load_po(corpus.path, corpus.encoding), corpus, languages)
 
 
-def load_po(path: Path, encoding: str | None = None) -> Messages:
+def read_po_as_before(corpus: PathCorpus, languages: tuple[str, str]) -> RowStream:
+    """For a run from before data version 3, whose pairs have octal and hex escapes as text."""
+    messages = load_po(corpus.path, corpus.encoding, byte_escapes=False)
+    return catalogue_rows(messages, corpus, languages)
+
+
+def load_po(path: Path, encoding: str | None = None, byte_escapes: bool = True) -> Messages:
     """Parse a PO file. Without `encoding`, use the encoding that its header declares."""
     chunks = catalogue_bytes(path)
     encoding = encoding or declared_encoding(b"".join(chunks[:32]))
-    lines = chain.from_iterable(split_lines(decoded(chunks, str(path), encoding), str(path)))
+    texts = decoded(chunks, str(path), encoding)
+    lines: Iterator[str] = chain.from_iterable(split_lines(texts, str(path)))
+    if not byte_escapes:  # double the backslash of \303, \xc3 and \a, so that they stay text
+        lines = (re.sub(r"(\\\\)|\\(?=[0-7xa])", r"\\\\", line) for line in lines)
     return Messages(list(parse_entries(lines, path, encoding)), encoding)
 
 
