@@ -1,6 +1,7 @@
 """Making HTML pages that have no scripts and fetch nothing, and marking differences in text."""
 
 from difflib import SequenceMatcher
+from functools import cache
 from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -18,7 +19,12 @@ class Span(NamedTuple):
 
 def render(template: str, **values: object) -> str:
     """Fill in a file from templates/. Every value is shown as text, even if it looks like HTML."""
-    environment = Environment(
+    return _environment().get_template(template).render(values)
+
+
+@cache  # it keeps the compiled templates, and training writes its page many times
+def _environment() -> Environment:
+    return Environment(
         loader=PackageLoader("mtrain.reports"),
         autoescape=True,
         finalize=_as_text,
@@ -27,7 +33,6 @@ def render(template: str, **values: object) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    return environment.get_template(template).render(values)
 
 
 def _as_text(value: object) -> object:
