@@ -1,8 +1,11 @@
 import sys
 import traceback
 
+from mtrain.system import collect_garbage_seldom
+
 
 def main() -> None:
+    collect_garbage_seldom()
     try:
         from mtrain.cli.main import main as run
     except ImportError:  # Python would exit with 1, which means a failed gate

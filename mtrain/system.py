@@ -1,6 +1,8 @@
 """The machine, seen without torch: its cores, its devices and its memory allocator."""
 
+import atexit
 import ctypes
+import gc
 import mmap
 import os
 import platform
@@ -35,6 +37,16 @@ def check_device(name: str, library: str, gpus: int, has_mps: bool = False) -> s
             f"{' or '.join(present)}."
         )
     return present[0] if name == "auto" else name
+
+
+def collect_garbage_seldom() -> None:
+    """Importing torch makes a great many objects that all stay alive.
+
+    Python would search them for garbage again and again, and at its exit: for a second in all.
+    """
+    young, middle, old = gc.get_threshold()
+    gc.set_threshold(young, middle, 10 * old)
+    atexit.register(gc.freeze)
 
 
 def share_one_heap() -> None:
