@@ -3,37 +3,44 @@ import random
 import shutil
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
 from unittest import mock
 
 import pytest
 import torch
+import typer
 import yaml
 
 import mtrain
 from mtrain.cli.main import app
 from mtrain.config.schema import ModelConfig
 from mtrain.model.transformer import Transformer
+from mtrain.system import collect_garbage_seldom
 
+COMMAND = typer.main.get_command(app)  # `app` would build it again for each call
 ENGLISH = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
 GERMAN = ["eins", "zwei", "drei", "vier", "fünf", "sechs", "sieben", "acht", "neun", "zehn"]
 
 
-def write_numbers(prefix, count, seed):
-    """A corpus of number words, which a tiny model learns in seconds."""
+@cache
+def numbers(count, seed):
+    """A corpus of number words, which a tiny model learns in seconds: each language's text."""
     generator = random.Random(seed)
     rows = [generator.sample(range(10), generator.randint(1, 5)) for _ in range(count)]
-    for language, words in [("en", ENGLISH), ("de", GERMAN)]:
-        text = "".join(" ".join(words[i] for i in row) + ".\n" for row in rows)
-        Path(f"{prefix}.{language}").write_text(text, "utf-8")
+    return {
+        language: "".join(" ".join(words[i] for i in row) + ".\n" for row in rows)
+        for language, words in [("en", ENGLISH), ("de", GERMAN)]
+    }
 
 
 def write_project(folder):
     """Corpora and a config, tiny.yaml, that trains on them for a few steps."""
     sizes = {"train": 1500, "valid": 20, "test": 30}
     for seed, (split, count) in enumerate(sizes.items()):
-        write_numbers(folder / split, count, seed)
+        for language, text in numbers(count, seed).items():
+            (folder / f"{split}.{language}").write_text(text, "utf-8")
     config = {
         "output_dir": str(folder / "run"),
         "device": "cpu",
@@ -46,6 +53,10 @@ def write_project(folder):
     }
     (folder / "tiny.yaml").write_text(yaml.safe_dump(config))
     return folder / "tiny.yaml"
+
+
+def pytest_configure():
+    collect_garbage_seldom()
 
 
 def pytest_runtest_setup(item):
@@ -111,7 +122,7 @@ def cli(capsys):
     def run(*arguments):
         capsys.readouterr()
         with pytest.raises(SystemExit) as ended:
-            app([str(each) for each in arguments], prog_name="mtrain")
+            COMMAND([str(each) for each in arguments], prog_name="mtrain")
         out, err = capsys.readouterr()
         return SimpleNamespace(code=ended.value.code, out=out, err=err)
 

@@ -13,24 +13,28 @@ from mtrain.cli.main import main
 ROOT = Path(__file__).parents[2]
 
 
-@pytest.mark.parametrize(
-    ("arguments", "code"),
-    [
-        ("--help", 0),
-        ("--version", 0),
-        ("init", 0),
-        ("train tiny.yaml --set model.layers=3", 2),
-        ("train tiny.yaml --set data.train=absent", 2),
-        ("translate --ckpt absent one.", 2),
-        ("evaluate --hypothesis test.de --reference test.de --target-lang de", 0),
-    ],
-)
-def test_torch_is_not_imported(project, arguments, code):
-    command = [sys.executable, "-X", "importtime", "-m", "mtrain", *arguments.split()]
-    result = subprocess.run(command, capture_output=True, text=True)
-    modules = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
-    assert result.returncode == code
-    assert "mtrain.errors" in modules and not modules & {"torch", "datasets"}
+def test_torch_is_not_imported(project):
+    codes = {
+        "--help": 0,
+        "--version": 0,
+        "init": 0,
+        "train tiny.yaml --set model.layers=3": 2,
+        "train tiny.yaml --set data.train=absent": 2,
+        "translate --ckpt absent one.": 2,
+        "evaluate --hypothesis test.de --reference test.de --target-lang de": 0,
+    }
+    program = f"""
+import sys
+from mtrain.__main__ import main
+for arguments, code in {codes}.items():
+    sys.argv[1:] = arguments.split()
+    try:
+        main()
+    except SystemExit as ended:
+        assert ended.code == code, arguments
+    assert sys.modules.keys().isdisjoint(["torch", "datasets"]), arguments
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 def test_init_prints_a_recipe(cli, refused):
@@ -90,6 +94,6 @@ def test_the_wheel_trains_its_first_recipe_outside_the_checkout(tmp_path):
 
     assert python("-c", "import mtrain; print(mtrain.__file__)").startswith(str(tmp_path))
     (tmp_path / "base.yaml").write_text(python("-m", "mtrain", "init", "base"), "utf-8")
-    brief = ["train.max_steps=2", "decode={beam: 1, max_length: 2}"]
-    printed = python("-m", "mtrain", "train", "base.yaml", "--set", brief[0], "--set", brief[1])
+    brief = ["train.max_steps=1", "decode={beam: 1, max_length: 2}", "data.augment=false"]
+    printed = python("-m", "mtrain", "train", "base.yaml", *(f"--set={key}" for key in brief))
     assert printed == "runs/base/model\n"

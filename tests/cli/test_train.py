@@ -2,8 +2,11 @@ import json
 import os
 import pty
 import shutil
+import subprocess
+import sys
 from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -69,14 +72,37 @@ def test_early_stopping_keeps_the_best_model_and_not_the_last(cli, project, monk
     assert [each in saved for each in weights] == [False, True, False, False]
 
 
-def test_a_seed_gives_the_same_weights_in_another_process(cli, spawn, project):
-    options = settings("train.micro_batch_tokens=100", "model.attention_dropout=0.1")
-    assert spawn("train", project, *options).wait() == 0
-    cli("train", "run/config.yaml", *settings("output_dir=same"))
-    cli("train", "run/config.yaml", *settings("output_dir=other", "seed=2"))
-    first, same, other = (
-        Path(run, "model/model.safetensors").read_bytes() for run in ("run", "same", "other")
-    )
+@pytest.fixture(scope="module")
+def on_a_terminal(trained_run, tmp_path_factory):
+    """A short run in a process of its own: its folder, and what it showed on its terminal."""
+    folder = tmp_path_factory.mktemp("terminal")
+    (folder / "valid.en").write_text("[red]one[/blue] \x1b[2J\n")
+    (folder / "valid.de").write_text("eins\n")
+    keys = [f"output_dir={folder}/run", f"data.valid={folder}/valid"]
+    keys += ["train.micro_batch_tokens=100", "model.attention_dropout=0.1"]
+    command = ["-m", "mtrain", "train", trained_run.with_name("tiny.yaml"), *settings(*keys)]
+    ours, theirs = pty.openpty()
+    environment = os.environ | {"TERM": "xterm"}
+    with subprocess.Popen([sys.executable, *command], stderr=theirs, env=environment) as process:
+        os.close(theirs)
+        shown = b""
+        with os.fdopen(ours, "rb", buffering=0) as terminal, suppress(OSError):
+            while chunk := terminal.read(4096):
+                shown += chunk
+    assert process.returncode == 0, shown
+    return SimpleNamespace(run=folder / "run", shown=shown.decode())
+
+
+def test_a_terminal_gets_a_bar_and_a_sample_that_stays_text(on_a_terminal):
+    assert all(part in on_a_terminal.shown for part in ("━", "tokens/s", "left", "[red]one[/blue]"))
+    assert "\x1b[2J" not in on_a_terminal.shown
+
+
+def test_a_seed_gives_the_same_weights_in_another_process(cli, on_a_terminal, tmp_path):
+    runs = [on_a_terminal.run, tmp_path / "same", tmp_path / "other"]
+    cli("train", runs[0] / "config.yaml", *settings(f"output_dir={runs[1]}"))
+    cli("train", runs[0] / "config.yaml", *settings(f"output_dir={runs[2]}", "seed=2"))
+    first, same, other = ((run / "model/model.safetensors").read_bytes() for run in runs)
     assert first == same != other
 
 
@@ -158,21 +184,6 @@ def test_divergence_is_a_failed_run(cli, project):
     result = cli("train", project, *settings("train.learning_rate=1e30", "train.max_steps=50"))
     assert result.code == 3 and "Training diverged" in result.err
     assert not Path("run/model/model.json").exists()
-
-
-def test_a_terminal_gets_a_bar_and_a_sample_that_stays_text(spawn, project):
-    Path("valid.en").write_text("[red]one[/blue] \x1b[2J\n")
-    Path("valid.de").write_text("eins\n")
-    ours, theirs = pty.openpty()
-    process = spawn("train", project, stderr=theirs, env=os.environ | {"TERM": "xterm"})
-    os.close(theirs)
-    shown = b""
-    with os.fdopen(ours, "rb", buffering=0) as terminal, suppress(OSError):
-        while chunk := terminal.read(4096):
-            shown += chunk
-    assert process.wait() == 0
-    assert all(part in shown.decode() for part in ("━", "tokens/s", "left", "[red]one[/blue]"))
-    assert b"\x1b[2J" not in shown
 
 
 @pytest.mark.parametrize(

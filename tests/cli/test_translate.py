@@ -9,6 +9,7 @@ from io import BytesIO, TextIOWrapper
 
 import pytest
 
+import mtrain
 from mtrain.reports import terminal
 
 AWKWARD = [
@@ -28,6 +29,12 @@ AWKWARD = [
 ]
 
 
+@pytest.fixture(scope="module")
+def exported(aligned_model, tmp_path_factory):
+    """For tests of streams and signals, since a process starts much sooner without torch."""
+    return mtrain.export(aligned_model, tmp_path_factory.mktemp("export"))
+
+
 def test_one_line_out_for_each_line_in_whatever_the_locale(spawn, trained_run):
     ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     process = spawn("translate", "--ckpt", trained_run, env=os.environ | ascii_only)
@@ -41,8 +48,8 @@ def test_one_line_out_for_each_line_in_whatever_the_locale(spawn, trained_run):
     assert b"Warning: Line 12: much longer" in err
 
 
-def test_a_pipe_is_answered_at_once_and_may_close(spawn, trained_run):
-    process = spawn("translate", "--ckpt", trained_run, bufsize=0)
+def test_a_pipe_is_answered_at_once_and_may_close(spawn, exported):
+    process = spawn("translate", "--ckpt", exported, bufsize=0)
     process.stdin.write(b"one.\n")
     assert process.stdout.readline() == b"eins.\n"
     process.stdout.close()
@@ -112,21 +119,21 @@ def test_bad_input_overwrites_nothing(
 
 
 def test_output_never_replaces_a_redirected_stream_or_the_model(
-    spawn, refused, trained_run, tmp_path
+    spawn, refused, exported, trained_run, tmp_path
 ):
     text = tmp_path / "text"
     text.write_text("one.\n")
     with text.open() as stream:
-        assert spawn("translate", "--ckpt", trained_run, "--output", text, stdin=stream).wait() == 2
+        assert spawn("translate", "--ckpt", exported, "--output", text, stdin=stream).wait() == 2
     with text.open("a") as stream:
-        spawn("translate", "--ckpt", trained_run, "--output", text, "two.", stdout=stream).wait()
+        spawn("translate", "--ckpt", exported, "--output", text, "two.", stdout=stream).wait()
     assert text.read_text() == "one.\nzwei.\n"
     card = trained_run / "model/model.json"
     assert "part of the model" in refused("translate", "--ckpt", trained_run, "--output", card, "a")
 
 
-def test_sigterm_leaves_no_half_written_output(spawn, trained_run, tmp_path):
-    process = spawn("translate", "--ckpt", trained_run, "--output", tmp_path / "out", bufsize=0)
+def test_sigterm_leaves_no_half_written_output(spawn, exported, tmp_path):
+    process = spawn("translate", "--ckpt", exported, "--output", tmp_path / "out", bufsize=0)
     process.stdin.write(b"one " * 100 + b"\n")
     assert b"so split" in process.stderr.readline()
     assert not list(tmp_path.iterdir())  # so even SIGKILL leaves nothing
@@ -134,9 +141,9 @@ def test_sigterm_leaves_no_half_written_output(spawn, trained_run, tmp_path):
     assert (process.wait(), list(tmp_path.iterdir())) == (143, [])
 
 
-def test_on_a_terminal_it_is_a_prompt(spawn, trained_run):
+def test_on_a_terminal_it_is_a_prompt(spawn, exported):
     keyboard, terminal = pty.openpty()
-    process = spawn("translate", "--ckpt", trained_run, stdin=terminal, bufsize=0)
+    process = spawn("translate", "--ckpt", exported, stdin=terminal, bufsize=0)
     for typed, answer in [(b"one.\n", b"eins.\n"), (b"\n", b"\n"), (b"two.\n", b"zwei.\n")]:
         os.write(keyboard, typed)
         assert process.stdout.readline() == answer

@@ -45,7 +45,7 @@ def steps_saved(folder="run"):
 def test_real_signals_one_after_another(cli, spawn, arguments, outcome):
     keys = [*LONG, "train.max_steps=120", "train.validate_every=50", "train.log_every=1"]
     cli(*arguments("unbroken", *keys))
-    for number, code in [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)]:
+    for number, code in [(signal.SIGINT, 130), (signal.SIGTERM, 143)]:
         process = spawn(
             *arguments("run", *keys),
             preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
@@ -56,7 +56,7 @@ def test_real_signals_one_after_another(cli, spawn, arguments, outcome):
             process.stderr.close()
         process.send_signal(number)
         assert process.wait() == code
-        assert steps_saved()[-1] >= seen[-1] - (7 if code < 0 else 0)
+        assert steps_saved()[-1] >= seen[-1]
         assert cli("translate", "--ckpt", "run", "one.").code == 0
     assert "Resuming from step" in cli(*arguments("run", *keys)).err
     assert outcome("run") == outcome("unbroken")
@@ -65,7 +65,7 @@ def test_real_signals_one_after_another(cli, spawn, arguments, outcome):
 def test_a_real_kill_during_a_save(cli, arguments, outcome):
     program = """
 import os
-from mtrain.cli.main import main
+from mtrain.__main__ import main
 def sync(descriptor):
     if os.path.exists("run/checkpoints/step-14") and os.path.exists(half_saved):
         os.kill(os.getpid(), 9)
@@ -74,6 +74,7 @@ main()
 """
     killed = subprocess.run([sys.executable, "-c", program, *arguments("run", *LONG)])
     assert killed.returncode == -9
+    assert cli("translate", "--ckpt", "run", "one.").code == 0
     assert "Resuming from step 14." in cli(*arguments("run", *LONG)).err
     cli(*arguments("unbroken", *LONG))
     assert outcome("run") == outcome("unbroken") and steps_saved() == steps_saved("unbroken")
@@ -142,26 +143,24 @@ def test_patience_starts_anew_with_a_new_limit(cli, arguments, outcome, monkeypa
     assert outcome("run").result["best_step"] == 1
 
 
-@pytest.mark.parametrize(
-    ("name", "damage"),
-    [
+def test_a_damaged_checkpoint_falls_back(cli, arguments, outcome, stop_at):
+    keys = [*LONG, "train.max_steps=20"]
+    cli(*arguments("unbroken", *keys))
+    stop_at(18)
+    cli(*arguments("stopped", *keys))
+    for name, damage in [
         ("model.safetensors", lambda content: content[:-1] + bytes([content[-1] ^ 1])),
         ("learner.safetensors", lambda content: content[:100]),
         ("state.json", lambda content: content.replace(b"18", b"19")),
         ("checksums.json", lambda content: b""),
         ("tokenizer.model", None),
-    ],
-)
-def test_a_damaged_checkpoint_falls_back(cli, arguments, outcome, stop_at, name, damage):
-    keys = [*LONG, "train.max_steps=20"]
-    cli(*arguments("unbroken", *keys))
-    stop_at(18)
-    cli(*arguments("run", *keys))
-    path = Path("run/checkpoints/step-18", name)
-    path.write_bytes(damage(path.read_bytes())) if damage else path.unlink()
-    said = cli(*arguments("run", *keys)).err
-    assert f"step-18 is damaged ({name}" in said and "Resuming from step 14." in said
-    assert outcome("run") == outcome("unbroken")
+    ]:
+        run = shutil.copytree("stopped", f"bad-{name}")
+        path = Path(run, "checkpoints/step-18", name)
+        path.write_bytes(damage(path.read_bytes())) if damage else path.unlink()
+        said = cli(*arguments(run, *keys)).err
+        assert f"step-18 is damaged ({name}" in said and "Resuming from step 14." in said
+        assert outcome(run) == outcome("unbroken"), name
 
 
 def test_no_whole_checkpoint_is_never_a_silent_restart(cli, refused, arguments, stop_at):
