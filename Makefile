@@ -22,8 +22,9 @@ bench: $(READY)
 	$(BIN)/python -m scripts.benchmark --data "$(DATA)" $(OPTIONS)
 
 # Idle OpenMP threads must sleep, or the two test processes slow each other a hundredfold.
+# The slow tests lie together, so a process that is done takes work from the other.
 test: $(READY)
-	OMP_WAIT_POLICY=passive $(BIN)/pytest -q --numprocesses 2
+	OMP_WAIT_POLICY=passive $(BIN)/pytest -q --numprocesses 2 --dist worksteal
 
 lint: $(READY)
 	$(BIN)/ruff check .
