@@ -23,15 +23,14 @@ def with_patterns(sizes):
 
 @pytest.mark.parametrize("sizes", [*({k: v} for k, v in SIZES.items()), SIZES], ids="+".join)
 def test_a_reloaded_model_answers_as_in_training_whatever_the_batch(project, sizes):
-    model = mtrain.train(
-        project, overrides=with_patterns(sizes) | {"seed": 7, "train.max_steps": 40}
-    )
+    brief = {"seed": 7, "train.max_steps": 40, "data.test": None}
+    model = mtrain.train(project, overrides=with_patterns(sizes) | brief)
     validated = json.loads(Path("run/metrics.jsonl").read_text().splitlines()[-1])["valid_chrf"]
     for batch_size in (1, 64):
         (result,) = mtrain.evaluate(
             ckpt=model, source="valid.en", reference="valid.de", batch_size=batch_size
         ).results
-        assert result.scores["chrf"].score == validated
+        assert result.scores["chrf"].score == validated > 0
 
 
 def test_documents_of_the_greatest_length_train_and_translate_unsplit(cli, project):

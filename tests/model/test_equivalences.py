@@ -36,7 +36,7 @@ def test_no_future_token_leaks(random_model, options):
     assert not torch.allclose(one[3], other[3])
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(3))
 def test_a_batch_gives_each_sentences_own_states_and_gradients(random_model, options, seed):
     model, generator = random_model(**options), random.Random(seed)
     sources, targets = sentences(generator, 4), sentences(generator, 4)

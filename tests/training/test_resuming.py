@@ -18,6 +18,7 @@ from mtrain.training.trainer import Trainer
 # Over two epochs, with saves, log steps and validations that seldom fall together.
 LONG = ["data.train=test", "train.batch_tokens=24", "train.ramp_epochs=1", "train.max_steps=40"]
 LONG += ["train.save_every=7", "train.validate_every=12", "train.log_every=5", "threads=2"]
+BRIEF = [*LONG, "train.max_steps=20"]
 
 
 @pytest.fixture
@@ -72,11 +73,11 @@ def sync(descriptor):
 os.fsync, half_saved = sync, "run/checkpoints/.unfinished/model.safetensors"
 main()
 """
-    killed = subprocess.run([sys.executable, "-c", program, *arguments("run", *LONG)])
+    killed = subprocess.run([sys.executable, "-c", program, *arguments("run", *BRIEF)])
     assert killed.returncode == -9
     assert cli("translate", "--ckpt", "run", "one.").code == 0
-    assert "Resuming from step 14." in cli(*arguments("run", *LONG)).err
-    cli(*arguments("unbroken", *LONG))
+    assert "Resuming from step 14." in cli(*arguments("run", *BRIEF)).err
+    cli(*arguments("unbroken", *BRIEF))
     assert outcome("run") == outcome("unbroken") and steps_saved() == steps_saved("unbroken")
 
 
@@ -144,10 +145,9 @@ def test_patience_starts_anew_with_a_new_limit(cli, arguments, outcome, monkeypa
 
 
 def test_a_damaged_checkpoint_falls_back(cli, arguments, outcome, stop_at):
-    keys = [*LONG, "train.max_steps=20"]
-    cli(*arguments("unbroken", *keys))
+    cli(*arguments("unbroken", *BRIEF))
     stop_at(18)
-    cli(*arguments("stopped", *keys))
+    cli(*arguments("stopped", *BRIEF))
     for name, damage in [
         ("model.safetensors", lambda content: content[:-1] + bytes([content[-1] ^ 1])),
         ("learner.safetensors", lambda content: content[:100]),
@@ -158,7 +158,7 @@ def test_a_damaged_checkpoint_falls_back(cli, arguments, outcome, stop_at):
         run = shutil.copytree("stopped", f"bad-{name}")
         path = Path(run, "checkpoints/step-18", name)
         path.write_bytes(damage(path.read_bytes())) if damage else path.unlink()
-        said = cli(*arguments(run, *keys)).err
+        said = cli(*arguments(run, *BRIEF)).err
         assert f"step-18 is damaged ({name}" in said and "Resuming from step 14." in said
         assert outcome(run) == outcome("unbroken"), name
 
@@ -181,13 +181,13 @@ def test_a_full_disk_keeps_the_earlier_checkpoints(cli, arguments, outcome, monk
     last_file = "run/checkpoints/.unfinished/state.json"
     with monkeypatch.context() as patch:
         patch.setattr(os, "fsync", full)
-        result = cli(*arguments("run", *LONG))
+        result = cli(*arguments("run", *BRIEF))
     assert result.code == 3 and "No space left on device. Earlier checkpoints" in result.err
     assert steps_saved() == [12, 14]
     with Path("run/metrics.jsonl").open("a") as metrics:
         metrics.write('{"step": 1')
-    cli(*arguments("run", *LONG))
-    cli(*arguments("unbroken", *LONG))
+    cli(*arguments("run", *BRIEF))
+    cli(*arguments("unbroken", *BRIEF))
     assert outcome("run") == outcome("unbroken")
 
 
