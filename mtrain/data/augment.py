@@ -19,13 +19,13 @@ from mtrain.text.words import find_whole, is_in_word, is_unspaced, script_of
 
 # The share of the pairs that gets each change.
 SHARES = {
-    "replace": 0.08,
-    "insert": 0.04,
-    "join": 0.02,
-    "unstop": 0.02,
+    "replace": 0.04,
+    "insert": 0.02,
+    "join": 0.01,
+    "unstop": 0.01,
     "fragment": 0.02,
-    "recase": 0.01,
-    "typo": 0.02,
+    "recase": 0.005,
+    "typo": 0.01,
 }
 WITH_TOKENS = 0.85  # of the pairs with literals; the others teach the model to copy by itself
 FREQUENT = 0.05  # a word in this share of the pairs is taken for an article or the like
