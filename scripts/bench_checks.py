@@ -2,6 +2,7 @@
 
     python -m scripts.bench_checks --data DIR            # WMT22, the test
     python -m scripts.bench_checks --data DIR --tuning   # the corpora that they were tuned on
+    python -m scripts.bench_checks --growth              # the time for very long lines
 
 DIR holds the corpora that docs/performance.md lists. The output is a Markdown table.
 """
@@ -21,6 +22,8 @@ from mtrain.translation.checks import find_problems
 Damage = Callable[[str, str, random.Random], str | None]  # None if it does not apply to the line
 
 _PIECE = re.compile(r"[\u3000-\u9fff\uff00-\uffef]\s*|[^\s\u3000-\u9fff\uff00-\uffef]+\s*")
+# Repeated, each of these could make one of the checks' patterns slow. {} is a running number.
+HARD_PIECES = "a|1|1,|1 111 |aB|X{} |{} |go on |w{0} w{0} |一|. | |%"
 
 
 class Corpus(NamedTuple):
@@ -122,12 +125,32 @@ def caught_percent(corpus: Corpus, damage: Damage, step: int = 1) -> tuple[float
     return 100 * sum(warned) / max(len(warned), 1), len(warned)
 
 
+def print_growth() -> None:
+    """A line that is ten times as long should take about ten times as long."""
+
+    def milliseconds(piece: str, count: int) -> float:
+        source, text = ("".join(map(piece.format, range(x, x + count))) for x in (0, count))
+        start = time.process_time()
+        find_problems(f"{source} 7", f"8 {text}", ("en", "de"))
+        return 1000 * (time.process_time() - start)
+
+    print("| piece | ms for 1,000 | ms for 10,000 |\n|---|---|---|")
+    for piece in HARD_PIECES.split("|"):
+        print(
+            f"| `{piece}` | {milliseconds(piece, 1000):.0f} | {milliseconds(piece, 10_000):.0f} |"
+        )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--data", type=Path, required=True, metavar="DIR")
+    task = parser.add_mutually_exclusive_group(required=True)
+    task.add_argument("--data", type=Path, metavar="DIR")
+    task.add_argument("--growth", action="store_true", help="time very long lines")
     parser.add_argument("--tuning", action="store_true", help="use the other corpora")
     parser.add_argument("--step", type=int, default=1, help="damage only every Nth line")
     options = parser.parse_args()
+    if options.growth:
+        return print_growth()
     columns = ["references", "warned", *DAMAGES, "µs a line", "warnings"]
     print(f"| {' | '.join(columns)} |\n{'|---' * len(columns)}|")
     for corpus in (tuning_corpora if options.tuning else wmt22)(options.data):

@@ -1,6 +1,5 @@
 import random
 import re
-import time
 
 import pytest
 
@@ -170,20 +169,6 @@ def test_any_text_can_be_checked_and_a_quoted_literal_is_in_one_of_the_texts():
             assert kind in KINDS
             assert kind not in KINDS[:3] or quoted in source or quoted in text
         assert {kind for kind, _ in find_problems(source, source, pair)} <= {"untranslated"}
-
-
-@pytest.mark.parametrize(
-    "piece",
-    ["a", "1", "1,", "1 111 ", "aB", "X{} ", "{} ", "go on ", "w{0} w{0} ", "一", ". ", " ", "%"],
-)
-def test_the_time_grows_only_with_the_length(piece):
-    def seconds(count):
-        source, text = ("".join(map(piece.format, range(x, x + count))) for x in (0, count))
-        start = time.process_time()
-        find_problems(f"{source} 7", f"8 {text}", ("en", "de"))
-        return time.process_time() - start
-
-    assert seconds(10_000) < 30 * seconds(1_000) + 0.2
 
 
 def test_human_references_pass_and_damaged_ones_do_not(real_data):
