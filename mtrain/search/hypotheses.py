@@ -1,8 +1,11 @@
 """What goes into a search and what comes out. An engine without torch uses these too."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,14 @@ class Hypothesis:
 def normalised(log_probs: Sequence[float], length_penalty: float) -> float:
     """A hypothesis's score, from the log p of each of its tokens."""
     return math.fsum(log_probs) / len(log_probs) ** length_penalty
+
+
+def distinct(ranked: Iterable[T], text_of: Callable[[T], str]) -> list[T]:
+    """The best hypothesis for each text. Different tokens can spell the same text."""
+    by_text: dict[str, T] = {}
+    for each in ranked:
+        by_text.setdefault(text_of(each), each)
+    return list(by_text.values())
 
 
 @dataclass(frozen=True)

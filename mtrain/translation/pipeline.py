@@ -9,7 +9,7 @@ from mtrain.engines.engine import Engine, padded_length
 from mtrain.engines.loading import ModelSpec, load_engine
 from mtrain.errors import InputError
 from mtrain.events import ProgressListener, StageEvent
-from mtrain.search.hypotheses import Hypothesis, normalised
+from mtrain.search.hypotheses import Hypothesis, distinct, normalised
 from mtrain.text import reserved
 from mtrain.text.normalize import clean_source, in_capitals
 from mtrain.text.placeholders import unmask
@@ -115,7 +115,7 @@ class Pipeline:
             )
 
         found = [[as_text(s, h) for h in each] or _copy(s) for s, each, _ in choices]
-        return found if options.sample else list(map(_distinct, found))
+        return found if options.sample else [distinct(each, lambda x: x.text) for each in found]
 
     def _checked(
         self, translation: Translation, unit: Unit, segments: list[Segment]
@@ -139,10 +139,3 @@ class Pipeline:
 def _copy(segment: Segment) -> NBest:
     masked, found = segment.source.masked, segment.source.placeholders
     return [SegmentTranslation(unmask(masked, found) if found else masked, None)]
-
-
-def _distinct(n_best: NBest) -> NBest:
-    by_text: dict[str, SegmentTranslation] = {}
-    for each in n_best:
-        by_text.setdefault(each.text, each)
-    return list(by_text.values())

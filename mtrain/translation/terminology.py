@@ -12,7 +12,7 @@ from mtrain.config.schema import MAX_SUBWORDS
 from mtrain.engines.engine import Engine
 from mtrain.errors import InputError
 from mtrain.languages import sentence_separator
-from mtrain.search.hypotheses import Constraint, Hypothesis, Request, normalised
+from mtrain.search.hypotheses import Constraint, Hypothesis, Request, distinct, normalised
 from mtrain.text.glossary import count_term
 from mtrain.text.tokenizer import Ids, Tokenizer, spell
 from mtrain.text.words import is_in_word, is_unspaced
@@ -54,13 +54,9 @@ class Searcher:
         return Request(source, limit, constraints)
 
     def _distinct(self, hypotheses: list[Hypothesis]) -> list[Hypothesis]:
-        """Those with different texts. Different tokens can spell the same text."""
         if self._options.n_best == 1:
             return hypotheses  # only one will be taken
-        by_text: dict[str, Hypothesis] = {}
-        for each in hypotheses:
-            by_text.setdefault(self._tokenizer.decode(each.ids), each)
-        return list(by_text.values())
+        return distinct(hypotheses, lambda each: self._tokenizer.decode(each.ids))
 
     def _only_with_terms(self, hypotheses: list[Hypothesis], segment: Segment) -> list[Hypothesis]:
         complete = (each for each in hypotheses if self._has_terms(each, segment))
