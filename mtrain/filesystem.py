@@ -50,6 +50,11 @@ def temporary_folder() -> Iterator[Path]:
         yield folder
 
 
+def real_path(path: Path) -> Path:
+    """Like `Path.resolve`, which before Python 3.13 fails on a link that leads to itself."""
+    return Path(os.path.realpath(path))
+
+
 def is_read_only(path: Path) -> bool:
     """Root may write to anything, but a file that nobody else may write to is meant to stay."""
     return not os.access(path, os.W_OK) or not path.stat().st_mode & 0o222

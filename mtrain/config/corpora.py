@@ -9,9 +9,10 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag
 
-from mtrain.config.folders import is_folder_or_pattern, list_corpora, real_path
+from mtrain.config.folders import is_folder_or_pattern, list_corpora
 from mtrain.config.values import AnyCase, Count, Location, Positive, Section
 from mtrain.files import UNPACKERS, format_suffix
+from mtrain.filesystem import real_path
 
 DEMO_NOTICE = "The demo corpus is made up, so a score on it says nothing about real text."
 

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from mtrain.errors import InputError
 from mtrain.files import UNPACKERS, format_suffix
+from mtrain.filesystem import real_path
 from mtrain.languages import Fit, fit, is_language
 
 MAX_FILES = 100_000
@@ -101,11 +102,6 @@ def list_corpora(path: Path, languages: tuple[str, str], formats: Container[str]
 
 def some_of(files: Sequence[Path]) -> str:
     return ", ".join(map(str, files[:EXAMPLES])) + ", ..." * (len(files) > EXAMPLES)
-
-
-def real_path(path: Path) -> Path:
-    """Like `Path.resolve`, which before Python 3.13 fails on a link that leads to itself."""
-    return Path(os.path.realpath(path))
 
 
 def _is_folder(path: Path) -> bool:

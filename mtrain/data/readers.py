@@ -19,14 +19,7 @@ from mtrain.config.corpora import (
     format_of,
     text_files,
 )
-from mtrain.config.folders import (
-    OTHER_LANGUAGES,
-    UNPAIRED,
-    Listing,
-    list_corpora,
-    real_path,
-    some_of,
-)
+from mtrain.config.folders import OTHER_LANGUAGES, UNPAIRED, Listing, list_corpora, some_of
 from mtrain.data.formats.arrow import read_dataset, read_parquet
 from mtrain.data.formats.columns import Wanted
 from mtrain.data.formats.delimited import read_delimited
@@ -40,6 +33,7 @@ from mtrain.data.formats.xml import read_tmx
 from mtrain.data.rows import OtherLanguages, Row, RowStream, SettingNeeded, as_yaml
 from mtrain.errors import InputError
 from mtrain.files import NotText, corpus_hash, stream_aligned
+from mtrain.filesystem import real_path
 from mtrain.languages import has_script, scripts_of
 from mtrain.text.words import has_letters
 

@@ -11,7 +11,7 @@ from mtrain.data.rows import as_yaml, listed
 from mtrain.evaluation.matching import Matched, Text
 from mtrain.languages import english_name, has_script
 from mtrain.metrics.scores import TOKENISER_OF, UNSPACED_SCRIPTS, Scorer, is_blank
-from mtrain.text.words import SAMPLED_LINES, script_of, unspaced_language
+from mtrain.text.words import sample_of, script_of, unspaced_language
 
 log = logging.getLogger(__name__)
 
@@ -144,11 +144,11 @@ def warn_if_reference_column(system: Text, references: Sequence[Text]) -> None:
 
 
 def _chrf(one: Text, other: Text) -> float:
-    return Scorer("en").score(_sample(one.lines), [_sample(other.lines)])["chrf"].score
+    return Scorer("en").score(sample_of(one.lines), [sample_of(other.lines)])["chrf"].score
 
 
 def _warn_about_tokeniser(reference: Text, scorer: Scorer) -> None:
-    sample = _sample([line for line in reference.lines if line.strip()])
+    sample = sample_of([line for line in reference.lines if line.strip()])
     language, script = unspaced_language(sample), _unspaced_script(sample)
     word_length = sum(map(len, sample)) / max(1, sum(len(line.split()) for line in sample))
     if language:
@@ -178,10 +178,6 @@ def _unspaced_script(lines: Sequence[str]) -> str | None:
     if 2 * unspaced.total() <= letters.total():
         return None
     return script_of(unspaced.most_common(1)[0][0]).title()
-
-
-def _sample(lines: Sequence[str]) -> Sequence[str]:
-    return lines[:: len(lines) // SAMPLED_LINES + 1]
 
 
 def _lines(numbers: Sequence[int], text: Text) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from mtrain.evaluation.systems import Job
 from mtrain.evaluation.test_sets import TestSet
-from mtrain.text.words import SAMPLED_LINES, unspaced_language, words
+from mtrain.text.words import sample_of, unspaced_language, words
 from mtrain.translation.checks import Problem, find_problems
 
 Problems = dict[int, list[Problem]]  # by the index of each segment that has any
@@ -37,6 +37,6 @@ def check_translations(translations: Sequence[str], test_set: TestSet) -> Proble
 
 def _guess_language(lines: Sequence[str]) -> str | None:
     """English, Chinese or Japanese, where that is clear. Else the checks are more lenient."""
-    sample = words(" ".join(lines[:: len(lines) // SAMPLED_LINES + 1]).lower())
+    sample = words(" ".join(sample_of(lines)).lower())
     is_english = sum(word in _ENGLISH for word in sample) > ENGLISH_SHARE * len(sample)
     return unspaced_language(lines) or ("en" if is_english else None)

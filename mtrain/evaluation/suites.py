@@ -16,6 +16,7 @@ from mtrain.config.values import Section, option
 from mtrain.data.rows import listed
 from mtrain.engines.loading import EngineOptions
 from mtrain.errors import InputError
+from mtrain.filesystem import real_path
 from mtrain.metrics.scores import METRIC_NAMES, TOKENISERS
 from mtrain.translation.options import File, TranslateOptions
 
@@ -198,7 +199,7 @@ def _anchored(value: object, folder: Path) -> object:
         return value
     path = folder / value
     short = Path(os.path.normpath(path))  # without `ci/..`, unless ci is a link
-    return short if os.path.realpath(short) == os.path.realpath(path) else path
+    return short if real_path(short) == real_path(path) else path
 
 
 def _refuse_unused(settings: Settings, requests: list[Request]) -> None:

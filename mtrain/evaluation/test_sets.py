@@ -1,7 +1,6 @@
 """Reading test sets, and checking everything that can be checked before a model is loaded."""
 
 import logging
-import os
 import re
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -16,6 +15,7 @@ from mtrain.evaluation.inputs import CorpusRows, Input, Languages, read_inputs
 from mtrain.evaluation.matching import Matched, Text, match
 from mtrain.evaluation.suites import REPORTS, Request
 from mtrain.evaluation.systems import Job, Model
+from mtrain.filesystem import real_path
 from mtrain.languages import Fit, english_name, fit
 from mtrain.metrics.scores import Scorer, is_blank
 from mtrain.storage.outputs import why_not_writable
@@ -246,4 +246,4 @@ def check_destinations(test_sets: Sequence[TestSet], suite: Path | None) -> None
 
 def _file_id(path: Path) -> Hashable:
     """A value that is equal for two names of one file, such as a link and its target."""
-    return (path.stat().st_dev, path.stat().st_ino) if path.exists() else os.path.realpath(path)
+    return (path.stat().st_dev, path.stat().st_ino) if path.exists() else real_path(path)

@@ -1,6 +1,5 @@
 """Which files a command may write: none that it reads, that is read-only, or that mtrain keeps."""
 
-import os
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import TextIO
 
 from mtrain.errors import InputError
 from mtrain.files import is_same_file
-from mtrain.filesystem import is_read_only, temporary_path
+from mtrain.filesystem import is_read_only, real_path, temporary_path
 from mtrain.storage import cards
 from mtrain.storage.checkpoints import CHECKPOINT_FILES
 from mtrain.storage.runs import RunFolder
@@ -25,7 +24,7 @@ def check_output(path: Path, read: Iterable[Path | TextIO | None] = ()) -> None:
 
 
 def why_not_writable(path: Path) -> str | None:
-    target = Path(os.path.realpath(path))
+    target = real_path(path)
     try:
         if path.is_dir():
             return "it is a folder"
@@ -34,7 +33,7 @@ def why_not_writable(path: Path) -> str | None:
         if path.exists() and not path.is_file():  # writing to a pipe or a device replaces nothing
             return None
         # Both the link and the file that it points to may be part of a model.
-        if owner := _owner(target) or _owner(Path(os.path.realpath(path.parent), path.name)):
+        if owner := _owner(target) or _owner(real_path(path.parent) / path.name):
             return f"that would replace a file of the {owner}"
         with temporary_path(target.parent):  # as writing will need
             return None

@@ -71,10 +71,14 @@ def pieces(text: str) -> list[str]:
     return _PIECES.findall(text)
 
 
+def sample_of(lines: Sequence[str]) -> Sequence[str]:
+    """At most SAMPLED_LINES lines, evenly spread."""
+    return lines[:: len(lines) // SAMPLED_LINES + 1]
+
+
 def unspaced_language(lines: Sequence[str]) -> str | None:
     """`zh` or `ja` if most lines are mostly Chinese or Japanese, and otherwise None."""
-    filled = [line for line in lines if line.strip()]
-    sample = filled[:: len(filled) // SAMPLED_LINES + 1]
+    sample = sample_of([line for line in lines if line.strip()])
     han = [len(regex.findall(r"\p{Han}", line)) for line in sample]
     kana = [len(regex.findall(f"[{_KANA}]", line)) for line in sample]
     unspaced = sum(2 * (han[i] + kana[i]) > len(words(line)) for i, line in enumerate(sample))
