@@ -13,6 +13,7 @@ from mtrain.errors import InputError
 from mtrain.files import open_input
 from mtrain.filesystem import backup_of
 from mtrain.text.lexicon import Lexicon
+from mtrain.text.normalize import clean_source
 from mtrain.text.tokenizer import SentencePieceTokenizer, Tokenizer
 
 MODEL_VERSION = 1
@@ -59,6 +60,10 @@ class ModelCard(BaseModel, frozen=True):
     reserved_tokens: bool = False  # whether it has learned to place them
     has_checksum: bool = False  # whether the header of its weights must hold one
     lexicon: Lexicon | None = None  # None if its sources were not cleaned by `clean_source`
+
+    def clean(self, source: str) -> str:
+        """The source with the spaces and quotes that the model has learned."""
+        return clean_source(source, self.lexicon.quotes) if self.lexicon else source
 
     @property
     def reads_sentences(self) -> bool:

@@ -18,7 +18,6 @@ from mtrain.metrics.scores import Scorer
 from mtrain.model.transformer import Transformer
 from mtrain.storage.checkpoints import Best, SelectionScore, State
 from mtrain.storage.models import TrainedModel
-from mtrain.text.normalize import clean_source
 from mtrain.training.hardware import Runtime
 from mtrain.training.loader import MicroBatch
 from mtrain.training.loss import Loss
@@ -45,8 +44,8 @@ class Validator:
         self._pipeline = Pipeline(TorchEngine([model], runtime.threads))
         self._sources, self._references = zip(*pairs, strict=True)
         self._scorer = Scorer(model.card.target_lang)
-        cleaned = [Pair(clean_source(source), target) for source, target in pairs]
-        encoded = EncodedPairs.encode(cleaned if model.card.lexicon else pairs, model.tokenizer)
+        cleaned = [Pair(model.card.clean(source), target) for source, target in pairs]
+        encoded = EncodedPairs.encode(cleaned, model.tokenizer)
         self._encoded = encoded.select(np.flatnonzero(encoded.widths - 1 <= MAX_SUBWORDS))
         whole = [index for index, pair in enumerate(pairs) if all(pair)]
         self._shown = whole[:: math.ceil(len(whole) / SAMPLES)]

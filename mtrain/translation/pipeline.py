@@ -11,7 +11,7 @@ from mtrain.errors import InputError
 from mtrain.events import ProgressListener, StageEvent
 from mtrain.search.hypotheses import Hypothesis, distinct, normalised
 from mtrain.text import reserved
-from mtrain.text.normalize import clean_source, in_capitals
+from mtrain.text.normalize import in_capitals
 from mtrain.text.placeholders import unmask
 from mtrain.translation import placeholders
 from mtrain.translation.alignment import occlusion_saliency
@@ -70,7 +70,7 @@ class Pipeline:
         self, pairs: Sequence[tuple[str, str]], options: PipelineOptions, first_line: int = 1
     ) -> list[float]:
         """The score that the search would give each translation, and 0 for two blank sides."""
-        tokenizer, clean = self.engine.tokenizer, clean_source if self.engine.card.lexicon else str
+        tokenizer, clean = self.engine.tokenizer, self.engine.card.clean
         sources = tokenizer.encode_source(clean(source) for source, _ in pairs)
         targets = (ids[:-1] for ids in tokenizer.encode_target(target for _, target in pairs))
         encoded = list(zip(sources, targets, strict=True))

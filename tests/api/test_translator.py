@@ -109,3 +109,9 @@ def test_an_ensemble_averages_probabilities(translator, aligned_run, tmp_path):
     ((best,),) = both.translate(["two six."], n_best=1)
     assert best.translation.startswith("zwei sechs")
     assert both.score(["two six."], [best.translation]) == pytest.approx([best.score], abs=1e-4)
+
+
+def test_scoring_makes_unlearned_quotes_plain_as_translating_does(augmented_model):
+    sources, targets = ["one “two”.", 'one "two".'], ["eins zwei."] * 2
+    curly, plain = Translator.load(augmented_model).score(sources, targets)
+    assert curly == pytest.approx(plain, abs=1e-5)
