@@ -3,9 +3,12 @@
 import atexit
 import ctypes
 import gc
+import math
 import mmap
 import os
 import platform
+from contextlib import suppress
+from pathlib import Path
 
 from mtrain.errors import InputError
 
@@ -22,6 +25,17 @@ def allowed_cores() -> int:
 
 def usable_cores(wanted: int | None) -> int:
     return min(wanted or allowed_cores(), allowed_cores())
+
+
+def total_memory() -> float:
+    """The machine's bytes of memory, or a container's limit. Infinite on Windows."""
+    limits = [math.inf]
+    if hasattr(os, "sysconf"):
+        limits.append(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"))
+    for name in ("memory.max", "memory/memory.limit_in_bytes"):  # cgroups 2 and 1
+        with suppress(OSError, ValueError):
+            limits.append(int(Path("/sys/fs/cgroup", name).read_text()))
+    return min(limits)
 
 
 def check_device(name: str, library: str, gpus: int, has_mps: bool = False) -> str:

@@ -174,6 +174,14 @@ def random_model():
     return make
 
 
+@pytest.fixture(scope="session")
+def saved(tmp_path_factory):
+    """The folder of a small random model that transformers has saved. Tests must not change it."""
+    from tests.families import save
+
+    return cache(lambda family: save(family, tmp_path_factory.mktemp("saved") / family))
+
+
 @pytest.fixture
 def real_data():
     if not Path(os.environ.get("MTRAIN_DATA", "/nonexistent"), "multi30k").is_dir():

@@ -20,7 +20,7 @@ from mtrain.filesystem import temporary_folder
 from mtrain.metrics.scores import METRIC_NAMES, Scorer
 from mtrain.reports.metrics_log import require_tensorboard
 from mtrain.reports.terminal import StageDisplay, say
-from mtrain.reports.training import RunReports, describe_data, describe_run
+from mtrain.reports.training import RunReports, describe_base, describe_data, describe_run
 from mtrain.storage.cards import Damaged
 from mtrain.storage.runs import FORMAT_VERSION, RunFolder, RunRecord
 from mtrain.system import share_one_heap
@@ -129,6 +129,7 @@ def _train(settings: Config, run: RunFolder, overwrite: bool, held: ExitStack) -
             launches=launches,
             normalized=data.tokenizer.normalizes,
             data_version=start.data_version,
+            base=start.origin.model_dump(exclude={"directions"}) if start.origin else None,
         )
         reports = RunReports(run, start.config, data, summary)
 
@@ -156,8 +157,9 @@ def _require_extras(config: Config) -> None:
 
 def _prepare(start: Start, cache: Path) -> PreparedData:
     with StageDisplay() as display:
+        fit = bool(start.origin and not start.resumed)
         return prepare_data(
-            start.config, cache, display.show, start.tokenizer(), start.data_version
+            start.config, cache, display.show, start.tokenizer(), start.data_version, fit
         )
 
 
@@ -182,8 +184,8 @@ def _open_folder(run: RunFolder, record: RunRecord, start: Start, data: Prepared
         say(f"Resuming from step {start.state.step:,}.")
         run.checkpoints.remove_after(start.state.step)
     else:
-        if start.weights:
-            say(f"Fine-tuning {start.weights}, with its shape and its tokenizer.")
+        if start.base:
+            say(describe_base(start.config, start.base.card.origin, start.base.tokenizer(), data))
         run.clear()
     record.files = hash_inputs(start.config)
     counts = {split: asdict(each) for split, each in data.counts.items()}
@@ -198,6 +200,8 @@ def _finish(run: RunFolder, record: RunRecord, result: dict[str, Any], reports: 
         f"{result['epochs']:.1f} epochs. The best model is from step {result['best_step']:,}."
     )
     reports.conclude(ending)
+    if scores := reports.before_and_after(result["best_step"]):
+        result["validation"] = scores
     record.result = result
     run.write_record(record)  # the run is finished, even if scoring the test set fails
     if record.config.data.test:
@@ -205,12 +209,10 @@ def _finish(run: RunFolder, record: RunRecord, result: dict[str, Any], reports: 
 
 
 def _damage_to_model(run: RunFolder) -> Damaged | None:
-    import torch  # late, as in `dry_run`
-
-    from mtrain.storage.models import load_model
+    from mtrain.storage.models import load_model  # late, as in `dry_run`
 
     try:
-        load_model(run.model, torch.device("cpu"))
+        load_model(run.model)
     except Damaged as damage:
         return damage
     return None

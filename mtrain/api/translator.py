@@ -9,7 +9,8 @@ from typing import Any, overload
 
 from mtrain.documents.document import translate_document
 from mtrain.documents.po import Catalogue
-from mtrain.engines.loading import ModelSpec, find_models
+from mtrain.engines.engine import towards
+from mtrain.engines.loading import DirectionOptions, ModelSpec, find_models, load_engine
 from mtrain.errors import InputError
 from mtrain.files import PathLike, write_bytes
 from mtrain.storage.outputs import check_output
@@ -17,6 +18,8 @@ from mtrain.translation.options import TranslateOptions, check_options, takes_op
 from mtrain.translation.pipeline import Pipeline
 from mtrain.translation.results import Alternative, warn_about
 from mtrain.translation.segments import as_units
+
+_LANGUAGES = tuple(DirectionOptions.model_fields)
 
 
 class Translator:
@@ -27,7 +30,8 @@ class Translator:
     """
 
     def __init__(self, spec: ModelSpec) -> None:
-        self._spec, self._pipeline = spec, Pipeline.load(spec)
+        self._spec, self._engine = spec, load_engine(spec)
+        self._pipelines: dict[tuple[str, str], Pipeline] = {}  # by direction
 
     @classmethod
     def load(
@@ -38,10 +42,16 @@ class Translator:
         threads: int | None = None,
         engine: str | None = None,
         int8: bool = False,
+        source_lang: str | None = None,
+        target_lang: str | None = None,
     ) -> "Translator":
-        """Load a run, model or exported folder. A list of run or model folders is an ensemble."""
+        """Load a run, model or exported folder, or "hf:ORG/NAME". A list is an ensemble.
+
+        For a model with several directions, give the languages here or in each call.
+        """
         ckpts = list(map(Path, [ckpt] if isinstance(ckpt, str | os.PathLike) else ckpt))
-        return cls(find_models(ckpts, device=device, threads=threads, engine=engine, int8=int8))
+        spec = find_models(ckpts, device=device, threads=threads, engine=engine, int8=int8)
+        return cls(spec.towards(source_lang, target_lang) if source_lang or target_lang else spec)
 
     @overload
     def translate(
@@ -53,16 +63,14 @@ class Translator:
         self, lines: Iterable[str], *, n_best: int, **options: Any
     ) -> list[list[Alternative]]: ...
 
-    @takes_options(TranslateOptions)
+    @takes_options(DirectionOptions, TranslateOptions)
     def translate(
         self, lines: Iterable[str], *, n_best: int | None = None, **options: Any
     ) -> list[str] | list[list[Alternative]]:
         """One translation for each line, in order, or with `n_best` a list of scored ones."""
-        units, checked = (
-            as_units(_listed(lines)),
-            check_options(self._spec, n_best=n_best, **options),
-        )
-        translations = self._pipeline.translate(units, checked)
+        units = as_units(_listed(lines))
+        spec, pipeline = self._towards(*(options.pop(key, None) for key in _LANGUAGES))
+        translations = pipeline.translate(units, check_options(spec, n_best=n_best, **options))
         warn_about(translations, units)
         if n_best is None:
             return [each.text for each in translations]
@@ -75,6 +83,8 @@ class Translator:
         *,
         batch_size: int | None = None,
         length_penalty: float | None = None,
+        source_lang: str | None = None,
+        target_lang: str | None = None,
     ) -> list[float]:
         """The model's score for each line's translation. The best is 0."""
         lines, translations = _listed(lines), _listed(translations, "translations")
@@ -83,18 +93,26 @@ class Translator:
                 f"There are {len(lines)} lines but {len(translations)} translations. Give one "
                 "translation for each line."
             )
-        options = check_options(self._spec, batch_size=batch_size, length_penalty=length_penalty)
-        return self._pipeline.score(list(zip(lines, translations, strict=True)), options)
+        spec, pipeline = self._towards(source_lang, target_lang)
+        options = check_options(spec, batch_size=batch_size, length_penalty=length_penalty)
+        return pipeline.score(list(zip(lines, translations, strict=True)), options)
 
-    @takes_options(TranslateOptions)
+    @takes_options(DirectionOptions, TranslateOptions)
     def translate_po(self, input: PathLike, output: PathLike, **options: Any) -> int:
         """Write a gettext file with its empty entries filled and fuzzy. Return their number."""
-        checked = check_options(self._spec, **options)
-        check_output(Path(output), [Path(input), checked.glossary, *self._spec.files])
-        catalogue = Catalogue(Path(input), self._spec.card)
-        content = translate_document(catalogue, self._pipeline, checked, lambda _: None)
+        spec, pipeline = self._towards(*(options.pop(key, None) for key in _LANGUAGES))
+        checked = check_options(spec, **options)
+        check_output(Path(output), [Path(input), checked.glossary, *spec.files])
+        catalogue = Catalogue(Path(input), spec.card)
+        content = translate_document(catalogue, pipeline, checked, lambda _: None)
         write_bytes(Path(output), content)
         return len(catalogue)
+
+    def _towards(self, source: str | None, target: str | None) -> tuple[ModelSpec, Pipeline]:
+        spec = self._spec.towards(source, target)
+        if spec.card.languages not in self._pipelines:
+            self._pipelines[spec.card.languages] = Pipeline(towards(self._engine, spec.card))
+        return spec, self._pipelines[spec.card.languages]
 
 
 def _listed(texts: Iterable[str], name: str = "lines") -> list[str]:

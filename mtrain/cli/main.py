@@ -35,18 +35,23 @@ app = typer.Typer(
 
 
 def export(
-    ckpt: Annotated[list[Path], Option(metavar="PATH", help="A run folder or a model folder.")],
+    ckpt: Annotated[
+        list[Path], Option(metavar="PATH", help="A run or model folder, or hf:ORG/NAME.")
+    ],
     output: Annotated[
         Path, Option(metavar="DIR", help="A new or empty folder, or an earlier export.")
     ],
     int8: Annotated[
         bool, Option("--int8", help="Store 8-bit weights, which are smaller and faster.")
     ] = False,
+    format: Annotated[
+        str, Option(metavar="NAME", help="ctranslate2 or, for a pretrained model, transformers.")
+    ] = "ctranslate2",
 ) -> None:
-    """Write a CTranslate2 model with its tokenizer, which runs without mtrain or torch."""
+    """Write a model with its tokenizer for CTranslate2, which needs no torch, or transformers."""
     if len(ckpt) > 1:
-        raise InputError("CTranslate2 can't run an ensemble. Give one --ckpt.")
-    print(printable(str(mtrain.export(ckpt[0], output, int8=int8))))
+        raise InputError("An exported model can't be an ensemble. Give one --ckpt.")
+    print(printable(str(mtrain.export(ckpt[0], output, int8=int8, format=format))))
 
 
 def init(

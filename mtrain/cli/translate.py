@@ -12,7 +12,7 @@ from mtrain.cli import streams
 from mtrain.cli.options import takes_flags
 from mtrain.config.loading import flag
 from mtrain.documents.document import format_of, open_document, translate_document
-from mtrain.engines.loading import EngineOptions, ModelSpec, find_models
+from mtrain.engines.loading import DirectionOptions, EngineOptions, ModelSpec, find_models
 from mtrain.errors import InputError
 from mtrain.files import is_same_file
 from mtrain.reports.terminal import StageDisplay, say
@@ -23,11 +23,14 @@ from mtrain.translation.pipeline import Pipeline
 SCORING_OPTIONS = ("batch_size", "length_penalty")
 
 
-@takes_flags(TranslateOptions, EngineOptions)
+@takes_flags(DirectionOptions, TranslateOptions, EngineOptions)
 def translate(
     ckpt: Annotated[
         list[Path],
-        Option(metavar="PATH", help="A run, model or exported folder. Repeat it for an ensemble."),
+        Option(
+            metavar="PATH",
+            help="A run, model or exported folder, or hf:ORG/NAME. Repeat it for an ensemble.",
+        ),
     ],
     text: Annotated[
         list[str] | None, Argument(help="Sentences. Default: --input, or standard input.")
@@ -59,6 +62,7 @@ def translate(
     if text and source:
         raise InputError("Give sentences or --input, not both.")
     spec = find_models(ckpt, **{name: given.pop(name) for name in EngineOptions.model_fields})
+    spec = spec.towards(given.pop("source_lang"), given.pop("target_lang"))
     given["n_best"] = n_best
     _check_combination(given, spec, source, score, as_json, plots)
     options = check_options(spec, **given)
@@ -112,7 +116,7 @@ def _check_combination(
         raise InputError(f"--score translates nothing, so it has no use for {flag(idle[0])}.")
     if "n_best" in used and not as_json:
         raise InputError("--n-best needs --json, as plain output has one line for each line in.")
-    if plots and (spec.engine != "torch" or len(spec.folders) > 1):
+    if plots and (spec.engine != "torch" or len(spec.models) > 1):
         raise InputError("--plot-attention draws one model on the torch engine. Give one --ckpt.")
 
 

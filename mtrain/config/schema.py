@@ -88,6 +88,7 @@ class TokenizerConfig(Section):
     type: Annotated[Literal["bpe", "unigram"], AnyCase] = "bpe"
     vocab_size: Annotated[Count, Field(le=1_000_000)] = 8000
     model: Location | None = None
+    trim: bool = False
 
 
 class PatternConfig(Section):
@@ -116,23 +117,59 @@ class ModelConfig(Section):
     dropout: Rate = 0.1
     attention_dropout: Rate = 0.0
     activation_dropout: Rate = 0.0
-    activation: Annotated[Literal["relu", "gelu", "swiglu"], AnyCase] = "relu"
+    activation: Annotated[Literal["relu", "gelu", "silu", "swiglu", "geglu"], AnyCase] = "relu"
     norm: Annotated[Literal["post", "pre"], AnyCase] = "post"
-    positions: Annotated[Literal["sinusoidal", "rotary"], AnyCase] = "sinusoidal"
+    positions: Annotated[
+        Literal["sinusoidal", "rotary", "marian", "fairseq", "relative"], AnyCase
+    ] = "sinusoidal"
     bias: bool = True
     encoder_attention: PatternConfig | None = None
     decoder_attention: PatternConfig | None = None
+    # Pretrained models differ from the classic one in these.
+    head_dim: Width | None = None
+    norm_type: Annotated[Literal["layer", "rms"], AnyCase] = "layer"
+    norm_eps: Positive = 1e-6
+    tied_output: bool = True
+    output_bias: bool = False
+    position_buckets: Annotated[Count, Field(ge=4, le=1024)] = 32
+    max_distance: Length = 128
 
     @model_validator(mode="after")
     def _heads_fit(self) -> Self:
-        if self.dim % self.heads:
+        if self.dim % self.heads and not self.head_dim:
             raise ValueError(f"dim ({self.dim}) must be a multiple of heads ({self.heads})")
-        if self.positions == "rotary" and self.dim // self.heads % 2:
+        if self.positions == "rotary" and self.d_k % 2:
             raise ValueError(
                 f"rotary positions rotate pairs of features, so dim / heads "
-                f"({self.dim // self.heads}) must be even"
+                f"({self.d_k}) must be even"
             )
         return self
+
+    @model_validator(mode="after")
+    def _positions_fit(self) -> Self:
+        if self.positions == "relative" and (self.encoder_attention or self.decoder_attention):
+            raise ValueError("relative positions need full attention; remove the sparse pattern")
+        if self.positions == "relative" and self.max_distance <= self.position_buckets // 2:
+            raise ValueError("max_distance must be more than half of position_buckets")
+        if self.positions in ("marian", "fairseq") and (self.dim % 2 or self.dim < 4):
+            raise ValueError(f"{self.positions} positions need an even dim of 4 or more")
+        return self
+
+    @property
+    def d_k(self) -> int:
+        """The features of one head."""
+        return self.head_dim or self.dim // self.heads
+
+    @property
+    def is_gated(self) -> bool:
+        return self.activation in ("swiglu", "geglu")
+
+    def count_parameters(self, vocab_size: int) -> int:
+        """Of the matrices alone, which is close enough to estimate the memory."""
+        attention = 4 * self.dim * self.heads * self.d_k
+        layer = attention + (3 if self.is_gated else 2) * self.dim * self.ffn_dim
+        embeddings = (1 if self.tied_output else 2) * vocab_size * self.dim
+        return embeddings + self.encoder_layers * layer + self.decoder_layers * (layer + attention)
 
     @property
     def has_dropout(self) -> bool:
@@ -162,8 +199,17 @@ class TrainConfig(Section):
     save_every: Count = 500
     keep_checkpoints: Annotated[Count, Field(ge=2)] = 2
     init_from: Location | None = None
+    lora: Annotated[Count, Field(le=1024)] | None = None
+    base_share: Rate = 0
     precision: Annotated[Literal["auto", "float32", "bfloat16", "float16"], AnyCase] = "auto"
     tensorboard: bool = False
+
+    @model_validator(mode="after")
+    def _has_a_base(self) -> Self:
+        for key in ("lora", "base_share"):
+            if getattr(self, key) and not self.init_from:
+                raise ValueError(f"{key} is for fine-tuning; name a model in train.init_from")
+        return self
 
 
 class DecodeConfig(Section):
@@ -195,11 +241,11 @@ class Config(Hardware):
     train: TrainConfig = TrainConfig()
     decode: DecodeConfig = DecodeConfig()
 
-    def with_default_augment(self, augment: bool) -> Self:
-        """A copy in which data.augment has this value, unless it was set."""
-        if "augment" in self.data.model_fields_set:
-            return self
-        return self.model_copy(update={"data": self.data.model_copy(update={"augment": augment})})
+    def with_defaults(self, section: str, **defaults: object) -> Self:
+        """A copy in which some keys of a section have these values, unless they were set."""
+        given = getattr(self, section)
+        unset = {key: value for key, value in defaults.items() if key not in given.model_fields_set}
+        return self.model_copy(update={section: given.model_copy(update=unset)})
 
     @field_validator("train")
     @classmethod

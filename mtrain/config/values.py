@@ -9,6 +9,8 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic_core import PydanticCustomError
 
+HUB_PREFIX = "hf:"  # of a model on the Hugging Face hub
+
 _THOUSANDS = re.compile(r"\+?[1-9]\d{0,2}([.,'’\s]\d{3})+")
 _IN_NO_PATH = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")  # other surrogates stand for bytes
 
@@ -84,6 +86,10 @@ Positive = Annotated[float, Field(gt=0)]
 Rate = Annotated[float, Field(ge=0, lt=1)]
 Language = Annotated[str, AfterValidator(_language)]
 Location = Annotated[Path, BeforeValidator(_location)]
+
+
+def is_on_hub(model: Path) -> bool:
+    return str(model).startswith(HUB_PREFIX)
 
 
 def option(default: Any, description: str, metavar: str | None = None) -> Any:

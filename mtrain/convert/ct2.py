@@ -11,15 +11,22 @@ from xxhash import xxh3_128_hexdigest
 
 from mtrain.config.schema import MAX_SUBWORDS
 from mtrain.files import file_hash, write_bytes, write_json
+from mtrain.model.attention import MultiHeadAttention
 from mtrain.model.layers import Residual
-from mtrain.model.positions import sinusoids
+from mtrain.model.positions import ENCODINGS, RelativeBias
 from mtrain.model.transformer import Transformer
-from mtrain.storage.cards import CONVERTED_FILES, EXPORT_CARD, TOKENIZER, ExportCard, ModelCard
+from mtrain.storage.cards import CONVERTED_FILES, EXPORT_CARD, ExportCard, ModelCard
 from mtrain.storage.models import TrainedModel
 
 Spec = Any  # ctranslate2 has no annotations
 
-ACTIVATIONS = {"relu": "RELU", "gelu": "GELU", "swiglu": "SWISH"}
+ACTIVATIONS = {
+    "relu": "RELU",
+    "gelu": "GELU",
+    "silu": "SWISH",
+    "swiglu": "SWISH",
+    "geglu": "GELUTanh",
+}
 MIN_POSITIONS = 1024
 LARGEST_INT8 = 64  # 2 * 255 * 64 is under 2^15
 
@@ -48,7 +55,8 @@ def convert(model: TrainedModel, folder: Path, int8: bool) -> None:
         xxh3={name: xxh3_128_hexdigest((folder / name).read_bytes()) for name in CONVERTED_FILES},
         model=model.card,
     )
-    write_bytes(folder / TOKENIZER, model.tokenizer.serialised)
+    for name, content in model.tokenizer.files.items():
+        write_bytes(folder / name, content)
     write_json(folder / EXPORT_CARD, card.model_dump(mode="json"))
 
 
@@ -59,7 +67,7 @@ def _quantise(spec: Spec, name: str, value: Any) -> None:
 
 def _count_positions(card: ModelCard) -> int | None:
     """CTranslate2's sinusoids differ from ours, so it gets ours as a table of this many rows."""
-    if card.model.positions == "rotary":
+    if card.model.positions not in ENCODINGS:
         return None
     longest = max(card.long_source, min(card.longest_target, MAX_SUBWORDS // 2))
     return max(MIN_POSITIONS, 2 * longest + 16)
@@ -71,31 +79,36 @@ def _describe(transformer: Transformer, positions: int | None) -> Spec:
         "num_heads": config.heads,
         "pre_norm": config.norm == "pre",
         "activation": specs.Activation[ACTIVATIONS[config.activation]],
-        "ffn_glu": config.activation == "swiglu",
-        "rotary_dim": None if positions else 0,  # 0 is all of a head's features
+        "ffn_glu": config.is_gated,
+        "rotary_dim": 0 if config.positions == "rotary" else None,  # 0 is all of a head's features
+        "relative_attention_bias": config.positions == "relative",
+        "rms_norm": config.norm_type == "rms",
     }
     encoder = specs.TransformerEncoderSpec(config.encoder_layers, **shared)
     decoder = specs.TransformerDecoderSpec(config.decoder_layers, **shared)
-    for matrix in (encoder.embeddings[0], decoder.embeddings, decoder.projection):
-        matrix.weight = _array(transformer.embedding)
-    for stack, layers, norm in [
-        (encoder, transformer.encoder, transformer.encoder_norm),
-        (decoder, transformer.decoder, transformer.decoder_norm),
+    encoder.embeddings[0].weight = decoder.embeddings.weight = _array(transformer.embedding)
+    _copy_linear(decoder.projection, *transformer.output_layer())
+    for stack, layers, norm, relative in [
+        (encoder, transformer.encoder, transformer.encoder_norm, transformer.encoder_bias),
+        (decoder, transformer.decoder, transformer.decoder_norm, transformer.decoder_bias),
     ]:
         if positions:
-            stack.position_encodings.encodings = _array(sinusoids(range(positions), config.dim))
-        if isinstance(norm, nn.LayerNorm):
+            table = ENCODINGS[config.positions](range(positions), config.dim)
+            stack.position_encodings.encodings = _array(table)
+        if config.norm == "pre":
             _copy_norm(stack.layer_norm, norm)
         for theirs, ours in zip(stack.layer, layers, strict=True):
-            _copy_layer(theirs, ours)
+            _copy_layer(theirs, ours, relative)
     spec = specs.TransformerSpec(encoder, decoder)
-    norms = (each for each in transformer.modules() if isinstance(each, nn.LayerNorm))
-    spec.config.layer_norm_epsilon = next(norms).eps
+    spec.config.layer_norm_epsilon = config.norm_eps
     return spec
 
 
-def _copy_layer(spec: Spec, layer: Any) -> None:
+def _copy_layer(spec: Spec, layer: Any, relative: RelativeBias | None) -> None:
     own = spec.self_attention
+    if relative:
+        own.relative_attention_bias = _array(relative.weight)
+        own.relative_attention_max_distance = np.int32(relative.max_distance)
     _copy_sublayer(own, layer.self_attention, query_key_value=own.linear[0], output=own.linear[1])
     if hasattr(layer, "cross_attention"):
         linears = dict(zip(("query", "key_value", "output"), spec.attention.linear, strict=True))
@@ -105,16 +118,25 @@ def _copy_layer(spec: Spec, layer: Any) -> None:
 
 
 def _copy_sublayer(spec: Spec, residual: Residual, **linears: Spec) -> None:
+    if isinstance(heads := residual.sublayer, MultiHeadAttention):
+        # By itself, it would take dim / heads for d_k.
+        spec.queries_scale = np.float32((heads.width / heads.head_count) ** -0.5)
     _copy_norm(spec.layer_norm, residual.norm)
     for name, theirs in linears.items():
         ours = getattr(residual.sublayer, name)
-        theirs.weight = _array(ours.weight)
-        if ours.bias is not None:
-            theirs.bias = _array(ours.bias)
+        _copy_linear(theirs, ours.weight, ours.bias)
 
 
-def _copy_norm(spec: Spec, norm: nn.LayerNorm) -> None:
-    spec.gamma, spec.beta = _array(norm.weight), _array(norm.bias)
+def _copy_linear(spec: Spec, weight: Tensor, bias: Tensor | None) -> None:
+    spec.weight = _array(weight)
+    if bias is not None:
+        spec.bias = _array(bias)
+
+
+def _copy_norm(spec: Spec, norm: Any) -> None:
+    spec.gamma = _array(norm.weight)
+    if isinstance(norm, nn.LayerNorm):
+        spec.beta = _array(norm.bias)
 
 
 def _array(tensor: Tensor) -> Any:

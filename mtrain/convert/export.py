@@ -1,23 +1,35 @@
 """`mtrain export`: writes a folder atomically, and never replaces a user's files."""
 
+import json
 import os
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from importlib.util import find_spec
 from pathlib import Path
 
+from mtrain.convert.finding import FoundModel
+from mtrain.convert.huggingface import require_transformers
 from mtrain.errors import InputError
-from mtrain.files import PathLike
+from mtrain.files import PathLike, file_hash, write_json
 from mtrain.filesystem import is_read_only, recover_folder, replace_folder, temporary_path
 from mtrain.storage import cards
 
+FORMATS = ("ctranslate2", "transformers")
+WRITTEN = "mtrain-files.json"  # in a folder for transformers: the SHA-256 of each other file
 
-def export(ckpt: PathLike, output: PathLike, *, int8: bool = False) -> Path:
-    """Write a model as a CTranslate2 folder with its tokenizer, and return that folder."""
-    ckpt, output = Path(ckpt), Path(output)
+
+def export(
+    ckpt: PathLike, output: PathLike, *, int8: bool = False, format: str = "ctranslate2"
+) -> Path:
+    """Write a model and its tokenizer for CTranslate2 or transformers, and return that folder."""
+    ckpt, output, format = Path(ckpt), Path(output), format.lower()
+    if format not in FORMATS:
+        raise InputError(f"--format: should be {' or '.join(FORMATS)}, not {format!r}.")
+    if format == "transformers" and int8:
+        raise InputError("--int8 is for CTranslate2. Leave it out, or leave out --format.")
     if cards.is_export(ckpt):
         raise InputError(f"{ckpt} is exported already. Give the run or model folder.")
-    folder = cards.find_model(ckpt)
-    check_exportable(ckpt, cards.read_card(folder))
+    model = FoundModel.find(ckpt)
+    check_exportable(ckpt, model.card, format)
     target = output.resolve()  # through a symbolic link, not over it
     recover_folder(target)
     _check_is_free(output)
@@ -30,33 +42,43 @@ def export(ckpt: PathLike, output: PathLike, *, int8: bool = False) -> Path:
                 f"Cannot write {output}: {error.strerror}. Name another folder."
             ) from None
         new.mkdir()
-        convert_folder(folder, new, int8)
+        convert_model(model, new, int8, format)
         _check_is_free(output)  # again, since converting takes time
         replace_folder(new, target)
     return output
 
 
-def check_exportable(ckpt: Path, card: cards.ModelCard) -> None:
+def check_exportable(ckpt: Path, card: cards.ModelCard, format: str = "ctranslate2") -> None:
+    if format == "transformers" and not card.origin:
+        raise InputError(
+            f"{ckpt} was trained from scratch, and transformers has no class for it. Leave out "
+            "--format: only a pretrained model can be handed back."
+        )
     for key in ("encoder_attention", "decoder_attention"):
         if getattr(card.model, key):
             raise InputError(
-                f"{ckpt} has a sparse attention pattern (model.{key}), which CTranslate2 can't "
-                "express. Use the torch engine, or a model with full attention."
+                f"{ckpt} has a sparse attention pattern (model.{key}), which "
+                f"{'transformers' if format == 'transformers' else 'CTranslate2'} can't express. "
+                "Use the torch engine, or a model with full attention."
             )
-    if not find_spec("ctranslate2"):
+    if format == "transformers":
+        require_transformers()
+    elif not find_spec("ctranslate2"):
         raise InputError(
             'CTranslate2 is not installed. Install it with `pip install ".[export]"` in a clone of '
             "mtrain."
         )
 
 
-def convert_folder(model_folder: Path, empty_folder: Path, int8: bool) -> None:
-    import torch  # late, after the checks
+def convert_model(model: FoundModel, empty: Path, int8: bool, format: str = "ctranslate2") -> None:
+    if format == "ctranslate2":
+        from mtrain.convert import ct2  # late, after the checks
 
-    from mtrain.convert.ct2 import convert
-    from mtrain.storage.models import load_model
+        return ct2.convert(model.load(), empty, int8)
+    from mtrain.convert import hf_export
 
-    convert(load_model(model_folder, torch.device("cpu")), empty_folder, int8)
+    hf_export.convert(model.load(), model.folder, empty)
+    write_json(empty / WRITTEN, {each.name: file_hash(each) for each in sorted(empty.iterdir())})
 
 
 def _check_is_free(output: Path) -> None:
@@ -69,12 +91,21 @@ def _check_is_free(output: Path) -> None:
     # Before Python 3.12, Windows has no `Path.is_mount`.
     if output.samefile(Path.cwd()) or os.path.ismount(output.resolve()):
         raise InputError(f"--output {output} can't be replaced. Name a new folder inside it.")
-    try:
-        ours = cards.EXPORT_FILES if cards.read_export_card(output) else ()
-    except InputError:  # it has no export.json, or another program's
-        ours = ()
+    ours = _exported_files(output)
     for path in sorted(output.iterdir()):
         if path.name not in ours or not path.is_file():
             raise InputError(f"--output {output} holds {path.name}, which would be lost. {remedy}")
     if protected := next(filter(is_read_only, [output, *output.iterdir()]), None):
         raise InputError(f"Cannot write {protected}: it is read-only. Name another folder.")
+
+
+def _exported_files(folder: Path) -> list[str]:
+    """A model card that the user has edited is no longer one of them."""
+    with suppress(InputError):  # it has no export.json, or another program's
+        cards.read_export_card(folder)
+        return list(cards.EXPORT_FILES)
+    with suppress(OSError, ValueError, TypeError):
+        written = dict(json.loads((folder / WRITTEN).read_bytes()))
+        files = filter(Path.is_file, folder.iterdir())
+        return [WRITTEN, *(x.name for x in files if written.get(x.name) == file_hash(x))]
+    return []

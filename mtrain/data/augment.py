@@ -8,7 +8,7 @@ import random
 import string
 from collections.abc import Callable, Sequence
 
-from mtrain.data.dataset import EncodedPairs, Sentences
+from mtrain.data.dataset import EncodedPairs, Sentences, subwords
 from mtrain.data.dictionary import Dictionary, Link, Words, WordSplitter
 from mtrain.languages import sentence_separator
 from mtrain.text import reserved
@@ -48,8 +48,7 @@ class Augmenter:
         self._separators = list(map(sentence_separator, languages))
         self._split = WordSplitter(tokenizer).split
         self._dictionary = Dictionary(
-            (self._split(source[:-1]), self._split(target[:-1]))
-            for source, target in sample.sample(DICTIONARY_TOKENS, seed).lists()
+            self._words_of(*pair) for pair in sample.sample(DICTIONARY_TOKENS, seed).lists()
         )
         self._words = [word for word in lexicon.words.split() if len(word) > 3] or ["word"]
         self._changes: dict[str, Callable[[Words, Words], Texts | None]] = {
@@ -77,7 +76,8 @@ class Augmenter:
                 if max(map(len, joined)) <= widest:  # so that the batch needs no more memory
                     texts = self._join(texts, self._decode(*pairs.pop()))
             elif change := self._changes.get(name):
-                texts = change(self._split(source[:-1]), self._split(target[:-1])) or texts
+                texts = change(*self._words_of(source, target)) or texts
+                texts = texts if self._can_write(texts[1], before[1]) else before
             if name == "fragment" and texts != before:  # it is short, so the pair comes as well
                 result.append((source, target))
             if self._tokenizer.has_reserved and self._random.random() < WITH_TOKENS:
@@ -90,7 +90,16 @@ class Augmenter:
         return EncodedPairs(Sentences.of(sources), Sentences.of(targets))
 
     def _decode(self, source: Ids, target: Ids) -> Texts:
+        source, target = subwords((source, target), self._tokenizer)
         return self._text(source), self._text(target)
+
+    def _words_of(self, source: Ids, target: Ids) -> tuple[Words, Words]:
+        source, target = subwords((source, target), self._tokenizer)
+        return self._split(source), self._split(target)
+
+    def _can_write(self, changed: str, before: str) -> bool:
+        """A pretrained vocabulary may lack a sign or a bracket that a change has added."""
+        return all(map(self._tokenizer.can_copy, set(changed).difference(before)))
 
     def _text(self, ids: Ids) -> str:
         """Like the tokenizer's `decode`, which takes longer to call."""

@@ -1,7 +1,7 @@
 """Builds a cache entry in four passes over the corpus. No pass holds all the text in memory.
 
 1. Read the corpora into a temporary file, inspect their text, and apply the cleaning rules.
-2. Train the tokenizer on the rows that are not dropped and not held out.
+2. Train the tokenizer, or fit a pretrained one, on the rows that are not dropped or held out.
 3. Encode every row. Only now do we know which rows are too long, so each status is decided again.
 4. Count the rows, and write the dropped ones to a file.
 """
@@ -22,7 +22,7 @@ import numpy as np
 from mtrain.config.corpora import Corpus, named_files, weight_of
 from mtrain.config.schema import MAX_SUBWORDS, Config, DataConfig
 from mtrain.data import cleaning
-from mtrain.data.cache import DROPPED, SIDES, STATS, TOKENIZER, CorpusStats, Counts, side_files
+from mtrain.data.cache import DROPPED, SIDES, STATS, CorpusStats, Counts, side_files
 from mtrain.data.cleaning import HELD_SPLITS, KEPT, Filter, FilterResults, Mask, RowStatus
 from mtrain.data.dataset import Indices, Lengths, Sentences, id_type, starts_of
 from mtrain.data.inspection import Inspection
@@ -31,6 +31,7 @@ from mtrain.data.rows import Pair, Row
 from mtrain.errors import InputError
 from mtrain.events import ProgressListener, StageEvent, ticking
 from mtrain.text.normalize import clean_source
+from mtrain.text.pretrained import PretrainedTokenizer
 from mtrain.text.tokenizer import SentencePieceTokenizer, Tokenizer, compose
 
 CHUNK_ROWS = 2000
@@ -54,8 +55,9 @@ def write_entry(
     tokenizer: Tokenizer | None,
     rules: Rules,
     on_event: ProgressListener,
+    fit: bool,
 ) -> None:
-    """Write all the files of a cache entry. If there is no `tokenizer`, train one."""
+    """Write all the files of a cache entry. Train a tokenizer, or take or `fit` the given one."""
     data = config.data
     weights = [weight_of(corpus) for corpus in data.train]
     with TemporaryFile(dir=folder) as temporary, (folder / DROPPED).open("wb") as dropped:
@@ -67,6 +69,9 @@ def write_entry(
         if tokenizer is None:
             status = cleaning.decide_status(results, data)
             tokenizer = _train_tokenizer(rows, status.kept, config, on_event)
+        elif fit and isinstance(tokenizer, PretrainedTokenizer):
+            status = cleaning.decide_status(results, data)
+            tokenizer = _fit_tokenizer(tokenizer, rows, status.kept, config.tokenizer.trim)
 
         lengths = _encode(rows, tokenizer, rules.normalize, folder, config.threads)
         results.rows_to_drop["too_long"] = _too_long(lengths, results.is_usable, data)
@@ -81,7 +86,8 @@ def write_entry(
     stats.first_rows, stats.waived_rules = first_rows, status.skipped_rules
     stats.warnings = reader.warnings
     (folder / STATS).write_bytes(stats.model_dump_json().encode())
-    (folder / TOKENIZER).write_bytes(tokenizer.serialised)
+    for name, content in tokenizer.files.items():
+        (folder / name).write_bytes(content)
 
 
 class _Reader:
@@ -249,6 +255,14 @@ def _train_tokenizer(
         return SentencePieceTokenizer.train(
             lines(), config.tokenizer, config.seed, reserve=config.data.augment
         )
+
+
+def _fit_tokenizer(base: PretrainedTokenizer, rows: _RowFile, kept: Mask, trim: bool) -> Tokenizer:
+    from mtrain.text.vocabulary import fit_vocabulary  # late: it needs the extra `pretrained`
+
+    chunks = _in_chunks(compress(rows.read("Finding the subwords"), kept.tobytes()))
+    texts = (([clean_source(x.source) for x in each], [x.target for x in each]) for each in chunks)
+    return fit_vocabulary(base, texts, trim)
 
 
 def _encode(

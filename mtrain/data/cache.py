@@ -24,13 +24,13 @@ from mtrain.errors import InputError
 from mtrain.events import ProgressListener, ticking
 from mtrain.files import file_hash
 from mtrain.filesystem import rename
-from mtrain.text.tokenizer import SentencePieceTokenizer, Tokenizer
+from mtrain.text.pretrained import PretrainedTokenizer
+from mtrain.text.tokenizer import TOKENIZER, SentencePieceTokenizer, Tokenizer
 
 # Increase it when the files change, or when the same corpus would be read or cleaned differently.
 # A run records the version that it began with.
 FORMAT_VERSION = 4
 
-TOKENIZER = "tokenizer.model"
 DROPPED = "dropped.jsonl"
 STATS = "findings.json"
 SIDES = ("source", "target")
@@ -86,8 +86,14 @@ class PreparedData:
         return self.stats.digests
 
 
-def open_entry(entry: Path, normalize: bool) -> PreparedData:
-    tokenizer = SentencePieceTokenizer.load(entry / TOKENIZER, normalize)
+def open_entry(entry: Path, normalize: bool, given: Tokenizer | None) -> PreparedData:
+    """The entry's tokenizer is of the same kind as the one that was `given` to build it."""
+    tokenizer: Tokenizer
+    if isinstance(given, PretrainedTokenizer):
+        files = {name: (entry / name).read_bytes() for name in given.files}
+        tokenizer = PretrainedTokenizer(files).with_prompts(given.prompts)
+    else:
+        tokenizer = SentencePieceTokenizer.load(entry / TOKENIZER, normalize)
     stats = CorpusStats.model_validate_json((entry / STATS).read_bytes())
     source, target = (_open_side(entry, side, tokenizer.size) for side in SIDES)
     train = EncodedPairs(source, target, stats.weights)

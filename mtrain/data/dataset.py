@@ -97,7 +97,7 @@ class EncodedPairs:
         return list(zip(*sides, strict=True))
 
     def decode(self, tokenizer: Tokenizer) -> list[Pair]:
-        return [Pair(*map(tokenizer.decode, pair)) for pair in self.lists()]
+        return [Pair(*map(tokenizer.decode, subwords(x, tokenizer))) for x in self.lists()]
 
     def __len__(self) -> int:
         return len(self.source.lengths)
@@ -113,6 +113,12 @@ class EncodedPairs:
 
     def select(self, indices: Indices) -> "EncodedPairs":
         return EncodedPairs(self.source.select(indices), self.target.select(indices))
+
+
+def subwords(pair: tuple[Ids, Ids], tokenizer: Tokenizer) -> tuple[Ids, Ids]:
+    """An encoded pair without its prompts and its end tokens."""
+    source, target = pair
+    return source[len(tokenizer.source_prefix) : -1], target[len(tokenizer.target_prefix) : -1]
 
 
 def starts_of(lengths: Lengths) -> Indices:

@@ -14,6 +14,7 @@ from mtrain.data.formats.hub import opening_once
 from mtrain.data.readers import corpus_digest
 from mtrain.errors import InputError
 from mtrain.events import ProgressListener, ticking
+from mtrain.text.pretrained import PretrainedTokenizer
 from mtrain.text.tokenizer import SentencePieceTokenizer, Tokenizer
 
 log = logging.getLogger(__name__)
@@ -29,11 +30,13 @@ def prepare_data(
     on_event: ProgressListener,
     tokenizer: Tokenizer | None = None,
     version: int = cache.FORMAT_VERSION,
+    fit: bool = False,
 ) -> PreparedData:
     """Open the data from the cache, and build it first if it is not there.
 
     A given `tokenizer` replaces the config's. The text is put in Unicode's form NFC, unless the
     tokenizer does not normalise. A run that began with an older `version` keeps its cleaning rules.
+    With `fit`, a pretrained vocabulary is first fitted to the corpus.
     """
     if tokenizer is None and config.tokenizer.model:
         tokenizer = SentencePieceTokenizer.load(config.tokenizer.model)
@@ -47,16 +50,16 @@ def prepare_data(
     with ticking(_CHECKING, on_event):
         cache.remove_unfinished_entries(cache_dir)
         key = _corpus_key(config.data, rules)
-        entry = _find_entry(cache_dir, key, config, tokenizer)
+        entry = _find_entry(cache_dir, key, config, tokenizer, fit)
         is_ready = cache.is_complete(entry)
     if not is_ready:
         with cache.locked(entry, on_event):
             if not cache.is_complete(entry):  # another process may have built it while we waited
                 with cache.building(entry) as folder:
-                    write_entry(folder, config, tokenizer, rules, on_event)
+                    write_entry(folder, config, tokenizer, rules, on_event, fit)
                     with ticking(_CHECKING, on_event):
                         _check_unchanged(config.data, rules, key)
-    data = cache.open_entry(entry, rules.normalize)
+    data = cache.open_entry(entry, rules.normalize, tokenizer)
     for warning in data.stats.warnings:
         log.warning(warning)
     _warn_about_cleaning(data.stats)
@@ -78,14 +81,20 @@ def _corpus_key(data: DataConfig, rules: Rules) -> str:
     return json.dumps(key)
 
 
-def _find_entry(cache_dir: Path, key: str, config: Config, tokenizer: Tokenizer | None) -> Path:
+def _find_entry(
+    cache_dir: Path, key: str, config: Config, tokenizer: Tokenizer | None, fit: bool
+) -> Path:
     """The folder of the entry for this corpus and this tokenizer. It may not exist yet."""
     if tokenizer is None:
         settings = f"{config.tokenizer.model_dump_json()} {config.seed} {config.data.augment}"
         return cache_dir / cache.entry_name(key, settings)
+    if isinstance(tokenizer, PretrainedTokenizer):
+        key += repr(tokenizer.prompts)  # the ids hold them
+    if fit:
+        return cache_dir / cache.entry_name(key, f"{tokenizer.sha256} {config.tokenizer.trim}")
     for entry in sorted(cache_dir.glob(cache.entry_name(key, None))):
         with suppress(OSError):  # look for the entry in which this tokenizer was trained
-            is_same = (entry / cache.TOKENIZER).read_bytes() == tokenizer.serialised
+            is_same = all((entry / x).read_bytes() == each for x, each in tokenizer.files.items())
             if is_same and cache.is_complete(entry):
                 return entry
     return cache_dir / cache.entry_name(key, tokenizer.sha256)

@@ -12,7 +12,8 @@ import ctranslate2
 from xxhash import xxh3_128
 
 from mtrain.config.schema import Hardware
-from mtrain.convert.export import convert_folder
+from mtrain.convert.export import convert_model
+from mtrain.convert.finding import FoundModel
 from mtrain.engines.engine import IdPair, SearchOptions, batches, padded_length
 from mtrain.errors import InputError, is_out_of_memory
 from mtrain.filesystem import temporary_folder
@@ -46,12 +47,12 @@ class CTranslate2Engine:
             self._translator = self._start(folder, files, precision, "cpu", hardware.threads)
 
     @classmethod
-    def load(cls, folder: Path, hardware: Hardware, int8: bool) -> "CTranslate2Engine":
-        """From an exported folder, or from a model folder by exporting it first."""
-        if cards.is_export(folder):
-            return cls(folder, hardware, int8)
+    def load(cls, model: FoundModel, hardware: Hardware, int8: bool) -> "CTranslate2Engine":
+        """From an exported folder, or from any other model by exporting it first."""
+        if model.is_export:
+            return cls(model.folder, hardware, int8)
         with temporary_folder() as scratch:
-            convert_folder(folder, scratch, int8)
+            convert_model(model, scratch, int8)
             return cls(scratch, hardware, int8)
 
     def _start(
@@ -89,7 +90,8 @@ class CTranslate2Engine:
             for place, hypotheses in enumerate(found)
             if any(self._banned.intersection(each.ids) for each in hypotheses)
         ]
-        suppressed = [[self._pieces[token]] for token in self._banned]
+        prefix = self.tokenizer.target_prefix
+        suppressed = [[self._pieces[token]] for token in self._banned - set(prefix)]
         again = self._search([requests[place] for place in with_banned], options, suppressed)
         for place, hypotheses in zip(with_banned, again, strict=True):
             found[place] = hypotheses
@@ -102,45 +104,51 @@ class CTranslate2Engine:
         for place, request in enumerate(requests):
             by_limit[request.max_length].append(place)
         pending: dict[int, Any] = {}
+        prefix = self._spell(self.tokenizer.target_prefix)
         for limit, places in sorted(by_limit.items(), reverse=True):
             sizes = [options.beam * len(requests[place].source) for place in places]
-            for batch in batches(sizes, options.batch_size):
+            for batch in batches(sizes, options.batch_size, self.card.model):
                 results = self._translator.translate_batch(
                     [self._spell(requests[places[row]].source[:-1]) for row in batch],
+                    target_prefix=[prefix] * len(batch) if prefix else None,
                     beam_size=options.beam,
                     num_hypotheses=options.beam,
                     length_penalty=options.length_penalty,
                     max_input_length=0,
-                    max_decoding_length=limit,
+                    min_decoding_length=len(prefix) + 1,
+                    max_decoding_length=len(prefix) + limit,
                     suppress_sequences=suppressed,
                     return_scores=True,
                     return_end_token=True,
                     asynchronous=True,
                 )
                 pending |= {places[row]: each for row, each in zip(batch, results, strict=True)}
-        return [self._hypotheses(pending[place].result()) for place in range(len(requests))]
+        results = (pending[place].result() for place in range(len(requests)))
+        return [self._hypotheses(each, options.length_penalty) for each in results]
 
-    def _hypotheses(self, result: Any) -> list[Hypothesis]:
+    def _hypotheses(self, result: Any, length_penalty: float) -> list[Hypothesis]:
         hypotheses = []
         for pieces, score in zip(result.hypotheses, result.scores, strict=True):
-            ids = [self._ids[piece] for piece in pieces]
+            ids = [self._ids[piece] for piece in pieces[len(self.tokenizer.target_prefix) :]]
+            score *= (len(pieces) / len(ids)) ** length_penalty  # it counts the prefix's length
             ended = ids[-1] == self.tokenizer.end
             hypotheses.append(Hypothesis(ids[:-1] if ended else ids, score, ended))
-        return hypotheses
+        return sorted(hypotheses, key=lambda each: -each.score)
 
     def log_probs(self, pairs: Sequence[IdPair], batch_size: int) -> list[list[float]]:
         sizes = [padded_length(pair) for pair in pairs]
         self._check_fits(max(sizes, default=0))
         pending: dict[int, Any] = {}
-        for batch in batches([4 * size for size in sizes], batch_size):  # it holds all the logits
+        prefix, sizes = self.tokenizer.target_prefix, [4 * x for x in sizes]  # it holds all logits
+        for batch in batches(sizes, batch_size, self.card.model):
             results = self._translator.score_batch(
                 [self._spell(pairs[place][0][:-1]) for place in batch],  # it adds the end token
-                [self._spell(pairs[place][1]) for place in batch],
+                [self._spell(prefix + pairs[place][1]) for place in batch],
                 max_input_length=0,
                 asynchronous=True,
             )
             pending |= dict(zip(batch, results, strict=True))
-        return [pending[place].result().log_probs for place in range(len(pairs))]
+        return [pending[place].result().log_probs[len(prefix) :] for place in range(len(pairs))]
 
     def _spell(self, ids: list[int]) -> list[str]:
         return [self._pieces[token] for token in ids]

@@ -1,16 +1,20 @@
 """What the pipeline asks of whatever runs the model, and how that work is batched."""
 
+import copy
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from mtrain.config.schema import ModelConfig
 from mtrain.search.hypotheses import Hypothesis, Request
 from mtrain.storage.cards import ModelCard
+from mtrain.text.pretrained import PretrainedTokenizer
 from mtrain.text.tokenizer import Ids, Tokenizer
 
 BATCH_SUBWORDS = 16_384  # subwords times the beam; this bounds a batch's memory
+BATCH_FEATURES = 2**25  # the same, times the decoder's dim and layers, for a large model
 
-IdPair = tuple[Ids, Ids]  # a source with its end token, and a translation without
+IdPair = tuple[Ids, Ids]  # a source with its end token, and a translation's subwords alone
 
 
 @dataclass(frozen=True)
@@ -34,14 +38,24 @@ class Engine(Protocol):
         """For each pair, log p of each token of the translation and then of the end token."""
 
 
+def towards(engine: Engine, card: ModelCard) -> Engine:
+    """The same loaded model, for the direction of this card."""
+    if not isinstance(engine.tokenizer, PretrainedTokenizer):
+        return engine
+    turned = copy.copy(engine)
+    turned.card, turned.tokenizer = card, engine.tokenizer.with_prompts(card.prompts)
+    return turned
+
+
 def padded_length(pair: IdPair) -> int:
     return max(len(pair[0]), len(pair[1]) + 1)
 
 
-def batches(sizes: Sequence[int], batch_size: int) -> Iterator[list[int]]:
+def batches(sizes: Sequence[int], batch_size: int, model: ModelConfig) -> Iterator[list[int]]:
     """The indices of `sizes`, largest first, in batches that need little padding."""
     order, start = sorted(range(len(sizes)), key=lambda place: -sizes[place]), 0
+    room = min(BATCH_SUBWORDS, BATCH_FEATURES // (model.dim * model.decoder_layers))
     while start < len(order):
-        count = max(1, min(batch_size, BATCH_SUBWORDS // sizes[order[start]]))
+        count = max(1, min(batch_size, room // sizes[order[start]]))
         yield order[start : start + count]
         start += count

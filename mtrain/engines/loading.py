@@ -1,14 +1,16 @@
 """Finding models and checking that an engine can run them, before any of them is loaded."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Self
 
 from mtrain.config.loading import with_options
 from mtrain.config.schema import Hardware
-from mtrain.config.values import option
+from mtrain.config.values import Language, Section, option
 from mtrain.convert.export import check_exportable
-from mtrain.engines.engine import Engine
+from mtrain.convert.finding import FoundModel
+from mtrain.engines.engine import Engine, towards
 from mtrain.errors import InputError
 from mtrain.languages import Fit, fit
 from mtrain.storage import cards
@@ -25,23 +27,37 @@ class EngineOptions(Hardware):
     int8: bool = option(False, "Use 8-bit weights on CTranslate2.")
 
 
+class DirectionOptions(Section):
+    source_lang: Language | None = option(
+        None, "The source's language, for a model that reads several.", "LANG"
+    )
+    target_lang: Language | None = option(
+        None, "The target language, for a model that writes several.", "LANG"
+    )
+
+
 @dataclass(frozen=True)
 class ModelSpec:
     """Models that have been checked, and how to run them."""
 
-    folders: tuple[Path, ...]  # resolved; several are an ensemble
-    card: cards.ModelCard  # of the first
+    models: tuple[FoundModel, ...]  # several are an ensemble
+    card: cards.ModelCard  # of the first, for the direction that was chosen
     engine: str
     int8: bool
     hardware: Hardware
+    name: str = field(compare=False)  # of the first, as the user wrote it
 
     @property
     def files(self) -> list[Path]:
-        return [
-            folder / name
-            for folder in self.folders
-            for name in (cards.EXPORT_FILES if cards.is_export(folder) else cards.MODEL_FILES)
-        ]
+        return [path for model in self.models for path in model.files]
+
+    def towards(self, source_lang: str | None = None, target_lang: str | None = None) -> Self:
+        """For one direction, where None stands for the model's default."""
+        given = with_options(DirectionOptions(), source_lang=source_lang, target_lang=target_lang)
+        card = self.card.towards(given.source_lang, given.target_lang, self.name)
+        for other in self.models[1:]:
+            other.card.towards(*card.languages, other.folder)
+        return replace(self, card=card)
 
 
 def find_models(ckpts: Sequence[Path], **given: object) -> ModelSpec:
@@ -49,9 +65,8 @@ def find_models(ckpts: Sequence[Path], **given: object) -> ModelSpec:
     options = with_options(EngineOptions(), **given)
     if not ckpts:
         raise InputError("--ckpt: give a model.")
-    exports = [ckpt for ckpt in ckpts if cards.is_export(ckpt)]
-    folders = tuple(ckpt if ckpt in exports else cards.find_model(ckpt) for ckpt in ckpts)
-    found = list(map(cards.read_card, folders))
+    found = list(map(FoundModel.find, ckpts))
+    exports = [ckpt for ckpt, each in zip(ckpts, found, strict=True) if each.is_export]
     engine = (options.engine or ("ctranslate2" if exports else "torch")).lower()
     if engine not in ENGINES:
         raise InputError(f"--engine: should be {' or '.join(ENGINES)}, not {engine!r}.")
@@ -61,7 +76,7 @@ def find_models(ckpts: Sequence[Path], **given: object) -> ModelSpec:
                 "CTranslate2 can't run an ensemble. Give one --ckpt, or use the torch engine with "
                 "run or model folders."
             )
-        check_exportable(ckpts[0], found[0])
+        check_exportable(ckpts[0], found[0].card)
     elif exports:
         raise InputError(
             f"{exports[0]} is an exported model, which torch can't run. Leave out --engine, or "
@@ -69,12 +84,12 @@ def find_models(ckpts: Sequence[Path], **given: object) -> ModelSpec:
         )
     elif options.int8:
         raise InputError("--int8 is for CTranslate2. Add --engine ctranslate2.")
-    for ckpt, card in zip(ckpts, found, strict=True):
-        if difference := _difference(found[0], card):
+    for ckpt, each in zip(ckpts, found, strict=True):
+        if difference := _difference(found[0].card, each.card):
             raise InputError(f"{ckpts[0]} and {ckpt} can't be an ensemble: {difference}.")
     hardware = Hardware(device=options.device, threads=options.threads)
-    resolved = tuple(folder.resolve() for folder in folders)
-    spec = ModelSpec(resolved, found[0], engine, options.int8, hardware)
+    resolved = tuple(replace(each, folder=each.folder.resolve()) for each in found)
+    spec = ModelSpec(resolved, found[0].card, engine, options.int8, hardware, str(ckpts[0]))
     if missing := [path for path in spec.files if not path.is_file()]:
         raise cards.damaged(missing[0], "there is no such file")
     return spec
@@ -84,16 +99,16 @@ def load_engine(spec: ModelSpec) -> Engine:
     if spec.engine == "torch":  # each is imported late, so that neither needs the other's library
         from mtrain.engines.pytorch import TorchEngine
 
-        return TorchEngine.load(spec.folders, spec.hardware)
+        return towards(TorchEngine.load(spec.models, spec.hardware), spec.card)
     from mtrain.engines.ct2 import CTranslate2Engine
 
-    return CTranslate2Engine.load(spec.folders[0], spec.hardware, spec.int8)
+    return towards(CTranslate2Engine.load(spec.models[0], spec.hardware, spec.int8), spec.card)
 
 
 def _difference(first: cards.ModelCard, other: cards.ModelCard) -> str | None:
     if first.tokenizer_sha256 != other.tokenizer_sha256:
         return "their tokenizers differ. Train one with tokenizer.model set to the other's file"
-    if Fit.NONE in map(fit, first.languages, other.languages):
+    if not first.origin and Fit.NONE in map(fit, first.languages, other.languages):
         ways = [" to ".join(card.languages) for card in (first, other)]
         return f"one translates {ways[0]} and the other {ways[1]}. Give models of one direction"
     return None

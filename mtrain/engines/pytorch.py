@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -16,6 +15,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from mtrain.config.schema import Hardware
+from mtrain.convert.finding import FoundModel
 from mtrain.devices import MAX_WORKERS, Workers, choose_device, count_threads
 from mtrain.engines.engine import IdPair, SearchOptions, batches, padded_length
 from mtrain.model.attention import Attention, attention_weights
@@ -25,8 +25,8 @@ from mtrain.model.transformer import Transformer
 from mtrain.search.beam import CandidateSelector, Sampler, beam_search, most_probable
 from mtrain.search.constraints import ConstraintSelector
 from mtrain.search.hypotheses import Hypothesis, Request, SpecialTokens
-from mtrain.storage.models import TrainedModel, load_model
-from mtrain.text.tokenizer import Ids, Tokenizer
+from mtrain.storage.models import TrainedModel
+from mtrain.text.tokenizer import Ids, Tokenizer, start_tokens
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -43,9 +43,12 @@ class TorchEngine:
         self._workers = [Workers(self._device, threads, n) for n in range(1, MAX_WORKERS + 1)]
 
     @classmethod
-    def load(cls, folders: Sequence[Path], hardware: Hardware) -> "TorchEngine":
+    def load(cls, found: Sequence[FoundModel], hardware: Hardware) -> "TorchEngine":
         device = choose_device(hardware.device)
-        return cls([load_model(each, device) for each in folders], count_threads(hardware.threads))
+        models = [each.load() for each in found]
+        for each in models:
+            each.transformer.to(device)
+        return cls(models, count_threads(hardware.threads))
 
     def search(self, requests: Sequence[Request], options: SearchOptions) -> list[list[Hypothesis]]:
         sizes = [options.beam * len(each.source) for each in requests]
@@ -68,7 +71,7 @@ class TorchEngine:
         sizes: list[int],
         batch_size: int,
     ) -> list[Result]:
-        places = list(batches(sizes, batch_size))
+        places = list(batches(sizes, batch_size, self.card.model))
         workers = self._workers[min(len(places), MAX_WORKERS) - 1]
         results = workers.map(lambda batch: work([items[place] for place in batch]), places)
         found = dict(zip(chain(*places), chain(*results), strict=True))
@@ -81,9 +84,13 @@ class TorchEngine:
             select = Sampler([each.seed for each in requests], options.temperature, options.top_p)
         elif any(each.constraints for each in requests):
             select = ConstraintSelector(requests, self.tokenizer)
+        decoder = EnsembleDecoder(self._transformers, [each.source for each in requests])
+        *given, start = start_tokens(self.tokenizer)
+        for token in given:
+            decoder.step(torch.full((len(requests), 1), token, device=self._device))
         return beam_search(
-            EnsembleDecoder(self._transformers, [each.source for each in requests]),
-            SpecialTokens(self.tokenizer.start, self.tokenizer.end, self.tokenizer.banned),
+            decoder,
+            SpecialTokens(start, self.tokenizer.end, self.tokenizer.banned),
             [each.max_length for each in requests],
             options.beam,
             options.length_penalty,
@@ -94,10 +101,11 @@ class TorchEngine:
     @torch.inference_mode()
     def _log_probs(self, pairs: list[IdPair]) -> list[list[float]]:
         """One full pass, as in training. It does not use the search's cache."""
-        start, end = self.tokenizer.start, self.tokenizer.end
+        start, end = start_tokens(self.tokenizer), self.tokenizer.end
         sources = pack([source for source, _ in pairs], self._device)
-        read = pack([[start, *target] for _, target in pairs], self._device)
-        written = pack([[*target, end] for _, target in pairs], self._device).ids[:, None]
+        read = pack([start + target for _, target in pairs], self._device)
+        outputs = [[*start[1:], *target, end] for _, target in pairs]
+        written = pack(outputs, self._device).ids[:, None]
 
         def of_written(transformer: Transformer) -> torch.Tensor:
             parts = transformer(sources, read).split(LOGIT_ROWS), written.split(LOGIT_ROWS)
@@ -109,7 +117,7 @@ class TorchEngine:
             )
 
         values = mean_probability([of_written(each) for each in self._transformers]).cpu()
-        return [each.tolist() for each in values.split([len(target) + 1 for _, target in pairs])]
+        return [each[len(start) - 1 :].tolist() for each in values.split(list(map(len, outputs)))]
 
 
 class CachedDecoder:
@@ -165,6 +173,7 @@ class AttentionMap:
 def _attention_maps(
     transformer: Transformer, tokenizer: Tokenizer, source: Ids, output: Ids
 ) -> dict[str, AttentionMap]:
+    output = [*tokenizer.target_prefix, *output]
     read = [tokenizer.start, *output[:MAX_LABELS]]
     layers = defaultdict(list)
 

@@ -12,7 +12,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
 from mtrain.config.corpora import Corpus, HubCorpus
 from mtrain.config.loading import KeyPath, YamlDocument, flag, read_document, validate
-from mtrain.config.values import Section, option
+from mtrain.config.values import Section, is_on_hub, option
 from mtrain.data.rows import listed
 from mtrain.engines.loading import EngineOptions
 from mtrain.errors import InputError
@@ -64,7 +64,7 @@ Percent = Annotated[_AnyFloat, AfterValidator(lambda value: _up_to_100(value, "a
 class Settings(TranslateOptions, EngineOptions):
     """The flags of `mtrain evaluate`, which are also keys of a suite, for one test set."""
 
-    ckpt: Files = option((), "A run, model or exported folder. A run has its own test set.", "PATH")
+    ckpt: Files = option((), "A folder, or hf:ORG/NAME. A run has its own test set.", "PATH")
     hypothesis: Inputs = option((), "A file of translations to score.", "FILE")
     source: Input | None = option(
         None, "The text to translate, or a corpus (TSV, TMX, PO...) with its reference.", "FILE"
@@ -114,7 +114,9 @@ class Request:
     @property
     def baseline_model(self) -> Path | None:
         baseline = self.settings.baseline
-        return baseline if isinstance(baseline, Path) and baseline.is_dir() else None
+        if isinstance(baseline, Path) and (baseline.is_dir() or is_on_hub(baseline)):
+            return baseline
+        return None
 
     @property
     def models(self) -> list[Path]:
@@ -195,7 +197,7 @@ def _anchored(value: object, folder: Path) -> object:
         return value.model_copy(update={"dataset": str(folder / value.dataset)})
     if isinstance(value, Section):
         return value.model_copy(update={key: _anchored(each, folder) for key, each in value})
-    if not isinstance(value, Path):
+    if not isinstance(value, Path) or is_on_hub(value):
         return value
     path = folder / value
     short = Path(os.path.normpath(path))  # without `ci/..`, unless ci is a link

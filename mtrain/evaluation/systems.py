@@ -1,7 +1,7 @@
 """The models under evaluation: finding and checking them, and translating with them."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,8 +10,9 @@ from mtrain.engines.loading import ModelSpec, find_models
 from mtrain.errors import InputError
 from mtrain.evaluation.suites import ENGINE_OPTIONS, TRANSLATE_OPTIONS, Settings
 from mtrain.events import ProgressListener
-from mtrain.storage.cards import find_model, is_export
+from mtrain.storage.cards import find_model
 from mtrain.storage.runs import RunFolder
+from mtrain.text.directions import UNDETERMINED
 from mtrain.translation.options import PipelineOptions, check_options
 from mtrain.translation.pipeline import Pipeline
 from mtrain.translation.results import warn_about
@@ -29,10 +30,23 @@ class Model:
     options: PipelineOptions
 
     @classmethod
-    def find(cls, ckpt: Path, settings: Settings) -> "Model":
-        spec = find_models([ckpt], **settings.given(ENGINE_OPTIONS))
-        seed = settings.seed if settings.sample else None
-        return cls(ckpt, spec, check_options(spec, **settings.given(TRANSLATE_OPTIONS), seed=seed))
+    def find_all(cls, ckpts: Sequence[Path], settings: Settings) -> dict[Path, "Model"]:
+        """A model with several directions takes the one that is given, or that the others have."""
+        specs = {each: find_models([each], **settings.given(ENGINE_OPTIONS)) for each in ckpts}
+        source, target = (
+            given or next((x for x in defaults if x != UNDETERMINED), None)
+            for given, *defaults in zip(
+                (settings.source_lang, settings.target_lang),
+                *(spec.card.languages for spec in specs.values()),
+                strict=True,
+            )
+        )
+        seed, models = settings.seed if settings.sample else None, {}
+        for ckpt, spec in specs.items():
+            spec = spec.towards(source, target) if spec.card.origin else spec
+            options = check_options(spec, **settings.given(TRANSLATE_OPTIONS), seed=seed)
+            models[ckpt] = cls(ckpt, spec, options)
+        return models
 
     @property
     def source_lang(self) -> str:
@@ -45,12 +59,15 @@ class Model:
     @property
     def files(self) -> list[Path]:
         """What translating reads, and the record of its run. No report may replace them."""
-        record = RunFolder.around(self.spec.folders[0]).record
+        record = RunFolder.around(self.spec.models[0].folder).record
         return [*self.spec.files, record, *filter(None, [self.options.glossary])]
 
     def stored_test_set(self) -> list[Path]:
         """The source and the reference that the model's run keeps."""
-        run = None if is_export(self.path) else RunFolder.around(find_model(self.path))
+        (model,) = self.spec.models
+        run = (
+            None if model.is_export or model.pretrained else RunFolder.around(find_model(self.path))
+        )
         if not run or not (record := run.read_record()) or not record.config.data.test:
             raise InputError(
                 f"{self.path} has no test set, which a run keeps when its config sets data.test. "

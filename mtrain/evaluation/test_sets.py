@@ -19,6 +19,7 @@ from mtrain.filesystem import real_path
 from mtrain.languages import Fit, english_name, fit
 from mtrain.metrics.scores import Scorer, is_blank
 from mtrain.storage.outputs import why_not_writable
+from mtrain.text.directions import UNDETERMINED
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +59,7 @@ def prepare_test_sets(request: Request, order: Sequence[str] = ()) -> list[TestS
     """
     settings = request.settings
     _check_options(request)
-    models = {path: Model.find(path, settings) for path in request.models}
+    models = Model.find_all(request.models, settings)
     languages = (
         _source_language(settings.source_lang, list(models.values())),
         _target_language(settings.target_lang, list(models.values())),
@@ -125,7 +126,7 @@ def _source_language(given: str | None, models: list[Model]) -> str | None:
                 f"{model.path} translates from {model.source_lang}, not {given}. Correct "
                 "--source-lang, or leave it out."
             )
-    return given or (models[0].source_lang if models else None)
+    return given or next((x.source_lang for x in models if x.source_lang != UNDETERMINED), None)
 
 
 def _target_language(given: str | None, models: list[Model]) -> str | None:

@@ -26,6 +26,7 @@ class SelfContext(NamedTuple):
 
     layout: Layout
     rotation: Tensor | None  # with rotary positions
+    bias: Tensor | None = None  # with relative positions; minus infinity for a hidden key
     remember: Remember | None = None  # in decoding
 
 
@@ -41,6 +42,7 @@ class Attention(nn.Module):
     """softmax(Q K^T / sqrt(d_k)) V on [sentences, heads, length, d_k].
 
     A query sees the keys where `mask` is true or, if `causal`, those up to its own position.
+    A mask of numbers is added to the scores.
     """
 
     def __init__(self, dropout: float) -> None:
@@ -63,8 +65,10 @@ def attention_weights(query: Tensor, key: Tensor, mask: Tensor | None, causal: b
     scores = query @ key.contiguous().mT  # copying after the transpose would be slower
     if causal:
         mask = torch.ones_like(scores[0, 0], dtype=torch.bool).tril()
-    hidden = scores.new_zeros(()) if mask is None else torch.where(mask, 0, -math.inf).to(scores)
-    return hidden.add(scores, alpha=1 / math.sqrt(query.size(-1))).softmax(dim=-1)
+    if mask is not None and mask.dtype == torch.bool:
+        mask = torch.where(mask, 0, -math.inf)
+    added = scores.new_zeros(()) if mask is None else mask.to(scores)
+    return added.add(scores, alpha=1 / math.sqrt(query.size(-1))).softmax(dim=-1)
 
 
 class MultiHeadAttention(nn.Module):
@@ -72,9 +76,9 @@ class MultiHeadAttention(nn.Module):
 
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
-        self.head_count = config.heads
+        self.head_count, self.width = config.heads, config.heads * config.d_k  # usually dim
         self.attention = Attention(config.attention_dropout)
-        self.output = nn.Linear(config.dim, config.dim, config.bias)
+        self.output = nn.Linear(self.width, config.dim, config.bias)
 
     def heads(self, grids: Sequence[Tensor], mask: Tensor | None, causal: bool = False) -> Tensor:
         """Q, K and V as [rows, length, dim] -> the heads side by side, [rows, queries, dim]."""
@@ -90,21 +94,23 @@ class SelfAttention(MultiHeadAttention):
         self.causal = causal
         sizes = config.decoder_attention if causal else config.encoder_attention
         self.pattern = Pattern(sizes, causal, seed, layer) if sizes else None
-        self.query_key_value = nn.Linear(config.dim, 3 * config.dim, config.bias)
+        self.query_key_value = nn.Linear(config.dim, 3 * self.width, config.bias)
 
     def forward(self, x: Tensor, context: SelfContext) -> Tensor:
-        layout, rotation, remember = context
+        layout, rotation, bias, remember = context
         projected = self.query_key_value(x)  # [tokens, 3 * dim]
         if rotation is not None:
             projected = rotate(projected, rotation)
         if remember is not None:
-            return self.output(self._from_cache(projected, remember))
+            return self.output(self._from_cache(projected, remember, bias))
         if self.pattern and layout.width >= sparse.TILES_FROM:
             return self.output(self._in_tiles(projected, layout, self.pattern))
-        return self.output(self._on_grid(projected, layout))
+        return self.output(self._on_grid(projected, layout, bias))
 
-    def _on_grid(self, projected: Tensor, layout: Layout) -> Tensor:
+    def _on_grid(self, projected: Tensor, layout: Layout, bias: Tensor | None) -> Tensor:
         grids = layout.pad(projected).chunk(3, dim=2)
+        if bias is not None:
+            return layout.unpad(self.heads(grids, bias))
         if self.pattern:
             mask = sparse.grid_mask(self.pattern, layout, projected.device)
             return layout.unpad(self.heads(grids, mask))
@@ -123,11 +129,11 @@ class SelfAttention(MultiHeadAttention):
         ]
         return take(torch.cat(results), places)
 
-    def _from_cache(self, projected: Tensor, remember: Remember) -> Tensor:
+    def _from_cache(self, projected: Tensor, remember: Remember, bias: Tensor | None) -> Tensor:
         """One new token a row. The cache hands over only the keys it may see, so none is masked."""
         query, key_value = projected.tensor_split([projected.size(1) // 3], dim=1)
         seen = remember(key_value, self.pattern)
-        return self.heads([query[:, None], *seen.chunk(2, dim=2)], None)[:, 0]
+        return self.heads([query[:, None], *seen.chunk(2, dim=2)], bias)[:, 0]
 
 
 class CrossAttention(MultiHeadAttention):
@@ -135,8 +141,8 @@ class CrossAttention(MultiHeadAttention):
 
     def __init__(self, config: ModelConfig) -> None:
         super().__init__(config)
-        self.query = nn.Linear(config.dim, config.dim, config.bias)
-        self.key_value = nn.Linear(config.dim, 2 * config.dim, config.bias)
+        self.query = nn.Linear(config.dim, self.width, config.bias)
+        self.key_value = nn.Linear(config.dim, 2 * self.width, config.bias)
 
     def forward(self, x: Tensor, context: SourceContext) -> Tensor:
         layout, key_value, mask = context

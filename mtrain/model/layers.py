@@ -1,6 +1,7 @@
 """The encoder's and the decoder's layer, and the parts they share."""
 
 from collections.abc import Callable
+from functools import partial
 
 from torch import Tensor, nn
 from torch.nn import functional
@@ -12,13 +13,19 @@ from mtrain.model.dropout import Dropout
 ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "relu": functional.relu,
     "gelu": functional.gelu,
-    "swiglu": functional.silu,  # the gate is in FeedForward
+    "silu": functional.silu,
+    "swiglu": functional.silu,  # the gate of these two is in FeedForward
+    "geglu": partial(functional.gelu, approximate="tanh"),
 }
 
 
-def layer_norm(dim: int) -> nn.LayerNorm:
-    """gamma (x - mean) / sqrt(var + eps) + beta, with the biased variance."""
-    return nn.LayerNorm(dim, eps=1e-6)
+def layer_norm(config: ModelConfig) -> nn.LayerNorm | nn.RMSNorm:
+    """gamma (x - mean) / sqrt(var + eps) + beta, with the biased variance.
+
+    RMSNorm leaves out the mean and beta: gamma x / sqrt(mean(x^2) + eps).
+    """
+    kind = nn.RMSNorm if config.norm_type == "rms" else nn.LayerNorm
+    return kind(config.dim, eps=config.norm_eps)
 
 
 class FeedForward(nn.Module):
@@ -26,11 +33,10 @@ class FeedForward(nn.Module):
 
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
-        gated = config.activation == "swiglu"
-        bias = config.bias and not gated
+        bias = config.bias and not config.is_gated
         self.w1 = nn.Linear(config.dim, config.ffn_dim, bias)
         self.w2 = nn.Linear(config.ffn_dim, config.dim, bias)
-        self.w3 = nn.Linear(config.dim, config.ffn_dim, bias) if gated else None
+        self.w3 = nn.Linear(config.dim, config.ffn_dim, bias) if config.is_gated else None
         self.activation = ACTIVATIONS[config.activation]
         self.dropout = Dropout(config.activation_dropout)
 
@@ -47,7 +53,7 @@ class Residual(nn.Module):
     def __init__(self, sublayer: nn.Module, config: ModelConfig) -> None:
         super().__init__()
         self.sublayer = sublayer
-        self.norm = layer_norm(config.dim)
+        self.norm = layer_norm(config)
         self.norm_first = config.norm == "pre"
         self.dropout = Dropout(config.dropout)
 

@@ -1,7 +1,13 @@
-"""Sinusoidal and rotary positions. Both are computed on demand, so no length is too long."""
+"""Sinusoidal, rotary and relative positions. All are computed on demand, for any length."""
+
+import math
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
+
+from mtrain.config.schema import ModelConfig
+from mtrain.devices import send
+from mtrain.model.packing import Layout, take
 
 
 def _angles(positions: range, dim: int) -> Tensor:
@@ -15,6 +21,22 @@ def sinusoids(positions: range, dim: int) -> Tensor:
     """PE(pos, 2i) = sin(angle) and PE(pos, 2i+1) = cos(angle), as [positions, dim]."""
     angles = _angles(positions, dim)
     return torch.stack([angles.sin(), angles.cos()], dim=-1).flatten(1)[:, :dim]
+
+
+def marian_sinusoids(positions: range, dim: int) -> Tensor:
+    """The same values in another order: all the sines, and then all the cosines."""
+    angles = _angles(positions, dim)
+    return torch.cat([angles.sin(), angles.cos()], dim=1)
+
+
+def fairseq_sinusoids(positions: range, dim: int) -> Tensor:
+    """Like Marian's, but positions count from 2, and the last angle is pos / 10000."""
+    pos = torch.arange(positions.start + 2, positions.stop + 2, dtype=torch.float64)
+    angles = pos[:, None] / 10000 ** torch.linspace(0, 1, dim // 2, dtype=torch.float64)
+    return torch.cat([angles.sin(), angles.cos()], dim=1)
+
+
+ENCODINGS = {"sinusoidal": sinusoids, "marian": marian_sinusoids, "fairseq": fairseq_sinusoids}
 
 
 def rotations(positions: range, dim: int) -> Tensor:
@@ -33,3 +55,32 @@ def rotate(query_key_value: Tensor, rotation: Tensor) -> Tensor:
     pairs = pairs.to(rotation.dtype)  # there are no complex numbers of bfloat16
     turned = torch.view_as_complex(pairs) * torch.view_as_complex(rotation)
     return torch.view_as_real(turned).view_as(query_key_value).to(query_key_value.dtype)
+
+
+class RelativeBias(nn.Module):
+    """T5's positions. Each head adds to a score a learned number for the distance to the key.
+
+    Near distances have a bucket each. Far ones share buckets, which widen logarithmically.
+    """
+
+    def __init__(self, config: ModelConfig, causal: bool) -> None:
+        super().__init__()
+        self.causal, self.max_distance = causal, config.max_distance
+        self.weight = nn.Parameter(torch.zeros(config.position_buckets, config.heads))
+
+    def forward(self, queries: range, layout: Layout) -> Tensor:
+        """[sentences or 1, heads, queries, keys]. It also hides padding, or later tokens."""
+        offsets = torch.arange(queries.stop) - torch.arange(queries.start, queries.stop)[:, None]
+        device = self.weight.device
+        bias = take(self.weight, send(self._buckets(offsets), device)).permute(2, 0, 1)[None]
+        is_seen = send(offsets <= 0, device) if self.causal else layout.is_real
+        return bias.contiguous() if is_seen is None else bias.masked_fill(~is_seen, -math.inf)
+
+    def _buckets(self, offsets: Tensor) -> Tensor:
+        """In the encoder, the second half of the buckets is for keys after the query."""
+        count = len(self.weight) if self.causal else len(self.weight) // 2
+        distances, near = offsets.abs(), count // 2
+        share = (distances.clamp(min=near) / near).log() / math.log(self.max_distance / near)
+        far = (near + (share * (count - near)).long()).clamp(max=count - 1)
+        buckets = torch.where(distances < near, distances, far)
+        return buckets if self.causal else buckets + count * (offsets > 0)

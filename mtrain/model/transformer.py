@@ -5,6 +5,7 @@ from functools import partial
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from mtrain.config.schema import ModelConfig
 from mtrain.devices import send
@@ -13,16 +14,19 @@ from mtrain.model.cache import KeyValueCache, Memory
 from mtrain.model.dropout import Dropout
 from mtrain.model.layers import DecoderLayer, EncoderLayer, layer_norm
 from mtrain.model.packing import Layout, Packed
-from mtrain.model.positions import rotations, sinusoids
+from mtrain.model.positions import ENCODINGS, RelativeBias, rotations
 
 
 class Transformer(nn.Module):
+    output_bias: Tensor | None
+
     def __init__(self, config: ModelConfig, vocab_size: int, seed: int) -> None:
         """The seed decides the initial weights, and the keys that the `random` pattern picks."""
         super().__init__()
         self.config = config
         self.seed = seed
-        self.embedding = nn.Parameter(torch.empty(vocab_size, config.dim))
+        shape = vocab_size, config.dim
+        self.embedding = nn.Parameter(torch.empty(shape))
         self.dropout = Dropout(config.dropout)
         self.encoder = nn.ModuleList(
             EncoderLayer(config, seed, index) for index in range(config.encoder_layers)
@@ -30,8 +34,14 @@ class Transformer(nn.Module):
         self.decoder = nn.ModuleList(
             DecoderLayer(config, seed, index) for index in range(config.decoder_layers)
         )
-        self.encoder_norm = layer_norm(config.dim) if config.norm == "pre" else nn.Identity()
-        self.decoder_norm = layer_norm(config.dim) if config.norm == "pre" else nn.Identity()
+        self.encoder_norm = layer_norm(config) if config.norm == "pre" else nn.Identity()
+        self.decoder_norm = layer_norm(config) if config.norm == "pre" else nn.Identity()
+        # The classic model has none of the rest. Some pretrained ones do.
+        self.unembedding = None if config.tied_output else nn.Parameter(torch.empty(shape))
+        self.register_buffer("output_bias", torch.zeros(vocab_size) if config.output_bias else None)
+        is_relative = config.positions == "relative"
+        self.encoder_bias = RelativeBias(config, causal=False) if is_relative else None
+        self.decoder_bias = RelativeBias(config, causal=True) if is_relative else None
         if not self.embedding.is_meta:  # on that device, a model has only shapes
             self._initialise()
 
@@ -41,7 +51,8 @@ class Transformer(nn.Module):
         Each sub-layer's last matrix is zero, so that every layer starts by changing nothing.
         """
         generator = torch.Generator().manual_seed(self.seed)
-        nn.init.normal_(self.embedding, std=0.4 * self.config.dim**-0.5, generator=generator)
+        for matrix in self.vocabulary_matrices():
+            nn.init.normal_(matrix, std=0.4 * self.config.dim**-0.5, generator=generator)
         for name, module in self.named_modules():
             if isinstance(module, nn.Linear):
                 bound = 0 if name.endswith(("output", "w2")) else module.in_features**-0.5
@@ -53,9 +64,13 @@ class Transformer(nn.Module):
     def device(self) -> torch.device:
         return self.embedding.device
 
-    def output_layer(self) -> Tensor:
-        """The [vocabulary, dim] matrix that turns states into logits. It is the embedding."""
-        return self.embedding
+    def output_layer(self) -> tuple[Tensor, Tensor | None]:
+        """The matrix that turns states into logits, and its bias. Usually it is the embedding."""
+        return self.vocabulary_matrices()[-1], self.output_bias
+
+    def vocabulary_matrices(self) -> list[nn.Parameter]:
+        """The [vocabulary, dim] weights."""
+        return [self.embedding] if self.unembedding is None else [self.embedding, self.unembedding]
 
     def forward(self, source: Packed, target: Packed) -> Tensor:
         """The decoder's state after each token of `target`, as [target tokens, dim]."""
@@ -63,12 +78,12 @@ class Transformer(nn.Module):
 
     def logits(self, states: Tensor) -> Tensor:
         """[tokens, dim] -> [tokens, vocabulary]"""
-        return states @ self.output_layer().T
+        return functional.linear(states, *self.output_layer())
 
     def encode(self, source: Packed) -> Memory:
-        x, rotation = self._embed(source)
+        x, own = self._embed(source, self.encoder_bias)
         for layer in self.encoder:
-            x = layer(x, SelfContext(source.layout, rotation))
+            x = layer(x, own)
         x = self.encoder_norm(x)
         readers = [each for each in self.decoder.modules() if isinstance(each, CrossAttention)]
         key_values = [source.layout.pad(reader.key_value(x)) for reader in readers]
@@ -85,20 +100,28 @@ class Transformer(nn.Module):
     def _decode(
         self, target: Packed, by_sentence: Layout, memory: Memory, cache: KeyValueCache | None
     ) -> Tensor:
-        x, rotation = self._embed(target, start=cache.length - 1 if cache else 0)
+        x, own = self._embed(target, self.decoder_bias, start=cache.length - 1 if cache else 0)
         for index, layer in enumerate(self.decoder):
-            remember = partial(cache.extend, index) if cache else None
-            own = SelfContext(target.layout, rotation, remember)
+            if cache:
+                own = own._replace(remember=partial(cache.extend, index))
             x = layer(x, own, SourceContext(by_sentence, memory.key_values[index], memory.is_real))
         return self.decoder_norm(x)
 
-    def _embed(self, tokens: Packed, start: int = 0) -> tuple[Tensor, Tensor | None]:
-        """The first layer's input, and with rotary positions each token's rotation."""
-        dim = self.config.dim
-        x = self.embedding.index_select(0, tokens.ids) * math.sqrt(dim)
-        columns = range(start, start + tokens.layout.width)
-        if self.config.positions == "rotary":
-            table = send(rotations(columns, dim // self.config.heads).to(x.dtype), x.device)
-            return self.dropout(x), table.index_select(0, tokens.positions)
-        table = send(sinusoids(columns, dim).to(x.dtype), x.device)
-        return self.dropout(x + table.index_select(0, tokens.positions)), None
+    def _embed(
+        self, tokens: Packed, relative: RelativeBias | None, start: int = 0
+    ) -> tuple[Tensor, SelfContext]:
+        """The first layer's input. Positions are added to it, or are left to self-attention."""
+        config, layout = self.config, tokens.layout
+        x = self.embedding.index_select(0, tokens.ids) * math.sqrt(config.dim)
+        columns, rotation, bias = range(start, start + layout.width), None, None
+
+        def of_each_token(table: Tensor) -> Tensor:
+            return send(table.to(x.dtype), x.device).index_select(0, tokens.positions)
+
+        if relative:
+            bias = relative(columns, layout)
+        elif config.positions == "rotary":
+            rotation = of_each_token(rotations(columns, config.d_k))
+        else:
+            x = x + of_each_token(ENCODINGS[config.positions](columns, config.dim))
+        return self.dropout(x), SelfContext(layout, rotation, bias)

@@ -86,7 +86,7 @@ class TrainingDisplay(_Display):
             case StageEvent(stage=stage, done=seconds) if seconds % 30 == 0:
                 say(f"{stage}: {seconds} s")
             case LogEvent(progress=progress, validation=valid):
-                if not self._on_terminal:
+                if progress.step and not self._on_terminal:
                     say(_describe_step(progress))
                 if valid:
                     say(

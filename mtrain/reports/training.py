@@ -17,9 +17,11 @@ from mtrain.events import Event, LogEvent
 from mtrain.files import write_bytes
 from mtrain.reports.html import render
 from mtrain.reports.metrics_log import MetricsLog, Record, TensorBoardLog
-from mtrain.reports.terminal import TrainingDisplay, say
+from mtrain.reports.terminal import TrainingDisplay, say, visible
 from mtrain.storage.checkpoints import State
 from mtrain.storage.runs import RunFolder
+from mtrain.text.directions import Origin
+from mtrain.text.tokenizer import Tokenizer
 
 CHARTS = {
     "Loss": {"training, smoothed labels": "loss", "validation": "valid_loss"},
@@ -67,6 +69,23 @@ class RunReports:
         self._conclusions.append(sentence)
         self._write_page()
 
+    def before_and_after(self, best_step: int) -> dict[str, dict[str, float]]:
+        """Conclude with a fine-tuned model's validation scores, and return them."""
+        by_step = {each["step"]: each for each in self._metrics.records if "valid_loss" in each}
+        if 0 not in by_step or best_step not in by_step:
+            return {}
+        before, after = (
+            {key: by_step[step][f"valid_{key}"] for key in ("bleu", "chrf", "loss")}
+            for step in (0, best_step)
+        )
+        self.conclude(
+            f"Validation before and after: BLEU {before['bleu']:.2f} to {after['bleu']:.2f}, chrF "
+            f"{before['chrf']:.2f} to {after['chrf']:.2f}."
+            + " Training did not help, so the starting model is kept. Try a lower "
+            "train.learning_rate, or more data." * (best_step == 0)
+        )
+        return {"before": before, "after": after}
+
     def _write_page(self) -> None:
         if not (records := self._metrics.records):
             return
@@ -105,11 +124,30 @@ def describe_run(config: Config, data: PreparedData, model: str) -> str:
     ends += [f"{train.patience} validations without a better score"] if train.patience else []
     rows["model"] = model
     rows["training"] = f"{train.optimizer}, {train.batch_tokens:,} target tokens an update"
+    if train.lora:
+        rows["training"] += f", LoRA of rank {train.lora}"
     rows["ends after"] = " or ".join(ends) or "Ctrl-C"
     if config.data.is_scored_on_demo:
         rows["note"] = DEMO_NOTICE
     rows["run folder"] = str(config.output_dir)
     return "\n".join(f"{label:<11} {text}" for label, text in rows.items())
+
+
+def describe_base(
+    config: Config, origin: Origin | None, base: Tokenizer, data: PreparedData
+) -> str:
+    """What fine-tuning starts from, and what became of a pretrained model's vocabulary."""
+    if not origin:
+        return f"Fine-tuning {config.train.init_from}, with its shape and its tokenizer."
+    before, now = set(base.vocabulary()), data.tokenizer.vocabulary()
+    revision = f"revision {origin.revision[:7]}; " if origin.revision else ""
+    text = f"Fine-tuning {config.train.init_from} ({revision}licence: {origin.describe_license()})."
+    added = [piece for piece in now if piece not in before]
+    if config.tokenizer.trim:
+        text += f" Kept {len(now) - len(added):,} of its {len(before):,} subwords."
+    if added:
+        text += f" Added {len(added):,} that it lacks: {_shortened(visible(' '.join(added)))}"
+    return text
 
 
 def describe_data(config: Config, data: PreparedData) -> str:

@@ -1,9 +1,8 @@
 """The cards, model.json and export.json, which describe their folder. They need no torch."""
 
-import hashlib
 import json
 from pathlib import Path
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal, Self, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -12,23 +11,26 @@ from mtrain.config.values import Count, Language, Seed
 from mtrain.errors import InputError
 from mtrain.files import open_input
 from mtrain.filesystem import backup_of
+from mtrain.languages import Fit, fit
+from mtrain.text.directions import Origin
 from mtrain.text.lexicon import Lexicon
 from mtrain.text.normalize import clean_source
-from mtrain.text.tokenizer import SentencePieceTokenizer, Tokenizer
+from mtrain.text.pretrained import SOURCE_TOKENIZER, PretrainedTokenizer, Prompts, hash_of
+from mtrain.text.tokenizer import TOKENIZER, SentencePieceTokenizer, Tokenizer
 
 MODEL_VERSION = 1
 EXPORT_VERSION = 1
 LONG_SENTENCE = 64  # subwords
 
 CARD = "model.json"
-TOKENIZER = "tokenizer.model"
 WEIGHTS = "model.safetensors"
-MODEL_FILES = (CARD, WEIGHTS, TOKENIZER)
+TOKENIZER_FILES = (TOKENIZER, SOURCE_TOKENIZER)  # only a Marian model has the second
+MODEL_FILES = (CARD, WEIGHTS, *TOKENIZER_FILES)
 MODEL_IN_RUN = "model"
 
 EXPORT_CARD = "export.json"
 CONVERTED_FILES = ("model.bin", "config.json", "shared_vocabulary.json")  # CTranslate2's own
-EXPORT_FILES = (EXPORT_CARD, TOKENIZER, *CONVERTED_FILES)
+EXPORT_FILES = (EXPORT_CARD, *TOKENIZER_FILES, *CONVERTED_FILES)
 
 Card = TypeVar("Card", bound=BaseModel)
 
@@ -60,6 +62,27 @@ class ModelCard(BaseModel, frozen=True):
     reserved_tokens: bool = False  # whether it has learned to place them
     has_checksum: bool = False  # whether the header of its weights must hold one
     lexicon: Lexicon | None = None  # None if its sources were not cleaned by `clean_source`
+    origin: Origin | None = None  # of a pretrained model; its languages above are only defaults
+    new_tokens: tuple[int, ...] = ()  # that the last fine-tuning added to a pretrained vocabulary
+    training_pairs: Count | None = None
+
+    def towards(self, source_lang: str | None, target_lang: str | None, name: object) -> Self:
+        """The card for one direction, where None stands for the default. `name` is for errors."""
+        source, target = source_lang or self.source_lang, target_lang or self.target_lang
+        if self.origin:
+            self.origin.model_copy(update={"name": str(name)}).check(source, target)
+            return self.model_copy(update={"source_lang": source, "target_lang": target})
+        if fit(self.source_lang, source) is Fit.NONE:
+            problem, flag = f"from {self.source_lang}, not {source}", "--source-lang"
+        elif fit(self.target_lang, target) is Fit.NONE:
+            problem, flag = f"into {self.target_lang}, not {target}", "--target-lang"
+        else:
+            return self
+        raise InputError(f"{name} translates {problem}. Correct {flag}, or leave it out.")
+
+    @property
+    def prompts(self) -> Prompts:
+        return (self.origin and self.origin.prompts(*self.languages)) or Prompts()
 
     def clean(self, source: str) -> str:
         """The source with the spaces and quotes that the model has learned."""
@@ -106,7 +129,7 @@ def find_model(ckpt: Path) -> Path:
         problem = "it is a file" if ckpt.exists() else "there is no such folder"
     raise InputError(
         f"{ckpt} is not an mtrain model: {problem}. Give a run folder that `mtrain train` has "
-        "saved a model in, or a model folder."
+        "saved a model in, a model folder, a folder saved by transformers, or hf:ORG/NAME."
     )
 
 
@@ -123,11 +146,18 @@ def load_tokenizer(folder: Path, card: ModelCard, normalize: bool = True) -> Tok
     """Its bytes are checked first, since SentencePiece fails in many ways on damaged ones."""
     if not (folder / TOKENIZER).is_file():
         raise damaged(folder / TOKENIZER, "there is no such file")
-    with open_input(folder / TOKENIZER) as stream:
-        content = stream.read()
-    if hashlib.sha256(content).hexdigest() != card.tokenizer_sha256:
-        raise damaged(folder / TOKENIZER, "it is not the tokenizer that the model learned with")
-    return SentencePieceTokenizer(content, normalize)
+    files = {}
+    for name in TOKENIZER_FILES if card.origin else [TOKENIZER]:
+        if (folder / name).is_file():
+            with open_input(folder / name) as stream:
+                files[name] = stream.read()
+    if hash_of(files) != card.tokenizer_sha256:
+        either = f"it or {SOURCE_TOKENIZER}" if card.origin else "it"
+        reason = f"{either} is not the tokenizer that the model learned with"
+        raise damaged(folder / TOKENIZER, reason)
+    if card.origin:
+        return PretrainedTokenizer(files).with_prompts(card.prompts)
+    return SentencePieceTokenizer(files[TOKENIZER], normalize)
 
 
 def damaged(path: Path, reason: str) -> Damaged:

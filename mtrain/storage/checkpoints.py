@@ -25,6 +25,7 @@ BEST = "best.safetensors"  # only if the best model is from an earlier step
 CHECKSUMS = "checksums.json"
 CHECKPOINT_FILES = (CHECKSUMS, *MODEL_FILES, STATE, TRAINER, BEST)
 
+Content = Iterable[bytes | memoryview]  # of a file, in parts
 # The score of train.select_by, and to break ties the negative loss. Higher is better.
 SelectionScore = tuple[float, float]
 
@@ -101,15 +102,12 @@ class Checkpoints:
             )
         return None
 
-    def write(self, step: int, files: Iterable[tuple[str, bytes]], keep: int) -> None:
+    def write(self, step: int, files: Iterable[tuple[str, Content]], keep: int) -> Path:
         """Older checkpoints are pruned only once the new one is on the disk."""
         self._unfinished.mkdir(parents=True, exist_ok=True)
         try:
-            checksums = {}
-            for name, content in files:
-                checksums[name] = hashlib.sha256(content).hexdigest()
-                _write_synced(self._unfinished / name, content)
-            _write_synced(self._unfinished / CHECKSUMS, json.dumps(checksums, indent=2).encode())
+            checksums = {name: _write_synced(self._unfinished / name, each) for name, each in files}
+            _write_synced(self._unfinished / CHECKSUMS, [json.dumps(checksums, indent=2).encode()])
             sync(self._unfinished)
             folder = self.path / f"step-{step}"
             for users_file in folder.glob("*"):  # left there when an earlier run was removed
@@ -122,6 +120,7 @@ class Checkpoints:
         for old in self.folders()[:-keep]:
             with suppress(PermissionError):  # Windows: it is open, so try at the next save
                 _remove(old)
+        return folder
 
     def remove_after(self, step: int) -> None:
         _remove(self._unfinished)
@@ -153,11 +152,16 @@ def find_damage(
     return None if STATE in checksums else f"{STATE} is missing"
 
 
-def _write_synced(path: Path, content: bytes) -> None:
+def _write_synced(path: Path, content: Content) -> str:
+    """Return the file's SHA-256."""
+    digest = hashlib.sha256()
     with path.open("wb") as stream:
-        stream.write(content)
+        for part in content:
+            digest.update(part)
+            stream.write(part)
         stream.flush()
         os.fsync(stream.fileno())
+    return digest.hexdigest()
 
 
 def _remove(folder: Path) -> None:

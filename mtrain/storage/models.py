@@ -1,28 +1,30 @@
 """Saving and loading a model folder. Nothing in one is code, and nothing is unpickled."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-import safetensors.torch
+import safetensors
 import torch
 import xxhash
 
-from mtrain.files import write_bytes
+from mtrain.files import atomic_writer
+from mtrain.model.lora import MergedWeights
 from mtrain.model.transformer import Transformer
 from mtrain.storage.cards import (
     CARD,
-    TOKENIZER,
     WEIGHTS,
     ModelCard,
     damaged,
     load_tokenizer,
     read_card,
 )
-from mtrain.storage.checkpoints import CHECKSUMS, STATE, find_damage
+from mtrain.storage.checkpoints import CHECKSUMS, STATE, Content, find_damage
 from mtrain.text.tokenizer import Tokenizer
 
 CHECKSUM = "xxh3"  # SHA-256 would take longer than all the rest of loading
+TYPE_NAMES = {torch.float32: "F32", torch.float64: "F64"}
 
 
 class TrainedModel(NamedTuple):
@@ -33,27 +35,60 @@ class TrainedModel(NamedTuple):
     transformer: Transformer
 
 
-def serialise(tensors: Mapping[str, torch.Tensor]) -> bytes:
-    return safetensors.torch.save({name: each.cpu() for name, each in tensors.items()})
+class StoredTensors(Mapping[str, torch.Tensor]):
+    """The tensors of a safetensors file. Each is read when it is asked for."""
+
+    def __init__(self, path: Path) -> None:
+        # Not mapped: the file may be overwritten, and its pages would count as used memory.
+        self._file = safetensors.safe_open(path, "pt", backend="pread")
+        self._names = dict.fromkeys(self._file.keys())
+        self.metadata: dict[str, str] = self._file.metadata() or {}
+
+    def __getitem__(self, name: str) -> torch.Tensor:
+        if name not in self._names:
+            raise KeyError(name)
+        return self._file.get_tensor(name)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._names
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
 
 
-def serialise_weights(weights: Mapping[str, torch.Tensor], card: ModelCard) -> bytes:
+def serialise(tensors: Mapping[str, torch.Tensor], **metadata: str) -> Content:
+    """A safetensors file, a tensor at a time. The library's own `save` copies all of it twice."""
+    header: dict[str, object] = {"__metadata__": metadata} if metadata else {}
+    end = 0
+    for name in (names := sorted(tensors)):
+        each = tensors[name]
+        span = [end, end := end + each.nbytes]
+        header[name] = {"dtype": TYPE_NAMES[each.dtype], "shape": each.shape, "data_offsets": span}
+    text = json.dumps(header, separators=(",", ":")).encode()
+    text += b" " * (-len(text) % 8)
+    yield len(text).to_bytes(8, "little") + text
+    yield from (_raw(tensors[name]) for name in names)
+
+
+def serialise_weights(weights: Mapping[str, torch.Tensor], card: ModelCard) -> Content:
     """The checksum is in the file's own header, so that one rename replaces both."""
-    on_cpu = {name: each.cpu() for name, each in weights.items()}
-    return safetensors.torch.save(on_cpu, metadata={CHECKSUM: _checksum(on_cpu, card)})
+    yield from serialise(weights, **{CHECKSUM: _checksum(weights, card)})
 
 
-def model_files(model: TrainedModel) -> dict[str, bytes]:
+def model_files(model: TrainedModel) -> dict[str, Content]:
     """The content of a model folder, with the card last."""
     card = model.card.model_copy(update={"has_checksum": True})
     return {
-        TOKENIZER: model.tokenizer.serialised,
-        WEIGHTS: serialise_weights(model.transformer.state_dict(), card),
-        CARD: f"{card.model_dump_json(indent=2)}\n".encode(),
+        **{name: [content] for name, content in model.tokenizer.files.items()},
+        WEIGHTS: serialise_weights(MergedWeights(model.transformer), card),
+        CARD: [f"{card.model_dump_json(indent=2)}\n".encode()],
     }
 
 
-def write_model(files: Mapping[str, bytes], folder: Path) -> None:
+def write_model(files: Mapping[str, Content], folder: Path) -> None:
     """Write a new model folder, or newer weights into the same model's folder.
 
     Each file is written atomically, and the card comes last. So after an interruption the folder
@@ -61,31 +96,35 @@ def write_model(files: Mapping[str, bytes], folder: Path) -> None:
     """
     folder.mkdir(exist_ok=True)
     for name, content in files.items():
-        write_bytes(folder / name, content)
+        with atomic_writer(folder / name) as stream:
+            stream.writelines(content)
 
 
-def load_model(folder: Path, device: torch.device) -> TrainedModel:
+def assemble(card: ModelCard, vocab_size: int, weights: Mapping[str, torch.Tensor]) -> Transformer:
+    """A model that uses these very tensors. Raises RuntimeError if they don't fit it."""
+    with torch.device("meta"):  # only shapes, so a wrong card can't use up the memory
+        transformer = Transformer(card.model, vocab_size, card.seed)
+    transformer.load_state_dict(weights, assign=True)
+    return transformer
+
+
+def load_model(folder: Path, device: torch.device | str = "cpu") -> TrainedModel:
     card = read_card(folder)
     tokenizer = load_tokenizer(folder, card)
     try:
-        with safetensors.safe_open(folder / WEIGHTS, "pt") as file:
-            checksum = (file.metadata() or {}).get(CHECKSUM)
-            weights = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        stored = StoredTensors(folder / WEIGHTS)
+        weights = dict(stored)
     except (OSError, safetensors.SafetensorError) as error:
         raise damaged(folder / WEIGHTS, str(error)) from None
-    with torch.device("meta"):  # only shapes, so a wrong card can't use up the memory
-        transformer = Transformer(card.model, tokenizer.size, card.seed)
-    # Copied, so that the model does not depend on a mapped file that may be overwritten.
-    owned = {name: each.to(device, torch.float32, copy=True) for name, each in weights.items()}
     try:
-        transformer.load_state_dict(owned, assign=True)
+        transformer = assemble(card, tokenizer.size, weights)
     except RuntimeError:
         raise damaged(
             folder / WEIGHTS, f"its tensors are not those that {CARD} describes"
         ) from None
-    if damage := _find_damage(folder, weights, checksum, card):
+    if damage := _find_damage(folder, weights, stored.metadata.get(CHECKSUM), card):
         raise damaged(folder / WEIGHTS, damage)
-    return TrainedModel(card, tokenizer, transformer.eval())
+    return TrainedModel(card, tokenizer, transformer.to(device, torch.float32).eval())
 
 
 def _find_damage(
@@ -108,7 +147,12 @@ def _checksum(weights: Mapping[str, torch.Tensor], card: ModelCard) -> str:
     config = card.model
     meaning = [card.tokenizer_sha256, config.heads, config.activation, config.positions]
     digest = xxhash.xxh3_128(" ".join(map(str, meaning)).encode())
-    for name, each in sorted(weights.items()):
+    for name in sorted(weights):
+        each = weights[name]
         digest.update(f"{name} {each.dtype}".encode())
-        digest.update(each.view(torch.uint8).numpy().data)
+        digest.update(_raw(each))
     return digest.hexdigest()
+
+
+def _raw(tensor: torch.Tensor) -> memoryview:
+    return tensor.detach().cpu().reshape(-1).view(torch.uint8).numpy().data

@@ -38,6 +38,7 @@ class RunRecord(BaseModel):
     launches: list[str] = []  # of torchrun, if that started the run
     normalized: bool = False  # whether its text was put in form NFC, and its sources cleaned
     data_version: int = 2  # data.cache.FORMAT_VERSION when it began
+    base: dict[str, str | None] | None = None  # a pretrained model's name, revision and licence
 
 
 class RunFolder:
@@ -182,7 +183,9 @@ class RunFolder:
                     f"output_dir: {self.record} is damaged, not from mtrain, or from a newer "
                     "mtrain. Move the folder, or choose another output_dir."
                 ) from None
-        record.config = record.config.with_default_augment(False)  # older runs lack the key
+        record.config = record.config.with_defaults(
+            "data", augment=False
+        )  # older runs lack the key
         return record
 
     def _files(self, record: RunRecord) -> Iterator[Path]:

@@ -17,6 +17,7 @@ from pydantic import BaseModel
 from mtrain.text.literals import CODE, JOINED_NUMBERS
 from mtrain.text.normalize import PLAIN_QUOTES
 from mtrain.text.placeholders import MARK
+from mtrain.text.pretrained import PretrainedTokenizer
 from mtrain.text.stutter import usual_doubles
 from mtrain.text.tokenizer import Tokenizer
 from mtrain.text.words import UNSPACED, is_in_word, script_of
@@ -200,6 +201,8 @@ def guess_lexicon(tokenizer: Tokenizer) -> Lexicon:
     """For a model that has none: the words that are one subword, in lower case if possible."""
     subwords = [each.decode() for each in tokenizer.token_bytes if len(each) > 1]
     singles = [piece for piece in tokenizer.vocabulary() if len(piece) == 1]
+    if isinstance(tokenizer, PretrainedTokenizer):  # it may read "，" as ","
+        singles += filter(tokenizer.can_copy, map(chr, range(0xFF01, 0xFFA0)))
     whole = [each[1:] for each in subwords if each[0] == " " and _WORDS.fullmatch(each[1:])]
     return Lexicon(words=" ".join(sorted([*singles, *whole])))
 

@@ -10,13 +10,15 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import Protocol, Self
+from typing import Any, Protocol, Self
 
 import sentencepiece
 
 from mtrain.config.schema import TokenizerConfig
 from mtrain.errors import InputError
 from mtrain.files import open_input
+
+TOKENIZER = "tokenizer.model"
 
 # The sample that subwords are learned from, which bounds the memory and the time that takes.
 MAX_SAMPLE_LINES = 500_000
@@ -51,7 +53,10 @@ class Tokenizer(Hashable, Protocol):
     start: int  # the token that the decoder reads first
     end: int
     banned: Sequence[int]  # tokens that a translation must not hold
-    serialised: bytes  # the content of its file
+    # A pretrained model's prompts, which start each encoded text. The decoder is given its prefix.
+    source_prefix: Ids
+    target_prefix: Ids
+    files: dict[str, bytes]  # their content, by name
     sha256: str
     has_reserved: bool  # whether its vocabulary holds the tokens of RESERVED
     normalizes: bool  # false if it has learned from text that was not normalised
@@ -71,6 +76,9 @@ class Tokenizer(Hashable, Protocol):
     def decode(self, ids: Sequence[int]) -> str:
         """The text of subwords, without special tokens."""
 
+    def can_copy(self, character: str) -> bool:
+        """Whether a model can read this character and write it again."""
+
     def vocabulary(self) -> list[str]:
         """The name of each token, by id."""
 
@@ -83,7 +91,9 @@ class SentencePieceTokenizer:
     """One subword vocabulary for both languages."""
 
     def __init__(self, serialised: bytes, normalize: bool = True) -> None:
-        self.serialised = serialised
+        self.serialised, self.files = serialised, {TOKENIZER: serialised}
+        self.source_prefix: Ids = []
+        self.target_prefix: Ids = []
         self.sha256 = hashlib.sha256(serialised).hexdigest()
         self._processor = sentencepiece.SentencePieceProcessor()
         self._processor.load_from_serialized_proto(serialised)
@@ -161,15 +171,15 @@ class SentencePieceTokenizer:
         return self._processor.encode(self.normalize(text))
 
     def encode_source(self, texts: Iterable[str], threads: int = 1) -> list[Ids]:
-        tidy = list(map(self.normalize, texts))
-        if threads == 1:  # for a list, SentencePiece would start a thread at each call
-            return [self._processor.encode(text, add_eos=True) for text in tidy]
-        return self._processor.encode(tidy, add_eos=True, num_threads=threads)
+        return self._encode(self._processor, texts, threads)
 
     encode_target = encode_source
 
     def decode(self, ids: Sequence[int]) -> str:
         return tidy_spaces(self._processor.decode(list(ids)))
+
+    def can_copy(self, character: str) -> bool:
+        return True  # it spells a rare one in bytes
 
     def vocabulary(self) -> list[str]:
         return self._processor.id_to_piece(list(range(self.size)))
@@ -186,6 +196,12 @@ class SentencePieceTokenizer:
             texts[silent] = b""
         return texts
 
+    def _encode(self, processor: Any, texts: Iterable[str], threads: int) -> list[Ids]:
+        tidy = list(map(self.normalize, texts))
+        if threads == 1:  # for a list, SentencePiece would start a thread at each call
+            return [processor.encode(text, add_eos=True) for text in tidy]
+        return processor.encode(tidy, add_eos=True, num_threads=threads)
+
     def _unprintable(self) -> list[int]:
         """UNK, the bytes of control characters, and every control token but the end."""
         processor = self._processor
@@ -194,6 +210,11 @@ class SentencePieceTokenizer:
         ]
         control_bytes = [processor.piece_to_id(f"<0x{byte:02X}>") for byte in [*range(32), 127]]
         return sorted({*special, *control_bytes} - {self.end})
+
+
+def start_tokens(tokenizer: Tokenizer) -> Ids:
+    """What the decoder reads before it writes a translation's first token."""
+    return [tokenizer.start, *tokenizer.target_prefix]
 
 
 def spell(tokenizer: Tokenizer, ids: Iterable[int]) -> bytes:

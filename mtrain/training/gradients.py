@@ -15,6 +15,7 @@ from mtrain.data.dataset import EncodedPairs
 from mtrain.errors import is_out_of_memory
 from mtrain.model.dropout import dropout_noise
 from mtrain.model.transformer import Transformer
+from mtrain.text.tokenizer import Ids
 from mtrain.training.hardware import Runtime
 from mtrain.training.loader import Batch
 from mtrain.training.loss import Loss
@@ -23,22 +24,24 @@ log = logging.getLogger(__name__)
 
 MICRO_BATCH_TOKENS = {"cpu": 1500, "mps": 4096, "cuda": 16_384}
 NARROW_DIM = 128  # up to this width, a CPU has room for twice the tokens, and needs them for speed
+WIDE_DIM = 512  # from this width on, half the tokens are as fast, and save memory
 ALL_REDUCE_TIMEOUT = timedelta(minutes=30)
 
 
 class GradientAccumulator:
     def __init__(
-        self, model: Transformer, start_token: int, config: TrainConfig, seed: int, runtime: Runtime
+        self, model: Transformer, start: Ids, config: TrainConfig, seed: int, runtime: Runtime
     ) -> None:
         self._model, self._seed, self._runtime = model, seed, runtime
-        is_narrow = runtime.device.type == "cpu" and model.config.dim <= NARROW_DIM
-        suitable = MICRO_BATCH_TOKENS[runtime.device.type] * (2 if is_narrow else 1)
+        suitable, dim = MICRO_BATCH_TOKENS[runtime.device.type], model.config.dim
+        if runtime.device.type == "cpu":
+            suitable = 2 * suitable if dim <= NARROW_DIM else suitable // (1 + (dim >= WIDE_DIM))
         self.micro_tokens = config.micro_batch_tokens or suitable
         self._consistency = config.consistency
         # Workers would add to a shared `.grad` in any order, so each has a replica of the model.
         replicas = [model, *(_replica(model) for _ in range(runtime.workers.count - 1))]
         self._losses: list[nn.Module] = [
-            Loss(each, start_token, config.label_smoothing, runtime.precision) for each in replicas
+            Loss(each, start, config.label_smoothing, runtime.precision) for each in replicas
         ]
 
     def accumulate_gradients(
@@ -96,7 +99,8 @@ class GradientAccumulator:
         margin = 2 if group.size > 1 else 1
         self.micro_tokens *= margin
         # This stands in for the optimisers' state, and for gradients on their way to other ranks.
-        reserve = [torch.empty_like(each) for _ in range(3) for each in self._model.parameters()]
+        trained = [each for each in self._model.parameters() if each.requires_grad]
+        reserve = [torch.empty_like(each) for each in 3 * trained]
         self.accumulate_gradients(self.pack(_longest(corpus, batch_tokens * margin)), 0, dropout=1)
         del reserve
         if group.size > 1:

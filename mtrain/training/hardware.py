@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 
 import torch
 
-from mtrain.config.schema import Hardware, ModelConfig
+from mtrain.config.schema import Config, Hardware, ModelConfig
+from mtrain.convert.finding import check_memory
 from mtrain.devices import Workers, choose_device, count_threads, torch_threads
 from mtrain.errors import InputError
 from mtrain.model.transformer import Transformer
@@ -19,6 +20,7 @@ log = logging.getLogger(__name__)
 BFLOAT16_FROM_DIM = 128  # on a CPU, a narrower model gains too little speed from bfloat16
 FLOPS_PER_CORE = 50e9  # about what training reaches with AVX2
 TOO_MANY_HOURS = 2
+LARGE_MODEL = 100_000_000  # parameters in its layers
 
 
 @dataclass(frozen=True)
@@ -65,20 +67,36 @@ class Runtime:
 
 
 def choose_runtime(
-    hardware: Hardware, precision: str, dim: int, pairs_per_update: int, group: ProcessGroup
+    hardware: Hardware,
+    precision: str,
+    model: ModelConfig,
+    pairs_per_update: int,
+    group: ProcessGroup,
 ) -> Runtime:
     device = _own_device(hardware.device, group)
     # An update of one long document needs one worker with all the cores. Under torchrun, the
-    # ranks take the place of workers.
-    at_most = max(1, pairs_per_update) if group.size == 1 else 1
+    # ranks take the place of workers. A large model's operations are long enough to divide among
+    # the cores, and each worker would need memory for its own gradients.
+    is_large = model.count_parameters(vocab_size=0) > LARGE_MODEL
+    at_most = max(1, pairs_per_update) if group.size == 1 and not is_large else 1
     workers = Workers(device, count_threads(hardware.threads), at_most)
-    return Runtime(device, workers, _precision(precision, dim, device, group), group)
+    return Runtime(device, workers, _precision(precision, model, device, group), group)
 
 
 def count_parameters(config: ModelConfig, vocab_size: int) -> int:
     with torch.device("meta"):
         model = Transformer(config, vocab_size, seed=0)
     return sum(each.numel() for each in model.parameters())
+
+
+def check_training_memory(config: Config, vocab_size: int, runtime: Runtime) -> None:
+    """Each trained weight needs 16 bytes with its gradient and AdamW's state, and a fixed one 4."""
+    count, lora = config.model.count_parameters(vocab_size), config.train.lora
+    unused = {"train.lora: 16": not lora, "tokenizer.trim: true": not config.tokenizer.trim}
+    advice = f"Try {' or '.join([*filter(unused.get, unused), 'a smaller model'])}."
+    is_cuda = runtime.device.type == "cuda"
+    limit = torch.cuda.get_device_properties(runtime.device).total_memory if is_cuda else None
+    check_memory(f"Training {count:,} parameters", (4 if lora else 16) * count, advice, limit)
 
 
 def warn_if_too_slow(parameters: int, max_minutes: float | None, runtime: Runtime) -> None:
@@ -117,12 +135,18 @@ def _own_device(name: str, group: ProcessGroup) -> torch.device:
     return torch.device("cuda", group.local_rank if device.index is None else device.index)
 
 
-def _precision(name: str, dim: int, device: torch.device, group: ProcessGroup) -> torch.dtype:
+def _precision(
+    name: str, model: ModelConfig, device: torch.device, group: ProcessGroup
+) -> torch.dtype:
     """For `auto`, the fastest type that the devices of all ranks have instructions for."""
-    found = group.all_gather(_fastest(device, dim))
+    found = group.all_gather(_fastest(device, model.dim))
     fastest = min(found, key=["float32", "float16", "bfloat16"].index)
     if name == "bfloat16" and device.type == "cuda" and fastest != name:
         raise InputError("train.precision: this GPU has no bfloat16. Use auto.")
+    if model.positions == "relative":  # T5's activations reach far beyond 65,504
+        if name == "float16":
+            raise InputError("train.precision: T5 models overflow in float16. Use auto.")
+        fastest = "float32" if fastest == "float16" else fastest
     return getattr(torch, fastest if name == "auto" else name)
 
 

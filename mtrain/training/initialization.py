@@ -28,11 +28,14 @@ def initialise_from_corpus(model: Transformer, pairs: EncodedPairs) -> None:
     occurrences = _occurrences(pairs.sample(SAMPLE_TOKENS, model.seed), len(noise))
     meanings = _main_directions(occurrences, dim, torch.Generator().manual_seed(model.seed))
     mixed = normalize(normalize(meanings) + NOISE * normalize(noise))
-    model.embedding.copy_(mixed * noise.norm(dim=1).mean())
+    first = mixed * noise.norm(dim=1).mean()
+    for matrix in model.vocabulary_matrices():
+        matrix.copy_(first)
     for module in model.modules():
         if isinstance(module, CrossAttention):
-            module.key_value.weight[dim:] = COPY_STRENGTH * torch.eye(dim)  # the values' half
-            module.output.weight.copy_(torch.eye(dim))
+            identity = torch.eye(module.width, dim)
+            module.key_value.weight[module.width :] = COPY_STRENGTH * identity  # the values' half
+            module.output.weight.copy_(identity.T)
 
 
 def _occurrences(pairs: EncodedPairs, vocab_size: int) -> Tensor:

@@ -1,62 +1,82 @@
 """Label-smoothed cross-entropy, without the whole [tokens, vocabulary] matrix."""
 
 import math
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
+from mtrain.devices import send
 from mtrain.model.transformer import Transformer
 from mtrain.training.loader import MicroBatch
 
 CHUNK_LOGITS = {"cpu": 2**21, "gpu": 2**26}
+MIN_CHUNK_ROWS = 256  # with fewer, reading a large vocabulary's matrix would take most of the time
 
 
 class Loss(nn.Module):
-    """The loss of predicting each target token from those before it, summed over the tokens."""
+    """The loss of predicting each target token from those before it, summed over the tokens.
+
+    The decoder is given the `start` tokens. Any after the first, such as NLLB's language tag, also
+    begin each target, and are not predicted.
+    """
 
     def __init__(
-        self, model: Transformer, start_token: int, smoothing: float, precision: torch.dtype
+        self, model: Transformer, start: Sequence[int], smoothing: float, precision: torch.dtype
     ) -> None:
         super().__init__()
-        self.model, self._start_token = model, start_token
+        self.model, self._start = model, start
         self._smoothing, self._precision = smoothing, precision
 
     def forward(self, batch: MicroBatch, consistency: float = 0) -> Tensor:
         """With `consistency` (R-Drop), the mean of two passes that differ in their dropout."""
         ids, passes = batch.target.ids, 2 if consistency else 1
-        shifted = ids.roll(1).masked_fill(batch.target.positions == 0, self._start_token)
+        shifted = ids.roll(1).masked_fill(batch.target.positions == 0, self._start[0])
         target = replace(batch.target, ids=shifted)
         is_mixed = self._precision != torch.float32
         # All threads share autocast's cache, which would make two passes depend on their timing.
         autocast = partial(torch.autocast, ids.device.type, self._precision, cache_enabled=False)
         with autocast() if is_mixed else nullcontext():
             outputs = [self.model(batch.source, target) for _ in range(passes)]
-        states, labels = outputs[0], ids[: batch.labels]
+        labels = ids[: batch.labels]
+        if given := len(self._start) - 1:
+            positions = np.concatenate(list(map(np.arange, batch.target.layout.lengths)))
+            rows = send(torch.from_numpy(np.flatnonzero(positions >= given)), ids.device)
+            outputs = [each.index_select(0, rows) for each in outputs]
+            labels = ids[rows[: batch.labels - given * batch.pairs]]
+        states = outputs[0]
         if consistency:  # each token's two predictions go into neighbouring rows
             states, labels = torch.stack(outputs, dim=1).flatten(0, 1), labels.repeat_interleave(2)
         states = states.to(self._precision) if is_mixed else states
-        weight = self.model.output_layer()
-        return cross_entropy(states, weight, labels, self._smoothing, consistency) / passes
+        weight, bias = self.model.output_layer()
+        return cross_entropy(states, weight, labels, self._smoothing, consistency, bias) / passes
 
 
 def cross_entropy(
-    states: Tensor, embedding: Tensor, labels: Tensor, smoothing: float, consistency: float = 0
+    states: Tensor,
+    embedding: Tensor,
+    labels: Tensor,
+    smoothing: float,
+    consistency: float = 0,
+    bias: Tensor | None = None,
 ) -> Tensor:
-    """The summed cross-entropy of the logits `states @ embedding.T` against smoothed labels.
+    """The summed cross-entropy of the logits `states @ embedding.T + bias` against smoothed labels.
 
     The label keeps 1 - smoothing of its probability, and the rest is spread over the vocabulary.
-    States after the last label are filler, and are ignored.
+    States after the last label are filler, and are ignored. The bias is not trained.
 
     With `consistency`, rows 2i and 2i + 1 are two predictions of one token. The gradient, but not
     the sum, then includes that weight times the KL divergence of each from the other, with the
     other held constant.
     """
     return _CrossEntropy.apply(
-        states, embedding.to(states.dtype), labels, smoothing, consistency, torch.is_grad_enabled()
+        states, embedding, bias, labels, smoothing, consistency, torch.is_grad_enabled()
     )
 
 
@@ -72,6 +92,7 @@ class _CrossEntropy(torch.autograd.Function):
         context: Any,
         states: Tensor,
         embedding: Tensor,
+        bias: Tensor | None,
         labels: Tensor,
         smoothing: float,
         consistency: float,
@@ -80,15 +101,21 @@ class _CrossEntropy(torch.autograd.Function):
         exact = torch.promote_types(states.dtype, torch.float32)
         state_sum = states[: len(labels)].sum(dim=0, dtype=exact)
         embedding_mean = embedding.mean(dim=0, dtype=exact)
+        embedding = embedding.to(states.dtype)
         total = -smoothing * state_sum @ embedding_mean
+        if bias is not None:
+            total -= smoothing * len(labels) * bias.mean(dtype=exact)
+            bias = bias.to(states.dtype)
         state_gradient = (-smoothing * embedding_mean).to(states).repeat(len(states), 1)
         state_gradient[len(labels) :] = 0
-        embedding_gradient = (-smoothing / len(embedding) * state_sum).to(states)
-        embedding_gradient = embedding_gradient.repeat(len(embedding), 1)
+        embedding_gradient = None  # a frozen matrix needs none, and NLLB's would take 1 GB
+        if with_gradients and context.needs_input_grad[1]:
+            each_row = (-smoothing / len(embedding) * state_sum).to(states)
+            embedding_gradient = each_row.repeat(len(embedding), 1)
 
         for rows in _chunks(states, len(embedding), 2 if consistency else 1):
             wanted = labels[rows, None]
-            logits = states[rows] @ embedding.T
+            logits = functional.linear(states[rows], embedding, bias)
             errors = logits.softmax(dim=1)  # so far, the gradient of logsumexp
             logits, probabilities = logits[: len(wanted)], errors[: len(wanted)]
             # p = exp(logit - logsumexp) for every entry, and the largest p cannot underflow.
@@ -103,17 +130,19 @@ class _CrossEntropy(torch.autograd.Function):
                 errors.scatter_(1, wanted, at_labels.to(errors))
                 errors[len(wanted) :] = 0
                 state_gradient[rows].addmm_(errors, embedding)
+            if embedding_gradient is not None:
                 embedding_gradient.addmm_(errors.T, states[rows])
         context.save_for_backward(state_gradient, embedding_gradient)
         return total
 
     @staticmethod
     def backward(context: Any, scale: Tensor) -> tuple[Tensor | None, ...]:
-        state_gradient, embedding_gradient = context.saved_tensors
-        return state_gradient.mul_(scale), embedding_gradient.mul_(scale), None, None, None, None
+        scaled = [None if each is None else each.mul_(scale) for each in context.saved_tensors]
+        return *scaled, None, None, None, None, None
 
 
 def _chunks(states: Tensor, vocab_size: int, together: int) -> list[slice]:
-    count = math.ceil(len(states) * vocab_size / CHUNK_LOGITS["cpu" if states.is_cpu else "gpu"])
+    most = max(MIN_CHUNK_ROWS, CHUNK_LOGITS["cpu" if states.is_cpu else "gpu"] / vocab_size)
+    count = math.ceil(len(states) / most)
     size = together * math.ceil(len(states) / count / together)
     return [slice(start, start + size) for start in range(0, len(states), size)]

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from mtrain.config.schema import TrainConfig
+from mtrain.model.lora import LoraLinear
 
 MOMENTUM = 0.9
 NEWTON_SCHULZ_STEPS = 4
@@ -74,19 +75,21 @@ def build_optimizers(
         return torch.optim.AdamW([group], betas=(0.9, 0.98), eps=1e-9, fused=True)
 
     trained = [each for each in model.parameters() if each.requires_grad]
-    linear = {module.weight for module in model.modules() if isinstance(module, nn.Linear)}
+    layers = [each for each in model.modules() if isinstance(each, nn.Linear | LoraLinear)]
+    linear = {each for layer in layers for each in layer.parameters() if each.dim() == 2}
     by_shape = defaultdict(list)
     for matrix in filter(linear.__contains__, trained):
         by_shape[matrix.shape].append(matrix)
     embeddings = [each for each in trained if each.dim() > 1 and each not in linear]
     muon = partial(Muon, in_bfloat16=precision == torch.bfloat16)
     for_matrices = muon if config.optimizer == "muon" else adamw
+    embedding_decay = 0 if config.lora else config.weight_decay  # or fixed rows would shrink
     return [
         *(
             for_matrices(matrices[worker::workers], config.weight_decay)
             for matrices in by_shape.values()
             for worker in range(min(workers, len(matrices)))
         ),
-        adamw(embeddings, config.weight_decay, 0.5 if config.optimizer == "muon" else 1),
+        adamw(embeddings, embedding_decay, 0.5 if config.optimizer == "muon" else 1),
         adamw([each for each in trained if each.dim() == 1], 0.0),
     ]

@@ -6,15 +6,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from mtrain.config.loading import validate
 from mtrain.config.schema import Config, ModelConfig
+from mtrain.convert.finding import FoundModel
+from mtrain.convert.huggingface import require_transformers
 from mtrain.data import cache
 from mtrain.errors import InputError
 from mtrain.files import corpus_hash, file_hash
 from mtrain.languages import Fit, fit
-from mtrain.storage.cards import find_model, load_tokenizer, read_card
+from mtrain.storage.cards import is_export
 from mtrain.storage.checkpoints import Patience, State, read_state
 from mtrain.storage.runs import RunFolder, RunRecord, corpus_files
+from mtrain.text.directions import UNDETERMINED, Origin
+from mtrain.text.pretrained import PretrainedTokenizer
 from mtrain.text.tokenizer import Tokenizer
+from mtrain.training.pretrained import DEFAULT_KEYS, fine_tuning_defaults, with_direction
 from mtrain.training.schedule import Schedule
 
 log = logging.getLogger(__name__)
@@ -26,7 +32,7 @@ _FIXED = (
     *("seed", "data.source_lang", "data.target_lang", "data.augment", "tokenizer.", "model."),
     *("decode.beam", "decode.length_penalty", "decode.max_length"),
     *("train.optimizer", "train.average_decay", "train.batch_tokens", "train.ramp_epochs"),
-    *("train.select_by", "train.init_from"),
+    *("train.select_by", "train.init_from", "train.lora", "train.base_share"),
 )
 # Fine-tuning may change these, since no weight depends on them.
 _MAY_DIFFER = {
@@ -43,8 +49,9 @@ _AFRESH = "Add --overwrite to start afresh, or choose another output_dir."
 class Start:
     config: Config
     state: State
-    weights: Path | None  # the model folder that training goes on from
+    base: FoundModel | None  # the model or the checkpoint that training goes on from
     resumed: RunRecord | None = None
+    origin: Origin | None = None  # for the card of a model that began as a pretrained one
 
     @property
     def data_version(self) -> int:
@@ -52,10 +59,14 @@ class Start:
 
     def tokenizer(self) -> Tokenizer | None:
         """The weights' own tokenizer. A run that began without normalising goes on without."""
-        if not self.weights:
+        if not self.base:
             return None
-        normalize = self.resumed is None or self.resumed.normalized
-        return load_tokenizer(self.weights, read_card(self.weights), normalize)
+        tokenizer = self.base.tokenizer(normalize=self.resumed is None or self.resumed.normalized)
+        if self.origin and isinstance(tokenizer, PretrainedTokenizer):
+            prompts = self.origin.prompts(*self.config.data.languages)
+            assert prompts, "`with_direction` has added them"
+            return tokenizer.with_prompts(prompts)
+        return tokenizer
 
     def check_pairs(self, digests: Mapping[str, str]) -> None:
         """A corpus may have moved, but a run resumes only on exactly the same pairs."""
@@ -98,11 +109,22 @@ def find_start(config: Config, run: RunFolder, overwrite: bool) -> Start:
     if record and (record.result or run.has_model or run.checkpoints.folders()):
         return _resume(_resolved(config, record), run, record)
     state = _under_limits(State(), config)
-    if not config.train.init_from:
-        return Start(config, state, weights=None)
-    base = _find_base(config.train.init_from)
+    base = _find_base(config.train.init_from) if config.train.init_from else None
+    origin = base.card.origin if base else None
+    if config.tokenizer.trim and not origin:
+        raise InputError(
+            "tokenizer.trim is for a pretrained model, such as train.init_from: hf:ORG/NAME. "
+            "Remove the key: mtrain's own tokenizers hold only what their corpus needs."
+        )
+    if not base:
+        return Start(config, state, base)
     _check_base(base, config)
-    return Start(_with_shape_of(read_card(base).model, config), state, base)
+    config = _with_shape_of(base.card.model, config)
+    if origin:
+        require_transformers()
+        config = config.with_defaults("train", **fine_tuning_defaults(origin.family, config.train))
+        origin = with_direction(origin, config, base.tokenizer())
+    return Start(config, state, base, origin=origin)
 
 
 def hash_inputs(config: Config) -> dict[str, str]:
@@ -131,7 +153,8 @@ def _resume(config: Config, run: RunFolder, record: RunRecord) -> Start:
             "--overwrite to start afresh, as it has no checkpoint to resume from; or fine-tune "
             "its model in another output_dir, with train.init_from."
         )
-    _check_base(checkpoint, config)
+    base = FoundModel.at(checkpoint)
+    _check_base(base, config)
     state = _under_limits(read_state(checkpoint), config)
     reached = Schedule(config.train, config.model.dim).reached_limit(state)
     if reached and _LIMITS.intersection(changes):
@@ -140,12 +163,15 @@ def _resume(config: Config, run: RunFolder, record: RunRecord) -> Start:
             f"{run.path} has done {state.step:,} steps and {state.epochs:.2f} epochs in "
             f"{state.seconds / 60:.2f} minutes. Raise it to go on. {_AFRESH}"
         )
-    return Start(config, state, checkpoint, record)
+    return Start(config, state, base, record, base.card.origin)
 
 
 def _resolved(config: Config, record: RunRecord) -> Config:
     """What a config leaves open, a run that has begun takes from its run.json."""
-    config = config.with_default_augment(record.config.data.augment)
+    config = config.with_defaults("data", augment=record.config.data.augment)
+    if record.base:
+        chosen = {key: getattr(record.config.train, key) for key in DEFAULT_KEYS}
+        config = config.with_defaults("train", **chosen)
     is_tuning = config.train.init_from and config.train.init_from == record.config.train.init_from
     return _with_shape_of(record.config.model, config) if is_tuning else config
 
@@ -179,7 +205,7 @@ def _with_shape_of(base: ModelConfig, config: Config) -> Config:
                 f"model.{key} is {value}, but {getattr(base, key)} in {config.train.init_from}, "
                 "whose shape train.init_from takes over. Remove the key."
             )
-    model = base.model_copy(update=given)
+    model = validate(ModelConfig, dict(base) | given, lambda _: "model")
     if config.train.consistency and not model.has_dropout:
         raise InputError(
             f"train.consistency needs dropout, and {config.train.init_from} has none to take over. "
@@ -188,23 +214,29 @@ def _with_shape_of(base: ModelConfig, config: Config) -> Config:
     return config.model_copy(update={"model": model})
 
 
-def _find_base(init_from: Path) -> Path:
+def _find_base(init_from: Path) -> FoundModel:
     try:
-        return find_model(init_from)
+        if is_export(init_from):
+            raise InputError(f"{init_from} is exported for CTranslate2. Give its run or model.")
+        return FoundModel.find(init_from)
     except InputError as error:
         raise InputError(f"train.init_from: {error}") from None
 
 
-def _check_base(folder: Path, config: Config) -> None:
+def _check_base(base: FoundModel, config: Config) -> None:
     """Refuse a tokenizer that is not the model's, and warn if the languages differ."""
-    card, given = read_card(folder), config.tokenizer.model
+    folder, card, given = base.folder, base.card, config.tokenizer.model
     if given and given.is_file() and file_hash(given) != card.tokenizer_sha256:
         raise InputError(
             f"tokenizer.model: {given} is not the tokenizer of {folder}, whose weights training "
             "goes on from. Restore that file, or remove the key and start afresh."
         )
-    if Fit.NONE in map(fit, card.languages, config.data.languages):
+    if card.origin and (card.origin.family != "marian" or card.origin.has_tags):
+        return  # it has a prompt for each direction, or gets one
+    fits = zip(card.languages, config.data.languages, strict=True)
+    if any(known != UNDETERMINED and fit(known, new) is Fit.NONE for known, new in fits):
         log.warning(
-            f"train.init_from: {folder} translates {' to '.join(card.languages)}, and this run "
-            f"{' to '.join(config.data.languages)}. Its subwords may fit the new text badly."
+            f"train.init_from: {config.train.init_from} translates {' to '.join(card.languages)}, "
+            f"and this run {' to '.join(config.data.languages)}. Its subwords may fit the new "
+            "text badly."
         )

@@ -7,7 +7,6 @@ from contextlib import closing
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 
 from mtrain.config.schema import Config, TrainConfig
 from mtrain.data.augment import Augmenter
@@ -15,15 +14,24 @@ from mtrain.data.cache import PreparedData
 from mtrain.data.dataset import EncodedPairs, Lengths
 from mtrain.devices import torch_threads
 from mtrain.events import Listener
+from mtrain.model.lora import add_adapters
 from mtrain.model.transformer import Transformer
-from mtrain.storage.cards import ModelCard, read_card
-from mtrain.storage.models import TrainedModel, load_model
+from mtrain.storage.cards import ModelCard
+from mtrain.storage.models import TrainedModel
 from mtrain.storage.runs import RunFolder
 from mtrain.text.lexicon import Lexicon, guess_lexicon
+from mtrain.text.tokenizer import Tokenizer, start_tokens
 from mtrain.text.words import has_letters
+from mtrain.training.adapting import fixed_rows, start_new_tags, with_vocabulary
 from mtrain.training.checkpointer import Checkpointer
 from mtrain.training.distributed import ProcessGroup
-from mtrain.training.hardware import Runtime, choose_runtime, count_parameters, warn_if_too_slow
+from mtrain.training.hardware import (
+    Runtime,
+    check_training_memory,
+    choose_runtime,
+    count_parameters,
+    warn_if_too_slow,
+)
 from mtrain.training.initialization import initialise_from_corpus
 from mtrain.training.loader import Place, load_batches
 from mtrain.training.resume import Start
@@ -48,13 +56,15 @@ def plan_training(start: Start, data: PreparedData, group: ProcessGroup) -> tupl
     """Choose the runtime, warn of settings that waste time, and describe the model in one line."""
     model, train, vocab_size = start.config.model, start.config.train, data.tokenizer.size
     pairs_per_update = train.batch_tokens * len(data.train) // data.train.target_tokens
-    runtime = choose_runtime(start.config, train.precision, model.dim, pairs_per_update, group)
+    runtime = choose_runtime(start.config, train.precision, model, pairs_per_update, group)
     parameters = count_parameters(model, vocab_size)
     if (train.warmup_steps or 0) > (train.max_steps or math.inf):
         log.warning("train.warmup_steps is over train.max_steps: the rate never reaches its peak.")
     if train.consistency and (train.max_epochs or math.inf) <= (train.ramp_epochs or 0):
         _warn_of_unused_consistency(train, f"ends after {train.max_epochs:g}")
-    if not start.weights:
+    if start.origin:
+        check_training_memory(start.config, vocab_size, runtime)
+    if not start.base:
         warn_if_too_slow(parameters, train.max_minutes, runtime)
     return runtime, (
         f"{model.encoder_layers}+{model.decoder_layers} layers, dim {model.dim}, {vocab_size:,} "
@@ -76,17 +86,22 @@ def run_training(
     card = _card(start, data, sample)
     augment = _augmenter(config, card, data, sample)
     with torch_threads(runtime.threads):
-        transformer = _first_weights(start, card, data)
+        transformer = _first_weights(start, card, data, sample, runtime.threads).train()
+    if train.lora:
+        add_adapters(transformer, train.lora, config.seed)
+    fixed = fixed_rows(transformer, card, data.tokenizer.start, bool(train.lora))
 
     with runtime.set_up():
         transformer.to(runtime.device)
-        trainer = Trainer(transformer, data.tokenizer.start, train, config.seed, runtime)
+        fixed = None if fixed is None else fixed.to(runtime.device)
+        first = start_tokens(data.tokenizer)
+        trainer = Trainer(transformer, first, train, config.seed, runtime, fixed)
         trainer.accumulator.fit_to_memory(data.train, train.batch_tokens)
         model = TrainedModel(card, data.tokenizer, trainer.averaged)
         validator = Validator(model, data.held["valid"], train.select_by, runtime, on_event)
         checkpointer = Checkpointer(model, run, train.keep_checkpoints, group)
-        if start.resumed and start.weights:
-            trainer.load_state_dict(checkpointer.load_checkpoint(start.weights))
+        if start.resumed and start.base:
+            trainer.load_state_dict(checkpointer.load_checkpoint(start.base.folder))
         group.all_gather("loaded")  # wait for all ranks before rank 0 changes the folder
         group.on_rank_zero(open_folder)
         if state.best:
@@ -110,22 +125,27 @@ def _warn_of_unused_consistency(train: TrainConfig, ending: str) -> None:
     )
 
 
-def _first_weights(start: Start, card: ModelCard, data: PreparedData) -> Transformer:
-    transformer = Transformer(card.model, data.tokenizer.size, card.seed)
-    if start.weights:
-        trained = load_model(start.weights, torch.device("cpu")).transformer
-        transformer.load_state_dict(trained.state_dict())
-    else:
+def _first_weights(
+    start: Start, card: ModelCard, data: PreparedData, sample: EncodedPairs, threads: int
+) -> Transformer:
+    if not start.base:
+        transformer = Transformer(card.model, data.tokenizer.size, card.seed)
         initialise_from_corpus(transformer, data.train)
+        return transformer
+    transformer = with_vocabulary(start.base.load(), card, data.tokenizer).eval()
+    if (origin := start.base.card.origin) and origin.has_tags and not start.resumed:
+        model = TrainedModel(card, data.tokenizer, transformer)
+        start_new_tags(model, origin, sample.decode(data.tokenizer), threads)
     return transformer
 
 
 def _card(start: Start, data: PreparedData, sample: EncodedPairs) -> ModelCard:
     config, sources, tokenizer = start.config, data.train.source.lengths, data.tokenizer
-    before = read_card(start.weights) if start.weights else None
+    before = start.base.card if start.base else None
     texts = sample.decode(tokenizer)
     lexicon = before.lexicon if before else None
-    if tokenizer.normalizes and not start.resumed:
+    # A pretrained model knows far more words than its fine-tuning corpus shows.
+    if tokenizer.normalizes and not start.resumed and not start.origin:
         known = (lexicon or guess_lexicon(tokenizer)).words if before else ""
         lexicon = Lexicon.learn(texts, known)
     card = ModelCard(
@@ -142,12 +162,27 @@ def _card(start: Start, data: PreparedData, sample: EncodedPairs) -> ModelCard:
         letterless_sources=2 * sum(has_letters(source) for source, _ in texts) < len(texts),
         reserved_tokens=tokenizer.has_reserved and config.data.augment,
         lexicon=lexicon,
+        origin=start.origin,
+        new_tokens=_new_tokens(start, tokenizer),
+        training_pairs=len(data.train),
     )
     if not before:
         return card
-    keys = ("long_source", "longest_target", "reserved_tokens")
+    keys = (
+        "long_source",
+        "longest_target",
+        "reserved_tokens",
+        *["length_ratio"] * bool(start.origin),
+    )
     learned = {key: max(getattr(card, key), getattr(before, key)) for key in keys}
     return card.model_copy(update={"seed": before.seed, **learned})  # the seed of its patterns
+
+
+def _new_tokens(start: Start, tokenizer: Tokenizer) -> tuple[int, ...]:
+    if not start.base or start.resumed:
+        return start.base.card.new_tokens if start.base else ()
+    known = set(start.base.tokenizer().vocabulary())
+    return tuple(token for token, piece in enumerate(tokenizer.vocabulary()) if piece not in known)
 
 
 def _augmenter(

@@ -3,7 +3,7 @@
 import copy
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import torch
 from torch import Tensor
@@ -13,6 +13,8 @@ from mtrain.errors import TO_RESUME, Stopped
 from mtrain.events import Listener, LogEvent, StepEvent
 from mtrain.model.transformer import Transformer
 from mtrain.storage.checkpoints import State, Window
+from mtrain.text.tokenizer import Ids
+from mtrain.training.averaging import WeightAverage
 from mtrain.training.checkpointer import Checkpointer
 from mtrain.training.distributed import deferred_signals
 from mtrain.training.gradients import GradientAccumulator, gradients_of
@@ -36,17 +38,23 @@ class Trainer:
     """
 
     def __init__(
-        self, model: Transformer, start_token: int, config: TrainConfig, seed: int, runtime: Runtime
+        self,
+        model: Transformer,
+        start: Ids,
+        config: TrainConfig,
+        seed: int,
+        runtime: Runtime,
+        fixed_rows: Tensor | None = None,
     ) -> None:
-        self._model, self._config = model, config
+        """`fixed_rows` are tokens whose embeddings must stay as they are."""
+        self._model, self._config, self._fixed_rows = model, config, fixed_rows
         self._workers, self._group = runtime.workers, runtime.group
         self._optimizers = build_optimizers(model, config, runtime.workers.count, runtime.precision)
         self._scales_loss, self._loss_scale = runtime.precision == torch.float16, FIRST_LOSS_SCALE
         self.schedule = Schedule(config, model.config.dim)
-        self.accumulator = GradientAccumulator(model, start_token, config, seed, runtime)
-        # The model to validate and save. Without averaging, it shares the weights in training.
-        shared = {} if config.average_decay else {id(each): each for each in model.parameters()}
-        self.averaged = copy.deepcopy(model, memo=shared).eval()
+        self.accumulator = GradientAccumulator(model, start, config, seed, runtime)
+        self._average = WeightAverage(model, config)
+        self.averaged = self._average.model  # to validate and save
 
     def run(
         self,
@@ -58,6 +66,8 @@ class Trainer:
     ) -> str:
         """Train until a limit is reached, and return its key. After a signal, raise `Stopped`."""
         config, schedule = self._config, self.schedule
+        if config.init_from and not state.step and not state.best:
+            self._validate_start(state, validator, checkpointer, on_event)
         began = time.perf_counter() - state.seconds
         with deferred_signals() as own_signal:
             while not (limit := schedule.reached_limit(state)):
@@ -102,6 +112,10 @@ class Trainer:
         """
         scale = self._loss_scale if self._scales_loss else 1
         own_loss = self.accumulator.accumulate_gradients(batch, step, dropout, scale)
+        if self._fixed_rows is not None:
+            for matrix in self._model.vocabulary_matrices():
+                assert matrix.grad is not None
+                matrix.grad.index_fill_(0, self._fixed_rows, 0)
         gradients = gradients_of(self._model)
         scaled_norm = torch.nn.utils.get_total_norm(gradients)
         loss, norm = torch.stack([own_loss, scaled_norm / scale]).tolist()  # the one wait for a GPU
@@ -118,7 +132,7 @@ class Trainer:
                 (group,) = optimizer.param_groups
                 group["lr"] = rate * group.get("share_of_rate", 1)
             self._workers.map(lambda optimizer: optimizer.step(), self._optimizers)
-            self._update_average(step)
+            self._average.update(step)
         self._model.zero_grad()
         return loss if is_finite else None
 
@@ -134,31 +148,31 @@ class Trainer:
             for parameter, values in optimizer.state.items()
             for key, value in values.items()
         }
-        if self._config.average_decay:
+        if self._config.lora or self._average.is_separate:  # the stored model has other weights
             tensors |= {name: each.detach() for each, name in names.items()}
-        return tensors | {"loss_scale": torch.tensor(self._loss_scale)}
+        return tensors | self._average.state_dict() | {"loss_scale": torch.tensor(self._loss_scale)}
 
     @torch.no_grad()
-    def load_state_dict(self, tensors: dict[str, Tensor]) -> None:
+    def load_state_dict(self, tensors: Mapping[str, Tensor]) -> None:
         """Resume. The model that this trainer was given must hold the averaged weights."""
         owner = {each: o for o in self._optimizers for each in o.param_groups[0]["params"]}
-        self._loss_scale = tensors.pop("loss_scale").item()
-        for label, value in tensors.items():
+        self._loss_scale, averages = tensors["loss_scale"].item(), self._average.state_dict()
+        for label in tensors.keys() - {"loss_scale"}:
             name, _, key = label.partition("/")
-            parameter = self._model.get_parameter(name)
-            if key:
-                owner[parameter].state[parameter][key] = value.to(parameter.device, copy=True)
+            parameter, value = self._model.get_parameter(name), tensors[label]
+            if key and label not in averages:
+                owner[parameter].state[parameter][key] = value.to(parameter.device)
             else:
-                parameter.copy_(value)
+                averages.get(label, parameter).copy_(value)
 
-    @torch.no_grad()
-    def _update_average(self, step: int) -> None:
-        if self._config.average_decay:
-            # Until the set decay is reached, the average covers about the last 5% of the run.
-            decay = min(self._config.average_decay, step / (step + 20))
-            torch._foreach_lerp_(
-                [*self.averaged.parameters()], [*self._model.parameters()], 1 - decay
-            )
+    def _validate_start(
+        self, state: State, validator: Validator, checkpointer: Checkpointer, on_event: Listener
+    ) -> None:
+        """The starting model is the first best one, so fine-tuning can't end with a worse one."""
+        log = LogEvent(self._describe_step(state), 0, 0)
+        on_event(validator.validate(state, log, self.accumulator.micro_tokens))
+        checkpointer.save_checkpoint(state, self.state_dict())
+        checkpointer.save_best()
 
     def _synchronise(self, state: State, began: float, own_signal: int) -> int:
         """Give all ranks the same `state.seconds`. Return the signal that any rank has had."""
@@ -170,7 +184,7 @@ class Trainer:
         window = state.window
         fraction, _ = self.schedule.nearest_limit(Progress.of(state)) or (None, None)
         loss = window.loss / window.tokens if window.tokens else math.nan
-        speed = window.tokens / window.seconds
+        speed = window.tokens / window.seconds if window.seconds else 0
         return StepEvent(state.step, state.epochs, loss, speed, fraction, state.seconds)
 
 

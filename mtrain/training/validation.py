@@ -18,6 +18,7 @@ from mtrain.metrics.scores import Scorer
 from mtrain.model.transformer import Transformer
 from mtrain.storage.checkpoints import Best, SelectionScore, State
 from mtrain.storage.models import TrainedModel
+from mtrain.text.tokenizer import Ids, start_tokens
 from mtrain.training.hardware import Runtime
 from mtrain.training.loader import MicroBatch
 from mtrain.training.loss import Loss
@@ -65,11 +66,12 @@ class Validator:
 
     def _score(self, step: int, micro_tokens: int) -> Validation:
         card, tokenizer, transformer = self._model
-        loss = mean_loss(transformer, tokenizer.start, self._encoded, micro_tokens, self._runtime)
+        start = start_tokens(tokenizer)
+        loss = mean_loss(transformer, start, self._encoded, micro_tokens, self._runtime)
         if not math.isfinite(loss):
             raise diverged(f"the validation loss at step {step} is not finite")
         # A run that began before there was a lexicon must go on comparing like with like.
-        options = default_options(card, raw=card.lexicon is None)
+        options = default_options(card, raw=not (card.lexicon or card.origin))
         texts = [each.text for each in self._pipeline.translate(as_units(self._sources), options)]
         scores = self._scorer.score(texts, [self._references])
         samples = [Sample(self._sources[i], self._references[i], texts[i]) for i in self._shown]
@@ -81,17 +83,18 @@ class Validator:
 
 
 def mean_loss(
-    model: Transformer, start_token: int, pairs: EncodedPairs, micro_tokens: int, runtime: Runtime
+    model: Transformer, start: Ids, pairs: EncodedPairs, micro_tokens: int, runtime: Runtime
 ) -> float:
     """The cross-entropy per target token, without label smoothing."""
-    loss_of = Loss(model, start_token, smoothing=0, precision=runtime.precision)
+    loss_of = Loss(model, start, smoothing=0, precision=runtime.precision)
 
     @torch.no_grad()
     def work(share: list[EncodedPairs]) -> float:
         return sum(loss_of(MicroBatch.pack(each, runtime)).item() for each in share)
 
     shares = split_for_workers(pairs, runtime.workers.count, micro_tokens)
-    return sum(runtime.workers.map(work, shares)) / pairs.target_tokens
+    predicted = pairs.target_tokens - len(pairs) * (len(start) - 1)
+    return sum(runtime.workers.map(work, shares)) / predicted
 
 
 def diverged(symptom: str) -> RunError:

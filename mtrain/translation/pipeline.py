@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import islice
 
 from mtrain.config.schema import MAX_SUBWORDS
-from mtrain.engines.engine import Engine, padded_length
+from mtrain.engines.engine import Engine
 from mtrain.engines.loading import ModelSpec, load_engine
 from mtrain.errors import InputError
 from mtrain.events import ProgressListener, StageEvent
@@ -72,9 +72,10 @@ class Pipeline:
         """The score that the search would give each translation, and 0 for two blank sides."""
         tokenizer, clean = self.engine.tokenizer, self.engine.card.clean
         sources = tokenizer.encode_source(clean(source) for source, _ in pairs)
-        targets = (ids[:-1] for ids in tokenizer.encode_target(target for _, target in pairs))
+        targets = (tokenizer.encode(target) for _, target in pairs)
         encoded = list(zip(sources, targets, strict=True))
-        lengths = [padded_length(pair) - 1 for pair in encoded]  # without the end token
+        special = len(tokenizer.source_prefix) + 1
+        lengths = [max(len(source) - special, len(target)) for source, target in encoded]
         for number, length in enumerate(lengths, first_line):
             if length > MAX_SUBWORDS:
                 raise InputError(
@@ -97,7 +98,8 @@ class Pipeline:
 
         def as_text(segment: Segment, hypothesis: Hypothesis) -> SegmentTranslation:
             def finish(text: str) -> str:
-                text = placeholders.without_invented(text, segment)
+                if not segment.shown:
+                    text = placeholders.without_invented(text, segment)
                 text = in_capitals(text, language) if segment.is_in_capitals else text
                 return reserved.restore(text, segment.tokens)
 

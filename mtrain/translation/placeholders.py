@@ -11,7 +11,7 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from mtrain.text.placeholders import IN_PERCENT_FORMAT, IN_PROSE, reinsert
+from mtrain.text.placeholders import IN_PERCENT_FORMAT, IN_PROSE, is_bound_to_order, mask, reinsert
 from mtrain.text.tokenizer import Tokenizer
 from mtrain.text.words import find_whole, is_boundary, is_in_word, word_spans
 from mtrain.translation.alignment import EMPTY_RUN, Occlusion, Saliency, divide
@@ -53,6 +53,17 @@ def insert_placeholders(
     if not spans[-1]:  # a slot ends the source, so the model must not have ended the sentence
         pieces[-2] = without_added_stop(pieces[-2], segment)
     return reinsert(list(map(finish, pieces)), segment.slots)
+
+
+def has_copied(translation: str, segment: Segment) -> bool:
+    """Whether a translation has what the model was shown, and no other placeholder."""
+    if any(translation.count(each) != segment.text.count(each) for each in segment.shown):
+        return False
+    if not (markup := segment.source.markup):
+        return True
+    found, wanted = (mask(text, markup)[1] for text in (translation, segment.text))
+    in_order = [list(filter(is_bound_to_order, each)) for each in (found, wanted)]
+    return sorted(found) == sorted(wanted) and in_order[0] == in_order[1]
 
 
 def without_added_stop(text: str, segment: Segment) -> str:

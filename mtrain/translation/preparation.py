@@ -14,7 +14,7 @@ from mtrain.text.literals import CODE, JOINED_NUMBERS
 from mtrain.text.normalize import clean_source
 from mtrain.text.placeholders import MARK, Slot, extract, mask_spans, unmask
 from mtrain.text.tokenizer import RESERVED, Tokenizer
-from mtrain.text.words import has_letters
+from mtrain.text.words import has_letters, is_unspaced
 from mtrain.translation.options import PipelineOptions
 from mtrain.translation.segments import Source
 
@@ -28,7 +28,9 @@ class Segment(NamedTuple):
     text: str = ""
     ids: Sequence[int] = ()  # of `text`, with the end token; empty if the source is copied whole
     terms: Sequence[Match] = ()  # with their places in `text`
-    # What must be copied is either a reserved token in `text`, or a slot that was taken out of it.
+    # What must be copied is a reserved token in `text`, or a slot that was taken out of it. A
+    # pretrained model is shown the thing itself, as it has learned to copy.
+    shown: Sequence[str] = ()
     tokens: Mapping[str, str] = {}
     slots: Sequence[Slot] = ()
     edges: tuple[str, str] = ("", "")  # signs before and after `text`, such as "• " and " 🎉"
@@ -58,7 +60,9 @@ class Preparer:
         if copied:
             joined, texts = reserved.join_neighbours(segment.text, copied)
             has_learned = self._card.reserved_tokens and not fallback
-            if has_learned and (tokens := reserved.assign_tokens(texts)):
+            if self._may_show(segment, copied) and not fallback:
+                segment = segment._replace(text=unmask(segment.text, copied), shown=copied)
+            elif has_learned and (tokens := reserved.assign_tokens(texts)):
                 segment = segment._replace(text=unmask(joined, tokens), tokens=tokens)
             else:
                 text, slots = extract(segment.text, copied)
@@ -68,6 +72,12 @@ class Preparer:
             return Segment(source, is_unknown=segment.is_unknown)
         (ids,) = self._tokenizer.encode_source([segment.text])
         return segment._replace(ids=ids, terms=terms, is_unknown=False)
+
+    def _may_show(self, segment: Segment, copied: list[str]) -> bool:
+        """Not if the translation is put in capitals afterwards, or if the model has just failed."""
+        is_plain = not (segment.is_in_capitals or segment.all_literals)
+        can_copy = all(map(self._tokenizer.can_copy, "".join(copied)))
+        return bool(self._card.origin) and is_plain and can_copy and has_letters(segment.text)
 
     def _normalise(self, segment: Segment) -> tuple[Segment, list[str]]:
         """The segment with a clean text that has marks for literals, and what they stand for."""
@@ -113,6 +123,12 @@ class Preparer:
         for each in _NUMBER_OR_CODE.finditer(masked) if all_literals else ():
             if in_terms.isdisjoint(range(*each.span())):
                 found.append(Literal(each.start(), each.end(), "code"))
+        if self._card.origin:  # it would read a letter that it lacks as <unk>, and drop it
+            words = (
+                x for x in re.finditer(r"\w+", masked) if in_terms.isdisjoint(range(*x.span()))
+            )
+            lacking = (x for x in words if not all(map(self._tokenizer.can_copy, x[0])))
+            found += (Literal(*x.span(), "foreign") for x in lacking if not is_unspaced(x[0][0]))
         literals: list[Literal] = []
         for literal in sorted(found, key=lambda each: (each.start, -each.end)):
             if not literals or literal.start >= literals[-1].end:

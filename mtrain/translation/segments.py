@@ -74,7 +74,8 @@ def _fitting_parts(text: str, engine: Engine, raw: bool) -> list[str]:
     card, will_be_recased = engine.card, text.isupper() and not raw
 
     def length(part: str) -> int:
-        return len(engine.tokenizer.encode(part.lower() if will_be_recased else part))
+        (ids,) = engine.tokenizer.encode_source([part.lower() if will_be_recased else part])
+        return len(ids) - len(engine.tokenizer.source_prefix) - 1
 
     if (size := length(text)) <= max(LONG_SENTENCE, 1.25 * card.long_source):
         return [text.strip()] if size else []

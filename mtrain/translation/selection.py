@@ -1,7 +1,8 @@
 """Choosing each segment's translation: the best hypothesis that passes the checks.
 
 If all hypotheses change a number or a code, the segment is searched again with every number and
-code protected. If all lose a reserved token, it is searched again without reserved tokens.
+code protected. If all lose a reserved token, or a placeholder that they were shown, it is searched
+again with those taken out.
 """
 
 from collections.abc import Callable, Sequence
@@ -15,6 +16,7 @@ from mtrain.text import stutter
 from mtrain.text.reserved import has_each_once
 from mtrain.translation.checks import Problem, find_problems
 from mtrain.translation.options import PipelineOptions
+from mtrain.translation.placeholders import has_copied
 from mtrain.translation.preparation import Preparer, Segment
 from mtrain.translation.segments import Source
 from mtrain.translation.terminology import Searcher
@@ -65,7 +67,7 @@ class Selector:
         return list(self._with_fallback(draw, segments).values())
 
     def _with_fallback(self, search: Search, segments: Segments) -> dict[int, Choice]:
-        """Keep the hypotheses that have each reserved token once. With none, search with slots."""
+        """Keep the hypotheses that have all that must be copied. With none, search with slots."""
 
         def run(some: Segments) -> dict[int, Choice]:
             wanted = {index: segment for index, segment in some.items() if segment.ids}
@@ -76,12 +78,14 @@ class Selector:
         broken = {
             index: self._prepare(segment.source, segment.all_literals, fallback=True)
             for index, (segment, hypotheses, _) in choices.items()
-            if segment.tokens and not hypotheses
+            if (segment.tokens or segment.shown) and not hypotheses
         }
         return choices | run(broken)
 
     def _complete(self, segment: Segment, hypotheses: list[Hypothesis]) -> list[Hypothesis]:
         decode, tokens = self._engine.tokenizer.decode, segment.tokens
+        if segment.shown:
+            return [each for each in hypotheses if has_copied(decode(each.ids), segment)]
         return [
             each for each in hypotheses if not tokens or has_each_once(decode(each.ids), tokens)
         ]

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import torch
 
-from mtrain.config.schema import Hardware
+from mtrain.config.schema import Hardware, ModelConfig
 from mtrain.errors import InputError
 from mtrain.training.distributed import ProcessGroup
 from mtrain.training.hardware import choose_runtime
@@ -91,7 +91,9 @@ def test_each_process_on_a_machine_needs_a_gpu_of_its_own(monkeypatch):
 
     def described(device, *ranks):
         group = ProcessGroup(*ranks)
-        return choose_runtime(Hardware(device=device), "auto", 64, 10, group).describe()
+        return choose_runtime(
+            Hardware(device=device), "auto", ModelConfig(dim=64), 10, group
+        ).describe()
 
     assert described("auto", 3, 4, 1, 2).startswith("on cuda:1 ")
     assert described("cuda:1", 1, 2, 0, 1).startswith("on cuda:1 ")

@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from mtrain.config.schema import Hardware
+from mtrain.config.schema import Hardware, ModelConfig
 from mtrain.devices import torch_threads
 from mtrain.engines.pytorch import TorchEngine
 from mtrain.system import allowed_cores
@@ -23,7 +23,9 @@ from mtrain.training.hardware import choose_runtime, warn_if_too_slow
 def test_a_cpu_takes_bfloat16_only_where_it_pays(monkeypatch, capabilities, dim, setting, expected):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: capabilities)
     monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: True)
-    runtime = choose_runtime(Hardware(device="cpu"), setting, dim, 10, ProcessGroup())
+    runtime = choose_runtime(
+        Hardware(device="cpu"), setting, ModelConfig(dim=dim), 10, ProcessGroup()
+    )
     assert runtime.precision == expected
     assert runtime.describe().endswith(", in bfloat16") == (expected == torch.bfloat16)
 
@@ -63,6 +65,8 @@ def test_fine_tuning_is_not_called_too_slow(cli, arguments, trained_run, monkeyp
 
 @pytest.mark.parametrize(("parameters", "max_minutes"), [(1_600_000, None), (48_000_000, 10_000)])
 def test_a_small_model_or_a_long_run_gets_no_warning(caplog, parameters, max_minutes):
-    runtime = choose_runtime(Hardware(device="cpu", threads=1), "auto", 64, 10, ProcessGroup())
+    runtime = choose_runtime(
+        Hardware(device="cpu", threads=1), "auto", ModelConfig(dim=64), 10, ProcessGroup()
+    )
     warn_if_too_slow(parameters, max_minutes, runtime)
     assert not caplog.text

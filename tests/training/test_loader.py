@@ -50,8 +50,9 @@ def test_filler_changes_neither_loss_nor_gradients(
     random_model, monkeypatch, seed, pattern, consistency
 ):
     monkeypatch.setitem(CHUNK_LOGITS, "cpu", 100)  # so that some chunks are all filler
+    monkeypatch.setattr("mtrain.training.loss.MIN_CHUNK_ROWS", 1)
     model = random_model(encoder_attention=pattern, decoder_attention=pattern)
-    loss_of = Loss(model, start_token=1, smoothing=0.1, precision=torch.float32)
+    loss_of = Loss(model, start=[1], smoothing=0.1, precision=torch.float32)
     found = []
     for precision in (torch.bfloat16, torch.float32):
         loss = loss_of(packed(random_pairs(seed), precision), consistency)

@@ -12,6 +12,7 @@ def test_the_loss_and_its_gradients_equal_the_plain_ones(
     monkeypatch, chunk_logits, smoothing, scale
 ):
     monkeypatch.setitem(loss.CHUNK_LOGITS, "cpu", chunk_logits)
+    monkeypatch.setattr("mtrain.training.loss.MIN_CHUNK_ROWS", 1)
     generator = torch.Generator().manual_seed(0)
     inputs = [
         (scale * torch.randn(rows, 8, dtype=torch.float64, generator=generator)).requires_grad_()
@@ -33,6 +34,7 @@ def test_the_loss_and_its_gradients_equal_the_plain_ones(
 @pytest.mark.parametrize("chunk_logits", [1, 50, 10_000])
 def test_twins_learn_from_each_other(monkeypatch, chunk_logits, filler):
     monkeypatch.setitem(loss.CHUNK_LOGITS, "cpu", chunk_logits)
+    monkeypatch.setattr("mtrain.training.loss.MIN_CHUNK_ROWS", 1)
     generator = torch.Generator().manual_seed(0)
     inputs = [
         torch.randn(rows, 8, dtype=torch.float64, generator=generator).requires_grad_()

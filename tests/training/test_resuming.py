@@ -226,7 +226,8 @@ def test_minutes_add_up_over_resumes(cli, arguments, stop_at):
     state = json.loads(files.pop("state.json")) | {"seconds": 599.999}
     del files["checksums.json"]
     run.checkpoints.remove_after(0)
-    run.checkpoints.write(2, [*files.items(), ("state.json", json.dumps(state).encode())], keep=2)
+    files["state.json"] = json.dumps(state).encode()
+    run.checkpoints.write(2, [(name, [content]) for name, content in files.items()], keep=2)
     assert "train.max_minutes after 3 steps" in cli(*arguments("run", *keys)).err
 
 

@@ -54,7 +54,7 @@ def test_updates_equal_a_plain_loop_however_they_are_shared(
     config = TrainConfig(
         optimizer="adamw", weight_decay=0.2, clip_norm=0.3, micro_batch_tokens=micro_batch_tokens
     )
-    trainer = Trainer(model, START, config, 0, Runtime(CPU, Workers(CPU, threads)))
+    trainer = Trainer(model, [START], config, 0, Runtime(CPU, Workers(CPU, threads)))
     for step in (1, 2, 3):
         optimizer.zero_grad()
         expected = plain_loss(plain, smoothing=0.1)
@@ -81,7 +81,7 @@ def test_consistency_pulls_two_passes_together_once_dropout_is_full(random_model
         ]
         return torch.autograd.grad(sum(losses) / passes, list(model.parameters()))
 
-    trainer = Trainer(model, START, TrainConfig(consistency=2), 0, Runtime(CPU, Workers(CPU, 1)))
+    trainer = Trainer(model, [START], TrainConfig(consistency=2), 0, Runtime(CPU, Workers(CPU, 1)))
     for strength, passes, weight in [(0.5, 1, 0), (1, 2, 2)]:
         trainer.accumulator.accumulate_gradients(trainer.accumulator.pack(pairs), 1, strength)
         found = tuple(each.grad for each in model.parameters())
@@ -92,15 +92,15 @@ def test_the_validation_loss_has_no_smoothing_and_no_dropout(random_model):
     model = random_model(dropout=0.5)
     expected = plain_loss(model, smoothing=0).item()
     runtime = Runtime(CPU, Workers(CPU, 2))
-    trainer = Trainer(model.train(), START, TrainConfig(), 0, runtime)
-    assert mean_loss(trainer.averaged, START, PAIRS, 40, runtime) == pytest.approx(expected)
+    trainer = Trainer(model.train(), [START], TrainConfig(), 0, runtime)
+    assert mean_loss(trainer.averaged, [START], PAIRS, 40, runtime) == pytest.approx(expected)
 
 
 def test_the_result_is_a_running_average_of_the_weights(random_model):
     model = random_model().train()
     expected = model.embedding.detach().clone()
     trainer = Trainer(
-        model, START, TrainConfig(average_decay=0.75), 0, Runtime(CPU, Workers(CPU, 1))
+        model, [START], TrainConfig(average_decay=0.75), 0, Runtime(CPU, Workers(CPU, 1))
     )
     for step in (100, 101, 102):
         trainer.train_step(trainer.accumulator.pack(PAIRS), step, rate=0.01, dropout=1)
@@ -112,7 +112,7 @@ def test_a_step_that_is_not_finite_changes_nothing(random_model):
     model = random_model().train()
     model.embedding.data[5, 0] = torch.inf
     before = copy.deepcopy(model.state_dict())
-    trainer = Trainer(model, START, TrainConfig(), 0, Runtime(CPU, Workers(CPU, 1)))
+    trainer = Trainer(model, [START], TrainConfig(), 0, Runtime(CPU, Workers(CPU, 1)))
     assert trainer.train_step(trainer.accumulator.pack(PAIRS), 1, 0.01, 1) is None
     torch.testing.assert_close(model.state_dict(), before)
 
@@ -139,7 +139,7 @@ def test_running_out_of_memory_halves_the_micro_batch_and_keeps_the_update(
     expected = torch.autograd.grad(plain_loss(model, 0.1), list(model.parameters()))
     failing_above(monkeypatch, 30)
     accumulator = Trainer(
-        model, START, TrainConfig(), 0, Runtime(CPU, Workers(CPU, threads))
+        model, [START], TrainConfig(), 0, Runtime(CPU, Workers(CPU, threads))
     ).accumulator
     prepared_ahead = accumulator.pack(PAIRS)
     for _ in range(2):
@@ -155,7 +155,7 @@ def test_a_pair_that_never_fits_and_other_faults_are_not_retried(
 ):
     failing_above(monkeypatch, most_tokens, message)
     trainer = Trainer(
-        random_model().train(), START, TrainConfig(), 0, Runtime(CPU, Workers(CPU, 1))
+        random_model().train(), [START], TrainConfig(), 0, Runtime(CPU, Workers(CPU, 1))
     )
     with pytest.raises(RuntimeError, match=message):
         trainer.accumulator.fit_to_memory(PAIRS, 100)
@@ -174,7 +174,7 @@ def test_sixteen_bits_give_nearly_the_update_of_thirty_two(
         model = random_model(dropout=0, positions=positions, encoder_attention={"band": 2})
         config = TrainConfig(optimizer="adamw", clip_norm=None)
         runtime = Runtime(device, Workers(device, 1), dtype)
-        trainer = Trainer(model.to(device, torch.float32).train(), START, config, 0, runtime)
+        trainer = Trainer(model.to(device, torch.float32).train(), [START], config, 0, runtime)
         loss = trainer.train_step(trainer.accumulator.pack(PAIRS), 1, rate=0.01, dropout=1)
         # After one step, Adam's first moment is a tenth of the gradient.
         moments = [
@@ -190,7 +190,7 @@ def test_a_float16_overflow_is_skipped_and_lowers_the_loss_scale(random_model, d
     monkeypatch.setattr("mtrain.training.trainer.FIRST_LOSS_SCALE", 2.0**24)
     model = random_model(dropout=0).to(device, torch.float32).train()
     trainer = Trainer(
-        model, START, TrainConfig(), 0, Runtime(device, Workers(device, 1), torch.float16)
+        model, [START], TrainConfig(), 0, Runtime(device, Workers(device, 1), torch.float16)
     )
     batch = trainer.accumulator.pack(PAIRS)
     skipped = next(n for n in range(20) if trainer.train_step(batch, 1 + n, 0.01, 1) is not None)
@@ -205,7 +205,7 @@ def test_an_update_waits_for_the_gpu_once(random_model, recwarn, optimizer):
     model = random_model(positions="rotary", encoder_attention={"band": 2})
     config = TrainConfig(optimizer=optimizer, micro_batch_tokens=40, average_decay=0.9)
     runtime = Runtime(gpu, Workers(gpu, 1), torch.float16)
-    trainer = Trainer(model.to(gpu, torch.float32).train(), START, config, 0, runtime)
+    trainer = Trainer(model.to(gpu, torch.float32).train(), [START], config, 0, runtime)
     trainer.train_step(trainer.accumulator.pack(PAIRS), 1, 0.01, 1)
     torch.cuda.set_sync_debug_mode("warn")
     try:
@@ -220,7 +220,7 @@ def test_frozen_weights_stay_and_all_others_are_trained(random_model, threads):
     model = random_model().train()
     model.encoder.requires_grad_(False)
     before = copy.deepcopy(model.state_dict())
-    trainer = Trainer(model, START, TrainConfig(), 0, Runtime(CPU, Workers(CPU, threads)))
+    trainer = Trainer(model, [START], TrainConfig(), 0, Runtime(CPU, Workers(CPU, threads)))
     trainer.train_step(trainer.accumulator.pack(PAIRS), 1, rate=0.01, dropout=1)
     same = {name for name, each in model.state_dict().items() if torch.equal(each, before[name])}
     assert same == {name for name in before if name.startswith("encoder.")}

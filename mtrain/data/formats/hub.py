@@ -10,17 +10,15 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from itertools import chain
 from pathlib import Path
-from queue import Empty, SimpleQueue
-from threading import Thread
 from typing import Any
 
 from mtrain.config.corpora import HubCorpus
 from mtrain.errors import InputError, RunError
 from mtrain.filesystem import temporary_folder
+from mtrain.network import why_unreachable
 
 log = logging.getLogger(__name__)
 
-ANSWER_SECONDS = 7  # the hub counts as unreachable if its first answer takes longer
 _HUB_SPLITS = {"train": "train", "valid": "validation", "test": "test"}
 
 _opened: ContextVar[dict[tuple[str | None, ...], Any]] = ContextVar("opened")
@@ -133,29 +131,12 @@ def _with_cells_as_typed(builder: Any) -> Any:
 
 
 def _why_unreachable(corpus: HubCorpus) -> str | None:
-    """Ask the hub one short question. The library would repeat a failed request for minutes."""
     import datasets
-    from huggingface_hub import get_session
 
     if datasets.config.HF_HUB_OFFLINE:
         return "HF_HUB_OFFLINE or HF_DATASETS_OFFLINE is set"
-    hub = datasets.config.HF_ENDPOINT.rstrip("/")
-    card = f"{hub}/datasets/{corpus.dataset}/resolve/main/README.md"
-    causes: SimpleQueue[str | None] = SimpleQueue()
-
-    def ask() -> None:
-        try:
-            status = get_session().head(card, timeout=2 * ANSWER_SECONDS).status_code
-            is_down = status >= 500 or status == 429  # too many requests
-            causes.put(f"{hub} answers with the error {status}" if is_down else None)
-        except Exception as error:  # the library's HTTP client differs between its versions
-            causes.put(f"{hub} cannot be reached ({str(error) or type(error).__name__})")
-
-    Thread(target=ask, daemon=True).start()  # a request's timeout does not cover the DNS lookup
-    try:
-        return causes.get(timeout=ANSWER_SECONDS)
-    except Empty:
-        return f"{hub} did not answer in {ANSWER_SECONDS} seconds"
+    card = f"datasets/{corpus.dataset}/resolve/main/README.md"
+    return why_unreachable(datasets.config.HF_ENDPOINT, card)
 
 
 def _cached_builder(corpus: HubCorpus, caches: list[str | None], cause: str) -> Any:

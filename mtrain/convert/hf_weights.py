@@ -1,0 +1,93 @@
+"""Weights from the files of transformers, and back under their names."""
+
+import json
+import pickle
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from mtrain.config.schema import ModelConfig
+from mtrain.convert.families import embedding_names, weight_names
+from mtrain.convert.hub import WEIGHT_FILES
+from mtrain.errors import InputError, is_out_of_memory
+from mtrain.storage.models import StoredTensors
+
+OUTPUT, OUTPUT_BIAS = "lm_head.weight", "final_logits_bias"
+
+
+def read_weights(
+    folder: Path, config: ModelConfig, factors: tuple[float, float]
+) -> dict[str, Tensor]:
+    """Our `state_dict`. `factors` are those of `vocabulary_factors`. Raises ValueError."""
+    stored = {name: shard for shard in map(_open, _weight_files(folder)) for name in shard}
+
+    def take(name: str) -> Tensor:
+        if name not in stored:
+            raise ValueError(f"its weights lack {name}")
+        shard = stored[name]  # one that torch has loaded whole gives up its memory bit by bit
+        return (shard.pop(name) if isinstance(shard, dict) else shard[name]).float()
+
+    names = [*embedding_names(config), *[OUTPUT] * config.tied_output]
+    first, *copies = [name for name in names if name in stored] or names[:1]
+    embedding = take(first)
+    if other := next((name for name in copies if not take(name).equal(embedding)), None):
+        raise ValueError(f"its {other} differs from its {first}")
+    weights = {"embedding": embedding}
+    if not config.tied_output:
+        weights["unembedding"] = (take(OUTPUT) if OUTPUT in stored else embedding) * factors[1]
+    embedding *= factors[0]
+    if config.output_bias:
+        has_one = OUTPUT_BIAS in stored
+        weights["output_bias"] = take(OUTPUT_BIAS)[0] if has_one else torch.zeros(len(embedding))
+    for ours, (head, *rest), factor in weight_names(config):
+        weights[ours] = torch.cat([take(head) * factor, *map(take, rest)])
+    return weights
+
+
+def their_weights(weights: dict[str, Tensor], config: ModelConfig) -> Iterator[tuple[str, Tensor]]:
+    """For the config that `write_config` makes. This uses up `weights`, to save memory."""
+    is_t5 = config.positions == "relative"
+    embedding = weights.pop("embedding").mul_(config.dim**0.5 if is_t5 else 1)
+    # Without tie_word_embeddings, Marian and M2M100 don't share their two embeddings either.
+    for name in embedding_names(config)[: 1 if config.tied_output or is_t5 else None]:
+        yield name, embedding
+    if not config.tied_output:
+        yield OUTPUT, weights.pop("unembedding")
+    if config.output_bias:
+        yield OUTPUT_BIAS, weights.pop("output_bias")[None]
+    for ours, theirs, factor in weight_names(config):
+        parts = weights.pop(ours).chunk(len(theirs))
+        parts[0].div_(factor)
+        yield from zip(theirs, parts, strict=True)
+
+
+def _weight_files(folder: Path) -> list[Path]:
+    for single in WEIGHT_FILES:
+        if (folder / single).is_file():
+            return [folder / single]
+        if (index := folder / f"{single}.index.json").is_file():
+            try:
+                shards = set(json.loads(index.read_bytes())["weight_map"].values())
+                return [folder / Path(name).name for name in sorted(shards)]
+            except (ValueError, LookupError, TypeError, AttributeError):
+                raise ValueError(f"its {index.name} is damaged") from None
+    raise ValueError(f"it has no {' or '.join(WEIGHT_FILES)}")
+
+
+def _open(path: Path) -> Mapping[str, Tensor]:
+    try:
+        if path.suffix == ".safetensors":
+            return StoredTensors(path)
+        return dict(torch.load(path, "cpu", weights_only=True))
+    except pickle.UnpicklingError:
+        raise InputError(
+            f"{path} holds more than tensors, or is damaged. mtrain never runs code from a model: "
+            "use a copy that was saved as safetensors."
+        ) from None
+    except Exception as error:  # a damaged file raises many kinds
+        if is_out_of_memory(error):
+            raise
+        cause = str(error).partition("\n")[0].partition(". ")[0] or "it is cut off"
+        raise InputError(f"{path} can't be read ({cause}). Get the whole file again.") from None

@@ -1,0 +1,155 @@
+"""The directions in which a pretrained model translates, and the prompt that asks for each.
+
+family   source                                     translation
+marian   >>deu<< Hello, if it has several targets   Hallo
+m2m100   __en__ Hello                               __de__ Hallo
+nllb     eng_Latn Hello                             deu_Latn Hallo
+t5       translate English to German: Hello         Hallo
+madlad   <2de> Hello                                Hallo
+"""
+
+from collections.abc import Iterable
+from typing import Literal
+
+import langcodes
+from pydantic import BaseModel
+
+from mtrain.errors import InputError
+from mtrain.languages import Fit, base_language, english_name, fit
+from mtrain.text.pretrained import Prompts
+
+UNDETERMINED = "und"  # the standard code for a language that is not known
+MAX_LISTED = 12
+
+Family = Literal["marian", "m2m100", "nllb", "t5", "madlad"]
+TAGS = {"marian": ">>{}<<", "m2m100": "__{}__", "nllb": "{}", "madlad": "<2{}>"}
+
+
+class Direction(BaseModel, frozen=True):
+    source: str = UNDETERMINED
+    target: str = UNDETERMINED
+    prompt: tuple[str, ...] = ()  # subwords; a tag is the last of them
+
+
+class Origin(BaseModel, frozen=True):
+    """The pretrained model that a model is, or was fine-tuned from."""
+
+    name: str
+    revision: str | None = None  # a commit on the hub
+    license: str | None = None
+    family: Family
+    directions: tuple[Direction, ...]
+
+    @property
+    def tags_both_sides(self) -> bool:
+        """Whether each target's tag also marks a source in that language."""
+        return self.family in ("m2m100", "nllb")
+
+    @property
+    def has_tags(self) -> bool:
+        return self.family in TAGS and any(each.prompt for each in self.directions)
+
+    @property
+    def sources(self) -> list[str]:
+        sides = (x.target if self.tags_both_sides else x.source for x in self.directions)
+        return list(dict.fromkeys(sides))
+
+    @property
+    def targets(self) -> list[str]:
+        return list(dict.fromkeys(each.target for each in self.directions))
+
+    def describe_license(self) -> str:
+        if not self.license:
+            return "not stated in its files"
+        return self.license + ", which forbids commercial use" * ("-nc" in self.license)
+
+    def find(self, source: str, target: str) -> Direction | None:
+        read = UNDETERMINED if self.tags_both_sides else best_language(source, self.sources)
+        by_target = {each.target: each for each in self.directions if each.source == read}
+        return by_target.get(best_language(target, by_target) or "")
+
+    def prompts(self, source: str, target: str) -> Prompts | None:
+        """None if the model lacks this direction."""
+        forwards, backwards = self.find(source, target), self.find(target, source)
+        if self.tags_both_sides:
+            return Prompts(backwards.prompt, forwards.prompt) if forwards and backwards else None
+        return Prompts(forwards.prompt) if forwards else None
+
+    def check(self, source: str, target: str) -> None:
+        """Refuse a direction that the model lacks, or that is not fully chosen."""
+        if self.prompts(source, target):
+            return
+        if not self.directions:
+            raise InputError(
+                f"{self.name} has not learned to translate: its config names no language pair. "
+                "Fine-tune it first, with train.init_from."
+            )
+        for side, language, known in [
+            ("target", target, self.targets),
+            ("source", source, self.sources),
+        ]:
+            way = "into" if side == "target" else "from"
+            if best_language(language, known):
+                continue
+            if language == UNDETERMINED:
+                raise InputError(
+                    f"{self.name} translates {way} several languages. Choose one with "
+                    f"--{side}-lang: {_listed(known)}."
+                )
+            if near := [x for x in known if base_language(x) == base_language(language)]:
+                raise InputError(
+                    f"--{side}-lang: {self.name} does not have {language}. The nearest are "
+                    f"{_listed(near)}."
+                )
+            raise InputError(
+                f"--{side}-lang: {self.name} does not translate {way} {language}. It has "
+                f"{_listed(known)}. Fine-tuning with train.init_from can add a language."
+            )
+        pairs = [f"{each.source} to {each.target}" for each in self.directions]
+        raise InputError(
+            f"{self.name} does not translate {source} to {target}. Choose from {_listed(pairs)}."
+        )
+
+
+def best_language(wanted: str, known: Iterable[str]) -> str | None:
+    """`deu_Latn` for `de`, and `zho_Hans` for `zh`. A model that names no language takes any."""
+    known = list(known)
+    if wanted in known:
+        return wanted
+    fitting = [each for each in known if fit(each, wanted) <= Fit.WIDER]
+
+    def distance(tag: str) -> tuple[bool, ...]:
+        """The usual script comes first, then the usual region (`pes`, not Dari's `prs`)."""
+        parsed = langcodes.get(tag) if langcodes.tag_is_valid(tag) else langcodes.Language()
+        is_other_script = _script(tag) != _script(wanted)
+        return (
+            is_other_script,
+            not parsed.script,
+            fit(tag, wanted) > Fit.EXACT,
+            bool(parsed.territory),
+        )
+
+    return min(fitting, key=distance, default=UNDETERMINED if UNDETERMINED in known else None)
+
+
+def new_tag(family: Family, language: str) -> str:
+    """The tag that a family would have for a language: `hsb_Latn` or `__hsb__`."""
+    if family == "nllb" and langcodes.tag_is_valid(language) and english_name(language):
+        language = f"{langcodes.get(language).to_alpha3()}_{_script(language) or 'Zyyy'}"
+    return TAGS[family].format(language)
+
+
+def task_prefix(source: str, target: str) -> str:
+    """T5's way to ask for a translation."""
+    return f"translate {english_name(source) or source} to {english_name(target) or target}:"
+
+
+def _script(language: str) -> str | None:
+    if not langcodes.tag_is_valid(language):
+        return None
+    return langcodes.get(language).prefer_macrolanguage().maximize().script
+
+
+def _listed(names: list[str]) -> str:
+    more = f" and {len(names) - MAX_LISTED} more" * (len(names) > MAX_LISTED)
+    return ", ".join(names[:MAX_LISTED]) + more

@@ -1,0 +1,70 @@
+"""The tokenizer of a pretrained model, with the prompts that choose its direction.
+
+Every family's tokenizer is stored as a SentencePiece model whose ids are the model's own, so using
+it needs no transformers. Marian splits its two languages differently, and has one for each.
+"""
+
+import copy
+import hashlib
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple, Self
+
+import sentencepiece
+
+from mtrain.text.tokenizer import TOKENIZER, Ids, SentencePieceTokenizer
+
+SOURCE_TOKENIZER = "source.model"
+
+
+class Prompts(NamedTuple):
+    """The subwords that start each source and each translation, such as ("deu_Latn",)."""
+
+    source: tuple[str, ...] = ()
+    target: tuple[str, ...] = ()
+
+
+class PretrainedTokenizer(SentencePieceTokenizer):
+    def __init__(self, files: Mapping[str, bytes]) -> None:
+        super().__init__(files[TOKENIZER])
+        self.files = {TOKENIZER: self.serialised, **files}
+        self.sha256 = hash_of(files)
+        self.normalizes, self.prompts = True, Prompts()
+        self._reader = self._processor
+        if SOURCE_TOKENIZER in files:
+            self._reader = sentencepiece.SentencePieceProcessor(model_proto=files[SOURCE_TOKENIZER])
+        self.can_copy = lru_cache(maxsize=4096)(self._can_copy)  # type: ignore[method-assign]
+
+    def with_prompts(self, prompts: Prompts) -> Self:
+        prompted = copy.copy(self)
+        prompted.prompts = prompts
+        prompted.source_prefix, prompted.target_prefix = (
+            [self._processor.piece_to_id(piece) for piece in side] for side in prompts
+        )
+        return prompted
+
+    def encode_source(self, texts: Iterable[str], threads: int = 1) -> list[Ids]:
+        return [self.source_prefix + ids for ids in self._encode(self._reader, texts, threads)]
+
+    def encode_target(self, texts: Iterable[str], threads: int = 1) -> list[Ids]:
+        return [self.target_prefix + ids for ids in self._encode(self._processor, texts, threads)]
+
+    def decode(self, ids: Sequence[int]) -> str:
+        unknown = self._processor.unk_id()  # SentencePiece would write a question mark for it
+        return super().decode([token for token in ids if token != unknown])
+
+    def _can_copy(self, character: str) -> bool:
+        """A letter or a punctuation mark may come out in its plain form: "," for "，"."""
+        written = self.decode(self._reader.encode(character))
+        is_plain = len(written) == 1 and unicodedata.category(character)[0] in "LP"
+        return written == character.strip() or is_plain
+
+
+def prompt_text(prompt: Sequence[str]) -> str:
+    """What a user of transformers writes before a source, such as ">>deu<< "."""
+    return f"{''.join(prompt).replace('▁', ' ')} ".lstrip()
+
+
+def hash_of(files: Mapping[str, bytes]) -> str:
+    return hashlib.sha256(files[TOKENIZER] + files.get(SOURCE_TOKENIZER, b"")).hexdigest()

@@ -1,0 +1,1 @@
+"""Measurements of pretrained models; docs/performance.md explains them."""
