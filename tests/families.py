@@ -107,15 +107,22 @@ def m2m100(folder, is_nllb):
 def t5(folder, family):
     tags = "<2de>,<2fr>,<2zh>,<2zh_Hant>" if family == "madlad" else ""
     special = {"pad_id": 0, "eos_id": 1, "unk_id": 2, "bos_id": -1, "user_defined_symbols": tags}
+    if tags:  # MADLAD starts from <unk>, and pads with <s>
+        special |= {"unk_id": 0, "bos_id": 1, "eos_id": 2, "pad_id": -1}
     content, pieces = subwords(f"{ENGLISH} {GERMAN} {OTHER}", 120, **special)
     (folder / "spiece.model").write_bytes(content)
-    write_json(folder / "tokenizer_config.json", {"tokenizer_class": "T5Tokenizer", "extra_ids": 4})
+    write_json(
+        folder / "tokenizer_config.json",
+        {"tokenizer_class": "T5Tokenizer", "extra_ids": 4, "pad_token": "<s>" if tags else "<pad>"},
+    )
     tasks = {
         f"translation_en_to_{code}": {"prefix": f"translate English to {name}: "}
         for code, name in [("de", "German"), ("fr", "French")]
     }
     keys = {"vocab_size": len(pieces) + 7, "d_model": 16, "d_ff": 24, "num_layers": 2}
     keys |= {"num_heads": 2, "d_kv": 8, "decoder_start_token_id": 0}
+    if tags:
+        keys |= {"pad_token_id": 1, "eos_token_id": 2}
     if family != "t5":
         keys |= {"num_heads": 3, "d_kv": 6, "num_decoder_layers": 1, "tie_word_embeddings": False}
         keys |= {"feed_forward_proj": "gated-gelu", "relative_attention_num_buckets": 8}

@@ -145,6 +145,8 @@ def _train(settings: Config, run: RunFolder, overwrite: bool, held: ExitStack) -
         with runtime.isolated():
             outcome = run_training(start, data, runtime, open_folder, on_event)
     if group.is_rank_zero:
+        if outcome.kept_base:
+            _store_base(run, start)
         _finish(run, record, asdict(outcome), reports)
 
 
@@ -192,6 +194,19 @@ def _open_folder(run: RunFolder, record: RunRecord, start: Start, data: Prepared
     run.describe(record, counts, data.held, data.dropped)
     if not start.config.data.cache_dir:
         remove_stale_entries(run.cache, keep=data)
+
+
+def _store_base(run: RunFolder, start: Start) -> None:
+    """Replace the run's model, whose vocabulary was changed, by the better one that it began as."""
+    from mtrain.storage.models import model_files, write_model  # late, as in `dry_run`
+    from mtrain.training.adapting import as_configured
+
+    try:
+        base = as_configured(start.first_base().load(), start.config)
+    except InputError as error:
+        log.warning(f"{run.model} is worse than the starting model, which is gone. {error}")
+    else:
+        write_model(model_files(base), run.model)
 
 
 def _finish(run: RunFolder, record: RunRecord, result: dict[str, Any], reports: RunReports) -> None:

@@ -5,11 +5,12 @@ One table of names serves for reading and for writing.
 
 import math
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from mtrain.config.schema import ModelConfig
 
-MODEL_TYPES = ("marian", "m2m_100", "t5", "mt5")
+T5_TYPES = ("t5", "mt5")
+MODEL_TYPES = ("marian", "m2m_100", *T5_TYPES)
 ACTIVATIONS = {"relu": "relu", "gelu": "gelu", "silu": "silu", "swish": "silu"}
 GATED_ACTIVATIONS = {"gelu_new": "geglu", "silu": "swiglu", "swish": "swiglu"}
 
@@ -51,9 +52,32 @@ class Weight(NamedTuple):
     factor: float = 1
 
 
+class VocabularyMatrices(NamedTuple):
+    """How their embedding and their output matrix become ours.
+
+    We always multiply an embedding by sqrt(d), and never scale the output. T5 does the opposite.
+    """
+
+    is_shared: bool  # they are one matrix
+    input_factor: float
+    output_factor: float
+
+    @classmethod
+    def of(cls, theirs: Any) -> Self:
+        root, is_scaled = theirs.d_model**-0.5, getattr(theirs, "scale_decoder_outputs", False)
+        # transformers calls every T5 tied. Those with their own output matrix don't scale it.
+        is_shared = is_scaled if theirs.model_type in T5_TYPES else theirs.tie_word_embeddings
+        input_factor = 1 if getattr(theirs, "scale_embedding", False) else root
+        return cls(is_shared, input_factor, root if is_scaled else 1)
+
+
+def is_t5(config: ModelConfig) -> bool:
+    return config.positions == "relative"
+
+
 def read_config(theirs: Any) -> dict[str, Any]:
     """The keys of our `ModelConfig` for a config of transformers. Raises ValueError."""
-    if theirs.model_type in ("t5", "mt5"):
+    if theirs.model_type in T5_TYPES:
         keys, fixed, name = _T5_KEYS, _T5, theirs.dense_act_fn
         activations = GATED_ACTIVATIONS if theirs.is_gated_act else ACTIVATIONS
     else:
@@ -67,27 +91,15 @@ def read_config(theirs: Any) -> dict[str, Any]:
     if name not in activations:
         raise ValueError(f"its activation is {name}")
     ours = {key: getattr(theirs, their_key) for key, their_key in keys.items()}
-    input_factor, output_factor = vocabulary_factors(theirs)
-    is_tied = theirs.tie_word_embeddings and input_factor == output_factor
+    is_shared, input_factor, output_factor = VocabularyMatrices.of(theirs)
+    is_tied = is_shared and input_factor == output_factor
     return {**ours, **fixed, "activation": activations[name], "tied_output": is_tied}
-
-
-def vocabulary_factors(theirs: Any) -> tuple[float, float]:
-    """What turns their embedding and their output matrix into ours.
-
-    We always multiply an embedding by sqrt(d), and never scale the output. T5 does the opposite.
-    """
-    root = theirs.d_model**-0.5
-    return (
-        1 if getattr(theirs, "scale_embedding", False) else root,
-        root if getattr(theirs, "scale_decoder_outputs", False) else 1,
-    )
 
 
 def write_config(config: ModelConfig) -> dict[str, Any]:
     """The content of config.json, without the vocabulary's keys."""
     theirs: dict[str, Any] = {"is_encoder_decoder": True, "tie_word_embeddings": config.tied_output}
-    if config.positions == "relative":
+    if is_t5(config):
         gated = {"geglu": "gated-gelu", "swiglu": "gated-silu"}
         theirs |= {their_key: getattr(config, key) for key, their_key in _T5_KEYS.items()}
         return theirs | {
@@ -112,19 +124,19 @@ def write_config(config: ModelConfig) -> dict[str, Any]:
 def embedding_names(config: ModelConfig) -> list[str]:
     """A file may hold the one embedding under any of these."""
     names = ["shared", "encoder.embed_tokens", "decoder.embed_tokens"]
-    return [f"{'model.' * (config.positions != 'relative')}{name}.weight" for name in names]
+    return [f"{name}.weight" if is_t5(config) else f"model.{name}.weight" for name in names]
 
 
 def weight_names(config: ModelConfig) -> Iterator[Weight]:
     """Every tensor that does not depend on the vocabulary."""
-    names_in = _t5_layer if config.positions == "relative" else _bart_layer
+    names_in = _t5_layer if is_t5(config) else _bart_layer
     for stack, count in [("encoder", config.encoder_layers), ("decoder", config.decoder_layers)]:
         modules = [
             Weight(f"{stack}.{index}.{ours}", theirs, factor)
             for index in range(count)
             for ours, theirs, factor in names_in(config, stack, index)
         ]
-        if config.positions == "relative":
+        if is_t5(config):
             table = f"{stack}.block.0.layer.0.SelfAttention.relative_attention_bias"
             modules.append(Weight(f"{stack}_bias", [table]))
             modules.append(Weight(f"{stack}_norm", [f"{stack}.final_layer_norm"]))
@@ -160,7 +172,8 @@ def _t5_layer(config: ModelConfig, stack: str, index: int) -> Iterator[Weight]:
 
 
 def _attentions(stack: str, own: str, cross: str) -> list[tuple[str, str]]:
-    return [("self_attention", own), ("cross_attention", cross)][: 1 + (stack == "decoder")]
+    both = [("self_attention", own), ("cross_attention", cross)]
+    return both if stack == "decoder" else both[:1]
 
 
 def _attention(name: str, parts: list[str], norm: str, factor: float = 1) -> Iterator[Weight]:

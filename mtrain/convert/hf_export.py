@@ -8,8 +8,9 @@ from typing import Any
 import yaml
 
 from mtrain.convert.families import write_config
-from mtrain.convert.hf_tokenizers import PAD, write_tokenizer
+from mtrain.convert.hf_tokenizers import write_tokenizer
 from mtrain.convert.hf_weights import their_weights
+from mtrain.convert.huggingface import DEFAULT_LANGUAGES
 from mtrain.files import write_bytes, write_json
 from mtrain.languages import base_language
 from mtrain.storage.cards import WEIGHTS, ModelCard
@@ -37,9 +38,10 @@ def convert(model: TrainedModel, source: Path, folder: Path) -> None:
     tokens = {
         "decoder_start_token_id": tokenizer.start,
         "eos_token_id": tokenizer.end,
-        "pad_token_id": pieces.index(PAD) if PAD in pieces else tokenizer.start,
+        "pad_token_id": tokenizer.pad,
     }
     config = write_config(card.model) | tokens | {"vocab_size": tokenizer.size}
+    config[DEFAULT_LANGUAGES] = card.languages
     if card.origin.family == "t5":
         config["task_specific_params"] = {
             f"translation_{x.source}_to_{x.target}": {"prefix": prompt_text(x.prompt)}

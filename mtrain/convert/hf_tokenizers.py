@@ -15,18 +15,11 @@ from transformers.models.m2m_100.tokenization_m2m_100 import FAIRSEQ_LANGUAGE_CO
 from mtrain.files import write_bytes, write_json
 from mtrain.languages import is_language
 from mtrain.storage.cards import ModelCard
-from mtrain.text.directions import UNDETERMINED, Direction, Family
+from mtrain.text.directions import TAGS, UNDETERMINED, Direction, Family
 from mtrain.text.pretrained import SOURCE_TOKENIZER, PretrainedTokenizer
 from mtrain.text.tokenizer import TOKENIZER
 from mtrain.text.vocabulary import ORDINARY, Piece, Proto, from_protos, read_protos
 
-PAD = "<pad>"
-TAG_PATTERNS: dict[Family, re.Pattern[str]] = {
-    "marian": re.compile(r">>([\w-]+)<<"),
-    "nllb": re.compile(r"([a-z]{3}_[A-Z][a-z]{3})"),
-    "m2m100": re.compile(r"__([\w-]+)__"),
-    "madlad": re.compile(r"<2([a-z]{2,3}(?:[_-]\w+)?)>"),
-}
 _FAMILIES: dict[str, list[Family]] = {"marian": ["marian"], "m2m_100": ["nllb", "m2m100"]}
 _TASK = re.compile(r"translation_([\w-]+?)_to_([\w-]+)")
 
@@ -36,10 +29,11 @@ def read_tokenizer(theirs: Any, config: Any) -> PretrainedTokenizer:
     vocabulary = theirs.get_vocab() | getattr(theirs, "lang_token_to_id", {})
     by_id = {token: piece for piece, token in vocabulary.items() if piece and "\0" not in piece}
     pieces = [by_id.get(token, f"<unused {token}>") for token in range(config.vocab_size)]
-    start = getattr(config, "decoder_start_token_id", None)
-    ends = [pieces[config.pad_token_id if start is None else start], theirs.eos_token]
-    tags = filter(re.compile(r">>[\w-]+<<|__[\w-]+__").fullmatch, pieces)
-    special = {*theirs.all_special_tokens, *ends, *tags, *(set(pieces) - set(vocabulary))}
+    pad, start = pieces[config.pad_token_id], getattr(config, "decoder_start_token_id", None)
+    ends = [pad if start is None else pieces[start], theirs.eos_token]
+    families = _FAMILIES.get(config.model_type, [])  # MADLAD's tags are ordinary subwords
+    tags = [tag for family in families for tag in TAGS[family].find(pieces).values()]
+    special = {*theirs.all_special_tokens, pad, *ends, *tags, *(set(pieces) - set(vocabulary))}
 
     if hasattr(theirs, "spm_target"):
         sides = {TOKENIZER: theirs.spm_target, SOURCE_TOKENIZER: theirs.spm_source}
@@ -54,6 +48,7 @@ def read_tokenizer(theirs: Any, config: Any) -> PretrainedTokenizer:
             raise ValueError("a SentencePiece file of it is cut off")
         _renumber(proto, pieces, special, theirs.unk_token)
         proto.trainer_spec.bos_piece, proto.trainer_spec.eos_piece = ends
+        proto.trainer_spec.pad_piece = pad
     return from_protos(protos)
 
 
@@ -61,13 +56,10 @@ def read_directions(theirs: Any, config: Any, pieces: list[str]) -> tuple[Family
     """From the vocabulary's tags, from T5's tasks, or from what Marian's tokenizer says."""
     source, target = (_language(theirs, key) for key in ("source_lang", "target_lang"))
     for family in _FAMILIES.get(config.model_type, ["madlad"]):
-        tags = [tag for tag in map(TAG_PATTERNS[family].fullmatch, pieces) if tag]
-        if tags:
+        if tags := TAGS[family].find(pieces):
+            split = theirs.tokenize if family == "madlad" else lambda tag: [tag]
             return family, [
-                Direction(source=source, target=tag[1], prompt=theirs.tokenize(tag[0]))
-                if family == "madlad"
-                else Direction(source=source, target=tag[1], prompt=(tag[0],))
-                for tag in tags
+                Direction(source=source, target=x, prompt=(*split(tags[x]),)) for x in tags
             ]
     if config.model_type == "marian":
         return "marian", [Direction(source=source, target=target)]
@@ -86,7 +78,7 @@ def write_tokenizer(tokenizer: PretrainedTokenizer, card: ModelCard, folder: Pat
     assert card.origin
     proto, family = read_protos(tokenizer)[TOKENIZER], card.origin.family
     ids = {piece: token for token, piece in enumerate(tokenizer.vocabulary())}
-    tags = list(filter(TAG_PATTERNS[family].fullmatch, ids)) if card.origin.has_tags else []
+    tags = list(TAGS[family].find(ids).values()) if card.origin.has_tags else []
     languages = dict(zip(["src_lang", "tgt_lang"], chain(*card.prompts), strict=False))
     settings: dict[str, Any] = {"clean_up_tokenization_spaces": False}
 
@@ -116,7 +108,13 @@ def write_tokenizer(tokenizer: PretrainedTokenizer, card: ModelCard, folder: Pat
     else:
         scores = [(each.piece, each.score) for each in proto.pieces]
         extra = sum("<extra_id_" in each for each in special)
-        theirs = T5Tokenizer(scores, extra_ids=extra, additional_special_tokens=special, **settings)
+        theirs = T5Tokenizer(
+            scores,
+            extra_ids=extra,
+            additional_special_tokens=special,
+            pad_token=proto.trainer_spec.pad_piece,
+            **settings,
+        )
     theirs.save_pretrained(folder)
 
 

@@ -1,6 +1,7 @@
 """Weights from the files of transformers, and back under their names."""
 
 import json
+import logging
 import pickle
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -9,18 +10,20 @@ import torch
 from torch import Tensor
 
 from mtrain.config.schema import ModelConfig
-from mtrain.convert.families import embedding_names, weight_names
+from mtrain.convert.families import VocabularyMatrices, embedding_names, is_t5, weight_names
 from mtrain.convert.hub import WEIGHT_FILES
 from mtrain.errors import InputError, is_out_of_memory
 from mtrain.storage.models import StoredTensors
+
+log = logging.getLogger(__name__)
 
 OUTPUT, OUTPUT_BIAS = "lm_head.weight", "final_logits_bias"
 
 
 def read_weights(
-    folder: Path, config: ModelConfig, factors: tuple[float, float]
+    folder: Path, config: ModelConfig, matrices: VocabularyMatrices
 ) -> dict[str, Tensor]:
-    """Our `state_dict`. `factors` are those of `vocabulary_factors`. Raises ValueError."""
+    """Our `state_dict`. Raises ValueError."""
     stored = {name: shard for shard in map(_open, _weight_files(folder)) for name in shard}
 
     def take(name: str) -> Tensor:
@@ -29,15 +32,20 @@ def read_weights(
         shard = stored[name]  # one that torch has loaded whole gives up its memory bit by bit
         return (shard.pop(name) if isinstance(shard, dict) else shard[name]).float()
 
-    names = [*embedding_names(config), *[OUTPUT] * config.tied_output]
-    first, *copies = [name for name in names if name in stored] or names[:1]
-    embedding = take(first)
-    if other := next((name for name in copies if not take(name).equal(embedding)), None):
-        raise ValueError(f"its {other} differs from its {first}")
-    weights = {"embedding": embedding}
-    if not config.tied_output:
-        weights["unembedding"] = (take(OUTPUT) if OUTPUT in stored else embedding) * factors[1]
-    embedding *= factors[0]
+    names = embedding_names(config)
+    first, *copies = [name for name in [*names, OUTPUT] if name in stored] or names[:1]
+    embedding = output = take(first)
+    for name in copies:
+        matrix = take(name)
+        if name == OUTPUT and not matrices.is_shared:
+            output = matrix
+        elif not matrix.equal(embedding):
+            if not matrices.is_shared:
+                raise ValueError(f"its {name} differs from its {first}")
+            # Some OPUS-MT files hold a matrix here that was never trained.
+            log.warning(f"{folder}: {name} is left out, since its config ties it to {first}.")
+    weights = {} if config.tied_output else {"unembedding": output * matrices.output_factor}
+    weights["embedding"] = embedding.mul_(matrices.input_factor)
     if config.output_bias:
         has_one = OUTPUT_BIAS in stored
         weights["output_bias"] = take(OUTPUT_BIAS)[0] if has_one else torch.zeros(len(embedding))
@@ -48,10 +56,9 @@ def read_weights(
 
 def their_weights(weights: dict[str, Tensor], config: ModelConfig) -> Iterator[tuple[str, Tensor]]:
     """For the config that `write_config` makes. This uses up `weights`, to save memory."""
-    is_t5 = config.positions == "relative"
-    embedding = weights.pop("embedding").mul_(config.dim**0.5 if is_t5 else 1)
+    embedding = weights.pop("embedding").mul_(config.dim**0.5 if is_t5(config) else 1)
     # Without tie_word_embeddings, Marian and M2M100 don't share their two embeddings either.
-    for name in embedding_names(config)[: 1 if config.tied_output or is_t5 else None]:
+    for name in embedding_names(config)[: 1 if config.tied_output or is_t5(config) else None]:
         yield name, embedding
     if not config.tied_output:
         yield OUTPUT, weights.pop("unembedding")

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import ValidationError
 
 from mtrain.config.schema import DecodeConfig, ModelConfig
-from mtrain.convert.families import MODEL_TYPES, read_config, vocabulary_factors
+from mtrain.convert.families import MODEL_TYPES, VocabularyMatrices, read_config
 from mtrain.convert.hub import Snapshot
 from mtrain.errors import InputError, is_out_of_memory
 from mtrain.storage.cards import ModelCard
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 CONFIG = "config.json"
+DEFAULT_LANGUAGES = "mtrain_languages"  # a key in it
 TOKENIZER_FILES = ("tokenizer.json", "*.model", "*.spm")
 SUPPORTED = "mtrain reads Marian (OPUS-MT), M2M100, NLLB and T5 (with Flan-T5, mT5 and MADLAD)."
 # These models learned from sentences, and their files don't say how long those were.
@@ -38,7 +39,7 @@ class Pretrained:
     folder: Path
     card: ModelCard
     tokenizer: PretrainedTokenizer
-    factors: tuple[float, float]  # see `vocabulary_factors`
+    matrices: VocabularyMatrices
     snapshot: Snapshot | None  # if it is from the hub
 
     @classmethod
@@ -76,7 +77,7 @@ class Pretrained:
             directions=tuple(directions),
         )
         _check_agreement(theirs, tokenizer, origin)
-        source, target = _default_languages(theirs, origin)
+        source, target = _default_languages(config, origin)
         card = ModelCard(
             source_lang=source,
             target_lang=target,
@@ -89,7 +90,7 @@ class Pretrained:
             **LENGTHS,  # type: ignore[arg-type]
         )
         tokenizer = tokenizer.with_prompts(card.prompts)
-        return cls(folder, card, tokenizer, vocabulary_factors(config), snapshot)
+        return cls(folder, card, tokenizer, VocabularyMatrices.of(config), snapshot)
 
     def load(self) -> "TrainedModel":
         from mtrain.convert.hf_weights import read_weights  # late: it needs torch
@@ -98,7 +99,7 @@ class Pretrained:
         if self.snapshot:
             self.snapshot.fetch_weights()
         try:
-            weights = read_weights(self.folder, self.card.model, self.factors)
+            weights = read_weights(self.folder, self.card.model, self.matrices)
             transformer = assemble(self.card, self.tokenizer.size, weights)
         except (ValueError, RuntimeError) as error:
             if is_out_of_memory(error):
@@ -137,21 +138,18 @@ def _check_agreement(theirs: Any, ours: PretrainedTokenizer, origin: Origin) -> 
     """A tokenizer may have steps that SentencePiece lacks, such as making all letters small."""
     words = [each for each in ours.vocabulary() if each[0] == "▁" and each[1:].isalpha()]
     text = "".join(words[:: 1 + len(words) // 20]).replace("▁", " ").strip()
-    if theirs(text).input_ids[origin.tags_both_sides :] != ours.encode_source([text])[0]:
+    first = 1 if origin.tags_both_sides else 0  # after the tag
+    if theirs(text).input_ids[first:] != ours.encode_source([text])[0]:
         log.warning(
             f"The tokenizer of {origin.name} splits text in a way that mtrain can't follow "
             "exactly, so translations may be worse than with transformers."
         )
 
 
-def _default_languages(theirs: Any, origin: Origin) -> list[str]:
-    """A side's only language, or the direction that a fine-tuned model was saved with."""
-    saved = [theirs.init_kwargs.get(key) for key in ("src_lang", "tgt_lang")]
-    if origin.tags_both_sides and all(saved):
-        return [str(each).strip("_") for each in saved]
-    return [
-        each[0] if len(each) == 1 else UNDETERMINED for each in (origin.sources, origin.targets)
-    ]
+def _default_languages(config: Any, origin: Origin) -> list[str]:
+    """The direction that mtrain exported the model with, or else each side's only language."""
+    only = [x[0] if len(x) == 1 else UNDETERMINED for x in (origin.sources, origin.targets)]
+    return getattr(config, DEFAULT_LANGUAGES, only)
 
 
 def _read_license(readme: Path) -> str | None:

@@ -107,6 +107,8 @@ def load_engine(spec: ModelSpec) -> Engine:
 
 def _difference(first: cards.ModelCard, other: cards.ModelCard) -> str | None:
     if first.tokenizer_sha256 != other.tokenizer_sha256:
+        if first.origin or other.origin:
+            return "their tokenizers differ. Fine-tune both from one model, on one corpus"
         return "their tokenizers differ. Train one with tokenizer.model set to the other's file"
     if not first.origin and Fit.NONE in map(fit, first.languages, other.languages):
         ways = [" to ".join(card.languages) for card in (first, other)]

@@ -31,19 +31,21 @@ class Model:
 
     @classmethod
     def find_all(cls, ckpts: Sequence[Path], settings: Settings) -> dict[Path, "Model"]:
-        """A model with several directions takes the one that is given, or that the others have."""
+        """A model with several directions takes the given one, its default, or the others'."""
         specs = {each: find_models([each], **settings.given(ENGINE_OPTIONS)) for each in ckpts}
-        source, target = (
-            given or next((x for x in defaults if x != UNDETERMINED), None)
-            for given, *defaults in zip(
-                (settings.source_lang, settings.target_lang),
-                *(spec.card.languages for spec in specs.values()),
-                strict=True,
-            )
-        )
+        given = settings.source_lang, settings.target_lang
+        defaults = zip(*(spec.card.languages for spec in specs.values()), strict=True)
+        common = [next((x for x in side if x != UNDETERMINED), None) for side in defaults]
         seed, models = settings.seed if settings.sample else None, {}
         for ckpt, spec in specs.items():
-            spec = spec.towards(source, target) if spec.card.origin else spec
+            if spec.card.origin:
+                sides = zip(given, spec.card.languages, common, strict=True)
+                spec = spec.towards(
+                    *(
+                        asked or (others if own == UNDETERMINED else own)
+                        for asked, own, others in sides
+                    )
+                )
             options = check_options(spec, **settings.given(TRANSLATE_OPTIONS), seed=seed)
             models[ckpt] = cls(ckpt, spec, options)
         return models

@@ -42,6 +42,7 @@ class Window(BaseModel):
 class Best(BaseModel, validate_by_name=True, serialize_by_alias=True):
     step: int
     score: Annotated[SelectionScore, Field(alias="merit")]
+    is_base: bool = False  # the score is a pretrained model's, with its own vocabulary
 
 
 class Patience(BaseModel, serialize_by_alias=True):

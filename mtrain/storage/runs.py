@@ -85,6 +85,13 @@ class RunFolder:
             raise InputError(
                 f"output_dir: {existing} is not a folder that you may write to. Choose another."
             )
+        base = config.train.init_from
+        for folder in (self.path, self.model):
+            if base and (folder / "config.json").exists() and folder.resolve() == base.resolve():
+                raise InputError(
+                    f"output_dir: {folder} holds the model that train.init_from names, and the "
+                    "run's model would hide it. Choose another output_dir."
+                )
         earlier = self.read_record()
         ours = set(self._files(earlier)) if earlier else set()
         wanted = list(self._files(RunRecord(format_version=FORMAT_VERSION, config=config)))

@@ -8,8 +8,10 @@ t5       translate English to German: Hello         Hallo
 madlad   <2de> Hello                                Hallo
 """
 
+import logging
+import re
 from collections.abc import Iterable
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import langcodes
 from pydantic import BaseModel
@@ -18,11 +20,35 @@ from mtrain.errors import InputError
 from mtrain.languages import Fit, base_language, english_name, fit
 from mtrain.text.pretrained import Prompts
 
+log = logging.getLogger(__name__)
+
 UNDETERMINED = "und"  # the standard code for a language that is not known
 MAX_LISTED = 12
 
 Family = Literal["marian", "m2m100", "nllb", "t5", "madlad"]
-TAGS = {"marian": ">>{}<<", "m2m100": "__{}__", "nllb": "{}", "madlad": "<2{}>"}
+_STANDARD_CODES = {"pob": "pt-BR"}  # for OPUS-MT's own
+
+
+class TagForm(NamedTuple):
+    template: str
+    code: str = r"[\w-]+"
+
+    @property
+    def pattern(self) -> re.Pattern[str]:
+        return re.compile(self.template.format(f"({self.code})"))
+
+    def find(self, pieces: Iterable[str]) -> dict[str, str]:
+        """A vocabulary's tags, by their language."""
+        tags = filter(None, map(self.pattern.fullmatch, pieces))
+        return {_STANDARD_CODES.get(tag[1], tag[1]): tag[0] for tag in tags}
+
+
+TAGS: dict[Family, TagForm] = {
+    "marian": TagForm(">>{}<<"),
+    "m2m100": TagForm("__{}__"),
+    "nllb": TagForm("{}", "[a-z]{3}_[A-Z][a-z]{3}"),
+    "madlad": TagForm("<2{}>", r"[a-z]{2,3}(?:[_-]\w+)?"),
+}
 
 
 class Direction(BaseModel, frozen=True):
@@ -78,6 +104,9 @@ class Origin(BaseModel, frozen=True):
     def check(self, source: str, target: str) -> None:
         """Refuse a direction that the model lacks, or that is not fully chosen."""
         if self.prompts(source, target):
+            own = best_language(target, self.targets) or target
+            if own != UNDETERMINED and _script(own) != _script(target):
+                log.warning(f"{self.name} writes {own}, usually not in the script of {target}.")
             return
         if not self.directions:
             raise InputError(
@@ -118,14 +147,14 @@ def best_language(wanted: str, known: Iterable[str]) -> str | None:
         return wanted
     fitting = [each for each in known if fit(each, wanted) <= Fit.WIDER]
 
-    def distance(tag: str) -> tuple[bool, ...]:
+    def distance(tag: str) -> tuple[int, ...]:
         """The usual script comes first, then the usual region (`pes`, not Dari's `prs`)."""
         parsed = langcodes.get(tag) if langcodes.tag_is_valid(tag) else langcodes.Language()
         is_other_script = _script(tag) != _script(wanted)
         return (
             is_other_script,
             not parsed.script,
-            fit(tag, wanted) > Fit.EXACT,
+            fit(tag, wanted),
             bool(parsed.territory),
         )
 
@@ -136,7 +165,7 @@ def new_tag(family: Family, language: str) -> str:
     """The tag that a family would have for a language: `hsb_Latn` or `__hsb__`."""
     if family == "nllb" and langcodes.tag_is_valid(language) and english_name(language):
         language = f"{langcodes.get(language).to_alpha3()}_{_script(language) or 'Zyyy'}"
-    return TAGS[family].format(language)
+    return TAGS[family].template.format(language)
 
 
 def task_prefix(source: str, target: str) -> str:

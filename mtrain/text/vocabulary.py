@@ -8,12 +8,16 @@ from typing import Any
 from sentencepiece import SentencePieceNormalizer, set_min_log_level
 from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
+from mtrain.text.directions import TAGS
 from mtrain.text.pretrained import SOURCE_TOKENIZER, PretrainedTokenizer
 from mtrain.text.tokenizer import TOKENIZER
 
 Proto = Any  # a ModelProto, the content of a SentencePiece file
 Piece = ModelProto.SentencePiece
 ORDINARY = (Piece.NORMAL, Piece.UNUSED)  # in Marian, each side leaves the other's subwords unused
+# Trimming keeps the corpus's subwords, and fills up to this size with others of its languages.
+KEPT_SHARE, MAX_FILLED = 0.5, 40_000
+SAMPLE_CHARACTERS = 2_000_000  # that show which letters follow each other in these languages
 
 Chunk = tuple[Sequence[str], Sequence[str]]  # sources and targets
 
@@ -31,11 +35,14 @@ def fit_vocabulary(
 ) -> PretrainedTokenizer:
     """A tokenizer that has its prompts' tags, and reads and writes every character of a corpus."""
     read, written, used = set[str](), set[str](), set[int]()
+    sample = ""
     for sources, targets in chunks:
         read.update(*sources)
         written.update(*targets)
         if trim:
             used.update(*tokenizer.encode_source(sources), *tokenizer.encode_target(targets))
+            if len(sample) < SAMPLE_CHARACTERS:
+                sample += " ".join(["", *sources, *targets])
     protos, pieces = read_protos(tokenizer), tokenizer.vocabulary()
     written = {each for each in written if _is_text(each)}
     for proto in protos.values():
@@ -44,7 +51,7 @@ def fit_vocabulary(
     characters = written.union(*map(normalizer.normalize, read))
     missing = sorted(filter(_is_text, characters.difference(pieces)))
     tags = [tag for tag in chain(*tokenizer.prompts) if tag not in pieces]
-    needed = _with_parts(pieces[token] for token in used)
+    needed = _needed(protos[TOKENIZER], used, sample) if trim else set()
     for proto in protos.values():
         if trim:
             _trim(proto, needed)
@@ -77,6 +84,34 @@ def _stop_normalising(proto: Proto, characters: Set[str]) -> None:
         proto.normalizer_spec.precompiled_charsmap = compiled
 
 
+def _needed(proto: Proto, used: Set[int], sample: str) -> set[str]:
+    """The corpus's subwords, and then frequent ones that are spelt like its words.
+
+    A small corpus lacks most words of its languages. The model would no longer know them.
+    """
+    needed = _with_parts(proto.pieces[token].piece for token in used)
+    seen, letters = _trigrams(sample.replace(" ", "▁")), set(f"▁{sample}")
+
+    def is_foreign(piece: str) -> bool:
+        own = _trigrams(piece)
+        return len(own - seen) > len(own) / 2 if own else not set(piece) <= letters
+
+    # A vocabulary lists its frequent subwords first, and sorting keeps that order in a tie.
+    optional = [each.piece for each in proto.pieces if _is_optional(each)]
+    ranked = sorted(optional, key=lambda piece: (piece not in needed, is_foreign(piece)))
+    return needed | _with_parts(ranked[: min(int(KEPT_SHARE * len(ranked)), MAX_FILLED)])
+
+
+def _is_optional(piece: Any) -> bool:
+    """Special tokens and single characters stay, so that any text can still be written."""
+    return piece.type in ORDINARY and len(piece.piece) > 1
+
+
+def _trigrams(text: str) -> set[str]:
+    text = text.lower()
+    return {text[start : start + 3] for start in range(len(text) - 2)}
+
+
 def _with_parts(pieces: Iterable[str]) -> set[str]:
     """BPE builds a subword from shorter ones. They also spell words that the corpus lacks."""
     return {
@@ -88,12 +123,7 @@ def _with_parts(pieces: Iterable[str]) -> set[str]:
 
 
 def _trim(proto: Proto, needed: Set[str]) -> None:
-    """Special tokens and single characters stay, so that any text can still be written."""
-    kept = [
-        each
-        for each in proto.pieces
-        if each.piece in needed or len(each.piece) == 1 or each.type not in ORDINARY
-    ]
+    kept = [each for each in proto.pieces if each.piece in needed or not _is_optional(each)]
     proto.ClearField("pieces")
     proto.pieces.extend(kept)
 
@@ -106,8 +136,7 @@ def _add(proto: Proto, characters: list[str], tags: list[str]) -> None:
     special = list(pieces[place:])
     del pieces[place:]
     pieces.extend([*(Piece(piece=each, score=lowest) for each in characters), *special])
-    # MADLAD's tags are part of the text.
+    is_text = TAGS["madlad"].pattern.fullmatch  # its tags are ordinary subwords
     pieces.extend(
-        Piece(piece=tag, type=Piece.USER_DEFINED if tag.startswith("<2") else Piece.CONTROL)
-        for tag in tags
+        Piece(piece=tag, type=Piece.USER_DEFINED if is_text(tag) else Piece.CONTROL) for tag in tags
     )

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from mtrain.config.schema import Config
 from mtrain.data.rows import Pair
 from mtrain.engines.engine import towards
 from mtrain.engines.pytorch import TorchEngine
@@ -14,19 +15,28 @@ from mtrain.model.transformer import Transformer
 from mtrain.storage.cards import ModelCard
 from mtrain.storage.models import TrainedModel, assemble
 from mtrain.text.directions import Direction, Origin
+from mtrain.text.pretrained import PretrainedTokenizer
 from mtrain.text.tokenizer import Tokenizer
 
 log = logging.getLogger(__name__)
 
-NOISE = 0.7  # of a typical embedding; it tells apart the characters that were all <unk> before
 ROUNDS = (1, 4, 16)  # the pairs that each candidate tag is tried on; a quarter of the tags go on
 TYPICAL_CHARACTERS = 60
+
+
+def as_configured(base: TrainedModel, config: Config) -> TrainedModel:
+    """A pretrained model as it came, set to a run's direction and decoding."""
+    assert isinstance(base.tokenizer, PretrainedTokenizer)
+    card = base.card.towards(*config.data.languages, config.train.init_from)
+    card = card.model_copy(update={"decode": config.decode, "training_pairs": None})
+    return TrainedModel(card, base.tokenizer.with_prompts(card.prompts), base.transformer)
 
 
 def with_vocabulary(base: TrainedModel, card: ModelCard, tokenizer: Tokenizer) -> Transformer:
     """The base's weights, with a row for each token of `tokenizer`.
 
-    A new character starts from the tokens that it was read as: "…" from "...", or from <unk>.
+    A new character starts from the tokens that it was read as: "…" from "...". One that was <unk>
+    gets a random row of the usual size. With tied weights, a model can copy such a token at once.
     """
     weights = base.transformer.state_dict()
     old = {piece: token for token, piece in enumerate(base.tokenizer.vocabulary())}
@@ -37,12 +47,13 @@ def with_vocabulary(base: TrainedModel, card: ModelCard, tokenizer: Tokenizer) -
     for name in {"embedding", "unembedding", "output_bias"}.intersection(weights):
         before, generator = weights[name], torch.Generator().manual_seed(card.seed)
         rows = weights[name] = before[kept]
-        spread = NOISE * rows.std(dim=0) if rows.dim() == 2 else torch.zeros(())
+        mean, spread = rows.mean(dim=0), rows.std(dim=0)
         for token in card.new_tokens:
             ids = [each for each in base.tokenizer.encode(pieces[token]) if each != blank]
-            rows[token] = before[ids or [blank]].mean(dim=0)
-            if not base.tokenizer.decode(ids):
-                rows[token] += spread * torch.randn(spread.shape, generator=generator)
+            if base.tokenizer.decode(ids) or not ids:
+                rows[token] = before[ids or [blank]].mean(dim=0)
+            else:
+                rows[token] = mean + spread * torch.randn(spread.shape, generator=generator)
     return assemble(card, tokenizer.size, weights)
 
 

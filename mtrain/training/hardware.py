@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import torch
 
 from mtrain.config.schema import Config, Hardware, ModelConfig
+from mtrain.convert.families import is_t5
 from mtrain.convert.finding import check_memory
 from mtrain.devices import Workers, choose_device, count_threads, torch_threads
 from mtrain.errors import InputError
@@ -143,7 +144,7 @@ def _precision(
     fastest = min(found, key=["float32", "float16", "bfloat16"].index)
     if name == "bfloat16" and device.type == "cuda" and fastest != name:
         raise InputError("train.precision: this GPU has no bfloat16. Use auto.")
-    if model.positions == "relative":  # T5's activations reach far beyond 65,504
+    if is_t5(model):  # its activations reach far beyond 65,504
         if name == "float16":
             raise InputError("train.precision: T5 models overflow in float16. Use auto.")
         fastest = "float32" if fastest == "float16" else fastest

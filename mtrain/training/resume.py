@@ -8,6 +8,7 @@ from typing import Any
 
 from mtrain.config.loading import validate
 from mtrain.config.schema import Config, ModelConfig
+from mtrain.config.values import is_on_hub
 from mtrain.convert.finding import FoundModel
 from mtrain.convert.huggingface import require_transformers
 from mtrain.data import cache
@@ -67,6 +68,17 @@ class Start:
             assert prompts, "`with_direction` has added them"
             return tokenizer.with_prompts(prompts)
         return tokenizer
+
+    def first_base(self) -> FoundModel:
+        """The model that the run began with, even if it has been resumed since."""
+        name, revision = self.config.train.init_from, self.origin and self.origin.revision
+        assert name and self.base
+        if not self.resumed:
+            return self.base
+        is_pinned = is_on_hub(name) and revision
+        return FoundModel.find(
+            Path(f"{str(name).partition('@')[0]}@{revision}") if is_pinned else name
+        )
 
     def check_pairs(self, digests: Mapping[str, str]) -> None:
         """A corpus may have moved, but a run resumes only on exactly the same pairs."""

@@ -13,7 +13,7 @@ from mtrain.data.augment import Augmenter
 from mtrain.data.cache import PreparedData
 from mtrain.data.dataset import EncodedPairs, Lengths
 from mtrain.devices import torch_threads
-from mtrain.events import Listener
+from mtrain.events import Listener, LogEvent, Validation
 from mtrain.model.lora import add_adapters
 from mtrain.model.transformer import Transformer
 from mtrain.storage.cards import ModelCard
@@ -22,7 +22,7 @@ from mtrain.storage.runs import RunFolder
 from mtrain.text.lexicon import Lexicon, guess_lexicon
 from mtrain.text.tokenizer import Tokenizer, start_tokens
 from mtrain.text.words import has_letters
-from mtrain.training.adapting import fixed_rows, start_new_tags, with_vocabulary
+from mtrain.training.adapting import as_configured, fixed_rows, start_new_tags, with_vocabulary
 from mtrain.training.checkpointer import Checkpointer
 from mtrain.training.distributed import ProcessGroup
 from mtrain.training.hardware import (
@@ -41,6 +41,7 @@ from mtrain.training.validation import Validator
 log = logging.getLogger(__name__)
 
 SAMPLE_TOKENS = 1_000_000  # for the lexicon, and for augmentation's dictionary
+BASE_MICRO_TOKENS = 750
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,7 @@ class Outcome:
     seconds: float
     stopped_by: str
     best_step: int
+    kept_base: bool  # the best model is the pretrained one, which the caller must then store
 
 
 def plan_training(start: Start, data: PreparedData, group: ProcessGroup) -> tuple[Runtime, str]:
@@ -86,7 +88,10 @@ def run_training(
     card = _card(start, data, sample)
     augment = _augmenter(config, card, data, sample)
     with torch_threads(runtime.threads):
-        transformer = _first_weights(start, card, data, sample, runtime.threads).train()
+        base = start.base.load() if start.base else None
+        base_scores = _validate_base(start, base, data, runtime, on_event) if base else None
+        transformer = _first_weights(start, base, card, data, sample, runtime.threads).train()
+        del base  # a trimmed model needs only a part of its embedding
     if train.lora:
         add_adapters(transformer, train.lora, config.seed)
     fixed = fixed_rows(transformer, card, data.tokenizer.start, bool(train.lora))
@@ -106,6 +111,14 @@ def run_training(
         group.on_rank_zero(open_folder)
         if state.best:
             checkpointer.restore_best()
+        elif start.base and not start.resumed:
+            # The starting model is the first best one, so fine-tuning can't end with a worse one.
+            scores = base_scores or validator.score(0, trainer.accumulator.micro_tokens)
+            on_event(validator.note(scores, state, LogEvent(trainer.describe_step(state), 0, 0)))
+            assert state.best
+            state.best.is_base = bool(base_scores)
+            checkpointer.save_checkpoint(state, trainer.state_dict())
+            checkpointer.save_best()
 
         place, pack = Place(state.epoch, state.batches), trainer.accumulator.pack
         with closing(
@@ -115,7 +128,9 @@ def run_training(
     if train.consistency and trainer.schedule.ramp(state.epoch) < 1 and limit != "max_epochs":
         _warn_of_unused_consistency(train, f"has ended after {state.epochs:.1f}")
     assert state.best, "the last step is always validated"
-    return Outcome(state.step, state.epochs, state.seconds, limit, state.best.step)
+    return Outcome(
+        state.step, state.epochs, state.seconds, limit, state.best.step, state.best.is_base
+    )
 
 
 def _warn_of_unused_consistency(train: TrainConfig, ending: str) -> None:
@@ -125,15 +140,38 @@ def _warn_of_unused_consistency(train: TrainConfig, ending: str) -> None:
     )
 
 
+def _validate_base(
+    start: Start, base: TrainedModel, data: PreparedData, runtime: Runtime, on_event: Listener
+) -> Validation | None:
+    """The scores of a pretrained model as it came, if the run changes its vocabulary."""
+    config, origin = start.config, base.card.origin
+    if start.resumed or not origin or not origin.prompts(*config.data.languages):
+        return None
+    # The loss per token can't be compared between two vocabularies.
+    if base.tokenizer.sha256 == data.tokenizer.sha256 or config.train.select_by == "loss":
+        return None
+    model = as_configured(base, config)
+    model.transformer.to(runtime.device)
+    validator = Validator(model, data.held["valid"], config.train.select_by, runtime, on_event)
+    scores = validator.score(0, BASE_MICRO_TOKENS)
+    model.transformer.cpu()
+    return scores
+
+
 def _first_weights(
-    start: Start, card: ModelCard, data: PreparedData, sample: EncodedPairs, threads: int
+    start: Start,
+    base: TrainedModel | None,
+    card: ModelCard,
+    data: PreparedData,
+    sample: EncodedPairs,
+    threads: int,
 ) -> Transformer:
-    if not start.base:
+    if not base:
         transformer = Transformer(card.model, data.tokenizer.size, card.seed)
         initialise_from_corpus(transformer, data.train)
         return transformer
-    transformer = with_vocabulary(start.base.load(), card, data.tokenizer).eval()
-    if (origin := start.base.card.origin) and origin.has_tags and not start.resumed:
+    transformer = with_vocabulary(base, card, data.tokenizer).eval()
+    if (origin := base.card.origin) and origin.has_tags and not start.resumed:
         model = TrainedModel(card, data.tokenizer, transformer)
         start_new_tags(model, origin, sample.decode(data.tokenizer), threads)
     return transformer
@@ -168,12 +206,8 @@ def _card(start: Start, data: PreparedData, sample: EncodedPairs) -> ModelCard:
     )
     if not before:
         return card
-    keys = (
-        "long_source",
-        "longest_target",
-        "reserved_tokens",
-        *["length_ratio"] * bool(start.origin),
-    )
+    keys = ["long_source", "longest_target", "reserved_tokens"]
+    keys += ["length_ratio"] if start.origin else []
     learned = {key: max(getattr(card, key), getattr(before, key)) for key in keys}
     return card.model_copy(update={"seed": before.seed, **learned})  # the seed of its patterns
 

@@ -66,8 +66,6 @@ class Trainer:
     ) -> str:
         """Train until a limit is reached, and return its key. After a signal, raise `Stopped`."""
         config, schedule = self._config, self.schedule
-        if config.init_from and not state.step and not state.best:
-            self._validate_start(state, validator, checkpointer, on_event)
         began = time.perf_counter() - state.seconds
         with deferred_signals() as own_signal:
             while not (limit := schedule.reached_limit(state)):
@@ -78,7 +76,7 @@ class Trainer:
                 )
                 signal = self._synchronise(state, began, own_signal())
                 _count_step(state, batch, loss, time.perf_counter() - step_began)
-                log = LogEvent(self._describe_step(state), rate, state.skipped)
+                log = LogEvent(self.describe_step(state), rate, state.skipped)
                 on_event(log.progress)
 
                 if schedule.reached_limit(state) or state.step % config.validate_every == 0:
@@ -165,22 +163,13 @@ class Trainer:
             else:
                 averages.get(label, parameter).copy_(value)
 
-    def _validate_start(
-        self, state: State, validator: Validator, checkpointer: Checkpointer, on_event: Listener
-    ) -> None:
-        """The starting model is the first best one, so fine-tuning can't end with a worse one."""
-        log = LogEvent(self._describe_step(state), 0, 0)
-        on_event(validator.validate(state, log, self.accumulator.micro_tokens))
-        checkpointer.save_checkpoint(state, self.state_dict())
-        checkpointer.save_best()
-
     def _synchronise(self, state: State, began: float, own_signal: int) -> int:
         """Give all ranks the same `state.seconds`. Return the signal that any rank has had."""
         everyone = self._group.all_gather((time.perf_counter() - began, own_signal))
         state.seconds = max(seconds for seconds, _ in everyone)
         return max(signal for _, signal in everyone)
 
-    def _describe_step(self, state: State) -> StepEvent:
+    def describe_step(self, state: State) -> StepEvent:
         window = state.window
         fraction, _ = self.schedule.nearest_limit(Progress.of(state)) or (None, None)
         loss = window.loss / window.tokens if window.tokens else math.nan

@@ -52,9 +52,15 @@ class Validator:
         self._shown = whole[:: math.ceil(len(whole) / SAMPLES)]
 
     def validate(self, state: State, log: LogEvent, micro_tokens: int) -> LogEvent:
-        """Score the model on rank 0, note the result in `state`, and add it to the log event."""
+        """Score the model, note the result in `state`, and add it to the log event."""
+        return self.note(self.score(state.step, micro_tokens), state, log)
+
+    def score(self, step: int, micro_tokens: int) -> Validation:
+        """On rank 0, for all ranks."""
         with ticking("Validating", self._on_event):
-            result = self._runtime.group.on_rank_zero(lambda: self._score(state.step, micro_tokens))
+            return self._runtime.group.on_rank_zero(lambda: self._score(step, micro_tokens))
+
+    def note(self, result: Validation, state: State, log: LogEvent) -> LogEvent:
         score, patience = self._selection_score(result), state.patience
         state.validated_step = state.step
         if is_best := state.best is None or score > state.best.score:

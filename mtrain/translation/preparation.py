@@ -6,6 +6,8 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+import regex
+
 from mtrain.engines.engine import Engine
 from mtrain.text import reserved
 from mtrain.text.glossary import Match
@@ -19,6 +21,7 @@ from mtrain.translation.options import PipelineOptions
 from mtrain.translation.segments import Source
 
 _NUMBER_OR_CODE = re.compile(f"{CODE.pattern}|{JOINED_NUMBERS}")
+_LETTERS = regex.compile(r"[\p{L}\p{M}]+")
 
 
 class Segment(NamedTuple):
@@ -124,11 +127,11 @@ class Preparer:
             if in_terms.isdisjoint(range(*each.span())):
                 found.append(Literal(each.start(), each.end(), "code"))
         if self._card.origin:  # it would read a letter that it lacks as <unk>, and drop it
-            words = (
-                x for x in re.finditer(r"\w+", masked) if in_terms.isdisjoint(range(*x.span()))
-            )
+            words = (x for x in _LETTERS.finditer(masked) if in_terms.isdisjoint(range(*x.span())))
             lacking = (x for x in words if not all(map(self._tokenizer.can_copy, x[0])))
-            found += (Literal(*x.span(), "foreign") for x in lacking if not is_unspaced(x[0][0]))
+            found += (
+                Literal(x.start(), x.end(), "foreign") for x in lacking if not is_unspaced(x[0][0])
+            )
         literals: list[Literal] = []
         for literal in sorted(found, key=lambda each: (each.start, -each.end)):
             if not literals or literal.start >= literals[-1].end:

@@ -178,6 +178,24 @@ def test_half_precision_weights_and_an_embedding_under_another_name(saved, tmp_p
     torch.testing.assert_close(one, other, atol=0, rtol=0.01)
 
 
+@pytest.mark.parametrize("family", ["marian", "marian-multi"])
+def test_an_untrained_output_matrix_in_a_tied_model_is_left_out(saved, tmp_path, caplog, family):
+    folder = shutil.copytree(saved(family), tmp_path / "model")
+    weights = Oracle(folder, family).model.state_dict()
+    weights["lm_head.weight"] = torch.ones_like(weights["lm_head.weight"])
+    copies = {name: each.clone() for name, each in weights.items()}
+    safetensors.torch.save_file(copies, tmp_path / "weights")
+    (tmp_path / "weights").replace(folder / "model.safetensors")
+    torch.testing.assert_close(*(load(each)[0].state_dict() for each in (folder, saved(family))))
+    assert "lm_head.weight is left out" in caplog.text
+
+
+def test_a_script_that_the_model_does_not_tell_apart_gets_a_warning(cli, saved):
+    translate = ["translate", "one", "--max-length", 3, "--source-lang", "en", "--target-lang"]
+    assert "usually not in the script" in cli(*translate, "zh-TW", "--ckpt", saved("m2m100")).err
+    assert "script" not in cli(*translate, "zh-TW", "--ckpt", saved("nllb")).err
+
+
 def test_a_missing_extra_is_named(refused, saved, monkeypatch):
     folder = saved("marian")
     monkeypatch.setattr("mtrain.convert.huggingface.find_spec", lambda name: None)

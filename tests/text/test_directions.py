@@ -2,7 +2,7 @@ import pytest
 from transformers.models.m2m_100.tokenization_m2m_100 import FAIRSEQ_LANGUAGE_CODES
 from transformers.models.nllb.tokenization_nllb import FAIRSEQ_LANGUAGE_CODES as NLLB
 
-from mtrain.text.directions import best_language
+from mtrain.text.directions import TAGS, best_language
 
 OPUS_CHINESE = ["cmn", "cmn_Hans", "cmn_Hant", "yue", "yue_Hant", "wuu", "lzh", "nan"]
 USUAL = """
@@ -27,6 +27,12 @@ def test_every_tag_finds_itself(known):
 @pytest.mark.parametrize("wanted", ["hsb", "sr-Latn", "und", "xx"])
 def test_another_language_or_script_is_not_passed_off(wanted):
     assert best_language(wanted, NLLB) is None
+
+
+def test_opus_mts_tag_for_brazil():
+    tags = TAGS["marian"].find([">>pob<<", ">>por<<", "por"])
+    found = [tags[best_language(each, tags)] for each in ("pt-BR", "pt", "pt-PT")]
+    assert found == [">>pob<<", ">>por<<", ">>por<<"]
 
 
 def test_opus_mts_tags_for_chinese():

@@ -69,7 +69,7 @@ def test_it_learns_new_characters_and_transformers_agrees_after_export(tune, fam
     assert Translator.load(mtrain.export("run", "ct2")).translate(SOURCES, raw=True) == TARGETS
     folder = mtrain.export("run", "back", format="transformers")
     assert Oracle(folder, family).translate(SOURCES) == TARGETS
-    assert Translator.load(folder, target_lang="de").translate(SOURCES, raw=True) == TARGETS
+    assert Translator.load(folder).translate(SOURCES, raw=True, beam=1) == TARGETS
 
 
 @pytest.mark.parametrize("family", ["marian", "m2m100", "nllb", "flan-t5"])
@@ -79,7 +79,7 @@ def test_trimming_keeps_the_corpus_split_and_the_logits_and_can_write_any_text(t
     base = FoundModel.find(saved(family)).load()
     trimmed = load_model(tune(family, tokenizer__trim=True, train__learning_rate=1e-12))
     before, after = base.tokenizer.vocabulary(), trimmed.tokenizer.vocabulary()
-    assert len(after) < len(before) - 20
+    assert len(after) < len(before) - 10
     split = [
         [pieces[token] for token in each.tokenizer.encode("der Hund spielt eins zwei.")]
         for each, pieces in [(base, before), (trimmed, after)]
@@ -114,11 +114,18 @@ def test_a_new_language_gets_a_tag(tune, family, languages, prompts, monkeypatch
     assert oracle.translate(SOURCES) == TARGETS
 
 
-def test_a_new_tag_starts_from_the_one_that_explains_its_text(tune, caplog):
-    tune("marian-multi", "swedish", data__target_lang="sv", train__max_steps=60)
-    model = load_model(tune("swedish", data__target_lang="fo", train__learning_rate=1e-12))
-    assert "Its new tag >>fo<< starts from >>swe<<" in caplog.text
-    new, related = map(model.tokenizer.vocabulary().index, [">>fo<<", ">>swe<<"])
+def test_a_new_tag_starts_from_the_one_that_explains_its_text(tune, saved, caplog):
+    Path("source.txt").write_text("six\na cat")
+    Path("target.txt").write_text("sechs acht\neine Katze")
+    oracle, losses = Oracle(saved("marian-multi"), "marian-multi"), {}
+    for tag in (">>deu<<", ">>nld<<", ">>swe<<"):
+        oracle.prompt = f"{tag} "
+        found = oracle.logits(["six", "a cat"], ["sechs acht", "eine Katze"])
+        losses[tag] = torch.nn.functional.cross_entropy(*found)
+    best = min(losses, key=losses.get)
+    model = load_model(tune("marian-multi", data__target_lang="fo", train__learning_rate=1e-12))
+    assert f"Its new tag >>fo<< starts from {best}" in caplog.text and best != ">>deu<<"
+    new, related = map(model.tokenizer.vocabulary().index, [">>fo<<", best])
     torch.testing.assert_close(*model.transformer.embedding[[new, related]])
 
 
@@ -143,6 +150,33 @@ def test_the_first_validation_is_the_base_and_nothing_worse_replaces_it(
     assert result()["best_step"] == 0 and "the starting model is kept" in capsys.readouterr().err
     base = FoundModel.find(saved(family)).load().transformer.state_dict()
     torch.testing.assert_close(weights("run/model"), base, atol=0, rtol=0)
+
+
+def test_a_base_that_stays_best_is_stored_with_its_own_vocabulary(tune):
+    base = tune("nllb", "base", train__max_steps=100, **NO_DROPOUT)
+    Path("few.tsv").write_text("en\tde\nsix~\tsechs~\n")
+    keys = {"data__train": "few.tsv", "tokenizer__trim": True, "train__select_by": "chrf"}
+    for steps in (1, 2):  # the second run resumes
+        model = tune(base, train__max_steps=steps, train__learning_rate=1, **keys)
+        assert (
+            result()["validation"]["before"]["chrf"]
+            == result("base")["validation"]["after"]["chrf"]
+        )
+        assert load_model(model).tokenizer.sha256 == load_model(base).tokenizer.sha256
+        torch.testing.assert_close(weights(model), weights(base), atol=0, rtol=0)
+
+
+def test_a_trimmed_model_finds_the_tags_of_its_lost_directions_again(refused, tune):
+    tune("marian-multi", "german", tokenizer__trim=True)
+    assert "into nl" in refused("translate", "--ckpt", "german", "--target-lang", "nl", "one")
+    assert load_model(tune("german", data__target_lang="nl")).card.prompts.source == (">>nld<<",)
+
+
+def test_a_run_may_not_hide_its_base(tune, saved):
+    shutil.copytree(saved("t5"), "base/model")
+    for output in ("base", "base/model"):
+        with pytest.raises(mtrain.InputError, match="would hide it"):
+            tune("base/model", output)
 
 
 def test_lora_changes_each_matrix_by_its_rank_and_only_new_embeddings(tune):
