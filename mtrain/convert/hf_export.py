@@ -51,14 +51,12 @@ def convert(model: TrainedModel, source: Path, folder: Path) -> None:
         **tokens,
         "num_beams": card.decode.beam,
         "max_length": card.decode.max_length or card.longest_target,
-        "suppress_tokens": sorted(set(tokenizer.banned) - set(tokenizer.target_prefix)),
+        "bad_words_ids": [[tokenizer.pad]],
     }
     if card.decode.beam > 1:
         generation |= {"length_penalty": card.decode.length_penalty, "early_stopping": True}
-    if card.origin.tags_both_sides:  # a caller may force another tag, which must then be allowed
-        tags = {pieces.index(each.prompt[0]) for each in card.origin.directions}
-        generation["suppress_tokens"] = sorted(set(tokenizer.banned) - tags)
-        generation["forced_bos_token_id"] = next(iter(tokenizer.target_prefix), None)
+    if tokenizer.target_prefix:
+        (generation["forced_bos_token_id"],) = tokenizer.target_prefix
     write_json(folder / "config.json", config)
     write_json(folder / "generation_config.json", generation)
     write_tokenizer(tokenizer, card, folder)

@@ -35,7 +35,6 @@ class CTranslate2Engine:
         self.tokenizer: Tokenizer = cards.load_tokenizer(folder, self.card)
         self._pieces = self.tokenizer.vocabulary()
         self._ids = {piece: token for token, piece in enumerate(self._pieces)}
-        self._banned = set(self.tokenizer.banned)
         precision = "int8" if int8 else export.precision
         device = check_device(hardware.device, "CTranslate2", ctranslate2.get_cuda_device_count())
         try:
@@ -83,15 +82,15 @@ class CTranslate2Engine:
             max((max(len(each.source), each.max_length) for each in requests), default=0)
         )
         found = self._search(requests, options, suppressed=[])
+        banned = set(options.banned(self.tokenizer)) - set(self.tokenizer.target_prefix)
         # CTranslate2 shares a suppressed token's probability among the others, which changes every
         # score. So tokens are only suppressed where the model did write one.
         with_banned = [
             place
             for place, hypotheses in enumerate(found)
-            if any(self._banned.intersection(each.ids) for each in hypotheses)
+            if any(banned.intersection(each.ids) for each in hypotheses)
         ]
-        prefix = self.tokenizer.target_prefix
-        suppressed = [[self._pieces[token]] for token in self._banned - set(prefix)]
+        suppressed = [[self._pieces[token]] for token in banned]
         again = self._search([requests[place] for place in with_banned], options, suppressed)
         for place, hypotheses in zip(with_banned, again, strict=True):
             found[place] = hypotheses

@@ -25,6 +25,10 @@ class SearchOptions:
     sample: bool = False
     temperature: float = 1
     top_p: float = 1
+    raw: bool = False
+
+    def banned(self, tokenizer: Tokenizer) -> Sequence[int]:
+        return tokenizer.banned_if_raw if self.raw else tokenizer.banned
 
 
 class Engine(Protocol):

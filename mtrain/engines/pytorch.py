@@ -90,7 +90,7 @@ class TorchEngine:
             decoder.step(torch.full((len(requests), 1), token, device=self._device))
         return beam_search(
             decoder,
-            SpecialTokens(start, self.tokenizer.end, self.tokenizer.banned),
+            SpecialTokens(start, self.tokenizer.end, options.banned(self.tokenizer)),
             [each.max_length for each in requests],
             options.beam,
             options.length_penalty,

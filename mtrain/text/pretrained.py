@@ -33,7 +33,8 @@ class PretrainedTokenizer(SentencePieceTokenizer):
         self.normalizes, self.prompts = True, Prompts()
         if self.start < 0:  # MADLAD starts from <unk>, which SentencePiece won't name as a start
             self.start = self._processor.unk_id()
-        self.pad: int = max(0, self._processor.pad_id())  # only transformers needs one
+        self.pad: int = max(0, self._processor.pad_id())
+        self.banned_if_raw = [self.pad]
         self._reader = self._processor
         if SOURCE_TOKENIZER in files:
             self._reader = sentencepiece.SentencePieceProcessor(model_proto=files[SOURCE_TOKENIZER])

@@ -53,6 +53,7 @@ class Tokenizer(Hashable, Protocol):
     start: int  # the token that the decoder reads first
     end: int
     banned: Sequence[int]  # tokens that a translation must not hold
+    banned_if_raw: Sequence[int]  # with --raw, a pretrained model is as free as in transformers
     # A pretrained model's prompts, which start each encoded text. The decoder is given its prefix.
     source_prefix: Ids
     target_prefix: Ids
@@ -101,6 +102,7 @@ class SentencePieceTokenizer:
         self.start: int = self._processor.bos_id()
         self.end: int = self._processor.eos_id()
         self.banned: Sequence[int] = self._unprintable()
+        self.banned_if_raw = self.banned
         self.has_reserved = self._processor.unk_id() not in self._processor.piece_to_id(RESERVED)
         # An older or foreign vocabulary may hold "é" as a letter and an accent. Its model knows
         # only that form, so its input must stay as it is.

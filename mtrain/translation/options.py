@@ -68,6 +68,7 @@ class PipelineOptions(TranslateOptions):
             self.sample,
             self.temperature,
             self.top_p,
+            self.raw,
         )
 
 

@@ -11,6 +11,7 @@ nllb         the memory for training a model of NLLB-600M's shape, trimmed and w
 
 import argparse
 import json
+import logging
 import os
 import subprocess
 import sys
@@ -172,6 +173,7 @@ def main() -> None:
     parser.add_argument("--minutes", type=float, default=5)
     parser.add_argument("--model", action="append", default=[], help="a fine-tuned t5-small")
     options = parser.parse_args()
+    logging.getLogger("mtrain").setLevel(logging.ERROR)
     WORK.mkdir(parents=True, exist_ok=True)
     for part in options.parts:
         parts[part](options)

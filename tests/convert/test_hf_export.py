@@ -27,9 +27,7 @@ def test_transformers_gets_back_the_same_model(saved, tmp_path, family):
 
 
 @pytest.mark.parametrize("family", FAMILIES)
-def test_ctranslate2_searches_and_scores_as_torch_does(saved, tmp_path, monkeypatch, family):
-    # A random model often writes special tokens, and CTranslate2 bans them with other scores.
-    monkeypatch.setattr("mtrain.text.tokenizer.SentencePieceTokenizer._unprintable", lambda _: [])
+def test_ctranslate2_searches_and_scores_as_torch_does(saved, tmp_path, family):
     exported = Translator.load(mtrain.export(saved(family), tmp_path / "out"), **EN_DE)
     original = Translator.load(saved(family), **EN_DE)
     assert exported.score(SOURCES, TARGETS) == pytest.approx(

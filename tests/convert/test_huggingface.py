@@ -62,8 +62,9 @@ def test_tokens_logits_and_search_agree_with_transformers(saved, family):
         "min_new_tokens": 1 + given,
         "forced_eos_token_id": None,
     }
-    banned = [[each] for each in tokenizer.banned]
-    theirs = oracle.translate(SOURCES, bad_words_ids=banned, **limits, **forced)
+    theirs = oracle.translate(
+        SOURCES, bad_words_ids=[[oracle.tokenizer.pad_token_id]], **limits, **forced
+    )
     assert translator.translate(SOURCES, raw=True, beam=1, max_length=15) == theirs
 
 
