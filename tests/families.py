@@ -109,6 +109,8 @@ def t5(folder, family):
     special = {"pad_id": 0, "eos_id": 1, "unk_id": 2, "bos_id": -1, "user_defined_symbols": tags}
     if tags:  # MADLAD starts from <unk>, and pads with <s>
         special |= {"unk_id": 0, "bos_id": 1, "eos_id": 2, "pad_id": -1}
+    if family == "mt5":  # a tokenizer may normalise nothing
+        special["normalization_rule_name"] = "identity"
     content, pieces = subwords(f"{ENGLISH} {GERMAN} {OTHER}", 120, **special)
     (folder / "spiece.model").write_bytes(content)
     write_json(

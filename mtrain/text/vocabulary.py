@@ -66,7 +66,7 @@ def _is_text(character: str) -> bool:
 
 def _normalizer(proto: Proto) -> SentencePieceNormalizer:
     return SentencePieceNormalizer(
-        normalizer_spec=proto.normalizer_spec.SerializeToString(),
+        model_proto=proto.SerializeToString(),
         add_dummy_prefix=False,
         escape_whitespaces=False,
         remove_extra_whitespaces=False,

@@ -35,6 +35,16 @@ def test_a_stored_run_still_answers_the_same(cli, name):
     assert again.code == 0 and "already finished" in again.err
 
 
+@pytest.mark.parametrize("family", ["marian", "nllb", "flan-t5"])
+def test_a_stored_fine_tuned_model_still_answers_the_same(cli, family):
+    folder = Path(__file__).with_name("format-2-pretrained")
+    stored = list(map(json.loads, (folder / f"{family}.jsonl").read_text("utf-8").splitlines()))
+    sources = [each["source"] for each in stored]
+    result = cli("translate", "--ckpt", folder / family / "model", "--json", "--raw", *sources)
+    for found, old in zip(map(json.loads, result.out.splitlines()), stored, strict=True):
+        assert {key: found[key] for key in old} == pytest.approx(old, abs=1e-4)
+
+
 def test_a_model_folder_is_complete_movable_and_readable(cli, model, tmp_path):
     assert cli("translate", "--ckpt", model, "two one.").out == "zwei eins.\n"
     (tmp_path / "ordinary").touch()

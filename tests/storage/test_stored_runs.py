@@ -11,11 +11,16 @@ def records(path):
     return [json.loads(line) for line in Path(path).read_text().splitlines()]
 
 
-def test_a_stopped_run_of_format_2_goes_on_as_it_would_have(cli, tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(STORED / "format-2", tmp_path / "copy"))
-    assert "Resuming from step 5." in cli("train", "run/config.yaml").err
+@pytest.mark.parametrize(
+    ("fixture", "run", "step"), [("format-2", "run", 5), ("format-2-pretrained", "marian", 90)]
+)
+def test_a_stopped_run_of_format_2_goes_on_as_it_would_have(
+    cli, tmp_path, monkeypatch, fixture, run, step
+):
+    monkeypatch.chdir(shutil.copytree(STORED / fixture, tmp_path / "copy"))
+    assert f"Resuming from step {step}." in cli("train", f"{run}/config.yaml").err
     for found, expected in zip(
-        records("run/metrics.jsonl"), records("unbroken.jsonl"), strict=True
+        records(f"{run}/metrics.jsonl"), records("unbroken.jsonl"), strict=True
     ):
         for key in ("step", "epoch", "learning_rate", "loss", "valid_loss"):
             assert found.get(key) == pytest.approx(expected.get(key), abs=1e-3)
