@@ -69,6 +69,13 @@ def share_one_heap() -> None:
         ctypes.CDLL(None).mallopt(ARENA_MAX, 1)
 
 
+def release_freed_memory() -> None:
+    """Give back to the system what `keep_freed_memory` has kept."""
+    gc.collect()
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
+
+
 def keep_freed_memory() -> None:
     """Keep freed memory, which the next training step needs again, and use huge pages for it.
 

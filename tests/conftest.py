@@ -116,8 +116,9 @@ def translator(aligned_model):
 
 
 @pytest.fixture
-def cli(capsys):
+def cli(capsys, monkeypatch):
     """Run a command in this process."""
+    monkeypatch.setattr("mtrain.reports.terminal.QUIET_SECONDS", 600)  # even on a busy machine
 
     def run(*arguments):
         capsys.readouterr()

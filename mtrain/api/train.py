@@ -23,7 +23,7 @@ from mtrain.reports.terminal import StageDisplay, say
 from mtrain.reports.training import RunReports, describe_base, describe_data, describe_run
 from mtrain.storage.cards import Damaged
 from mtrain.storage.runs import FORMAT_VERSION, RunFolder, RunRecord
-from mtrain.system import share_one_heap
+from mtrain.system import release_freed_memory, share_one_heap
 from mtrain.training.distributed import ProcessGroup
 from mtrain.training.resume import Start, find_start, hash_inputs, is_finished
 
@@ -158,11 +158,14 @@ def _require_extras(config: Config) -> None:
 
 
 def _prepare(start: Start, cache: Path) -> PreparedData:
+    tokenizer = start.tokenizer()
+    if start.origin and tokenizer:
+        from mtrain.training.hardware import check_training_memory  # late, as in `dry_run`
+
+        check_training_memory(start.config, tokenizer.size)
     with StageDisplay() as display:
         fit = bool(start.origin and not start.resumed)
-        return prepare_data(
-            start.config, cache, display.show, start.tokenizer(), start.data_version, fit
-        )
+        return prepare_data(start.config, cache, display.show, tokenizer, start.data_version, fit)
 
 
 def _check_agreement(start: Start, data: PreparedData, group: ProcessGroup) -> None:
@@ -201,6 +204,7 @@ def _store_base(run: RunFolder, start: Start) -> None:
     from mtrain.storage.models import model_files, write_model  # late, as in `dry_run`
     from mtrain.training.adapting import as_configured
 
+    release_freed_memory()  # of training; the whole vocabulary would come on top of it
     try:
         base = as_configured(start.first_base().load(), start.config)
     except InputError as error:

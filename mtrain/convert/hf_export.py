@@ -34,7 +34,6 @@ def convert(model: TrainedModel, source: Path, folder: Path) -> None:
     """Write into an empty folder. `source` is the model's own folder. This uses up its weights."""
     card, tokenizer, transformer = model
     assert card.origin and isinstance(tokenizer, PretrainedTokenizer)
-    pieces = tokenizer.vocabulary()
     tokens = {
         "decoder_start_token_id": tokenizer.start,
         "eos_token_id": tokenizer.end,

@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 MICRO_BATCH_TOKENS = {"cpu": 1500, "mps": 4096, "cuda": 16_384}
 NARROW_DIM = 128  # up to this width, a CPU has room for twice the tokens, and needs them for speed
-WIDE_DIM = 512  # from this width on, half the tokens are as fast, and save memory
+WIDE_DIMS = (512, 1024)  # from each of these widths on, half the tokens will do, and save memory
 ALL_REDUCE_TIMEOUT = timedelta(minutes=30)
 
 
@@ -35,7 +35,8 @@ class GradientAccumulator:
         self._model, self._seed, self._runtime = model, seed, runtime
         suitable, dim = MICRO_BATCH_TOKENS[runtime.device.type], model.config.dim
         if runtime.device.type == "cpu":
-            suitable = 2 * suitable if dim <= NARROW_DIM else suitable // (1 + (dim >= WIDE_DIM))
+            halvings = sum(dim >= each for each in WIDE_DIMS)
+            suitable = 2 * suitable if dim <= NARROW_DIM else suitable // 2**halvings
         self.micro_tokens = config.micro_batch_tokens or suitable
         self._consistency = config.consistency
         # Workers would add to a shared `.grad` in any order, so each has a replica of the model.
@@ -101,7 +102,10 @@ class GradientAccumulator:
         # This stands in for the optimisers' state, and for gradients on their way to other ranks.
         trained = [each for each in self._model.parameters() if each.requires_grad]
         reserve = [torch.empty_like(each) for each in 3 * trained]
-        self.accumulate_gradients(self.pack(_longest(corpus, batch_tokens * margin)), 0, dropout=1)
+        # A worker's second micro-batch meets the gradients of its first. More would only take time.
+        enough = 2 * self.micro_tokens * self._runtime.workers.count * group.size
+        trial = _longest(corpus, min(batch_tokens * margin, enough))
+        self.accumulate_gradients(self.pack(trial), 0, dropout=1)
         del reserve
         if group.size > 1:
             self.micro_tokens = min(group.all_gather(self.micro_tokens // margin))

@@ -90,13 +90,16 @@ def count_parameters(config: ModelConfig, vocab_size: int) -> int:
     return sum(each.numel() for each in model.parameters())
 
 
-def check_training_memory(config: Config, vocab_size: int, runtime: Runtime) -> None:
-    """Each trained weight needs 16 bytes with its gradient and AdamW's state, and a fixed one 4."""
-    count, lora = config.model.count_parameters(vocab_size), config.train.lora
+def check_training_memory(config: Config, vocab_size: int) -> None:
+    """Each trained weight needs 16 bytes with its gradient and AdamW's state, and a fixed one 4.
+
+    The corpus is not yet read, so a vocabulary that will be trimmed does not count.
+    """
+    count = config.model.count_parameters(0 if config.tokenizer.trim else vocab_size)
+    lora, device = config.train.lora, choose_device(config.device)
     unused = {"train.lora: 16": not lora, "tokenizer.trim: true": not config.tokenizer.trim}
     advice = f"Try {' or '.join([*filter(unused.get, unused), 'a smaller model'])}."
-    is_cuda = runtime.device.type == "cuda"
-    limit = torch.cuda.get_device_properties(runtime.device).total_memory if is_cuda else None
+    limit = torch.cuda.get_device_properties(device).total_memory if device.type == "cuda" else None
     check_memory(f"Training {count:,} parameters", (4 if lora else 16) * count, advice, limit)
 
 

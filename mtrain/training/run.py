@@ -27,7 +27,6 @@ from mtrain.training.checkpointer import Checkpointer
 from mtrain.training.distributed import ProcessGroup
 from mtrain.training.hardware import (
     Runtime,
-    check_training_memory,
     choose_runtime,
     count_parameters,
     warn_if_too_slow,
@@ -64,8 +63,6 @@ def plan_training(start: Start, data: PreparedData, group: ProcessGroup) -> tupl
         log.warning("train.warmup_steps is over train.max_steps: the rate never reaches its peak.")
     if train.consistency and (train.max_epochs or math.inf) <= (train.ramp_epochs or 0):
         _warn_of_unused_consistency(train, f"ends after {train.max_epochs:g}")
-    if start.origin:
-        check_training_memory(start.config, vocab_size, runtime)
     if not start.base:
         warn_if_too_slow(parameters, train.max_minutes, runtime)
     return runtime, (

@@ -157,6 +157,7 @@ def nllb(options: argparse.Namespace) -> None:
     if not (base := WORK / "nllb-shape").exists():
         run("scripts.bench_pretrained.nllb_shape", options.data / "software/train.tsv", base)
     keys = {"train__init_from": base, "train__lora": 16, "data__valid": 20}
+    keys["decode__max_length"] = 20  # random weights never end a sentence
     finished, records = train(options.data, "nllb", train__max_minutes=options.minutes, **keys)
     speed = records[-1]["tokens_per_second"]
     print(f"{finished.megabytes:,.0f} MB, {speed:.0f} tokens a second, {records[-1]['step']} steps")

@@ -69,14 +69,14 @@ def test_tokens_logits_and_search_agree_with_transformers(saved, family):
 
 
 def test_a_direction_is_chosen_at_loading_or_in_each_call(cli, saved):
-    translator, options = Translator.load(saved("nllb")), {"raw": True, "max_length": 8}
+    translator, options = Translator.load(saved("nllb")), {"max_length": 8}
     german, french = (
         translator.translate(SOURCES, source_lang="en", target_lang=each, **options)
         for each in ("de", "fr")
     )
     assert german != french
     assert Translator.load(saved("nllb"), **EN_DE).translate(SOURCES, **options) == german
-    flags = ["--source-lang", "eng_Latn", "--target-lang", "DE-at", "--raw", "--max-length", 8]
+    flags = ["--source-lang", "eng_Latn", "--target-lang", "DE-at", "--max-length", 8]
     assert cli("translate", "--ckpt", saved("nllb"), *flags, *SOURCES).out.splitlines() == german
 
 

@@ -24,7 +24,7 @@ def scripted(augmented_model, monkeypatch):
 
     def make(table):
         translator = mtrain.Translator.load(augmented_model)
-        engine = translator._pipeline.engine
+        engine = translator._engine
 
         def answers(request):
             source = engine.tokenizer.decode(request.source)
