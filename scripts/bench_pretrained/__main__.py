@@ -5,7 +5,7 @@
 agreement    lines on which `--raw --beam 1` gives transformers' translation
 fine-tuning  t5-small on the software strings: speed, memory and BLEU (25 minutes)
 int8         the speed of an exported t5-small, against `generate`
-domains      BLEU on software strings and on news, for the models that --model names
+forgetting   BLEU on software strings and on news, for tokenizer.trim and train.base_share
 nllb         the memory for training a model of NLLB-600M's shape, trimmed and with LoRA
 """
 
@@ -25,12 +25,14 @@ import sacrebleu
 import mtrain
 from mtrain.config.loading import recipe_text
 from mtrain.files import write_lines
+from mtrain.storage.models import load_model, model_files, write_model
 from mtrain.training.hardware import cpu_has_bfloat16
 
 WORK = Path("runs/bench-pretrained")
 T5, FLAN = "google-t5/t5-small", "google/flan-t5-small"
 PEER = "scripts.bench_pretrained.peer"
 NEWS_LINES = 500
+BASE_SHARES = (0, 0.3, 0.5)
 # The loop as transformers' defaults have it, and with the best settings that a search found.
 LOOPS = {"transformers": [], "transformers, tuned": ["--dropout", "0", "--batch-tokens", "512"]}
 
@@ -144,13 +146,27 @@ def int8(options: argparse.Namespace) -> None:
             print(f"| {ckpt} | {beam} | {cells} |", flush=True)
 
 
-def domains(options: argparse.Namespace) -> None:
+def forgetting(options: argparse.Namespace) -> None:
+    """`train.base_share` does not change training, so one run serves for every share."""
     sets = [software(options.data, "valid"), news(options.data)]
-    print("| model | software | news |\n|---|---|---|")
-    for ckpt in options.model or [f"hf:{T5}"]:
+
+    def show(name: str, ckpt: Path | str) -> None:
         translator = mtrain.Translator.load(ckpt, target_lang="de")
         scores = (each.bleu(translator.translate(each.sources, beam=1)) for each in sets)
-        print(f"| {ckpt} | {' | '.join(f'{each:.1f}' for each in scores)} |", flush=True)
+        print(f"| {name} | {' | '.join(f'{each:.1f}' for each in scores)} |", flush=True)
+
+    print("| model | software | news |\n|---|---|---|")
+    show(T5, f"hf:{T5}")
+    keys = {"train__max_minutes": "null", "train__max_steps": options.steps, "data__valid": 50}
+    for trim in (True, False):
+        train(options.data, "forgets", tokenizer__trim=trim, train__keep_checkpoints=99, **keys)
+        start = load_model(WORK / "forgets/checkpoints/step-0").transformer.state_dict()
+        for share in BASE_SHARES:
+            model = load_model(WORK / "forgets/model")
+            for name, each in model.transformer.state_dict().items():
+                each.lerp_(start[name], share)
+            write_model(model_files(model), WORK / "mixed")
+            show(f"trim: {str(trim).lower()}, base_share: {share}", WORK / "mixed")
 
 
 def nllb(options: argparse.Namespace) -> None:
@@ -164,7 +180,7 @@ def nllb(options: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    functions = (agreement, fine_tuning, int8, domains, nllb)
+    functions = (agreement, fine_tuning, int8, forgetting, nllb)
     parts = {each.__name__.replace("_", "-"): each for each in functions}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -172,6 +188,7 @@ def main() -> None:
     parser.add_argument("parts", nargs="+", choices=parts)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--minutes", type=float, default=5)
+    parser.add_argument("--steps", type=int, default=100, help="of each run for `forgetting`")
     parser.add_argument("--model", action="append", default=[], help="a fine-tuned t5-small")
     options = parser.parse_args()
     logging.getLogger("mtrain").setLevel(logging.ERROR)
