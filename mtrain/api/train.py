@@ -187,7 +187,7 @@ def _open_folder(run: RunFolder, record: RunRecord, start: Start, data: Prepared
     """Only now, with the input checked and one batch tried, is an earlier run replaced."""
     if start.resumed:
         say(f"Resuming from step {start.state.step:,}.")
-        run.checkpoints.remove_after(start.state.step)
+        run.checkpoints.remove_from(start.state.step + 1)
     else:
         if start.base:
             say(describe_base(start.config, start.base.card.origin, start.base.tokenizer(), data))

@@ -123,10 +123,10 @@ class Checkpoints:
                 _remove(old)
         return folder
 
-    def remove_after(self, step: int) -> None:
+    def remove_from(self, step: int) -> None:
         _remove(self._unfinished)
         for folder in self.folders():
-            if _step_of(folder) > step:
+            if _step_of(folder) >= step:
                 _remove(folder)
 
 

@@ -150,7 +150,7 @@ class RunFolder:
         if earlier := self.read_record():
             (self.model / CARD).unlink(missing_ok=True)  # first, so that no half model is left
             if earlier.format_version >= 2:
-                self.checkpoints.remove_after(0)
+                self.checkpoints.remove_from(0)
             for path in self._files(earlier):
                 if not path.is_dir():
                     path.unlink(missing_ok=True)

@@ -172,6 +172,15 @@ def test_a_trimmed_model_finds_the_tags_of_its_lost_directions_again(refused, tu
     assert load_model(tune("german", data__target_lang="nl")).card.prompts.source == (">>nld<<",)
 
 
+def test_overwrite_also_replaces_the_checkpoint_of_step_0(cli, tune, saved):
+    tune("marian", train__max_steps=1)
+    keys = [f"train.init_from={saved('t5')}", "output_dir=run", "train.max_steps=1"]
+    flags = [x for key in keys for x in ("--set", key)]
+    assert cli("train", "tune.yaml", "--overwrite", *flags).code == 0
+    assert load_model(Path("run/checkpoints/step-0")).card.origin.family == "t5"
+    assert not Path("run/checkpoints/step-0/source.model").exists()
+
+
 def test_a_run_may_not_hide_its_base(tune, saved):
     shutil.copytree(saved("t5"), "base/model")
     for output in ("base", "base/model"):

@@ -225,7 +225,7 @@ def test_minutes_add_up_over_resumes(cli, arguments, stop_at):
     files = {path.name: path.read_bytes() for path in Path("run/checkpoints/step-2").iterdir()}
     state = json.loads(files.pop("state.json")) | {"seconds": 599.999}
     del files["checksums.json"]
-    run.checkpoints.remove_after(0)
+    run.checkpoints.remove_from(0)
     files["state.json"] = json.dumps(state).encode()
     run.checkpoints.write(2, [(name, [content]) for name, content in files.items()], keep=2)
     assert "train.max_minutes after 3 steps" in cli(*arguments("run", *keys)).err
