@@ -14,7 +14,7 @@ data:
   test: null              # a corpus or a number of pairs, scored once at the end
 
 tokenizer:
-  trim: true              # keep only the subwords that your text needs: faster, but less general
+  trim: false             # true drops subwords that your text lacks, which NLLB needs on a laptop
 
 train:
   # For most language pairs:  hf:Helsinki-NLP/opus-mt-en-de, with your two languages in the name

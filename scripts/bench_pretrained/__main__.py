@@ -3,7 +3,7 @@
     python -m scripts.bench_pretrained --data DIR PART...
 
 agreement    lines on which `--raw --beam 1` gives transformers' translation
-fine-tuning  t5-small on the software strings: speed, memory and BLEU (25 minutes)
+fine-tuning  t5-small on the software strings: speed, memory and BLEU (45 minutes)
 int8         the speed of an exported t5-small, against `generate`
 forgetting   BLEU on software strings and on news, for tokenizer.trim and train.base_share
 nllb         the memory for training a model of NLLB-600M's shape, trimmed and with LoRA
@@ -111,14 +111,16 @@ def fine_tuning(options: argparse.Namespace) -> None:
     test, precision = software(options.data, "test"), ["float32", "bfloat16"][cpu_has_bfloat16()]
     print("| trainer | target tokens a second | epochs | memory, MB | BLEU | with --raw |")
     print("|---|---|---|---|---|---|")
-    finished, records = train(options.data, "tuned", train__max_minutes=options.minutes)
-    speeds = [each["tokens_per_second"] for each in records[1:]]
-    steps = [b["step"] - a["step"] for a, b in pairwise(records)]
-    speed = sum(steps) / sum(n / each for n, each in zip(steps, speeds, strict=True))
-    translator = mtrain.Translator.load(WORK / "tuned")
-    full, raw = (test.bleu(translator.translate(test.sources, raw=x)) for x in (False, True))
-    figures = f"{speed:,.0f} | {records[-1]['epoch']:.2f} | {finished.megabytes:,.0f}"
-    print(f"| mtrain | {figures} | {full:.1f} | {raw:.1f} |", flush=True)
+    for name, trim in [("whole", False), ("trimmed", True)]:
+        keys = {"train__max_minutes": options.minutes, "tokenizer__trim": trim}
+        finished, records = train(options.data, name, **keys)
+        speeds = [each["tokens_per_second"] for each in records[1:]]
+        steps = [b["step"] - a["step"] for a, b in pairwise(records)]
+        speed = sum(steps) / sum(n / each for n, each in zip(steps, speeds, strict=True))
+        translator = mtrain.Translator.load(WORK / name)
+        full, raw = (test.bleu(translator.translate(test.sources, raw=x)) for x in (False, True))
+        figures = f"{speed:,.0f} | {records[-1]['epoch']:.2f} | {finished.megabytes:,.0f}"
+        print(f"| mtrain, {name} | {figures} | {full:.1f} | {raw:.1f} |", flush=True)
     for name, flags in LOOPS.items():
         corpus, folder = options.data / "software/train.tsv", WORK / "peer"
         common = ["--minutes", options.minutes, "--precision", precision]
@@ -173,7 +175,7 @@ def nllb(options: argparse.Namespace) -> None:
     if not (base := WORK / "nllb-shape").exists():
         run("scripts.bench_pretrained.nllb_shape", options.data / "software/train.tsv", base)
     keys = {"train__init_from": base, "train__lora": 16, "data__valid": 20}
-    keys["decode__max_length"] = 20  # random weights never end a sentence
+    keys |= {"tokenizer__trim": True, "decode__max_length": 20}  # random weights ramble
     finished, records = train(options.data, "nllb", train__max_minutes=options.minutes, **keys)
     speed = records[-1]["tokens_per_second"]
     print(f"{finished.megabytes:,.0f} MB, {speed:.0f} tokens a second, {records[-1]['step']} steps")
