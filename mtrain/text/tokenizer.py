@@ -102,7 +102,7 @@ class SentencePieceTokenizer:
         self.start: int = self._processor.bos_id()
         self.end: int = self._processor.eos_id()
         self.banned: Sequence[int] = self._unprintable()
-        self.banned_if_raw = self.banned
+        self.banned_if_raw: Sequence[int] = self.banned
         self.has_reserved = self._processor.unk_id() not in self._processor.piece_to_id(RESERVED)
         # An older or foreign vocabulary may hold "é" as a letter and an accent. Its model knows
         # only that form, so its input must stay as it is.
