@@ -55,7 +55,18 @@ class StageEvent:
     unit: str  # such as "pairs"
 
 
-Event = StepEvent | LogEvent | StageEvent
+@dataclass(frozen=True)
+class RoundEvent:
+    """The model in training has translated some of the run's text."""
+
+    number: int  # from 1
+    sentences: int
+    kept: int  # the pairs that have passed the checks
+    dropped: dict[str, int]  # the others, by reason
+    seconds: float
+
+
+Event = StepEvent | LogEvent | StageEvent | RoundEvent
 ProgressListener = Callable[[StageEvent], None]
 Listener = Callable[[Event], None]
 

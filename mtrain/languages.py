@@ -7,6 +7,7 @@ from enum import IntEnum
 from functools import cache, lru_cache
 from itertools import permutations, product
 from string import ascii_lowercase
+from typing import NamedTuple
 
 import langcodes
 import regex
@@ -39,6 +40,20 @@ _UNICODE_SCRIPTS = {
 }
 
 
+class LanguagePair(NamedTuple):
+    """A direction of translation."""
+
+    source: str
+    target: str
+
+    @property
+    def reversed(self) -> "LanguagePair":
+        return LanguagePair(self.target, self.source)
+
+    def __str__(self) -> str:
+        return f"{self.source} to {self.target}"
+
+
 class Fit(IntEnum):
     """How well a language tag in a file matches the wanted language. Lower is better."""
 
@@ -47,6 +62,11 @@ class Fit(IntEnum):
     WIDER = 2  # de for de-AT
     SIBLING = 3  # de-CH for de-AT, or Egyptian Arabic (arz) for ar
     NONE = 4  # another language, or another script: zh-TW for zh-Hans
+
+
+def is_same_code(one: str, other: str) -> bool:
+    """True for `pt-BR` and `pt_br`."""
+    return one.lower().replace("_", "-") == other.lower().replace("_", "-")
 
 
 def base_language(code: str) -> str:
@@ -127,7 +147,7 @@ def best_tags(
 @lru_cache(maxsize=4096)
 def fit(tag: str, wanted: str) -> Fit:
     """How well `tag` matches `wanted`. For example, fit("de-AT", "de") is NARROWER."""
-    if tag.lower().replace("_", "-") == wanted.lower().replace("_", "-"):
+    if is_same_code(tag, wanted):
         return Fit.EXACT
     if wanted == ANY_LANGUAGE:  # a column named id is seldom in Indonesian
         return Fit.WIDER if is_language(tag) and tag.lower() not in ("id", "no") else Fit.NONE

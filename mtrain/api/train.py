@@ -18,6 +18,7 @@ from mtrain.events import Event
 from mtrain.files import PathLike
 from mtrain.filesystem import temporary_folder
 from mtrain.metrics.scores import METRIC_NAMES, Scorer
+from mtrain.reports.advice import Ending
 from mtrain.reports.metrics_log import require_tensorboard
 from mtrain.reports.terminal import StageDisplay, say
 from mtrain.reports.training import RunReports, describe_base, describe_data, describe_run
@@ -25,10 +26,13 @@ from mtrain.storage.cards import Damaged
 from mtrain.storage.runs import FORMAT_VERSION, RunFolder, RunRecord
 from mtrain.system import release_freed_memory, share_one_heap
 from mtrain.training.distributed import ProcessGroup
+from mtrain.training.preset import has_learned_all
 from mtrain.training.resume import Start, find_start, hash_inputs, is_finished
+from mtrain.training.teachers import find_teachers
 
 log = logging.getLogger(__name__)
 
+DRY_RUN_SENTENCES = 100  # of each text that another model translates
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -61,19 +65,20 @@ def dry_run(config: Path, overrides: Mapping[str, Any]) -> str:
     settings = load_config(config, overrides)
     run = RunFolder(settings.output_dir)
     run.check_writable(settings)
-    start = find_start(settings, run, overwrite=True)
+    start = _find_start(settings, run, overwrite=True)
     try:
         _require_extras(start.config)
     except InputError as error:  # the data can be checked without it
         log.warning(f"training will not start yet. {error}")
     with temporary_folder() as scratch:
-        data = _prepare(start, settings.data.cache_dir or scratch)
+        data = _prepare(start, settings.data.cache_dir or scratch, is_dry=True)
         from mtrain.training.run import plan_training  # late, so that errors don't wait for torch
 
         _, model = plan_training(start, data, ProcessGroup())
-        summary = (
-            f"{describe_data(start.config, data)}\n\n{describe_run(start.config, data, model)}"
-        )
+        summary = describe_data(start.config, data)
+        summary += f"\n\n{describe_run(start.config, data, model, start.choices)}"
+    if "synthetic" in data.counts:
+        summary += f"\nA dry run translates only {DRY_RUN_SENTENCES} sentences of each text."
     if run.read_record():
         summary += "\nThat folder already holds a run, which is resumed if it fits this config."
         summary += " Only --overwrite replaces it."
@@ -104,7 +109,7 @@ def _train(settings: Config, run: RunFolder, overwrite: bool, held: ExitStack) -
         return afresh
 
     def prepare(afresh: bool) -> tuple[Start, PreparedData]:
-        start = find_start(settings, run, afresh)
+        start = _find_start(settings, run, afresh)
         _require_extras(start.config)
         data = _prepare(start, settings.data.cache_dir or run.cache)
         start.check_pairs(data.digests)
@@ -120,7 +125,7 @@ def _train(settings: Config, run: RunFolder, overwrite: bool, held: ExitStack) -
         from mtrain.training.run import plan_training, run_training  # late, as in `dry_run`
 
         runtime, model = plan_training(start, data, group)
-        summary = describe_run(start.config, data, model)
+        summary = describe_run(start.config, data, model, start.choices)
         group.on_rank_zero(lambda: say(summary))
         record = RunRecord(
             format_version=FORMAT_VERSION,
@@ -150,14 +155,20 @@ def _train(settings: Config, run: RunFolder, overwrite: bool, held: ExitStack) -
         _finish(run, record, asdict(outcome), reports)
 
 
+def _find_start(settings: Config, run: RunFolder, overwrite: bool) -> Start:
+    with StageDisplay() as display:
+        return find_start(settings, run, overwrite, display.show)
+
+
 def _require_extras(config: Config) -> None:
     """Report a missing extra now, not at the first validation."""
-    Scorer(config.data.target_lang)
+    for languages in RunFolder(config.output_dir).held_files(config.data, "valid"):
+        Scorer(languages.target)
     if config.train.tensorboard:
         require_tensorboard()
 
 
-def _prepare(start: Start, cache: Path) -> PreparedData:
+def _prepare(start: Start, cache: Path, is_dry: bool = False) -> PreparedData:
     tokenizer = start.tokenizer()
     if start.origin and tokenizer:
         from mtrain.training.hardware import check_training_memory  # late, as in `dry_run`
@@ -165,7 +176,11 @@ def _prepare(start: Start, cache: Path) -> PreparedData:
         check_training_memory(start.config, tokenizer.size)
     with StageDisplay() as display:
         fit = bool(start.origin and not start.resumed)
-        return prepare_data(start.config, cache, display.show, tokenizer, start.data_version, fit)
+        version, teachers = start.data_version, find_teachers(start.config)
+        limit = DRY_RUN_SENTENCES if is_dry else None
+        return prepare_data(
+            start.config, cache, display.show, tokenizer, version, fit, teachers, limit
+        )
 
 
 def _check_agreement(start: Start, data: PreparedData, group: ProcessGroup) -> None:
@@ -225,6 +240,24 @@ def _finish(run: RunFolder, record: RunRecord, result: dict[str, Any], reports: 
     run.write_record(record)  # the run is finished, even if scoring the test set fails
     if record.config.data.test:
         reports.conclude(_score_test(run, record))
+    _score_other_directions(run, record, reports)
+    is_done = has_learned_all(record.config, result["stopped_by"])
+    reports.advise(Ending(result["stopped_by"], result["epochs"], result["training_loss"], is_done))
+
+
+def _score_other_directions(run: RunFolder, record: RunRecord, reports: RunReports) -> None:
+    """Training has validated only the main direction."""
+    config, found = record.config, {}
+    for languages, (source, reference) in run.held_files(config.data, "valid").items():
+        if languages != config.data.languages:
+            options = {"source_lang": languages.source, "target_lang": languages.target}
+            found[str(languages)], text = _score(
+                run, config, source=source, reference=reference, **options
+            )
+            reports.conclude(f"Validation set from {languages} {text}")
+    if found:
+        record.result = (record.result or {}) | {"directions": found}
+        run.write_record(record)
 
 
 def _damage_to_model(run: RunFolder) -> Damaged | None:
@@ -249,9 +282,15 @@ def _say_finished(run: RunFolder, record: RunRecord) -> None:
 
 
 def _score_test(run: RunFolder, record: RunRecord) -> str:
-    evaluation = evaluate(ckpt=run.path, device=record.config.device, threads=record.config.threads)
-    record.result = (record.result or {}) | {"test": evaluation.to_dict()["results"][0]["scores"]}
+    scores, text = _score(run, record.config)
+    record.result = (record.result or {}) | {"test": scores}
     run.write_record(record)
-    (test,) = evaluation.results
-    scores = ", ".join(f"{METRIC_NAMES[k]} {v.score:.2f}" for k, v in test.scores.items())
-    return f"Test set of {test.segments:,} sentences: {scores}"
+    return f"Test set {text}"
+
+
+def _score(run: RunFolder, config: Config, **test_set: Any) -> tuple[dict[str, Any], str]:
+    """The best model's scores, as in the JSON of `mtrain evaluate` and as text."""
+    evaluation = evaluate(ckpt=run.path, device=config.device, threads=config.threads, **test_set)
+    (result,) = evaluation.results
+    text = ", ".join(f"{METRIC_NAMES[k]} {v.score:.2f}" for k, v in result.scores.items())
+    return evaluation.to_dict()["results"][0]["scores"], f"of {result.segments:,} sentences: {text}"

@@ -47,11 +47,20 @@ def export(
     format: Annotated[
         str, Option(metavar="NAME", help="ctranslate2 or, for a pretrained model, transformers.")
     ] = "ctranslate2",
+    source_lang: Annotated[
+        str | None, Option(metavar="LANG", help="The default source, if the model reads several.")
+    ] = None,
+    target_lang: Annotated[
+        str | None, Option(metavar="LANG", help="The default target, if the model writes several.")
+    ] = None,
 ) -> None:
     """Write a model with its tokenizer for CTranslate2, which needs no torch, or transformers."""
     if len(ckpt) > 1:
         raise InputError("An exported model can't be an ensemble. Give one --ckpt.")
-    print(printable(str(mtrain.export(ckpt[0], output, int8=int8, format=format))))
+    folder = mtrain.export(
+        ckpt[0], output, int8=int8, format=format, source_lang=source_lang, target_lang=target_lang
+    )
+    print(printable(str(folder)))
 
 
 def init(

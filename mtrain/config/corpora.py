@@ -1,4 +1,4 @@
-"""The forms in which a config can name a corpus: a path, two files, a dataset or the demo."""
+"""The forms in which a config can name a corpus: a path, two files, a dataset, the demo or text."""
 
 import os
 import re
@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag
 
 from mtrain.config.folders import is_folder_or_pattern, list_corpora
-from mtrain.config.values import AnyCase, Count, Location, Positive, Section
+from mtrain.config.values import AnyCase, Count, Language, Location, Positive, Section
 from mtrain.files import UNPACKERS, format_suffix
 from mtrain.filesystem import real_path
 
@@ -57,26 +57,32 @@ Columns = tuple[str | int, str | int]
 Weight = Annotated[Positive, Field(le=1000)]
 
 
-class PathCorpus(Section):
+class InBraces(Section):
+    """What any corpus in braces may have. A language that it leaves out is the main direction's."""
+
+    source_lang: Language | None = None
+    target_lang: Language | None = None
+    weight: Weight = 1.0
+
+
+class PathCorpus(InBraces):
     """One file, the prefix of two line-aligned files, a folder or a pattern."""
 
     path: Location
     columns: Columns | None = None
     separator: Annotated[str, AfterValidator(_check_separator)] | None = None
     encoding: Encoding | None = None  # UTF-8, or what an XML or PO file declares
-    weight: Weight = 1.0
 
 
-class FilePair(Section):
+class FilePair(InBraces):
     """Two line-aligned files."""
 
     source: Location
     target: Location
     encoding: Encoding = "UTF-8"
-    weight: Weight = 1.0
 
 
-class HubCorpus(Section):
+class HubCorpus(InBraces):
     """A Hugging Face dataset, on the hub or in a local folder."""
 
     dataset: Annotated[str, Field(min_length=1)]
@@ -84,16 +90,27 @@ class HubCorpus(Section):
     split: str | None = None
     revision: str | None = None
     columns: Columns | None = None
-    weight: Weight = 1.0
 
 
-class BuiltinCorpus(Section):
+class BuiltinCorpus(InBraces):
     builtin: Annotated[Literal["demo"], AnyCase]
     split: str | None = None
-    weight: Weight = 1.0
 
 
-def weight_of(corpus: "Corpus") -> float:
+class TextCorpus(InBraces):
+    """Text in one language, which a model makes into pairs."""
+
+    text: Location
+    lang: Language
+    translate_with: Location
+    encoding: Encoding = "UTF-8"
+
+    @property
+    def by_self(self) -> bool:
+        return str(self.translate_with).lower() == "self"
+
+
+def weight_of(corpus: "Corpus | TextCorpus") -> float:
     return 1.0 if isinstance(corpus, Path) else corpus.weight
 
 
@@ -106,6 +123,8 @@ def text_files(corpus: object, languages: tuple[str, str]) -> list[Path]:
     """The files of a corpus: one, two line-aligned ones, a folder's, or none for a dataset."""
     if isinstance(corpus, FilePair):
         return [corpus.source, corpus.target]
+    if isinstance(corpus, TextCorpus):
+        return [corpus.text]
     if folder := as_folder(corpus, languages):
         return list(chain.from_iterable(list_corpora(folder.path, languages, FORMATS).corpora))
     path = corpus.path if isinstance(corpus, PathCorpus) else corpus
@@ -126,7 +145,7 @@ def as_folder(corpus: object, languages: tuple[str, str]) -> PathCorpus | None:
     return None if any(map(os.path.lexists, _sides(corpus.path, languages))) else corpus
 
 
-def named_files(corpora: Iterable["Corpus"], languages: tuple[str, str]) -> set[Path]:
+def named_files(corpora: Iterable[object], languages: tuple[str, str]) -> set[Path]:
     """The files that a list names on their own. A folder in the same list leaves them out."""
     single = (corpus for corpus in corpora if not as_folder(corpus, languages))
     return {real_path(file) for corpus in single for file in text_files(corpus, languages)}
@@ -149,6 +168,17 @@ def _form(value: object) -> str | None:
     forms = {"dataset": "<hub>", "builtin": "<builtin>", "path": "<path>"}
     forms |= {"source": "<files>", "target": "<files>"}
     return next((form for key, form in forms.items() if key in value), None)
+
+
+def _text_or_pairs(value: object) -> str:
+    keys = dict(value) if isinstance(value, dict | Section) else {}
+    return "<text>" if "text" in keys or "translate_with" in keys else "<pairs>"
+
+
+def _refuse_text(value: object) -> object:
+    if _text_or_pairs(value) == "<text>":
+        raise ValueError("text in one language is for data.train; this needs pairs")
+    return value
 
 
 def _count_or_corpora(value: object) -> str:
@@ -176,12 +206,15 @@ Corpus = Annotated[
             "{source: FILE, target: FILE} or as {dataset: NAME, split: NAME}"
         ),
     ),
+    BeforeValidator(_refuse_text),
 ]
-Corpora = Annotated[
-    list[Corpus],
-    Field(min_length=1, fail_fast=True),
-    BeforeValidator(lambda value: value if isinstance(value, list) else [value]),
+CorpusOrText = Annotated[
+    Annotated[Corpus, Tag("<pairs>")] | Annotated[TextCorpus, Tag("<text>")],
+    Discriminator(_text_or_pairs),
 ]
+_ONE_OR_MORE = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
+Corpora = Annotated[list[Corpus], Field(min_length=1, fail_fast=True), _ONE_OR_MORE]
+CorporaOrTexts = Annotated[list[CorpusOrText], Field(min_length=1, fail_fast=True), _ONE_OR_MORE]
 HeldOutOrCorpora = Annotated[
     Annotated[Count, Tag("<count>")] | Annotated[Corpora, Tag("<corpora>")],
     Discriminator(_count_or_corpora),

@@ -1,10 +1,19 @@
 """Every config key, with its type, its range and its default."""
 
+from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
-from mtrain.config.corpora import BuiltinCorpus, Corpora, Corpus, HeldOutOrCorpora, weight_of
+from mtrain.config.corpora import (
+    BuiltinCorpus,
+    CorporaOrTexts,
+    CorpusOrText,
+    HeldOutOrCorpora,
+    InBraces,
+    text_files,
+    weight_of,
+)
 from mtrain.config.values import (
     AnyCase,
     Count,
@@ -17,6 +26,7 @@ from mtrain.config.values import (
     Whole,
     option,
 )
+from mtrain.languages import LanguagePair, is_same_code
 
 MAX_SUBWORDS = 16_384  # in one side of a pair, or in one translation
 
@@ -44,22 +54,37 @@ class CleanConfig(Section):
 class DataConfig(Section):
     source_lang: Language
     target_lang: Language
-    train: Corpora
+    train: CorporaOrTexts
     valid: HeldOutOrCorpora | None = None
     test: HeldOutOrCorpora | None = None
     max_length: Length = 256
     clean: Annotated[CleanConfig, BeforeValidator(CleanConfig.expand)] = CleanConfig()
     augment: bool = True
+    both_directions: bool = False
     cache_dir: Location | None = None
 
     @property
-    def languages(self) -> tuple[str, str]:
-        return self.source_lang, self.target_lang
+    def languages(self) -> LanguagePair:
+        """The main direction."""
+        return LanguagePair(self.source_lang, self.target_lang)
+
+    def languages_of(self, corpus: CorpusOrText) -> LanguagePair:
+        """A corpus's own languages, each spelt as where the config first names it."""
+        if not isinstance(corpus, InBraces) or not (corpus.source_lang or corpus.target_lang):
+            return self.languages
+        braces = (x for x in self.corpora if isinstance(x, InBraces))
+        named = [*self.languages, *(y for x in braces for y in (x.source_lang, x.target_lang) if y)]
+        own = corpus.source_lang or self.source_lang, corpus.target_lang or self.target_lang
+        return LanguagePair(*(next(x for x in named if is_same_code(x, each)) for each in own))
 
     @property
-    def corpora(self) -> list[Corpus]:
+    def corpora(self) -> list[CorpusOrText]:
         splits = (self.train, self.valid, self.test)
         return [corpus for split in splits if isinstance(split, list) for corpus in split]
+
+    @property
+    def files(self) -> list[Path]:
+        return [path for x in self.corpora for path in text_files(x, self.languages_of(x))]
 
     @property
     def is_scored_on_demo(self) -> bool:
@@ -76,11 +101,12 @@ class DataConfig(Section):
 
     @model_validator(mode="after")
     def _languages_differ(self) -> Self:
-        if self.source_lang.lower() == self.target_lang.lower():
-            raise ValueError(
-                f"source_lang and target_lang are both {self.source_lang}; give the sides "
-                f"different names, such as {self.source_lang} and {self.source_lang}-x-out"
-            )
+        for source, target in [self.languages, *map(self.languages_of, self.corpora)]:
+            if source.lower() == target.lower():
+                raise ValueError(
+                    f"source_lang and target_lang are both {source}; give the sides different "
+                    f"names, such as {source} and {source}-x-out"
+                )
         return self
 
 
@@ -89,6 +115,7 @@ class TokenizerConfig(Section):
     vocab_size: Annotated[Count, Field(le=1_000_000)] = 8000
     model: Location | None = None
     trim: bool = False
+    dropout: Rate = 0
 
 
 class PatternConfig(Section):
@@ -194,6 +221,7 @@ class TrainConfig(Section):
     batch_tokens: Count = 4096
     micro_batch_tokens: Count | None = None
     ramp_epochs: Count | None = None
+    short_first: Count | None = None
     log_every: Count = 50
     validate_every: Count = 500
     save_every: Count = 500
@@ -233,6 +261,7 @@ class Hardware(Section):
 
 
 class Config(Hardware):
+    preset: Annotated[Literal["auto"] | None, AnyCase] = None
     output_dir: Location
     seed: Seed = 1
     data: DataConfig

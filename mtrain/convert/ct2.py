@@ -69,7 +69,9 @@ def _count_positions(card: ModelCard) -> int | None:
     """CTranslate2's sinusoids differ from ours, so it gets ours as a table of this many rows."""
     if card.model.positions not in ENCODINGS:
         return None
-    longest = max(card.long_source, min(card.longest_target, MAX_SUBWORDS // 2))
+    longest = max(
+        max(x.long_source, min(x.longest_target, MAX_SUBWORDS // 2)) for x in card.directions
+    )
     return max(MIN_POSITIONS, 2 * longest + 16)
 
 

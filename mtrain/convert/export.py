@@ -3,6 +3,7 @@
 import json
 import os
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -18,9 +19,18 @@ WRITTEN = "mtrain-files.json"  # in a folder for transformers: the SHA-256 of ea
 
 
 def export(
-    ckpt: PathLike, output: PathLike, *, int8: bool = False, format: str = "ctranslate2"
+    ckpt: PathLike,
+    output: PathLike,
+    *,
+    int8: bool = False,
+    format: str = "ctranslate2",
+    source_lang: str | None = None,
+    target_lang: str | None = None,
 ) -> Path:
-    """Write a model and its tokenizer for CTranslate2 or transformers, and return that folder."""
+    """Write a model and its tokenizer for CTranslate2 or transformers, and return that folder.
+
+    The languages choose the default direction of a model that has several.
+    """
     ckpt, output, format = Path(ckpt), Path(output), format.lower()
     if format not in FORMATS:
         raise InputError(f"--format: should be {' or '.join(FORMATS)}, not {format!r}.")
@@ -29,6 +39,8 @@ def export(
     if cards.is_export(ckpt):
         raise InputError(f"{ckpt} is exported already. Give the run or model folder.")
     model = FoundModel.find(ckpt)
+    if source_lang or target_lang:
+        model = replace(model, card=model.card.towards(source_lang, target_lang, ckpt))
     check_exportable(ckpt, model.card, format)
     target = output.resolve()  # through a symbolic link, not over it
     recover_folder(target)
@@ -71,13 +83,17 @@ def check_exportable(ckpt: Path, card: cards.ModelCard, format: str = "ctranslat
 
 
 def convert_model(model: FoundModel, empty: Path, int8: bool, format: str = "ctranslate2") -> None:
+    loaded = model.load()
+    loaded = loaded._replace(
+        card=model.card, tokenizer=loaded.tokenizer.with_prompts(model.card.prompts)
+    )
     if format == "ctranslate2":
         from mtrain.convert import ct2  # late, after the checks
 
-        return ct2.convert(model.load(), empty, int8)
+        return ct2.convert(loaded, empty, int8)
     from mtrain.convert import hf_export
 
-    hf_export.convert(model.load(), model.folder, empty)
+    hf_export.convert(loaded, model.folder, empty)
     write_json(empty / WRITTEN, {each.name: file_hash(each) for each in sorted(empty.iterdir())})
 
 

@@ -1,23 +1,38 @@
 """Splits an epoch into batches, and a batch into micro-batches."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
-from mtrain.data.dataset import EncodedPairs, Indices, Lengths
+from mtrain.data.dataset import EncodedPairs, Indices, Lengths, Weights
+
+LENGTH_BLUR = 0.4  # a length is sorted as if it were up to about 50% more or less
 
 
-def plan_epoch(pairs: EncodedPairs, batch_tokens: int, seed: int, epoch: int) -> list[Indices]:
+def plan_epoch(
+    lengths: Lengths,
+    weights: Weights,
+    batch_tokens: int,
+    seed: int,
+    epoch: int,
+    short_first: int = 0,
+) -> list[Indices]:
     """The pair indices of each batch. The order is random, and the batches are about equally large.
 
-    A batch mixes short and long sentences, because equal lengths give a biased gradient. This is
-    cheap: the model computes padding only in attention.
+    `lengths` are those of the targets. A batch mixes short and long sentences, because equal
+    lengths give a biased gradient. This is cheap: the model computes padding only in attention.
+
+    The pairs of the first `short_first` tokens come roughly from short to long. A new model finds
+    out sooner which words translate each other where there are few to choose from.
     """
     generator = np.random.default_rng([seed, epoch])
-    order = _sample_pairs(pairs.weights or [(len(pairs), 1)], generator)
+    order = _sample_pairs(weights, generator)
     generator.shuffle(order)
-    sizes = pairs.target.lengths[order]
+    if short_first:
+        _put_short_first(
+            order[: np.searchsorted(lengths[order].cumsum(), short_first)], lengths, generator
+        )
+    sizes = lengths[order]
     return _split_evenly(order, sizes, math.ceil(sizes.sum() / batch_tokens))
 
 
@@ -33,7 +48,7 @@ def split_for_workers(
     ]
 
 
-def _sample_pairs(weights: Sequence[tuple[int, float]], generator: np.random.Generator) -> Indices:
+def _sample_pairs(weights: Weights, generator: np.random.Generator) -> Indices:
     """The pairs of one epoch. Weight 2.5 takes each pair twice, and a random half once more."""
     parts, first = [], 0
     for size, weight in weights:
@@ -44,6 +59,12 @@ def _sample_pairs(weights: Sequence[tuple[int, float]], generator: np.random.Gen
                 parts.append(first + generator.choice(size, rest, replace=False))
         first += size
     return np.concatenate(parts)
+
+
+def _put_short_first(order: Indices, lengths: Lengths, generator: np.random.Generator) -> None:
+    """Sort in place, but only roughly, so that a batch still mixes lengths."""
+    blurred = lengths[order] * generator.lognormal(0, LENGTH_BLUR, len(order))
+    order[:] = order[blurred.argsort(kind="stable")]
 
 
 def _micro_batches(pairs: EncodedPairs, limit: int) -> list[EncodedPairs]:

@@ -8,108 +8,82 @@
 
 import hashlib
 import json
-from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack
-from itertools import chain, compress, islice, repeat
+from itertools import chain, compress, islice, repeat, starmap
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import IO, NamedTuple
+from typing import IO
 
 import numpy as np
 
-from mtrain.config.corpora import Corpus, named_files, weight_of
+from mtrain.config.corpora import weight_of
+from mtrain.config.directions import (
+    Kind,
+    Part,
+    directions_of,
+    held_name,
+    held_sets,
+    is_mixed,
+    parts_of,
+)
 from mtrain.config.schema import MAX_SUBWORDS, Config, DataConfig
 from mtrain.data import cleaning
 from mtrain.data.cache import DROPPED, SIDES, STATS, CorpusStats, Counts, side_files
 from mtrain.data.cleaning import HELD_SPLITS, KEPT, Filter, FilterResults, Mask, RowStatus
-from mtrain.data.dataset import Indices, Lengths, Sentences, id_type, starts_of
-from mtrain.data.inspection import Inspection
-from mtrain.data.readers import read_rows
+from mtrain.data.corpus_reader import CorpusReader, in_chunks
+from mtrain.data.dataset import Indices, Lengths, SentenceWriter, starts_of
+from mtrain.data.mixture import balanced
 from mtrain.data.rows import Pair, Row
+from mtrain.data.texts import sentences_of
 from mtrain.errors import InputError
 from mtrain.events import ProgressListener, StageEvent, ticking
 from mtrain.text.normalize import clean_source
 from mtrain.text.pretrained import PretrainedTokenizer
-from mtrain.text.tokenizer import SentencePieceTokenizer, Tokenizer, compose
+from mtrain.text.tags import tags_to_learn
+from mtrain.text.tokenizer import SentencePieceTokenizer, Tokenizer
 
-CHUNK_ROWS = 2000
-CHUNK_CHARACTERS = 1_000_000
 EXAMPLES = 3  # rows to show for each corpus and for each drop reason
 ENCODING_THREADS = 4  # more threads would only wait for the Python code
-
-
-class Rules(NamedTuple):
-    """The rules that are newer than some stored runs. Such a run resumes without them."""
-
-    normalize: bool
-    keep_short_copies: bool
-    drop_unconfirmed: bool  # and rejected segments
-    interpret_tables: bool  # their quotes, unusual headers and the languages of each record
 
 
 def write_entry(
     folder: Path,
     config: Config,
     tokenizer: Tokenizer | None,
-    rules: Rules,
+    reader: CorpusReader,
     on_event: ProgressListener,
     fit: bool,
 ) -> None:
     """Write all the files of a cache entry. Train a tokenizer, or take or `fit` the given one."""
     data = config.data
-    weights = [weight_of(corpus) for corpus in data.train]
     with TemporaryFile(dir=folder) as temporary, (folder / DROPPED).open("wb") as dropped:
         rows, counter = _RowFile(temporary, on_event), _RowCounter(dropped)
-        reader = _Reader(data, rules)
         _read_evaluation_sets(data, reader, counter)
-        results, sizes, first_rows = _read_training_rows(data, reader, rows, counter.held)
+        results, first_rows = _read_training_rows(data, reader, rows, counter.held)
 
-        if tokenizer is None:
-            status = cleaning.decide_status(results, data)
-            tokenizer = _train_tokenizer(rows, status.kept, config, on_event)
-        elif fit and isinstance(tokenizer, PretrainedTokenizer):
-            status = cleaning.decide_status(results, data)
-            tokenizer = _fit_tokenizer(tokenizer, rows, status.kept, config.tokenizer.trim)
+        if tokenizer is None or fit:
+            kept = _decide_status(results, rows, data, counter).kept
+            if isinstance(tokenizer, PretrainedTokenizer):
+                tokenizer = _fit_tokenizer(tokenizer, rows, kept, config.tokenizer.trim)
+            else:
+                tokenizer = _train_tokenizer(rows, kept, config, on_event)
 
-        lengths = _encode(rows, tokenizer, rules.normalize, folder, config.threads)
+        lengths = _encode(rows, tokenizer, reader.rules.normalize, folder, config.threads)
         results.rows_to_drop["too_long"] = _too_long(lengths, results.is_usable, data)
-        status = cleaning.decide_status(results, data)
+        status = _decide_status(results, rows, data, counter)
 
-        _count(rows, status, chain.from_iterable(map(repeat, weights, sizes)), counter)
+        _count(rows, status, data, counter)
 
     _write_index(folder, lengths, status.kept)
-    kept_sizes = [int(part.sum()) for part in np.split(status.kept, np.cumsum(sizes)[:-1])]
     stats = counter.stats()
-    stats.weights = list(zip(kept_sizes, weights, strict=True))
+    stats.weights = [(size, weight_of(part.corpus)) for part, size in rows.count(status.kept)]
     stats.first_rows, stats.waived_rules = first_rows, status.skipped_rules
     stats.warnings = reader.warnings
     (folder / STATS).write_bytes(stats.model_dump_json().encode())
     for name, content in tokenizer.files.items():
         (folder / name).write_bytes(content)
-
-
-class _Reader:
-    """Reads corpora under a run's rules, and collects the warnings about their text."""
-
-    def __init__(self, data: DataConfig, rules: Rules) -> None:
-        self.rules, self._languages = rules, data.languages
-        self.warnings: list[str] = []
-
-    def read_each(self, corpora: list[Corpus], split: str) -> Iterator[Iterator[list[Row]]]:
-        """For each corpus, its rows in chunks."""
-        named = named_files(corpora, self._languages)
-        for corpus in corpora:
-            rows = read_rows(corpus, split, self._languages, not self.rules.interpret_tables, named)
-            yield self._inspected(_in_chunks(_under_rules(rows, self.rules)), split)
-
-    def _inspected(self, chunks: Iterable[list[Row]], split: str) -> Iterator[list[Row]]:
-        inspection = Inspection(self._languages)
-        for chunk in chunks:
-            inspection.add(chunk)
-            yield chunk
-        self.warnings += (f"data.{split}: {warning}" for warning in inspection.warnings())
 
 
 class _RowFile:
@@ -118,6 +92,7 @@ class _RowFile:
     def __init__(self, file: IO[bytes], on_event: ProgressListener) -> None:
         self._file, self._on_event = file, on_event
         self._size = 0
+        self.parts: list[tuple[Part, int]] = []  # in order, each with the number of its rows
 
     def append(self, chunk: list[Row]) -> None:
         columns = list(zip(*chunk, strict=True))  # a few long lists are read faster than many short
@@ -137,23 +112,32 @@ class _RowFile:
     def read(self, stage: str) -> Iterator[Row]:
         return chain.from_iterable(self.read_chunks(stage))
 
+    def read_with_parts(self, stage: str) -> Iterator[tuple[Row, Part]]:
+        return zip(self.read(stage), chain.from_iterable(starmap(repeat, self.parts)), strict=True)
+
+    def count(self, chosen: Mask) -> list[tuple[Part, int]]:
+        """How many of each part's rows are chosen."""
+        masks = np.split(chosen, np.cumsum([size for _, size in self.parts])[:-1])
+        return [(part, int(x.sum())) for (part, _), x in zip(self.parts, masks, strict=True)]
+
 
 class _RowCounter:
     """Counts the rows of each split. Hashes the kept rows, and writes the others to a file."""
 
     def __init__(self, dropped: IO[bytes]) -> None:
         self._dropped = dropped
-        self._counts: defaultdict[str, Counts] = defaultdict(Counts, train=Counts())
+        self._counts: defaultdict[str, Counts] = defaultdict(Counts)
         self._hashes: defaultdict[str, hashlib._Hash] = defaultdict(hashlib.sha256)
         self._examples: defaultdict[str, list[Row]] = defaultdict(list)
         self.held: dict[str, list[Pair]] = {}  # the validation and test pairs
 
-    def keep(self, split: str, row: Row, weight: float = 1) -> None:
+    def keep(self, split: str, row: Row, label: str = "1") -> None:
+        """`label` is hashed with the row: its weight, and any direction but the main one."""
         counts = self._counts[split]
         counts.read += 1
         counts.kept += 1
-        self._hashes[split].update(f"{weight:g}\t{row.source}\t{row.target}\n".encode())
-        if split != "train":
+        self._hashes[split].update(f"{label}\t{row.source}\t{row.target}\n".encode())
+        if split.startswith(HELD_SPLITS):
             self.held.setdefault(split, []).append(Pair(row.source, row.target))
 
     def drop(self, split: str, row: Row, reason: str) -> None:
@@ -167,73 +151,73 @@ class _RowCounter:
         self._dropped.write(json.dumps(record, ensure_ascii=False).encode() + b"\n")
 
     def stats(self) -> CorpusStats:
-        splits = [split for split in ("train", "valid", "test") if split in self._counts]
+        order = [*(kind.value for kind in Kind), *HELD_SPLITS]
+        splits = sorted(self._counts, key=lambda name: (order.index(name.partition(".")[0]), name))
         return CorpusStats(
-            held={split: self.held[split] for split in splits[1:]},
+            held={split: self.held[split] for split in splits if split in self.held},
             counts={split: self._counts[split] for split in splits},
             digests={split: self._hashes[split].hexdigest() for split in splits},
             dropped_examples=self._examples,
         )
 
 
-def _read_evaluation_sets(data: DataConfig, reader: _Reader, counter: _RowCounter) -> None:
+def _read_evaluation_sets(data: DataConfig, reader: CorpusReader, counter: _RowCounter) -> None:
     """Read the validation and test corpora. The cleaning rules do not apply to them."""
     for split, corpora in zip(HELD_SPLITS, (data.valid, data.test), strict=True):
-        if isinstance(corpora, list):
-            problems = Counter[str | None]()
-            chunks = chain.from_iterable(reader.read_each(corpora, split))
-            for row in chain.from_iterable(chunks):
-                problems[row.problem] += 1
+        problems: defaultdict[str, Counter[str | None]] = defaultdict(Counter)
+        for corpus in corpora if isinstance(corpora, list) else ():
+            name = held_name(split, data.languages_of(corpus), data)
+            found = problems[name]
+            for row in chain.from_iterable(reader.read_pairs(corpus, split)):
+                found[row.problem] += 1
                 if row.problem:
-                    counter.drop(split, row, row.problem)
+                    counter.drop(name, row, row.problem)
                 else:
-                    counter.keep(split, row)
-            if not any(pair.source and pair.target for pair in counter.held.get(split, ())):
-                raise _no_pairs_error(split, problems)
+                    counter.keep(name, row)
+        for name, found in problems.items():
+            if not any(pair.source and pair.target for pair in counter.held.get(name, ())):
+                raise _no_pairs_error(name, found)
 
 
 def _read_training_rows(
-    data: DataConfig, reader: _Reader, rows: _RowFile, held: dict[str, list[Pair]]
-) -> tuple[FilterResults, list[int], list[Row]]:
-    """Fill `rows`. Return the filter results, and the size and the first rows of each corpus."""
+    data: DataConfig, reader: CorpusReader, rows: _RowFile, held: dict[str, list[Pair]]
+) -> tuple[FilterResults, list[Row]]:
+    """Fill `rows`. Return the filter results, and each corpus's first pairs, main ones first."""
     held_sources = (pair.source for pair in chain(*held.values()))
-    row_filter = Filter(data.clean, held_sources, reader.rules.keep_short_copies)
-    sizes, first_rows = [], []
-    for corpus, chunks in zip(data.train, reader.read_each(data.train, "train"), strict=True):
+    row_filter = Filter(data, held_sources, reader.rules.keep_short_copies)
+    main_rows, first_rows = list[Row](), list[Row]()
+    for part in parts_of(data):
         size, first = 0, list[Row]()
-        for chunk in chunks:
+        for chunk in reader.read(part):
             rows.append(chunk)
-            row_filter.add(chunk, weight_of(corpus))
+            row_filter.add(chunk, part)
             size += len(chunk)
             first += islice((row for row in chunk if row.is_usable), EXAMPLES - len(first))
-        sizes.append(size)
+        rows.parts.append((part, size))
         first_rows += first
-    if not first_rows:
+        if part.languages == data.languages and first and not main_rows:
+            main_rows, first_rows = first, first_rows[: -len(first)]
+    if not main_rows:
         raise _no_pairs_error("train", Counter(row.problem for row in rows.read("Counting")))
-    return row_filter.results(), sizes, first_rows
+    return row_filter.results(), main_rows + first_rows
 
 
-def _under_rules(rows: Iterable[Row], rules: Rules) -> Iterator[Row]:
-    for row in rows:
-        if row.problem in ("unconfirmed", "rejected") and not rules.drop_unconfirmed:
-            row = row._replace(problem=None)
-        if rules.normalize:
-            source, target = compose(row.source), compose(row.target)
-            if source is not row.source or target is not row.target:  # rare, and a new row is slow
-                row = row._replace(source=source, target=target)
-        yield row
-
-
-def _in_chunks(rows: Iterable[Row]) -> Iterator[list[Row]]:
-    chunk, characters = [], 0
-    for row in rows:
-        chunk.append(row)
-        characters += len(row.source) + len(row.target)
-        if len(chunk) == CHUNK_ROWS or characters >= CHUNK_CHARACTERS:
-            yield chunk
-            chunk, characters = [], 0
-    if chunk:
-        yield chunk
+def _decide_status(
+    results: FilterResults, rows: _RowFile, data: DataConfig, counter: _RowCounter
+) -> RowStatus:
+    """With several directions or with text, a held-out sentence could come back on any side."""
+    status = cleaning.decide_status(results, data)
+    if is_mixed(data) and data.clean.overlap:
+        is_held = np.isin(status.names, HELD_SPLITS)[status.codes]
+        taken = compress(rows.read("Holding out"), is_held.tobytes()) if is_held.any() else ()
+        sets = held_sets(data)
+        pairs = [(x, sets[name]) for name, each in counter.held.items() for x in each]
+        pairs += ((Pair(row.source, row.target), data.languages) for row in taken)
+        sides = [side for pair, languages in pairs for side in zip(pair, languages, strict=True)]
+        # Text is split into sentences, and so its rows may hold a part of a held-out side.
+        sentences = (each for side in sides for each in sentences_of(*side))
+        cleaning.drop_held_text(status, results, chain((text for text, _ in sides), sentences))
+    return status
 
 
 def _no_pairs_error(split: str, problems: Counter[str | None]) -> InputError:
@@ -245,22 +229,31 @@ def _no_pairs_error(split: str, problems: Counter[str | None]) -> InputError:
 def _train_tokenizer(
     rows: _RowFile, kept: Mask, config: Config, on_event: ProgressListener
 ) -> Tokenizer:
+    """In a run with several directions, a small language is repeated to get its own subwords."""
+    data, sizes = config.data, Counter[str]()
+    for part, size in rows.count(kept):
+        sizes.update(dict.fromkeys(part.languages, size * (part.kind is not Kind.TEXT)))
+    repeats = {key: round(balanced(size, max(sizes.values()))) for key, size in sizes.items()}
+    has_text = any(part.kind is not Kind.REAL for part, _ in rows.parts)
     with ExitStack() as stack:
 
         def lines() -> Iterator[str]:
-            for row in compress(rows.read("Sampling"), kept.tobytes()):
-                yield from (clean_source(row.source), row.target)
+            for row, part in compress(rows.read_with_parts("Sampling"), kept.tobytes()):
+                if part.kind is not Kind.TEXT:
+                    yield from repeat(clean_source(row.source), repeats[part.languages.source])
+                    yield from repeat(row.target, repeats[part.languages.target])
             stack.enter_context(ticking("Learning subwords", on_event))  # after the last line
 
+        tags = tags_to_learn(directions_of(data), has_text)
         return SentencePieceTokenizer.train(
-            lines(), config.tokenizer, config.seed, reserve=config.data.augment
+            lines(), config.tokenizer, config.seed, reserve=data.augment, tags=tags
         )
 
 
 def _fit_tokenizer(base: PretrainedTokenizer, rows: _RowFile, kept: Mask, trim: bool) -> Tokenizer:
     from mtrain.text.vocabulary import fit_vocabulary  # late: it needs the extra `pretrained`
 
-    chunks = _in_chunks(compress(rows.read("Finding the subwords"), kept.tobytes()))
+    chunks = in_chunks(compress(rows.read("Finding the subwords"), kept.tobytes()))
     texts = (([clean_source(x.source) for x in each], [x.target for x in each]) for each in chunks)
     return fit_vocabulary(base, texts, trim)
 
@@ -270,18 +263,14 @@ def _encode(
 ) -> list[Lengths]:
     """Write the token ids of each side to a file. Return the source and the target lengths."""
     threads = min(threads or ENCODING_THREADS, ENCODING_THREADS)
-    lengths = [array("i") for _ in SIDES]
     with ExitStack() as stack:
         files = [stack.enter_context(side_files(folder, side)[0].open("wb")) for side in SIDES]
+        sources, targets = (SentenceWriter(file, tokenizer.size) for file in files)
         for chunk in rows.read_chunks("Encoding"):
             texts = (clean_source(row.source) if normalize else row.source for row in chunk)
-            sources = tokenizer.encode_source(texts, threads)
-            targets = tokenizer.encode_target((row.target for row in chunk), threads)
-            for ids, file, side_lengths in zip([sources, targets], files, lengths, strict=True):
-                sentences = Sentences.of(ids)
-                file.write(sentences.ids[:].astype(id_type(tokenizer.size)).tobytes())
-                side_lengths.frombytes(sentences.lengths.tobytes())
-    return [np.asarray(side) for side in lengths]
+            sources.add(tokenizer.encode_source(texts, threads))
+            targets.add(tokenizer.encode_target((row.target for row in chunk), threads))
+    return [sources.lengths, targets.lengths]
 
 
 def _too_long(lengths: list[Lengths], is_usable: Mask, data: DataConfig) -> Indices:
@@ -295,19 +284,22 @@ def _too_long(lengths: list[Lengths], is_usable: Mask, data: DataConfig) -> Indi
     return np.flatnonzero(is_too_long)
 
 
-def _count(
-    rows: _RowFile, status: RowStatus, weights: Iterable[float], counter: _RowCounter
-) -> None:
-    codes = status.codes.tobytes()
-    for row, code, weight in zip(rows.read("Counting"), codes, weights, strict=True):
+def _count(rows: _RowFile, status: RowStatus, data: DataConfig, counter: _RowCounter) -> None:
+    last, split, label = None, "", ""
+    for (row, part), code in zip(
+        rows.read_with_parts("Counting"), status.codes.tobytes(), strict=True
+    ):
+        if part is not last:
+            last, split, label = part, part.kind.value, f"{weight_of(part.corpus):g}"
+            label += f" {part.languages}" * (part.languages != data.languages)
         name = status.names[code]
         if name == KEPT:
-            counter.keep("train", row, weight)
+            counter.keep(split, row, label)
         elif name in HELD_SPLITS:
-            counter.drop("train", row, "held_out")
+            counter.drop(split, row, "held_out")
             counter.keep(name, row)
         else:
-            counter.drop("train", row, name)
+            counter.drop(split, row, name)
 
 
 def _write_index(folder: Path, lengths: list[Lengths], kept: Mask) -> None:

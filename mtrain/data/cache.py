@@ -9,6 +9,7 @@ import json
 import os
 import re
 import shutil
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -18,7 +19,9 @@ import numpy as np
 from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
-from mtrain.data.dataset import EncodedPairs, MappedIds, Sentences
+from mtrain.config.directions import Kind, Part, parts_of
+from mtrain.config.schema import DataConfig
+from mtrain.data.dataset import EncodedPairs, Indices, MappedIds, Sentences, Subset
 from mtrain.data.rows import Pair, Row
 from mtrain.errors import InputError
 from mtrain.events import ProgressListener, ticking
@@ -33,6 +36,7 @@ FORMAT_VERSION = 4
 
 DROPPED = "dropped.jsonl"
 STATS = "findings.json"
+TRANSLATIONS = "translations"  # a folder beside the entries, with what teachers have written
 SIDES = ("source", "target")
 _CHECKSUMS = "checksums.json"
 _ENTRY_NAME = re.compile(r"corpus-[0-9a-f]{24}-[0-9a-f]{8}")
@@ -54,7 +58,7 @@ class Counts:
 class CorpusStats(BaseModel):
     """The results of preparing a corpus, except the tokenizer and the token ids."""
 
-    held: dict[str, list[Pair]] = {}  # the pairs of `valid`, and of `test` if there is one
+    held: dict[str, list[Pair]] = {}  # the pairs of each validation and test set; see `held_sets`
     counts: dict[str, Counts] = {}
     digests: dict[str, str] = {}  # a hash of each split's pairs; file names have no effect on it
     weights: list[tuple[int, float]] = []  # for each training corpus: (kept pairs, weight)
@@ -69,9 +73,16 @@ class PreparedData:
     """An open cache entry, with all the data that training needs."""
 
     tokenizer: Tokenizer
-    train: EncodedPairs
+    pairs: EncodedPairs  # of all corpora, each in its own direction
+    subsets: list[Subset]  # the same by direction, with the main one and real pairs first
+    texts: list[tuple[Part, EncodedPairs]]  # for the model in training; one side is empty
     dropped: Path  # JSON Lines: every row that is not kept, with its file, line and reason
     stats: CorpusStats
+
+    @property
+    def train(self) -> EncodedPairs:
+        """The main direction's pairs."""
+        return self.subsets[0].pairs
 
     @property
     def held(self) -> dict[str, list[Pair]]:
@@ -86,7 +97,9 @@ class PreparedData:
         return self.stats.digests
 
 
-def open_entry(entry: Path, normalize: bool, given: Tokenizer | None) -> PreparedData:
+def open_entry(
+    entry: Path, data: DataConfig, normalize: bool, given: Tokenizer | None
+) -> PreparedData:
     """The entry's tokenizer is of the same kind as the one that was `given` to build it."""
     tokenizer: Tokenizer
     if isinstance(given, PretrainedTokenizer):
@@ -96,8 +109,32 @@ def open_entry(entry: Path, normalize: bool, given: Tokenizer | None) -> Prepare
         tokenizer = SentencePieceTokenizer.load(entry / TOKENIZER, normalize)
     stats = CorpusStats.model_validate_json((entry / STATS).read_bytes())
     source, target = (_open_side(entry, side, tokenizer.size) for side in SIDES)
-    train = EncodedPairs(source, target, stats.weights)
-    return PreparedData(tokenizer, train, entry / DROPPED, stats)
+    rows, parts = EncodedPairs(source, target), parts_of(data)
+    firsts = np.cumsum([0, *(size for size, _ in stats.weights)])
+
+    def rows_of(numbers: list[int]) -> EncodedPairs:
+        """The kept rows of some parts. Neighbouring parts need no copy of the index."""
+        span: slice | Indices = slice(firsts[numbers[0]], firsts[numbers[-1] + 1])
+        if numbers[-1] - numbers[0] >= len(numbers):
+            span = np.concatenate([np.arange(firsts[n], firsts[n + 1]) for n in numbers])
+        return rows.view(span, [stats.weights[n] for n in numbers])
+
+    groups = defaultdict(list)
+    for number, part in enumerate(parts):
+        if part.kind is not Kind.TEXT:
+            groups[part.languages, part.kind is Kind.SYNTHETIC].append(number)
+    subsets = [Subset(key[0], rows_of(numbers), key[1]) for key, numbers in groups.items()]
+    subsets += [x.reversed for x in subsets if data.both_directions and not x.is_synthetic]
+    subsets.sort(key=lambda each: (each.languages != data.languages, each.is_synthetic))
+    texts = [(part, rows_of([n])) for n, part in enumerate(parts) if part.kind is Kind.TEXT]
+    return PreparedData(
+        tokenizer,
+        rows_of(list(range(len(parts) - len(texts)))),
+        [each for each in subsets if len(each.pairs)],
+        [(part, text) for part, text in texts if len(text)],
+        entry / DROPPED,
+        stats,
+    )
 
 
 def side_files(entry: Path, side: str) -> tuple[Path, Path, Path]:
@@ -170,7 +207,8 @@ def remove_stale_entries(cache: Path, keep: PreparedData) -> None:
 def _open_side(entry: Path, side: str, vocab_size: int) -> Sentences:
     ids, *index = side_files(entry, side)
     starts, lengths = (np.asarray(np.load(path, mmap_mode="r")) for path in index)
-    return Sentences(MappedIds(ids, vocab_size), starts, lengths)
+    with ids.open("rb") as file:
+        return Sentences(MappedIds(file, vocab_size), starts, lengths)
 
 
 def _short_hash(key: str, digits: int) -> str:

@@ -10,11 +10,14 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mtrain.config.schema import CleanConfig, DataConfig
+from mtrain.config.corpora import weight_of
+from mtrain.config.directions import Kind, Part
+from mtrain.config.schema import DataConfig
 from mtrain.data.dataset import Indices
 from mtrain.data.rows import Row
 from mtrain.errors import InputError
@@ -47,38 +50,45 @@ Mask = NDArray[np.bool_]
 
 @dataclass(frozen=True)
 class FilterResults:
-    """The filter results and the source hash of each row."""
+    """The filter results and the hashes of each row."""
 
     rows_to_drop: dict[str, Indices]  # by drop reason; a row can have several reasons
     source_hashes: Hashes
+    target_hashes: Hashes
     is_usable: Mask  # see `Row.is_usable`
+    is_main: Mask  # a real pair of the main direction, so it may be held out
 
 
 class Filter:
     """Applies the cleaning rules to a stream of training rows. Stores hashes, not their text."""
 
     def __init__(
-        self, rules: CleanConfig, evaluation_sources: Iterable[str], keep_short_copies: bool
+        self, data: DataConfig, evaluation_sources: Iterable[str], keep_short_copies: bool
     ) -> None:
-        self._rules, self._keep_short_copies = rules, keep_short_copies
+        self._rules, self._keep_short_copies = data.clean, keep_short_copies
+        # Only rows of one group can be duplicates of each other.
+        self._group_numbers, self._groups = {(data.languages, Kind.REAL): 0}, array("H")
         self._evaluation_sources = set(filter(None, evaluation_sources))
         self._rows_to_drop: defaultdict[str, array[int]] = defaultdict(lambda: array("q"))
         self._sources, self._targets = array("Q"), array("Q")  # hashes
         self._weights, self._is_usable = array("f"), bytearray()
 
-    def add(self, rows: Iterable[Row], weight: float) -> None:
+    def add(self, rows: Iterable[Row], part: Part) -> None:
+        numbers, weight = self._group_numbers, weight_of(part.corpus)
+        group = numbers.setdefault((part.languages, part.kind), len(numbers))
         for index, row in enumerate(rows, len(self._weights)):
-            for reason in self._drop_reasons(row):
+            for reason in self._drop_reasons(row, part):
                 self._rows_to_drop[reason].append(index)
             self._sources.append(_hash(row.source))
             self._targets.append(_hash(row.target))
             self._weights.append(0 if row.problem else weight)
             self._is_usable.append(row.is_usable)
+            self._groups.append(group)
 
     def results(self) -> FilterResults:
         rows_to_drop = {reason: np.asarray(rows) for reason, rows in self._rows_to_drop.items()}
         sources, targets = np.asarray(self._sources), np.asarray(self._targets)
-        is_usable = np.frombuffer(self._is_usable, np.bool_)
+        is_usable, groups = np.frombuffer(self._is_usable, np.bool_), np.asarray(self._groups)
         short_copies = rows_to_drop.pop("short_copy", None)
         # Where nothing at all is translated, a short copy is no translation either.
         is_kept = self._keep_short_copies and (sources != targets)[is_usable].any()
@@ -86,15 +96,17 @@ class Filter:
             long_copies = rows_to_drop.get("untranslated", short_copies)
             rows_to_drop["untranslated"] = np.union1d(short_copies, long_copies)
         if self._rules.duplicate:
-            rows_to_drop["duplicate"] = _duplicates(sources, targets, np.asarray(self._weights))
-        return FilterResults(rows_to_drop, sources, is_usable)
+            rows_to_drop["duplicate"] = _duplicates(
+                [groups, sources, targets], np.asarray(self._weights)
+            )
+        return FilterResults(rows_to_drop, sources, targets, is_usable, groups == 0)
 
-    def _drop_reasons(self, row: Row) -> Iterator[str]:
+    def _drop_reasons(self, row: Row, part: Part) -> Iterator[str]:
         source, target, rules = row.source, row.target, self._rules
         if row.problem:
             yield row.problem
         elif not (source and target):
-            if rules.empty or not (source or target):
+            if (rules.empty and part.kind is Kind.REAL) or not (source or target):
                 yield "empty"
         elif rules.untranslated and source == target and has_letters(source):
             yield "short_copy" if _is_short(source) else "untranslated"
@@ -129,22 +141,34 @@ def decide_status(results: FilterResults, data: DataConfig) -> RowStatus:
         if reason not in _SKIPPABLE_RULES:
             status.assign(reason, rows)
 
+    may_be_held = results.is_usable & results.is_main
     sizes = {"valid": data.valid or 1, "test": data.test}
     needed = 1 + sum(size for size in sizes.values() if isinstance(size, int))
     for rule in (rule for rule in _SKIPPABLE_RULES if rule in results.rows_to_drop):
-        usable, rows = status.kept & results.is_usable, results.rows_to_drop[rule]
-        if usable.sum() - usable[rows].sum() >= needed:
+        usable, rows = status.kept & may_be_held, results.rows_to_drop[rule]
+        if usable.sum() - usable[rows].sum() >= needed or not usable[rows].any():
             status.assign(rule, rows)
-        elif usable[rows].any():
+        else:
             status.skipped_rules.append(rule)
 
-    five_percent = int(status.kept.sum()) // 20
+    five_percent = int((status.kept & results.is_main).sum()) // 20
     sizes["valid"] = data.valid or max(1, min(1000, five_percent))
     for split, size in sizes.items():
         if isinstance(size, int):
-            usable = status.kept & results.is_usable
-            status.assign(split, _hold_out(results.source_hashes, usable, size, split))
+            rows = _hold_out(results.source_hashes, status.kept & may_be_held, size, split)
+            status.assign(split, rows[results.is_main[rows]])
     return status
+
+
+def drop_held_text(status: RowStatus, results: FilterResults, held: Iterable[str]) -> None:
+    """Drop each row that has one of these texts on either side, in whatever corpus it is."""
+    hashes = np.fromiter(map(_hash, filter(None, held)), np.uint64)
+    overlaps = np.isin(results.source_hashes, hashes) | np.isin(results.target_hashes, hashes)
+    main = status.kept & results.is_main
+    if main.any() and overlaps[main].all():  # as for the other rules, something must be left
+        status.skipped_rules = list(dict.fromkeys([*status.skipped_rules, "overlap"]))
+    else:
+        status.assign("overlap", np.flatnonzero(overlaps))
 
 
 def _hold_out(sources: Hashes, usable: Mask, count: int, split: str) -> Indices:
@@ -180,18 +204,18 @@ def _is_short(text: str) -> bool:
 
 
 def _exceeds_length_ratio(source: str, target: str) -> bool:
-    shorter, longer = sorted([_length(source), _length(target)])
+    shorter, longer = sorted([weighted_length(source), weighted_length(target)])
     return longer > MAX_LENGTH_RATIO * shorter + LENGTH_ALLOWANCE
 
 
-def _length(text: str) -> int:
+def weighted_length(text: str) -> int:
     return len(text) if text.isascii() else len(text) + 2 * len(_CJK.findall(text))
 
 
-def _duplicates(sources: Hashes, targets: Hashes, weights: NDArray[np.float32]) -> Indices:
+def _duplicates(keys: list[NDArray[Any]], weights: NDArray[np.float32]) -> Indices:
     """The copies to drop. Of several equal pairs, the first with the highest weight stays."""
-    order = np.lexsort((-weights, targets, sources))
-    return order[1:][_equals_previous(sources[order]) & _equals_previous(targets[order])]
+    order = np.lexsort((-weights, *reversed(keys)))
+    return order[1:][np.logical_and.reduce([_equals_previous(key[order]) for key in keys])]
 
 
 def _equals_previous(hashes: Hashes) -> Mask:

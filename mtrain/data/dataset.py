@@ -1,30 +1,35 @@
 """A corpus as token ids, in memory or in a file that may be larger than memory."""
 
 import mmap
-from collections.abc import Sequence
+from array import array
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mtrain.data.rows import Pair
+from mtrain.languages import LanguagePair
 from mtrain.text.tokenizer import Ids, Tokenizer
 
 MAX_RESIDENT_BYTES = 32 * 2**20
 BYTES_MAPPED_BY_A_READ = 2 * 2**20  # at most; the system also maps the neighbouring pages
+SPOOLED_AT_ONCE = 2000  # pairs
 
 Indices = NDArray[np.int64]
 Lengths = NDArray[np.int32]  # NumPy computes their sums and cumulative sums in 64 bits
+Weights = Sequence[tuple[int, float]]  # for each corpus: its number of pairs, and their weight
 
 
 class MappedIds:
     """A memory-mapped file of ids. It returns copies, and often releases the mapped pages."""
 
-    def __init__(self, path: Path, vocab_size: int) -> None:
-        with path.open("rb") as stream:
-            self._map = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+    def __init__(self, file: IO[bytes], vocab_size: int) -> None:
+        self._map = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         self._ids = np.frombuffer(self._map, id_type(vocab_size))
         self._resident = 0  # an upper bound on the mapped bytes
         self._advise("MADV_RANDOM")  # we read in random order, so reading ahead does not help
@@ -75,8 +80,7 @@ class EncodedPairs:
 
     source: Sentences
     target: Sentences
-    # For each corpus: (number of pairs, weight). If this is empty, every pair has weight 1.
-    weights: Sequence[tuple[int, float]] = ()
+    weights: Weights = ()  # a batch has none
 
     @classmethod
     def encode(cls, pairs: Sequence[Pair], tokenizer: Tokenizer) -> "EncodedPairs":
@@ -113,6 +117,64 @@ class EncodedPairs:
 
     def select(self, indices: Indices) -> "EncodedPairs":
         return EncodedPairs(self.source.select(indices), self.target.select(indices))
+
+    def view(self, rows: slice | Indices, weights: Weights) -> "EncodedPairs":
+        """Like `select`, but ids on the disk stay there."""
+        source, target = (
+            Sentences(side.ids, side.starts[rows], side.lengths[rows])
+            for side in (self.source, self.target)
+        )
+        return EncodedPairs(source, target, weights)
+
+
+@dataclass(frozen=True)
+class Subset:
+    """Training pairs of one direction, which are all real or all synthetic."""
+
+    languages: LanguagePair
+    pairs: EncodedPairs
+    is_synthetic: bool = False
+
+    @property
+    def reversed(self) -> "Subset":
+        pairs = EncodedPairs(self.pairs.target, self.pairs.source, self.pairs.weights)
+        return Subset(self.languages.reversed, pairs, self.is_synthetic)
+
+
+class SentenceWriter:
+    """Writes one side's ids to a file, and keeps only their lengths in memory."""
+
+    def __init__(self, file: IO[bytes], vocab_size: int) -> None:
+        self._file, self._vocab_size, self._lengths = file, vocab_size, array("i")
+
+    def add(self, encoded: Sequence[Ids]) -> None:
+        sentences = Sentences.of(encoded)
+        self._file.write(sentences.ids[:].astype(id_type(self._vocab_size)).tobytes())
+        self._lengths.frombytes(sentences.lengths.tobytes())
+
+    @property
+    def lengths(self) -> Lengths:
+        return np.asarray(self._lengths)
+
+    def sentences(self) -> Sentences:
+        """They can still be read when the file is closed."""
+        self._file.flush()
+        ids = MappedIds(self._file, self._vocab_size)
+        return Sentences(ids, starts_of(self.lengths), self.lengths)
+
+
+def spool(
+    pairs: Iterator[Pair], tokenizer: Tokenizer, folder: Path, weight: float
+) -> EncodedPairs | None:
+    """Encode any number of pairs into temporary files. None if there is no pair."""
+    with TemporaryFile(dir=folder) as one, TemporaryFile(dir=folder) as other:
+        source, target = (SentenceWriter(file, tokenizer.size) for file in (one, other))
+        while chunk := list(islice(pairs, SPOOLED_AT_ONCE)):
+            source.add(tokenizer.encode_source(pair.source for pair in chunk))
+            target.add(tokenizer.encode_target(pair.target for pair in chunk))
+        if not (size := len(source.lengths)):
+            return None
+        return EncodedPairs(source.sentences(), target.sentences(), [(size, weight)])
 
 
 def subwords(pair: tuple[Ids, Ids], tokenizer: Tokenizer) -> tuple[Ids, Ids]:

@@ -2,24 +2,30 @@
 
 import json
 import logging
+from collections import Counter
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from mtrain.config.corpora import named_files, text_files, weight_of
+from mtrain.config.corpora import weight_of
+from mtrain.config.directions import Kind, Part, directions_of, is_mixed, parts_of
 from mtrain.config.schema import Config, DataConfig
 from mtrain.data import cache
-from mtrain.data.build import Rules, write_entry
+from mtrain.data.build import write_entry
 from mtrain.data.cache import PreparedData
+from mtrain.data.corpus_reader import CorpusReader, Rules
 from mtrain.data.formats.hub import opening_once
-from mtrain.data.readers import corpus_digest
+from mtrain.data.texts import Teacher
 from mtrain.errors import InputError
 from mtrain.events import ProgressListener, ticking
 from mtrain.text.pretrained import PretrainedTokenizer
+from mtrain.text.tags import check_tags
 from mtrain.text.tokenizer import SentencePieceTokenizer, Tokenizer
 
 log = logging.getLogger(__name__)
 
 WARNING_SHARE = 0.2  # warn if more than this share of the training rows is dropped
+_NAMES = {Kind.SYNTHETIC.value: "the synthetic pairs", Kind.TEXT.value: "the text"}
 _CHECKING = "Checking the corpus and the cache"
 
 
@@ -31,15 +37,20 @@ def prepare_data(
     tokenizer: Tokenizer | None = None,
     version: int = cache.FORMAT_VERSION,
     fit: bool = False,
+    teachers: Mapping[Part, Teacher] | None = None,
+    translate_at_most: int | None = None,
 ) -> PreparedData:
     """Open the data from the cache, and build it first if it is not there.
 
     A given `tokenizer` replaces the config's. The text is put in Unicode's form NFC, unless the
     tokenizer does not normalise. A run that began with an older `version` keeps its cleaning rules.
-    With `fit`, a pretrained vocabulary is first fitted to the corpus.
+    With `fit`, a pretrained vocabulary is first fitted to the corpus. `teachers` translate the
+    text whose `translate_with` names a model, or at most so many sentences of each.
     """
     if tokenizer is None and config.tokenizer.model:
         tokenizer = SentencePieceTokenizer.load(config.tokenizer.model)
+    if tokenizer:
+        check_tags(tokenizer, directions_of(config.data))
     normalize = tokenizer is None or tokenizer.normalizes
     rules = Rules(
         normalize,
@@ -47,38 +58,40 @@ def prepare_data(
         drop_unconfirmed=version >= 3,
         interpret_tables=version >= 3,
     )
+    reader = CorpusReader(
+        config.data, rules, teachers or {}, cache_dir / cache.TRANSLATIONS, translate_at_most
+    )
     with ticking(_CHECKING, on_event):
         cache.remove_unfinished_entries(cache_dir)
-        key = _corpus_key(config.data, rules)
+        key = _corpus_key(reader)
         entry = _find_entry(cache_dir, key, config, tokenizer, fit)
         is_ready = cache.is_complete(entry)
     if not is_ready:
         with cache.locked(entry, on_event):
             if not cache.is_complete(entry):  # another process may have built it while we waited
                 with cache.building(entry) as folder:
-                    write_entry(folder, config, tokenizer, rules, on_event, fit)
+                    write_entry(folder, config, tokenizer, reader, on_event, fit)
                     with ticking(_CHECKING, on_event):
-                        _check_unchanged(config.data, rules, key)
-    data = cache.open_entry(entry, rules.normalize, tokenizer)
+                        _check_unchanged(reader, key)
+    data = cache.open_entry(entry, config.data, rules.normalize, tokenizer)
+    _check_directions_remain(config.data, data)
     for warning in data.stats.warnings:
         log.warning(warning)
     _warn_about_cleaning(data.stats)
     return data
 
 
-def _corpus_key(data: DataConfig, rules: Rules) -> str:
+def _corpus_key(reader: CorpusReader) -> str:
     """The content and the settings that decide the prepared rows. It contains no file path."""
+    data = reader.data
     key = data.model_dump(include={"max_length", "clean"}) | {"format": cache.FORMAT_VERSION}
-    key |= rules._asdict()
-    for split, given in [("valid", data.valid), ("test", data.test), ("train", data.train)]:
-        key[split] = given
-        if isinstance(given, list):
-            named = named_files(given, data.languages)
-            key[split] = [
-                (corpus_digest(corpus, split, data.languages, named), weight_of(corpus))
-                for corpus in given
-            ]
-    return json.dumps(key)
+    key |= reader.rules._asdict()
+    for split, given in [("valid", data.valid), ("test", data.test)]:
+        key[split] = (
+            [reader.digest_pairs(x, split) for x in given] if isinstance(given, list) else given
+        )
+    key["train"] = [(reader.digest(part), weight_of(part.corpus)) for part in parts_of(data)]
+    return json.dumps(key | ({"directions": directions_of(data)} if is_mixed(data) else {}))
 
 
 def _find_entry(
@@ -86,7 +99,8 @@ def _find_entry(
 ) -> Path:
     """The folder of the entry for this corpus and this tokenizer. It may not exist yet."""
     if tokenizer is None:
-        settings = f"{config.tokenizer.model_dump_json()} {config.seed} {config.data.augment}"
+        learned = config.tokenizer.model_dump_json(exclude={"dropout"})
+        settings = f"{learned} {config.seed} {config.data.augment}"
         return cache_dir / cache.entry_name(key, settings)
     if isinstance(tokenizer, PretrainedTokenizer):
         key += repr(tokenizer.prompts)  # the ids hold them
@@ -100,12 +114,22 @@ def _find_entry(
     return cache_dir / cache.entry_name(key, tokenizer.sha256)
 
 
-def _check_unchanged(data: DataConfig, rules: Rules, key: str) -> None:
+def _check_unchanged(reader: CorpusReader, key: str) -> None:
     """If a file changed while we read it, the entry would be stored under the wrong key."""
-    paths = (path for corpus in data.corpora for path in text_files(corpus, data.languages))
-    has_pipe = any(path.is_fifo() for path in paths)  # a pipe gets a new random digest each time
-    if not has_pipe and _corpus_key(data, rules) != key:
+    has_pipe = any(map(Path.is_fifo, reader.data.files))  # a pipe gets a new digest each time
+    if not has_pipe and _corpus_key(reader) != key:
         raise InputError("data: a corpus changed while it was read. Try again when it is complete.")
+
+
+def _check_directions_remain(config: DataConfig, data: PreparedData) -> None:
+    remaining = {each.languages for each in data.subsets}
+    if lost := [each for each in directions_of(config) if each not in remaining]:
+        dropped = sum((Counter(x.lost) for x in data.counts.values()), Counter())
+        reasons = ", ".join(f"{count:,} {reason}" for reason, count in dropped.items()) or "none"
+        raise InputError(
+            f"data.train: no pair from {lost[0]} is left to train on. Rows dropped in all corpora: "
+            f"{reasons}. Check that direction's corpus, or remove it."
+        )
 
 
 def _warn_about_cleaning(stats: cache.CorpusStats) -> None:
@@ -117,10 +141,11 @@ def _warn_about_cleaning(stats: cache.CorpusStats) -> None:
     for split, counts in stats.counts.items():
         lost = sum(counts.lost.values())
         # Scores can only be compared on a whole validation or test set, so one row matters there.
-        if lost > (WARNING_SHARE * counts.read if split == "train" else 0):
+        if lost > (WARNING_SHARE * counts.read if split not in stats.held else 0):
             reasons = ", ".join(f"{count:,} {reason}" for reason, count in counts.lost.items())
+            name = _NAMES.get(split, f"data.{split}")
             log.warning(
-                f"{100 * lost / counts.read:.3g}% of data.{split} is DROPPED: {lost:,} of "
+                f"{100 * lost / counts.read:.3g}% of {name} is DROPPED: {lost:,} of "
                 f"{counts.read:,} rows ({reasons}). --dry-run shows examples, and the run's "
                 f"{cache.DROPPED} lists all of them."
             )

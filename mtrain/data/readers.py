@@ -14,6 +14,7 @@ from mtrain.config.corpora import (
     Corpus,
     FilePair,
     HubCorpus,
+    InBraces,
     PathCorpus,
     as_folder,
     format_of,
@@ -207,10 +208,10 @@ def _digest_parts(corpus: Corpus, split: str, languages: tuple[str, str]) -> lis
             paths = sorted(Path(resolved.dataset).glob("*.parquet"))
         else:
             paths = dataset_files(resolved, split)
-    return [languages, sorted(settings.items()), *map(_file_digest, paths)]
+    return [tuple(languages), sorted(settings.items()), *map(file_digest, paths)]
 
 
-def _file_digest(path: Path) -> bytes:
+def file_digest(path: Path) -> bytes:
     if os.path.lexists(path) and path.is_fifo():  # a pipe can be read only once
         return os.urandom(32)
     return bytes.fromhex(corpus_hash(path))
@@ -242,7 +243,9 @@ def _resolve(corpus: Corpus, languages: tuple[str, str]) -> _Resolved:
 
 
 def _check_settings(corpus: PathCorpus, kind: str, usable: set[str]) -> None:
-    for key in corpus.model_dump(exclude={"path", "weight", *usable}, exclude_none=True):
+    for key in corpus.model_dump(
+        exclude={"path", *InBraces.model_fields, *usable}, exclude_none=True
+    ):
         raise InputError(f"{corpus.path} is {kind}, which has no setting `{key}`. Remove it.")
 
 

@@ -8,7 +8,6 @@ from typing import Protocol
 from mtrain.config.schema import ModelConfig
 from mtrain.search.hypotheses import Hypothesis, Request
 from mtrain.storage.cards import ModelCard
-from mtrain.text.pretrained import PretrainedTokenizer
 from mtrain.text.tokenizer import Ids, Tokenizer
 
 BATCH_SUBWORDS = 16_384  # subwords times the beam; this bounds a batch's memory
@@ -44,7 +43,7 @@ class Engine(Protocol):
 
 def towards(engine: Engine, card: ModelCard) -> Engine:
     """The same loaded model, for the direction of this card."""
-    if not isinstance(engine.tokenizer, PretrainedTokenizer):
+    if card is engine.card:
         return engine
     turned = copy.copy(engine)
     turned.card, turned.tokenizer = card, engine.tokenizer.with_prompts(card.prompts)

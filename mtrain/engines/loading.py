@@ -12,7 +12,6 @@ from mtrain.convert.export import check_exportable
 from mtrain.convert.finding import FoundModel
 from mtrain.engines.engine import Engine, towards
 from mtrain.errors import InputError
-from mtrain.languages import Fit, fit
 from mtrain.storage import cards
 
 ENGINES = ("torch", "ctranslate2")
@@ -110,7 +109,7 @@ def _difference(first: cards.ModelCard, other: cards.ModelCard) -> str | None:
         if first.origin or other.origin:
             return "their tokenizers differ. Fine-tune both from one model, on one corpus"
         return "their tokenizers differ. Train one with tokenizer.model set to the other's file"
-    if not first.origin and Fit.NONE in map(fit, first.languages, other.languages):
+    if not first.origin and not other.translates(first.languages):
         ways = [" to ".join(card.languages) for card in (first, other)]
         return f"one translates {ways[0]} and the other {ways[1]}. Give models of one direction"
     return None

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
-from mtrain.config.corpora import Corpus, HubCorpus
+from mtrain.config.corpora import Corpus, HubCorpus, InBraces
 from mtrain.config.loading import KeyPath, YamlDocument, flag, read_document, validate
 from mtrain.config.values import Section, is_on_hub, option
 from mtrain.data.rows import listed
@@ -39,6 +39,12 @@ def _corpus(value: object) -> object:
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
+def _without_languages(corpus: Corpus) -> Corpus:
+    if isinstance(corpus, InBraces) and (corpus.source_lang or corpus.target_lang):
+        raise ValueError("give the languages with --source-lang and --target-lang, not in braces")
+    return corpus
+
+
 def _up_to_100(value: float, what: str) -> float:
     if not 0 <= value <= 100:
         raise ValueError(f"give {what} from 0 to 100, not {value}")
@@ -53,7 +59,8 @@ def _metrics(given: tuple[str, ...]) -> tuple[str, ...]:
 
 
 Files = Annotated[tuple[File, ...], BeforeValidator(_listed)]
-Input = Annotated[Corpus, BeforeValidator(_corpus)]  # a path, or any corpus of a config
+# A path, or any corpus of a config.
+Input = Annotated[Corpus, BeforeValidator(_corpus), AfterValidator(_without_languages)]
 Inputs = Annotated[tuple[Input, ...], BeforeValidator(_listed)]
 Metrics = Annotated[tuple[str, ...], BeforeValidator(_listed), AfterValidator(_metrics)]
 _AnyFloat = Annotated[float, Field(allow_inf_nan=True)]

@@ -38,7 +38,9 @@ class Model:
         common = [next((x for x in side if x != UNDETERMINED), None) for side in defaults]
         seed, models = settings.seed if settings.sample else None, {}
         for ckpt, spec in specs.items():
-            if spec.card.origin:
+            if spec.card.other_directions:
+                spec = spec.towards(*given)
+            elif spec.card.origin:
                 sides = zip(given, spec.card.languages, common, strict=True)
                 spec = spec.towards(
                     *(
@@ -77,7 +79,12 @@ class Model:
             )
         if record.config.data.is_scored_on_demo:
             log.warning(DEMO_NOTICE)
-        return run.split_files("test", record.config.data.languages)
+        data, languages = record.config.data, self.spec.card.languages
+        if not (files := run.held_files(data, "test").get(languages)):
+            raise InputError(
+                f"{self.path} has no test set from {languages}. Give --source and --reference."
+            )
+        return files
 
 
 @dataclass(frozen=True)

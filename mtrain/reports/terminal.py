@@ -81,10 +81,12 @@ class TrainingDisplay(_Display):
         match event:
             case StepEvent() if self._on_terminal:
                 self._draw(_describe_step(event), event.fraction)
-            case StageEvent(stage=stage, done=seconds) if self._on_terminal:
-                self._draw(f"{stage}: {seconds} s", None)
-            case StageEvent(stage=stage, done=seconds) if seconds % 30 == 0:
-                say(f"{stage}: {seconds} s")
+            case StageEvent() if self._on_terminal:
+                self._draw(
+                    _describe_stage(event), event.done / event.total if event.total else None
+                )
+            case StageEvent() if event.done % 30 == 0:
+                say(_describe_stage(event))
             case LogEvent(progress=progress, validation=valid):
                 if progress.step and not self._on_terminal:
                     say(_describe_step(progress))
@@ -110,6 +112,11 @@ def _describe_step(event: StepEvent) -> str:
     return f"{text}  {timedelta(seconds=round(min(left, 1e9)))} left"
 
 
+def _describe_stage(event: StageEvent) -> str:
+    of_total = f" of {event.total:,}" if event.total else ""
+    return f"{event.stage}: {event.done:,}{of_total} {event.unit}"
+
+
 class StageDisplay(_Display):
     """Shows the progress of a long stage, such as "Encoding: 500 of 2,000 pairs"."""
 
@@ -120,8 +127,7 @@ class StageDisplay(_Display):
     def show(self, event: StageEvent) -> None:
         if time.monotonic() < self._quiet_until:
             return
-        of_total = f" of {event.total:,}" if event.total else ""
-        text = f"{event.stage}: {event.done:,}{of_total} {event.unit}"
+        text = _describe_stage(event)
         if self._on_terminal:
             self._draw(text, event.done / event.total if event.total else None)
         else:

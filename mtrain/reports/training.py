@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from datetime import timedelta
 from statistics import fmean
 from typing import NamedTuple
@@ -12,9 +13,11 @@ from mtrain.config.corpora import DEMO_NOTICE
 from mtrain.config.loading import dump_config
 from mtrain.config.schema import Config
 from mtrain.data.cache import Counts, PreparedData
+from mtrain.data.mixture import repeats_of
 from mtrain.data.rows import Row
-from mtrain.events import Event, LogEvent
+from mtrain.events import Event, LogEvent, RoundEvent
 from mtrain.files import write_bytes
+from mtrain.reports.advice import Ending, advise
 from mtrain.reports.html import render
 from mtrain.reports.metrics_log import MetricsLog, Record, TensorBoardLog
 from mtrain.reports.terminal import TrainingDisplay, say, visible
@@ -32,6 +35,7 @@ CHARTS = {
 WIDTH, HEIGHT = 420, 180  # of a chart, in pixels
 MAX_POINTS = 400  # a longer curve is averaged down to this many points
 MAX_SHOWN_CHARACTERS = 200
+_NEXT_LINE = "\n" + " " * 12  # of one row of the summary
 PERCENTILES = {"shortest": 0, "median": 50, "90%": 90, "99%": 99, "longest": 100}
 
 
@@ -39,7 +43,7 @@ class RunReports:
     """Passes the events of training to the terminal, the logs and report.html."""
 
     def __init__(self, run: RunFolder, config: Config, data: PreparedData, summary: str) -> None:
-        self._run, self._config, self._counts, self._summary = run, config, data.counts, summary
+        self._run, self._config, self._data, self._summary = run, config, data, summary
         self._display = TrainingDisplay()
         self._tensorboard: TensorBoardLog | None = None
         self._validated: LogEvent | None = None
@@ -47,6 +51,8 @@ class RunReports:
 
     def open(self, state: State) -> None:
         self._metrics = MetricsLog(self._run.metrics, state)
+        for number, each in enumerate(state.rounds, 1):
+            self._count_round(number, Counts(sum(each.sentences), each.kept, each.dropped))
         if self._config.train.tensorboard:
             self._tensorboard = TensorBoardLog(self._run.events, self._metrics.records)
 
@@ -61,7 +67,16 @@ class RunReports:
             if event.validation:
                 self._validated = event
                 self._write_page()
+        if isinstance(event, RoundEvent):
+            counts = Counts(event.sentences, event.kept, event.dropped)
+            self._count_round(event.number, counts)
+            made = f"{_describe_counts(counts)}, in {event.seconds:.0f} s"
+            say(f"Round {event.number} of translating the text gave {made}.")
         self._display.show(event)
+
+    def advise(self, ending: Ending) -> None:
+        for sentence in advise(self._config, self._data, self._metrics.records, ending):
+            self.conclude(sentence)
 
     def conclude(self, sentence: str) -> None:
         self._display.close()
@@ -86,6 +101,10 @@ class RunReports:
         )
         return {"before": before, "after": after}
 
+    def _count_round(self, number: int, counts: Counts) -> None:
+        self._data.counts[f"round {number}"] = counts
+        self._run.write_counts({name: asdict(each) for name, each in self._data.counts.items()})
+
     def _write_page(self) -> None:
         if not (records := self._metrics.records):
             return
@@ -102,26 +121,29 @@ class RunReports:
             height=HEIGHT,
             validations=[each for each in records if "valid_loss" in each],
             validated=self._validated,
-            counts=self._counts,
+            counts=self._data.counts,
         )
         write_bytes(self._run.report, page.encode())
 
 
-def describe_run(config: Config, data: PreparedData, model: str) -> str:
+def describe_run(
+    config: Config, data: PreparedData, model: str, choices: Sequence[str] = ()
+) -> str:
     """The summary that is shown before training starts."""
     first = data.stats.first_rows[0]  # shows whether source and target are swapped
     rows = {
         f"from {config.data.source_lang}": _shortened(first.source),
         f"to {config.data.target_lang}": _shortened(first.target),
     }
-    rows |= {split: _describe_counts(counts) for split, counts in data.counts.items()}
-    if any(weight != 1 for _, weight in data.train.weights):
-        shares = [f"{size:,} pairs × {weight:g}" for size, weight in data.train.weights]
-        rows["an epoch"] = " + ".join(shares)
+    rows |= {split: _describe_counts(counts, split) for split, counts in data.counts.items()}
+    if len(data.subsets) > 1 or any(weight != 1 for _, weight in data.train.weights):
+        rows["an epoch"] = _describe_epoch(data)
     train = config.train
     limits = {"step": train.max_steps, "epoch": train.max_epochs, "minute": train.max_minutes}
     ends = [f"{n:,.10g} {unit}{'s' * (n != 1)}" for unit, n in limits.items() if n]
     ends += [f"{train.patience} validations without a better score"] if train.patience else []
+    if choices:
+        rows["auto"] = _NEXT_LINE.join(choices)
     rows["model"] = model
     rows["training"] = f"{train.optimizer}, {train.batch_tokens:,} target tokens an update"
     if train.lora:
@@ -165,9 +187,20 @@ def describe_data(config: Config, data: PreparedData) -> str:
     return "\n\n".join("\n  ".join([heading, *lines]) for heading, lines in sections.items())
 
 
-def _describe_counts(counts: Counts) -> str:
+def _describe_epoch(data: PreparedData) -> str:
+    lines = []
+    for subset, repeats in zip(data.subsets, repeats_of(data.subsets), strict=True):
+        kind = "synthetic pairs" if subset.is_synthetic else "pairs"
+        shares = (f"{n:,} {kind} × {round(x * repeats, 2):g}" for n, x in subset.pairs.weights)
+        lines.append(f"{subset.languages}: " * (len(data.subsets) > 1) + " + ".join(shares))
+    return _NEXT_LINE.join(lines)
+
+
+def _describe_counts(counts: Counts, split: str = "") -> str:
     reasons = ", ".join(f"{n:,} {reason.replace('_', ' ')}" for reason, n in counts.dropped.items())
-    return f"{counts.kept:,} pairs" + (f" of {counts.read:,} ({reasons})" if reasons else "")
+    return f"{counts.kept:,} {'sentences' if split == 'text' else 'pairs'}" + (
+        f" of {counts.read:,} ({reasons})" if reasons else ""
+    )
 
 
 def _describe_rows(rows: list[Row], languages: tuple[str, str]) -> list[str]:
@@ -202,7 +235,7 @@ def _length_table(data: PreparedData, languages: tuple[str, str]) -> list[str]:
 
 def _table(headings: list[str], rows: dict[str, list[int]]) -> list[str]:
     width = max(map(len, rows))
-    lines = [" " * width + "".join(f"{heading:>12}" for heading in headings)]
+    lines = [" " * width + "".join(f" {heading:>11}" for heading in headings)]
     for label, numbers in rows.items():
         lines.append(f"{label:<{width}}" + "".join(f"{number:>12,}" for number in numbers))
     return lines

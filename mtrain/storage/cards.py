@@ -11,12 +11,12 @@ from mtrain.config.values import Count, Language, Seed
 from mtrain.errors import InputError
 from mtrain.files import open_input
 from mtrain.filesystem import backup_of
-from mtrain.languages import Fit, fit
+from mtrain.languages import Fit, LanguagePair, fit
 from mtrain.text.directions import Origin
 from mtrain.text.lexicon import Lexicon
 from mtrain.text.normalize import clean_source
-from mtrain.text.pretrained import SOURCE_TOKENIZER, PretrainedTokenizer, Prompts, hash_of
-from mtrain.text.tokenizer import TOKENIZER, SentencePieceTokenizer, Tokenizer
+from mtrain.text.pretrained import SOURCE_TOKENIZER, PretrainedTokenizer, hash_of
+from mtrain.text.tokenizer import TOKENIZER, Prompts, SentencePieceTokenizer, Tokenizer
 
 MODEL_VERSION = 1
 EXPORT_VERSION = 1
@@ -46,25 +46,46 @@ class Damaged(InputError):
         return str(self).removesuffix(f" {self.ADVICE}")
 
 
-class ModelCard(BaseModel, frozen=True):
-    format_version: int = MODEL_VERSION
+class LearnedDirection(BaseModel, frozen=True):
+    """What a model has learned about one direction."""
+
     source_lang: Language
     target_lang: Language
-    model: ModelConfig
-    seed: Seed  # of the `random` attention pattern
-    decode: DecodeConfig  # the defaults for translating
-    tokenizer_sha256: str
+    tag: str | None = None  # starts each source, in a model with several target languages
     median_source: Count  # in training, in subwords
     long_source: Count  # 99.9% of the sources were no longer
     longest_target: Count
     length_ratio: Annotated[float, Field(gt=0, allow_inf_nan=False)]  # target / source subwords
     letterless_sources: bool | None = None  # whether most had no letters; older cards don't say
     reserved_tokens: bool = False  # whether it has learned to place them
-    has_checksum: bool = False  # whether the header of its weights must hold one
     lexicon: Lexicon | None = None  # None if its sources were not cleaned by `clean_source`
-    origin: Origin | None = None  # of a pretrained model; its languages above are only defaults
-    new_tokens: tuple[int, ...] = ()  # that the last fine-tuning added to a pretrained vocabulary
     training_pairs: Count | None = None
+
+    @property
+    def languages(self) -> LanguagePair:
+        return LanguagePair(self.source_lang, self.target_lang)
+
+
+class ModelCard(LearnedDirection, frozen=True):
+    """The fields that it inherits are those of its default direction."""
+
+    format_version: int = MODEL_VERSION
+    model: ModelConfig
+    seed: Seed  # of the `random` attention pattern
+    decode: DecodeConfig  # the defaults for translating
+    tokenizer_sha256: str
+    has_checksum: bool = False  # whether the header of its weights must hold one
+    other_directions: tuple[LearnedDirection, ...] = ()
+    origin: Origin | None = None  # of a pretrained model, which lists its own directions
+    new_tokens: tuple[int, ...] = ()  # that the last fine-tuning added to a pretrained vocabulary
+
+    @property
+    def directions(self) -> list[LearnedDirection]:
+        own = {key: getattr(self, key) for key in LearnedDirection.model_fields}
+        return [LearnedDirection(**own), *self.other_directions]
+
+    def translates(self, languages: LanguagePair) -> bool:
+        return bool(self.origin.prompts(*languages) if self.origin else self._fitting(*languages))
 
     def towards(self, source_lang: str | None, target_lang: str | None, name: object) -> Self:
         """The card for one direction, where None stands for the default. `name` is for errors."""
@@ -72,6 +93,10 @@ class ModelCard(BaseModel, frozen=True):
         if self.origin:
             self.origin.model_copy(update={"name": str(name)}).check(source, target)
             return self.model_copy(update={"source_lang": source, "target_lang": target})
+        if self.other_directions:
+            chosen = self._choose(source_lang, target_lang, name)
+            others = tuple(x for x in self.directions if x.languages != chosen.languages)
+            return self.model_copy(update={**dict(chosen), "other_directions": others})
         if fit(self.source_lang, source) is Fit.NONE:
             problem, flag = f"from {self.source_lang}, not {source}", "--source-lang"
         elif fit(self.target_lang, target) is Fit.NONE:
@@ -80,8 +105,35 @@ class ModelCard(BaseModel, frozen=True):
             return self
         raise InputError(f"{name} translates {problem}. Correct {flag}, or leave it out.")
 
+    def _choose(self, source: str | None, target: str | None, name: object) -> LearnedDirection:
+        """A language that is left out is the default one, or else the only one that is possible."""
+        exact = self._fitting(source or self.source_lang, target or self.target_lang)
+        possible = self._fitting(source, target)
+        if exact or len(possible) == 1:
+            return (exact or possible)[0]
+        known = ", ".join(str(each.languages) for each in possible or self.directions)
+        if possible:
+            missing = "--target-lang" if source else "--source-lang"
+            raise InputError(f"{name} translates {known}. Choose one with {missing}.")
+        wanted = " ".join([f"from {source}"] * bool(source) + [f"into {target}"] * bool(target))
+        raise InputError(
+            f"{name} has not learned to translate {wanted}. It translates {known}. Correct "
+            "--source-lang or --target-lang."
+        )
+
+    def _fitting(self, source: str | None, target: str | None) -> list[LearnedDirection]:
+        """The directions for these languages, the closest first. None stands for any."""
+
+        def fits(each: LearnedDirection) -> list[Fit]:
+            sides = [(each.target_lang, target), (each.source_lang, source)]
+            return [fit(own, wanted) for own, wanted in sides if wanted]
+
+        return sorted((x for x in self.directions if Fit.NONE not in fits(x)), key=fits)
+
     @property
     def prompts(self) -> Prompts:
+        if self.tag:
+            return Prompts((self.tag,))
         return (self.origin and self.origin.prompts(*self.languages)) or Prompts()
 
     def clean(self, source: str) -> str:
@@ -92,10 +144,6 @@ class ModelCard(BaseModel, frozen=True):
     def reads_sentences(self) -> bool:
         """False for a model that was trained on whole documents."""
         return self.median_source <= LONG_SENTENCE
-
-    @property
-    def languages(self) -> tuple[str, str]:
-        return self.source_lang, self.target_lang
 
 
 class ExportCard(BaseModel, frozen=True):
@@ -157,7 +205,7 @@ def load_tokenizer(folder: Path, card: ModelCard, normalize: bool = True) -> Tok
         raise damaged(folder / TOKENIZER, reason)
     if card.origin:
         return PretrainedTokenizer(files).with_prompts(card.prompts)
-    return SentencePieceTokenizer(files[TOKENIZER], normalize)
+    return SentencePieceTokenizer(files[TOKENIZER], normalize).with_prompts(card.prompts)
 
 
 def damaged(path: Path, reason: str) -> Damaged:

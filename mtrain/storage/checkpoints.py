@@ -53,6 +53,16 @@ class Patience(BaseModel, serialize_by_alias=True):
     validations_since: int = 0
 
 
+class Round(BaseModel):
+    """A time that the model has translated the run's text; see training/stages.py."""
+
+    key: str  # of its translations in the cache
+    sentences: list[int] = []  # taken from each text
+    kept: int = 0
+    dropped: dict[str, int] = {}  # by reason
+    seconds: float = 0
+
+
 class State(BaseModel):
     """Where a run stands. Batch order and dropout follow from these counters and the seed."""
 
@@ -67,6 +77,14 @@ class State(BaseModel):
     validated_step: int = 0
     best: Best | None = None
     patience: Patience = Patience()
+    tokens: int = 0  # target tokens trained on; an older run counts from where it was resumed
+    rounds: list[Round] = []
+    is_final: bool = False  # whether only the main direction's real pairs are trained on now
+    epochs_left_out: float = 0  # the rests of the epochs that a new stage has cut short
+
+    def start_new_epoch(self) -> None:
+        self.epoch, self.batches = self.epoch + 1, 0
+        self.epochs_left_out = self.epoch - self.epochs
 
 
 def read_state(checkpoint: Path) -> State:

@@ -12,12 +12,13 @@ from typing import Any
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, Field
 
-from mtrain.config.corpora import text_files
+from mtrain.config.directions import directions_of, held_sets
 from mtrain.config.loading import dump_config
-from mtrain.config.schema import Config
+from mtrain.config.schema import Config, DataConfig
 from mtrain.errors import InputError
 from mtrain.files import atomic_writer, open_input, write_bytes, write_json, write_lines
 from mtrain.filesystem import is_read_only
+from mtrain.languages import LanguagePair
 from mtrain.storage.cards import CARD, MODEL_FILES, MODEL_IN_RUN
 from mtrain.storage.checkpoints import CHECKPOINT_FILES, Checkpoints
 
@@ -49,6 +50,7 @@ class RunFolder:
         self.report = path / "report.html"
         self.events = path / "tensorboard" / "events.out.tfevents.mtrain"
         self.cache = path / "cache"
+        self.rounds = self.cache / "rounds"  # what the model in training has translated
         self.checkpoints = Checkpoints(path / _CHECKPOINTS)
         self._config = path / "config.yaml"
         self._counts = path / "data.json"
@@ -68,6 +70,15 @@ class RunFolder:
 
     def split_files(self, split: str, languages: Sequence[str]) -> list[Path]:
         return [self.path / "data" / f"{split}.{language}" for language in languages]
+
+    def held_files(self, data: DataConfig, split: str) -> dict[LanguagePair, list[Path]]:
+        """The source and the reference for each learned direction that has such a set.
+
+        A set also serves the opposite direction, unless that has its own.
+        """
+        own = {x: self.split_files(name, x) for name, x in held_sets(data, [split]).items()}
+        files = {x.reversed: paths[::-1] for x, paths in own.items()} | own
+        return {each: files[each] for each in directions_of(data) if each in files}
 
     def owns(self, path: Path) -> bool:
         """Whether there is a run here that keeps a file at this path."""
@@ -151,6 +162,7 @@ class RunFolder:
             (self.model / CARD).unlink(missing_ok=True)  # first, so that no half model is left
             if earlier.format_version >= 2:
                 self.checkpoints.remove_from(0)
+                shutil.rmtree(self.rounds, ignore_errors=True)
             for path in self._files(earlier):
                 if not path.is_dir():
                     path.unlink(missing_ok=True)
@@ -169,12 +181,15 @@ class RunFolder:
                 leftover.unlink()
         self.write_record(record)
         write_bytes(self._config, dump_config(record.config).encode())
-        write_json(self._counts, counts)
-        for split, pairs in held.items():
-            for side, path in enumerate(self.split_files(split, record.config.data.languages)):
-                write_lines(path, (pair[side] for pair in pairs))
+        self.write_counts(counts)
+        for name, languages in held_sets(record.config.data).items():
+            for side, path in enumerate(self.split_files(name, languages)):
+                write_lines(path, (pair[side] for pair in held[name]))
         with open_input(dropped) as rows, atomic_writer(self._dropped) as copy:
             shutil.copyfileobj(rows, copy)
+
+    def write_counts(self, counts: Mapping[str, Any]) -> None:
+        write_json(self._counts, counts)
 
     def write_record(self, record: RunRecord) -> None:
         write_json(self.record, record.model_dump(mode="json"))
@@ -190,27 +205,20 @@ class RunFolder:
                     f"output_dir: {self.record} is damaged, not from mtrain, or from a newer "
                     "mtrain. Move the folder, or choose another output_dir."
                 ) from None
-        record.config = record.config.with_defaults(
-            "data", augment=False
-        )  # older runs lack the key
+        record.config = record.config.with_defaults("data", augment=False)  # as in older runs
         return record
 
     def _files(self, record: RunRecord) -> Iterator[Path]:
         yield from (self.model / name for name in MODEL_FILES)
         yield from (self._config, self._counts, self.metrics)
-        for split in ["valid", "test"] if record.config.data.test else ["valid"]:
-            yield from self.split_files(split, record.config.data.languages)
+        for name, languages in held_sets(record.config.data).items():
+            yield from self.split_files(name, languages)
         if record.format_version >= 2:
             yield from (self.report, self._dropped, self.events, *self.checkpoints.folders())
 
 
-def corpus_files(config: Config) -> list[Path]:
-    data = config.data
-    return [path for corpus in data.corpora for path in text_files(corpus, data.languages)]
-
-
 def input_files(config: Config) -> list[Path]:
-    paths = [*corpus_files(config), config.tokenizer.model]
+    paths = [*config.data.files, config.tokenizer.model]
     if base := config.train.init_from:
         paths += [base / CARD, base / MODEL_IN_RUN / CARD]
     return [path for path in paths if path]

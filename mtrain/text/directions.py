@@ -18,7 +18,7 @@ from pydantic import BaseModel
 
 from mtrain.errors import InputError
 from mtrain.languages import Fit, base_language, english_name, fit
-from mtrain.text.pretrained import Prompts
+from mtrain.text.tokenizer import Prompts
 
 log = logging.getLogger(__name__)
 

@@ -4,25 +4,16 @@ Every family's tokenizer is stored as a SentencePiece model whose ids are the mo
 it needs no transformers. Marian splits its two languages differently, and has one for each.
 """
 
-import copy
 import hashlib
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import NamedTuple, Self
 
 import sentencepiece
 
-from mtrain.text.tokenizer import TOKENIZER, Ids, SentencePieceTokenizer
+from mtrain.text.tokenizer import TOKENIZER, SentencePieceTokenizer
 
 SOURCE_TOKENIZER = "source.model"
-
-
-class Prompts(NamedTuple):
-    """The subwords that start each source and each translation, such as ("deu_Latn",)."""
-
-    source: tuple[str, ...] = ()
-    target: tuple[str, ...] = ()
 
 
 class PretrainedTokenizer(SentencePieceTokenizer):
@@ -30,29 +21,14 @@ class PretrainedTokenizer(SentencePieceTokenizer):
         super().__init__(files[TOKENIZER])
         self.files = {TOKENIZER: self.serialised, **files}
         self.sha256 = hash_of(files)
-        self.normalizes, self.prompts = True, Prompts()
+        self.normalizes = True
         if self.start < 0:  # MADLAD starts from <unk>, which SentencePiece won't name as a start
             self.start = self._processor.unk_id()
         self.pad: int = max(0, self._processor.pad_id())
         self.banned_if_raw = [self.pad]
-        self._reader = self._processor
         if SOURCE_TOKENIZER in files:
             self._reader = sentencepiece.SentencePieceProcessor(model_proto=files[SOURCE_TOKENIZER])
         self.can_copy = lru_cache(maxsize=4096)(self._can_copy)  # type: ignore[method-assign]
-
-    def with_prompts(self, prompts: Prompts) -> Self:
-        prompted = copy.copy(self)
-        prompted.prompts = prompts
-        prompted.source_prefix, prompted.target_prefix = (
-            [self._processor.piece_to_id(piece) for piece in side] for side in prompts
-        )
-        return prompted
-
-    def encode_source(self, texts: Iterable[str], threads: int = 1) -> list[Ids]:
-        return [self.source_prefix + ids for ids in self._encode(self._reader, texts, threads)]
-
-    def encode_target(self, texts: Iterable[str], threads: int = 1) -> list[Ids]:
-        return [self.target_prefix + ids for ids in self._encode(self._processor, texts, threads)]
 
     def decode(self, ids: Sequence[int]) -> str:
         unknown = self._processor.unk_id()  # SentencePiece would write a question mark for it

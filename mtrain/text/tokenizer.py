@@ -1,5 +1,6 @@
 """Text to subword ids and back, with nothing lost on the way."""
 
+import copy
 import hashlib
 import io
 import random
@@ -10,7 +11,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import Any, Protocol, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 import sentencepiece
 
@@ -46,6 +47,13 @@ def compose(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
+class Prompts(NamedTuple):
+    """The subwords that start each source and each translation, such as ("deu_Latn",)."""
+
+    source: tuple[str, ...] = ()
+    target: tuple[str, ...] = ()
+
+
 class Tokenizer(Hashable, Protocol):
     """Only the tokenizer knows its special tokens, so training and translating always agree."""
 
@@ -54,13 +62,17 @@ class Tokenizer(Hashable, Protocol):
     end: int
     banned: Sequence[int]  # tokens that a translation must not hold
     banned_if_raw: Sequence[int]  # with --raw, a pretrained model is as free as in transformers
-    # A pretrained model's prompts, which start each encoded text. The decoder is given its prefix.
+    tags: dict[str, int]  # the tokens that no text is encoded as, by name; see tags.py
+    # A direction's tag or prompts, which start each encoded text. The decoder is given its prefix.
     source_prefix: Ids
     target_prefix: Ids
     files: dict[str, bytes]  # their content, by name
     sha256: str
     has_reserved: bool  # whether its vocabulary holds the tokens of RESERVED
     normalizes: bool  # false if it has learned from text that was not normalised
+
+    def with_prompts(self, prompts: Prompts) -> Self:
+        """The same vocabulary, with the prefixes of another direction."""
 
     def normalize(self, text: str) -> str:
         """The text as this tokenizer reads and writes it."""
@@ -93,16 +105,20 @@ class SentencePieceTokenizer:
 
     def __init__(self, serialised: bytes, normalize: bool = True) -> None:
         self.serialised, self.files = serialised, {TOKENIZER: serialised}
+        self.prompts = Prompts()
         self.source_prefix: Ids = []
         self.target_prefix: Ids = []
         self.sha256 = hashlib.sha256(serialised).hexdigest()
         self._processor = sentencepiece.SentencePieceProcessor()
         self._processor.load_from_serialized_proto(serialised)
+        self._reader = self._processor  # of sources
         self.size: int = self._processor.vocab_size()
         self.start: int = self._processor.bos_id()
         self.end: int = self._processor.eos_id()
         self.banned: Sequence[int] = self._unprintable()
         self.banned_if_raw: Sequence[int] = self.banned
+        controls = filter(self._processor.is_control, self.banned)
+        self.tags: dict[str, int] = {self._processor.id_to_piece(x): x for x in controls}
         self.has_reserved = self._processor.unk_id() not in self._processor.piece_to_id(RESERVED)
         # An older or foreign vocabulary may hold "é" as a letter and an accent. Its model knows
         # only that form, so its input must stay as it is.
@@ -126,7 +142,12 @@ class SentencePieceTokenizer:
 
     @classmethod
     def train(
-        cls, lines: Iterable[str], config: TokenizerConfig, seed: int, reserve: bool = False
+        cls,
+        lines: Iterable[str],
+        config: TokenizerConfig,
+        seed: int,
+        reserve: bool = False,
+        tags: Sequence[str] = (),
     ) -> Self:
         """Learn from the lines, or from a seeded sample if they are many. Reads them once."""
         parts = (
@@ -149,6 +170,7 @@ class SentencePieceTokenizer:
                 normalization_rule_name="identity",
                 byte_fallback=True,
                 user_defined_symbols=RESERVED if reserve else [],
+                control_symbols=list(tags),
                 character_coverage=coverage,
                 num_threads=4,  # fixed, because a unigram model depends on it
                 minloglevel=2,
@@ -166,6 +188,14 @@ class SentencePieceTokenizer:
             ) from None
         return cls(model.getvalue())
 
+    def with_prompts(self, prompts: Prompts) -> Self:
+        prompted = copy.copy(self)
+        prompted.prompts = prompts
+        prompted.source_prefix, prompted.target_prefix = (
+            [self._processor.piece_to_id(piece) for piece in side] for side in prompts
+        )
+        return prompted
+
     def normalize(self, text: str) -> str:
         return tidy_spaces(compose(text) if self.normalizes else text)
 
@@ -173,9 +203,10 @@ class SentencePieceTokenizer:
         return self._processor.encode(self.normalize(text))
 
     def encode_source(self, texts: Iterable[str], threads: int = 1) -> list[Ids]:
-        return self._encode(self._processor, texts, threads)
+        return [self.source_prefix + ids for ids in self._encode(self._reader, texts, threads)]
 
-    encode_target = encode_source
+    def encode_target(self, texts: Iterable[str], threads: int = 1) -> list[Ids]:
+        return [self.target_prefix + ids for ids in self._encode(self._processor, texts, threads)]
 
     def decode(self, ids: Sequence[int]) -> str:
         return tidy_spaces(self._processor.decode(list(ids)))

@@ -15,7 +15,6 @@ from mtrain.model.transformer import Transformer
 from mtrain.storage.cards import ModelCard
 from mtrain.storage.models import TrainedModel, assemble
 from mtrain.text.directions import Direction, Origin
-from mtrain.text.pretrained import PretrainedTokenizer
 from mtrain.text.tokenizer import Tokenizer
 
 log = logging.getLogger(__name__)
@@ -26,7 +25,6 @@ TYPICAL_CHARACTERS = 60
 
 def as_configured(base: TrainedModel, config: Config) -> TrainedModel:
     """A pretrained model as it came, set to a run's direction and decoding."""
-    assert isinstance(base.tokenizer, PretrainedTokenizer)
     card = base.card.towards(*config.data.languages, config.train.init_from)
     card = card.model_copy(update={"decode": config.decode, "training_pairs": None})
     return TrainedModel(card, base.tokenizer.with_prompts(card.prompts), base.transformer)

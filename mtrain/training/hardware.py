@@ -20,6 +20,8 @@ log = logging.getLogger(__name__)
 
 BFLOAT16_FROM_DIM = 128  # on a CPU, a narrower model gains too little speed from bfloat16
 FLOPS_PER_CORE = 50e9  # about what training reaches with AVX2
+# For one core by its precision, as measured, and for a GPU, as guessed.
+SMALL_MODEL_FLOPS = {"float32": 22e9, "bfloat16": 50e9, "mps": 300e9, "cuda": 3e12}
 TOO_MANY_HOURS = 2
 LARGE_MODEL = 100_000_000  # parameters in its layers
 
@@ -116,6 +118,15 @@ def warn_if_too_slow(parameters: int, max_minutes: float | None, runtime: Runtim
             "to become useful. `mtrain init multi30k` prints a recipe that takes ten minutes: put "
             "your languages and data into it. Or train on a GPU."
         )
+
+
+def operations_per_second(config: Config) -> float:
+    """What training a small model roughly reaches. It is not timed, so that it never varies."""
+    device, ranks = choose_device(config.device), ProcessGroup.from_environment().size
+    if device.type != "cpu":
+        return ranks * SMALL_MODEL_FLOPS[device.type]
+    kind = "bfloat16" if cpu_has_bfloat16() and config.train.precision != "float32" else "float32"
+    return ranks * count_threads(config.threads) ** 0.9 * SMALL_MODEL_FLOPS[kind]
 
 
 def cpu_has_bfloat16() -> bool:

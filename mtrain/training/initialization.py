@@ -14,7 +14,7 @@ from mtrain.data.dataset import EncodedPairs
 from mtrain.model.attention import CrossAttention
 from mtrain.model.transformer import Transformer
 
-SAMPLE_TOKENS = 500_000  # on the longer side
+SAMPLE_TOKENS = 2_000_000  # on the longer side
 MAX_DIRECTIONS = 256
 POWER_STEPS = 4
 NOISE = 0.3  # the random part of an embedding, which separates subwords that always occur together

@@ -10,10 +10,11 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from mtrain.data.augment import Augmenter
-from mtrain.data.batches import plan_epoch, split_for_workers
+from mtrain.data.batches import split_for_workers
 from mtrain.data.dataset import EncodedPairs
+from mtrain.data.mixture import Mixture
 from mtrain.model.packing import Packed, pack
+from mtrain.storage.checkpoints import State
 from mtrain.training.hardware import Runtime
 from mtrain.training.schedule import Schedule
 
@@ -27,6 +28,7 @@ class Place(NamedTuple):
     epoch: int = 0  # from 0
     batches: int = 0  # done in that epoch
     epochs: float = 0  # done in all, such as 2.5
+    whole_epochs: float = 0  # done before this epoch; less than `epoch` if a stage cut one short
 
 
 @dataclass(frozen=True)
@@ -76,24 +78,26 @@ class Batch(NamedTuple):
 
 
 def load_batches(
-    corpus: EncodedPairs,
+    corpus: Mixture,
     schedule: Schedule,
     seed: int,
-    after: Place,
-    augment: Augmenter | None,
+    state: State,
     pack_batch: Callable[[EncodedPairs], Batch],
 ) -> Generator[Batch, None, None]:
-    """The batches that follow a place, without end. A thread packs each one ahead of its use."""
+    """The batches that follow a state, without end. A thread packs each one ahead of its use."""
+    first_epoch, first_batch, left_out = state.epoch, state.batches, state.epochs_left_out
 
     def batches() -> Iterator[Batch]:
-        for epoch in itertools.count(after.epoch):
-            plan = plan_epoch(corpus, schedule.batch_tokens(epoch), seed, epoch)
-            done = after.batches if epoch == after.epoch else 0
+        for epoch in itertools.count(first_epoch):
+            plan = corpus.plan_epoch(
+                schedule.batch_tokens(epoch - left_out), seed, epoch, schedule.short_first(epoch)
+            )
+            done = first_batch if epoch == first_epoch else 0
             for number, indices in enumerate(plan[done:], done + 1):
-                place = Place(epoch, number, epoch + number / len(plan))
-                pairs = corpus.select(indices)
-                batch = pack_batch(augment(pairs, epoch, number) if augment else pairs)
-                yield batch._replace(place=place)
+                place = Place(
+                    epoch, number, epoch + number / len(plan) - left_out, epoch - left_out
+                )
+                yield pack_batch(corpus.batch(indices, epoch, number))._replace(place=place)
 
     endless = batches()
     with ThreadPoolExecutor(1) as thread:

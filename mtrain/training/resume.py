@@ -1,26 +1,28 @@
 """Where a run starts: from scratch, from a trained model (fine-tuning), or from a checkpoint."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from mtrain.config.directions import check_directions, directions_of
 from mtrain.config.loading import validate
 from mtrain.config.schema import Config, ModelConfig
 from mtrain.config.values import is_on_hub
 from mtrain.convert.finding import FoundModel
 from mtrain.convert.huggingface import require_transformers
 from mtrain.data import cache
+from mtrain.data.cleaning import HELD_SPLITS
 from mtrain.errors import InputError
+from mtrain.events import ProgressListener
 from mtrain.files import corpus_hash, file_hash
-from mtrain.languages import Fit, fit
 from mtrain.storage.cards import is_export
 from mtrain.storage.checkpoints import Patience, State, read_state
-from mtrain.storage.runs import RunFolder, RunRecord, corpus_files
-from mtrain.text.directions import UNDETERMINED, Origin
-from mtrain.text.pretrained import PretrainedTokenizer
-from mtrain.text.tokenizer import Tokenizer
+from mtrain.storage.runs import RunFolder, RunRecord
+from mtrain.text.directions import Origin
+from mtrain.text.tokenizer import Prompts, Tokenizer
+from mtrain.training import preset
 from mtrain.training.pretrained import DEFAULT_KEYS, fine_tuning_defaults, with_direction
 from mtrain.training.schedule import Schedule
 
@@ -31,6 +33,7 @@ _LIMITS = {"train.max_steps", "train.max_epochs", "train.max_minutes", "train.pa
 # With another value for one of these, a checkpoint's weights, place or best score would be wrong.
 _FIXED = (
     *("seed", "data.source_lang", "data.target_lang", "data.augment", "tokenizer.", "model."),
+    *("preset", "data.both_directions", "train.short_first"),
     *("decode.beam", "decode.length_penalty", "decode.max_length"),
     *("train.optimizer", "train.average_decay", "train.batch_tokens", "train.ramp_epochs"),
     *("train.select_by", "train.init_from", "train.lora", "train.base_share"),
@@ -53,6 +56,7 @@ class Start:
     base: FoundModel | None  # the model or the checkpoint that training goes on from
     resumed: RunRecord | None = None
     origin: Origin | None = None  # for the card of a model that began as a pretrained one
+    choices: Sequence[str] = ()  # what `preset: auto` has chosen just now, and why
 
     @property
     def data_version(self) -> int:
@@ -63,11 +67,10 @@ class Start:
         if not self.base:
             return None
         tokenizer = self.base.tokenizer(normalize=self.resumed is None or self.resumed.normalized)
-        if self.origin and isinstance(tokenizer, PretrainedTokenizer):
-            prompts = self.origin.prompts(*self.config.data.languages)
-            assert prompts, "`with_direction` has added them"
-            return tokenizer.with_prompts(prompts)
-        return tokenizer
+        # A model of ours gets its tags with each batch, so the cache holds none.
+        prompts = self.origin.prompts(*self.config.data.languages) if self.origin else Prompts()
+        assert prompts, "`with_direction` has added them"
+        return tokenizer.with_prompts(prompts)
 
     def first_base(self) -> FoundModel:
         """The model that the run began with, even if it has been resumed since."""
@@ -85,8 +88,11 @@ class Start:
         if not self.resumed:
             return
         before = self.resumed.pairs
-        splits = [f"data.{k}" for k in {**before, **digests} if before.get(k) != digests.get(k)]
-        if splits:
+        changed = (key for key in {**before, **digests} if before.get(key) != digests.get(key))
+        names = (
+            key.partition(".")[0] if key.startswith(HELD_SPLITS) else "train" for key in changed
+        )
+        if splits := [f"data.{name}" for name in dict.fromkeys(names)]:
             keys = [key for key in _changes(self.resumed, self.config) if key.startswith("data.")]
             raise InputError(
                 f"{self.config.output_dir} holds a run with another corpus: the pairs of "
@@ -116,11 +122,12 @@ def is_finished(config: Config, run: RunFolder, record: RunRecord) -> bool:
     return True
 
 
-def find_start(config: Config, run: RunFolder, overwrite: bool) -> Start:
+def find_start(
+    config: Config, run: RunFolder, overwrite: bool, on_event: ProgressListener
+) -> Start:
     record = None if overwrite else run.read_record()
     if record and (record.result or run.has_model or run.checkpoints.folders()):
         return _resume(_resolved(config, record), run, record)
-    state = _under_limits(State(), config)
     base = _find_base(config.train.init_from) if config.train.init_from else None
     origin = base.card.origin if base else None
     if config.tokenizer.trim and not origin:
@@ -128,19 +135,27 @@ def find_start(config: Config, run: RunFolder, overwrite: bool) -> Start:
             "tokenizer.trim is for a pretrained model, such as train.init_from: hf:ORG/NAME. "
             "Remove the key: mtrain's own tokenizers hold only what their corpus needs."
         )
-    if not base:
-        return Start(config, state, base)
-    _check_base(base, config)
-    config = _with_shape_of(base.card.model, config)
-    if origin:
+    if base:
+        _check_base(base, config)
+        config = _with_shape_of(base.card.model, config)
+    choices: list[str] = []
+    if config.preset:
+        config, choices = preset.choose(config, bool(origin), on_event)
+    check_directions(config.data)
+    if base and origin:
         require_transformers()
+        if len(directions_of(config.data)) > 1:
+            raise InputError(
+                f"train.init_from: {config.train.init_from} is fine-tuned in one direction at a "
+                "time. Remove data.both_directions and the corpora of other languages."
+            )
         config = config.with_defaults("train", **fine_tuning_defaults(origin.family, config.train))
         origin = with_direction(origin, config, base.tokenizer())
-    return Start(config, state, base, origin=origin)
+    return Start(config, _under_limits(State(), config), base, origin=origin, choices=choices)
 
 
 def hash_inputs(config: Config) -> dict[str, str]:
-    paths = [*corpus_files(config), config.tokenizer.model]
+    paths = [*config.data.files, config.tokenizer.model]
     return {str(path): corpus_hash(path) for path in paths if path and path.is_file()}
 
 
@@ -148,6 +163,9 @@ def _under_limits(state: State, config: Config) -> State:
     limits = (config.train.max_steps, config.train.max_epochs, config.train.max_minutes)
     if state.patience.limits != limits:
         state.patience = Patience(limits=limits)
+        if state.is_final:  # that stage comes again, before the new end
+            state.is_final = False
+            state.start_new_epoch()
     return state
 
 
@@ -181,6 +199,8 @@ def _resume(config: Config, run: RunFolder, record: RunRecord) -> Start:
 def _resolved(config: Config, record: RunRecord) -> Config:
     """What a config leaves open, a run that has begun takes from its run.json."""
     config = config.with_defaults("data", augment=record.config.data.augment)
+    if config.preset:
+        config = preset.as_chosen_before(config, record.config)
     if record.base:
         chosen = {key: getattr(record.config.train, key) for key in DEFAULT_KEYS}
         config = config.with_defaults("train", **chosen)
@@ -245,8 +265,7 @@ def _check_base(base: FoundModel, config: Config) -> None:
         )
     if card.origin and (card.origin.family != "marian" or card.origin.has_tags):
         return  # it has a prompt for each direction, or gets one
-    fits = zip(card.languages, config.data.languages, strict=True)
-    if any(known != UNDETERMINED and fit(known, new) is Fit.NONE for known, new in fits):
+    if not card.translates(config.data.languages):
         log.warning(
             f"train.init_from: {config.train.init_from} translates {' to '.join(card.languages)}, "
             f"and this run {' to '.join(config.data.languages)}. Its subwords may fit the new "

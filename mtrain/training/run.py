@@ -6,12 +6,9 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 
-import numpy as np
-
-from mtrain.config.schema import Config, TrainConfig
-from mtrain.data.augment import Augmenter
+from mtrain.config.schema import TrainConfig
 from mtrain.data.cache import PreparedData
-from mtrain.data.dataset import EncodedPairs, Lengths
+from mtrain.data.dataset import EncodedPairs
 from mtrain.devices import torch_threads
 from mtrain.events import Listener, LogEvent, Validation
 from mtrain.model.lora import add_adapters
@@ -19,11 +16,10 @@ from mtrain.model.transformer import Transformer
 from mtrain.storage.cards import ModelCard
 from mtrain.storage.models import TrainedModel
 from mtrain.storage.runs import RunFolder
-from mtrain.text.lexicon import Lexicon, guess_lexicon
-from mtrain.text.tokenizer import Tokenizer, start_tokens
-from mtrain.text.words import has_letters
+from mtrain.text.tokenizer import start_tokens
 from mtrain.training.adapting import as_configured, fixed_rows, start_new_tags, with_vocabulary
 from mtrain.training.checkpointer import Checkpointer
+from mtrain.training.describing import make_card, make_changes, sample_directions
 from mtrain.training.distributed import ProcessGroup
 from mtrain.training.hardware import (
     Runtime,
@@ -32,15 +28,16 @@ from mtrain.training.hardware import (
     warn_if_too_slow,
 )
 from mtrain.training.initialization import initialise_from_corpus
-from mtrain.training.loader import Place, load_batches
+from mtrain.training.loader import load_batches
 from mtrain.training.resume import Start
+from mtrain.training.stages import Stages
 from mtrain.training.trainer import Trainer
 from mtrain.training.validation import Validator
 
 log = logging.getLogger(__name__)
 
-SAMPLE_TOKENS = 1_000_000  # for the lexicon, and for augmentation's dictionary
 BASE_MICRO_TOKENS = 750
+FIT_TOKENS = 10_000  # of training pairs, whose loss is compared with the validation set's
 
 
 @dataclass(frozen=True)
@@ -51,6 +48,7 @@ class Outcome:
     stopped_by: str
     best_step: int
     kept_base: bool  # the best model is the pretrained one, which the caller must then store
+    training_loss: float  # of the last model on some training pairs, measured as in validation
 
 
 def plan_training(start: Start, data: PreparedData, group: ProcessGroup) -> tuple[Runtime, str]:
@@ -81,9 +79,11 @@ def run_training(
     """Train to the end. Rank 0 calls `open_folder` once it is clear that training can begin."""
     config, state, group = start.config, start.state, runtime.group
     train, run = config.train, RunFolder(config.output_dir)
-    sample = data.train.sample(SAMPLE_TOKENS, config.seed)
-    card = _card(start, data, sample)
-    augment = _augmenter(config, card, data, sample)
+    samples = sample_directions(data, config.seed)
+    card, (_, sample) = make_card(start, data.tokenizer, samples), samples[config.data.languages]
+    stages = Stages(
+        config, data, make_changes(start, card, data.tokenizer, samples), group, on_event
+    )
     with torch_threads(runtime.threads):
         base = start.base.load() if start.base else None
         base_scores = _validate_base(start, base, data, runtime, on_event) if base else None
@@ -98,8 +98,8 @@ def run_training(
         fixed = None if fixed is None else fixed.to(runtime.device)
         first = start_tokens(data.tokenizer)
         trainer = Trainer(transformer, first, train, config.seed, runtime, fixed)
-        trainer.accumulator.fit_to_memory(data.train, train.batch_tokens)
-        model = TrainedModel(card, data.tokenizer, trainer.averaged)
+        trainer.accumulator.fit_to_memory(data.pairs, train.batch_tokens)
+        model = TrainedModel(card, data.tokenizer.with_prompts(card.prompts), trainer.averaged)
         validator = Validator(model, data.held["valid"], train.select_by, runtime, on_event)
         checkpointer = Checkpointer(model, run, train.keep_checkpoints, group)
         if start.resumed and start.base:
@@ -117,16 +117,27 @@ def run_training(
             checkpointer.save_checkpoint(state, trainer.state_dict())
             checkpointer.save_best()
 
-        place, pack = Place(state.epoch, state.batches), trainer.accumulator.pack
-        with closing(
-            load_batches(data.train, trainer.schedule, config.seed, place, augment, pack)
-        ) as batches:
-            limit = trainer.run(state, batches, validator, checkpointer, on_event)
-    if train.consistency and trainer.schedule.ramp(state.epoch) < 1 and limit != "max_epochs":
+        schedule, pack = trainer.schedule, trainer.accumulator.pack
+        while True:
+            with closing(
+                load_batches(stages.mixture(state), schedule, config.seed, state, pack)
+            ) as batches:
+                trainer.run(state, batches, validator, checkpointer, on_event, stages.is_over)
+            if not stages.is_over(state):
+                break
+            stages.advance(state)
+        trained_on = sample.sample(FIT_TOKENS, config.seed).decode(data.tokenizer)
+        loss = validator.loss_on(trained_on, trainer.accumulator.micro_tokens)
+    limit = schedule.reached_limit(state)
+    if (
+        train.consistency
+        and schedule.ramp(state.epoch - state.epochs_left_out) < 1
+        and limit != "max_epochs"
+    ):
         _warn_of_unused_consistency(train, f"has ended after {state.epochs:.1f}")
-    assert state.best, "the last step is always validated"
+    assert limit and state.best, "the last step is always validated"
     return Outcome(
-        state.step, state.epochs, state.seconds, limit, state.best.step, state.best.is_base
+        state.step, state.epochs, state.seconds, limit, state.best.step, state.best.is_base, loss
     )
 
 
@@ -165,65 +176,10 @@ def _first_weights(
 ) -> Transformer:
     if not base:
         transformer = Transformer(card.model, data.tokenizer.size, card.seed)
-        initialise_from_corpus(transformer, data.train)
+        initialise_from_corpus(transformer, data.pairs)
         return transformer
     transformer = with_vocabulary(base, card, data.tokenizer).eval()
     if (origin := base.card.origin) and origin.has_tags and not start.resumed:
         model = TrainedModel(card, data.tokenizer, transformer)
         start_new_tags(model, origin, sample.decode(data.tokenizer), threads)
     return transformer
-
-
-def _card(start: Start, data: PreparedData, sample: EncodedPairs) -> ModelCard:
-    config, sources, tokenizer = start.config, data.train.source.lengths, data.tokenizer
-    before = start.base.card if start.base else None
-    texts = sample.decode(tokenizer)
-    lexicon = before.lexicon if before else None
-    # A pretrained model knows far more words than its fine-tuning corpus shows.
-    if tokenizer.normalizes and not start.resumed and not start.origin:
-        known = (lexicon or guess_lexicon(tokenizer)).words if before else ""
-        lexicon = Lexicon.learn(texts, known)
-    card = ModelCard(
-        source_lang=config.data.source_lang,
-        target_lang=config.data.target_lang,
-        model=config.model,
-        seed=config.seed,
-        decode=config.decode,
-        tokenizer_sha256=tokenizer.sha256,
-        median_source=_length_at(0.5, sources),
-        long_source=_length_at(0.999, sources),  # one rare long pair teaches the model little
-        longest_target=_length_at(1, data.train.target.lengths),
-        length_ratio=data.train.target_tokens / int(sources.sum()),
-        letterless_sources=2 * sum(has_letters(source) for source, _ in texts) < len(texts),
-        reserved_tokens=tokenizer.has_reserved and config.data.augment,
-        lexicon=lexicon,
-        origin=start.origin,
-        new_tokens=_new_tokens(start, tokenizer),
-        training_pairs=len(data.train),
-    )
-    if not before:
-        return card
-    keys = ["long_source", "longest_target", "reserved_tokens"]
-    keys += ["length_ratio"] if start.origin else []
-    learned = {key: max(getattr(card, key), getattr(before, key)) for key in keys}
-    return card.model_copy(update={"seed": before.seed, **learned})  # the seed of its patterns
-
-
-def _new_tokens(start: Start, tokenizer: Tokenizer) -> tuple[int, ...]:
-    if not start.base or start.resumed:
-        return start.base.card.new_tokens if start.base else ()
-    known = set(start.base.tokenizer().vocabulary())
-    return tuple(token for token, piece in enumerate(tokenizer.vocabulary()) if piece not in known)
-
-
-def _augmenter(
-    config: Config, card: ModelCard, data: PreparedData, sample: EncodedPairs
-) -> Augmenter | None:
-    if not config.data.augment or card.letterless_sources:
-        return None
-    lexicon = card.lexicon or guess_lexicon(data.tokenizer)
-    return Augmenter(sample, data.tokenizer, lexicon, card.languages, config.seed)
-
-
-def _length_at(quantile: float, lengths: Lengths) -> int:
-    return max(1, int(np.quantile(lengths, quantile, method="higher")) - 1)  # without the end token

@@ -65,12 +65,16 @@ class Schedule:
         rising = step / warmup if warmup else fraction / WARMUP_SHARE
         return self._peak * max(0, min(rising, 1, (1 - fraction) / DECAY_SHARE))
 
-    def ramp(self, epoch: int) -> float:
+    def ramp(self, epoch: float) -> float:
         """The share of the dropout that applies. The first epoch can't overfit, so it has none."""
         epochs = self._config.ramp_epochs
         return min(1, epoch / epochs) if epochs else 1
 
-    def batch_tokens(self, epoch: int) -> int:
+    def short_first(self, epoch: int) -> int:
+        """The tokens at the start of an epoch whose pairs are sorted by length."""
+        return 0 if epoch else self._config.short_first or 0
+
+    def batch_tokens(self, epoch: float) -> int:
         """Early on, many small updates learn more than a few large ones."""
         share = FIRST_BATCH_SHARE + (1 - FIRST_BATCH_SHARE) * self.ramp(epoch)
         return max(1, round(share * self._config.batch_tokens))

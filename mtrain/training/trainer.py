@@ -3,7 +3,7 @@
 import copy
 import math
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 import torch
 from torch import Tensor
@@ -63,16 +63,17 @@ class Trainer:
         validator: Validator,
         checkpointer: Checkpointer,
         on_event: Listener,
-    ) -> str:
-        """Train until a limit is reached, and return its key. After a signal, raise `Stopped`."""
+        stage_is_over: Callable[[State], bool],
+    ) -> None:
+        """Train until a limit is reached or the stage is over. After a signal, raise `Stopped`."""
         config, schedule = self._config, self.schedule
         began = time.perf_counter() - state.seconds
         with deferred_signals() as own_signal:
-            while not (limit := schedule.reached_limit(state)):
+            while not (stage_is_over(state) or self._is_finished(state)):
                 step_began, batch = time.perf_counter(), next(batches)
                 rate = schedule.next_rate(state, batch.place.epochs)
                 loss = self.train_step(
-                    batch, state.step + 1, rate, schedule.ramp(batch.place.epoch)
+                    batch, state.step + 1, rate, schedule.ramp(batch.place.whole_epochs)
                 )
                 signal = self._synchronise(state, began, own_signal())
                 _count_step(state, batch, loss, time.perf_counter() - step_began)
@@ -86,9 +87,9 @@ class Trainer:
                     on_event(log)
                     state.window = Window(after_step=state.step)
 
-                is_last = schedule.reached_limit(state)
+                is_last, will_pause = self._is_finished(state), stage_is_over(state)
                 is_due = state.step % config.save_every == 0 and not state.skipped_in_a_row
-                if is_due or log.is_best or is_last or signal:
+                if is_due or log.is_best or is_last or will_pause or signal:
                     checkpointer.save_checkpoint(state, self.state_dict())
                 if signal and not log.validation:
                     # On a copy of the state, because an unbroken run would not validate here.
@@ -98,10 +99,13 @@ class Trainer:
                     on_event(log)
                 if log.is_best:
                     checkpointer.save_best()
-                if signal and not is_last:
+                if signal and (will_pause or not is_last):
                     saved = f"Step {state.step:,} and the best model are saved."
                     raise Stopped(signal, f"{saved} {TO_RESUME}")
-        return limit
+
+    def _is_finished(self, state: State) -> bool:
+        """If the time has run out between two stages, one more step comes with a validation."""
+        return bool(self.schedule.reached_limit(state)) and state.validated_step == state.step
 
     def train_step(self, batch: Batch, step: int, rate: float, dropout: float) -> float | None:
         """Update the weights once. Return the batch's summed loss, or None if it is not finite.
@@ -180,7 +184,8 @@ class Trainer:
 def _count_step(state: State, batch: Batch, loss: float | None, seconds: float) -> None:
     """Add a step to the state. A step whose loss is None was skipped."""
     state.step += 1
-    state.epoch, state.batches, state.epochs = batch.place
+    state.epoch, state.batches, state.epochs, _ = batch.place
+    state.tokens += batch.pairs.target_tokens
     state.window.seconds += seconds
     if loss is not None:
         state.window.loss += loss

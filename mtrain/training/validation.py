@@ -45,9 +45,7 @@ class Validator:
         self._pipeline = Pipeline(TorchEngine([model], runtime.threads))
         self._sources, self._references = zip(*pairs, strict=True)
         self._scorer = Scorer(model.card.target_lang)
-        cleaned = [Pair(model.card.clean(source), target) for source, target in pairs]
-        encoded = EncodedPairs.encode(cleaned, model.tokenizer)
-        self._encoded = encoded.select(np.flatnonzero(encoded.widths - 1 <= MAX_SUBWORDS))
+        self._pairs = pairs
         whole = [index for index, pair in enumerate(pairs) if all(pair)]
         self._shown = whole[:: math.ceil(len(whole) / SAMPLES)]
 
@@ -60,6 +58,14 @@ class Validator:
         with ticking("Validating", self._on_event):
             return self._runtime.group.on_rank_zero(lambda: self._score(step, micro_tokens))
 
+    def loss_on(self, pairs: Sequence[Pair], micro_tokens: int) -> float:
+        """The loss on any pairs, measured as that of the validation set is."""
+        card, tokenizer, transformer = self._model
+        cleaned = [Pair(card.clean(source), target) for source, target in pairs]
+        encoded = EncodedPairs.encode(cleaned, tokenizer)
+        encoded = encoded.select(np.flatnonzero(encoded.widths - 1 <= MAX_SUBWORDS))
+        return mean_loss(transformer, start_tokens(tokenizer), encoded, micro_tokens, self._runtime)
+
     def note(self, result: Validation, state: State, log: LogEvent) -> LogEvent:
         score, patience = self._selection_score(result), state.patience
         state.validated_step = state.step
@@ -71,9 +77,7 @@ class Validator:
         return replace(log, validation=result, is_best=is_best)
 
     def _score(self, step: int, micro_tokens: int) -> Validation:
-        card, tokenizer, transformer = self._model
-        start = start_tokens(tokenizer)
-        loss = mean_loss(transformer, start, self._encoded, micro_tokens, self._runtime)
+        card, loss = self._model.card, self.loss_on(self._pairs, micro_tokens)
         if not math.isfinite(loss):
             raise diverged(f"the validation loss at step {step} is not finite")
         # A run that began before there was a lexicon must go on comparing like with like.

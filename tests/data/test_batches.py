@@ -13,10 +13,15 @@ def corpus(seed, count):
     return EncodedPairs(*(Sentences(None, np.arange(count), side) for side in lengths))
 
 
+def planned(pairs, *arguments, **options):
+    weights = pairs.weights or [(len(pairs), 1)]
+    return plan_epoch(pairs.target.lengths, weights, *arguments, **options)
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_an_epoch_has_every_pair_once_in_even_updates(seed):
     pairs = corpus(seed, 1000)
-    plan = plan_epoch(pairs, 1000, seed, epoch=0)
+    plan = planned(pairs, 1000, seed, epoch=0)
     assert sorted(np.concatenate(plan)) == list(range(1000))
     sizes = [pairs.select(indices).target_tokens for indices in plan]
     assert 900 <= np.mean(sizes) <= 1000
@@ -25,14 +30,14 @@ def test_an_epoch_has_every_pair_once_in_even_updates(seed):
 
 def test_the_order_is_a_function_of_seed_and_epoch():
     def order(seed, epoch):
-        return tuple(np.concatenate(plan_epoch(corpus(0, 50), 100, seed, epoch)))
+        return tuple(np.concatenate(planned(corpus(0, 50), 100, seed, epoch)))
 
     assert len({order(1, 0), order(1, 0), order(1, 1), order(2, 0)}) == 3
 
 
 def test_a_fractional_weight_draws_other_pairs_each_epoch():
     pairs = replace(corpus(0, 301), weights=[(100, 2.5), (0, 7), (200, 0.1), (1, 0.001)])
-    epochs = [np.bincount(np.concatenate(plan_epoch(pairs, 500, 1, epoch))) for epoch in (0, 1, 0)]
+    epochs = [np.bincount(np.concatenate(planned(pairs, 500, 1, epoch))) for epoch in (0, 1, 0)]
     for times in epochs:
         assert sorted(times[:100]) == [2] * 50 + [3] * 50
         assert sorted(times[100:]) == [0] * 180 + [1] * 21
@@ -41,8 +46,20 @@ def test_a_fractional_weight_draws_other_pairs_each_epoch():
 
 def test_weights_of_one_change_nothing():
     weighted = replace(corpus(0, 50), weights=[(20, 1), (30, 1)])
-    order = np.concatenate(plan_epoch(weighted, 100, 1, 2))
+    order = np.concatenate(planned(weighted, 100, 1, 2))
     assert order.tolist() == np.random.default_rng([1, 2]).permutation(50).tolist()
+
+
+def test_short_pairs_come_first_among_the_first_tokens_only():
+    pairs = corpus(0, 2000)
+    plain = np.concatenate(planned(pairs, 500, 1, 0))
+    tokens = pairs.target.lengths[plain[:1000]].sum()
+    order = np.concatenate(planned(pairs, 500, 1, 0, short_first=tokens + 1))
+    assert order[1000:].tolist() == plain[1000:].tolist()
+    assert sorted(order[:1000]) == sorted(plain[:1000])
+    lengths = pairs.target.lengths[order[:1000]]
+    assert (np.diff(lengths.reshape(5, 200).mean(axis=1)) > 0).all()
+    assert (np.diff(lengths) < 0).sum() > 200  # but a batch still mixes lengths
 
 
 def test_a_corpus_may_have_more_tokens_than_32_bits_count():
@@ -50,7 +67,7 @@ def test_a_corpus_may_have_more_tokens_than_32_bits_count():
     side = Sentences(None, starts_of(lengths), lengths)
     pairs = EncodedPairs(side, side)
     assert pairs.target_tokens == side.starts[-1] + 16_384 == 300_000 * 16_384
-    assert [len(batch) for batch in plan_epoch(pairs, 16_384 * 30_000, 1, 0)] == [30_000] * 10
+    assert [len(batch) for batch in planned(pairs, 16_384 * 30_000, 1, 0)] == [30_000] * 10
 
 
 @pytest.mark.parametrize("count", [1, 2, 300])

@@ -9,6 +9,7 @@ from mtrain.data.dataset import MappedIds, id_type
 def test_the_highest_id_survives_the_disk(tmp_path, monkeypatch, vocab_size):
     monkeypatch.setattr(dataset, "MAX_RESIDENT_BYTES", 0)  # so that each read releases the pages
     np.arange(vocab_size).astype(id_type(vocab_size)).tofile(tmp_path / "ids")
-    ids = MappedIds(tmp_path / "ids", vocab_size)
+    with (tmp_path / "ids").open("rb") as file:
+        ids = MappedIds(file, vocab_size)
     for start in range(vocab_size - 3, vocab_size):
         assert ids[start:vocab_size].tolist() == list(range(start, vocab_size))

@@ -241,7 +241,8 @@ def test_weights_say_how_often_an_epoch_has_each_pair(prepare, write_corpus):
         for prefix, weight in [(general, 0.25), (special, 3)]
     ]
     data = prepare(train=corpora, clean=True)
-    seen = Counter(decoded(data, np.concatenate(plan_epoch(data.train, 100, seed=1, epoch=0))))
+    plan = plan_epoch(data.train.target.lengths, data.train.weights, 100, seed=1, epoch=0)
+    seen = Counter(decoded(data, np.concatenate(plan)))
     assert [seen.pop(pair) for pair in numbered(10)] == [3] * 10  # the heavier duplicate stays
     assert list(seen.values()) == [1] * 25
 

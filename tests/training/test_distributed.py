@@ -100,3 +100,15 @@ def test_each_process_on_a_machine_needs_a_gpu_of_its_own(monkeypatch):
     for device, local_count in [("auto", 3), ("cuda:1", 2)]:
         with pytest.raises(InputError, match=f"no GPU for each of {local_count}"):
             described(device, 0, 4, 0, local_count)
+
+
+def test_two_processes_share_the_rounds_and_the_stages(cli, arguments, outcome, torchrun):
+    model = Path(__file__).parents[1] / "storage/format-2-directions/model"
+    keys = [*UNEVEN, "train.max_steps=10", "data.both_directions=true", f"train.init_from={model}"]
+    keys += ["data.train=[test, {text: train.de, lang: de, translate_with: self}]"]
+    keys += ["model.norm=pre", "train.learning_rate=0.001"]
+    cli(*arguments("alone", *keys))
+    assert (
+        torchrun("--nproc-per-node=2", arguments("run", *keys)).communicate()[1].count("Round") == 2
+    )
+    assert losses(outcome("run")) == pytest.approx(losses(outcome("alone")), abs=1e-4)

@@ -1,0 +1,160 @@
+"""`preset: auto`: rules that choose a run's settings from its corpus, its limit and its device.
+
+Three numbers decide nearly everything: the words in the corpus, the operations that the limit
+allows, and the epochs that follow from the two. docs/little-data.md has the trials behind them.
+"""
+
+import math
+from typing import Any
+
+from mtrain.config.directions import Kind, parts_of
+from mtrain.config.loading import validate
+from mtrain.config.schema import Config
+from mtrain.data.measuring import CorpusSize, measure
+from mtrain.events import ProgressListener
+
+MINUTES = 10.0  # if the config has no limit
+TOKENS_PER_WORD = 1.5
+# The rules are scaled from this point, where the recipe `multi30k` is about the best.
+USUAL_WORDS, USUAL_OPERATIONS = 3e5, 6e13
+MAX_EPOCHS, MIN_STEPS = 60, 600  # after both, a model has learned all that it can from its corpus
+MODERN = {"positions": "rotary", "activation": "swiglu", "norm": "pre", "bias": False}
+
+
+class _Choices:
+    """The config so far, and the reasons. A key that the user has given is never changed."""
+
+    def __init__(self, config: Config) -> None:
+        self.config, self.reasons = config, list[str]()
+
+    def set(self, reason: str | None, section: str, **values: Any) -> None:
+        given = getattr(self.config, section).model_fields_set
+        chosen = [f"{section}.{key} {_shown(x)}" for key, x in values.items() if key not in given]
+        self.config = self.config.with_defaults(section, **values)
+        if reason and chosen:
+            self.reasons.append(f"{', '.join(chosen)}: {reason}")
+
+
+def choose(
+    config: Config, is_pretrained: bool, on_event: ProgressListener
+) -> tuple[Config, list[str]]:
+    """The config with a value for each key that it leaves open, and a line for each choice."""
+    choices, train = _Choices(config), config.train
+    if not (train.max_steps or train.max_epochs or train.max_minutes):
+        choices.set("no limit is given", "train", max_minutes=MINUTES)
+    if any(part.kind is Kind.TEXT and part.is_backwards for part in parts_of(config.data)):
+        choices.set("the model must translate the text backwards", "data", both_directions=True)
+    if is_pretrained:
+        return choices.config, [*choices.reasons, "the rest follows from the pretrained model"]
+
+    size = measure(config.data, on_event)
+    from mtrain.training.hardware import operations_per_second  # late: it needs torch
+
+    speed = operations_per_second(config)
+    if not train.init_from:
+        _choose_model(choices, size, speed)
+    _choose_training(choices, size, speed)
+    checked = validate(Config, choices.config.model_dump(), lambda keys: ".".join(keys))
+    return checked, choices.reasons
+
+
+def as_chosen_before(config: Config, before: Config) -> Config:
+    """A run that has begun keeps its choices, even on another machine or with a higher limit."""
+    for section in ("tokenizer", "model", "train"):
+        config = config.with_defaults(section, **dict(getattr(before, section)))
+    return config.with_defaults("data", both_directions=before.data.both_directions)
+
+
+def has_learned_all(config: Config, stopped_by: str) -> bool:
+    """Whether the run has ended before its time, because more would add nothing."""
+    is_enough = stopped_by == "max_epochs" and (config.train.max_epochs or 0) >= MAX_EPOCHS
+    return bool(config.preset and is_enough) or stopped_by == "patience"
+
+
+def _choose_model(choices: _Choices, size: CorpusSize, speed: float) -> None:
+    """More work pays for a larger model, but only as far as the corpus can fill it."""
+    seconds = 60 * (choices.config.train.max_minutes or math.inf)
+    data, given = size.words / USUAL_WORDS, choices.config.model
+    # Without a time limit, take the tokens that the other limits allow.
+    work = min(speed * seconds / USUAL_OPERATIONS, _tokens_allowed(choices.config, size) / 6e6)
+    step = 16 * (given.heads if "heads" in given.model_fields_set else 4)
+    dim = _rounded(_between(128, 128 * min(work, 8 * data) ** 0.22, 512), step)
+    layers = round(_between(2, 4 + 0.55 * math.log2(work), 6))
+    choices.set(
+        f"for {size.pairs:,} pairs and the work that the limit allows",
+        "model",
+        dim=dim,
+        encoder_layers=layers,
+        decoder_layers=max(2, layers - 2),
+    )
+    dim = choices.config.model.dim
+    heads = math.gcd(max(1, dim // 2), max(4, dim // 64))
+    choices.set(None, "model", heads=heads, ffn_dim=2 * dim, **MODERN)
+
+    subwords = 4000 * max(data**0.6, min(1, (6 * data) ** 0.5))
+    subwords = _between(1000 + 2 * size.alphabet, subwords, max(8000, 64 * dim))
+    if not choices.config.tokenizer.model:
+        reason = f"for about {_rounded(size.words, 100):,} words in {size.alphabet:,} characters"
+        choices.set(reason, "tokenizer", vocab_size=_rounded(subwords, 500))
+
+
+def _choose_training(choices: _Choices, size: CorpusSize, speed: float) -> None:
+    """The more often the model will see each pair, the more it is kept from learning by heart."""
+    config, dim = choices.config, choices.config.model.dim
+    parameters = config.model.count_parameters(config.tokenizer.vocab_size)
+    tokens_per_minute, epoch = 60 * speed / (6 * parameters), _epoch_tokens(config, size)
+    in_time = tokens_per_minute * (config.train.max_minutes or math.inf)
+    tokens = min(in_time, _tokens_allowed(config, size))
+    epochs = tokens / epoch
+    seen = f"each pair is seen about {epochs:.2g} times"
+
+    dropout = round(_between(0, 0.07 * math.log2(epochs / 3), 0.3), 2)
+    choices.set(seen, "model", dropout=max(dropout, 0.1 * bool(config.train.consistency)))
+    if epochs >= 40 and choices.config.model.has_dropout:
+        choices.set(seen, "train", consistency=2.0)
+
+    batch = 2400 * min(1, (size.words / USUAL_WORDS) ** 0.25) * max(1, tokens / 6e6) ** 0.4
+    reason = f"for about {_rounded(tokens, 1000):,} tokens of training"
+    choices.set(reason, "train", batch_tokens=_rounded(min(batch, 32_000), 100))
+    batch = choices.config.train.batch_tokens
+    choices.set(None, "train", ramp_epochs=4, weight_decay=0.05 if epochs < 10 else 0.1)
+    if config.train.optimizer == "muon":
+        rate = 0.02 * min(1, 128 / dim) * (0.2 if config.train.init_from else 1)
+        choices.set(None, "train", learning_rate=round(rate, 5))
+    if not config.train.init_from:
+        first = _rounded(min(tokens, 2 * epoch), 1000)
+        choices.set("a new model learns faster from short pairs", "train", short_first=first)
+
+    enough = math.ceil(max(MAX_EPOCHS, MIN_STEPS * batch / epoch))
+    if not config.train.max_steps:
+        reason = "more would add nothing, so the run may end early"
+        choices.set(
+            reason if in_time > enough * epoch / 2 else None, "train", max_epochs=float(enough)
+        )
+    between = min(max(15 * tokens_per_minute, tokens / 10), max(15 * epoch, 150 * batch))
+    steps = between / batch * (3 if epochs < 2 else 1.5)  # the first epochs have smaller batches
+    choices.set(None, "train", validate_every=_rounded(steps, 50), patience=4)
+
+
+def _epoch_tokens(config: Config, size: CorpusSize) -> float:
+    return TOKENS_PER_WORD * size.words * (1 + config.data.both_directions)
+
+
+def _tokens_allowed(config: Config, size: CorpusSize) -> float:
+    """By the limits on epochs and on steps."""
+    train = config.train
+    batch = train.batch_tokens if "batch_tokens" in train.model_fields_set else 2400
+    by_epochs = _epoch_tokens(config, size) * (train.max_epochs or MAX_EPOCHS)
+    return min(by_epochs, batch * (train.max_steps or math.inf))
+
+
+def _between(lowest: float, value: float, highest: float) -> float:
+    return max(lowest, min(value, highest))
+
+
+def _rounded(value: float, step: int) -> int:
+    return step * max(1, round(value / step))
+
+
+def _shown(value: object) -> str:
+    return f"{value:.10g}" if isinstance(value, float) else str(value).lower()

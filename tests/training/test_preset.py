@@ -1,0 +1,107 @@
+import itertools
+import json
+import os
+from collections import Counter
+from pathlib import Path
+
+import pytest
+import yaml
+
+from mtrain.config.loading import load_config, recipe_text
+from mtrain.data.measuring import CorpusSize, measure
+from mtrain.training import hardware, preset
+
+CAPTIONS = 320_000  # words
+
+
+@pytest.fixture
+def auto(project):
+    """The recipe, with the tiny project's corpus."""
+    Path("auto.yaml").write_text(recipe_text("auto").replace("translations.tsv", "train"))
+    return Path("auto.yaml")
+
+
+@pytest.fixture
+def chosen(auto, monkeypatch):
+    """The config for a corpus of so many words, on a device of some speed."""
+
+    def choose(words=CAPTIONS, speed=1e11, alphabet=60, **keys):
+        size = CorpusSize(1 + words // 12, words, Counter(map(chr, range(alphabet))))
+        monkeypatch.setattr(preset, "measure", lambda *_: size)
+        monkeypatch.setattr(hardware, "operations_per_second", lambda _: speed)
+        keys = {key.replace("__", "."): value for key, value in keys.items()}
+        return preset.choose(load_config(auto, keys), False, print)[0]
+
+    return choose
+
+
+def parameters(config):
+    return config.model.count_parameters(vocab_size=0)
+
+
+def test_more_time_never_gives_a_smaller_model_or_less_dropout_for_the_same_model(chosen):
+    for words, speed in itertools.product([2, 3000, CAPTIONS, 10**8], [2e10, 3e12]):
+        configs = [chosen(words, speed, train__max_minutes=4.0**n) for n in range(-3, 7)]
+        for less, more in itertools.pairwise(configs):
+            assert parameters(less) <= parameters(more) <= 4 * parameters(less)
+            if parameters(less) == parameters(more):
+                assert less.model.dropout <= more.model.dropout
+
+
+def test_more_text_gives_more_subwords_and_less_dropout(chosen):
+    configs = [chosen(words) for words in (3000, 50_000, CAPTIONS, 10**6, 10**7)]
+    sizes, rates = zip(*((x.tokenizer.vocab_size, x.model.dropout) for x in configs), strict=True)
+    assert sorted(sizes) == list(sizes) and sizes[0] < sizes[-1]
+    assert sorted(rates, reverse=True) == list(rates) and rates[0] > rates[-1] == 0
+    assert chosen(3000, alphabet=2000).tokenizer.vocab_size > 4000
+
+
+def test_given_keys_win_and_the_rest_fits_them(chosen):
+    config = chosen(3000, model__dim=40, model__dropout=0, train__optimizer="adamw")
+    assert (config.model.dim, config.model.ffn_dim, config.model.dropout) == (40, 80, 0)
+    assert (config.train.consistency, config.train.learning_rate) == (0, None)
+    assert chosen(10**7, train__consistency=1).model.dropout > 0
+    assert chosen(train__max_steps=5, train__max_minutes=None).train.max_minutes is None
+    assert chosen(train__max_minutes=None).train.max_minutes == 10
+
+
+def test_back_translation_turns_on_both_directions(chosen):
+    text = {"text": "x", "lang": "de", "translate_with": "self"}
+    assert chosen(10**7, data__train=["train", text]).data.both_directions
+    assert not chosen(10**7, data__train=["train", text | {"lang": "en"}]).data.both_directions
+
+
+def test_a_corpus_is_measured_alike_in_any_script(auto):
+    for language, line in [("en", "Where is the red house?"), ("zh", "红色的房子在哪？")]:
+        Path(f"text.{language}").write_text(f"{line}\n" * 100, "utf-8")
+    keys = {"data.train": "text", "data.target_lang": "zh"}
+    size = measure(load_config(auto, keys).data, lambda _: None)
+    assert (size.pairs, size.words) == (100, pytest.approx(400, rel=0.1))
+    assert size.alphabet == len(set("Where is the red house?红色的房子在哪？"))
+
+
+def test_a_run_says_and_keeps_its_choices(cli, refused, auto, monkeypatch):
+    command = ["train", auto, "--set", "decode.max_length=8", "--set", "train.max_steps=2"]
+    said = cli(*command).err
+    config = yaml.safe_load(Path("runs/auto/config.yaml").read_text())
+    assert f"tokenizer.vocab_size {config['tokenizer']['vocab_size']}: for about" in said
+    assert "already finished" in cli("train", "runs/auto/config.yaml").err
+    monkeypatch.delattr(preset, "measure")  # so that choosing again would fail
+    assert "Resuming from step 2." in cli(*command, "--set", "train.max_steps=3").err
+    config["train"]["max_steps"] = 3
+    assert yaml.safe_load(Path("runs/auto/config.yaml").read_text()) == config
+    assert "another model.dim" in refused(*command, "--set", "model.dim=64")
+
+
+def test_a_run_that_has_learned_all_stops_early(cli, auto, monkeypatch):
+    monkeypatch.setattr(preset, "MAX_EPOCHS", 2)
+    monkeypatch.setattr(preset, "MIN_STEPS", 1)
+    said = cli("train", auto, "--set", "data.train=test", "--set", "decode.max_length=8").err
+    assert json.loads(Path("runs/auto/run.json").read_text())["result"]["epochs"] == 2
+    assert "has learned all that it can" in said and "more time:" not in said
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="no named pipes")
+def test_a_pipe_is_refused(refused, auto):
+    os.mkfifo("pipe.tsv")
+    assert "is a pipe" in refused("train", auto, "--set", "data.train=pipe.tsv")
