@@ -76,7 +76,7 @@ def dry_run(config: Path, overrides: Mapping[str, Any]) -> str:
 
         _, model = plan_training(start, data, ProcessGroup())
         summary = describe_data(start.config, data)
-        summary += f"\n\n{describe_run(start.config, data, model, start.choices)}"
+        summary += f"\n\n{describe_run(start.config, data, model, start.reasons)}"
     if "synthetic" in data.counts:
         summary += f"\nA dry run translates only {DRY_RUN_SENTENCES} sentences of each text."
     if run.read_record():
@@ -125,7 +125,7 @@ def _train(settings: Config, run: RunFolder, overwrite: bool, held: ExitStack) -
         from mtrain.training.run import plan_training, run_training  # late, as in `dry_run`
 
         runtime, model = plan_training(start, data, group)
-        summary = describe_run(start.config, data, model, start.choices)
+        summary = describe_run(start.config, data, model, start.reasons)
         group.on_rank_zero(lambda: say(summary))
         record = RunRecord(
             format_version=FORMAT_VERSION,
@@ -134,6 +134,7 @@ def _train(settings: Config, run: RunFolder, overwrite: bool, held: ExitStack) -
             launches=launches,
             normalized=data.tokenizer.normalizes,
             data_version=start.data_version,
+            chosen=start.chosen,
             base=start.origin.model_dump(exclude={"directions"}) if start.origin else None,
         )
         reports = RunReports(run, start.config, data, summary)
@@ -241,8 +242,11 @@ def _finish(run: RunFolder, record: RunRecord, result: dict[str, Any], reports: 
     if record.config.data.test:
         reports.conclude(_score_test(run, record))
     _score_other_directions(run, record, reports)
-    is_done = has_learned_all(record.config, result["stopped_by"])
-    reports.advise(Ending(result["stopped_by"], result["epochs"], result["training_loss"], is_done))
+    is_done = has_learned_all(record, result["stopped_by"])
+    if result["best_step"]:  # or else `before_and_after` has advised
+        reports.advise(
+            Ending(result["stopped_by"], result["epochs"], result["training_loss"], is_done)
+        )
 
 
 def _score_other_directions(run: RunFolder, record: RunRecord, reports: RunReports) -> None:

@@ -16,6 +16,8 @@ from mtrain.filesystem import real_path
 
 DEMO_NOTICE = "The demo corpus is made up, so a score on it says nothing about real text."
 
+TRANSLATIONS = "translations"  # the folder in a cache for what `translate_with` has written
+
 FORMATS = {
     ".tsv": "TSV",
     ".txt": "TSV",

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 import yaml
 from pydantic import ValidationError
 
-from mtrain.config.schema import CleanConfig, Config
+from mtrain.config.schema import HAS_PRESET, CleanConfig, Config
 from mtrain.config.values import Section
 from mtrain.errors import InputError
 from mtrain.files import NotText, file_bytes, line_chunks
@@ -170,7 +170,7 @@ def validate(
 ) -> SectionType:
     """Check values against a schema. For an error, `place_of` says where a key was written."""
     try:
-        return schema.model_validate(tree)
+        return schema.model_validate(tree, context=HAS_PRESET if tree.get("preset") else None)
     except ValidationError as failure:
         error = failure.errors()[0]
     keys = _keys_as_written(error["loc"], tree)

@@ -29,6 +29,7 @@ from mtrain.config.values import (
 from mtrain.languages import LanguagePair, is_same_code
 
 MAX_SUBWORDS = 16_384  # in one side of a pair, or in one translation
+HAS_PRESET = "preset"  # the context in which such a config is checked
 
 Length = Annotated[Count, Field(le=MAX_SUBWORDS)]
 Layers = Annotated[Count, Field(le=256)]
@@ -162,7 +163,9 @@ class ModelConfig(Section):
     max_distance: Length = 128
 
     @model_validator(mode="after")
-    def _heads_fit(self) -> Self:
+    def _heads_fit(self, info: ValidationInfo) -> Self:
+        if info.context == HAS_PRESET and not {"dim", "heads"} <= self.model_fields_set:
+            return self  # the preset will choose the other one to fit
         if self.dim % self.heads and not self.head_dim:
             raise ValueError(f"dim ({self.dim}) must be a multiple of heads ({self.heads})")
         if self.positions == "rotary" and self.d_k % 2:

@@ -207,11 +207,11 @@ def _decide_status(
 ) -> RowStatus:
     """With several directions or with text, a held-out sentence could come back on any side."""
     status = cleaning.decide_status(results, data)
-    if is_mixed(data) and data.clean.overlap:
+    if is_mixed(data):
         is_held = np.isin(status.names, HELD_SPLITS)[status.codes]
         taken = compress(rows.read("Holding out"), is_held.tobytes()) if is_held.any() else ()
-        sets = held_sets(data)
-        pairs = [(x, sets[name]) for name, each in counter.held.items() for x in each]
+        sets, named = held_sets(data), counter.held if data.clean.overlap else {}
+        pairs = [(x, sets[name]) for name, each in named.items() for x in each]
         pairs += ((Pair(row.source, row.target), data.languages) for row in taken)
         sides = [side for pair, languages in pairs for side in zip(pair, languages, strict=True)]
         # Text is split into sentences, and so its rows may hold a part of a held-out side.

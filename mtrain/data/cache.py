@@ -36,7 +36,8 @@ FORMAT_VERSION = 4
 
 DROPPED = "dropped.jsonl"
 STATS = "findings.json"
-TRANSLATIONS = "translations"  # a folder beside the entries, with what teachers have written
+# The weight of the reversed pairs of other directions. They do the least for the main one.
+OTHERS_REVERSED = 0.25
 SIDES = ("source", "target")
 _CHECKSUMS = "checksums.json"
 _ENTRY_NAME = re.compile(r"corpus-[0-9a-f]{24}-[0-9a-f]{8}")
@@ -124,7 +125,11 @@ def open_entry(
         if part.kind is not Kind.TEXT:
             groups[part.languages, part.kind is Kind.SYNTHETIC].append(number)
     subsets = [Subset(key[0], rows_of(numbers), key[1]) for key, numbers in groups.items()]
-    subsets += [x.reversed for x in subsets if data.both_directions and not x.is_synthetic]
+    subsets += [
+        x.reversed(1 if x.languages == data.languages else OTHERS_REVERSED)
+        for x in subsets
+        if data.both_directions and not x.is_synthetic
+    ]
     subsets.sort(key=lambda each: (each.languages != data.languages, each.is_synthetic))
     texts = [(part, rows_of([n])) for n, part in enumerate(parts) if part.kind is Kind.TEXT]
     return PreparedData(

@@ -135,9 +135,10 @@ class Subset:
     pairs: EncodedPairs
     is_synthetic: bool = False
 
-    @property
-    def reversed(self) -> "Subset":
-        pairs = EncodedPairs(self.pairs.target, self.pairs.source, self.pairs.weights)
+    def reversed(self, factor: float) -> "Subset":
+        """The opposite direction, with each weight multiplied."""
+        weights = [(size, factor * weight) for size, weight in self.pairs.weights]
+        pairs = EncodedPairs(self.pairs.target, self.pairs.source, weights)
         return Subset(self.languages.reversed, pairs, self.is_synthetic)
 
 

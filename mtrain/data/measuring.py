@@ -1,4 +1,4 @@
-"""How much text a config's corpora hold, and in how many characters it is written."""
+"""How much text a config's corpora hold, and how many different words and characters it has."""
 
 import logging
 from collections import Counter
@@ -14,18 +14,24 @@ from mtrain.data.cleaning import weighted_length
 from mtrain.data.corpus_reader import CorpusReader
 from mtrain.errors import InputError
 from mtrain.events import ProgressListener, StageEvent
+from mtrain.text.words import words
 
-COUNTED_CHARACTERS = 500_000  # of each corpus, to find its alphabet
+FOR_ALPHABET = 500_000  # characters at the start of each corpus
+FOR_WORD_FORMS = 10_000_000
 COVERAGE = 0.99
 
 
 @dataclass
 class CorpusSize:
-    """Before cleaning. Text in one language counts as the pairs that it will give."""
+    """Before cleaning. Text for a teacher counts as the pairs that it will give.
+
+    Text for the model in training does not count, as the run begins without it.
+    """
 
     pairs: int = 0
     words: float = 0  # on one side, as the mean of the two
     characters: Counter[str] = field(default_factory=Counter)  # of a sample
+    forms: set[str] = field(default_factory=set)  # the different words of a larger sample
 
     @property
     def alphabet(self) -> int:
@@ -42,16 +48,17 @@ def measure(data: DataConfig, on_event: ProgressListener) -> CorpusSize:
         )
     size, reader = CorpusSize(), CorpusReader(data)
     with _without_warnings():  # they come when the corpora are prepared
-        for part in parts_of(data):
+        for part in (each for each in parts_of(data) if each.kind is not Kind.TEXT):
             counted = 0
             for chunk in reader.read(part):
                 text = " ".join(f"{row.source} {row.target}" for row in chunk if not row.problem)
                 size.pairs += len(chunk)
                 size.words += count_words(text) / (2 if part.kind is Kind.REAL else 1)
-                if counted < COUNTED_CHARACTERS:
-                    size.characters.update(text)
-                    counted += len(text)
+                size.characters.update(text if counted < FOR_ALPHABET else "")
+                size.forms.update(words(text) if counted < FOR_WORD_FORMS else ())
+                counted += len(text)
                 on_event(StageEvent("Measuring the corpus", size.pairs, None, "rows"))
+    size.words = max(1, size.words)  # preparing the corpus will explain why it has none
     return size
 
 

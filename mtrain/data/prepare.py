@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from mtrain.config.corpora import weight_of
+from mtrain.config.corpora import TRANSLATIONS, weight_of
 from mtrain.config.directions import Kind, Part, directions_of, is_mixed, parts_of
 from mtrain.config.schema import Config, DataConfig
 from mtrain.data import cache
@@ -19,7 +19,7 @@ from mtrain.data.texts import Teacher
 from mtrain.errors import InputError
 from mtrain.events import ProgressListener, ticking
 from mtrain.text.pretrained import PretrainedTokenizer
-from mtrain.text.tags import check_tags
+from mtrain.text.tags import SYNTHETIC, check_tags
 from mtrain.text.tokenizer import SentencePieceTokenizer, Tokenizer
 
 log = logging.getLogger(__name__)
@@ -51,6 +51,11 @@ def prepare_data(
         tokenizer = SentencePieceTokenizer.load(config.tokenizer.model)
     if tokenizer:
         check_tags(tokenizer, directions_of(config.data))
+        if (
+            SYNTHETIC not in tokenizer.tags
+            and len({x.kind is Kind.REAL for x in parts_of(config.data)}) > 1
+        ):
+            log.warning("Synthetic pairs are not tagged, since this tokenizer has no tag for them.")
     normalize = tokenizer is None or tokenizer.normalizes
     rules = Rules(
         normalize,
@@ -59,7 +64,7 @@ def prepare_data(
         interpret_tables=version >= 3,
     )
     reader = CorpusReader(
-        config.data, rules, teachers or {}, cache_dir / cache.TRANSLATIONS, translate_at_most
+        config.data, rules, teachers or {}, cache_dir / TRANSLATIONS, translate_at_most
     )
     with ticking(_CHECKING, on_event):
         cache.remove_unfinished_entries(cache_dir)

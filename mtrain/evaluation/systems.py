@@ -10,6 +10,7 @@ from mtrain.engines.loading import ModelSpec, find_models
 from mtrain.errors import InputError
 from mtrain.evaluation.suites import ENGINE_OPTIONS, TRANSLATE_OPTIONS, Settings
 from mtrain.events import ProgressListener
+from mtrain.languages import Fit, fit
 from mtrain.storage.cards import find_model
 from mtrain.storage.runs import RunFolder
 from mtrain.text.directions import UNDETERMINED
@@ -80,7 +81,9 @@ class Model:
         if record.config.data.is_scored_on_demo:
             log.warning(DEMO_NOTICE)
         data, languages = record.config.data, self.spec.card.languages
-        if not (files := run.held_files(data, "test").get(languages)):
+        stored = run.held_files(data, "test")
+        fitting = (x for x in stored if Fit.NONE not in map(fit, x, languages))
+        if not (files := stored.get(languages) or next(map(stored.get, fitting), None)):
             raise InputError(
                 f"{self.path} has no test set from {languages}. Give --source and --reference."
             )

@@ -26,7 +26,8 @@ class Ending(NamedTuple):
 
 def advise(config: Config, data: PreparedData, records: Sequence[Record], end: Ending) -> list[str]:
     """One sentence on the training, and one for each reason to doubt the validation scores."""
-    losses = [each["valid_loss"] for each in records if "valid_loss" in each]
+    # Step 0 of a pretrained model may have had another vocabulary, and so another scale.
+    losses = [each["valid_loss"] for each in records if "valid_loss" in each and each["step"]]
     return [*_on_training(config, losses, end), *_on_validation_set(data, config.seed)]
 
 

@@ -79,6 +79,7 @@ class State(BaseModel):
     patience: Patience = Patience()
     tokens: int = 0  # target tokens trained on; an older run counts from where it was resumed
     rounds: list[Round] = []
+    earlier_rounds: int = 0  # under other limits
     is_final: bool = False  # whether only the main direction's real pairs are trained on now
     epochs_left_out: float = 0  # the rests of the epochs that a new stage has cut short
 

@@ -12,6 +12,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, Field
 
+from mtrain.config.corpora import TRANSLATIONS, TextCorpus
 from mtrain.config.directions import directions_of, held_sets
 from mtrain.config.loading import dump_config
 from mtrain.config.schema import Config, DataConfig
@@ -40,6 +41,7 @@ class RunRecord(BaseModel):
     normalized: bool = False  # whether its text was put in form NFC, and its sources cleaned
     data_version: int = 2  # data.cache.FORMAT_VERSION when it began
     base: dict[str, str | None] | None = None  # a pretrained model's name, revision and licence
+    chosen: list[str] = []  # the dotted keys whose values a preset has chosen
 
 
 class RunFolder:
@@ -149,7 +151,8 @@ class RunFolder:
         except InputError:
             if not self.record.exists():  # bad input leaves no run
                 self._lock.unlink(missing_ok=True)
-                if created:
+                # What a teacher has translated may have taken hours, so it stays for the next try.
+                if created and not (self.cache / TRANSLATIONS).exists():
                     shutil.rmtree(self.cache, ignore_errors=True)
                 with suppress(OSError):
                     for folder in created:
@@ -219,6 +222,8 @@ class RunFolder:
 
 def input_files(config: Config) -> list[Path]:
     paths = [*config.data.files, config.tokenizer.model]
-    if base := config.train.init_from:
-        paths += [base / CARD, base / MODEL_IN_RUN / CARD]
+    texts = (each for each in config.data.train if isinstance(each, TextCorpus))
+    teachers = [each.translate_with for each in texts if not each.by_self]
+    for model in filter(None, [config.train.init_from, *teachers]):
+        paths += [model / CARD, model / MODEL_IN_RUN / CARD]
     return [path for path in paths if path]

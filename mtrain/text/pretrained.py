@@ -21,7 +21,7 @@ class PretrainedTokenizer(SentencePieceTokenizer):
         super().__init__(files[TOKENIZER])
         self.files = {TOKENIZER: self.serialised, **files}
         self.sha256 = hash_of(files)
-        self.normalizes = True
+        self.normalizes, self.tags = True, {}  # its prompts choose the direction
         if self.start < 0:  # MADLAD starts from <unk>, which SentencePiece won't name as a start
             self.start = self._processor.unk_id()
         self.pad: int = max(0, self._processor.pad_id())

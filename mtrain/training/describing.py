@@ -10,7 +10,7 @@ from mtrain.data.sampling import SubwordSampler
 from mtrain.languages import LanguagePair
 from mtrain.storage.cards import LearnedDirection, ModelCard
 from mtrain.text.lexicon import Lexicon, guess_lexicon
-from mtrain.text.tags import target_tag
+from mtrain.text.tags import find_tag
 from mtrain.text.tokenizer import Tokenizer
 from mtrain.text.words import has_letters
 from mtrain.training.resume import Start
@@ -61,10 +61,9 @@ def _learn(
     start: Start, tokenizer: Tokenizer, subset: Subset, sample: EncodedPairs
 ) -> LearnedDirection:
     (source, target), pairs, texts = subset.languages, subset.pairs, sample.decode(tokenizer)
-    known = start.base.card.directions if start.base else []
-    before = next(
-        (x for x in known if x.languages == subset.languages), known[0] if known else None
-    )
+    before = start.base.card if start.base else None
+    if before and before.other_directions and before.translates(subset.languages):
+        before = before.towards(source, target, start.config.train.init_from)
     lexicon = before.lexicon if before else None
     # A pretrained model knows far more words than its fine-tuning corpus shows.
     if tokenizer.normalizes and not start.resumed and not start.origin:
@@ -73,9 +72,7 @@ def _learn(
     learned = LearnedDirection(
         source_lang=source,
         target_lang=target,
-        tag=None
-        if start.origin or target_tag(target) not in tokenizer.tags
-        else target_tag(target),
+        tag=find_tag(tokenizer, target),
         median_source=_length_at(0.5, pairs.source.lengths),
         long_source=_length_at(0.999, pairs.source.lengths),  # one rare long pair teaches little
         longest_target=_length_at(1, pairs.target.lengths),

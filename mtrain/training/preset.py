@@ -5,13 +5,16 @@ allows, and the epochs that follow from the two. docs/little-data.md has the tri
 """
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 from mtrain.config.directions import Kind, parts_of
 from mtrain.config.loading import validate
-from mtrain.config.schema import Config
+from mtrain.config.schema import Config, ModelConfig
 from mtrain.data.measuring import CorpusSize, measure
 from mtrain.events import ProgressListener
+from mtrain.storage.cards import ModelCard
+from mtrain.storage.runs import RunRecord
 
 MINUTES = 10.0  # if the config has no limit
 TOKENS_PER_WORD = 1.5
@@ -21,57 +24,62 @@ MAX_EPOCHS, MIN_STEPS = 60, 600  # after both, a model has learned all that it c
 MODERN = {"positions": "rotary", "activation": "swiglu", "norm": "pre", "bias": False}
 
 
-class _Choices:
-    """The config so far, and the reasons. A key that the user has given is never changed."""
+class Choices:
+    """The config so far, and what was chosen. A key that the user has given is never changed."""
 
     def __init__(self, config: Config) -> None:
-        self.config, self.reasons = config, list[str]()
+        self.config = config
+        self.keys: list[str] = []
+        self.reasons: list[str] = []
 
     def set(self, reason: str | None, section: str, **values: Any) -> None:
         given = getattr(self.config, section).model_fields_set
-        chosen = [f"{section}.{key} {_shown(x)}" for key, x in values.items() if key not in given]
+        chosen = {f"{section}.{key}": x for key, x in values.items() if key not in given}
         self.config = self.config.with_defaults(section, **values)
+        self.keys += chosen
         if reason and chosen:
-            self.reasons.append(f"{', '.join(chosen)}: {reason}")
+            shown = (f"{key} {_shown(value)}" for key, value in chosen.items())
+            self.reasons.append(f"{', '.join(shown)}: {reason}")
 
 
-def choose(
-    config: Config, is_pretrained: bool, on_event: ProgressListener
-) -> tuple[Config, list[str]]:
-    """The config with a value for each key that it leaves open, and a line for each choice."""
-    choices, train = _Choices(config), config.train
+def choose(config: Config, base: ModelCard | None, on_event: ProgressListener) -> Choices:
+    """Give a value to each key that the config leaves open. `base` is the model to fine-tune."""
+    choices, train = Choices(config), config.train
     if not (train.max_steps or train.max_epochs or train.max_minutes):
         choices.set("no limit is given", "train", max_minutes=MINUTES)
+    if base and base.origin:
+        choices.reasons.append("the defaults for a pretrained model apply")
+        return choices
     if any(part.kind is Kind.TEXT and part.is_backwards for part in parts_of(config.data)):
         choices.set("the model must translate the text backwards", "data", both_directions=True)
-    if is_pretrained:
-        return choices.config, [*choices.reasons, "the rest follows from the pretrained model"]
 
     size = measure(config.data, on_event)
     from mtrain.training.hardware import operations_per_second  # late: it needs torch
 
     speed = operations_per_second(config)
-    if not train.init_from:
+    if not base:
         _choose_model(choices, size, speed)
-    _choose_training(choices, size, speed)
-    checked = validate(Config, choices.config.model_dump(), lambda keys: ".".join(keys))
-    return checked, choices.reasons
+    shape = base.model if base else choices.config.model
+    _choose_training(choices, size, speed, shape)
+    validate(ModelConfig, dict(choices.config.model), lambda _: "model")
+    return choices
 
 
-def as_chosen_before(config: Config, before: Config) -> Config:
+def as_chosen_before(config: Config, before: Config, keys: Sequence[str]) -> Config:
     """A run that has begun keeps its choices, even on another machine or with a higher limit."""
-    for section in ("tokenizer", "model", "train"):
-        config = config.with_defaults(section, **dict(getattr(before, section)))
-    return config.with_defaults("data", both_directions=before.data.both_directions)
+    for section, key in (each.split(".") for each in keys):
+        config = config.with_defaults(section, **{key: getattr(getattr(before, section), key)})
+    return config
 
 
-def has_learned_all(config: Config, stopped_by: str) -> bool:
+def has_learned_all(run: RunRecord, stopped_by: str) -> bool:
     """Whether the run has ended before its time, because more would add nothing."""
-    is_enough = stopped_by == "max_epochs" and (config.train.max_epochs or 0) >= MAX_EPOCHS
-    return bool(config.preset and is_enough) or stopped_by == "patience"
+    return stopped_by == "patience" or (
+        stopped_by == "max_epochs" and "train.max_epochs" in run.chosen
+    )
 
 
-def _choose_model(choices: _Choices, size: CorpusSize, speed: float) -> None:
+def _choose_model(choices: Choices, size: CorpusSize, speed: float) -> None:
     """More work pays for a larger model, but only as far as the corpus can fill it."""
     seconds = 60 * (choices.config.train.max_minutes or math.inf)
     data, given = size.words / USUAL_WORDS, choices.config.model
@@ -91,22 +99,24 @@ def _choose_model(choices: _Choices, size: CorpusSize, speed: float) -> None:
     heads = math.gcd(max(1, dim // 2), max(4, dim // 64))
     choices.set(None, "model", heads=heads, ffn_dim=2 * dim, **MODERN)
 
-    subwords = 4000 * max(data**0.6, min(1, (6 * data) ** 0.5))
-    subwords = _between(1000 + 2 * size.alphabet, subwords, max(8000, 64 * dim))
+    # Each subword starts near its translation (initialization.py), which helps most for whole words.
+    subwords = _between(1000 + 2 * size.alphabet, 40 * len(size.forms) ** 0.5, 32_000)
     if not choices.config.tokenizer.model:
-        reason = f"for about {_rounded(size.words, 100):,} words in {size.alphabet:,} characters"
+        reason = f"for {len(size.forms):,} different words, written in {size.alphabet:,} characters"
         choices.set(reason, "tokenizer", vocab_size=_rounded(subwords, 500))
 
 
-def _choose_training(choices: _Choices, size: CorpusSize, speed: float) -> None:
+def _choose_training(choices: Choices, size: CorpusSize, speed: float, shape: ModelConfig) -> None:
     """The more often the model will see each pair, the more it is kept from learning by heart."""
-    config, dim = choices.config, choices.config.model.dim
-    parameters = config.model.count_parameters(config.tokenizer.vocab_size)
-    tokens_per_minute, epoch = 60 * speed / (6 * parameters), _epoch_tokens(config, size)
+    config, dim = choices.config, shape.dim
+    parameters = shape.count_parameters(config.tokenizer.vocab_size)
+    tokens_per_minute = 60 * speed / (6 * parameters)
     in_time = tokens_per_minute * (config.train.max_minutes or math.inf)
-    tokens = min(in_time, _tokens_allowed(config, size))
+    _choose_variety(choices, size, min(in_time, _tokens_allowed(config, size)))
+    epoch = _epoch_tokens(choices.config, size)
+    tokens = min(in_time, _tokens_allowed(choices.config, size))
     epochs = tokens / epoch
-    seen = f"each pair is seen about {epochs:.2g} times"
+    seen = f"for about {epochs:,.1f} epochs"
 
     dropout = round(_between(0, 0.07 * math.log2(epochs / 3), 0.3), 2)
     choices.set(seen, "model", dropout=max(dropout, 0.1 * bool(config.train.consistency)))
@@ -134,6 +144,16 @@ def _choose_training(choices: _Choices, size: CorpusSize, speed: float) -> None:
     between = min(max(15 * tokens_per_minute, tokens / 10), max(15 * epoch, 150 * batch))
     steps = between / batch * (3 if epochs < 2 else 1.5)  # the first epochs have smaller batches
     choices.set(None, "train", validate_every=_rounded(steps, 50), patience=4)
+
+
+def _choose_variety(choices: Choices, size: CorpusSize, tokens: float) -> None:
+    """Each of these costs time, and pays only where a small corpus would be repeated often."""
+    repetition = tokens / (TOKENS_PER_WORD * size.words) * (USUAL_WORDS / size.words) ** 0.5
+    config, reason = choices.config, "the corpus is small for this much training"
+    if repetition >= 30 and not (config.train.init_from or config.tokenizer.model):
+        choices.set(reason, "data", both_directions=True)
+    if rate := round(_between(0, 0.05 * math.log2(repetition / 40), 0.1), 2):
+        choices.set(reason, "tokenizer", dropout=rate)
 
 
 def _epoch_tokens(config: Config, size: CorpusSize) -> float:

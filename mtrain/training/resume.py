@@ -1,7 +1,7 @@
 """Where a run starts: from scratch, from a trained model (fine-tuning), or from a checkpoint."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -56,7 +56,16 @@ class Start:
     base: FoundModel | None  # the model or the checkpoint that training goes on from
     resumed: RunRecord | None = None
     origin: Origin | None = None  # for the card of a model that began as a pretrained one
-    choices: Sequence[str] = ()  # what `preset: auto` has chosen just now, and why
+    choices: preset.Choices | None = None  # that `preset: auto` has made just now
+
+    @property
+    def chosen(self) -> list[str]:
+        """The dotted keys whose values are a preset's."""
+        return self.choices.keys if self.choices else self.resumed.chosen if self.resumed else []
+
+    @property
+    def reasons(self) -> list[str]:
+        return self.choices.reasons if self.choices else []
 
     @property
     def data_version(self) -> int:
@@ -135,12 +144,13 @@ def find_start(
             "tokenizer.trim is for a pretrained model, such as train.init_from: hf:ORG/NAME. "
             "Remove the key: mtrain's own tokenizers hold only what their corpus needs."
         )
+    choices = (
+        preset.choose(config, base.card if base else None, on_event) if config.preset else None
+    )
+    config = choices.config if choices else config
     if base:
         _check_base(base, config)
         config = _with_shape_of(base.card.model, config)
-    choices: list[str] = []
-    if config.preset:
-        config, choices = preset.choose(config, bool(origin), on_event)
     check_directions(config.data)
     if base and origin:
         require_transformers()
@@ -163,7 +173,8 @@ def _under_limits(state: State, config: Config) -> State:
     limits = (config.train.max_steps, config.train.max_epochs, config.train.max_minutes)
     if state.patience.limits != limits:
         state.patience = Patience(limits=limits)
-        if state.is_final:  # that stage comes again, before the new end
+        state.earlier_rounds = len(state.rounds)  # the stages come again, before the new end
+        if state.is_final:
             state.is_final = False
             state.start_new_epoch()
     return state
@@ -200,7 +211,7 @@ def _resolved(config: Config, record: RunRecord) -> Config:
     """What a config leaves open, a run that has begun takes from its run.json."""
     config = config.with_defaults("data", augment=record.config.data.augment)
     if config.preset:
-        config = preset.as_chosen_before(config, record.config)
+        config = preset.as_chosen_before(config, record.config, record.chosen)
     if record.base:
         chosen = {key: getattr(record.config.train, key) for key in DEFAULT_KEYS}
         config = config.with_defaults("train", **chosen)

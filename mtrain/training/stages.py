@@ -7,6 +7,7 @@ In a round, the model translates the text that has `translate_with: self`. Its p
 of the round before. A run without a limit goes on to its next stage when its patience ends.
 """
 
+import logging
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -31,6 +32,8 @@ from mtrain.training.distributed import ProcessGroup
 from mtrain.training.schedule import Progress, Schedule
 from mtrain.training.teachers import ModelTeacher
 
+log = logging.getLogger(__name__)
+
 ROUNDS_AT = (0.35, 0.6)  # fractions of the run
 ROUND_TOKENS = 0.15  # a round translates about this share of the tokens that the run trains on
 ROUND_TIME = 0.12  # and takes at most this share of train.max_minutes
@@ -52,6 +55,7 @@ class Stages:
         self._run, self._schedule = RunFolder(config.output_dir), Schedule(config.train, 1)
         main = config.data.languages
         self._main = [x for x in data.subsets if x.languages == main and not x.is_synthetic]
+        self._main_tokens = sum(each.pairs.target_tokens for each in self._main)
         self._has_final = bool(self._main) and len(data.subsets) + len(data.texts) > len(self._main)
         self._rounds_at = ROUNDS_AT if data.texts else ()
 
@@ -70,7 +74,7 @@ class Stages:
             return self._schedule.reached_limit(state) == "patience"
         fraction = self._fraction(state)
         if self._has_round_left(state):
-            return fraction >= self._rounds_at[len(state.rounds)]
+            return fraction >= self._rounds_at[len(state.rounds) - state.earlier_rounds]
         return fraction >= 1 - self._final_share(state)
 
     def advance(self, state: State) -> None:
@@ -90,7 +94,7 @@ class Stages:
         state.patience.validations_since = 0
 
     def _has_round_left(self, state: State) -> bool:
-        return len(state.rounds) < len(self._rounds_at)
+        return len(state.rounds) - state.earlier_rounds < len(self._rounds_at)
 
     def _fraction(self, state: State) -> float:
         fraction, _ = self._schedule.nearest_limit(Progress.of(state)) or (0, None)
@@ -101,8 +105,10 @@ class Stages:
         return state.tokens / (self._fraction(state) or ROUNDS_AT[0])
 
     def _final_share(self, state: State) -> float:
-        tokens = FINAL_EPOCHS * sum(each.pairs.target_tokens for each in self._main)
-        return min(FINAL_SHARE, tokens / max(1, self._all_tokens(state)))
+        _, limit = self._schedule.nearest_limit(Progress.of(state)) or (0, None)
+        if limit == "max_epochs":  # that stage's epochs count in full, though they are shorter
+            return min(FINAL_SHARE, FINAL_EPOCHS / (self._config.train.max_epochs or 1))
+        return min(FINAL_SHARE, FINAL_EPOCHS * self._main_tokens / max(1, self._all_tokens(state)))
 
     def _translate(self, state: State) -> Round:
         """Make a round's pairs and count them. They stay in the run's cache."""
@@ -128,12 +134,15 @@ class Stages:
 
     def _synthetic(self, state: State) -> list[Subset]:
         """The last round's pairs, from the cache."""
-        subsets = []
+        subsets, cache = [], self._run.cache
+        if state.rounds and not self._run.rounds.is_dir():
+            log.warning(f"{self._run.rounds} is gone, so the model translates its text again.")
+            self._run.rounds.mkdir(parents=True)
         for number, (part, text) in enumerate(self._data.texts if state.rounds else []):
             *earlier, count = (each.sentences[number] for each in state.rounds)
             rows = self._pairs(part, text, state.rounds[-1].key, sum(earlier), count)
             kept = (Pair(clean_source(x.source), x.target) for x in rows if not x.problem)
-            if pairs := spool(kept, self._data.tokenizer, self._run.cache, weight_of(part.corpus)):
+            if pairs := spool(kept, self._data.tokenizer, cache, weight_of(part.corpus)):
                 subsets.append(Subset(part.languages, pairs, is_synthetic=True))
         return subsets
 

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 from mtrain import files
-from mtrain.data import build
+from mtrain.data import corpus_reader
 from mtrain.data.cache import remove_stale_entries
 from mtrain.errors import InputError
 
@@ -21,13 +21,13 @@ from mtrain.errors import InputError
 @pytest.fixture
 def reads(monkeypatch):
     """The training corpora that have been parsed."""
-    seen, read_rows = [], build.read_rows
+    seen, read_rows = [], corpus_reader.read_rows
 
     def spy(corpus, split, *others):
         seen.extend([corpus] * (split == "train"))
         return read_rows(corpus, split, *others)
 
-    monkeypatch.setattr(build, "read_rows", spy)
+    monkeypatch.setattr(corpus_reader, "read_rows", spy)
     return seen
 
 

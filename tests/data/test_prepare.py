@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from mtrain.data import build
+from mtrain.data import corpus_reader
 from mtrain.data.batches import plan_epoch
 from mtrain.data.rows import Row
 from mtrain.errors import InputError
@@ -114,7 +114,7 @@ def test_unreadable_rows_are_counted_in_every_split(prepare, monkeypatch, caplog
         Row("a", "b", "x", 2),
         Row("c", "", "x", 4, "malformed"),
     ]
-    monkeypatch.setattr(build, "read_rows", lambda *arguments: iter(rows))
+    monkeypatch.setattr(corpus_reader, "read_rows", lambda *arguments: iter(rows))
     data = prepare(test=None, clean={"duplicate": True})
     expected = {"read": 3, "kept": 1, "dropped": {"fuzzy": 1, "malformed": 1}}
     assert [asdict(counts) for counts in data.counts.values()] == [expected, expected]
@@ -126,7 +126,7 @@ def test_unreadable_rows_are_counted_in_every_split(prepare, monkeypatch, caplog
 
 def test_a_corpus_of_drafts_is_refused_with_the_reason(prepare, monkeypatch):
     rows = [Row("a", "b", "x", 1, "unconfirmed")]
-    monkeypatch.setattr(build, "read_rows", lambda *arguments: iter(rows))
+    monkeypatch.setattr(corpus_reader, "read_rows", lambda *arguments: iter(rows))
     for valid, split in [("valid", "valid"), (1, "train")]:
         with pytest.raises(InputError, match=rf"data.{split}: .* dropped \(1 unconfirmed\)"):
             prepare(valid=valid, test=None)
@@ -134,7 +134,7 @@ def test_a_corpus_of_drafts_is_refused_with_the_reason(prepare, monkeypatch):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_cleaning_agrees_with_a_plain_loop(prepare, write_corpus, monkeypatch, seed):
-    monkeypatch.setattr(build, "CHUNK_ROWS", 7)
+    monkeypatch.setattr(corpus_reader, "CHUNK_ROWS", 7)
     generator = random.Random(seed)
     texts = ["", "a", "b", "c d", '"e', "猫", "f\\n", "g " * 20 + "g", *map(str, range(12))]
     pairs = [tuple(generator.choices(texts, k=2)) for _ in range(300)]

@@ -14,7 +14,7 @@ def advice(project):
     def sentences(losses=(3, 2), ending=("max_steps", 5, 1.8), **keys):
         config = load_config(project, {f"data.{key}": value for key, value in keys.items()})
         data = prepare_data(config, Path("cache"), lambda _: None)
-        records = [{"valid_loss": each} for each in losses]
+        records = [{"step": step, "valid_loss": each} for step, each in enumerate([0.1, *losses])]
         return advise(config, data, records, Ending(*ending, ending[0] == "patience"))
 
     return sentences

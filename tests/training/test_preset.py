@@ -26,11 +26,12 @@ def chosen(auto, monkeypatch):
     """The config for a corpus of so many words, on a device of some speed."""
 
     def choose(words=CAPTIONS, speed=1e11, alphabet=60, **keys):
-        size = CorpusSize(1 + words // 12, words, Counter(map(chr, range(alphabet))))
+        forms = range(min(10**6, round(4 * words**0.7)))  # as Heaps' law has it
+        size = CorpusSize(1 + words // 12, words, Counter(map(chr, range(alphabet))), forms)
         monkeypatch.setattr(preset, "measure", lambda *_: size)
         monkeypatch.setattr(hardware, "operations_per_second", lambda _: speed)
         keys = {key.replace("__", "."): value for key, value in keys.items()}
-        return preset.choose(load_config(auto, keys), False, print)[0]
+        return preset.choose(load_config(auto, keys), None, print).config
 
     return choose
 
@@ -56,13 +57,14 @@ def test_more_text_gives_more_subwords_and_less_dropout(chosen):
     assert chosen(3000, alphabet=2000).tokenizer.vocab_size > 4000
 
 
-def test_given_keys_win_and_the_rest_fits_them(chosen):
+def test_given_keys_win_and_the_rest_fits_them(chosen, auto):
     config = chosen(3000, model__dim=40, model__dropout=0, train__optimizer="adamw")
     assert (config.model.dim, config.model.ffn_dim, config.model.dropout) == (40, 80, 0)
     assert (config.train.consistency, config.train.learning_rate) == (0, None)
+    assert (chosen(model__heads=6).model.dim % 12, chosen(model__dim=132).model.heads) == (0, 2)
     assert chosen(10**7, train__consistency=1).model.dropout > 0
-    assert chosen(train__max_steps=5, train__max_minutes=None).train.max_minutes is None
-    assert chosen(train__max_minutes=None).train.max_minutes == 10
+    auto.write_text(auto.read_text().replace("train: {max_minutes: 10}", ""))
+    assert (chosen().train.max_minutes, chosen(train__max_steps=5).train.max_minutes) == (10, None)
 
 
 def test_back_translation_turns_on_both_directions(chosen):
@@ -95,7 +97,7 @@ def test_a_run_says_and_keeps_its_choices(cli, refused, auto, monkeypatch):
 
 def test_a_run_that_has_learned_all_stops_early(cli, auto, monkeypatch):
     monkeypatch.setattr(preset, "MAX_EPOCHS", 2)
-    monkeypatch.setattr(preset, "MIN_STEPS", 1)
+    monkeypatch.setattr(preset, "MIN_STEPS", 0)
     said = cli("train", auto, "--set", "data.train=test", "--set", "decode.max_length=8").err
     assert json.loads(Path("runs/auto/run.json").read_text())["result"]["epochs"] == 2
     assert "has learned all that it can" in said and "more time:" not in said
