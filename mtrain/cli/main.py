@@ -71,7 +71,7 @@ def init(
 ) -> None:
     """Print a commented config to start from.
 
-    For example: mtrain init multi30k --output my-model.yaml
+    For example: mtrain init auto --output my-model.yaml
     """
     text = recipe_text(recipe)
     if not output:

@@ -115,7 +115,7 @@ def warn_if_too_slow(parameters: int, max_minutes: float | None, runtime: Runtim
     if runtime.device.type == "cpu" and hours > max(TOO_MANY_HOURS, (max_minutes or 0) / 60):
         log.warning(
             f"A model of {parameters:,} parameters needs roughly {hours:,.0f} hours on this CPU "
-            "to become useful. `mtrain init multi30k` prints a recipe that takes ten minutes: put "
+            "to become useful. `mtrain init auto` prints a recipe that takes ten minutes: put "
             "your languages and data into it. Or train on a GPU."
         )
 

@@ -99,8 +99,10 @@ def _choose_model(choices: Choices, size: CorpusSize, speed: float) -> None:
     heads = math.gcd(max(1, dim // 2), max(4, dim // 64))
     choices.set(None, "model", heads=heads, ffn_dim=2 * dim, **MODERN)
 
-    # Each subword starts near its translation (initialization.py), which helps most for whole words.
-    subwords = _between(1000 + 2 * size.alphabet, 40 * len(size.forms) ** 0.5, 32_000)
+    # A subword starts near its translation (initialization.py), which helps most for whole words.
+    # But the output layer's cost grows with the vocabulary.
+    subwords = min(40 * len(size.forms) ** 0.5, 12_000 * work**0.22, 32_000)
+    subwords = max(subwords, 1000 + 2 * size.alphabet)
     if not choices.config.tokenizer.model:
         reason = f"for {len(size.forms):,} different words, written in {size.alphabet:,} characters"
         choices.set(reason, "tokenizer", vocab_size=_rounded(subwords, 500))

@@ -53,7 +53,7 @@ def test_the_default_model_on_a_cpu_is_pointed_to_a_recipe(cli, arguments):
     shape = ["dim=512", "heads=8", "ffn_dim=2048", "encoder_layers=6", "decoder_layers=6"]
     result = cli(*arguments("run", "threads=1", *(f"model.{key}" for key in shape)), "--dry-run")
     assert result.code == 0
-    assert "hours on this CPU" in result.err and "mtrain init multi30k" in result.err
+    assert "hours on this CPU" in result.err and "mtrain init auto" in result.err
 
 
 def test_fine_tuning_is_not_called_too_slow(cli, arguments, trained_run, monkeypatch):

@@ -86,7 +86,7 @@ def test_a_run_says_and_keeps_its_choices(cli, refused, auto, monkeypatch):
     command = ["train", auto, "--set", "decode.max_length=8", "--set", "train.max_steps=2"]
     said = cli(*command).err
     config = yaml.safe_load(Path("runs/auto/config.yaml").read_text())
-    assert f"tokenizer.vocab_size {config['tokenizer']['vocab_size']}: for about" in said
+    assert f"tokenizer.vocab_size {config['tokenizer']['vocab_size']}: for " in said
     assert "already finished" in cli("train", "runs/auto/config.yaml").err
     monkeypatch.delattr(preset, "measure")  # so that choosing again would fail
     assert "Resuming from step 2." in cli(*command, "--set", "train.max_steps=3").err
