@@ -58,7 +58,7 @@ def test_any_limit_ends_with_the_last_step_logged_validated_and_saved(cli, proje
 
 
 def test_early_stopping_keeps_the_best_model_and_not_the_last(cli, project, monkeypatch):
-    losses, weights = iter([3.0, 2.0, 2.5, 2.1]), []
+    losses, weights = iter([3.0, 2.0, 2.5, 2.1, 0]), []  # the last is on training pairs
 
     def scripted(model, *_):
         weights.append(model.embedding.detach().numpy().tobytes())
@@ -69,7 +69,7 @@ def test_early_stopping_keeps_the_best_model_and_not_the_last(cli, project, monk
     result = cli("train", project, *settings(*(f"train.{key}" for key in keys)))
     assert "train.patience after 4 steps" in result.err
     saved = Path("run/model/model.safetensors").read_bytes()
-    assert [each in saved for each in weights] == [False, True, False, False]
+    assert [each in saved for each in weights[:4]] == [False, True, False, False]
 
 
 @pytest.fixture(scope="module")

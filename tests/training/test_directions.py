@@ -121,6 +121,30 @@ def test_a_teacher_makes_the_pairs_once(cli, arguments, batches, monkeypatch, la
     assert cli(*arguments("run", *keys, "seed=2"), "--overwrite").code == 0
 
 
+def test_overwriting_a_run_spares_the_teacher_and_bad_input_its_work(cli, refused, arguments):
+    cli(*arguments("run"))
+    again = arguments("run", with_text("en", "run"))
+    assert "belongs to the run that it would replace" in refused(*again, "--overwrite")
+    assert "leaves none" in refused(*arguments("new", with_text("en", MODEL), "data.valid=9999"))
+    assert list(Path("new/cache/translations").iterdir())
+
+
+def test_rounds_come_again_with_a_higher_limit_or_a_lost_cache(cli, arguments):
+    keys = [BOTH, with_text("de", "self"), "data.cache_dir=shared"]
+    assert "Round 2 " in cli(*arguments("run", *keys, "train.max_steps=5")).err
+    shutil.rmtree("run/cache")
+    said = cli(*arguments("run", *keys, "train.max_steps=20")).err
+    assert "translates its text again" in said and "Round 4 " in said
+
+
+def test_fine_tuning_finds_the_tag_of_a_close_language(cli, arguments, batches):
+    files = [f"data.{x}={{source: {x}.de, target: {x}.en}}" for x in ("train", "valid")]
+    keys = ["data.source_lang=de", "data.target_lang=en-GB", f"train.init_from={MODEL}"]
+    assert cli(*arguments("run", *files, *keys, "model=null")).code == 0
+    assert batches[0] == {"<2en>"}
+    assert mtrain.Translator.load("run").translate([SAME["de"]]) == [SAME["en"]]
+
+
 def test_a_kill_during_back_translation_changes_nothing(cli, arguments, outcome, monkeypatch):
     keys = [BOTH, with_text("de", "self"), f"train.init_from={MODEL}", "model=null"]
     keys += ["tokenizer.dropout=0.1", "train.max_steps=20", "train.batch_tokens=400", "threads=1"]

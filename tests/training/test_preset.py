@@ -45,7 +45,8 @@ def test_more_time_never_gives_a_smaller_model_or_less_dropout_for_the_same_mode
         configs = [chosen(words, speed, train__max_minutes=4.0**n) for n in range(-3, 7)]
         for less, more in itertools.pairwise(configs):
             assert parameters(less) <= parameters(more) <= 4 * parameters(less)
-            if parameters(less) == parameters(more):
+            alike = [(x.model.dim, x.tokenizer, x.data.both_directions) for x in (less, more)]
+            if parameters(less) == parameters(more) and alike[0] == alike[1]:
                 assert less.model.dropout <= more.model.dropout
 
 
@@ -65,6 +66,12 @@ def test_given_keys_win_and_the_rest_fits_them(chosen, auto):
     assert chosen(10**7, train__consistency=1).model.dropout > 0
     auto.write_text(auto.read_text().replace("train: {max_minutes: 10}", ""))
     assert (chosen().train.max_minutes, chosen(train__max_steps=5).train.max_minutes) == (10, None)
+
+
+def test_a_small_corpus_gets_more_variety_with_more_time(chosen):
+    short, long = (chosen(30_000, 2e10, train__max_minutes=minutes) for minutes in (1, 60))
+    assert (short.data.both_directions, short.tokenizer.dropout) == (False, 0)
+    assert (long.data.both_directions, long.tokenizer.dropout) == (True, 0.1)
 
 
 def test_back_translation_turns_on_both_directions(chosen):
@@ -101,6 +108,12 @@ def test_a_run_that_has_learned_all_stops_early(cli, auto, monkeypatch):
     said = cli("train", auto, "--set", "data.train=test", "--set", "decode.max_length=8").err
     assert json.loads(Path("runs/auto/run.json").read_text())["result"]["epochs"] == 2
     assert "has learned all that it can" in said and "more time:" not in said
+
+
+def test_an_empty_corpus_is_explained(refused, auto):
+    Path("none.en").touch()
+    Path("none.de").touch()
+    assert "no pair has text" in refused("train", auto, "--set", "data.train=none")
 
 
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="no named pipes")

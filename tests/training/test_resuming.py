@@ -39,6 +39,11 @@ def stop_at(monkeypatch):
     return arrange
 
 
+def scripted(losses):
+    """For the 20 validation pairs. The loss on training pairs, at the end of a run, is 0."""
+    return lambda _model, _start, pairs, *_: next(losses) if len(pairs) == 20 else 0
+
+
 def steps_saved(folder="run"):
     return sorted(int(path.name[5:]) for path in Path(folder, "checkpoints").iterdir())
 
@@ -124,7 +129,7 @@ def test_the_validation_at_a_stop_counts_only_until_the_run_goes_on(
     cli, arguments, outcome, stop_at, monkeypatch
 ):
     losses = iter([2.0, 3.0, 4.0, 2.0, 1.0, 3.0, 4.0])  # three for the unbroken run
-    monkeypatch.setattr(validation, "mean_loss", lambda *_: next(losses))
+    monkeypatch.setattr(validation, "mean_loss", scripted(losses))
     keys = [*LONG, "train.select_by=loss", "train.patience=2"]
     cli(*arguments("unbroken", *keys))
     stop_at(15)
@@ -137,7 +142,7 @@ def test_the_validation_at_a_stop_counts_only_until_the_run_goes_on(
 
 def test_patience_starts_anew_with_a_new_limit(cli, arguments, outcome, monkeypatch):
     losses = iter([1.0, 2.0, 2.0, 5.0, 4.0, 3.0, 3.5, 3.5])
-    monkeypatch.setattr(validation, "mean_loss", lambda *_: next(losses))
+    monkeypatch.setattr(validation, "mean_loss", scripted(losses))
     keys = ["train.select_by=loss", "train.patience=2", "train.validate_every=1"]
     assert "patience after 3 steps" in cli(*arguments("run", *keys)).err
     assert "patience after 8 steps" in cli(*arguments("run", *keys, "train.max_steps=20")).err
