@@ -102,7 +102,7 @@ class Translator:
         """Write a gettext file with its empty entries filled and fuzzy. Return their number."""
         spec, pipeline = self._towards(*(options.pop(key, None) for key in _LANGUAGES))
         checked = check_options(spec, **options)
-        check_output(Path(output), [Path(input), checked.glossary, *spec.files])
+        check_output(Path(output), [Path(input), *checked.files(spec.card.languages), *spec.files])
         catalogue = Catalogue(Path(input), spec.card)
         content = translate_document(catalogue, pipeline, checked, lambda _: None)
         write_bytes(Path(output), content)

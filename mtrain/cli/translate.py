@@ -69,8 +69,8 @@ def translate(
     if output and is_same_file(output, sys.stdout):  # as /dev/stdout is; it may be appending
         output = None
     if output:
-        read = [None if text else source or sys.stdin, score, options.glossary, *spec.files]
-        check_output(output, read)
+        read = [None if text else source or sys.stdin, score, *spec.files]
+        check_output(output, [*read, *options.files(spec.card.languages)])
 
     with ExitStack() as files:
         if source and format_of(source):

@@ -62,6 +62,7 @@ class DataConfig(Section):
     clean: Annotated[CleanConfig, BeforeValidator(CleanConfig.expand)] = CleanConfig()
     augment: bool = True
     both_directions: bool = False
+    fuzzy_matches: bool = False
     cache_dir: Location | None = None
 
     @property

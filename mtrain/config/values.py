@@ -1,6 +1,7 @@
 """The types of config values. Every YAML scalar arrives here as a string."""
 
 import re
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
@@ -86,6 +87,12 @@ Positive = Annotated[float, Field(gt=0)]
 Rate = Annotated[float, Field(ge=0, lt=1)]
 Language = Annotated[str, AfterValidator(_language)]
 Location = Annotated[Path, BeforeValidator(_location)]
+
+
+def as_list(value: object) -> object:
+    """Let one value stand for a list of it, and null for an empty one."""
+    is_many = isinstance(value, Iterable) and not isinstance(value, str | Mapping)
+    return value if is_many else [] if value is None else [value]
 
 
 def is_on_hub(model: Path) -> bool:

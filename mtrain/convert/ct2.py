@@ -55,7 +55,7 @@ def convert(model: TrainedModel, folder: Path, int8: bool) -> None:
         xxh3={name: xxh3_128_hexdigest((folder / name).read_bytes()) for name in CONVERTED_FILES},
         model=model.card,
     )
-    for name, content in model.tokenizer.files.items():
+    for name, content in model.text_files.items():
         write_bytes(folder / name, content)
     write_json(folder / EXPORT_CARD, card.model_dump(mode="json"))
 

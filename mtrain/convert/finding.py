@@ -55,7 +55,8 @@ class FoundModel:
             return sorted(filter(Path.is_file, self.folder.iterdir()))
         names = cards.EXPORT_FILES if self.is_export else cards.MODEL_FILES
         is_marian = self.card.origin and self.card.origin.family == "marian"
-        return [self.folder / x for x in names if is_marian or x != SOURCE_TOKENIZER]
+        has = {SOURCE_TOKENIZER: is_marian, cards.MEMORY: self.card.own_memory}
+        return [self.folder / name for name in names if has.get(name, True)]
 
     def tokenizer(self, normalize: bool = True) -> Tokenizer:
         if self.pretrained:

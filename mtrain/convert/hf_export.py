@@ -32,7 +32,7 @@ print(tokenizer.decode(ids[0], skip_special_tokens=True))
 
 def convert(model: TrainedModel, source: Path, folder: Path) -> None:
     """Write into an empty folder. `source` is the model's own folder. This uses up its weights."""
-    card, tokenizer, transformer = model
+    card, tokenizer, transformer, _ = model
     assert card.origin and isinstance(tokenizer, PretrainedTokenizer)
     tokens = {
         "decoder_start_token_id": tokenizer.start,

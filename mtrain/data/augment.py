@@ -6,9 +6,10 @@ change here is made on both sides alike. Then literals become reserved tokens, a
 
 import random
 import string
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
-from mtrain.data.dataset import EncodedPairs, Sentences, subwords
+from mtrain.data.dataset import EncodedPairs, subwords
 from mtrain.data.dictionary import Dictionary, Link, Words, WordSplitter
 from mtrain.languages import sentence_separator
 from mtrain.text import reserved
@@ -33,6 +34,12 @@ DICTIONARY_TOKENS = 300_000
 STOPS = tuple(".。।։۔")
 
 Texts = tuple[str, str]
+
+
+class WithTokens(NamedTuple):
+    source: str
+    target: str
+    tokens: Mapping[str, str] = {}  # the reserved ones in the two texts, and what they stand for
 
 
 class Augmenter:
@@ -80,14 +87,33 @@ class Augmenter:
                 texts = texts if self._can_write(texts[1], before[1]) else before
             if name == "fragment" and texts != before:  # it is short, so the pair comes as well
                 result.append((source, target))
-            if self._tokenizer.has_reserved and self._random.random() < WITH_TOKENS:
-                texts = self._with_tokens(*texts)
+            texts = self.with_tokens(*texts, self._random)[:2]
             if texts != before:
                 (source,) = self._tokenizer.encode_source([texts[0]])
                 (target,) = self._tokenizer.encode_target([texts[1]])
             result.append((source, target))
-        sources, targets = zip(*result, strict=True)
-        return EncodedPairs(Sentences.of(sources), Sentences.of(targets))
+        return EncodedPairs.of(result)
+
+    def with_tokens(self, source: str, target: str, draw: random.Random) -> WithTokens:
+        """Mostly, put reserved tokens for the literals that stand on both sides equally often."""
+        if not self._tokenizer.has_reserved or draw.random() >= WITH_TOKENS:
+            return WithTokens(source, target)
+        masked, literals = mask(source, IN_PROSE)
+        spans = [each[:2] for each in self._lexicon.find_literals(masked)]
+        masked, literals = mask_spans(masked, literals, spans)
+        if not literals:
+            return WithTokens(source, target)
+        masked, literals = reserved.join_neighbours(masked, literals)
+        first = draw.choice([0, draw.randrange(reserved.GROUP_SIZE)])
+        if not (assigned := reserved.assign_tokens(literals, first)):
+            return WithTokens(source, target)
+        used = {}
+        for token, text in sorted(assigned.items(), key=lambda each: -len(each[1])):
+            left = list(assigned.values()).count(text)
+            if len(places := list(find_whole(text, target))) == left:
+                target = target[: places[0]] + token + target[places[0] + len(text) :]
+                assigned[token], used[token] = token, text
+        return WithTokens(unmask(masked, assigned.values()), target, used)
 
     def _decode(self, source: Ids, target: Ids) -> Texts:
         source, target = subwords((source, target), self._tokenizer)
@@ -104,23 +130,6 @@ class Augmenter:
     def _text(self, ids: Ids) -> str:
         """Like the tokenizer's `decode`, which takes longer to call."""
         return spell(self._tokenizer, ids).decode(errors="replace").strip()
-
-    def _with_tokens(self, source: str, target: str) -> Texts:
-        """Put reserved tokens for the literals that stand on both sides equally often."""
-        masked, literals = mask(source, IN_PROSE)
-        spans = [each[:2] for each in self._lexicon.find_literals(masked)]
-        masked, literals = mask_spans(masked, literals, spans)
-        if not literals:
-            return source, target
-        masked, literals = reserved.join_neighbours(masked, literals)
-        first = self._random.choice([0, self._random.randrange(reserved.GROUP_SIZE)])
-        assigned = reserved.assign_tokens(literals, first) or {}
-        for token, text in sorted(assigned.items(), key=lambda each: -len(each[1])):
-            left = list(assigned.values()).count(text)
-            if len(places := list(find_whole(text, target))) == left:
-                target = target[: places[0]] + token + target[places[0] + len(text) :]
-                assigned[token] = token
-        return (unmask(masked, assigned.values()), target) if assigned else (source, target)
 
     def _replace(self, source: Words, target: Words) -> Texts | None:
         """Put a literal for two words that translate each other, or for the first few words."""

@@ -34,6 +34,8 @@ from mtrain.data.cache import DROPPED, SIDES, STATS, CorpusStats, Counts, side_f
 from mtrain.data.cleaning import HELD_SPLITS, KEPT, Filter, FilterResults, Mask, RowStatus
 from mtrain.data.corpus_reader import CorpusReader, in_chunks
 from mtrain.data.dataset import Indices, Lengths, SentenceWriter, starts_of
+from mtrain.data.matching import write_matches, write_memory
+from mtrain.data.memory import key_of
 from mtrain.data.mixture import balanced
 from mtrain.data.rows import Pair, Row
 from mtrain.data.texts import sentences_of
@@ -75,6 +77,8 @@ def write_entry(
         status = _decide_status(results, rows, data, counter)
 
         _count(rows, status, data, counter)
+        if data.fuzzy_matches:
+            _find_matches(rows, status.kept, data, counter.held, folder)
 
     _write_index(folder, lengths, status.kept)
     stats = counter.stats()
@@ -300,6 +304,21 @@ def _count(rows: _RowFile, status: RowStatus, data: DataConfig, counter: _RowCou
             counter.keep(name, row)
         else:
             counter.drop(split, row, name)
+
+
+def _find_matches(
+    rows: _RowFile, kept: Mask, data: DataConfig, held: dict[str, list[Pair]], folder: Path
+) -> None:
+    """The memory also has the pairs that cleaning has dropped, but no source that is held out."""
+
+    def main_rows(stage: str, chosen: Mask) -> Iterator[Row]:
+        found = compress(rows.read_with_parts(stage), chosen.tobytes())
+        return (row for row, x in found if (x.languages, x.kind) == (data.languages, Kind.REAL))
+
+    held_out = {key_of(pair.source) for pair in chain(*held.values())}
+    everything = main_rows("Indexing the memory", np.ones_like(kept))
+    approved = (row for row in everything if row.is_usable and key_of(row.source) not in held_out)
+    write_matches(main_rows("Finding near matches", kept), write_memory(approved, folder), folder)
 
 
 def _write_index(folder: Path, lengths: list[Lengths], kept: Mask) -> None:

@@ -22,6 +22,7 @@ from pydantic import BaseModel
 from mtrain.config.directions import Kind, Part, parts_of
 from mtrain.config.schema import DataConfig
 from mtrain.data.dataset import EncodedPairs, Indices, MappedIds, Sentences, Subset
+from mtrain.data.matching import Matches
 from mtrain.data.rows import Pair, Row
 from mtrain.errors import InputError
 from mtrain.events import ProgressListener, ticking
@@ -79,6 +80,7 @@ class PreparedData:
     texts: list[tuple[Part, EncodedPairs]]  # for the model in training; one side is empty
     dropped: Path  # JSON Lines: every row that is not kept, with its file, line and reason
     stats: CorpusStats
+    matches: Matches | None = None  # with data.fuzzy_matches
 
     @property
     def train(self) -> EncodedPairs:
@@ -139,6 +141,7 @@ def open_entry(
         [(part, text) for part, text in texts if len(text)],
         entry / DROPPED,
         stats,
+        Matches.open(entry) if data.fuzzy_matches else None,
     )
 
 

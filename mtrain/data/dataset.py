@@ -90,6 +90,11 @@ class EncodedPairs:
             Sentences.of(tokenizer.encode_target(targets)),
         )
 
+    @classmethod
+    def of(cls, pairs: Sequence[tuple[Ids, Ids]]) -> "EncodedPairs":
+        sources, targets = zip(*pairs, strict=True)
+        return cls(Sentences.of(sources), Sentences.of(targets))
+
     def sample(self, tokens: int, seed: int) -> "EncodedPairs":
         """Random pairs with about so many tokens on the longer side, or all if they have fewer."""
         total = max(int(self.source.lengths.sum()), self.target_tokens)

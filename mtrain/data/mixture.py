@@ -8,7 +8,8 @@ import numpy as np
 
 from mtrain.data.augment import Augmenter
 from mtrain.data.batches import plan_epoch
-from mtrain.data.dataset import EncodedPairs, Indices, Sentences, Subset
+from mtrain.data.dataset import EncodedPairs, Indices, Subset
+from mtrain.data.matching import Matcher
 from mtrain.data.sampling import SubwordSampler
 from mtrain.languages import LanguagePair
 from mtrain.text.tags import tags_of
@@ -44,6 +45,7 @@ class Changes:
     tokenizer: Tokenizer
     augmenters: Mapping[LanguagePair, Augmenter]
     sampler: SubwordSampler | None
+    matcher: Matcher | None = None
 
 
 class Mixture:
@@ -76,13 +78,22 @@ class Mixture:
         owners, pairs = np.searchsorted(self._firsts, indices, "right") - 1, list[tuple[Ids, Ids]]()
         for owner in np.unique(owners):
             subset = self._subsets[owner]
-            own = subset.pairs.select(indices[owners == owner] - self._firsts[owner])
-            if augment := self._changes.augmenters.get(subset.languages):
-                own = augment(own, epoch, number)
+            own = self._augmented(
+                subset, indices[owners == owner] - self._firsts[owner], epoch, number
+            )
             if sample := self._changes.sampler:
                 own = sample(own, (epoch, number, owner))
             if len(self._subsets) == 1 and not self._tags[owner]:
                 return own
             pairs += ((self._tags[owner] + source, target) for source, target in own.lists())
-        sources, targets = zip(*pairs, strict=True)
-        return EncodedPairs(Sentences.of(sources), Sentences.of(targets))
+        return EncodedPairs.of(pairs)
+
+    def _augmented(self, subset: Subset, indices: Indices, epoch: int, number: int) -> EncodedPairs:
+        augment, matcher = self._changes.augmenters.get(subset.languages), self._changes.matcher
+        matched = list[tuple[Ids, Ids]]()
+        if matcher and subset is matcher.subset:
+            matched, indices = matcher(indices, augment, epoch, number)
+        others = subset.pairs.select(indices)
+        if augment and len(others):
+            others = augment(others, epoch, number)
+        return EncodedPairs.of(others.lists() + matched) if matched else others

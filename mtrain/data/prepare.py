@@ -96,6 +96,7 @@ def _corpus_key(reader: CorpusReader) -> str:
             [reader.digest_pairs(x, split) for x in given] if isinstance(given, list) else given
         )
     key["train"] = [(reader.digest(part), weight_of(part.corpus)) for part in parts_of(data)]
+    key |= {"fuzzy_matches": True} if data.fuzzy_matches else {}
     return json.dumps(key | ({"directions": directions_of(data)} if is_mixed(data) else {}))
 
 
@@ -127,6 +128,11 @@ def _check_unchanged(reader: CorpusReader, key: str) -> None:
 
 
 def _check_directions_remain(config: DataConfig, data: PreparedData) -> None:
+    if data.matches and not len(data.matches.numbers):
+        raise InputError(
+            f"data.fuzzy_matches needs real pairs from {config.languages}, and there are none. "
+            "Add some, or remove the key."
+        )
     remaining = {each.languages for each in data.subsets}
     if lost := [each for each in directions_of(config) if each not in remaining]:
         dropped = sum((Counter(x.lost) for x in data.counts.values()), Counter())

@@ -27,6 +27,9 @@ class Row(NamedTuple):
     file: str
     line: int  # starts at 1; in a format without lines, the row's number
     problem: str | None = None  # why the reader could not make a pair of it, such as "malformed"
+    # For a translation memory: a catalogue's msgctxt or key, and a target that has line breaks.
+    context: str = ""
+    target_as_written: str = ""
 
     @classmethod
     def tidy(
@@ -34,6 +37,10 @@ class Row(NamedTuple):
     ) -> "Row":
         """Make a row in which line breaks and repeated spaces become one space."""
         return cls(tidy_spaces(source), tidy_spaces(target), file, line, problem)
+
+    def of_message(self, context: str | None, target: str) -> "Row":
+        has_layout = not self.problem and ("\n" in target.strip() or "\t" in target.strip())
+        return self._replace(context=context or "", target_as_written=target.strip() * has_layout)
 
     @property
     def is_usable(self) -> bool:

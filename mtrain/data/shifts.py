@@ -52,7 +52,7 @@ class ShiftFinder:
     def add(self, rows: Sequence[Row]) -> None:
         if self._found:
             return
-        sources, targets, files, lines, _ = zip(*rows, strict=True)
+        sources, targets, files, lines, *_ = zip(*rows, strict=True)
         self._chunks.append(np.stack([_features(sources), _features(targets)]))
         self._files += files
         self._lines += lines

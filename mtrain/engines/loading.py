@@ -109,6 +109,8 @@ def _difference(first: cards.ModelCard, other: cards.ModelCard) -> str | None:
         if first.origin or other.origin:
             return "their tokenizers differ. Fine-tune both from one model, on one corpus"
         return "their tokenizers differ. Train one with tokenizer.model set to the other's file"
+    if first.own_memory and not other.own_memory:
+        return "only the first has learned data.fuzzy_matches. Give the other one first"
     if not first.origin and not other.translates(first.languages):
         ways = [" to ".join(card.languages) for card in (first, other)]
         return f"one translates {ways[0]} and the other {ways[1]}. Give models of one direction"

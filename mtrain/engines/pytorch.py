@@ -37,7 +37,7 @@ MAX_LABELS = 200  # in an attention map; more can't be read, and would be comput
 
 class TorchEngine:
     def __init__(self, models: Sequence[TrainedModel], threads: int) -> None:
-        self.card, self.tokenizer, first = models[0]
+        self.card, self.tokenizer, first, _ = models[0]
         self._transformers, self._device = [each.transformer for each in models], first.device
         # By the number of batches: a single batch gets one worker with all the cores.
         self._workers = [Workers(self._device, threads, n) for n in range(1, MAX_WORKERS + 1)]

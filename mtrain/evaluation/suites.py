@@ -12,24 +12,18 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
 from mtrain.config.corpora import Corpus, HubCorpus, InBraces
 from mtrain.config.loading import KeyPath, YamlDocument, flag, read_document, validate
-from mtrain.config.values import Section, is_on_hub, option
+from mtrain.config.values import Section, as_list, is_on_hub, option
 from mtrain.data.rows import listed
 from mtrain.engines.loading import EngineOptions
 from mtrain.errors import InputError
 from mtrain.filesystem import real_path
 from mtrain.metrics.scores import METRIC_NAMES, TOKENISERS
-from mtrain.translation.options import File, TranslateOptions
+from mtrain.translation.options import File, Files, TranslateOptions
 
 REPORTS = ("junit", "markdown", "html")
 TRANSLATE_OPTIONS = tuple(name for name in TranslateOptions.model_fields if name != "seed")
 ENGINE_OPTIONS = tuple(EngineOptions.model_fields)
 _OF_ONE_TEST_SET = ("source", "reference", "hypothesis")
-
-
-def _listed(value: object) -> object:
-    """Let one value stand for a list of it, and null for an empty one."""
-    is_many = isinstance(value, Iterable) and not isinstance(value, str | Mapping)
-    return value if is_many else [] if value is None else [value]
 
 
 def _corpus(value: object) -> object:
@@ -58,11 +52,10 @@ def _metrics(given: tuple[str, ...]) -> tuple[str, ...]:
     return names
 
 
-Files = Annotated[tuple[File, ...], BeforeValidator(_listed)]
 # A path, or any corpus of a config.
 Input = Annotated[Corpus, BeforeValidator(_corpus), AfterValidator(_without_languages)]
-Inputs = Annotated[tuple[Input, ...], BeforeValidator(_listed)]
-Metrics = Annotated[tuple[str, ...], BeforeValidator(_listed), AfterValidator(_metrics)]
+Inputs = Annotated[tuple[Input, ...], BeforeValidator(as_list)]
+Metrics = Annotated[tuple[str, ...], BeforeValidator(as_list), AfterValidator(_metrics)]
 _AnyFloat = Annotated[float, Field(allow_inf_nan=True)]
 Points = Annotated[_AnyFloat, AfterValidator(lambda value: _up_to_100(value, "a score"))]
 Percent = Annotated[_AnyFloat, AfterValidator(lambda value: _up_to_100(value, "a percentage"))]

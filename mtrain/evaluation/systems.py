@@ -65,7 +65,7 @@ class Model:
     def files(self) -> list[Path]:
         """What translating reads, and the record of its run. No report may replace them."""
         record = RunFolder.around(self.spec.models[0].folder).record
-        return [*self.spec.files, record, *filter(None, [self.options.glossary])]
+        return [*self.spec.files, record, *self.options.files(self.spec.card.languages)]
 
     def stored_test_set(self) -> list[Path]:
         """The source and the reference that the model's run keeps."""

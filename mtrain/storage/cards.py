@@ -1,5 +1,6 @@
 """The cards, model.json and export.json, which describe their folder. They need no torch."""
 
+import hashlib
 import json
 from pathlib import Path
 from typing import Annotated, Literal, Self, TypeVar
@@ -25,12 +26,13 @@ LONG_SENTENCE = 64  # subwords
 CARD = "model.json"
 WEIGHTS = "model.safetensors"
 TOKENIZER_FILES = (TOKENIZER, SOURCE_TOKENIZER)  # only a Marian model has the second
-MODEL_FILES = (CARD, WEIGHTS, *TOKENIZER_FILES)
+MEMORY = "memory.jsonl"  # only with data.fuzzy_matches
+MODEL_FILES = (CARD, WEIGHTS, *TOKENIZER_FILES, MEMORY)
 MODEL_IN_RUN = "model"
 
 EXPORT_CARD = "export.json"
 CONVERTED_FILES = ("model.bin", "config.json", "shared_vocabulary.json")  # CTranslate2's own
-EXPORT_FILES = (EXPORT_CARD, *TOKENIZER_FILES, *CONVERTED_FILES)
+EXPORT_FILES = (EXPORT_CARD, *TOKENIZER_FILES, MEMORY, *CONVERTED_FILES)
 
 Card = TypeVar("Card", bound=BaseModel)
 
@@ -60,6 +62,7 @@ class LearnedDirection(BaseModel, frozen=True):
     reserved_tokens: bool = False  # whether it has learned to place them
     lexicon: Lexicon | None = None  # None if its sources were not cleaned by `clean_source`
     training_pairs: Count | None = None
+    memory_sha256: str | None = None  # if it has learned to use near matches, of its own memory
 
     @property
     def languages(self) -> LanguagePair:
@@ -83,6 +86,11 @@ class ModelCard(LearnedDirection, frozen=True):
     def directions(self) -> list[LearnedDirection]:
         own = {key: getattr(self, key) for key in LearnedDirection.model_fields}
         return [LearnedDirection(**own), *self.other_directions]
+
+    @property
+    def own_memory(self) -> str | None:
+        """The SHA-256 of the folder's memory, whichever direction it belongs to."""
+        return next((x.memory_sha256 for x in self.directions if x.memory_sha256), None)
 
     def translates(self, languages: LanguagePair) -> bool:
         return bool(self.origin.prompts(*languages) if self.origin else self._fitting(*languages))
@@ -206,6 +214,16 @@ def load_tokenizer(folder: Path, card: ModelCard, normalize: bool = True) -> Tok
     if card.origin:
         return PretrainedTokenizer(files).with_prompts(card.prompts)
     return SentencePieceTokenizer(files[TOKENIZER], normalize).with_prompts(card.prompts)
+
+
+def read_memory(folder: Path, sha256: str) -> bytes:
+    if not (folder / MEMORY).is_file():
+        raise damaged(folder / MEMORY, "there is no such file")
+    with open_input(folder / MEMORY) as stream:
+        content = stream.read()
+    if hashlib.sha256(content).hexdigest() != sha256:
+        raise damaged(folder / MEMORY, "it has changed; give your own pairs with --memory")
+    return content
 
 
 def damaged(path: Path, reason: str) -> Damaged:

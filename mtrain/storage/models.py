@@ -14,11 +14,13 @@ from mtrain.model.lora import MergedWeights
 from mtrain.model.transformer import Transformer
 from mtrain.storage.cards import (
     CARD,
+    MEMORY,
     WEIGHTS,
     ModelCard,
     damaged,
     load_tokenizer,
     read_card,
+    read_memory,
 )
 from mtrain.storage.checkpoints import CHECKSUMS, STATE, Content, find_damage
 from mtrain.text.tokenizer import Tokenizer
@@ -33,6 +35,11 @@ class TrainedModel(NamedTuple):
     card: ModelCard
     tokenizer: Tokenizer
     transformer: Transformer
+    memory: bytes | None = None  # the content of its file
+
+    @property
+    def text_files(self) -> dict[str, bytes]:
+        return self.tokenizer.files | ({MEMORY: self.memory} if self.memory is not None else {})
 
 
 class StoredTensors(Mapping[str, torch.Tensor]):
@@ -82,7 +89,7 @@ def model_files(model: TrainedModel) -> dict[str, Content]:
     """The content of a model folder, with the card last."""
     card = model.card.model_copy(update={"has_checksum": True})
     return {
-        **{name: [content] for name, content in model.tokenizer.files.items()},
+        **{name: [content] for name, content in model.text_files.items()},
         WEIGHTS: serialise_weights(MergedWeights(model.transformer), card),
         CARD: [f"{card.model_dump_json(indent=2)}\n".encode()],
     }
@@ -124,7 +131,8 @@ def load_model(folder: Path, device: torch.device | str = "cpu") -> TrainedModel
         ) from None
     if damage := _find_damage(folder, weights, stored.metadata.get(CHECKSUM), card):
         raise damaged(folder / WEIGHTS, damage)
-    return TrainedModel(card, tokenizer, transformer.to(device, torch.float32).eval())
+    memory = read_memory(folder, card.own_memory) if card.own_memory else None
+    return TrainedModel(card, tokenizer, transformer.to(device, torch.float32).eval(), memory)
 
 
 def _find_damage(

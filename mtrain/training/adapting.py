@@ -27,7 +27,7 @@ def as_configured(base: TrainedModel, config: Config) -> TrainedModel:
     """A pretrained model as it came, set to a run's direction and decoding."""
     card = base.card.towards(*config.data.languages, config.train.init_from)
     card = card.model_copy(update={"decode": config.decode, "training_pairs": None})
-    return TrainedModel(card, base.tokenizer.with_prompts(card.prompts), base.transformer)
+    return base._replace(card=card, tokenizer=base.tokenizer.with_prompts(card.prompts))
 
 
 def with_vocabulary(base: TrainedModel, card: ModelCard, tokenizer: Tokenizer) -> Transformer:
@@ -58,7 +58,7 @@ def with_vocabulary(base: TrainedModel, card: ModelCard, tokenizer: Tokenizer) -
 @torch.no_grad()
 def start_new_tags(model: TrainedModel, base: Origin, pairs: Sequence[Pair], threads: int) -> None:
     """Give each new language tag the weights of the known tag that is closest to it."""
-    card, tokenizer, transformer = model
+    card, tokenizer, transformer, _ = model
     ids = {piece: token for token, piece in enumerate(tokenizer.vocabulary())}
     source, target = card.languages
     tags = {target: (card.prompts.target or card.prompts.source)[-1]}

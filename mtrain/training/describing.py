@@ -1,10 +1,13 @@
 """What a run learns about its corpus before training: the model's card, and the augmenters."""
 
+from hashlib import sha256
+
 import numpy as np
 
 from mtrain.data.augment import Augmenter
 from mtrain.data.cache import PreparedData
 from mtrain.data.dataset import EncodedPairs, Lengths, Subset
+from mtrain.data.matching import Matcher
 from mtrain.data.mixture import Changes
 from mtrain.data.sampling import SubwordSampler
 from mtrain.languages import LanguagePair
@@ -29,11 +32,12 @@ def sample_directions(data: PreparedData, seed: int) -> Samples:
     return samples
 
 
-def make_card(start: Start, tokenizer: Tokenizer, samples: Samples) -> ModelCard:
+def make_card(start: Start, data: PreparedData, samples: Samples) -> ModelCard:
     config, before = start.config, start.base.card if start.base else None
+    tokenizer, memory = data.tokenizer, data.matches and sha256(data.matches.content).hexdigest()
     main, *others = (_learn(start, tokenizer, *each) for each in samples.values())
     return ModelCard(
-        **dict(main),
+        **dict(main.model_copy(update={"memory_sha256": memory})),
         other_directions=tuple(others),
         model=config.model,
         seed=before.seed if before else config.seed,  # of its patterns
@@ -44,8 +48,8 @@ def make_card(start: Start, tokenizer: Tokenizer, samples: Samples) -> ModelCard
     )
 
 
-def make_changes(start: Start, card: ModelCard, tokenizer: Tokenizer, samples: Samples) -> Changes:
-    config, augmenters = start.config, {}
+def make_changes(start: Start, card: ModelCard, data: PreparedData, samples: Samples) -> Changes:
+    config, tokenizer, augmenters = start.config, data.tokenizer, {}
     for each in card.directions:
         if config.data.augment and not each.letterless_sources:
             lexicon, (_, sample) = each.lexicon or guess_lexicon(tokenizer), samples[each.languages]
@@ -54,7 +58,8 @@ def make_changes(start: Start, card: ModelCard, tokenizer: Tokenizer, samples: S
             )
     rate = config.tokenizer.dropout
     sampler = SubwordSampler(tokenizer, rate, config.seed) if rate else None
-    return Changes(tokenizer, augmenters, sampler)
+    matcher = data.matches and Matcher(data.matches, data.subsets[0], tokenizer, config.seed)
+    return Changes(tokenizer, augmenters, sampler, matcher)
 
 
 def _learn(

@@ -33,7 +33,7 @@ _LIMITS = {"train.max_steps", "train.max_epochs", "train.max_minutes", "train.pa
 # With another value for one of these, a checkpoint's weights, place or best score would be wrong.
 _FIXED = (
     *("seed", "data.source_lang", "data.target_lang", "data.augment", "tokenizer.", "model."),
-    *("preset", "data.both_directions", "train.short_first"),
+    *("preset", "data.both_directions", "data.fuzzy_matches", "train.short_first"),
     *("decode.beam", "decode.length_penalty", "decode.max_length"),
     *("train.optimizer", "train.average_decay", "train.batch_tokens", "train.ramp_epochs"),
     *("train.select_by", "train.init_from", "train.lora", "train.base_share"),

@@ -4,7 +4,7 @@ import logging
 import math
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mtrain.config.schema import TrainConfig
 from mtrain.data.cache import PreparedData
@@ -80,10 +80,8 @@ def run_training(
     config, state, group = start.config, start.state, runtime.group
     train, run = config.train, RunFolder(config.output_dir)
     samples = sample_directions(data, config.seed)
-    card, (_, sample) = make_card(start, data.tokenizer, samples), samples[config.data.languages]
-    stages = Stages(
-        config, data, make_changes(start, card, data.tokenizer, samples), group, on_event
-    )
+    card, (_, sample) = make_card(start, data, samples), samples[config.data.languages]
+    stages = Stages(config, data, make_changes(start, card, data, samples), group, on_event)
     with torch_threads(runtime.threads):
         base = start.base.load() if start.base else None
         base_scores = _validate_base(start, base, data, runtime, on_event) if base else None
@@ -99,8 +97,9 @@ def run_training(
         first = start_tokens(data.tokenizer)
         trainer = Trainer(transformer, first, train, config.seed, runtime, fixed)
         trainer.accumulator.fit_to_memory(data.pairs, train.batch_tokens)
-        model = TrainedModel(card, data.tokenizer.with_prompts(card.prompts), trainer.averaged)
-        validator = Validator(model, data.held["valid"], train.select_by, runtime, on_event)
+        tokenizer, memory = data.tokenizer.with_prompts(card.prompts), data.matches
+        model = TrainedModel(card, tokenizer, trainer.averaged, memory and memory.content)
+        validator = Validator(model, data, train.select_by, runtime, on_event)
         checkpointer = Checkpointer(model, run, train.keep_checkpoints, group)
         if start.resumed and start.base:
             trainer.load_state_dict(checkpointer.load_checkpoint(start.base.folder))
@@ -160,7 +159,9 @@ def _validate_base(
         return None
     model = as_configured(base, config)
     model.transformer.to(runtime.device)
-    validator = Validator(model, data.held["valid"], config.train.select_by, runtime, on_event)
+    validator = Validator(
+        model, replace(data, matches=None), config.train.select_by, runtime, on_event
+    )
     scores = validator.score(0, BASE_MICRO_TOKENS)
     model.transformer.cpu()
     return scores

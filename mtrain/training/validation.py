@@ -7,8 +7,10 @@ from dataclasses import replace
 import numpy as np
 import torch
 
+from mtrain.config.loading import with_options
 from mtrain.config.schema import MAX_SUBWORDS
 from mtrain.data.batches import split_for_workers
+from mtrain.data.cache import PreparedData
 from mtrain.data.dataset import EncodedPairs
 from mtrain.data.rows import Pair
 from mtrain.engines.pytorch import TorchEngine
@@ -35,7 +37,7 @@ class Validator:
     def __init__(
         self,
         model: TrainedModel,
-        pairs: Sequence[Pair],
+        data: PreparedData,
         select_by: str,
         runtime: Runtime,
         on_event: ProgressListener,
@@ -43,6 +45,8 @@ class Validator:
         self._model, self._select_by = model, select_by
         self._runtime, self._on_event = runtime, on_event
         self._pipeline = Pipeline(TorchEngine([model], runtime.threads))
+        self._memories = (data.matches.memory,) if data.matches else ()
+        pairs = data.held["valid"]
         self._sources, self._references = zip(*pairs, strict=True)
         self._scorer = Scorer(model.card.target_lang)
         self._pairs = pairs
@@ -60,7 +64,7 @@ class Validator:
 
     def loss_on(self, pairs: Sequence[Pair], micro_tokens: int) -> float:
         """The loss on any pairs, measured as that of the validation set is."""
-        card, tokenizer, transformer = self._model
+        card, tokenizer, transformer, _ = self._model
         cleaned = [Pair(card.clean(source), target) for source, target in pairs]
         encoded = EncodedPairs.encode(cleaned, tokenizer)
         encoded = encoded.select(np.flatnonzero(encoded.widths - 1 <= MAX_SUBWORDS))
@@ -82,6 +86,7 @@ class Validator:
             raise diverged(f"the validation loss at step {step} is not finite")
         # A run that began before there was a lexicon must go on comparing like with like.
         options = default_options(card, raw=not (card.lexicon or card.origin))
+        options = with_options(options, memories=self._memories)
         texts = [each.text for each in self._pipeline.translate(as_units(self._sources), options)]
         scores = self._scorer.score(texts, [self._references])
         samples = [Sample(self._sources[i], self._references[i], texts[i]) for i in self._shown]

@@ -139,7 +139,7 @@ def _complete(rows: Iterator[Row]) -> Iterator[Row]:
         elif row.source or row.target:
             gaps.append(row)
     if gaps:
-        source, target, name, line, _ = gaps[0]
+        source, target, name, line, *_ = gaps[0]
         log.warning(
             f"{name}, line {line}: {listed([source or target])} has no usable term in the other "
             f"language, and is left out.{_in_all(len(gaps))}"

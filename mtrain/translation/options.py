@@ -14,12 +14,15 @@ from typing import Annotated, Any, ParamSpec, TypeVar, get_type_hints
 from pydantic import BeforeValidator, Field, InstanceOf
 from pydantic.fields import FieldInfo
 
+from mtrain.config.corpora import text_files
 from mtrain.config.loading import flag, with_options
 from mtrain.config.schema import DecodeConfig
-from mtrain.config.values import Count, Location, Section, Seed, option
+from mtrain.config.values import Count, Location, Section, Seed, as_list, option
+from mtrain.data.memory import Memory
 from mtrain.engines.engine import SearchOptions
 from mtrain.engines.loading import ModelSpec
 from mtrain.errors import InputError
+from mtrain.languages import LanguagePair
 from mtrain.storage.cards import ModelCard
 from mtrain.text.glossary import Glossary
 
@@ -31,6 +34,7 @@ Annotate = Callable[[str, Any, FieldInfo], Any]
 File = Annotated[
     Location, BeforeValidator(lambda x: os.fspath(x) if isinstance(x, os.PathLike) else x)
 ]
+Files = Annotated[tuple[File, ...], BeforeValidator(as_list)]
 
 
 class TranslateOptions(DecodeConfig):
@@ -50,14 +54,21 @@ class TranslateOptions(DecodeConfig):
     glossary: File | None = option(
         None, "A TSV, CSV, Excel or TBX file of source terms and the target terms to use."
     )
+    memory: Files = option((), "Approved translations to use: TMX, PO, XLIFF, TSV...", "CORPUS")
     keep_placeholders: bool = option(True, "Keep {name}, %s, tags and URLs. Default: yes.")
 
 
 class PipelineOptions(TranslateOptions):
-    """The options of one call, checked against a model, and with the glossary read."""
+    """The options of one call, checked against a model, and with their files read."""
 
     n_best: Annotated[Count, Field(le=1000)] = 1
     terms: InstanceOf[Glossary] | None = None
+    memories: tuple[InstanceOf[Memory], ...] = ()  # those of `memory`, and then the model's own
+
+    def files(self, languages: LanguagePair) -> list[Path]:
+        """What the options make a command read."""
+        memories = (path for each in self.memory for path in text_files(each, languages))
+        return [*filter(None, [self.glossary]), *memories]
 
     @property
     def search(self) -> SearchOptions:
@@ -102,6 +113,11 @@ def check_options(spec: ModelSpec, glossary: Any = None, **given: Any) -> Pipeli
             "the torch engine, with a run or model folder."
         )
     beam = 1 if options.sample else max(options.beam, options.n_best)
+    if options.memory or (spec.card.memory_sha256 and not options.raw):
+        from mtrain.translation.memories import open_memories  # late: it loads all the readers
+
+        memories = open_memories(options.memory, spec, with_own=not options.raw)
+        options = with_options(options, memories=memories)
     if glossary is None:
         return with_options(options, beam=beam)
     from mtrain.translation.glossary_file import read_glossary  # late: it loads the table readers

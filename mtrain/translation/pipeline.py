@@ -12,7 +12,8 @@ from mtrain.events import ProgressListener, StageEvent
 from mtrain.search.hypotheses import Hypothesis, distinct, normalised
 from mtrain.text import reserved
 from mtrain.text.normalize import in_capitals
-from mtrain.text.placeholders import unmask
+from mtrain.text.placeholders import mask
+from mtrain.text.tokenizer import tidy_spaces
 from mtrain.translation import placeholders
 from mtrain.translation.alignment import occlusion_saliency
 from mtrain.translation.checks import SHOWN, Problem, find_problems
@@ -23,6 +24,7 @@ from mtrain.translation.segments import Unit, split_unit
 from mtrain.translation.selection import Choice, Selector
 
 UNITS_AT_ONCE = 512  # between two progress events
+CHECKED_IF_APPROVED = ("placeholder", "term")  # all else was the translator's choice
 
 
 class Pipeline:
@@ -49,7 +51,8 @@ class Pipeline:
         for unit, each in zip(units, split, strict=True):
             count, language = len(each.sources), self.engine.card.target_lang
             translation = join(each, list(islice(texts, count)), language, options)
-            translations.append(self._checked(translation, unit, list(islice(segments, count))))
+            own = list(islice(segments, count))
+            translations.append(self._checked(translation, unit, own, options))
         return translations
 
     def translate_with_progress(
@@ -113,20 +116,28 @@ class Pipeline:
             else:
                 text = finish(placeholders.without_added_stop(tokenizer.decode(ids), segment))
             return SegmentTranslation(
-                before + text.strip() + after, Part(list(segment.ids), hypothesis)
+                before + text.strip() + after, Part([*segment.ids, *segment.hint], hypothesis)
             )
 
         found = [[as_text(s, h) for h in each] or _copy(s) for s, each, _ in choices]
         return found if options.sample else [distinct(each, lambda x: x.text) for each in found]
 
     def _checked(
-        self, translation: Translation, unit: Unit, segments: list[Segment]
+        self,
+        translation: Translation,
+        unit: Unit,
+        segments: list[Segment],
+        options: PipelineOptions,
     ) -> Translation:
         """The translation with its problems. `evaluate` runs the same checks on any file."""
         text, languages, problems = translation.text, self.engine.card.languages, []
-        if translation.parts:
+        if translation.origin != "copy":
             terms = [term.forms for segment in segments for term in segment.terms]
+            if translation.origin == "memory" and options.terms:
+                terms = [term.forms for term in options.terms.find(mask(unit.text, unit.markup)[0])]
             problems = find_problems(unit.text, text, languages, unit.markup, terms)
+        if translation.origin == "memory":
+            problems = [each for each in problems if each.kind in CHECKED_IF_APPROVED]
         # Only here is it known why a text is short or the same as its source.
         known = [Problem("untranslated", x.source.masked[:SHOWN]) for x in segments if x.is_unknown]
         known += [
@@ -139,5 +150,5 @@ class Pipeline:
 
 
 def _copy(segment: Segment) -> NBest:
-    masked, found = segment.source.masked, segment.source.placeholders
-    return [SegmentTranslation(unmask(masked, found) if found else masked, None)]
+    reused = segment.source.reused
+    return [SegmentTranslation(tidy_spaces(reused) if reused else segment.source.text, None)]

@@ -13,6 +13,7 @@ from mtrain.text import reserved
 from mtrain.text.glossary import Match
 from mtrain.text.lexicon import Literal, guess_lexicon, quotes_for
 from mtrain.text.literals import CODE, JOINED_NUMBERS
+from mtrain.text.matches import hint
 from mtrain.text.normalize import clean_source
 from mtrain.text.placeholders import MARK, Slot, extract, mask_spans, unmask
 from mtrain.text.tokenizer import RESERVED, Tokenizer
@@ -30,6 +31,7 @@ class Segment(NamedTuple):
     source: Source
     text: str = ""
     ids: Sequence[int] = ()  # of `text`, with the end token; empty if the source is copied whole
+    hint: Sequence[int] = ()  # what follows them, for a model that edits a near match
     terms: Sequence[Match] = ()  # with their places in `text`
     # What must be copied is a reserved token in `text`, or a slot that was taken out of it. A
     # pretrained model is shown the thing itself, as it has learned to copy.
@@ -53,7 +55,7 @@ class Preparer:
         self, source: Source, all_literals: bool = False, fallback: bool = False
     ) -> Segment:
         """With `fallback`, what must be copied is taken out, and gets no reserved token."""
-        if not self._is_translatable(source.masked, self._terms(source.masked)):
+        if source.reused or not self._is_translatable(source.masked, self._terms(source.masked)):
             return Segment(source)
         segment = Segment(source, source.masked, all_literals=all_literals)
         copied = source.placeholders
@@ -74,6 +76,9 @@ class Preparer:
         if not self._is_translatable(segment.text, terms):
             return Segment(source, is_unknown=segment.is_unknown)
         (ids,) = self._tokenizer.encode_source([segment.text])
+        if source.match and self._card.memory_sha256:
+            shown = hint(*source.match[:2], source.text, segment.tokens, self._tokenizer)
+            segment = segment._replace(hint=shown)
         return segment._replace(ids=ids, terms=terms, is_unknown=False)
 
     def _may_show(self, segment: Segment, copied: list[str]) -> bool:

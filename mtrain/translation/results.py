@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from mtrain.languages import sentence_separator
 from mtrain.search.hypotheses import Hypothesis
+from mtrain.text.matches import MemoryMatch
 from mtrain.translation.checks import Problem
 from mtrain.translation.options import PipelineOptions
 from mtrain.translation.segments import SplitUnit, Unit
@@ -61,6 +62,8 @@ class Translation:
     parts: list[Part]  # of the first; none for a blank line, and several for one that was split
     was_too_long: bool
     problems: Sequence[Problem] = ()  # of the first
+    match: MemoryMatch | None = None
+    origin: str = "model"  # or "memory" or "copy", if the model wrote no part of it
 
     @property
     def text(self) -> str:
@@ -69,10 +72,6 @@ class Translation:
     @property
     def score(self) -> float:
         return self.alternatives[0].score
-
-    @property
-    def origin(self) -> str:
-        return "model" if self.parts else "copy"
 
 
 def join(
@@ -90,9 +89,9 @@ def join(
         text = "".join(gap + each.text for gap, each in zip(gaps, picked, strict=True) if each.text)
         scores = [each.score for each in picked if each.part]
         alternatives.append(Alternative(text.lstrip(" "), fmean(scores or [0])))
-    return Translation(
-        alternatives, [each.part for each in picks[0] if each.part], unit.was_too_long
-    )
+    parts = [each.part for each in picks[0] if each.part]
+    origin = "model" if parts else "memory" if any(x.reused for x in unit.sources) else "copy"
+    return Translation(alternatives, parts, unit.was_too_long, match=unit.match, origin=origin)
 
 
 def best_picks(scores: Sequence[Sequence[float]], count: int) -> list[dict[int, int]]:

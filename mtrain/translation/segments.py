@@ -5,10 +5,12 @@ from collections.abc import Iterable, Iterator
 from itertools import islice, pairwise
 from typing import NamedTuple
 
+from mtrain.data.memory import find_match
 from mtrain.engines.engine import Engine
 from mtrain.storage.cards import LONG_SENTENCE
+from mtrain.text.matches import MemoryMatch
 from mtrain.text.normalize import clean_source
-from mtrain.text.placeholders import IN_PROSE, MARK, as_prose, mask
+from mtrain.text.placeholders import IN_PROSE, MARK, as_prose, mask, unmask
 from mtrain.text.sentences import cut_to_fit, split_sentences
 from mtrain.text.tokenizer import tidy_spaces
 from mtrain.text.words import has_letters
@@ -23,6 +25,8 @@ class Unit(NamedTuple):
     text: str
     line: int  # for warnings, and to seed its samples
     markup: re.Pattern[str] = IN_PROSE  # what its format treats as a placeholder
+    context: str = ""  # its msgctxt or key, which chooses among a memory's translations
+    is_message: bool = False  # a string of a program; see documents/messages.py
 
 
 class Source(NamedTuple):
@@ -32,11 +36,22 @@ class Source(NamedTuple):
     placeholders: list[str]
     markup: re.Pattern[str] | None  # the unit's, if placeholders are kept
     is_glued: bool = False  # to the segment before it, as in </p><p>
+    match: MemoryMatch | None = None
+
+    @property
+    def text(self) -> str:
+        return unmask(self.masked, self.placeholders) if self.placeholders else self.masked
+
+    @property
+    def reused(self) -> str | None:
+        """Its translation, if a memory has it."""
+        return self.match.reusable if self.match else None
 
 
 class SplitUnit(NamedTuple):
     sources: list[Source]  # none for a blank line
     was_too_long: bool
+    match: MemoryMatch | None = None  # of the whole unit, or else the closest of its sentences'
 
 
 def as_units(lines: Iterable[str], first: int = 1) -> list[Unit]:
@@ -44,15 +59,36 @@ def as_units(lines: Iterable[str], first: int = 1) -> list[Unit]:
 
 
 def split_unit(unit: Unit, engine: Engine, options: PipelineOptions) -> SplitUnit:
+    """A unit that a memory has is not split, nor is one whose near match the model will edit."""
+    if not (options.memories and unit.text.strip()):
+        return _split(unit, engine, options, options.split_sentences)
+    match = find_match(options.memories, unit.text, unit.context)
+    if match and match.reusable:
+        return SplitUnit([Source("", [], None, match=match)], False, match)
+    sources, was_too_long, _ = _split(unit, engine, options, options.split_sentences)
+    if len(sources) == 1:
+        return SplitUnit([sources[0]._replace(match=match)], was_too_long, match)
+    if match and engine.card.memory_sha256:
+        whole = _split(unit, engine, options, by_sentence=False).sources
+        if len(whole) == 1:
+            return SplitUnit([whole[0]._replace(match=match)], False, match)
+    sources = [
+        x._replace(match=find_match(options.memories, x.text, unit.context)) for x in sources
+    ]
+    closest = max(
+        filter(None, (x.match for x in sources)), key=lambda x: x.similarity, default=None
+    )
+    return SplitUnit(sources, was_too_long, match or closest)
+
+
+def _split(unit: Unit, engine: Engine, options: PipelineOptions, by_sentence: bool) -> SplitUnit:
     markup = unit.markup if options.keep_placeholders else None
     masked, found = mask(unit.text, markup) if markup else (tidy_spaces(unit.text), [])
     if not options.raw and has_letters(masked):
         # Quotes stay for now: they show where sentences end.
         masked = tidy_spaces(clean_source(masked, quotes={}))
     view = as_prose(masked, found) if found else masked
-    sentences = (
-        split_sentences(view, engine.card.source_lang) if options.split_sentences else [view]
-    )
+    sentences = split_sentences(view, engine.card.source_lang) if by_sentence else [view]
     parts = [_fitting_parts(sentence, engine, options.raw) for sentence in sentences]
     cuts = set(_starts([part for each in parts for part in each], view))
     if len(found) > MAX_PLACEHOLDERS:

@@ -51,7 +51,7 @@ class Searcher:
         expected = min(len(source) * max(1, card.length_ratio), card.longest_target)
         room = 10 + sum(term.times * term.size for term in constraints)
         limit = self._options.max_length or min(math.ceil(2 * expected) + room, MAX_SUBWORDS)
-        return Request(source, limit, constraints)
+        return Request([*source, *segment.hint], limit, constraints)
 
     def _distinct(self, hypotheses: list[Hypothesis]) -> list[Hypothesis]:
         if self._options.n_best == 1:

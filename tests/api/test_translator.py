@@ -23,7 +23,7 @@ def test_a_translation_does_not_depend_on_its_batch(translator, beam):
 @pytest.mark.parametrize("alpha", [0, 0.7])
 def test_the_score_is_what_a_full_pass_gives(translator, aligned_model, alpha):
     cpu = torch.device("cpu")
-    _, tokenizer, model = load_model(aligned_model, cpu)
+    _, tokenizer, model, _ = load_model(aligned_model, cpu)
     ((found,),) = translator.translate(["two six one."], n_best=1, length_penalty=alpha)
     source, target = ([*tokenizer.encode(s), tokenizer.end] for s in ("two six one.", found[0]))
     states = model(pack([source], cpu), pack([[tokenizer.start, *target[:-1]]], cpu))

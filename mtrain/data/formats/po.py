@@ -114,6 +114,8 @@ def _rows(
         for pair in pairs:
             source, target = pair[::-1] if is_swapped else pair
             row = columns.field_row(source, target, name, entry.line)
+            context = entry.texts.get("msgctxt")
+            row = row.of_message(context if columns.is_text(context) else None, target)
             yield row._replace(problem=problem) if problem else row
 
 

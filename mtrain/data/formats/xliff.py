@@ -51,9 +51,16 @@ def _rows(
         for row in _unit_rows(unit, name):
             if order and order != SIDES:
                 row = row._replace(source=row.target, target=row.source)
+            if key := key_of(unit):
+                row = row._replace(context=key)
             yield row._replace(problem=problem) if problem else row
     if not any_fits:
         raise columns.language_mismatch_error(name, declared, SIDES, languages)
+
+
+def key_of(unit: Element) -> str:
+    """The name of the string in its program. An `id` is often only a running number."""
+    return unit.get("resname") or unit.get("name") or ""
 
 
 def _languages_of(unit: Element) -> Declared:

@@ -1,0 +1,112 @@
+"""Opening translation memories: the user's corpora, and the one that a model brings with it."""
+
+import hashlib
+import logging
+import os
+import zipfile
+from collections import Counter, OrderedDict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from threading import Lock
+
+import numpy as np
+
+from mtrain.data import cache
+from mtrain.data.memory import Memory, as_line
+from mtrain.data.readers import corpus_digest, read_rows
+from mtrain.engines.loading import ModelSpec
+from mtrain.errors import InputError
+from mtrain.files import atomic_writer
+from mtrain.languages import LanguagePair
+from mtrain.storage.cards import MEMORY, read_memory
+
+log = logging.getLogger(__name__)
+
+VERSION = 1  # raise it when the same pairs would give other arrays
+CACHED_PAIRS = 10_000  # a smaller memory is indexed each time
+KEPT = 8  # memories, both on the disk and in this process
+
+_opened = OrderedDict[str, Memory]()
+_lock = Lock()
+
+
+def open_memories(corpora: Sequence[Path], spec: ModelSpec, with_own: bool) -> tuple[Memory, ...]:
+    """The user's memories come first, so they win over the model's own."""
+    found = [_of_corpus(each, spec.card.languages) for each in corpora]
+    if with_own and (digest := spec.card.memory_sha256):
+        folder = spec.models[0].folder
+        found.append(
+            _open(digest, folder / MEMORY, lambda: read_memory(folder, digest).splitlines(True))
+        )
+    return tuple(found)
+
+
+def _of_corpus(path: Path, languages: LanguagePair) -> Memory:
+    def lines() -> Iterator[bytes]:
+        problems = Counter[str | None]()
+        for row in read_rows(path, "memory", languages):
+            problems[row.problem or (None if row.is_usable else "empty")] += 1
+            if row.is_usable:
+                yield as_line(row)
+        if not problems[None]:
+            left_out = ", ".join(f"{count:,} {reason}" for reason, count in problems.items())
+            log.warning(f"--memory: {path} has no approved pair ({left_out or 'it is empty'}).")
+        elif count := problems["malformed"]:
+            log.warning(f"--memory: {count:,} malformed rows of {path} are left out.")
+
+    with _as_flag():
+        return _open(corpus_digest(path, "memory", languages), path, lines)
+
+
+@contextmanager
+def _as_flag() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        message = str(error).removeprefix("data.memory: ")
+        advice = " --memory takes only a path, so save the file in a form that needs no setting."
+        raise InputError(f"--memory: {message}{advice * ('{path:' in message)}") from None
+
+
+def _open(digest: str, name: Path, lines: Callable[[], Iterable[bytes]]) -> Memory:
+    key = hashlib.sha256(f"{VERSION} {cache.FORMAT_VERSION} {digest}".encode()).hexdigest()
+    with _lock:
+        if key not in _opened:
+            if (memory := _load(key)) is None:
+                memory = Memory.build(lines(), str(name))
+                if len(memory) >= CACHED_PAIRS:
+                    _store(memory, key)
+            _opened[key] = memory
+        _opened.move_to_end(key)
+        if len(_opened) > KEPT:
+            _opened.popitem(last=False)
+        return _opened[key]
+
+
+def _cached(key: str) -> Path:
+    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return home / "mtrain" / "memories" / f"{key}.npz"
+
+
+def _load(key: str) -> Memory | None:
+    """None if it is absent or damaged. A ZIP file has a checksum for each array."""
+    with suppress(OSError, RuntimeError, ValueError, EOFError, zipfile.BadZipFile):
+        with np.load(_cached(key), allow_pickle=False) as stored:
+            memory = Memory(dict(stored))
+        with suppress(OSError):
+            _cached(key).touch()
+        return memory
+    return None
+
+
+def _store(memory: Memory, key: str) -> None:
+    try:
+        folder = _cached(key).parent
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with atomic_writer(_cached(key)) as stream:
+            np.savez(stream, allow_pickle=False, **memory.arrays)
+        for old in sorted(folder.glob("*.npz"), key=os.path.getmtime)[:-KEPT]:
+            old.unlink()
+    except (OSError, RuntimeError, InputError) as error:
+        log.warning(f"The memory's index is not cached ({error}). Set XDG_CACHE_HOME to a folder.")
