@@ -7,13 +7,14 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, overload
 
-from mtrain.documents.document import translate_document
-from mtrain.documents.po import Catalogue
+from mtrain.documents.formats import check_format, format_of
+from mtrain.documents.review import count_results
+from mtrain.documents.translating import DocumentTranslator
 from mtrain.engines.engine import towards
 from mtrain.engines.loading import DirectionOptions, ModelSpec, find_models, load_engine
 from mtrain.errors import InputError
-from mtrain.files import PathLike, write_bytes
-from mtrain.storage.outputs import check_output
+from mtrain.files import PathLike
+from mtrain.reports.review import write_review
 from mtrain.translation.options import TranslateOptions, check_options, takes_options
 from mtrain.translation.pipeline import Pipeline
 from mtrain.translation.results import Alternative, warn_about
@@ -25,7 +26,7 @@ _LANGUAGES = tuple(DirectionOptions.model_fields)
 class Translator:
     """Translates text with a trained model. Make one with `Translator.load`.
 
-    The keywords of `translate` and `translate_po` are the options of `mtrain translate`, such as
+    The keywords of the `translate` methods are the options of `mtrain translate`, such as
     `beam=1`. A glossary may also be a dict. An option that is None keeps its default.
     """
 
@@ -98,15 +99,47 @@ class Translator:
         return pipeline.score(list(zip(lines, translations, strict=True)), options)
 
     @takes_options(DirectionOptions, TranslateOptions)
+    def translate_file(
+        self,
+        input: PathLike,
+        output: PathLike,
+        *,
+        format: str | None = None,
+        report: PathLike | None = None,
+        **options: Any,
+    ) -> dict[str, int]:
+        """Translate a document, or a folder of them. The default format follows the file's ending.
+
+        Return how many texts came from the `memory`, from the `model` or are a `copy`, and how many
+        are `warned` about. In a folder, an error is raised after all other files are written.
+        """
+        source, page, format = (
+            Path(input),
+            Path(report) if report else None,
+            format and check_format(format),
+        )
+        translator = self._for_documents(options)
+        if page:
+            translator.check_output(page, source, "--report")
+        if source.is_dir():
+            folder = translator.translate_folder(source, Path(output), format, page)
+            write_review(page, folder.results, translator.languages)
+            folder.raise_failures()
+            return count_results(folder.results)
+        document = translator.translate_to(
+            source, Path(output), format or format_of(source) or "lines"
+        )
+        write_review(page, document.results, translator.languages)
+        return count_results(document.results)
+
+    @takes_options(DirectionOptions, TranslateOptions)
     def translate_po(self, input: PathLike, output: PathLike, **options: Any) -> int:
-        """Write a gettext file with its empty entries filled and fuzzy. Return their number."""
+        """Write a gettext file with its empty entries filled. Return their number."""
+        return self._for_documents(options).translate_to(Path(input), Path(output), "po").filled
+
+    def _for_documents(self, options: dict[str, Any]) -> DocumentTranslator:
         spec, pipeline = self._towards(*(options.pop(key, None) for key in _LANGUAGES))
-        checked = check_options(spec, **options)
-        check_output(Path(output), [Path(input), *checked.files(spec.card.languages), *spec.files])
-        catalogue = Catalogue(Path(input), spec.card)
-        content = translate_document(catalogue, pipeline, checked, lambda _: None)
-        write_bytes(Path(output), content)
-        return len(catalogue)
+        return DocumentTranslator(spec, lambda: pipeline, check_options(spec, **options))
 
     def _towards(self, source: str | None, target: str | None) -> tuple[ModelSpec, Pipeline]:
         spec = self._spec.towards(source, target)

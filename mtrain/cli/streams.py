@@ -1,6 +1,7 @@
 """The lines that `mtrain translate` reads and the records that it writes, a slice at a time."""
 
 import json
+import logging
 import os
 import shutil
 import sys
@@ -12,6 +13,8 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any, NamedTuple, cast
 
+from mtrain.documents.formats import looks_like, refuse_binary
+from mtrain.documents.review import Result
 from mtrain.errors import InputError
 from mtrain.events import StageEvent
 from mtrain.files import (
@@ -29,6 +32,8 @@ from mtrain.translation.options import PipelineOptions
 from mtrain.translation.pipeline import Pipeline
 from mtrain.translation.results import Translation, warn_about
 from mtrain.translation.segments import Unit, as_units
+
+log = logging.getLogger(__name__)
 
 MAX_PLOTTED_LINES = 50
 BATCHES_AT_ONCE = 16  # enough to find lines of similar length, and few enough to show progress
@@ -59,6 +64,7 @@ def file_lines(path: Path, files: ExitStack) -> Lines:
 
     if not path.is_file():
         return Lines(name, chunks())
+    refuse_binary(path)
     sizes = _measure(chunks())  # finds a bad line now, not after an hour
     stream.seek(0)
     return Lines(name, chunks(), *sizes)
@@ -76,6 +82,19 @@ def _prompted(chunks: Iterator[list[str]], greeting: str) -> Iterator[list[str]]
         if not (lines := next(chunks, None)):
             return say("")
         yield lines
+
+
+def warning_of_documents(lines: Lines) -> Lines:
+    def chunks() -> Iterator[list[str]]:
+        for number, chunk in enumerate(lines.chunks):
+            if not number and (format := looks_like(chunk)):
+                log.warning(
+                    f"{lines.name} looks like a document, but is read as plain lines. To keep its "
+                    f"structure, add --format {format}. To hide this warning, add --format lines."
+                )
+            yield chunk
+
+    return lines._replace(chunks=chunks())
 
 
 def _measure(chunks: Iterable[list[str]]) -> tuple[int, int]:
@@ -110,12 +129,24 @@ def paired(sources: Lines, targets: Lines, size: int) -> Iterator[list[tuple[str
 
 
 def translated(
-    pipeline: Pipeline, lines: Lines, options: PipelineOptions, with_alternatives: bool
+    pipeline: Pipeline,
+    lines: Lines,
+    options: PipelineOptions,
+    with_alternatives: bool,
+    results: list[Result] | None,
 ) -> Iterator[list[Record]]:
+    """For a report, each line's result is also added to `results`."""
     first = 1
     for some in in_slices(lines, BATCHES_AT_ONCE * options.batch_size):
         units = as_units(some, first)
-        yield _records(units, pipeline.translate(units, options), with_alternatives)
+        translations = pipeline.translate(units, options)
+        if results is not None:
+            results += (
+                Result(lines.name, unit.line, unit.text, each.text, [each])
+                for unit, each in zip(units, translations, strict=True)
+                if each.text
+            )
+        yield _records(units, translations, with_alternatives)
         first += len(some)
 
 

@@ -8,16 +8,18 @@ from typing import IO, Annotated, Any
 
 from typer import Argument, Option
 
-from mtrain.cli import streams
+from mtrain.cli import documents, streams
 from mtrain.cli.options import takes_flags
 from mtrain.config.loading import flag
-from mtrain.documents.document import format_of, open_document, translate_document
+from mtrain.documents.formats import FORMATS, check_format, format_of
+from mtrain.documents.review import Result
 from mtrain.engines.loading import DirectionOptions, EngineOptions, ModelSpec, find_models
 from mtrain.errors import InputError
 from mtrain.files import is_same_file
-from mtrain.reports.terminal import StageDisplay, say
+from mtrain.filesystem import real_path
+from mtrain.reports.review import write_review
 from mtrain.storage.outputs import check_output
-from mtrain.translation.options import PipelineOptions, TranslateOptions, check_options
+from mtrain.translation.options import TranslateOptions, check_options
 from mtrain.translation.pipeline import Pipeline
 
 SCORING_OPTIONS = ("batch_size", "length_penalty")
@@ -37,10 +39,17 @@ def translate(
     ] = None,
     source: Annotated[
         Path | None,
-        Option("--input", metavar="FILE", help="A UTF-8 file to translate, or a .po or .pot file."),
+        Option("--input", metavar="PATH", help="A text file, a document, or a folder of them."),
     ] = None,
     output: Annotated[
-        Path | None, Option(metavar="FILE", help="Where to write. Default: standard output.")
+        Path | None, Option(metavar="PATH", help="Where to write. Default: standard output.")
+    ] = None,
+    format: Annotated[
+        str | None,
+        Option(metavar="NAME", help=f"{', '.join(FORMATS)}. Default: by the file's ending."),
+    ] = None,
+    report: Annotated[
+        Path | None, Option(metavar="FILE", help="Write an HTML page for reviewers.")
     ] = None,
     n_best: Annotated[
         int | None, Option(metavar="N", help="With --json: list this many alternatives.")
@@ -58,23 +67,34 @@ def translate(
     ] = None,
     **given: Any,
 ) -> None:
-    """Translate text, one line out for each line in, or fill a gettext file."""
+    """Translate text, one line out for each line in, or translate whole documents."""
     if text and source:
         raise InputError("Give sentences or --input, not both.")
     spec = find_models(ckpt, **{name: given.pop(name) for name in EngineOptions.model_fields})
     spec = spec.towards(given.pop("source_lang"), given.pop("target_lang"))
     given["n_best"] = n_best
-    _check_combination(given, spec, source, score, as_json, plots)
+    _check_combination(given, spec, score, as_json, plots, report)
+    for_lines = {"score": score, "n_best": n_best, "json": as_json, "plot_attention": plots}
+    format = format and check_format(format)
+    is_folder = bool(source and source.is_dir())
+    kind = _choose_format(source, format, bool(text), [x for x in for_lines if for_lines[x]])
     options = check_options(spec, **given)
     if output and is_same_file(output, sys.stdout):  # as /dev/stdout is; it may be appending
         output = None
-    if output:
-        read = [None if text else source or sys.stdin, score, *spec.files]
-        check_output(output, [*read, *options.files(spec.card.languages)])
+    read = [None if text else source or sys.stdin, score, *spec.files]
+    read += options.files(spec.card.languages)
+    for path in filter(None, [None if is_folder else output, report]):
+        check_output(path, read, "--output" if path is output else "--report")
+    if report and output and real_path(report) == real_path(output):
+        raise InputError("--report and --output name the same file. Name two files.")
+    if source and is_folder:
+        return documents.translate_folder(source, output, format, report, spec, options)
 
     with ExitStack() as files:
-        if source and format_of(source):
-            return _translate_document(source, _open(output, files), spec, options)
+        if kind != "lines":
+            return documents.translate_one(
+                source, _open(output, files), kind, report, spec, options
+            )
         if text:
             lines = streams.argument_lines(text)
         elif source:
@@ -82,38 +102,57 @@ def translate(
         else:
             greeting = f"From {spec.card.source_lang} to {spec.card.target_lang}."
             lines = streams.standard_input_lines(greeting)
+        if not (format or text):
+            lines = streams.warning_of_documents(lines)
         if targets := streams.file_lines(score, files) if score else None:
             streams.check_aligned(lines, targets)
         few = streams.few_lines(lines) if plots else []
         sink, pipeline = _open(output, files), Pipeline.load(spec)
+        results: list[Result] | None = [] if report else None
         slices: Iterable[list[streams.Record]]
         if targets:
             slices = streams.scored(pipeline, lines, targets, options)
         elif plots:
             slices = [streams.plotted(pipeline, few, options, bool(n_best), plots)]
         else:
-            slices = streams.translated(pipeline, lines, options, bool(n_best))
+            slices = streams.translated(pipeline, lines, options, bool(n_best), results)
         key = None if as_json else "score" if score else "translation"
         streams.write_records(slices, sink, key, lines.total)
+        write_review(report, results or [], spec.card.languages)
+
+
+def _choose_format(source: Path | None, named: str | None, has_text: bool, flags: list[str]) -> str:
+    """`flags` are those of the given options that work only on lines."""
+    if source and source.is_dir() and flags:
+        raise InputError(f"--input {source} is a folder. Leave out {flag(flags[0])}.")
+    kind = named or (source and format_of(source)) or "lines"
+    if kind != "lines" and has_text:
+        raise InputError(f"--format {kind} needs a file. Give it with --input.")
+    if kind == "lines" or not flags:
+        return kind
+    if named or kind == "po":
+        what = "gettext" if kind == "po" else kind
+        raise InputError(
+            f"{source or 'The input'} is a {what} file, and so is the output. Leave out "
+            f"{flag(flags[0])}."
+        )
+    return "lines"
 
 
 def _check_combination(
     given: dict[str, Any],
     spec: ModelSpec,
-    source: Path | None,
     score: Path | None,
     as_json: bool,
     plots: Path | None,
+    report: Path | None,
 ) -> None:
     used = [name for name, value in given.items() if value is not None]
-    reports = {"score": score, "n_best": given["n_best"], "json": as_json, "plot_attention": plots}
-    if source and (kind := format_of(source)) and (idle := [k for k in reports if reports[k]]):
-        raise InputError(
-            f"{source} is a {kind} file, and so is the output. Leave out {flag(idle[0])}."
-        )
     searching = [name for name in used if name not in SCORING_OPTIONS]
-    if score and (idle := searching + ["plot_attention"] * bool(plots)):
+    if score and (idle := searching + ["plot_attention"] * bool(plots) + ["report"] * bool(report)):
         raise InputError(f"--score translates nothing, so it has no use for {flag(idle[0])}.")
+    if plots and report:
+        raise InputError("--plot-attention writes no report. Leave out --report.")
     if "n_best" in used and not as_json:
         raise InputError("--n-best needs --json, as plain output has one line for each line in.")
     if plots and (spec.engine != "torch" or len(spec.models) > 1):
@@ -122,13 +161,3 @@ def _check_combination(
 
 def _open(output: Path | None, files: ExitStack) -> IO[bytes]:
     return files.enter_context(streams.output_file(output)) if output else sys.stdout.buffer
-
-
-def _translate_document(
-    source: Path, sink: IO[bytes], spec: ModelSpec, options: PipelineOptions
-) -> None:
-    document = open_document(source, spec.card)
-    pipeline = Pipeline.load(spec)
-    with StageDisplay() as display:
-        sink.write(translate_document(document, pipeline, options, display.show))
-    say(document.summary())

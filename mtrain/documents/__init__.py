@@ -1,1 +1,1 @@
-"""Files that are translated whole, such as gettext catalogues."""
+"""Files that are translated whole, such as gettext catalogues, web pages and Word files."""

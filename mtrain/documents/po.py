@@ -1,33 +1,35 @@
 """Filling the untranslated entries of a gettext catalogue."""
 
-import codecs
 import gettext
 import re
 from collections import Counter
-from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from babel.messages.plurals import PLURALS
 
 from mtrain.data.formats.columns import is_text
-from mtrain.data.formats.po import load_po
-from mtrain.data.formats.po_syntax import Entry, spell, syntax_error
+from mtrain.data.formats.po_syntax import Entry, syntax_error
+from mtrain.documents.job import Job
+from mtrain.documents.messages import translate_message
+from mtrain.documents.po_editor import PoEditor
+from mtrain.documents.review import notes_on
 from mtrain.errors import InputError
-from mtrain.files import decoded, file_bytes
 from mtrain.languages import Fit, base_language, fit
-from mtrain.storage.cards import ModelCard
 from mtrain.text.placeholders import IN_OTHER_FORMAT, IN_PERCENT_FORMAT, IN_PROSE
-from mtrain.translation.results import Translation
-from mtrain.translation.segments import Unit
 
+# The msgid in GNOME, and the msgctxt in KDE, of an entry in which translators write their names
+CREDITS = (
+    "translator-credits",
+    "translator_credits",
+    "NAME OF TRANSLATORS",
+    "EMAIL OF TRANSLATORS",
+)
 MAX_FORMS = 10
 PERCENT_FORMATS = (
     "awk boost c elisp gcc-internal go java-printf javascript lua objc object-pascal perl php "
     "python ruby tcl"
 )
-
-_LAYOUT = re.compile(r"(^\s+|(?<!\s)\s+$|(?<! ) *[\t\n\r\f\v]\s*)")  # between a message's lines
 
 
 class Plurals(NamedTuple):
@@ -36,77 +38,62 @@ class Plurals(NamedTuple):
     is_only_for_one: bool  # and perhaps for none; in Russian it is for 21 too
 
 
-class Catalogue:
-    """A PO or POT file as a `Document`. Its header is checked against a model's languages."""
-
-    def __init__(self, path: Path, card: ModelCard) -> None:
-        self._path, self._editor = path, PoEditor(path)
-        self._set_language(card)
-        has_plurals = any(entry.msgid_plural for entry in self._editor.entries)
-        plurals = self._set_plurals(card.target_lang, has_plurals)
-        self._open = [
-            (entry, sources, _placeholders_of(entry))
-            for entry in self._editor.entries
-            if entry.msgid and (sources := _missing_forms(entry, plurals))
-        ]
-        for entry, sources, _ in self._open:
-            if not all(map(is_text, sources.values())):
-                raise syntax_error(path, entry.first + 1, "its escapes do not give valid text")
-        # Each line of a message is translated alone, so that breaks and tabs stay in place.
-        self._line_numbers = {
-            (text, markup): entry.line
-            for entry, sources, markup in self._open
-            for source in sources.values()
-            for text in _LAYOUT.split(source)[::2]
-        }
-
-    def __len__(self) -> int:
-        """The number of entries that will be filled."""
-        return len(self._open)
-
-    def units(self) -> list[Unit]:
-        return [Unit(text, line, markup) for (text, markup), line in self._line_numbers.items()]
-
-    def render(self, translations: Sequence[Translation]) -> bytes:
-        found = dict(zip(self._line_numbers, translations, strict=True))
-        for entry, sources, markup in self._open:
-            forms = {form: text for form, text in entry.plural_forms.items() if text}
-            for form, source in sources.items():
-                parts = _LAYOUT.split(source)
-                parts[::2] = [text and found[text, markup].text for text in parts[::2]]
-                forms[form] = "".join(parts)
-            self._editor.fill(entry, [forms.get(form, "") for form in range(max(forms) + 1)])
-        return self._editor.content()
-
-    def summary(self) -> str:
-        return f"Entries filled and marked fuzzy for review: {len(self):,}"
-
-    def _set_language(self, card: ModelCard) -> None:
-        declared = self._editor.field("Language")
-        if declared and fit(declared, card.target_lang) < Fit.NONE:
-            return
-        is_untouched = not any(map(_is_translated, self._editor.entries))
-        if declared and is_untouched and fit(declared, card.source_lang) < Fit.NONE:
-            self._editor.set_field("Plural-Forms", "")  # a template, with the source's plurals
-        elif declared not in ("", "LANGUAGE"):
-            raise InputError(
-                f"{self._path} has `Language: {declared}` in its header, and the model translates "
-                f"into {card.target_lang}. Give the template, or correct that line."
+def rewrite(content: bytes, job: Job) -> bytes:
+    editor = PoEditor(content, path := Path(job.name))
+    _set_language(editor, job)
+    plurals, approved = _set_plurals(editor, job), 0
+    for entry in editor.entries:
+        first, context = len(job.results), entry.texts.get("msgctxt", "")
+        if not entry.msgid or entry.msgid in CREDITS or context in CREDITS:
+            continue
+        if not (sources := _missing_forms(entry, plurals)):
+            continue
+        if not all(map(is_text, sources.values())):
+            raise syntax_error(path, entry.first + 1, "its escapes do not give valid text")
+        forms = {form: text for form, text in entry.plural_forms.items() if text}
+        for form, source in sources.items():
+            forms[form] = translate_message(
+                source, entry.line, job, _placeholders_of(entry), context
             )
-        self._editor.set_field("Language", card.target_lang.replace("-", "_"))
+        results = job.results[first:]
+        # A memory does not know which of the language's plural forms it holds.
+        is_approved = not entry.msgid_plural and [each.is_approved for each in results] == [True]
+        texts = [forms.get(form, "") for form in range(max(forms) + 1)]
+        editor.fill(entry, texts, not is_approved, notes_on(results))
+        job.filled, approved = job.filled + 1, approved + is_approved
+    job.remark = f"Entries filled and marked fuzzy for review: {job.filled - approved:,}"
+    if approved:
+        job.remark += f"; filled with an approved translation: {approved:,}"
+    return editor.content()
 
-    def _set_plurals(self, language: str, are_needed: bool) -> Plurals:
-        declared = self._editor.field("Plural-Forms")
-        if not declared or "EXPRESSION" in declared:  # as a template has it
-            declared = _usual_plural_forms(language)
-            if declared:
-                self._editor.set_field("Plural-Forms", declared)
-        if not (plurals := _read_plurals(declared)) and are_needed:
-            raise InputError(
-                f"{self._path} has plurals, but no usable Plural-Forms for {language} in its "
-                "header. Write one like `Plural-Forms: nplurals=2; plural=(n != 1);`."
-            )
-        return plurals or Plurals(1, 0, False)
+
+def _set_language(editor: PoEditor, job: Job) -> None:
+    declared, (source, target) = editor.field("Language"), job.languages
+    if declared and fit(declared, target) < Fit.NONE:
+        return
+    is_untouched = not any(map(_is_translated, editor.entries))
+    if declared and is_untouched and fit(declared, source) < Fit.NONE:
+        editor.set_field("Plural-Forms", "")  # a template, with the source's plurals
+    elif declared not in ("", "LANGUAGE"):
+        raise InputError(
+            f"{job.name} has `Language: {declared}` in its header, and the model translates "
+            f"into {target}. Give the template, or correct that line."
+        )
+    editor.set_field("Language", target.replace("-", "_"))
+
+
+def _set_plurals(editor: PoEditor, job: Job) -> Plurals:
+    declared, language = editor.field("Plural-Forms"), job.languages.target
+    if not declared or "EXPRESSION" in declared:  # as a template has it
+        declared = _usual_plural_forms(language)
+        if declared:
+            editor.set_field("Plural-Forms", declared)
+    if not (plurals := _read_plurals(declared)) and any(x.msgid_plural for x in editor.entries):
+        raise InputError(
+            f"{job.name} has plurals, but no usable Plural-Forms for {language} in its "
+            "header. Write one like `Plural-Forms: nplurals=2; plural=(n != 1);`."
+        )
+    return plurals or Plurals(1, 0, False)
 
 
 def _usual_plural_forms(language: str) -> str:
@@ -169,81 +156,3 @@ def _placeholders_of(entry: Entry) -> re.Pattern[str]:
     if formats.intersection(PERCENT_FORMATS.split()):
         return IN_PERCENT_FORMAT
     return IN_OTHER_FORMAT if formats else IN_PROSE
-
-
-class PoEditor:
-    """Changes some entries of a PO file and no other line."""
-
-    def __init__(self, path: Path) -> None:
-        messages = load_po(path)
-        text = "".join(decoded(file_bytes(path), str(path), messages.encoding)).lstrip("\ufeff")
-        self._header = messages.header
-        self.entries = [e for e in messages.entries if not e.is_obsolete and e is not self._header]
-        self._newline = "\r\n" if re.match(r"[^\n]*\r\n", text) else "\n"
-        self._lines = re.findall(r"[^\n]*\n|[^\n]+", text)  # edits keep every line's index
-        header = self._header.msgstr if self._header else ""
-        self._fields = [field for field in header.split("\n") if field]
-        self._fields_read = list(self._fields)
-        is_utf8 = codecs.lookup(messages.encoding).name == "utf-8"
-        for entry in messages.entries:
-            if not entry.answer:
-                raise syntax_error(path, entry.end, "this entry has no msgstr")
-            if entry.has_escaped_bytes and not is_utf8:  # they would be wrong in the output's UTF-8
-                self._spell_again(entry)
-
-    def field(self, name: str) -> str:
-        """A header's value, or nothing."""
-        pairs = (each.partition(":") for each in self._fields)
-        return next((value.strip() for key, _, value in pairs if key.lower() == name.lower()), "")
-
-    def set_field(self, name: str, value: str) -> None:
-        names = [each.partition(":")[0].lower() for each in self._fields] + [name.lower()]
-        place = names.index(name.lower())
-        self._fields[place : place + 1] = [f"{name}: {value}"]
-
-    def fill(self, entry: Entry, forms: list[str]) -> None:
-        """Give an entry its msgstr, or its plural forms, and mark it as fuzzy."""
-        keywords = [f"msgstr[{n}]" if entry.msgid_plural else "msgstr" for n in range(len(forms))]
-        self._answer(entry, dict(zip(keywords, forms, strict=True)))
-        if "fuzzy" not in entry.flags:
-            self._mark_fuzzy(entry)
-
-    def content(self) -> bytes:
-        """The file in UTF-8, which can hold any translation."""
-        if not re.search(r"charset=utf-?8\b", self.field("Content-Type"), re.IGNORECASE):
-            self.set_field("Content-Type", "text/plain; charset=UTF-8")
-        header, start = {"msgstr": "".join(f"{each}\n" for each in self._fields)}, ""
-        if not self._header:
-            start = self._spelt({"msgid": ""} | header) + self._newline
-        elif self._fields != self._fields_read:
-            self._answer(self._header, header)
-        return (start + "".join(self._lines)).encode()
-
-    def _answer(self, entry: Entry, texts: dict[str, str]) -> None:
-        self._replace(entry.answer, entry.end, self._spelt(texts))
-
-    def _spell_again(self, entry: Entry) -> None:
-        """Write an entry's texts as characters, and not as escaped bytes."""
-        answer = {key: text for key, text in entry.texts.items() if key.startswith("msgstr")}
-        question = {key: text for key, text in entry.texts.items() if key not in answer}
-        mark = "#~ " * entry.is_obsolete
-        self._replace(entry.first, entry.answer, self._spelt(question, mark))
-        self._replace(entry.answer, entry.end, self._spelt(answer, mark))
-
-    def _replace(self, start: int, end: int, text: str) -> None:
-        self._lines[start:end] = [text] + [""] * (end - start - 1)
-
-    def _mark_fuzzy(self, entry: Entry) -> None:
-        place = entry.first  # flags stand above the `#|` lines of an earlier msgid
-        for number in reversed(range(entry.line - 1, entry.first)):
-            line = self._lines[number].strip()
-            if line.startswith("#,"):
-                self._lines[number] = self._lines[number].replace("#,", "#, fuzzy,", 1)
-                return
-            if line.startswith("#|"):
-                place = number
-        self._lines[place] = f"#, fuzzy{self._newline}{self._lines[place]}"
-
-    def _spelt(self, texts: dict[str, str], mark: str = "") -> str:
-        lines = (line for keyword, text in texts.items() for line in spell(keyword, text))
-        return "".join(f"{mark}{line}{self._newline}" for line in lines)

@@ -15,10 +15,12 @@ from mtrain.storage.runs import RunFolder
 RUN_DEPTH = 3  # as in checkpoints/step-1/state.json
 
 
-def check_output(path: Path, read: Iterable[Path | TextIO | None] = ()) -> None:
+def check_output(
+    path: Path, read: Iterable[Path | TextIO | None] = (), flag: str = "--output"
+) -> None:
     """Call this before the work starts. `read` is what the command reads."""
     if any(is_same_file(path, each) for each in read if each) and path.is_file():
-        raise InputError(f"--output {path} is the input or part of the model. Name another file.")
+        raise InputError(f"{flag} {path} is the input or part of the model. Name another file.")
     if problem := why_not_writable(path):
         raise InputError(f"Cannot write {path}: {problem}. Name another file.")
 

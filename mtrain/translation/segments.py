@@ -26,7 +26,6 @@ class Unit(NamedTuple):
     line: int  # for warnings, and to seed its samples
     markup: re.Pattern[str] = IN_PROSE  # what its format treats as a placeholder
     context: str = ""  # its msgctxt or key, which chooses among a memory's translations
-    is_message: bool = False  # a string of a program; see documents/messages.py
 
 
 class Source(NamedTuple):

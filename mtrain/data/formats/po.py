@@ -42,7 +42,12 @@ def read_po_as_before(corpus: PathCorpus, languages: tuple[str, str]) -> RowStre
 
 def load_po(path: Path, encoding: str | None = None, byte_escapes: bool = True) -> Messages:
     """Parse a PO file. Without `encoding`, use the encoding that its header declares."""
-    chunks = catalogue_bytes(path)
+    return parse_po(catalogue_bytes(path), path, encoding, byte_escapes)
+
+
+def parse_po(
+    chunks: list[bytes], path: Path, encoding: str | None = None, byte_escapes: bool = True
+) -> Messages:
     encoding = encoding or declared_encoding(b"".join(chunks[:32]))
     texts = decoded(chunks, str(path), encoding)
     lines: Iterator[str] = chain.from_iterable(split_lines(texts, str(path)))

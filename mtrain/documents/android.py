@@ -1,0 +1,111 @@
+"""Android's strings.xml: strings, arrays of strings, and plurals."""
+
+import re
+from collections.abc import Iterator
+from copy import deepcopy
+from functools import partial
+
+from mtrain.documents.inline import Code, Kind, Piece, Text, spell, translate_inline
+from mtrain.documents.job import Job
+from mtrain.documents.messages import translate_message
+from mtrain.documents.plurals import choose_forms
+from mtrain.documents.xml import Element, XmlFile, verbatim
+from mtrain.text.placeholders import IN_PERCENT_FORMAT, IN_PROSE
+
+_ARGUMENT = re.compile(r"%(?:\d+\$)?[-+#,.\d]*[sdf]")
+_TOKEN = re.compile(r'\\u[0-9A-Fa-f]{4}|\\.|"|[ \t\r\n]+|[^\\" \t\r\n]+', re.DOTALL)
+_ESCAPES = str.maketrans({"\\": r"\\", "'": r"\'", '"': r"\"", "\n": r"\n", "\t": r"\t"})
+
+
+def rewrite(content: bytes, job: Job) -> bytes:
+    file = XmlFile(content, job)
+    root = file.root
+    if root.tag != "resources":
+        raise job.malformed(root.line, f"not Android's strings, as it starts with <{root.name}>")
+    if root.get("tools:locale"):
+        root.set("tools:locale", job.languages.target.replace("_", "-"))
+    for resource in root.elements("string", "string-array", "plurals"):
+        if "false" in (resource.get("translatable"), root.get("translatable")):
+            continue
+        if resource.tag == "plurals":
+            _set_forms(resource, job.languages.target)
+        for string in [resource] if resource.tag == "string" else resource.elements("item"):
+            if string.get("translatable") != "false":
+                _translate(string, resource.get("name"), file, job)
+    return file.content()
+
+
+def _set_forms(plurals: Element, language: str) -> None:
+    """Give it an item for each category of the language, and no other."""
+    items = {item.get("quantity"): item for item in plurals.elements("item")}
+    shows_count = "one" in items and bool(_ARGUMENT.search(items["one"].text))
+    forms = choose_forms(items, language, shows_count)
+    if not forms or forms == {category: category for category in items}:
+        return
+    first = plurals.elements("item")[0]
+    indent = verbatim(plurals.indent_of(first))
+    start, end = (plurals.children.index(plurals.elements("item")[n]) for n in (0, -1))
+    comments = [each for each in plurals.children[start:end] if isinstance(each, Code)]
+    new: list[Element | Piece] = []
+    for category, form in forms.items():
+        new.append(item := deepcopy(items[form]))
+        item.set("quantity", category)
+    plurals.children[start : end + 1] = [x for each in comments + new for x in (indent, each)][1:]
+
+
+def _translate(string: Element, name: str, file: XmlFile, job: Job) -> None:
+    if string.text.lstrip().startswith(("@", "?")):  # it refers to another resource
+        return
+    is_format = string.get("formatted") != "false" and _ARGUMENT.search(string.text)
+    markup = IN_PERCENT_FORMAT if is_format else IN_PROSE
+    pieces = list(_unescaped(list(_pieces(string))))
+    translate = partial(translate_message, job=job, markup=markup, context=name)
+    if (translated := translate_inline(pieces, translate)) == pieces:
+        return
+    is_cdata = len(string.children) == 1 and string.content.lstrip().startswith("<![CDATA[")
+
+    def escape(text: str) -> str:
+        text = text.translate(_ESCAPES)
+        return f"<![CDATA[{text}]]>" if is_cdata and "]]>" not in text else file.escape(text)
+
+    content = spell(translated, escape)
+    # Android would drop these spaces, and read a string that starts so as a reference.
+    content = re.sub(r"^ | $|(?<= ) (?![^<]*>)", r"\\u0020", content)
+    string.fill(re.sub(r"^(<!\[CDATA\[)?([@?])", r"\1\\\2", content))
+
+
+def _pieces(element: Element) -> Iterator[Piece]:
+    for child in element.children:
+        if not isinstance(child, Element):
+            yield child
+        elif child.tag == "br":
+            yield Code(Kind.BREAK, str(child))
+        elif child.tag == "g" or not child.children:  # <xliff:g> holds what must stay
+            yield Code(Kind.VALUE, str(child))
+        else:
+            is_fixed = child.tag in ("sub", "sup")
+            yield Code(Kind.OPEN, child.opening, is_fixed)
+            yield from _pieces(child)
+            yield Code(Kind.CLOSE, child.closing, is_fixed)
+
+
+def _unescaped(pieces: list[Piece]) -> Iterator[Piece]:
+    """The texts as an app shows them. White space counts only between double quotes."""
+    is_quoted = False
+    for index, piece in enumerate(pieces):
+        if isinstance(piece, Code):
+            yield piece
+            continue
+        text = piece.text.lstrip(" \t\r\n") if index == 0 else piece.text
+        shown = []
+        for token in _TOKEN.findall(text.rstrip(" \t\r\n") if piece is pieces[-1] else text):
+            if token == '"':
+                is_quoted = not is_quoted
+            elif token[0] == "\\":
+                letter = chr(int(token[2:], 16)) if len(token) > 2 else token[1]
+                shown.append({r"\n": "\n", r"\t": "\t"}.get(token, letter))
+            else:
+                shown.append(" " if token[0] in " \t\r\n" and not is_quoted else token)
+        # An emoji may be written as two escapes.
+        joined = "".join(shown).encode("UTF-16", "surrogatepass").decode("UTF-16", "replace")
+        yield Text(joined, None, piece.line)

@@ -1,0 +1,154 @@
+"""ICU messages with branches, translated as whole sentences.
+
+"You have {n, plural, one {a file} other {# files}}." first becomes
+"{n, plural, one {You have a file.} other {You have # files.}}".
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from itertools import groupby
+from math import prod
+from typing import NamedTuple
+
+from mtrain.documents.plurals import CATEGORIES, choose_forms
+
+MAX_DEPTH = 16
+MAX_SENTENCES = 64  # a message that would give more is translated piece by piece
+
+_HEAD = re.compile(r"\{\s*(\w+)\s*,\s*(plural|selectordinal|select)\s*,\s*(offset:\s*\d+)?")
+_BRANCH = re.compile(r"\s*([^\s{}]+)\s*\{")
+_END = re.compile(r"\s*\}")
+# Quoted text, an argument such as {name} or {n, number}, a brace, a count, or other text
+_TOKEN = re.compile(r"''|'[{}#][^']*'|\{(?:[^{}]|\{[^{}]*\})*+\}|[{}#']|[^{}#']+")
+
+
+class Count(NamedTuple):
+    """A `#`, which shows the number that chose its branch."""
+
+    argument: str
+    offset: str
+
+
+@dataclass(frozen=True)
+class Choice:
+    argument: str
+    kind: str
+    offset: str
+    branches: dict[str, "Message"]
+
+    @property
+    def count(self) -> Count | None:
+        return None if self.kind == "select" else Count(self.argument, self.offset)
+
+
+Message = list[str | Count | Choice]
+
+
+def has_branches(text: str) -> bool:
+    return bool(_HEAD.search(text))
+
+
+def translate_branches(text: str, language: str, translate: Callable[[str], str]) -> str:
+    """Raises ValueError for a message that is not valid."""
+    message, end = _parse(text, 0, None, 0)
+    if end < len(text):
+        raise ValueError("a } has no {")
+    inflected = _with_forms_of(language, message)
+    whole = _hoisted(inflected) if _sentences(inflected) <= MAX_SENTENCES else inflected
+    whole = whole if _keeps_offsets(whole, None) else inflected
+    translated = _write(whole, None, translate)
+    is_same = inflected == message and translated == _write(whole, None, lambda same: same)
+    return text if is_same else translated
+
+
+def _parse(text: str, place: int, count: Count | None, depth: int) -> tuple[Message, int]:
+    """The message up to its closing brace, and the place of that."""
+    if depth > MAX_DEPTH:
+        raise ValueError(f"it is nested more than {MAX_DEPTH} levels deep")
+    message: Message = []
+    while (token := _TOKEN.match(text, place)) and token[0] != "}":
+        if not (head := _HEAD.match(text, place)):
+            message.append(count if count and token[0] == "#" else token[0])
+            place = token.end()
+            continue
+        choice, place = Choice(head[1], head[2], head[3] or "", {}), head.end()
+        while branch := _BRANCH.match(text, place):
+            inside, end = _parse(text, branch.end(), choice.count or count, depth + 1)
+            choice.branches[branch[1]], place = inside, end + 1
+        if not (choice.branches and (closing := _END.match(text, place))):
+            raise ValueError(f"the branches of {{{choice.argument}}} need a pair of braces each")
+        message.append(choice)
+        place = closing.end()
+    return message, place
+
+
+def _with_forms_of(language: str, message: Message) -> Message:
+    def inflect(choice: Choice) -> Choice:
+        branches = {key: _with_forms_of(language, each) for key, each in choice.branches.items()}
+        if choice.count:
+            one = _write(branches.get("one", []), None, lambda same: same)
+            shows_count = bool(re.search(rf"\{{\s*{choice.argument}\b", one))
+            forms = choose_forms(branches, language, shows_count, choice.kind != "plural")
+            # Flutter takes `zero` for =0 in every language.
+            kept = {key: x for key, x in branches.items() if key not in CATEGORIES[1:]}
+            branches = kept | {category: branches[form] for category, form in forms.items()}
+        return replace(choice, branches=branches)
+
+    return [inflect(part) if isinstance(part, Choice) else part for part in message]
+
+
+def _sentences(message: Message) -> int:
+    choices = (part for part in message if isinstance(part, Choice))
+    return prod(max(2, sum(map(_sentences, each.branches.values()))) for each in choices)
+
+
+def _hoisted(message: Message) -> Message:
+    """The same message, with all of its text inside the innermost branches."""
+    for index, part in enumerate(message):
+        if isinstance(part, Choice):
+            before, after = message[:index], message[index + 1 :]
+            branches = {key: _hoisted([*before, *x, *after]) for key, x in part.branches.items()}
+            return [replace(part, branches=branches)]
+    return message
+
+
+def _keeps_offsets(message: Message, count: Count | None) -> bool:
+    """Outside its own branch, a count is written {n, number}, which knows no offset."""
+    return all(
+        all(_keeps_offsets(each, part.count) for each in part.branches.values())
+        if isinstance(part, Choice)
+        else isinstance(part, str) or not part.offset or part == count
+        for part in message
+    )
+
+
+def _write(message: Message, count: Count | None, translate: Callable[[str], str]) -> str:
+    written = []
+    for is_choice, group in groupby(message, lambda part: isinstance(part, Choice)):
+        parts = list(group)
+        if not is_choice:
+            written.append(_write_sentence(parts, count, translate))
+        for choice in (part for part in parts if isinstance(part, Choice)):
+            branches = (
+                f"{key} {{{_write(each, choice.count, translate)}}}"
+                for key, each in choice.branches.items()
+            )
+            body = " ".join(filter(None, [choice.offset, *branches]))
+            written.append(f"{{{choice.argument}, {choice.kind}, {body}}}")
+    return "".join(written)
+
+
+def _write_sentence(parts: Message, count: Count | None, translate: Callable[[str], str]) -> str:
+    """The model sees a count as %(n)d, which it knows to be a number."""
+    counts = (part for part in parts if isinstance(part, Count))
+    shown = {each: f"%({each.argument}{'_less' * bool(each.offset)})d" for each in counts}
+    text = translate("".join(shown[x] if isinstance(x, Count) else str(x) for x in parts))
+    if count:
+        text = _TOKEN.sub(lambda token: "'#'" if token[0] == "#" else token[0], text)
+    for each, placeholder in shown.items():
+        spelt = "#" if each == count or each.offset else f"{{{each.argument}, number}}"
+        text = text.replace(f"'{placeholder}", f"’{placeholder}").replace(placeholder, spelt)
+    # Before a brace, an apostrophe would start a quotation.
+    is_open = text.endswith("'") and _TOKEN.findall(text)[-1] == "'"
+    return text[:-1] + "’" if is_open else text

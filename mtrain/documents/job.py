@@ -1,0 +1,89 @@
+"""What a format needs to translate one file.
+
+A format is one function, `rewrite(content, job)`, which asks the job for the translation of each
+text and returns the new file. It is called twice. The first time, the job only notes the texts, so
+that the model can translate them in batches. The second time, it has the answers.
+"""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from mtrain.data.memory import Memory, find_reusable, key_of
+from mtrain.documents.review import Result
+from mtrain.errors import InputError
+from mtrain.files import decoded
+from mtrain.languages import LanguagePair
+from mtrain.text.placeholders import IN_PROSE
+from mtrain.text.words import has_letters
+from mtrain.translation.results import Translation
+from mtrain.translation.segments import Unit
+
+MAX_DEPTH = 256  # of elements, brackets or lists inside each other
+
+Key = tuple[str, re.Pattern[str], str]  # a unit without its line
+Rewrite = Callable[[bytes, "Job"], bytes]
+
+
+@dataclass
+class Job:
+    name: str  # of the file, for messages
+    languages: LanguagePair
+    memories: Sequence[Memory]
+    known: Mapping[Key, Translation]
+    missing: dict[Key, Unit] = field(default_factory=dict)
+    results: list[Result] = field(default_factory=list)
+    filled: int = 0  # entries of a catalogue that got a translation
+    remark: str = ""  # what the format tells the user at the end
+
+    def text(
+        self, source: str, line: int, markup: re.Pattern[str] = IN_PROSE, context: str = ""
+    ) -> str:
+        """The translation, with the white space that the source has at its ends."""
+        if not has_letters(core := source.strip()):
+            return source
+        is_approved = self.has_approved(core, context)
+        key = (core, markup, context if is_approved else "")
+        if (translation := self.known.get(key)) is None:
+            self.missing.setdefault(key, Unit(core, line, *key[1:]))
+            return source
+        text = translation.text
+        if is_approved and translation.match and translation.match.reusable:
+            text = translation.match.reusable.strip()  # with its own line breaks
+        elif not text.strip() or key_of(text) == key_of(core):
+            text = core
+        self.results.append(Result(self.name, line, core, text, [translation]))
+        before, _, after = source.partition(core)
+        return before + text + after
+
+    def has_approved(self, source: str, context: str) -> bool:
+        return bool(self.memories and find_reusable(self.memories, source, context))
+
+    def join_results(self, first: int, source: str, text: str) -> None:
+        """Make one result of those from number `first` on, which were parts of one source."""
+        if parts := self.results[first:]:
+            translations = [each for part in parts for each in part.translations]
+            self.results[first:] = [Result(self.name, parts[0].line, source, text, translations)]
+
+    def has_changed_since(self, first: int) -> bool:
+        return any(each.source != each.text for each in self.results[first:])
+
+    def decode(self, content: bytes, encoding: str = "UTF-8") -> tuple[str, str]:
+        """The file's byte order mark, if it has one, and its text."""
+        text = "".join(decoded(filter(None, [content]), self.name, encoding))
+        return "\ufeff" * text.startswith("\ufeff"), text.removeprefix("\ufeff")
+
+    def malformed(self, line: int, reason: str) -> InputError:
+        return InputError(f"{self.name}, line {line}: {reason}.")
+
+    def too_deep(self, line: int, limit: int = MAX_DEPTH) -> InputError:
+        return self.malformed(line, f"nested more than {limit} levels deep, which is the limit")
+
+
+def newline_of(text: str) -> str:
+    return "\r\n" if re.match(r"[^\n]*\r\n", text) else "\n"
+
+
+def lines_of(text: str) -> list[str]:
+    """With their endings. Unlike `splitlines`, it does not cut at a form feed or U+2028."""
+    return re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text)

@@ -1,0 +1,64 @@
+"""JSON and Flutter's ARB: every string value is a message."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from mtrain.documents.job import MAX_DEPTH, Job
+from mtrain.documents.messages import translate_message
+
+_TOKEN = re.compile(r'("(?:[^"\\\n]++|\\.)*+"?)(\s*:)?|[][{}]')
+_MESSAGE_KEYS = ("message", "defaultMessage")  # of browser extensions, and of FormatJS
+
+
+def rewrite(content: bytes, job: Job) -> bytes:
+    bom, text = job.decode(content)
+    strings = list(_strings(text, job))  # first, because `loads` has no limit of depth
+    try:
+        only = _message_key(json.loads(text, parse_int=str))
+    except json.JSONDecodeError as error:
+        raise job.malformed(error.lineno, f"not valid JSON ({error.msg})") from None
+    is_escaped = text.isascii() and "\\u" in text
+    parts, done = [bom], 0
+    for token, line, keys in strings:
+        value = new = json.loads(token[1])
+        if re.search("[\ud800-\udfff]", value):
+            raise job.malformed(line, "this string has half of a surrogate pair")
+        if keys == ["@@locale"]:
+            new = job.languages.target.replace("-", "_")
+        elif only and keys[1:] == [only]:
+            new = translate_message(value, line, job, context=keys[0])
+        elif not only and not any(key.startswith(("@", "$")) for key in keys):  # those describe
+            new = translate_message(value, line, job, context=".".join(keys))
+        if new != value:
+            parts += [text[done : token.start()], json.dumps(new, ensure_ascii=is_escaped)]
+            done = token.end(1)
+    return "".join([*parts, text[done:]]).encode()
+
+
+def _strings(text: str, job: Job) -> Iterator[tuple[re.Match[str], int, list[str]]]:
+    """Each string value, with its line and the keys that lead to it."""
+    keys, line, counted = list[str](), 1, 0
+    for token in _TOKEN.finditer(text):
+        line, counted = line + text.count("\n", counted, token.start()), token.start()
+        if token[2]:
+            keys[-1:] = [token[1][1:-1]]
+        elif token[1]:
+            yield token, line, list(filter(None, keys))
+        elif token[0] in "]}":
+            del keys[-1:]
+        elif len(keys) < MAX_DEPTH:
+            keys.append("")
+        else:
+            raise job.too_deep(line)
+
+
+def _message_key(top: Any) -> str | None:
+    """`message`, if every entry looks like {"message": "Save", "description": "A button"}."""
+    entries = list(top.values()) if isinstance(top, dict) else []
+    for key in _MESSAGE_KEYS:
+        known = {key, "description", "placeholders", "id"}
+        if entries and all(isinstance(x, dict) and key in x and set(x) <= known for x in entries):
+            return key
+    return None

@@ -1,0 +1,35 @@
+"""The plural categories of Unicode's CLDR, which ICU messages and Android use."""
+
+from collections.abc import Collection
+from functools import cache
+
+from babel import Locale, UnknownLocaleError
+from babel.plural import PluralRule
+
+from mtrain.languages import base_language
+
+CATEGORIES = ("zero", "one", "two", "few", "many", "other")
+
+
+def choose_forms(
+    present: Collection[str], language: str, one_shows_count: bool, is_ordinal: bool = False
+) -> dict[str, str]:
+    """For each category of the target language, the source's category to translate.
+
+    "One file" can't be the source of Russian `one`, because that form is for 21 files too.
+    """
+    if "other" not in present or not (rule := _rule(language, is_ordinal)):
+        return {category: category for category in CATEGORIES if category in present}
+    forms = {x: x if x in present else "other" for x in CATEGORIES if x in {*rule.tags, "other"}}
+    if "one" in forms and not one_shows_count and any(rule(n) == "one" for n in range(2, 200)):
+        forms["one"] = "other"
+    return forms
+
+
+@cache
+def _rule(language: str, is_ordinal: bool) -> PluralRule | None:
+    try:
+        locale = Locale.parse(base_language(language))
+    except (ValueError, UnknownLocaleError):
+        return None
+    return locale.ordinal_form if is_ordinal else locale.plural_form

@@ -1,0 +1,76 @@
+"""What a reviewer should know about each translated text."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from mtrain.data.memory import key_of
+from mtrain.text.matches import MemoryMatch
+from mtrain.translation.checks import Problem
+from mtrain.translation.results import WARNINGS, Translation
+
+
+class Result(NamedTuple):
+    """A text of a file, such as a paragraph or a message, and what became of it."""
+
+    file: str
+    line: int
+    source: str
+    text: str
+    translations: list[Translation]  # one for each part, such as a line or a plural form
+
+    @property
+    def problems(self) -> list[Problem]:
+        return list(dict.fromkeys(x for each in self.translations for x in each.problems))
+
+    @property
+    def matches(self) -> list[MemoryMatch]:
+        return list(dict.fromkeys(each.match for each in self.translations if each.match))
+
+    @property
+    def origin(self) -> str:
+        origins = {each.origin for each in self.translations}
+        return next(each for each in ("model", "memory", "copy") if each in origins)
+
+    @property
+    def score(self) -> float:
+        return min(each.score for each in self.translations)
+
+    @property
+    def is_approved(self) -> bool:
+        """Whether a memory has this very source, so that it needs no review."""
+        exact = [key_of(each.source) for each in self.matches if each.is_exact]
+        return exact == [key_of(self.source)] and not self.problems
+
+
+def notes_on(results: Sequence[Result]) -> list[str]:
+    """One line for each warning and each match."""
+    notes = [describe_problem(problem) for each in results for problem in each.problems]
+    notes += [
+        f'{percent(match)} match: "{match.source}" = "{match.translation}"'
+        for each in results
+        for match in each.matches
+    ]
+    return list(dict.fromkeys(" ".join(note.split()) for note in notes))
+
+
+def describe_problem(problem: Problem) -> str:
+    return f'Warning ({problem.kind}, "{problem.text}"): {WARNINGS[problem.kind]}'
+
+
+def percent(match: MemoryMatch) -> str:
+    """Rounded down, so that only an exact match shows 100%."""
+    return f"{100 if match.is_exact else min(99, int(100 * match.similarity))}%"
+
+
+def count_results(results: Sequence[Result]) -> dict[str, int]:
+    origins = Counter(each.origin for each in results)
+    counts = {origin: origins[origin] for origin in ("memory", "model", "copy")}
+    return counts | {"warned": sum(bool(each.problems) for each in results)}
+
+
+def summary_of(results: Sequence[Result]) -> str:
+    return (
+        "Texts from the memory: {memory:,}; from the model: {model:,}; copied: {copy:,}; "
+        "with warnings: {warned:,}"
+    ).format_map(count_results(results))

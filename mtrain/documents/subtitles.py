@@ -1,0 +1,102 @@
+"""Subtitles in SRT and WebVTT. The lines of a cue are translated together and wrapped again."""
+
+import html
+import re
+from collections.abc import Iterator
+from itertools import groupby
+
+from mtrain.documents.inline import Code, Kind, Piece, Text, spell, translate_inline
+from mtrain.documents.job import Job, lines_of, newline_of
+from mtrain.text.words import is_unspaced
+
+_TIME = r"(?:\d+:)?\d\d?:\d\d?(?:[,.:]\d+)?"
+_TIMING = re.compile(rf"\s*{_TIME}\s*-->\s*{_TIME}")
+_TAG = re.compile(r"(</?[A-Za-z\d][^<>]*>|\{\\[^{}]*\})")  # <i>, <v Ann>, <00:01.000>, {\an8}
+_DASH = re.compile(rf"(?:{_TAG.pattern})*[-–—] ?")  # which starts another speaker's line
+
+
+def rewrite_srt(content: bytes, job: Job) -> bytes:
+    return _rewrite(content, job, is_vtt=False)
+
+
+def rewrite_vtt(content: bytes, job: Job) -> bytes:
+    return _rewrite(content, job, is_vtt=True)
+
+
+def _rewrite(content: bytes, job: Job, is_vtt: bool) -> bytes:
+    bom, text = job.decode(content)
+    if is_vtt and not text.lstrip().startswith("WEBVTT"):
+        raise job.malformed(1, "a WebVTT file must start with WEBVTT")
+    parts, number, newline = [bom], 1, newline_of(text)
+    for is_blank, group in groupby(lines_of(text), str.isspace):
+        lines = list(group)
+        block = "".join(lines)
+        timings = [index for index, line in enumerate(lines) if _TIMING.match(line)]
+        if timings in ([0], [1]):
+            start = timings[0] + 1
+            cue = "".join(lines[start:])
+            if new := _translate_cue(lines[start:], number + start, is_vtt, job):
+                block = "".join([*lines[:start], newline.join(new), cue[len(cue.rstrip()) :]])
+        elif timings:
+            raise job.malformed(number + timings[-1], "an empty line must stand before this cue")
+        elif is_vtt and block.startswith(("WEBVTT", "NOTE", "STYLE", "REGION")):
+            if block.startswith("WEBVTT"):
+                block = re.sub(r"(?m)(?<=^Language: )\S+", job.languages.target, block)
+        elif not is_blank:
+            reason = "expected a cue, with times like 00:00:01,000 --> 00:00:03,500"
+            raise job.malformed(number + (lines[0].strip().isdigit() and len(lines) > 1), reason)
+        parts.append(block)
+        number += len(lines)
+    return "".join(parts).encode()
+
+
+def _translate_cue(lines: list[str], number: int, is_vtt: bool, job: Job) -> list[str] | None:
+    """The new lines, or None if nothing changes."""
+    turns: list[list[str]] = []
+    for line in map(str.strip, lines):
+        if not turns or _DASH.match(line) or line.startswith("<v "):
+            turns.append([])
+        turns[-1].append(line)
+
+    def escape(text: str) -> str:
+        """SRT has no escapes. An arrow in the text would look like the times of a new cue."""
+        return html.escape(text, quote=False) if is_vtt else text.replace("-->", "→")
+
+    first, new = len(job.results), list[str]()
+    for turn in turns:
+        text = " ".join(turn)
+        dash = found[0] if (found := _DASH.match(text)) else ""
+        pieces = translate_inline(_pieces(text[len(dash) :], number, is_vtt), job.text)
+        new += (dash + spell(_wrapped(pieces, len(turn)), escape)).split("\n")
+        number += len(turn)
+    return new if job.has_changed_since(first) else None
+
+
+def _pieces(text: str, line: int, is_vtt: bool) -> Iterator[Piece]:
+    for index, part in enumerate(_TAG.split(text)):
+        if index % 2 == 0:
+            yield Text(html.unescape(part) if is_vtt else part, part, line)
+        elif part.startswith("</"):
+            yield Code(Kind.CLOSE, part)
+        else:
+            yield Code(Kind.OPEN if part[1].isalpha() else Kind.MARK, part)
+
+
+def _wrapped(pieces: list[Piece], count: int) -> Iterator[Piece]:
+    """The same pieces in at most `count` lines of about equal length."""
+    plain = "".join(each.text for each in pieces if isinstance(each, Text))
+    places = [
+        place
+        for place in range(1, len(plain.rstrip()))
+        if (plain[place] == " " and plain[place - 1] != " ")
+        or (is_unspaced(plain[place]) and plain[place].isalpha() and plain[place - 1] != " ")
+    ]
+    goals = (len(plain) * n / count for n in range(1, min(count, 8)) if places)
+    breaks, start = {min(places, key=lambda x: abs(x - goal)) for goal in goals}, 0
+    for piece in pieces:
+        if isinstance(piece, Text):
+            letters = enumerate(re.sub(r"[\r\n]", " ", piece.text), start)
+            start += len(piece.text)
+            yield Text("".join("\n" + x.strip() if place in breaks else x for place, x in letters))
+        else:
+            yield piece

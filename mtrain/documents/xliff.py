@@ -1,0 +1,164 @@
+"""XLIFF 1.2 and 2: each source without a translation gets a target that is marked for review."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from mtrain.documents.inline import Code, Kind, Piece, Text, spell, translate_inline
+from mtrain.documents.job import Job
+from mtrain.documents.messages import translate_message
+from mtrain.documents.review import notes_on
+from mtrain.documents.xml import Element, XmlFile
+from mtrain.languages import Fit, fit
+
+_UNTRANSLATED = {"new", "needs-translation", "initial"}
+_FINISHED = {"final", "signed-off", "reviewed"}
+_KINDS = dict.fromkeys(["bpt", "bx", "sc", "sm"], Kind.OPEN)
+_KINDS |= dict.fromkeys(["ept", "ex", "ec", "em"], Kind.CLOSE) | {"it": Kind.MARK}
+_WRAPPED = re.compile(r"(?<=\S)[ \t]*\n[ \t]+(?=\S)")  # by a tool that indents XML
+
+
+def rewrite(content: bytes, job: Job) -> bytes:
+    file = XmlFile(content, job)
+    root = file.root
+    if root.tag != "xliff":
+        raise job.malformed(root.line, f"not XLIFF, as it starts with <{root.name}>")
+    is_version_2 = "srcLang" in root.attributes or root.get("version").startswith("2")
+    if is_version_2:
+        _set_languages(root, "srcLang", "trgLang", job)
+    for part in root.elements("file"):
+        if not is_version_2:
+            _set_languages(part, "source-language", "target-language", job)
+        for unit in _open_units(part, is_translatable=True):
+            filler = _Filler(unit, file, job)
+            filler.fill_version_2() if is_version_2 else filler.fill_version_1()
+    job.remark = f"Targets filled: {job.filled:,}"
+    return file.content()
+
+
+def _set_languages(element: Element, source_key: str, target_key: str, job: Job) -> None:
+    source, target = element.get(source_key), element.get(target_key)
+    is_template = not target or target == source
+    for key, wanted in [(source_key, job.languages.source), (target_key, job.languages.target)]:
+        declared = "" if key == target_key and is_template else element.get(key)
+        if declared and fit(declared, wanted) is Fit.NONE:
+            raise job.malformed(
+                element.line,
+                f'it has {key}="{declared}", and the model translates from {job.languages}. Use '
+                "another model, or correct that attribute",
+            )
+    if is_template:
+        element.set(target_key, job.languages.target.replace("_", "-"))
+
+
+def _open_units(element: Element, is_translatable: bool) -> Iterator[Element]:
+    is_translatable = {"yes": True, "no": False}.get(element.get("translate"), is_translatable)
+    if element.tag not in ("trans-unit", "unit"):
+        for child in element.elements("body", "group", "trans-unit", "unit"):
+            yield from _open_units(child, is_translatable)
+    elif is_translatable and not _is_closed(element):
+        yield element
+
+
+def _is_closed(element: Element) -> bool:
+    """Tools lock a unit with an attribute of their own, such as mq:locked."""
+    locks = (x for key, x in element.attributes.items() if key.rpartition(":")[2] == "locked")
+    return (
+        any(each.lower() in ("true", "yes", "1", "locked") for each in locks)
+        or element.get("approved") == "yes"
+        or element.get("state") in _FINISHED
+        or element.get("restype") == "x-gettext-domain-header"
+    )
+
+
+class _Filler:
+    def __init__(self, unit: Element, file: XmlFile, job: Job) -> None:
+        self._unit, self._file, self._job = unit, file, job
+        self._first = len(job.results)
+
+    def fill_version_1(self) -> None:
+        unit = self._unit
+        if not (source := unit.first("seg-source") or unit.first("source")):
+            raise self._job.malformed(unit.line, "this <trans-unit> has no <source>")
+        old = unit.first("target")
+        if target := self._fill(unit, source, old.get("state") if old else ""):
+            is_approved = self._is_approved(self._first)
+            target.set("state", "translated" if is_approved else "needs-review-translation")
+            target.set("state-qualifier", "exact-match" if is_approved else "mt-suggestion")
+            for note in reversed(self._notes("from")):
+                unit.insert_beside(target, note)
+
+    def fill_version_2(self) -> None:
+        unit = self._unit
+        for segment in (each for each in unit.elements("segment") if not _is_closed(each)):
+            if not (source := segment.first("source")):
+                raise self._job.malformed(segment.line, "this <segment> has no <source>")
+            first = len(self._job.results)
+            if self._fill(segment, source, segment.get("state")):
+                origin = "exact-match" if self._is_approved(first) else "mt-suggestion"
+                segment.set("state", "translated")
+                segment.set("subState", f"mtrain:{origin}")
+        if new := self._notes("category"):
+            if not (notes := unit.first("notes")):
+                notes = Element.new(f"{unit.prefix}notes")
+                following = unit.elements("originalData", "segment", "ignorable")[0]
+                unit.insert_beside(following, notes, after=False)
+            notes.children += new
+
+    def _fill(self, parent: Element, source: Element, state: str) -> Element | None:
+        """The target, if it was missing, empty, or a copy of the source that waits for work."""
+        target = parent.first("target")
+        if target and (_is_closed(target) or (target.text.strip() and state not in _UNTRANSLATED)):
+            return None
+        if not source.content.strip() or (
+            target and target.text.strip() not in ("", source.text.strip())
+        ):
+            return None
+        if not target:
+            parent.insert_beside(source, target := Element.new(f"{source.prefix}target"))
+            if source.get("xml:space"):
+                target.set("xml:space", source.get("xml:space"))
+        elif target.get("xml:lang"):
+            target.set("xml:lang", self._job.languages.target.replace("_", "-"))
+        keeps_space = "preserve" in (source.get("xml:space"), self._unit.get("xml:space"))
+        context = self._unit.get("resname") or self._unit.get("name")
+        translate = partial(translate_message, job=self._job, context=context)
+        pieces = translate_inline(self._pieces(source, keeps_space), translate)
+        target.fill(spell(pieces, self._file.escape))
+        self._job.filled += 1
+        return target
+
+    def _pieces(self, element: Element, keeps_space: bool) -> Iterator[Piece]:
+        for child in element.children:
+            if isinstance(child, Text):
+                yield child if keeps_space else child._replace(text=_WRAPPED.sub(" ", child.text))
+            elif isinstance(child, Code):
+                yield child
+            elif child.get("translate") == "no" or child.get("mtype") == "protected":
+                yield Code(Kind.VALUE, str(child))
+            elif child.tag in ("g", "pc", "mrk"):
+                is_segment = child.get("mtype") == "seg"
+                yield Code(Kind.BREAK if is_segment else Kind.OPEN, child.opening)
+                yield from self._pieces(child, keeps_space)
+                yield Code(Kind.BREAK if is_segment else Kind.CLOSE, child.closing)
+            else:
+                yield Code(_kind_of(child), str(child))
+
+    def _is_approved(self, first: int) -> bool:
+        results = self._job.results[first:]
+        return bool(results) and all(each.is_approved for each in results)
+
+    def _notes(self, attribute: str) -> list[Element]:
+        notes = []
+        for text in notes_on(self._job.results[self._first :]):
+            notes.append(Element.new(f"{self._unit.prefix}note", self._file.escape(text)))
+            notes[-1].set(attribute, "mtrain")
+        return notes
+
+
+def _kind_of(code: Element) -> Kind:
+    if code.get("ctype") == "lb" or code.get("subType") == "xlf:lb":
+        return Kind.BREAK
+    # Angular writes each HTML tag as an <x/> of its own.
+    angular = {"START": Kind.OPEN, "CLOSE": Kind.CLOSE}.get(code.get("id").partition("_")[0])
+    return _KINDS.get(code.tag) or angular or Kind.VALUE
