@@ -166,9 +166,14 @@ def _without_outer_tags(spans: list[_Span]) -> tuple[list[_Span], list[_Span], l
 def _restored(translation: str, spans: list[_Span]) -> list[_Span]:
     """The translation with its codes. If they are not in order, it goes whole into one gap."""
     codes = {span.text: span.codes for span in spans if span.codes}
-    translation = _INNER_SPACE.sub(
-        lambda found: f" {found[1]}" if found[1] else f"{found[2]} ", translation
-    )
+
+    def space_outside(found: re.Match[str]) -> str:
+        opening, closing = found.groups()
+        return (
+            f" {opening}" if opening in codes else f"{closing} " if closing in codes else found[0]
+        )
+
+    translation = _INNER_SPACE.sub(space_outside, translation)
     restored = [_Span(part, codes.get(part, ())) for part in _TAG.split(translation)]
     found = [span.text for span in restored if span.codes]
     # The branches of a plural message repeat its tags.

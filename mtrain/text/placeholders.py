@@ -71,6 +71,7 @@ _NAMED = re.compile(
     r"%(?:\(\w+\)|\d+\$)[^%*]+|%\d+|[$%]?\{\w[^{}%]*\}|\{\{[ \w.]+\}\}|[^%{<]+(?:@|://)[^%{]+"
 )
 _ADDRESS = re.compile(rf"^(?:{_URL}|{_EMAIL})")
+_EMPTY_PAIR = re.compile(r"<(\w++)[^<>]*+>\s*+</\1>")
 _ENDS_IN_OPENING_TAG = re.compile(r"<[^/<][^<]*>$")
 
 
@@ -136,6 +137,11 @@ def is_placeholder(text: str) -> bool:
 
 def is_tag(placeholder: str) -> bool:
     return placeholder.startswith("<")
+
+
+def count_empty_pairs(text: str) -> int:
+    """Of tags, as in "<a href="x"></a>", which is a link that nobody can see."""
+    return len(_EMPTY_PAIR.findall(text))
 
 
 def is_bound_to_order(placeholder: str) -> bool:

@@ -1,8 +1,8 @@
 """Choosing each segment's translation: the best hypothesis that passes the checks.
 
 If all hypotheses change a number or a code, the segment is searched again with every number and
-code protected. If all lose a reserved token, or a placeholder that they were shown, it is searched
-again with those taken out.
+code protected. If all lose a reserved token or a placeholder that they were shown, or leave a pair
+of tags empty, it is searched again with those taken out.
 """
 
 from collections.abc import Callable, Sequence
@@ -13,7 +13,8 @@ from typing import NamedTuple
 from mtrain.engines.engine import Engine
 from mtrain.search.hypotheses import Hypothesis
 from mtrain.text import stutter
-from mtrain.text.reserved import has_each_once
+from mtrain.text.placeholders import count_empty_pairs
+from mtrain.text.reserved import has_each_once, restore
 from mtrain.translation.checks import Problem, find_problems
 from mtrain.translation.options import PipelineOptions
 from mtrain.translation.placeholders import has_copied
@@ -83,12 +84,17 @@ class Selector:
         return choices | run(broken)
 
     def _complete(self, segment: Segment, hypotheses: list[Hypothesis]) -> list[Hypothesis]:
-        decode, tokens = self._engine.tokenizer.decode, segment.tokens
-        if segment.shown:
-            return [each for each in hypotheses if has_copied(decode(each.ids), segment)]
-        return [
-            each for each in hypotheses if not tokens or has_each_once(decode(each.ids), tokens)
-        ]
+        def is_complete(text: str) -> bool:
+            if segment.shown and not has_copied(text, segment):
+                return False
+            if segment.tokens and not has_each_once(text, segment.tokens):
+                return False
+            return count_empty_pairs(restore(text, segment.tokens)) <= empty_pairs
+
+        if not (segment.shown or segment.tokens):
+            return hypotheses
+        empty_pairs = count_empty_pairs(segment.source.text)
+        return [each for each in hypotheses if is_complete(self._engine.tokenizer.decode(each.ids))]
 
     def _select(self, choice: Choice) -> Choice:
         """Keep the best of the hypotheses that have the fewest problems."""

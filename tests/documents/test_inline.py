@@ -46,3 +46,7 @@ def test_no_translation_can_lose_or_reorder_a_code():
         assert run(source, str)[1] == source
         found = run(source, scramble)[1]
         assert [x for x in found if x in KINDS] == [x for x in source if x in KINDS]
+
+
+def test_spaces_that_the_model_puts_inside_a_pair_go_outside():
+    assert run("a (b) c", lambda _: "A<g1> B </g1> C")[1] == "A (B) C"

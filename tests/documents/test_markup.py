@@ -28,7 +28,8 @@ def structure(page):
     "marked",
     [
         "<!DOCTYPE html><title>«one»</title><!-- two --><P CLASS=a>«six» <B>«ten»</B>\r\n",
-        '<img src="one.png" alt="«one»" title="«two»"><input type=submit value="«six»"><input value=a>',
+        '<img src="one.png" alt="«one»" title="«two»">',
+        '<input type=submit value="«six»"><input value=a>',
         '<meta name="description" content="«one»"><meta name="author" content="two">',
         "<script>one('<p>two</p>')</script><style>p {}</style><pre>six <b>ten</b></pre>«one»",
         "<p>«type» <code>make <i>test</i></code> «or» <kbd>q</kbd>.</p>",
@@ -140,7 +141,7 @@ def test_subtitles(rewrite):
     cues = ["{\\an8}<i>«one two»\r\n«six ten»</i>", "- «one»\r\n- «two»", "♪"]
     check(rewrite, "srt", "\ufeff" + "\r\n\r\n".join(f"7\r\n{times} X1:2\r\n{x}" for x in cues))
     assert rewrite.seen == ["one two six ten", "one", "two"]
-    vtt = "WEBVTT - a\n\nNOTE one\n\nid\n00:01.000 --> 00:02.000 align:start\n<v Ann>«two» &amp; «a»\n"
+    vtt = "WEBVTT - a\n\nNOTE one\n\nid\n00:01.000 --> 00:02.000 line:0\n<v Ann>«two» &amp; «a»\n"
     check(rewrite, "vtt", vtt)
     assert rewrite("vtt", "WEBVTT\nLanguage: en\n") == "WEBVTT\nLanguage: de\n"
     assert rewrite("srt", f"1\n{times}\na\nb\n", whole=lambda _: "一二三四").endswith(

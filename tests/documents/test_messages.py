@@ -132,7 +132,8 @@ def test_the_model_cannot_write_icu_syntax(rewrite):
 
 
 def test_only_the_values_of_json_change(rewrite):
-    source = '\ufeff{ "@@locale":"en",\r\n\t"a": "one $t(b)", "@a": {"description": "two"},\r\n"n": [1.50, "six"], "n": null}'
+    source = '\ufeff{ "@@locale":"en",\r\n\t"a": "one $t(b)", '
+    source += '"@a": {"description": "two"},\r\n"n": [1.50, "six"], "n": null}'
     expected = source.replace('"en"', '"de"').replace("one", "ONE").replace("six", "SIX")
     assert rewrite("json", source) == expected
     source = '{"a": {"message": "one $USER$", "description": "two"}}'
