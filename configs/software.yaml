@@ -2,7 +2,9 @@
 #
 # Put in your languages and your files, and then:
 #   mtrain train my.yaml
-#   mtrain translate --ckpt runs/my --input messages.pot --output de.po --report review.html
+#   mtrain translate --ckpt runs/my --memory translations/ --input messages.pot --output de.po
+#
+# The model stores its training strings. --memory adds those that `valid` and `test` take out.
 
 preset: auto
 data:
@@ -11,5 +13,5 @@ data:
   train: translations/  # a folder with PO, XLIFF and TMX files, one file, or a list of them
   valid: 500            # strings taken out of train, to choose the best model
   test: 500             # and to score it; `mtrain evaluate --ckpt runs/my` uses them again
-  fuzzy_matches: true   # the model edits the closest old translation, and stores all of them
+  fuzzy_matches: true   # the model learns to edit the closest old translation
 train: {max_minutes: 10}

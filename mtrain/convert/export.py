@@ -118,8 +118,8 @@ def _check_is_free(output: Path) -> None:
 def _exported_files(folder: Path) -> list[str]:
     """A model card that the user has edited is no longer one of them."""
     with suppress(InputError):  # it has no export.json, or another program's
-        cards.read_export_card(folder)
-        return list(cards.EXPORT_FILES)
+        has_memory = cards.read_export_card(folder).model.own_memory
+        return [name for name in cards.EXPORT_FILES if has_memory or name != cards.MEMORY]
     with suppress(OSError, ValueError, TypeError):
         written = dict(json.loads((folder / WRITTEN).read_bytes()))
         files = filter(Path.is_file, folder.iterdir())

@@ -4,6 +4,7 @@ It is a few arrays, so that a large one is small in memory and loads at once fro
 """
 
 import json
+from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -20,6 +21,7 @@ from mtrain.text.matches import MIN_SIMILARITY, MemoryMatch, put_right, template
 from mtrain.text.nearest import NearestIndex, similarity
 from mtrain.text.normalize import clean_source
 from mtrain.text.tokenizer import compose, tidy_spaces
+from mtrain.text.words import has_letters
 
 MAX_PAIRS = 3_000_000
 MAX_TEMPLATES = 50  # sources that are tried, of those that differ only in their values
@@ -46,11 +48,13 @@ class Memory:
 
     @classmethod
     def build(cls, lines: Iterable[bytes], name: str) -> Self:
-        content, ends, owners, numbers = bytearray(), [0], [], dict[str, int]()
+        content, ends, owners, hashes = bytearray(), array("q", [0]), array("q"), array("Q")
+        numbers = dict[str, int]()
         for line in lines:
             content += line
             ends.append(len(content))
             owners.append(numbers.setdefault(key_of(json.loads(line)[0]), len(numbers)))
+            hashes.append(xxhash.xxh3_64_intdigest(line))
             if len(owners) > MAX_PAIRS:
                 raise InputError(
                     f"{name} has more than {MAX_PAIRS:,} pairs, which is the most for a memory. "
@@ -58,14 +62,18 @@ class Memory:
                 )
         sources = list(numbers)
         index = NearestIndex.build(sources)
+        # Of equal lines only the first is looked at: a memory may have "OK" 100,000 times.
+        _, firsts, copies = np.unique(hashes, return_index=True, return_counts=True)
+        counts = np.bincount(firsts, copies, len(owners)).astype(np.int32)
         return cls(
             {
                 "lines": np.frombuffer(content, np.uint8),
                 "ends": np.array(ends),
                 "sources": np.frombuffer("\n".join(sources).encode(), np.uint8),
+                "counts": counts,
                 "postings": index.postings,
                 "starts": index.starts,
-                "by_owner": _table(owners),  # the entries of each source
+                "by_owner": _table(np.where(counts, owners, -1)),  # the lines of each source
                 "by_text": _table(map(_hash, sources)),
                 "by_template": _table(_hash(template(each)) for each in sources),
             }
@@ -74,21 +82,22 @@ class Memory:
     def __len__(self) -> int:
         return len(self.arrays["ends"]) - 1
 
-    def reusable(self, text: str, context: str = "") -> Iterator[MemoryMatch]:
-        """An exact match first, and then those that differ only in numbers or placeholders."""
+    def reusable(self, text: str, context: str = "") -> MemoryMatch | None:
+        """An exact match, or else one that differs only in its numbers or placeholders."""
         key = key_of(text)
-        for number in self._same(key):
-            entry = self.entry(number, context, tidy_spaces(text))
-            yield MemoryMatch(entry.source, entry.translation, 1.0, entry.translation)
-        if (shape := template(key)) == key:
-            return
+        if (number := self._number_of(key)) >= 0:
+            source, translation, _ = self.entry(number, context, tidy_spaces(text))
+            return MemoryMatch(source, translation, 1.0, translation)
+        if not has_letters(shape := template(key)):  # "42" is no match of "7"
+            return None
         numbers = _look_up(self.arrays["by_template"], _hash(shape))
         entries = [self.entry(number, context) for number in islice(numbers, MAX_TEMPLATES)]
         entries.sort(key=lambda x: (x.context != context, -similarity(x.source, key)))
         for source, translation, _ in entries:
             is_alike = template(old := key_of(source)) == shape
             if is_alike and (reusable := put_right(old, translation, key)):
-                yield MemoryMatch(source, translation, similarity(old, key), reusable)
+                return MemoryMatch(source, translation, similarity(old, key), reusable)
+        return None
 
     def nearest(self, text: str, context: str = "") -> MemoryMatch | None:
         if not (found := self._index.nearest(key_of(text), MIN_SIMILARITY)):
@@ -99,22 +108,26 @@ class Memory:
     def nearest_other(self, text: str) -> int:
         """For training: the number of the closest source that is not this text itself, or -1."""
         key = key_of(text)
-        found = self._index.nearest(key, MIN_SIMILARITY, but=next(self._same(key), -1))
+        found = self._index.nearest(key, MIN_SIMILARITY, but=self._number_of(key))
         return found.index if found else -1
 
     def entry(self, number: int, context: str = "", text: str = "") -> Entry:
-        """The best translation of a source: by its spelling, its context, and then its count."""
-        lines, ends = self.arrays["lines"], self.arrays["ends"]
-        own = _look_up(self.arrays["by_owner"], number)
-        entries = [Entry(*json.loads(lines[ends[n] : ends[n + 1]].tobytes())) for n in own]
-        fitting = [x for x in entries if x.source == text] or entries
-        fitting = [x for x in fitting if context and x.context == context] or fitting
-        counts = Counter(each.translation for each in fitting)
-        return max(fitting, key=lambda x: (counts[x.translation], not x.context))
+        """The best translation of a source: by its context, its spelling, and then its count."""
+        lines, ends, counts = (self.arrays[name] for name in ("lines", "ends", "counts"))
+        own = {
+            Entry(*json.loads(lines[ends[n] : ends[n + 1]].tobytes())): int(counts[n])
+            for n in _look_up(self.arrays["by_owner"], number)
+        }
+        fitting = [x for x in own if context and x.context == context] or list(own)
+        fitting = [x for x in fitting if x.source == text] or fitting
+        totals = Counter[str]()
+        for each in fitting:
+            totals[each.translation] += own[each]
+        return max(fitting, key=lambda x: (totals[x.translation], not x.context))
 
-    def _same(self, key: str) -> Iterator[int]:
+    def _number_of(self, key: str) -> int:
         numbers = _look_up(self.arrays["by_text"], _hash(key))
-        return (number for number in numbers if key_of(self.entry(number).source) == key)
+        return next((each for each in numbers if key_of(self.entry(each).source) == key), -1)
 
     @cached_property
     def _index(self) -> NearestIndex:
@@ -124,7 +137,7 @@ class Memory:
 
 def find_reusable(memories: Sequence[Memory], text: str, context: str = "") -> MemoryMatch | None:
     """An exact match in any memory wins. Between equals, the first memory does."""
-    found = filter(None, (next(each.reusable(text, context), None) for each in memories))
+    found = filter(None, (each.reusable(text, context) for each in memories))
     return max(found, key=lambda match: match.is_exact, default=None)
 
 

@@ -207,7 +207,7 @@ def _anchored(value: object, folder: Path) -> object:
 def _refuse_unused(settings: Settings, requests: list[Request]) -> None:
     """Refuse a decoding option if none of these requests has a model."""
     given = settings.given([*TRANSLATE_OPTIONS, *ENGINE_OPTIONS])
-    changed = [k for k, v in given.items() if v is not None and v is not False and v != "auto"]
+    changed = [k for k, v in given.items() if v is not False and v not in (None, "auto", ())]
     if changed and not any(request.models for request in requests):
         raise InputError(f"{flag(changed[0])} needs --ckpt: a file is not decoded.")
     if settings.output and not any(request.settings.ckpt for request in requests):

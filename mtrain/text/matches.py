@@ -2,18 +2,26 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from mtrain.text.literals import NUMBER
-from mtrain.text.placeholders import IN_PROSE, MARK, is_tag, replace_placeholders
+from mtrain.text.placeholders import (
+    IN_PROSE,
+    MARK,
+    is_bound_to_order,
+    is_tag,
+    replace_placeholders,
+)
 from mtrain.text.tokenizer import Ids, Tokenizer
 from mtrain.text.words import find_whole
 
 MIN_SIMILARITY = 0.6  # of a near match
 MAX_HINT = 256  # subwords
 
-_VALUE = re.compile(f"{IN_PROSE.pattern}|{NUMBER.pattern}")  # a placeholder or a number
+# Each run of digits is a value, so 1,250 and 12/24 are found again in 1.250 and 24.12.
+_DIGITS = re.compile(r"\d+")
+_VALUE = re.compile(f"{IN_PROSE.pattern}|{_DIGITS.pattern}")
+_ENDING = re.compile(r"(\d+)[a-zè]+")  # that of 1st or 1er doesn't fit every number
 
 
 class MemoryMatch(NamedTuple):
@@ -29,7 +37,7 @@ class MemoryMatch(NamedTuple):
 
 def template(text: str) -> str:
     """What is the same in all texts that differ only in their numbers and placeholders."""
-    return NUMBER.sub(_kind, replace_placeholders(text, IN_PROSE, _kind))
+    return _DIGITS.sub("0", replace_placeholders(text, IN_PROSE, lambda found: _kind(found[0])))
 
 
 def put_right(old_source: str, translation: str, source: str) -> str | None:
@@ -38,12 +46,16 @@ def put_right(old_source: str, translation: str, source: str) -> str | None:
     The two sources have the same `template`.
     """
     old, new = _VALUE.findall(old_source), _VALUE.findall(source)
-    changes = dict(zip(old, new, strict=False))
+    changes = {one: other for one, other in zip(old, new, strict=False) if one != other}
     ours, theirs = Counter(old), Counter(_VALUE.findall(translation))
-    is_unambiguous = [changes.get(each) for each in old] == new
-    if is_unambiguous and all(ours[x] == theirs[x] for x in changes if changes[x] != x):
-        return _VALUE.sub(lambda found: changes.get(found[0], found[0]), translation)
-    return None
+    result = _with_values(translation, changes)
+    is_clear = (
+        [changes.get(each, each) for each in old] == new
+        and all(ours[each] == theirs[each] for each in changes)
+        and (not _ordered(changes.values()) or _ordered(_VALUE.findall(result)) == _ordered(new))
+        and all(x[0] in old_source for x in _ENDING.finditer(translation) if x[1] in changes)
+    )
+    return result if is_clear else None
 
 
 def hint(
@@ -53,22 +65,29 @@ def hint(
 
     It gets the source's own values as far as possible, and the same reserved `tokens` for them.
     """
-    old, new = (list(_VALUE.finditer(text)) for text in (old_source, source))
-    shared = {each[0] for each in old} & {each[0] for each in new}
-    added, changes = [each for each in new if each[0] not in shared], {}
-    for lost in (each for each in old if each[0] not in shared):
+    old, new = (dict.fromkeys(_VALUE.findall(text)) for text in (old_source, source))
+    added, changes = [each for each in new if each not in old], {}
+    for lost in (each for each in old if each not in new):
         partner = next((each for each in added if _kind(each) == _kind(lost)), None)
-        changes[lost[0]] = added.pop(added.index(partner))[0] if partner else ""
-    text = _VALUE.sub(lambda found: changes.get(found[0], found[0]), translation)
+        changes[lost] = added.pop(added.index(partner)) if partner else ""
+    text = _with_values(translation, changes)
     for token, copied in sorted(tokens.items(), key=lambda each: -len(each[1])):
         if (start := next(find_whole(copied, text), None)) is not None:
             text = text[:start] + token + text[start + len(copied) :]
     return [*tokenizer.encode(text)[:MAX_HINT], tokenizer.end]
 
 
-def _kind(value: re.Match[str]) -> str:
-    """Values of one kind can take each other's place. 1,250 is not of the kind of 1250."""
-    text = value[0]
-    if text[0].isdigit() and NUMBER.fullmatch(text):
-        return re.sub(r"\d+", "0", text)
-    return MARK + ("/" if text.startswith("</") else "<" * is_tag(text))
+def _with_values(text: str, changes: Mapping[str, str]) -> str:
+    return _VALUE.sub(lambda found: changes.get(found[0], found[0]), text)
+
+
+def _ordered(values: Iterable[str]) -> list[str]:
+    """The placeholders that must keep their order, such as %s and tags."""
+    return [each for each in values if not each.isdecimal() and is_bound_to_order(each)]
+
+
+def _kind(value: str) -> str:
+    """Values of one kind can take each other's place."""
+    if value.isdecimal():
+        return "0"
+    return MARK + ("/" if value.startswith("</") else "<" * is_tag(value))

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from rapidfuzz import fuzz, process
 
 MAX_CHARACTERS = 2000  # of a text; only its start is indexed and compared
-VOTES = 20_000  # that one query counts, about
-CANDIDATES = 300
+VOTES = 100_000  # that one query counts, about
+CANDIDATES = 500
 TEXTS_AT_ONCE = 10_000
 
 _HASH = np.uint32(2654435761)  # Knuth's multiplier, which spreads n-grams over the buckets
@@ -55,20 +55,28 @@ class NearestIndex:
     def nearest(self, text: str, at_least: float, but: int = -1) -> Neighbour | None:
         """The most similar text, other than number `but`."""
         text = _folded(text)
+        numbers = self._candidates(text)
+        numbers = numbers[numbers != but]
+        candidates = [self._texts[number] for number in numbers.tolist()]
+        best = process.extractOne(text, candidates, scorer=fuzz.ratio, score_cutoff=100 * at_least)
+        return Neighbour(int(numbers[best[2]]), best[1] / 100) if best else None
+
+    def _candidates(self, text: str) -> NDArray[np.uint32]:
         buckets = np.unique(_buckets(_padded(text), self._bits))
         starts, sizes = self.starts[buckets], self.starts[buckets + 1] - self.starts[buckets]
         order = sizes.argsort(kind="stable")
         rarest = order[sizes[order].cumsum() - sizes[order] < VOTES]
         spans = zip(starts[rarest].tolist(), sizes[rarest].tolist(), strict=True)
-        lists = [self.postings[start : start + size] for start, size in spans]
-        numbers, votes = np.unique(np.concatenate([self.postings[:0], *lists]), return_counts=True)
-        if len(numbers) > CANDIDATES:
-            scores = votes / (np.maximum(self._lengths[numbers], len(text)) + len(text))
-            numbers = numbers[np.sort(np.argpartition(-scores, CANDIDATES)[:CANDIDATES])]
-        numbers = numbers[numbers != but]
-        candidates = [self._texts[number] for number in numbers.tolist()]
-        best = process.extractOne(text, candidates, scorer=fuzz.ratio, score_cutoff=100 * at_least)
-        return Neighbour(int(numbers[best[2]]), best[1] / 100) if best else None
+        votes = np.sort(np.concatenate([self.postings[at : at + size] for at, size in spans]))
+        # Most texts have a vote or two. It is quicker to take one from each than to count them.
+        taken = 0
+        while len(fewer := votes[1:].compress(votes[1:] == votes[:-1])) > 8 * CANDIDATES:
+            votes, taken = fewer, taken + 1
+        numbers, counts = np.unique(votes, return_counts=True)
+        if len(numbers) <= CANDIDATES:
+            return numbers
+        scores = (counts + taken) / (np.maximum(self._lengths[numbers], len(text)) + len(text))
+        return numbers[np.sort(np.argpartition(-scores, CANDIDATES)[:CANDIDATES])]
 
 
 def similarity(one: str, other: str) -> float:

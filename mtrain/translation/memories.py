@@ -33,7 +33,7 @@ _lock = Lock()
 
 def open_memories(corpora: Sequence[Path], spec: ModelSpec, with_own: bool) -> tuple[Memory, ...]:
     """The user's memories come first, so they win over the model's own."""
-    found = [_of_corpus(each, spec.card.languages) for each in corpora]
+    found = [open_corpus(each, spec.card.languages) for each in corpora]
     if with_own and (digest := spec.card.memory_sha256):
         folder = spec.models[0].folder
         found.append(
@@ -42,7 +42,7 @@ def open_memories(corpora: Sequence[Path], spec: ModelSpec, with_own: bool) -> t
     return tuple(found)
 
 
-def _of_corpus(path: Path, languages: LanguagePair) -> Memory:
+def open_corpus(path: Path, languages: LanguagePair) -> Memory:
     def lines() -> Iterator[bytes]:
         problems = Counter[str | None]()
         for row in read_rows(path, "memory", languages):

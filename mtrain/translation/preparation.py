@@ -43,6 +43,11 @@ class Segment(NamedTuple):
     all_literals: bool = False  # even numbers and codes that need judgement are protected
     is_unknown: bool = False  # it is copied whole, because the model knows none of its words
 
+    @property
+    def input(self) -> list[int]:
+        """All that the encoder reads."""
+        return [*self.ids, *self.hint]
+
 
 class Preparer:
     def __init__(self, engine: Engine, options: PipelineOptions) -> None:

@@ -58,7 +58,7 @@ def as_units(lines: Iterable[str], first: int = 1) -> list[Unit]:
 
 
 def split_unit(unit: Unit, engine: Engine, options: PipelineOptions) -> SplitUnit:
-    """A unit that a memory has is not split, nor is one whose near match the model will edit."""
+    """A unit that a memory has is not split, nor one with a better near match than its parts."""
     if not (options.memories and unit.text.strip()):
         return _split(unit, engine, options, options.split_sentences)
     match = find_match(options.memories, unit.text, unit.context)
@@ -67,17 +67,23 @@ def split_unit(unit: Unit, engine: Engine, options: PipelineOptions) -> SplitUni
     sources, was_too_long, _ = _split(unit, engine, options, options.split_sentences)
     if len(sources) == 1:
         return SplitUnit([sources[0]._replace(match=match)], was_too_long, match)
-    if match and engine.card.memory_sha256:
-        whole = _split(unit, engine, options, by_sentence=False).sources
-        if len(whole) == 1:
-            return SplitUnit([whole[0]._replace(match=match)], False, match)
     sources = [
         x._replace(match=find_match(options.memories, x.text, unit.context)) for x in sources
     ]
+    if match and engine.card.memory_sha256 and match.similarity > _share_matched(sources):
+        whole = _split(unit, engine, options, by_sentence=False).sources
+        if len(whole) == 1:
+            return SplitUnit([whole[0]._replace(match=match)], False, match)
     closest = max(
         filter(None, (x.match for x in sources)), key=lambda x: x.similarity, default=None
     )
     return SplitUnit(sources, was_too_long, match or closest)
+
+
+def _share_matched(sources: list[Source]) -> float:
+    """The mean similarity of their matches, where longer ones weigh more."""
+    matched = sum(len(x.text) * (1 if x.reused else x.match.similarity) for x in sources if x.match)
+    return matched / max(1, sum(len(x.text) for x in sources))
 
 
 def _split(unit: Unit, engine: Engine, options: PipelineOptions, by_sentence: bool) -> SplitUnit:

@@ -47,11 +47,11 @@ class Searcher:
         return list(map(self._only_with_terms, found, segments))
 
     def request(self, segment: Segment, constraints: Sequence[Constraint] = ()) -> Request:
-        card, source = self._card, list(segment.ids)
-        expected = min(len(source) * max(1, card.length_ratio), card.longest_target)
+        card = self._card
+        expected = min(len(segment.ids) * max(1, card.length_ratio), card.longest_target)
         room = 10 + sum(term.times * term.size for term in constraints)
         limit = self._options.max_length or min(math.ceil(2 * expected) + room, MAX_SUBWORDS)
-        return Request([*source, *segment.hint], limit, constraints)
+        return Request(segment.input, limit, constraints)
 
     def _distinct(self, hypotheses: list[Hypothesis]) -> list[Hypothesis]:
         if self._options.n_best == 1:
@@ -93,9 +93,7 @@ class Searcher:
         self, segments: list[Segment], found: list[list[Hypothesis]]
     ) -> list[list[Hypothesis]]:
         """Give the hypotheses the model's own scores, and drop any that then beat the first."""
-        pairs = [
-            (list(s.ids), h.ids) for s, each in zip(segments, found, strict=True) for h in each
-        ]
+        pairs = [(s.input, h.ids) for s, each in zip(segments, found, strict=True) for h in each]
         scored = iter(self._engine.log_probs(pairs, self._options.batch_size))
 
         def rescore(each: Hypothesis) -> Hypothesis:

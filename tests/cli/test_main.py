@@ -39,7 +39,7 @@ for arguments, code in {codes}.items():
 
 def test_init_prints_a_recipe(cli, refused):
     assert cli("init").out == (ROOT / "configs/base.yaml").read_text("utf-8")
-    names = "auto, base, finetune, long-context, multi30k, multi30k-best, wmt14-en-de, zh-en"
+    names = "auto, base, finetune, long-context, multi30k, multi30k-best, software, wmt14-en-de"
     assert names in refused("init", "../pyproject")
 
 

@@ -1,0 +1,206 @@
+"""`--memory`, and a model that brings its own.
+
+The stored model has learned number words whose translations end in "bitte" or in "danke". Only a
+near match tells which.
+"""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import mtrain
+from mtrain.data.memory import Memory
+from mtrain.translation import memories
+
+STORED = Path(__file__).parents[1] / "storage/format-2-memory/model"
+OLD, NEW = "seven ten one three five four.", "seven ten one three five six."
+OLD_WORDS, NEW_WORDS = "sieben zehn eins drei fünf vier", "sieben zehn eins drei fünf sechs"
+FILES = {
+    "m.tsv": "Show 5 rows\tZeige 5 Zeilen\n",
+    "m.tmx": '<tmx version="1.4"><header srclang="en"/><body><tu>'
+    '<tuv xml:lang="de"><seg>Zeige 5 Zeilen</seg></tuv>'
+    '<tuv xml:lang="en"><seg>Show 5 rows</seg></tuv></tu></body></tmx>',
+    "m.po": 'msgid "Show 5 rows"\nmsgstr "Zeige 5 Zeilen"\n\n#, fuzzy\nmsgid "one."\nmsgstr "X"\n',
+    "m.xlf": '<xliff version="1.2"><file source-language="en" target-language="de"><body>'
+    "<trans-unit><source>Show 5 rows</source><target>Zeige 5 Zeilen</target></trans-unit>"
+    '<trans-unit><source>one.</source><target state-qualifier="mt-suggestion">X</target>'
+    "</trans-unit></body></file></xliff>",
+}
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    memories._opened.clear()
+    return tmp_path / "cache/mtrain/memories"
+
+
+@pytest.fixture(scope="module")
+def editor():
+    return mtrain.Translator.load(STORED, device="cpu")
+
+
+@pytest.fixture
+def records(cli):
+    def run(model, *arguments):
+        result = cli("translate", "--ckpt", model, "--json", *arguments)
+        assert result.code == 0, result.err
+        return list(map(json.loads, result.out.splitlines()))
+
+    return run
+
+
+def write(name, text):
+    Path(name).parent.mkdir(exist_ok=True)
+    Path(name).write_text(text, "utf-8")
+    return name
+
+
+@pytest.mark.parametrize("name", [*FILES, ""])
+def test_each_format_and_a_folder_give_their_approved_pairs(records, aligned_model, name):
+    for each, text in FILES.items():
+        write(f"old/{each}", text)
+    lines = ["Show 5 rows", "Show 12 rows", "one."]
+    found = records(aligned_model, "--memory", f"old/{name}", *lines)
+    assert [x["translation"] for x in found] == ["Zeige 5 Zeilen", "Zeige 12 Zeilen", "eins."]
+    assert [x["origin"] for x in found] == ["memory", "memory", "model"]
+    match = {"source": "Show 5 rows", "translation": "Zeige 5 Zeilen", "similarity": 1}
+    assert found[0]["match"] == match and found[1]["match"]["similarity"] < 1
+    assert "match" not in found[2]
+
+
+def test_catalogues_give_their_contexts_and_line_breaks():
+    write("old/m.po", 'msgctxt "door"\nmsgid "Open"\nmsgstr "Ganz\\noffen"\n')
+    write("old/m.xlf", FILES["m.xlf"].replace("<trans-unit>", '<trans-unit resname="rows">'))
+    write("old/m.tsv", "Open\tÖffnen\nShow 5 rows\t5 Zeilen\n" * 2)
+    memory = memories.open_corpus(Path("old"), ("en", "de"))
+    asked = [("Open", ""), ("Open", "door"), ("Show 5 rows", ""), ("Show 5 rows", "rows")]
+    found = [memory.reusable(*each).reusable for each in asked]
+    assert found == ["Öffnen", "Ganz\noffen", "5 Zeilen", "Zeige 5 Zeilen"]
+
+
+def test_a_sentence_of_a_line_can_come_from_the_memory(translator, editor):
+    memory = write("m.tsv", "Wait here.\tWarte hier.\nShow 5 rows.\tZeige 5 Zeilen.\n")
+    assert translator.translate(["two six. Wait here."], memory=memory) == [
+        "zwei sechs. Warte hier."
+    ]
+    # The whole line has a near match too, which the model could edit.
+    assert editor.translate(["Show 7 rows. Wait here."], memory=memory) == [
+        "Zeige 7 Zeilen. Warte hier."
+    ]
+
+
+def test_an_approved_translation_is_checked_only_for_placeholders_and_terms(records, aligned_model):
+    write("m.tsv", "3 days\tDrei Tage\nHi {name}\tHallo\nCancel\tAbbrechen\n")
+    options = ["--memory", "m.tsv", "--glossary", write("g.tsv", "Cancel\tStorno\n")]
+    found = records(aligned_model, *options, "3 days", "Hi {name}", "Cancel")
+    assert [[w["kind"] for w in x["warnings"]] for x in found] == [[], ["placeholder"], ["term"]]
+
+
+def test_another_model_only_reports_a_near_match(records, aligned_model):
+    (found,) = records(aligned_model, "--memory", write("m.tsv", "two six one.\tX\n"), "two six.")
+    assert (found["translation"], found["match"]["translation"]) == ("zwei sechs.", "X")
+
+
+def test_a_model_brings_its_memory_and_a_given_one_comes_first(editor):
+    assert editor.translate(["Cancel"]) == ["Abbrechen"]
+    assert editor.translate(["Cancel"], memory=[write("m.tsv", "Cancel\tHalt\n")]) == ["Halt"]
+    assert editor.translate(["Cancel"], raw=True) != ["Abbrechen"]
+
+
+@pytest.mark.parametrize("word", ["bitte", "danke"])
+def test_a_new_pair_guides_the_model_without_training(editor, word):
+    memory = write("m.tsv", f"{OLD}\t{OLD_WORDS} {word}.\n")
+    assert editor.translate([NEW], memory=memory) == [f"{NEW_WORDS} {word}."]
+
+
+def test_with_a_glossary_the_scores_are_still_those_with_the_match(editor):
+    options = {"memory": write("m.tsv", f"{OLD}\t{OLD_WORDS} danke.\n"), "n_best": 4}
+    ((free, *_),) = editor.translate([NEW], **options)
+    ((forced, *_),) = editor.translate([NEW], glossary={"six": "sechs"}, **options)
+    assert forced == (free.translation, pytest.approx(free.score, abs=1e-4))
+
+
+def test_an_export_has_the_memory_and_edits_matches_too(records):
+    pytest.importorskip("ctranslate2")
+    for _ in ("written", "replaced"):
+        mtrain.export(STORED, "export")
+    for word in ("bitte", "danke"):
+        memory = write(f"{word}.tsv", f"{OLD}\t{OLD_WORDS} {word}.\n")
+        found = records("export", "--memory", memory, "Cancel", NEW)
+        assert [x["translation"] for x in found] == ["Abbrechen", f"{NEW_WORDS} {word}."]
+
+
+def test_exporting_again_keeps_a_users_file_of_that_name(refused, aligned_model):
+    pytest.importorskip("ctranslate2")
+    mtrain.export(aligned_model, "export")
+    write("export/memory.jsonl", "mine")
+    assert "would be lost" in refused("export", "--ckpt", aligned_model, "--output", "export")
+
+
+def test_a_changed_or_missing_memory_of_a_model_is_found(refused):
+    file = shutil.copytree(STORED, Path("model")) / "memory.jsonl"
+    file.write_bytes(file.read_bytes().replace(b"Abbrechen", b"Halt"))
+    assert "give your own pairs with --memory" in refused("translate", "--ckpt", "model", "a")
+    file.unlink()
+    assert "memory.jsonl is damaged" in refused("translate", "--ckpt", "model", "a")
+
+
+def test_a_suite_takes_memories_from_its_own_folder(cli, aligned_model):
+    write("ci/m.tsv", FILES["m.tsv"])
+    sets = {"with": {"source": "m.tsv"}, "without": {"source": "m.tsv", "memory": None}}
+    suite = write("ci/suite.yaml", json.dumps({"memory": "m.tsv", "test_sets": sets}))
+    result = cli("evaluate", "--suite", suite, "--ckpt", aligned_model, "--json")
+    first, second = (x["scores"]["chrf"]["score"] for x in json.loads(result.out)["results"])
+    assert first == 100 and second < 50
+
+
+def test_evaluate_needs_a_model_only_if_there_is_a_memory():
+    options = {"hypothesis": write("a.de", "eins\n"), "reference": "a.de", "target_lang": "de"}
+    assert mtrain.evaluate(**options, memory=[])
+    with pytest.raises(mtrain.InputError, match="--memory needs --ckpt"):
+        mtrain.evaluate(**options, memory="m.tsv")
+
+
+def test_bad_memories_are_explained(cli, refused, aligned_model):
+    command = ["translate", "--ckpt", aligned_model, "one.", "--memory"]
+    assert "--memory: Cannot read absent.tmx" in refused(*command, "absent.tmx")
+    assert "line 1" in refused(*command, write("cut.tmx", FILES["m.tmx"][:-20]))
+    french = write("fr.tmx", FILES["m.tmx"].replace('"de"', '"fr"'))
+    assert "--memory takes only a path" in refused(*command, french)
+    assert "no approved pair" in cli(*command, write("empty.tsv", "")).err
+    write("old/m.tsv", FILES["m.tsv"])
+    assert "is the input" in refused(*command, "old", "--output", "old/m.tsv")
+
+
+def test_a_large_memory_is_indexed_once_unless_it_or_the_cache_changes(cache, monkeypatch):
+    built, build = [], Memory.build
+    monkeypatch.setattr(Memory, "build", lambda *given: built.append(1) or build(*given))
+    monkeypatch.setattr(memories, "CACHED_PAIRS", 2)
+    monkeypatch.setattr(memories, "KEPT", 2)
+
+    def in_a_new_process(translation, copies=2):
+        memories._opened.clear()
+        write("m.tsv", f"Open it\t{translation}\n" * copies)
+        match = memories.open_corpus(Path("m.tsv"), ("en", "de")).nearest("Open it!")
+        assert match.translation == translation
+        return len(built), len(list(cache.glob("*")))
+
+    assert in_a_new_process("small", copies=1) == (1, 0)
+    assert in_a_new_process("A") == in_a_new_process("A") == (2, 1)
+    (file,) = cache.iterdir()
+    whole = file.read_bytes()
+    for count, damaged in enumerate([b"", whole[:-50], whole.replace(b'"A"', b'"B"')], 3):
+        file.write_bytes(damaged)
+        assert in_a_new_process("A") == (count, 1)
+    assert [in_a_new_process(each) for each in "BC"] == [(6, 2), (7, 2)]
+
+
+def test_a_cache_that_cannot_be_written_costs_only_time(cli, aligned_model, monkeypatch):
+    monkeypatch.setattr(memories, "CACHED_PAIRS", 1)
+    write("cache", "a file")
+    result = cli("translate", "--ckpt", aligned_model, "--memory", write("m.tsv", "a\tb\n"), "a")
+    assert result.out == "b\n" and "XDG_CACHE_HOME" in result.err
