@@ -54,7 +54,7 @@ def _set_forms(plurals: Element, language: str) -> None:
 
 
 def _translate(string: Element, name: str, file: XmlFile, job: Job) -> None:
-    if string.text.lstrip().startswith(("@", "?")):  # it refers to another resource
+    if string.content.lstrip().startswith(("@", "?")):  # it refers to another resource
         return
     is_format = string.get("formatted") != "false" and _ARGUMENT.search(string.text)
     markup = IN_PERCENT_FORMAT if is_format else IN_PROSE

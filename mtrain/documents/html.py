@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from html.parser import HTMLParser
 from itertools import accumulate, pairwise
 from typing import NamedTuple
@@ -44,6 +45,8 @@ _ENDED_BY = {
 _SHOWN_ATTRIBUTES = _names("alt aria-description aria-label label placeholder title")
 _SHOWN_META = re.compile(r"(?:og:|twitter:)?(?:description|title)|keywords", re.IGNORECASE)
 _RIGHT_TO_LEFT = _names("Adlm Arab Hebr Nkoo Rohg Syrc Thaa")
+# A tag of Jinja, Liquid, Hugo, Vue or ERB. It is code, so it must not be escaped.
+TEMPLATE_TAG = r"\{\{\{[^{}]*\}\}\}|\{\{[^{}]*\}\}|\{%[^{}]*%\}|<%[^%]*%>"
 _CHARSET = re.compile(rb"""<meta[^<>]*charset\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
 
 
@@ -63,10 +66,7 @@ class _Open(NamedTuple):
 def rewrite(content: bytes, job: Job) -> bytes:
     declared = None if content.startswith(b"\xef\xbb\xbf") else _CHARSET.search(content[:1024])
     encoding = declared[1].decode() if declared else "UTF-8"
-    try:
-        bom, text = job.decode(content, encoding)
-    except LookupError:
-        raise job.malformed(1, f"the encoding {encoding} is not known") from None
+    bom, text = job.decode(content, encoding)
     return (bom + HtmlReader(job).translate(text, 1)).encode(encoding, "xmlcharrefreplace")
 
 
@@ -84,14 +84,18 @@ class HtmlReader:
 
     def translate(self, text: str, line: int) -> str:
         pieces = translate_inline(self.pieces(text, line), self._job.text)
-        return spell(pieces, lambda x: html.escape(x, quote=False).replace("\xa0", "&nbsp;"))
+        # XHTML does not know &nbsp;
+        return spell(pieces, lambda x: html.escape(x, quote=False).replace("\xa0", "&#160;"))
 
     def pieces(self, text: str, first_line: int) -> Iterator[Piece]:
         follows_link = False
         for token in _Tokenizer(text, self._job).tokens():
             line, was_hidden = first_line + token.line - 1, self.is_hidden
             if token.kind == "text" and not was_hidden:
-                yield Text(html.unescape(token.raw), token.raw, line)
+                for index, raw in enumerate(re.split(f"({TEMPLATE_TAG})", token.raw)):
+                    yield (
+                        Code(Kind.VALUE, raw) if index % 2 else Text(html.unescape(raw), raw, line)
+                    )
             elif token.kind in ("text", "other"):
                 yield Code(Kind.VALUE if was_hidden else Kind.MARK, token.raw)
             else:
@@ -103,9 +107,12 @@ class HtmlReader:
             if not token.raw.isspace():
                 follows_link = (token.kind, token.name) == ("end", "a")
 
-    def end_paragraph(self) -> None:
-        while self._open and self._open[-1].name not in _BLOCKS:
-            self._open.pop()
+    @contextmanager
+    def paragraph(self) -> Iterator[None]:
+        """What a paragraph of Markdown leaves open, as in "the <script> tag", ends with it."""
+        depth = len(self._open)
+        yield
+        del self._open[depth:]
 
     def _end(self, token: _Token) -> str:
         names = [each.name for each in reversed(self._open)]
@@ -187,7 +194,7 @@ class _Tokenizer(HTMLParser):
         try:
             self.feed(self._text)
             self.close()
-        except AssertionError as error:  # how the parser refuses <![unknown]>
+        except (AssertionError, ValueError) as error:  # <![unknown]>, or an endless &#999...
             raise self._job.malformed(self.getpos()[0], f"not valid HTML ({error})") from None
         for (start, token), (end, _) in pairwise([*self._found, (len(self._text), _Token(""))]):
             if start < end:

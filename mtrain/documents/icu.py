@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from mtrain.documents.plurals import CATEGORIES, choose_forms
 
-MAX_DEPTH = 16
+MAX_DEPTH = 5  # each level can multiply the branches by six
 MAX_SENTENCES = 64  # a message that would give more is translated piece by piece
 
 _HEAD = re.compile(r"\{\s*(\w+)\s*,\s*(plural|selectordinal|select)\s*,\s*(offset:\s*\d+)?")

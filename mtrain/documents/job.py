@@ -70,6 +70,10 @@ class Job:
 
     def decode(self, content: bytes, encoding: str = "UTF-8") -> tuple[str, str]:
         """The file's byte order mark, if it has one, and its text."""
+        try:
+            "".encode(encoding, "xmlcharrefreplace")  # as the output will be
+        except (LookupError, UnicodeError):
+            raise self.malformed(1, f"the encoding {encoding} is not known") from None
         text = "".join(decoded(filter(None, [content]), self.name, encoding))
         return "\ufeff" * text.startswith("\ufeff"), text.removeprefix("\ufeff")
 
@@ -81,7 +85,7 @@ class Job:
 
 
 def newline_of(text: str) -> str:
-    return "\r\n" if re.match(r"[^\n]*\r\n", text) else "\n"
+    return found[0] if (found := re.search(r"\r\n?|\n", text)) else "\n"
 
 
 def lines_of(text: str) -> list[str]:

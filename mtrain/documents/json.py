@@ -9,7 +9,7 @@ from mtrain.documents.job import MAX_DEPTH, Job
 from mtrain.documents.messages import translate_message
 
 _TOKEN = re.compile(r'("(?:[^"\\\n]++|\\.)*+"?)(\s*:)?|[][{}]')
-_MESSAGE_KEYS = ("message", "defaultMessage")  # of browser extensions, and of FormatJS
+_EXTENSION_KEYS = {"message", "description", "placeholders", "id"}  # of a browser extension
 
 
 def rewrite(content: bytes, job: Job) -> bytes:
@@ -27,7 +27,7 @@ def rewrite(content: bytes, job: Job) -> bytes:
             raise job.malformed(line, "this string has half of a surrogate pair")
         if keys == ["@@locale"]:
             new = job.languages.target.replace("-", "_")
-        elif only and keys[1:] == [only]:
+        elif only and only in keys[-1:] and len(keys) <= 2:
             new = translate_message(value, line, job, context=keys[0])
         elif not only and not any(key.startswith(("@", "$")) for key in keys):  # those describe
             new = translate_message(value, line, job, context=".".join(keys))
@@ -56,9 +56,10 @@ def _strings(text: str, job: Job) -> Iterator[tuple[re.Match[str], int, list[str
 
 def _message_key(top: Any) -> str | None:
     """`message`, if every entry looks like {"message": "Save", "description": "A button"}."""
-    entries = list(top.values()) if isinstance(top, dict) else []
-    for key in _MESSAGE_KEYS:
-        known = {key, "description", "placeholders", "id"}
-        if entries and all(isinstance(x, dict) and key in x and set(x) <= known for x in entries):
-            return key
-    return None
+    entries = list(top.values()) if isinstance(top, dict) else top
+    if not (entries and isinstance(entries, list) and all(isinstance(x, dict) for x in entries)):
+        return None
+    if all("defaultMessage" in each for each in entries):  # FormatJS
+        return "defaultMessage"
+    is_extension = all("message" in each and set(each) <= _EXTENSION_KEYS for each in entries)
+    return "message" if is_extension else None

@@ -1,4 +1,4 @@
-"""Markdown: CommonMark with tables, footnotes, front matter and formulas."""
+"""Markdown: CommonMark with tables, footnotes, formulas, and what site generators add."""
 
 import re
 from collections import ChainMap
@@ -9,13 +9,16 @@ from typing import Any
 
 from markdown_it import MarkdownIt, rules_inline
 from markdown_it.helpers import parseLinkLabel
+from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
+from mdit_py_plugins.admon import admon_plugin
+from mdit_py_plugins.deflist import deflist_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 from mdit_py_plugins.footnote import footnote_plugin
 from mdit_py_plugins.front_matter import front_matter_plugin
 
-from mtrain.documents.html import HtmlReader
+from mtrain.documents.html import TEMPLATE_TAG, HtmlReader
 from mtrain.documents.inline import Code, Kind, Piece, Text, spell, translate_inline
 from mtrain.documents.job import Job, lines_of, newline_of
 
@@ -24,7 +27,19 @@ MAX_DEPTH = 100  # a list in a list counts as two
 InlineRule = Callable[[StateInline, bool], bool]
 
 # A task's box or an alert's kind at the start, and a heading's id at the end
-_NOT_TEXT = re.compile(r"\A(?:\[[ xX]\]|\[!\w+\])\s+|\s\{#[\w-]+\}\Z")
+_NOT_TEXT = re.compile(r"\A(?:\[[ xX]\]|\[!\w+\])(?:\s+|\Z)|\s\{:? ?[#.][^{}]*\}\Z")
+_KEPT_LINES = re.compile(
+    r"""(?: \A\+\+\+\n (?s:.*?) \n\+\+\+  # front matter in TOML
+          | :::.*                         # the start or end of a box
+          | \{(?:\{[<%]|[%:]) [^{}\n]* \}+  # {{< shortcode >}}, {% tag %} or {: .class }
+          | \[TOC\] | \[\[_TOC_\]\]
+        ) [ \t]*$""",
+    re.VERBOSE | re.MULTILINE,
+)
+_KEPT_WORD = re.compile(rf"{TEMPLATE_TAG}|(?<![\w:]):[a-z][a-z\d_+-]*:(?![\w:])")  # or :smile:
+# In [text]({{ site.url }}/page), the spaces are hidden from the parser, or it would see no link.
+_TEMPLATE_ADDRESS = re.compile(rf"\](?:\(|: )(?:[^\s()\]{{<]*+(?:{TEMPLATE_TAG}))+")
+_HIDDEN_SPACE = "\ufdd0"  # Unicode reserves it for a program's own use
 _ALWAYS_ESCAPED = re.compile(r"\\(?=[!-/:-@\[-`{-~]|$)|&(?=#?\w+;)")
 _MAY_BE_MARKUP = re.compile(
     r"[\\`*\[\]<>&~$#]|(?<![^\W_])_|_(?![^\W_])|^[-+=:]|(?<=\d)[.)](?= |$)|!$"
@@ -34,7 +49,8 @@ _HTML_NAMES = {"em": "em", "strong": "strong", "s": "del"}
 
 def rewrite(content: bytes, job: Job) -> bytes:
     bom, text = job.decode(content)
-    return (bom + _Rewriter(text, job).rewritten()).encode()
+    text = _TEMPLATE_ADDRESS.sub(lambda x: x[0][:3] + x[0][3:].replace(" ", _HIDDEN_SPACE), text)
+    return (bom + _Rewriter(text, job).rewritten().replace(_HIDDEN_SPACE, " ")).encode()
 
 
 class _Rewriter:
@@ -47,7 +63,7 @@ class _Rewriter:
     def rewritten(self) -> str:
         parts, done, cell_end = [], 0, 0
         for parent, token in pairwise([Token("", "", 0), *_parser().parse(self._text, self._env)]):
-            if not token.map:
+            if not token.map or parent.type == "admonition_title_open":
                 continue
             if token.level >= MAX_DEPTH - 1:  # the parser has left out what is deeper
                 raise self._job.too_deep(token.map[0] + 1, MAX_DEPTH)
@@ -95,8 +111,8 @@ class _Rewriter:
             return self._html.translate(source, line)
         first = len(self._job.results)
         tokens = _parser().parseInline(source, self._env)[0].children or []
-        pieces = translate_inline(self._pieces(tokens, line), self._job.text)
-        self._html.end_paragraph()
+        with self._html.paragraph():
+            pieces = translate_inline(self._pieces(tokens, line), self._job.text)
         if not self._job.has_changed_since(first):
             return source
         # Escapes make a file hard to read, so they are used only if the text needs them.
@@ -148,7 +164,7 @@ class _Rewriter:
                 yield Code(Kind.MARK, f"[^{token.meta['label']}]")
             elif token.type == "math_inline":
                 yield Code(Kind.VALUE, token.markup + token.content + token.markup)
-            else:  # code, or an address in angle brackets
+            else:  # code, a template's tag, or an address in angle brackets
                 yield Code(Kind.VALUE, raw)
 
     def _with_title(self, tail: str, title: str, line: int) -> str:
@@ -173,10 +189,31 @@ def _parser() -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"maxNesting": MAX_DEPTH}).enable(["table", "strikethrough"])
     parser.use(front_matter_plugin).use(dollarmath_plugin, allow_space=False, allow_digits=False)
     parser.use(footnote_plugin, inline=False, move_to_end=False, always_match_refs=True)
+    parser.use(admon_plugin).use(deflist_plugin)
+    interrupts = ["paragraph", "reference", "blockquote", "list"]
+    parser.block.ruler.before("lheading", "kept", _kept_lines, {"alt": interrupts})
+    parser.inline.ruler.after("text", "kept", _kept_word)
     parser.inline.ruler.at("backticks", _keeping_source(rules_inline.backtick))
     for name in ("autolink", "link", "image"):
         parser.inline.ruler.at(name, _keeping_source(getattr(rules_inline, name)))
     return parser
+
+
+def _kept_lines(state: StateBlock, line: int, _end: int, silent: bool) -> bool:
+    found = _KEPT_LINES.match(state.src, state.bMarks[line] + state.tShift[line])
+    if found and not silent:
+        state.push("kept", "", 0)
+        state.line = line + found[0].count("\n") + 1
+    return bool(found)
+
+
+def _kept_word(state: StateInline, silent: bool) -> bool:
+    if not (found := _KEPT_WORD.match(state.src, state.pos, state.posMax)):
+        return False
+    if not silent:
+        state.push("kept", "", 0).meta["raw"] = found[0]
+    state.pos = found.end()
+    return True
 
 
 def _keeping_source(rule: InlineRule) -> InlineRule:

@@ -12,14 +12,20 @@ from mtrain.text.words import has_letters, is_unspaced
 
 MAX_LABEL = 80  # characters; a longer text has no accelerator
 
-# Symfony's %count%, i18next's $t(key), a browser extension's $NAME$ and $1, and Vue's @:key
-IN_MESSAGE = re.compile(
-    rf"%[A-Za-z_]\w\w+%(?![%\w])|\$t\([^()]*\)|\$[A-Za-z_]\w*\$?|\$\d\b|@:[\w.]*\w|{IN_PROSE.pattern}"
+_IN_FRAMEWORKS = (
+    r"%[A-Za-z_]\w\w+%(?![%\w])",  # Symfony's %count%
+    r"(?<![^\s(\"']):[a-z]\w+",  # Laravel's :name
+    r"^[\[\]]\d+, ?(?:\d+|Inf|\*)[\[\]]",  # the range of a plural form in both, as in [2,*]
+    r"\$t\([^()]*\)",  # i18next's $t(key)
+    r"\$[A-Za-z_]\w*\$?|\$\d\b",  # a browser extension's $NAME$ and $1
+    r"@:[\w.]*\w",  # Vue's @:key
 )
+IN_MESSAGE = re.compile("|".join([*_IN_FRAMEWORKS, IN_PROSE.pattern]))
 
 _NO_MARKUP = re.compile(MARK)
-# What divides a message's lines, or the plural forms of Symfony and Vue
-_LAYOUT = re.compile(r"(^\s+|(?<!\s)\s+$|(?<! ) *[\t\n\r\f\v]\s*| \| |(?<=[.!?])\|)")
+# A bar divides the plural forms of Symfony, Laravel and Vue, but not in {{ name | upper }}.
+_BAR = r"(?: \| |(?<=[.!?])\||(?<=[a-z])\|(?=[A-Z%:{\[\]]))(?![^{}]{0,200}\})"
+_LAYOUT = re.compile(rf"(^\s+|(?<!\s)\s+$|(?<! ) *[\t\n\r\f\v]\s*|{_BAR})")
 _CLOSING = re.compile(r"(?<=[^\s.:…])\s?(\.\.\.|…|:)$")
 _ACCELERATOR = re.compile(r"(?<![&_])[&_](?=[^\W_])")
 _WORD = re.compile(r"[\w&]+")
@@ -71,7 +77,9 @@ def _translate_label(
     if has_accelerator or not marks:  # a model may have learned to write them
         text = _without_accelerators(text, markup, plain)
     if has_accelerator:
-        text = _with_accelerator(text, label[marks[0]], plain[marks[0]], markup)
+        if (mark := label[marks[0]]) not in plain:  # a label shows && as &
+            text = re.sub(f"{mark}+", mark * 2, text)
+        text = _with_accelerator(text, mark, plain[marks[0]], markup)
     return text.rstrip(" \xa0.:…。：") + _closing_in(language, closing) if closing else text
 
 

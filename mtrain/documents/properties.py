@@ -7,7 +7,9 @@ import javaproperties
 from mtrain.documents.job import Job, lines_of
 from mtrain.documents.messages import translate_message
 
-_KEY = re.compile(r"[ \t\f]*(?:\\\r?\n[ \t\f]*|\\.|[^\\=:\s])*+[ \t\f]*[=:]?[ \t\f]*", re.DOTALL)
+_CONTINUATION = r"\\(?:\r\n?|\n)[ \t\f]*"
+_GAP = rf"(?:[ \t\f]|{_CONTINUATION})*+"
+_KEY = re.compile(rf"{_GAP}(?:{_CONTINUATION}|\\.|[^\\=: \t\f])*+{_GAP}[=:]?{_GAP}")
 _ARGUMENT = re.compile(r"\{\d+[,}]")
 
 

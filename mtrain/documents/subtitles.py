@@ -3,7 +3,7 @@
 import html
 import re
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from mtrain.documents.inline import Code, Kind, Piece, Text, spell, translate_inline
 from mtrain.documents.job import Job, lines_of, newline_of
@@ -11,8 +11,11 @@ from mtrain.text.words import is_unspaced
 
 _TIME = r"(?:\d+:)?\d\d?:\d\d?(?:[,.:]\d+)?"
 _TIMING = re.compile(rf"\s*{_TIME}\s*-->\s*{_TIME}")
-_TAG = re.compile(r"(</?[A-Za-z\d][^<>]*>|\{\\[^{}]*\})")  # <i>, <v Ann>, <00:01.000>, {\an8}
+# <i>, <v Ann>, <00:01.000>, {\an8}
+_TAG = re.compile(rf"(</?[A-Za-z][^<>]*>|<{_TIME}>|\{{\\[^{{}}]*\}})")
 _DASH = re.compile(rf"(?:{_TAG.pattern})*[-–—] ?")  # which starts another speaker's line
+_SPEAKER = re.compile(r"<v[ .]|[A-Z][A-Z\d ]+: ")
+_SOUND = re.compile(r"\[.*\]|\(.*\)")  # [door slams]
 
 
 def rewrite_srt(content: bytes, job: Job) -> bytes:
@@ -28,12 +31,12 @@ def _rewrite(content: bytes, job: Job, is_vtt: bool) -> bytes:
     if is_vtt and not text.lstrip().startswith("WEBVTT"):
         raise job.malformed(1, "a WebVTT file must start with WEBVTT")
     parts, number, newline = [bom], 1, newline_of(text)
-    for is_blank, group in groupby(lines_of(text), str.isspace):
-        lines = list(group)
+    for lines in _blocks(text, is_vtt):
         block = "".join(lines)
         timings = [index for index, line in enumerate(lines) if _TIMING.match(line)]
         if timings in ([0], [1]):
             start = timings[0] + 1
+            start += "".join(lines[start : start + 1]).isspace()
             cue = "".join(lines[start:])
             if new := _translate_cue(lines[start:], number + start, is_vtt, job):
                 block = "".join([*lines[:start], newline.join(new), cue[len(cue.rstrip()) :]])
@@ -42,7 +45,7 @@ def _rewrite(content: bytes, job: Job, is_vtt: bool) -> bytes:
         elif is_vtt and block.startswith(("WEBVTT", "NOTE", "STYLE", "REGION")):
             if block.startswith("WEBVTT"):
                 block = re.sub(r"(?m)(?<=^Language: )\S+", job.languages.target, block)
-        elif not is_blank:
+        elif not block.isspace():
             reason = "expected a cue, with times like 00:00:01,000 --> 00:00:03,500"
             raise job.malformed(number + (lines[0].strip().isdigit() and len(lines) > 1), reason)
         parts.append(block)
@@ -50,11 +53,23 @@ def _rewrite(content: bytes, job: Job, is_vtt: bool) -> bytes:
     return "".join(parts).encode()
 
 
+def _blocks(text: str, is_vtt: bool) -> Iterator[list[str]]:
+    """The lines of each cue or note, and the blank lines between them."""
+
+    def is_gap(pair: tuple[str, str]) -> bool:
+        previous, line = pair  # YouTube starts a cue with a line that holds one space
+        return line.isspace() and not (is_vtt and line[0] == " " and _TIMING.match(previous))
+
+    for _, group in groupby(pairwise(["", *lines_of(text)]), is_gap):
+        yield [line for _, line in group]
+
+
 def _translate_cue(lines: list[str], number: int, is_vtt: bool, job: Job) -> list[str] | None:
     """The new lines, or None if nothing changes."""
     turns: list[list[str]] = []
-    for line in map(str.strip, lines):
-        if not turns or _DASH.match(line) or line.startswith("<v "):
+    for previous, line in pairwise(["", *map(str.strip, lines)]):
+        is_new_speaker = _DASH.match(line) or _SPEAKER.match(line)
+        if not turns or is_new_speaker or _SOUND.fullmatch(previous) or _SOUND.fullmatch(line):
             turns.append([])
         turns[-1].append(line)
 

@@ -75,13 +75,17 @@ class _Filler:
     def __init__(self, unit: Element, file: XmlFile, job: Job) -> None:
         self._unit, self._file, self._job = unit, file, job
         self._first = len(job.results)
+        # Trados locks single segments, in a list beside the target.
+        listed = (x for each in unit.elements("seg-defs") for x in each.elements("seg"))
+        self._locked = {each.get("id") for each in listed if _is_closed(each)}
 
     def fill_version_1(self) -> None:
         unit = self._unit
         if not (source := unit.first("seg-source") or unit.first("source")):
             raise self._job.malformed(unit.line, "this <trans-unit> has no <source>")
         old = unit.first("target")
-        if target := self._fill(unit, source, old.get("state") if old else ""):
+        target = self._fill_segments(source, old) if old and _segments(old) else None
+        if target := target or self._fill(unit, source, old.get("state") if old else ""):
             is_approved = self._is_approved(self._first)
             target.set("state", "translated" if is_approved else "needs-review-translation")
             target.set("state-qualifier", "exact-match" if is_approved else "mt-suggestion")
@@ -105,10 +109,26 @@ class _Filler:
                 unit.insert_beside(following, notes, after=False)
             notes.children += new
 
+    def _fill_segments(self, source: Element, target: Element) -> Element | None:
+        """The target, if it had empty segments. Its other segments stay."""
+        sources = _segments(source)
+        empty = {
+            number: segment
+            for number, segment in _segments(target).items()
+            if number in sources and number not in self._locked and not segment.content.strip()
+        }
+        if not empty or _is_closed(target):
+            return None
+        for number, segment in empty.items():
+            segment.fill(self._translated(sources[number], source))
+        self._job.filled += 1
+        return target
+
     def _fill(self, parent: Element, source: Element, state: str) -> Element | None:
         """The target, if it was missing, empty, or a copy of the source that waits for work."""
         target = parent.first("target")
-        if target and (_is_closed(target) or (target.text.strip() and state not in _UNTRANSLATED)):
+        has_content = target and (target.text.strip() or target.elements())
+        if target and (_is_closed(target) or (has_content and state not in _UNTRANSLATED)):
             return None
         if not source.content.strip() or (
             target and target.text.strip() not in ("", source.text.strip())
@@ -120,13 +140,17 @@ class _Filler:
                 target.set("xml:space", source.get("xml:space"))
         elif target.get("xml:lang"):
             target.set("xml:lang", self._job.languages.target.replace("_", "-"))
+        target.fill(self._translated(source, source))
+        self._job.filled += 1
+        return target
+
+    def _translated(self, part: Element, source: Element) -> str:
+        """The new content for a source, or for one of its segments."""
         keeps_space = "preserve" in (source.get("xml:space"), self._unit.get("xml:space"))
         context = self._unit.get("resname") or self._unit.get("name")
         translate = partial(translate_message, job=self._job, context=context)
-        pieces = translate_inline(self._pieces(source, keeps_space), translate)
-        target.fill(spell(pieces, self._file.escape))
-        self._job.filled += 1
-        return target
+        pieces = translate_inline(self._pieces(part, keeps_space), translate)
+        return spell(pieces, self._file.escape)
 
     def _pieces(self, element: Element, keeps_space: bool) -> Iterator[Piece]:
         for child in element.children:
@@ -136,6 +160,8 @@ class _Filler:
                 yield child
             elif child.get("translate") == "no" or child.get("mtype") == "protected":
                 yield Code(Kind.VALUE, str(child))
+            elif child.get("mtype") == "seg" and child.get("mid") in self._locked:
+                yield Code(Kind.BREAK, str(child))
             elif child.tag in ("g", "pc", "mrk"):
                 is_segment = child.get("mtype") == "seg"
                 yield Code(Kind.BREAK if is_segment else Kind.OPEN, child.opening)
@@ -154,6 +180,10 @@ class _Filler:
             notes.append(Element.new(f"{self._unit.prefix}note", self._file.escape(text)))
             notes[-1].set(attribute, "mtrain")
         return notes
+
+
+def _segments(element: Element) -> dict[str, Element]:
+    return {x.get("mid"): x for x in element.descendants() if x.get("mtype") == "seg"}
 
 
 def _kind_of(code: Element) -> Kind:

@@ -91,7 +91,7 @@ class Element:
 
 class XmlFile:
     def __init__(self, content: bytes, job: Job) -> None:
-        self._encoding = _encoding_of(content, job)
+        self._encoding = _encoding_of(content)
         self._bom, text = job.decode(content, self._encoding)
         self._newline, self._top = newline_of(text), _parse(text.encode(), job)
         (self.root,) = self._top.elements()
@@ -118,16 +118,11 @@ def with_attribute(tag: str, name: str, value: str) -> str:
     return f"{tag[: last.end()]} {name}={quoted}{tag[last.end() :]}"
 
 
-def _encoding_of(content: bytes, job: Job) -> str:
+def _encoding_of(content: bytes) -> str:
     """XML is UTF-8, unless it starts with the mark of UTF-16 or names another encoding."""
     marked = {codecs.BOM_UTF16_LE: "UTF-16LE", codecs.BOM_UTF16_BE: "UTF-16BE"}
     declared = _DECLARED.match(content)
-    encoding = marked.get(content[:2]) or (declared[1].decode() if declared else "UTF-8")
-    try:
-        "".encode(encoding)
-    except LookupError:
-        raise job.malformed(1, f"the encoding {encoding} is not known") from None
-    return encoding
+    return marked.get(content[:2]) or (declared[1].decode() if declared else "UTF-8")
 
 
 def _parse(content: bytes, job: Job) -> Element:

@@ -37,6 +37,7 @@ def structure(page):
         '<ul><li translate="no">one<li>«two»</ul><p class="notranslate">six<p>«ten»',
         "<table><tr><td translate=no>one<td>«two» &amp; &lt;<tr><th>«six»</table>",
         '<textarea placeholder="«one»">two</textarea>«x»<sub>«i»</sub>',
+        "<p>«one» {% if a > b %}«two»{% endif %} &amp; {{ a && b }} <%= c %> «six»",
     ],
 )
 def test_html(rewrite, marked):
@@ -55,6 +56,10 @@ def test_html_language_and_encoding(rewrite):
     assert rewrite("html", page, lambda x: x + "ب", target="ar") == (
         '<html lang="ar" dir="rtl"><meta charset=latin1><p>é&#1576;'.encode("latin1")
     )
+
+
+def test_xhtml_stays_well_formed(rewrite):
+    assert rewrite("html", "<p>a&#160;b</p>") == "<p>A&#160;B</p>"
 
 
 def test_random_html(rewrite, hostile):
@@ -88,6 +93,15 @@ def test_random_html(rewrite, hostile):
         "| «one» | «one» |\n|---|:-:|\n| «two» \\| «a» | `six` |\n",
         "---\ntitle: one\n---\n«two» {{ site_name }} <kbd>q</kbd> <b>«a»</b>",
         '<div translate="no">\n\none *two*\n\n</div>\n\n<p align=center>\n  «six»\n</p>\n',
+        "«the» <script> tag\n\n«one»",
+        "«one»  \r«two»\r",
+        '+++\r\ntitle = "one"\r\n\r\nb = 1\r\n+++\r\n«two»\r\n\r\n[[_TOC_]]',
+        ":::tip one\n«two»\n:::\n\n- :::note\n  «six»\n  :::",
+        '!!! note "one"\n    «two»\n\n    - «six»\n\n??? tip\n\n    «ten»\n',
+        "{{< note >}}\n«one»\n{{< /note >}}\n\n«two»\n{: .note }\n\n# «six» { #a .b }",
+        "«one»\n: «two»\n\n«six»\n\n: «ten»\n",
+        '«a» :smile: {{ b*c*d }} [«one»]({{< ref "a.md" >}}) ![«two»](/{{ site.url }}/a.png)',
+        "[«one»][two]\n\n[two]: {{ site.url }}/six",
     ],
 )
 def test_markdown(rewrite, marked):
@@ -102,6 +116,11 @@ def test_markdown_links_and_emphasis_survive_new_words(rewrite):
     )
     found = rewrite("markdown", "a **b** c", whole=lambda _: "一<g1>“二”</g1>三")
     assert found == "一<strong>“二”</strong>三"
+
+
+def test_a_template_tag_is_never_escaped(rewrite):
+    found = rewrite("markdown", "a {{< b _c >}}", lambda text: text.replace("a", "*a*"))
+    assert found == "\\*a\\* {{< b _c >}}"
 
 
 def test_random_markdown(rewrite, hostile):
@@ -149,6 +168,25 @@ def test_subtitles(rewrite):
     )
 
 
+@pytest.mark.parametrize(
+    ("cue", "seen"),
+    [
+        ("ANN: One.\nBOB: Two and six.", ["ANN: One.", "BOB: Two and six."]),
+        ("[door]\nOne and two.\n(sighs)", ["[door]", "One and two.", "(sighs)"]),
+        ("<v.loud A>One</v>\n<v.soft B>Two", ["One", "Two"]),
+        (" \none<00:01.500> two\n ", ["one<x1/> two"]),
+    ],
+)
+def test_lines_of_a_cue_that_stay_apart(rewrite, cue, seen):
+    found = rewrite("vtt", f"WEBVTT\n\n00:01.000 --> 00:02.000\n{cue}\n")
+    assert rewrite.seen == seen
+    assert found.lower().endswith(f"00:02.000\n{cue.lower()}\n")
+
+
+def test_a_heart_is_no_tag(rewrite):
+    check(rewrite, "srt", "1\n0:0:1,0 --> 0:0:2,0\n«one <3 two > six»")
+
+
 @pytest.mark.parametrize("format", ["srt", "vtt"])
 def test_random_subtitles(rewrite, format):
     generator = random.Random(0)
@@ -175,12 +213,15 @@ def test_random_subtitles(rewrite, format):
         ("html", "\n" + "<div>" * 10_000, "line 2: nested more than 256"),
         ("html", b"<p>\n\xe4", "line 2: not UTF-8"),
         ("html", "<meta charset=nothing>a", "line 1: the encoding nothing"),
+        ("html", "<meta charset=hex>a", "line 1: the encoding hex"),
+        ("html", "<meta charset=idna>a", "line 1: the encoding idna"),
+        ("html", f"<p>&#{'9' * 5000};", "line 1: not valid HTML"),
         ("markdown", "a\n\n" + ">" * 10_000 + " b", "line 3: nested more than 100"),
         ("srt", "1\n00:00:01,000 -> 00:00:02,000\na", "line 2: expected a cue"),
         ("srt", "1\n0:0:1,0 --> 0:0:2,0\na\n2\n0:0:3,0 --> 0:0:4,0\nb", "line 5: an empty line"),
         ("vtt", "00:01.000 --> 00:02.000\na", "line 1: .* must start with WEBVTT"),
     ],
-    ids=range(7),
+    ids=range(10),
 )
 def test_malformed_files(rewrite, format, source, message):
     with pytest.raises(InputError, match=f"^in, {message}"):

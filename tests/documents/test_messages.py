@@ -49,6 +49,23 @@ def test_an_accelerator_that_the_model_invents_is_removed(rewrite):
     assert message(rewrite, "_Open", whole=lambda _: "打开(_K)") == "打开(_O)"
 
 
+def test_an_ampersand_beside_an_accelerator_is_doubled(rewrite):
+    assert message(rewrite, "&Cut and go", whole=lambda _: "Aus & weg") == "&Aus && weg"
+
+
+@pytest.mark.parametrize(
+    ("source", "expected", "pieces"),
+    [
+        ("Hi {{ name | upper }} there", "HI {{ name | upper }} THERE", 1),
+        ("One file|Some %count% files", "ONE FILE|SOME %count% FILES", 2),
+        ("{0} none|]1,Inf[ :count files", "{0} NONE|]1,Inf[ :count FILES", 2),
+        ("Note:say yes|no", "NOTE:SAY YES|NO", 1),
+    ],
+)
+def test_bars_and_placeholders_of_frameworks(rewrite, source, expected, pieces):
+    assert (message(rewrite, source), len(rewrite.seen)) == (expected, pieces)
+
+
 def show(text, values, language, count=None):
     """An ICU message as a program shows it."""
     shown, place = "", 0
@@ -138,6 +155,8 @@ def test_only_the_values_of_json_change(rewrite):
     assert rewrite("json", source) == expected
     source = '{"a": {"message": "one $USER$", "description": "two"}}'
     assert rewrite("json", source) == source.replace("one", "ONE")
+    source = '[{"id": "app.two", "defaultMessage": "one", "file": "src/six.js"}]'
+    assert rewrite("json", source) == source.replace("one", "ONE")
 
 
 def test_random_json_and_properties(rewrite, hostile):
@@ -176,6 +195,11 @@ def test_properties_keep_their_layout(rewrite):
     assert "it's {0}" in rewrite.seen
 
 
+@pytest.mark.parametrize("key", ["a\xa0b=", "a\\\r  b=", "a \\\n = ", "a = \\\n  "])
+def test_a_key_stays_however_it_is_spelt(rewrite, key):
+    assert rewrite("properties", f"{key}one two") == f"{key}ONE TWO"
+
+
 ANDROID = """<resources xmlns:xliff="urn:oasis:names:tc:xliff:document:1.2">
   <!-- one -->
   <string name="a" translatable="false">one</string>
@@ -210,6 +234,11 @@ def test_android(rewrite):
         assert items[-1].text == "%d FILES"
 
 
+def test_a_styled_name_is_no_reference(rewrite):
+    source = "<resources><string><b>@%s</b> one</string></resources>"
+    assert rewrite("android", source) == source.replace("one", "ONE")
+
+
 def test_random_android_strings(rewrite, hostile):
     generator = random.Random(0)
     for _ in range(100):
@@ -229,6 +258,7 @@ def test_random_android_strings(rewrite, hostile):
         ("json", '{"a": "b",\n"c"}', "line 2: not valid JSON"),
         ("json", "\n" + "[" * 100_000, "line 2: nested more than 256"),
         ("json", '\n["{n, plural, one {a} other b}"]', "line 2: not a valid ICU"),
+        ("json", json.dumps("{n, plural, other {" * 6 + "a" + "}}" * 6), "line 1: .* 5 levels"),
         ("json", '["\\ud800 a"]', "line 1: .* surrogate"),
         ("properties", "a=b\nc=\\u12", "line 2: .* not an escape"),
         ("properties", b"a=b\nc=\xe4", "line 2: not UTF-8"),
@@ -237,7 +267,7 @@ def test_random_android_strings(rewrite, hostile):
         ("android", '<!DOCTYPE a [\n<!ENTITY b "c">]><resources/>', "line 2: .* XML entity"),
         ("android", "<resources>" + "<a>" * 100_000, "line 1: nested more than 256"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_malformed_files(rewrite, format, source, message):
     with pytest.raises(InputError, match=f"^in, {message}"):

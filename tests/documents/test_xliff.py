@@ -23,6 +23,7 @@ def version_2(units):
         "<trans-unit><source>one</source><target>one</target></trans-unit>",
         '<trans-unit><source>one</source><target state="new">ein</target></trans-unit>',
         '<trans-unit><source>one</source><target state="final"/></trans-unit>',
+        '<trans-unit><source><x id="1"/></source><target><x id="1"/></target></trans-unit>',
         '<trans-unit approved="yes"><source>one</source></trans-unit>',
         '<trans-unit xmlns:mq="a" mq:locked="locked"><source>one</source></trans-unit>',
         '<group translate="no"><trans-unit><source>one</source></trans-unit></group>',
@@ -56,6 +57,26 @@ def test_segments_of_version_1(rewrite):
     unit = f"<trans-unit><source>A b. C d.</source><seg-source>{marks}</seg-source></trans-unit>"
     target = etree.fromstring(rewrite("xliff", version_1(unit))).find(".//target")
     assert [(each.get("mid"), each.text) for each in target] == [("1", "A B."), ("2", "C D.")]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (["Fertig", "", ""], ["Fertig", "TWO", None]),
+        (["", "", ""], ["ONE", "TWO", None]),
+        (["Fertig", "Auch", ""], ["Fertig", "Auch", None]),
+        ([], ["ONE", "TWO", "six"]),
+    ],
+)
+def test_only_empty_segments_without_a_lock_are_filled(rewrite, old, new):
+    def marks(texts):
+        return "".join(f'<mrk mtype="seg" mid="{n}">{x}</mrk>' for n, x in enumerate(texts))
+
+    unit = f"<source/><seg-source>{marks(['one', 'two', 'six'])}</seg-source>"
+    unit += f"<target>{marks(old)}</target>"
+    unit += '<sdl:seg-defs xmlns:sdl="a"><sdl:seg id="2" locked="true"/></sdl:seg-defs>'
+    found = rewrite("xliff", version_1(f"<trans-unit>{unit}</trans-unit>"))
+    assert [each.text for each in etree.fromstring(found).find(".//target")] == new
 
 
 @pytest.mark.parametrize("encoding", ["UTF-16", "ISO-8859-1"])
