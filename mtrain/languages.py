@@ -84,6 +84,11 @@ def english_name(code: str) -> str | None:
     return langcodes.get(language).language_name() if langcodes.tag_is_valid(language) else None
 
 
+def full_name(code: str) -> str:
+    """`German (Austria)` for `de-AT`. An unknown code is its own name."""
+    return langcodes.get(code).display_name() if langcodes.tag_is_valid(code) else code
+
+
 @lru_cache(maxsize=4096)
 def is_language(tag: str) -> bool:
     """Whether this surely is a language tag. A word like `dog` is only a rare one's code."""

@@ -34,7 +34,7 @@ def as_element(line: str) -> etree._Element:
 def plain(element: etree._Element) -> str:
     """A lone tag often stands for a tab, so it leaves a space."""
     text = re.sub(r"<x [^>]*>", " ", etree.tostring(element, encoding="unicode", with_tail=False))
-    return " ".join("".join(etree.fromstring(text).itertext()).split())
+    return " ".join("".join(map(str, etree.fromstring(text).itertext())).split())
 
 
 def xliff(sources: list[etree._Element]) -> bytes:

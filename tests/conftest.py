@@ -160,6 +160,16 @@ def spawn():
         process.wait()
 
 
+@pytest.fixture(scope="module")
+def chromium():
+    names = ["chromium", "chromium-browser", "google-chrome"]
+    if not (program := next(filter(None, map(shutil.which, names)), None)):
+        pytest.skip("there is no Chromium on PATH")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        yield (browser := playwright.chromium.launch(executable_path=program))
+        browser.close()
+
+
 @pytest.fixture
 def random_model():
     """Make a small float64 Transformer in which no parameter has a neutral value."""

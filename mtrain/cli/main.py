@@ -16,6 +16,7 @@ from typer import Argument, Option
 import mtrain
 from mtrain.cli.evaluate import evaluate
 from mtrain.cli.options import OrderedCommand
+from mtrain.cli.serve import serve
 from mtrain.cli.train import train
 from mtrain.cli.translate import translate
 from mtrain.config.loading import recipe_names, recipe_text
@@ -150,7 +151,7 @@ class _Warnings(logging.Handler):
         say(f"Warning: {record.getMessage()}")
 
 
-for _command in (train, translate, evaluate, export, init):
+for _command in (train, translate, evaluate, serve, export, init):
     app.command(cls=OrderedCommand)(_explained(_command))
 logging.getLogger("mtrain").addHandler(_Warnings())
 

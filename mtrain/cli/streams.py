@@ -27,10 +27,9 @@ from mtrain.files import (
     split_lines,
 )
 from mtrain.reports.terminal import StageDisplay, say
-from mtrain.text.matches import MemoryMatch
 from mtrain.translation.options import PipelineOptions
 from mtrain.translation.pipeline import Pipeline
-from mtrain.translation.results import Translation, warn_about
+from mtrain.translation.results import Translation, describe, warn_about
 from mtrain.translation.segments import Unit, as_units
 
 log = logging.getLogger(__name__)
@@ -189,15 +188,10 @@ def _records(
     warn_about(translations, units)
     return [
         _record(unit.text, each.text, each.score)
-        | {"origin": each.origin, "warnings": [problem._asdict() for problem in each.problems]}
-        | ({"match": _match_record(each.match)} if each.match else {})
+        | describe(each.origin, each.problems, each.match)
         | ({"alternatives": [a._asdict() for a in each.alternatives]} if with_alternatives else {})
         for unit, each in zip(units, translations, strict=True)
     ]
-
-
-def _match_record(match: MemoryMatch) -> Record:
-    return {key: getattr(match, key) for key in ("source", "translation", "similarity")}
 
 
 def _record(source: str, translation: str, score: float) -> Record:

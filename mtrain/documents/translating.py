@@ -42,6 +42,16 @@ class Folder:
             raise InputError("\n  ".join([f"{count} files are not translated:", *self.failures]))
 
 
+def for_documents(options: PipelineOptions) -> PipelineOptions:
+    return options.model_copy(update={"keep_placeholders": True, "split_sentences": True})
+
+
+def rewrite(content: bytes, format: str, job: Job) -> Document:
+    """The file with the translations that the job knows."""
+    rewritten = cast(Rewrite, function_of(format))(content, job)
+    return Document(rewritten, job.results, job.filled, job.remark)
+
+
 class DocumentTranslator:
     """Loads the model when a file first needs it, and translates a repeated text only once."""
 
@@ -54,9 +64,7 @@ class DocumentTranslator:
     ) -> None:
         self.languages, self._load, self._on_event = spec.card.languages, load, on_event
         self._read = [*spec.files, *options.files(self.languages)]
-        self._options = options.model_copy(
-            update={"keep_placeholders": True, "split_sentences": True}
-        )
+        self._options = for_documents(options)
         self._known: dict[Key, Translation] = {}
 
     @cached_property
@@ -65,10 +73,9 @@ class DocumentTranslator:
 
     def translate(self, content: bytes, name: str, format: str, prefix: str = "") -> Document:
         """`prefix` starts each warning and each line of progress."""
-        rewrite = cast(Rewrite, function_of(format))
         while True:  # twice; see job.py
             job = Job(name, self.languages, self._options.memories, self._known)
-            rewritten = rewrite(content, job)
+            document = rewrite(content, format, job)
             if not job.missing:
                 break
             found = self._pipeline.translate_with_progress(
@@ -78,7 +85,7 @@ class DocumentTranslator:
             self._known.update(zip(job.missing, (replace(x, parts=[]) for x in found), strict=True))
         units = [Unit(each.source, each.line) for each in job.results for _ in each.translations]
         warn_about([x for each in job.results for x in each.translations], units, prefix)
-        return Document(rewritten, job.results, job.filled, job.remark)
+        return document
 
     def translate_file(self, path: Path, format: str, prefix: str = "") -> Document:
         if format == "lines" and path.is_file():

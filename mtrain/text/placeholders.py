@@ -36,7 +36,8 @@ _NAME = rf"[^\W{UNSPACED}]"
 _EMAIL = rf"(?<!{_NAME})(?:{_NAME}|[.%+'-]){{1,64}}+@(?:{_NAME}|-)++(?:\.(?:{_NAME}|-)++)+"
 # Base64 or hex, as in an embedded image. No word is so long.
 _DATA = r"(?a:(?<![\w+/=-])(?:data:[\w/+.;=-]{0,80},)?[\w+/=-]{100,})"
-_ANYWHERE = rf"{MARK}|{_TAG}|{_URL}|{_EMAIL}|{_TEMPLATE}|%%|{_DATA}"
+_WEBLATE = r"\[X\d+X\]"  # what it sends in place of any placeholder
+_ANYWHERE = rf"{MARK}|{_TAG}|{_URL}|{_EMAIL}|{_TEMPLATE}|%%|{_WEBLATE}|{_DATA}"
 
 # In prose, the signs in "50% off", "10%off", "5%-ig" and "50 %ige" are percent signs, but that in
 # "5 %ld" is not.
@@ -64,7 +65,7 @@ _ENCLOSED = "|".join(_RUN.join(map(re.escape, pair)) for pair in _PAIRS)
 _ITEM = rf"(?:{_ENCLOSED}|{_ONE})"
 _GROUP = re.compile(rf"{_ITEM}(?:{_BETWEEN}{_ITEM})*+")
 
-_MAY_HAVE_ONE = re.compile(rf"[<{{%&@{MARK}]|://|www\.|mailto:|[!-~]{{100}}")
+_MAY_HAVE_ONE = re.compile(rf"[<{{%&@{MARK}]|://|www\.|mailto:|\[X|[!-~]{{100}}")
 _OPENERS, _CLOSERS = "([„‚¿¡", ".,;:!?)]"
 # %(n)d, %1$s, %1, {name}, {{ x }}, and an address with no placeholder inside
 _NAMED = re.compile(

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from mtrain.languages import sentence_separator
 from mtrain.search.hypotheses import Hypothesis
@@ -72,6 +72,13 @@ class Translation:
     @property
     def score(self) -> float:
         return self.alternatives[0].score
+
+
+def describe(origin: str, problems: Sequence[Problem], match: MemoryMatch | None) -> dict[str, Any]:
+    """The fields that JSON has beside a translation."""
+    fields = {"origin": origin, "warnings": [each._asdict() for each in problems]}
+    shown = match and {key: getattr(match, key) for key in ("source", "translation", "similarity")}
+    return fields | ({"match": shown} if shown else {})
 
 
 def join(

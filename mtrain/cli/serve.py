@@ -1,0 +1,73 @@
+"""`mtrain serve`"""
+
+import logging
+import os
+import re
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from mtrain.cli.options import takes_flags
+from mtrain.engines.loading import DirectionOptions, EngineOptions, find_models
+from mtrain.errors import InputError
+from mtrain.translation.options import TranslateOptions
+
+log = logging.getLogger(__name__)
+
+KEY_VARIABLE = "MTRAIN_API_KEY"
+_ORIGIN = re.compile(r"\*|[a-z][a-z-]*://[^/\s]+")
+
+
+@takes_flags(DirectionOptions, TranslateOptions, EngineOptions)
+def serve(
+    ckpt: Annotated[
+        list[Path],
+        Option(
+            metavar="PATH",
+            help="A run, model or exported folder, or hf:ORG/NAME. Repeat it for several models.",
+        ),
+    ],
+    host: Annotated[
+        str, Option(metavar="ADDRESS", help="Where to listen. 0.0.0.0 lets other machines call.")
+    ] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535, metavar="N", help="0 picks a free one.")] = 5000,
+    allow_host: Annotated[
+        list[str] | None, Option(metavar="NAME", help="A name under which a proxy calls.")
+    ] = None,
+    allow_origin: Annotated[
+        list[str] | None, Option(metavar="URL", help="A site whose pages may call, or *.")
+    ] = None,
+    **given: Any,
+) -> None:
+    """Serve models with LibreTranslate's protocol, and a page to try them.
+
+    If the variable MTRAIN_API_KEY is set, callers need that key.
+    """
+    try:
+        from mtrain.server import running
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f'serve needs {error.name}. Install it with `pip install ".[serve]"` in a clone of '
+            "mtrain."
+        ) from None
+    from mtrain.server.directions import choose_directions, load_directions
+    from mtrain.server.guard import Access, host_name, is_loopback
+
+    origins = [each.lower().removesuffix("/") for each in allow_origin or []]
+    if wrong := [each for each in origins if not _ORIGIN.fullmatch(each)]:
+        raise InputError(f"--allow-origin {wrong[0]} must look like https://example.org, or be *.")
+    if wrong := [each for each in allow_host or [] if re.search("[/*]", each)]:
+        raise InputError(f"--allow-host {wrong[0]} must be one name, such as mt.example.org.")
+    engine = {name: given.pop(name) for name in EngineOptions.model_fields}
+    models = [find_models([each], **engine) for each in ckpt]
+    specs = choose_directions(models, given.pop("source_lang"), given.pop("target_lang"))
+
+    with running.listen(host, port) as listener:  # before the models, so that it fails at once
+        is_local, key = is_loopback(listener.getsockname()[0]), os.environ.get(KEY_VARIABLE, "")
+        hosts = [host_name(each.lower()) for each in allow_host or []]
+        access = Access(key, hosts if is_local or hosts else None, origins)
+        directions = load_directions(specs, given)
+        if not (is_local or key):
+            log.warning(f"Anyone who can reach {host} can translate. Set {KEY_VARIABLE} for a key.")
+        running.run(listener, directions, access)

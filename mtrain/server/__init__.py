@@ -1,0 +1,1 @@
+"""`mtrain serve`: LibreTranslate's protocol, and a page to try a model."""

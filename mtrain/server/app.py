@@ -1,0 +1,223 @@
+"""The routes of LibreTranslate's protocol, and of the page."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack, ExitStack
+from importlib.resources import files
+from pathlib import Path, PurePath
+from typing import Any
+
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+from starlette.types import ASGIApp
+
+from mtrain.documents.formats import FORMATS
+from mtrain.documents.review import count_results
+from mtrain.errors import InputError
+from mtrain.languages import full_name
+from mtrain.server import fields
+from mtrain.server.detection import Detected, Detector
+from mtrain.server.directions import Direction, Directions
+from mtrain.server.downloads import Downloads
+from mtrain.server.fields import FileRequest, Languages, TextRequest, Texts
+from mtrain.server.guard import Access, Capacity, Guard, explain
+from mtrain.server.translating import (
+    Answer,
+    text_in,
+    translate_documents,
+    translate_html,
+    translate_texts,
+)
+from mtrain.server.worker import Task, Worker
+
+WAITING_CHARACTERS = 500_000
+LEAST_CHARACTERS = 2500  # a request counts as at least so many, so 200 may wait
+WAITING_FILES = 8
+TYPING_MILLISECONDS = 300  # the pause after which a page should translate
+
+# Of all XML files only Android's are translated. That format refuses the others.
+ENDINGS = {end: name for name, (_, ends) in FORMATS.items() for end in ends.split()}
+ENDINGS[".xml"] = "android"
+MEDIA_TYPES = {
+    ".html": "text/html",
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
+}
+
+Json = dict[str, Any]
+Endpoint = Callable[[Request], Awaitable[Response]]
+
+
+def make_app(directions: Directions, worker: Worker, access: Access, folder: Path) -> ASGIApp:
+    """Translated files are kept in `folder`."""
+    api = Api(directions, worker, access, Downloads(folder))
+    page = {each.name: each.read_bytes() for each in (files("mtrain.server") / "page").iterdir()}
+
+    def post(path: str, handle: Callable[..., Awaitable[Any]], kind: type) -> Route:
+        return Route(path, api.guarded(handle, kind), methods=["POST"])
+
+    routes = [
+        post("/translate", api.translate, TextRequest),
+        post("/translate_file", api.translate_file, FileRequest),
+        post("/detect", api.detect, Texts),
+        Route("/download_file/{token}", api.download),
+        Route("/progress/{token}", api.progress),
+        _fixed("/languages", JSONResponse(api.languages())),
+        _fixed("/frontend/settings", JSONResponse(api.settings())),
+        _fixed("/health", JSONResponse({"status": "ok"})),
+    ]
+    for name, content in page.items():
+        reply = Response(content, media_type=MEDIA_TYPES[PurePath(name).suffix])
+        routes.append(_fixed("/" if name == "index.html" else f"/{name}", reply))
+    app = Starlette(routes=routes, exception_handlers={HTTPException: explain})
+    shared = CORSMiddleware(
+        app, access.origins, ["GET", "POST"], ["*"], expose_headers=["Retry-After"]
+    )
+    return Guard(shared, access)
+
+
+class Api:
+    def __init__(
+        self, directions: Directions, worker: Worker, access: Access, downloads: Downloads
+    ) -> None:
+        self._directions, self._worker, self._access = directions, worker, access
+        self._downloads, self._detector = downloads, Detector(directions)
+        self._characters, self._files = Capacity(WAITING_CHARACTERS), Capacity(WAITING_FILES)
+        self._watched = dict[str, Task]()  # by the name that a file's caller has chosen
+
+    def guarded(self, handle: Callable[..., Awaitable[Any]], kind: type) -> Endpoint:
+        """Read and check a request, and work on it for as long as its caller waits."""
+        max_bytes = fields.MAX_FILE_BYTES if kind is FileRequest else fields.MAX_BYTES
+
+        async def endpoint(request: Request) -> Response:
+            try:
+                async with AsyncExitStack() as uploads:
+                    given = await fields.read_fields(request, max_bytes, uploads)
+                    self._access.check_key(given.get("api_key"))
+                    work = handle(fields.check_fields(given, kind), request)
+                    return JSONResponse(await _unless_gone(request, work))
+            except Exception as failure:  # or Uvicorn would log its message
+                return await explain(request, failure)
+
+        return endpoint
+
+    async def translate(self, given: TextRequest, _: Request) -> Json:
+        texts, worker = given.texts, self._worker
+        with self._characters.take(max(LEAST_CHARACTERS, sum(map(len, texts)))):
+            direction, detected = await self._choose(given, "\n".join(texts), given.format)
+            if not direction:
+                answers = list(map(Answer, texts))
+            elif given.format == "html":
+                answers = await translate_html(worker, direction, texts)
+            else:
+                answers = await translate_texts(worker, direction, texts, given.alternatives)
+        replies = [
+            {"translatedText": each.text}
+            | ({"detectedLanguage": detected._asdict()} if detected else {})
+            | ({"alternatives": each.alternatives} if given.alternatives else {})
+            | each.details()
+            for each in answers
+        ]
+        if isinstance(given.q, str):
+            return replies[0]
+        keys = dict.fromkeys(key for each in replies for key in each)
+        return {key: [each.get(key) for each in replies] for key in keys}
+
+    async def translate_file(self, given: FileRequest, request: Request) -> Json:
+        name = PurePath((given.file.filename or "").replace("\\", "/"))
+        if not (format := ENDINGS.get(name.suffix.lower())):
+            raise InputError(f"Invalid request: the file must end in {', '.join(ENDINGS)}.")
+        with self._files.take(), ExitStack() as watching:
+
+            def watch(task: Task) -> None:
+                if given.progress:
+                    self._watched[given.progress] = task
+                    watching.callback(self._watched.pop, given.progress, None)
+
+            content = await given.file.read()
+            direction, detected = await self._choose(given, content, format, name.name)
+            if not direction:
+                raise InputError(f"{name.name} is in {given.target} already.")
+            (document,) = await translate_documents(
+                self._worker, direction, [content], name.name, format, watch
+            )
+        ending = ".po" if format == "po" else name.suffix
+        own_name = f"{name.stem[:100]}.{direction.languages.target}{ending}"
+        token = self._downloads.add(own_name, document.content)
+        return {
+            "translatedFileUrl": str(request.url_for("download", token=token)),
+            "counts": count_results(document.results),
+        } | ({"detectedLanguage": detected._asdict()} if detected else {})
+
+    async def detect(self, given: Texts, _: Request) -> list[Json]:
+        with self._characters.take(LEAST_CHARACTERS):
+            text, codes = "\n".join(given.texts), self._directions.codes
+            found = await asyncio.to_thread(self._detector.detect, text, codes)
+        return [each._asdict() for each in found[:1] + [x for x in found[1:] if x.confidence]]
+
+    async def download(self, request: Request) -> Response:
+        return self._downloads.reply(request.path_params["token"])
+
+    async def progress(self, request: Request) -> Response:
+        task = self._watched.get(request.path_params["token"])
+        return JSONResponse({"done": len(task.found), "total": len(task.units)} if task else {})
+
+    def languages(self) -> list[Json]:
+        codes, targets_of = self._directions.codes, self._directions.targets_of
+        return [_language(code) | {"targets": targets_of(code)} for code in codes]
+
+    def settings(self) -> Json:
+        source, target = map(_language, self._directions.main.languages)
+        return {
+            "language": {"source": source, "target": target},
+            "apiKeys": bool(self._access.key),
+            "keyRequired": bool(self._access.key),
+            "charLimit": fields.MAX_CHARACTERS,
+            "fileLimit": fields.MAX_FILE_BYTES,
+            "frontendTimeout": TYPING_MILLISECONDS,
+            "suggestions": False,
+            "filesTranslation": True,
+            "supportedFilesFormat": list(ENDINGS),
+        }
+
+    async def _choose(
+        self, given: Languages, content: str | bytes, format: str, name: str = "q"
+    ) -> tuple[Direction | None, Detected | None]:
+        """The direction, and what was detected if the source is `auto`."""
+        if given.source.lower() != "auto":
+            return self._directions.find(given.source, given.target), None
+        if format != "text":
+            data = content.encode("UTF-8-sig") if isinstance(content, str) else content
+            languages = self._directions.main.languages
+            content = await asyncio.to_thread(text_in, data, name, format, languages)
+        detected = await asyncio.to_thread(self._detector.source_of, str(content), given.target)
+        return self._directions.find(detected.language, given.target), detected
+
+
+def _fixed(path: str, reply: Response) -> Route:
+    async def endpoint(_: Request) -> Response:  # a copy, as middleware changes the headers
+        return Response(reply.body, media_type=reply.media_type)
+
+    return Route(path, endpoint)
+
+
+async def _unless_gone(request: Request, work: Awaitable[Any]) -> Any:
+    """The work's result. It is cancelled if the caller closes the connection first."""
+    working, leaving = asyncio.ensure_future(work), asyncio.ensure_future(request.receive())
+    try:
+        await asyncio.wait([working, leaving], return_when=asyncio.FIRST_COMPLETED)
+        if not working.done():
+            raise ClientDisconnect
+        return working.result()
+    finally:
+        working.cancel()
+        leaving.cancel()
+
+
+def _language(code: str) -> Json:
+    return {"code": code, "name": full_name(code)}

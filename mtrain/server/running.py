@@ -1,0 +1,51 @@
+"""Opening the port, and running Uvicorn on it until a signal ends the server."""
+
+import logging
+import os
+import socket
+
+import python_multipart
+import uvicorn
+
+from mtrain.errors import InputError
+from mtrain.filesystem import temporary_folder
+from mtrain.server.app import make_app
+from mtrain.server.directions import Directions
+from mtrain.server.guard import Access
+from mtrain.server.worker import Worker
+
+_REACHED_AT = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        family, *_, address = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))
+        listener = socket.create_server(address, family=family)
+    except (OSError, UnicodeError) as error:
+        number = getattr(error, "errno", None) or 0
+        cause = os.strerror(number) if number > 0 else "that address is not known"
+        raise InputError(
+            f"Cannot listen on {host}, port {port}: {cause}. Choose another --port or --host."
+        ) from None
+    # Connections inherit this. Without it, each reply would wait 40 ms behind its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def run(listener: socket.socket, directions: Directions, access: Access) -> None:
+    """On SIGTERM or Ctrl-C, Uvicorn answers what it has accepted, and raises the signal again."""
+    logging.getLogger(python_multipart.__name__).setLevel(logging.CRITICAL)  # it quotes requests
+    with temporary_folder() as folder, Worker() as worker:
+        app = make_app(directions, worker, access, folder)
+        # The access log would have the texts that are sent in a query.
+        config = uvicorn.Config(app, access_log=False, log_config=None, lifespan="off", ws="none")
+        _Server(config).run([listener])
+
+
+class _Server(uvicorn.Server):
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        for listener in sockets or []:
+            host, port = listener.getsockname()[:2]
+            host = _REACHED_AT.get(host, host)
+            print(f"http://{f'[{host}]' if ':' in host else host}:{port}", flush=True)

@@ -1,0 +1,90 @@
+import json
+import os
+import subprocess
+import sys
+from contextlib import ExitStack
+from http.client import HTTPConnection
+from pathlib import Path
+from types import SimpleNamespace
+from urllib.parse import urlsplit
+
+import pytest
+
+STORED = Path(__file__).parents[1] / "storage"
+
+
+class Server:
+    """`mtrain serve` in a process of its own."""
+
+    def __init__(self, arguments, variables, log):
+        command = [sys.executable, "-m", "mtrain", "serve", "--port", "0", *map(str, arguments)]
+        variables = os.environ | {"MTRAIN_API_KEY": ""} | variables
+        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, env=variables)
+        self.log, self.address = Path(log.name), self.process.stdout.readline().decode().strip()
+        assert self.address, self.log.read_text()
+
+    def connect(self):
+        return HTTPConnection(urlsplit(self.address).netloc, timeout=120)
+
+    def call(self, path, body=None, headers=(), method=None):
+        """A body that is not bytes is sent as JSON."""
+        connection, headers = self.connect(), dict(headers)
+        if not isinstance(body, bytes | None):
+            body, headers = (
+                json.dumps(body).encode(),
+                {"Content-Type": "application/json"} | headers,
+            )
+        connection.request(method or ("GET" if body is None else "POST"), path, body, headers)
+        reply = connection.getresponse()
+        content, is_json = reply.read(), reply.getheader("Content-Type") == "application/json"
+        connection.close()
+        return SimpleNamespace(
+            status=reply.status,
+            headers=reply.headers,
+            body=json.loads(content) if is_json else content,
+        )
+
+    def translate(self, q, **fields):
+        return self.call("/translate", {"q": q, "source": "en", "target": "de"} | fields)
+
+    def upload(self, name, content, **fields):
+        parts = [
+            f'"{key}"\r\n\r\n{value}'
+            for key, value in ({"source": "en", "target": "de"} | fields).items()
+        ]
+        parts.append(f'"file"; filename="{name}"\r\n\r\n{content}')
+        body = "".join(f"--b\r\nContent-Disposition: form-data; name={each}\r\n" for each in parts)
+        kind = {"Content-Type": "multipart/form-data; boundary=b"}
+        return self.call("/translate_file", f"{body}--b--\r\n".encode(), kind)
+
+    def stop(self):
+        self.process.terminate()
+        self.process.communicate(timeout=120)
+
+
+@pytest.fixture(scope="module")
+def serve(tmp_path_factory):
+    with ExitStack() as started:
+
+        def start(*arguments, **variables):
+            with (tmp_path_factory.mktemp("server") / "log").open("w") as log:
+                server = Server(arguments, variables, log)
+            started.callback(lambda: server.process.poll() is None and server.stop())
+            return server
+
+        yield start
+
+
+@pytest.fixture(scope="module")
+def server(serve, aligned_model, tmp_path_factory):
+    """English to German with a memory, and the other directions of a second model."""
+    memory = tmp_path_factory.mktemp("memory") / "memory.tsv"
+    memory.write_text("Cancel\tAbbrechen\none two three four five.\tEins bis fünf.\n", "utf-8")
+    several = STORED / "format-2-directions/model"
+    return serve("--ckpt", aligned_model, "--ckpt", several, "--memory", memory)
+
+
+@pytest.fixture(scope="session")
+def exported():
+    """A server of this model starts quickly, as it needs no torch."""
+    return STORED / "format-1-export"

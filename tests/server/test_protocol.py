@@ -1,0 +1,171 @@
+"""The routes, as LibreTranslate's clients use them."""
+
+import json
+import random
+from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlsplit
+
+import pytest
+from libretranslatepy import LibreTranslateAPI
+
+FORM = {"Content-Type": "application/x-www-form-urlencoded"}
+
+
+def test_libretranslatepy(server):
+    client = LibreTranslateAPI(server.address)
+    assert client.translate("seven two.", "en", "de") == "sieben zwei."
+    assert client.detect("sieben zwei drei")[0]["language"] == "de"
+    assert {"code": "en", "name": "English", "targets": ["de"]} in client.languages()
+
+
+def test_weblate(server):
+    """It lists the languages, tries one word, and then sends lists of 20 strings."""
+    assert {"en", "de"} <= {each["code"] for each in server.call("/languages").body}
+    assert len(server.translate(["test"], api_key="").body["translatedText"]) == 1
+    found = server.translate([f"seven [X{n}X] two." for n in range(20)], api_key=None).body
+    assert found["translatedText"] == [f"sieben [X{n}X] zwei." for n in range(20)]
+    assert found["warnings"] == [[]] * 20
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "headers"),
+    [
+        ("?q=six+ten.&source=en&target=de", b"", {}),
+        ("", b"q=six+ten.&source=EN&target=de-AT&format=&unknown=1", FORM),
+        ("?source=en", b'\xef\xbb\xbf{"q": "six ten.", "target": "de"}', FORM),  # as curl -d sends
+    ],
+)
+def test_each_way_to_send_the_fields(server, path, body, headers):
+    expected = {"translatedText": "sechs zehn.", "origin": "model", "warnings": []}
+    assert server.call(f"/translate{path}", body, headers).body == expected
+
+
+@pytest.mark.parametrize("callers", [1, 8])
+def test_translations_equal_the_commands(server, cli, aligned_model, callers):
+    generator, words = (
+        random.Random(0),
+        ["one", "two", "six", "seven", "nine", "ten", "%s", "1,250", "<b>two</b>"],
+    )
+    lines = [" ".join(generator.choices(words, k=generator.randint(1, 5))) + "." for _ in range(40)]
+    records = cli("translate", "--ckpt", aligned_model, "--json", *lines).out.splitlines()
+    with ThreadPoolExecutor(callers) as pool:
+        replies = [each.body for each in pool.map(server.translate, lines)]
+    assert [(x["translatedText"], x["warnings"]) for x in replies] == [
+        (x["translation"], x["warnings"]) for x in map(json.loads, records)
+    ]
+
+
+def test_line_breaks_stay(server):
+    found = server.translate("six ten.\r\n\r\n  seven two.\n").body["translatedText"]
+    assert found == "sechs zehn.\r\n\r\n  sieben zwei.\n"
+
+
+def test_alternatives_equal_the_commands(server, cli, aligned_model):
+    record = cli("translate", "--ckpt", aligned_model, "--json", "--n-best", 4, "seven two.").out
+    best, *others = [each["translation"] for each in json.loads(record)["alternatives"]]
+    found = server.translate("seven two.", alternatives=3).body
+    assert others and (found["translatedText"], found["alternatives"]) == (best, others)
+
+
+def test_the_memory(server):
+    found = server.translate(["Cancel", "six ten."]).body
+    assert found["translatedText"] == ["Abbrechen", "sechs zehn."]
+    assert found["origin"] == ["memory", "model"]
+    match = {"source": "Cancel", "translation": "Abbrechen", "similarity": 1}
+    assert found["match"] == [match, None]
+    assert server.translate("Cancel", source="de", target="en").body["origin"] != "memory"
+
+
+def test_html(server):
+    found = server.translate('<p id="one">six ten.</p><code>two</code>', format="html").body
+    assert found["translatedText"] == '<p id="one">sechs zehn.</p><code>two</code>'
+
+
+@pytest.mark.parametrize(
+    ("q", "format", "language"),
+    [
+        ("seven three.", "text", "en"),
+        ("sept trois.", "text", "fr"),
+        ('<p class="seven three eight">sept trois.</p>', "html", "fr"),
+    ],
+)
+def test_auto(server, q, format, language):
+    found = server.translate(q, source="auto", format=format).body
+    assert found["detectedLanguage"]["language"] == language
+    assert (
+        found["translatedText"]
+        == server.translate(q, source=language, format=format).body["translatedText"]
+    )
+
+
+def test_a_text_in_the_target_language_stays(server):
+    text = "sieben zwei fünf zehn sechs acht."
+    assert server.translate(text, source="auto").body["translatedText"] == text
+    assert server.translate(text, source="de").body["origin"] == "copy"
+
+
+@pytest.mark.parametrize("name", ["a.md", "../../Grüße; <b>.MD"])
+def test_a_file(server, name):
+    found = server.upload(name, "# six ten.\n\n`two`\n\nCancel\n", source="auto").body
+    assert found["counts"] == {"memory": 1, "model": 1, "copy": 0, "warned": 0}
+    assert found["translatedFileUrl"].startswith(f"{server.address}/download_file/")
+    download = server.call(urlsplit(found["translatedFileUrl"]).path)
+    assert download.body == b"# sechs zehn.\n\n`two`\n\nAbbrechen\n"
+    assert download.headers.get_content_disposition() == "attachment"
+    assert download.headers.get_filename() in ("a.de.md", "Grüße; <b>.de.MD")
+
+
+def test_bad_files(server):
+    assert "must end in" in server.upload("a.pdf", "one").body["error"]
+    reply = server.upload("a.json", '{\n"a": }')
+    assert reply.status == 400 and reply.body["error"].startswith("a.json, line 2")
+    assert server.call("/download_file/a.md").status == 404
+
+
+def test_settings_and_health(server):
+    settings = server.call("/frontend/settings").body
+    assert settings["language"]["target"] == {"code": "de", "name": "German"}
+    assert ".docx" in settings["supportedFilesFormat"] and not settings["keyRequired"]
+    assert server.call("/health").body == {"status": "ok"}
+
+
+@pytest.mark.parametrize(
+    ("fields", "status", "cause"),
+    [
+        ({"q": ""}, 400, "missing q"),
+        ({"q": [1]}, 400, "q must be"),
+        ({"q": "\ud800"}, 400, "not valid JSON"),
+        ({"target": None}, 400, "missing target"),
+        ({"target": "ja"}, 400, "does not translate en to ja"),
+        ({"source": "auto", "target": "ja"}, 400, "does not translate into ja"),
+        ({"format": "pdf"}, 400, "text or html"),
+        ({"alternatives": -1}, 400, "from 0 to 10"),
+        ({"q": "a" * 100_001}, 413, "100,000 characters"),
+        ({"q": ["a"] * 5001}, 413, "5,000 texts"),
+    ],
+    ids=range(10),
+)
+def test_bad_fields(server, fields, status, cause):
+    reply = server.translate(**{"q": "one"} | fields)
+    assert reply.status == status and cause in reply.body["error"]
+
+
+@pytest.mark.parametrize(
+    ("body", "headers"),
+    [
+        (b"[1]", {}),
+        (b"[" * 100_000, {}),
+        (b"q=\xe4", FORM),
+        (b"q=%E4", FORM),
+        (b"one", {"Content-Type": "multipart/form-data"}),
+        (b"one", {"Content-Type": "multipart/form-data; boundary=b"}),
+    ],
+    ids=range(6),
+)
+def test_bad_bodies(server, body, headers):
+    reply = server.call("/translate", body, headers)
+    assert reply.status == 400 and reply.body["error"]
+
+
+def test_a_large_body_is_refused_before_it_is_sent(server):
+    assert server.call("/translate", b"", {"Content-Length": "3000000"}).status == 413
