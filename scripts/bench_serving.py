@@ -72,7 +72,7 @@ def load(client: Client, lines: list[str], count: int) -> Counter[int]:
     def send(number: int) -> int:
         generator = random.Random(number)
         line = f"{generator.choice(lines)} {number}"  # no cache can have it
-        mix = [
+        mix: list[tuple[int, str, dict[str, Any] | None]] = [
             (60, "/translate", {"q": line}),
             (1, "/translate", {"q": generator.sample(lines, 20)}),
             (5, "/translate", {"q": line, "alternatives": 2}),
@@ -83,7 +83,7 @@ def load(client: Client, lines: list[str], count: int) -> Counter[int]:
             (9, "/languages", None),
         ]
         _, path, fields = generator.choices(mix, [each[0] for each in mix])[0]
-        return client.call(path, fields and client.languages | fields)[0]
+        return client.call(path, fields and {**client.languages, **fields})[0]
 
     with ThreadPoolExecutor(64) as pool:
         return Counter(pool.map(send, range(count)))
