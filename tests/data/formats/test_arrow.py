@@ -124,7 +124,7 @@ def test_parquet_rows_are_numbered_across_batches(rows):
     sides["en"] = sides["en"].dictionary_encode()
     pyarrow.parquet.write_table(pyarrow.table(sides), "a.parquet")
     found = rows("a.parquet")
-    assert found[0] == ("a", "", "a.parquet", 1, None)
+    assert found[0][:5] == ("a", "", "a.parquet", 1, None)
     assert [(row.line, row.target) for row in found[1:]] == [(n + 2, str(n)) for n in range(2499)]
 
 

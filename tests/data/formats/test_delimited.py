@@ -5,7 +5,7 @@ CLEAN = [("A dog", "Ein Hund"), ("Yes, please", "Ja, bitte")]
 
 def test_a_quote_in_tsv_is_text_and_a_row_of_another_width_is_counted(rows):
     text = '"Wait\tWarte\nzero\tnull\n\nnow"\t007\nalone\na\tb\tc\n\tleer\n'
-    assert [(*row[:2], *row[3:]) for row in rows("a.tsv", text)] == [
+    assert [(*row[:2], *row[3:5]) for row in rows("a.tsv", text)] == [
         ('"Wait', "Warte", 1, None),
         ("zero", "null", 2, None),
         ('now"', "007", 4, None),

@@ -23,7 +23,9 @@ def workbook(hidden=(), **sheets):
 def test_a_sheet_is_a_table_with_its_own_row_numbers(rows, caplog):
     sheet = [[], [None, "Title"], [None, "Deutsch", "English"], [], [None, "Ein\nHund", 'A "dog"']]
     content = workbook(Terms=sheet)
-    assert rows("a.xlsx", content) == [('A "dog"', "Ein Hund", "a.xlsx", 5, None)]
+    assert [row[:5] for row in rows("a.xlsx", content)] == [
+        ('A "dog"', "Ein Hund", "a.xlsx", 5, None)
+    ]
     assert rows("a.XLSM.gz", gzip.compress(content), columns=[2, 1])[0].target == "Ein Hund"
     assert not caplog.text
 

@@ -25,7 +25,7 @@ def test_every_entry_is_a_row_and_the_header_is_none(rows):
         '#~ msgid "Old"\n#~ msgstr "Alt"\n\n'
         f"{DOG}#.\n"
     )
-    assert [(*row[:2], *row[3:]) for row in rows("a.po", catalogue(body, "Language: de_DE"))] == [
+    assert [(*row[:2], *row[3:5]) for row in rows("a.po", catalogue(body, "Language: de_DE"))] == [
         ("Open", "Öffnen", 6, None),
         ("Close", "Zu", 10, "fuzzy"),
         ("Save", "", 16, None),
