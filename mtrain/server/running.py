@@ -37,8 +37,14 @@ def run(listener: socket.socket, directions: Directions, access: Access) -> None
     logging.getLogger(python_multipart.__name__).setLevel(logging.CRITICAL)  # it quotes requests
     with temporary_folder() as folder, Worker() as worker:
         app = make_app(directions, worker, access, folder)
-        # The access log would have the texts that are sent in a query.
-        config = uvicorn.Config(app, access_log=False, log_config=None, lifespan="off", ws="none")
+        config = uvicorn.Config(
+            app,
+            access_log=False,  # it would have the texts that are sent in a query
+            log_config=None,
+            lifespan="off",
+            ws="none",
+            timeout_keep_alive=75,  # longer than a load balancer keeps an idle connection
+        )
         _Server(config).run([listener])
 
 
