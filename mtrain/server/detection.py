@@ -26,7 +26,7 @@ MAX_CHARACTERS = 1000  # of a text
 ALPHABET = 1000  # a letter that a language has never shown has a chance of one in so many
 SMOOTHING = 10  # how many counts the shorter context weighs
 TEMPERATURE = 3  # letters are less independent than the model takes them to be
-SURE = 99  # the confidence from which a text counts as being in the target language already
+SURE = 90  # the confidence from which a text counts as being in the target language already
 
 _WORD = regex.compile(r"[\p{L}\p{M}]+")
 
@@ -59,13 +59,15 @@ class Detector:
         return others[0] if best.language in same and best.confidence < SURE else best
 
     def _learn(self, language: str) -> "Spelling":
-        directions, weights = self._directions.all.items(), Counter[str]()
-        known = chain(
-            (_source_words(x.pipeline.engine) for pair, x in directions if pair.source == language),
-            (_target_words(x.pipeline.engine) for pair, x in directions if pair.target == language),
-        )
-        for rank, word in enumerate(next(filter(None, known), [])[:MAX_WORDS], 1):
-            weights[word] += 1 + MAX_WORDS // 10 // rank  # Zipf's law
+        weights, models = Counter[str](), dict[object, list[str]]()
+        for side, words_of in [(1, _target_words), (0, _source_words)]:  # the latter is better
+            for pair, direction in self._directions.all.items():
+                engine = direction.pipeline.engine
+                if pair[side] == language and (words := words_of(engine)):
+                    models[engine.tokenizer] = words
+        for words in models.values():
+            for rank, word in enumerate(words[:MAX_WORDS], 1):
+                weights[word] += 1 + MAX_WORDS // 10 // rank  # Zipf's law
         weights.update({f" {word} " for word in _WORD.findall(" ".join(_names(language)).lower())})
         return Spelling(weights)
 
