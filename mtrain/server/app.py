@@ -56,7 +56,6 @@ Endpoint = Callable[[Request], Awaitable[Response]]
 def make_app(directions: Directions, worker: Worker, access: Access, folder: Path) -> ASGIApp:
     """Translated files are kept in `folder`."""
     api = Api(directions, worker, access, Downloads(folder))
-    page = {each.name: each.read_bytes() for each in (files("mtrain.server") / "page").iterdir()}
 
     def post(path: str, handle: Callable[..., Awaitable[Any]], kind: type) -> Route:
         return Route(path, api.guarded(handle, kind), methods=["POST"])
@@ -71,9 +70,10 @@ def make_app(directions: Directions, worker: Worker, access: Access, folder: Pat
         _fixed("/frontend/settings", JSONResponse(api.settings())),
         _fixed("/health", JSONResponse({"status": "ok"})),
     ]
-    for name, content in page.items():
-        reply = Response(content, media_type=MEDIA_TYPES[PurePath(name).suffix])
-        routes.append(_fixed("/" if name == "index.html" else f"/{name}", reply))
+    for file in (files("mtrain.server") / "page").iterdir():
+        if kind := MEDIA_TYPES.get(PurePath(file.name).suffix):
+            path = "/" + file.name.removesuffix("index.html")
+            routes.append(_fixed(path, Response(file.read_bytes(), media_type=kind)))
     app = Starlette(routes=routes, exception_handlers={HTTPException: explain})
     shared = CORSMiddleware(
         app, access.origins, ["GET", "POST"], ["*"], expose_headers=["Retry-After"]
