@@ -28,7 +28,9 @@ def advise(config: Config, data: PreparedData, records: Sequence[Record], end: E
     """One sentence on the training, and one for each reason to doubt the validation scores."""
     # Step 0 of a pretrained model may have had another vocabulary, and so another scale.
     losses = [each["valid_loss"] for each in records if "valid_loss" in each and each["step"]]
-    return [*_on_training(config, losses, end), *_on_validation_set(data, config.seed)]
+    # Beside much other data, the main pairs are repeated, so their low loss says little.
+    is_alone = not data.texts and 2 * len(data.train) >= len(data.pairs)
+    return [*_on_training(config, losses, end, is_alone), *_on_validation_set(data, config.seed)]
 
 
 def share_with_close_match(texts: Sequence[Ids], others: Iterable[Ids]) -> float:
@@ -43,7 +45,7 @@ def share_with_close_match(texts: Sequence[Ids], others: Iterable[Ids]) -> float
     return len(close) / len(texts)
 
 
-def _on_training(config: Config, losses: list[float], end: Ending) -> Iterable[str]:
+def _on_training(config: Config, losses: list[float], end: Ending, is_alone: bool) -> Iterable[str]:
     if not losses:  # metrics.jsonl has been removed
         return
     last, lowest = losses[-1], min(losses)
@@ -56,7 +58,7 @@ def _on_training(config: Config, losses: list[float], end: Ending) -> Iterable[s
     elif last > RISE * lowest:
         rise = f"its validation loss rose from {lowest:.2f} to {last:.2f}"
         yield f"The model overfits: {rise}. {more_data}"
-    elif end.epochs > 1 and last - end.training_loss > OVERFIT_GAP:
+    elif is_alone and end.epochs > 1 and last - end.training_loss > OVERFIT_GAP:
         yield f"The model overfits, so more time will add little. {measured} {more_data}"
     else:
         limit = getattr(config.train, end.stopped_by)

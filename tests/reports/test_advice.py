@@ -34,6 +34,11 @@ def test_the_advice_follows_the_losses(advice, losses, ending, expected):
     assert re.search(expected, advice(losses, ending)[0])
 
 
+def test_a_low_loss_on_a_small_part_of_the_data_is_no_overfitting(advice):
+    corpora = ["test", {"path": "train", "source_lang": "de", "target_lang": "en"}]
+    assert "still improving" in advice((3, 2), ("max_steps", 5, 0.5), train=corpora, test=None)[0]
+
+
 def test_a_validation_set_that_is_small_or_close(advice):
     _, small, close = advice()
     assert "on 20 pairs" in small and "close to the training set" in close
