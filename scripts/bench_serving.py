@@ -43,9 +43,9 @@ class Client:
         return self.call("/translate", self.languages | {"q": line})[1]["translatedText"]
 
 
-def seconds(function: Callable[[str], object], line: str) -> float:
+def seconds(function: Callable[[Any], object], argument: object) -> float:
     start = time.perf_counter()
-    function(line)
+    function(argument)
     return time.perf_counter() - start
 
 
@@ -61,7 +61,7 @@ def measure_speed(client: Client, translator: mtrain.Translator, lines: list[str
         )
         print(f"{callers} callers: {speed:.0f} sentences/s; {same} of {len(lines)} as in Python")
     short = sorted(lines, key=len)[:100]
-    times = [(seconds(client.translate, x), seconds(translator.translate, x)) for x in short]
+    times = [(seconds(client.translate, x), seconds(translator.translate, [x])) for x in short]
     served, direct = (1000 * median(each) for each in zip(*times, strict=True))
     print(f"a short sentence: {served:.1f} ms served, {direct:.1f} ms in Python")
 
