@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import permutations
 from pathlib import Path
@@ -79,7 +80,15 @@ def choose_directions(models: Sequence[ModelSpec], source: str | None, target: s
 
 def load_directions(specs: Specs, given: dict[str, Any]) -> Directions:
     """`given` are `TranslateOptions`. They are checked before any model is loaded."""
-    options, engines, directions = _options_of(specs, given), {}, []
+    options = _options_of(specs, given)
+    # OpenMP keeps helpers for each thread that has used torch, until that thread ends. With more
+    # helpers than cores they all sleep between operations, which would slow the worker by a third.
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(_load, specs, options).result()
+
+
+def _load(specs: Specs, options: dict[LanguagePair, PipelineOptions]) -> Directions:
+    engines, directions = {}, []
     for languages, spec in specs.items():
         if is_new := spec.models[0].folder not in engines:
             engines[spec.models[0].folder] = load_engine(spec)
