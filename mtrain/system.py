@@ -70,8 +70,7 @@ def share_one_heap() -> None:
 
 
 def release_freed_memory() -> None:
-    """Give back to the system what `keep_freed_memory` has kept."""
-    gc.collect()
+    """Give back to the system what the allocator has kept for later use."""
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)
 

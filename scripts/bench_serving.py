@@ -105,12 +105,14 @@ def main() -> None:
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             address = next(iter(server.stdout or [])).strip()
+            print(f"at the start: {megabytes(server.pid)} MB")
             measure_speed(Client(address), translator, lines[:500])
-            for count in (given.requests // 20, given.requests):
-                before, start = megabytes(server.pid), time.perf_counter()
-                statuses = dict(load(Client(address), lines, count))
-                took, after = time.perf_counter() - start, megabytes(server.pid)
-                print(f"{count} mixed requests in {took:.0f} s: {statuses}; {before} -> {after} MB")
+            start = time.perf_counter()
+            statuses = dict(load(Client(address), lines, given.requests))
+            print(f"mixed requests: {statuses} in {time.perf_counter() - start:.0f} s")
+            print(f"at their end: {megabytes(server.pid)} MB")
+            time.sleep(2)
+            print(f"two seconds later: {megabytes(server.pid)} MB")
         finally:
             server.terminate()
 

@@ -1,6 +1,7 @@
 """`mtrain train` as a function."""
 
 import errno
+import gc
 import logging
 from collections.abc import Mapping
 from contextlib import ExitStack
@@ -220,6 +221,7 @@ def _store_base(run: RunFolder, start: Start) -> None:
     from mtrain.storage.models import model_files, write_model  # late, as in `dry_run`
     from mtrain.training.adapting import as_configured
 
+    gc.collect()
     release_freed_memory()  # of training; the whole vocabulary would come on top of it
     try:
         base = as_configured(start.first_base().load(), start.config)

@@ -13,12 +13,14 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Self
 
+from mtrain.system import release_freed_memory
 from mtrain.translation.options import PipelineOptions
 from mtrain.translation.pipeline import Pipeline
 from mtrain.translation.results import Translation
 from mtrain.translation.segments import Unit
 
 TURN_SECONDS = 0.5
+IDLE_SECONDS = 1.0  # then the memory of the last batches goes back to the system
 SMALLEST_TURN, LARGEST_TURN = 1000, 20_000  # characters
 UNIT_CHARACTERS = 20  # what even the shortest text costs
 
@@ -82,8 +84,13 @@ class Worker:
                 self._waiting = [each for each in self._waiting if not each.future.done()]
                 if self._waiting:
                     return self._take_turn()
-                self._changed.wait()
+                if not self._changed.wait_for(self._is_needed, IDLE_SECONDS):
+                    release_freed_memory()
+                    self._changed.wait_for(self._is_needed)
         return []
+
+    def _is_needed(self) -> bool:
+        return self._is_closed or bool(self._waiting)
 
     def _take_turn(self) -> Batch:
         """The tasks that get a share go to the end of the queue."""
