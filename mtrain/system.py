@@ -69,6 +69,12 @@ def share_one_heap() -> None:
         ctypes.CDLL(None).mallopt(ARENA_MAX, 1)
 
 
+def reuse_freed_memory() -> None:
+    """For a process that runs for weeks. Call this before any model is loaded."""
+    share_one_heap()
+    os.environ.setdefault("MKL_DISABLE_FAST_MM", "1")  # or each thread keeps its largest buffers
+
+
 def release_freed_memory() -> None:
     """Give back to the system what the allocator has kept for later use."""
     if platform.libc_ver()[0] == "glibc":

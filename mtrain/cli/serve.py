@@ -11,6 +11,7 @@ from typer import Option
 from mtrain.cli.options import takes_flags
 from mtrain.engines.loading import DirectionOptions, EngineOptions, find_models
 from mtrain.errors import InputError
+from mtrain.system import reuse_freed_memory
 from mtrain.translation.options import TranslateOptions
 
 log = logging.getLogger(__name__)
@@ -59,6 +60,7 @@ def serve(
         raise InputError(f"--allow-origin {wrong[0]} must look like https://example.org, or be *.")
     if wrong := [each for each in allow_host or [] if re.search("[/*]", each)]:
         raise InputError(f"--allow-host {wrong[0]} must be one name, such as mt.example.org.")
+    reuse_freed_memory()
     engine = {name: given.pop(name) for name in EngineOptions.model_fields}
     models = [find_models([each], **engine) for each in ckpt]
     specs = choose_directions(models, given.pop("source_lang"), given.pop("target_lang"))
