@@ -59,14 +59,10 @@ class Detector:
         return others[0] if best.language in same and best.confidence < SURE else best
 
     def _learn(self, language: str) -> "Spelling":
-        weights, models = Counter[str](), dict[object, list[str]]()
-        for side, words_of in [(1, _target_words), (0, _source_words)]:  # the latter is better
-            for pair, direction in self._directions.all.items():
-                engine = direction.pipeline.engine
-                if pair[side] == language and (words := words_of(engine)):
-                    models[engine.tokenizer] = words
-        for words in models.values():
-            for rank, word in enumerate(words[:MAX_WORDS], 1):
+        engines = (each.pipeline.engine for each in self._directions.all.values())
+        weights = Counter[str]()
+        for words in {tuple(_words_of(engine, language)) for engine in engines}:
+            for rank, word in enumerate(words, 1):
                 weights[word] += 1 + MAX_WORDS // 10 // rank  # Zipf's law
         weights.update({f" {word} " for word in _WORD.findall(" ".join(_names(language)).lower())})
         return Spelling(weights)
@@ -99,18 +95,24 @@ def _ngrams(word: str) -> Iterator[list[str]]:
         yield [word[end - size : end] for size in range(1, min(ORDER, end) + 1)]
 
 
-def _source_words(engine: Engine) -> list[str]:
-    """The most frequent first. A pretrained model does not say which are its source's."""
-    lexicon = engine.card.lexicon
-    return [f" {word} " for word in _WORD.findall(lexicon.words.lower())] if lexicon else []
+def _words_of(engine: Engine, language: str) -> list[str]:
+    """The most frequent first, from all the directions that the model has learned.
 
-
-def _target_words(engine: Engine) -> list[str]:
-    """The subwords that are in none of its source's words."""
-    if engine.card.origin or not (sources := "".join(_source_words(engine)[:MAX_WORDS])):
+    A model lists its sources' words. A target language gets the subwords that are in none of them.
+    """
+    learned = engine.card.directions
+    sources = {
+        each.source_lang: [f" {x} " for x in _WORD.findall(each.lexicon.words.lower())[:MAX_WORDS]]
+        for each in learned
+        if each.lexicon
+    }
+    if language in sources:
+        return sources[language]
+    if engine.card.origin or not sources or all(x.target_lang != language for x in learned):
         return []
+    foreign = "".join(chain(*sources.values()))
     pieces = (each.decode(errors="replace").lower() for each in engine.tokenizer.token_bytes)
-    own = (x for x in pieces if _WORD.fullmatch(x.lstrip()) and x not in sources)
+    own = (x for x in pieces if _WORD.fullmatch(x.lstrip()) and x not in foreign)
     return list(islice(own, MAX_WORDS))
 
 
