@@ -46,8 +46,7 @@ def make_tasks(data: Path, work: Path) -> dict[str, dict[str, Any]]:
     own = {"text": german, "lang": "de", "translate_with": "self"}
     first = part("multi30k/train", "captions-3k", "en de", slice(3000))
     other = part("multi30k/train", "captions", "en de", slice(3000, None))
-    english = part("multi30k/train", "english", "en", slice(3000, 11_000))
-    distilled = {"text": f"{english}.en", "lang": "en", "translate_with": "hf:google-t5/t5-small"}
+    distilled = {"text": f"{other}.en", "lang": "en", "translate_with": "hf:google-t5/t5-small"}
     return {
         "lower-4k": lower(few),
         "lower-4k-upper": lower(few, related),
