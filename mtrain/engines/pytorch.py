@@ -131,7 +131,8 @@ class CachedDecoder:
 
     def step(self, ids: Tensor) -> Tensor:
         states = self._transformer.step(ids, self._memory, self._cache)
-        return self._transformer.logits(states).log_softmax(dim=1).unflatten(0, ids.shape)
+        logits = self._transformer.logits(states)
+        return torch.log_softmax(logits, dim=1, out=logits).unflatten(0, ids.shape)
 
     def reorder(self, sentences: Tensor, parents: Tensor) -> None:
         count, width = self._shape

@@ -13,6 +13,8 @@ from torch import Tensor
 
 from mtrain.search.hypotheses import Hypothesis, SpecialTokens
 
+BLOCK = 64  # neighbouring subwords; see `most_probable`
+
 
 class Decoder(Protocol):
     """All that a search knows of a model. It starts with one empty hypothesis per sentence."""
@@ -48,10 +50,25 @@ CandidateSelector = Callable[[Step, int], Candidates]  # at most that many for e
 
 
 def most_probable(step: Step, count: int) -> Candidates:
-    _, width, vocabulary = step.log_probs.shape
-    sums = step.log_probs.add_(step.sums[:, :, None])
-    best, places = sums.flatten(1).topk(min(count, width * vocabulary))
-    return Candidates(best, places // vocabulary, places % vocabulary)
+    """torch's `topk` is slow on many values, so it gets only the blocks that hold the best.
+
+    Each of the `count` best candidates is in one of the `count` blocks with the highest maximum.
+    """
+    log_probs, (_, width, vocabulary) = step.log_probs, step.log_probs.shape
+    whole, rest = log_probs.tensor_split([(vocabulary - 1) // BLOCK * BLOCK], dim=2)
+    maxima = [whole.unflatten(2, (whole.size(2) // BLOCK, BLOCK)).amax(3), rest.amax(2, True)]
+    bests = torch.cat(maxima, dim=2).add_(step.sums[:, :, None])  # [sentences, width, blocks]
+    blocks = bests.flatten(1).topk(min(count, width * bests.size(2))).indices[:, :, None]
+
+    parents, firsts = blocks // bests.size(2), blocks % bests.size(2) * BLOCK
+    ids = firsts + torch.arange(BLOCK, device=blocks.device)  # [sentences, count, BLOCK]
+    is_outside, ids = ids >= vocabulary, ids.clamp(max=vocabulary - 1)
+    sums = log_probs.flatten(1).gather(1, (ids + parents * vocabulary).flatten(1)).view_as(ids)
+    sums.add_(step.sums.gather(1, parents[:, :, 0])[:, :, None]).masked_fill_(is_outside, -math.inf)
+    best, places = sums.flatten(1).topk(min(count, width * vocabulary, sums[0].numel()))
+    return Candidates(
+        best, parents[:, :, 0].gather(1, places // BLOCK), ids.flatten(1).gather(1, places)
+    )
 
 
 def beam_search(

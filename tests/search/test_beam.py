@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 
-from mtrain.search.beam import Sampler, beam_search
+from mtrain.search.beam import Sampler, Step, beam_search, most_probable
 from mtrain.search.hypotheses import SpecialTokens
 
 START, END, VOCABULARY = 0, 1, 5
@@ -117,3 +117,15 @@ def test_a_sample_has_the_models_own_score_and_ignores_its_batch():
     for sentence, found in enumerate(draw(range(30))):
         assert_is_best_of(found, sentence, [(*found.ids, *[END] * found.ended)], 1)
         assert draw([sentence]) == [found]
+
+
+@pytest.mark.parametrize("vocabulary", [3, 63, 64, 65, 128, 1000])
+@pytest.mark.parametrize(("width", "count"), [(1, 2), (1, 10), (5, 10), (2, 200)])
+def test_the_best_candidates_by_blocks_are_the_best_of_all(vocabulary, width, count):
+    generator = torch.Generator().manual_seed(vocabulary)
+    log_probs = torch.randn(4, width, vocabulary, generator=generator, dtype=torch.float64)
+    log_probs[0, :, -3:] += 5  # all in the last block, which may be short
+    sums = torch.randn(4, width, generator=generator, dtype=torch.float64)
+    best, places = (log_probs + sums[:, :, None]).flatten(1).topk(min(count, width * vocabulary))
+    found = most_probable(Step([0, 1, 2, 3], None, sums, log_probs), count)
+    torch.testing.assert_close(tuple(found), (best, places // vocabulary, places % vocabulary))
