@@ -219,6 +219,7 @@ class TrainConfig(Section):
     warmup_steps: Count | None = None
     weight_decay: Rate = 0.01
     label_smoothing: Rate = 0.1
+    sampled_softmax: Count | None = None
     consistency: Annotated[float, Field(ge=0, le=100)] = 0
     clip_norm: Positive | None = 1.0
     average_decay: Rate | None = None

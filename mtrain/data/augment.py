@@ -14,7 +14,7 @@ from mtrain.data.dictionary import Dictionary, Link, Words, WordSplitter
 from mtrain.languages import sentence_separator
 from mtrain.text import reserved
 from mtrain.text.lexicon import Lexicon
-from mtrain.text.placeholders import IN_PROSE, mask, mask_spans, unmask
+from mtrain.text.placeholders import IN_PROSE, mask, mask_spans, may_have_placeholder, unmask
 from mtrain.text.tokenizer import Ids, Tokenizer, spell
 from mtrain.text.words import find_whole, is_in_word, is_unspaced, script_of
 
@@ -77,6 +77,9 @@ class Augmenter:
         result = []
         while pairs:
             (source, target), name = pairs.pop(), names.pop()
+            if name == "none" and self._is_plain(source):  # most pairs are, so this saves time
+                result.append((source, target))
+                continue
             texts = before = self._decode(source, target)
             if name == "join" and pairs:
                 joined = source + pairs[-1][0], target + pairs[-1][1]
@@ -114,6 +117,13 @@ class Augmenter:
                 target = target[: places[0]] + token + target[places[0] + len(text) :]
                 assigned[token], used[token] = token, text
         return WithTokens(unmask(masked, assigned.values()), target, used)
+
+    def _is_plain(self, source: Ids) -> bool:
+        """Whether it is clear at a glance that a source has nothing to copy."""
+        if not self._tokenizer.has_reserved:
+            return True
+        text = self._text(source[len(self._tokenizer.source_prefix) : -1])
+        return not may_have_placeholder(text) and self._lexicon.is_plain(text)
 
     def _decode(self, source: Ids, target: Ids) -> Texts:
         source, target = subwords((source, target), self._tokenizer)

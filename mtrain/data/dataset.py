@@ -4,7 +4,7 @@ import mmap
 from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
@@ -28,18 +28,23 @@ Weights = Sequence[tuple[int, float]]  # for each corpus: its number of pairs, a
 class MappedIds:
     """A memory-mapped file of ids. It returns copies, and often releases the mapped pages."""
 
+    keeps_pages = False  # true in a process that loads for a GPU, where releasing is too slow
+
     def __init__(self, file: IO[bytes], vocab_size: int) -> None:
         self._map = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         self._ids = np.frombuffer(self._map, id_type(vocab_size))
-        self._resident = 0  # an upper bound on the mapped bytes
         self._advise("MADV_RANDOM")  # we read in random order, so reading ahead does not help
 
-    def __getitem__(self, span: slice) -> NDArray[np.int32]:
-        self._resident = min(self._resident + BYTES_MAPPED_BY_A_READ, len(self._map))
-        if self._resident > MAX_RESIDENT_BYTES:
+    def read(self, starts: Indices, lengths: Lengths) -> NDArray[np.int32]:
+        """These sentences, end to end."""
+        if self.keeps_pages or len(self._map) <= MAX_RESIDENT_BYTES:
+            return _gather(self._ids, starts, lengths)
+        parts, size = [np.zeros(0, np.int32)], max(1, MAX_RESIDENT_BYTES // BYTES_MAPPED_BY_A_READ)
+        for first in range(0, len(starts), size):
+            some = slice(first, first + size)
+            parts.append(_gather(self._ids, starts[some], lengths[some]))
             self._advise("MADV_DONTNEED")
-            self._resident = 0
-        return self._ids[span].astype(np.int32)
+        return np.concatenate(parts)
 
     def _advise(self, advice: str) -> None:
         if hasattr(mmap, advice):  # not on Windows
@@ -63,15 +68,26 @@ class Sentences:
     def select(self, indices: Indices) -> "Sentences":
         """The sentences at these indices. Sentences on disk are copied into memory."""
         chosen = Sentences(self.ids, self.starts[indices], self.lengths[indices])
-        if isinstance(self.ids, MappedIds) and len(indices):
-            return Sentences(
-                np.concatenate(chosen.arrays()), starts_of(chosen.lengths), chosen.lengths
-            )
+        if isinstance(self.ids, MappedIds):
+            return Sentences(chosen.joined(), starts_of(chosen.lengths), chosen.lengths)
         return chosen
 
+    def joined(self) -> NDArray[np.int32]:
+        """The ids of all sentences, end to end."""
+        if isinstance(self.ids, MappedIds):
+            return self.ids.read(self.starts, self.lengths)
+        return _gather(self.ids, self.starts, self.lengths)
+
     def arrays(self) -> list[NDArray[np.int32]]:
-        spans = zip(self.starts.tolist(), self.lengths.tolist(), strict=True)
-        return [self.ids[start : start + length] for start, length in spans]
+        ids = self.joined()
+        return [ids[start:end] for start, end in self._spans()]
+
+    def lists(self) -> list[Ids]:
+        ids = self.joined().tolist()
+        return [ids[start:end] for start, end in self._spans()]
+
+    def _spans(self) -> Iterator[tuple[int, int]]:
+        return pairwise([0, *self.lengths.cumsum().tolist()])
 
 
 @dataclass(frozen=True)
@@ -102,8 +118,7 @@ class EncodedPairs:
         return self.select(np.sort(np.random.default_rng(seed).choice(len(self), count, False)))
 
     def lists(self) -> list[tuple[Ids, Ids]]:
-        sides = ([ids.tolist() for ids in side.arrays()] for side in (self.source, self.target))
-        return list(zip(*sides, strict=True))
+        return list(zip(self.source.lists(), self.target.lists(), strict=True))
 
     def decode(self, tokenizer: Tokenizer) -> list[Pair]:
         return [Pair(*map(tokenizer.decode, subwords(x, tokenizer))) for x in self.lists()]
@@ -155,7 +170,7 @@ class SentenceWriter:
 
     def add(self, encoded: Sequence[Ids]) -> None:
         sentences = Sentences.of(encoded)
-        self._file.write(sentences.ids[:].astype(id_type(self._vocab_size)).tobytes())
+        self._file.write(sentences.joined().astype(id_type(self._vocab_size)).tobytes())
         self._lengths.frombytes(sentences.lengths.tobytes())
 
     @property
@@ -194,6 +209,12 @@ def starts_of(lengths: Lengths) -> Indices:
     starts = lengths.cumsum(dtype=np.int64)
     starts -= lengths
     return starts
+
+
+def _gather(ids: NDArray[np.integer], starts: Indices, lengths: Lengths) -> NDArray[np.int32]:
+    places = (starts - starts_of(lengths)).repeat(lengths)
+    places += np.arange(len(places))
+    return ids[places].astype(np.int32, copy=False)
 
 
 def id_type(vocab_size: int) -> np.dtype[np.integer]:

@@ -2,12 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
-from mtrain.text.tokenizer import Tokenizer, spell
+from mtrain.text.tokenizer import Tokenizer
 from mtrain.text.words import is_in_word, is_unspaced
 
 MAX_WORDS = 60  # on a side; in a longer pair, occurring together says little
@@ -29,16 +30,21 @@ class WordSplitter:
     """Joins subwords to words. In a script without blanks, each subword counts as a word."""
 
     def __init__(self, tokenizer: Tokenizer) -> None:
-        self._tokenizer = tokenizer
+        self._bytes = tokenizer.token_bytes
         texts = [each.decode(errors="ignore") or "a" for each in tokenizer.token_bytes]  # or a byte
         self._joins_left = [is_in_word(text[0]) for text in texts]
         self._joins_right = [is_in_word(text[-1]) or text == " " for text in texts]
 
     def split(self, ids: Sequence[int]) -> Words:
         left, right = self._joins_left, self._joins_right
-        cuts = [n for n in range(1, len(ids)) if not (right[ids[n - 1]] and left[ids[n]])]
-        spans = zip([0, *cuts], [*cuts, len(ids)], strict=True)
-        return [spell(self._tokenizer, ids[a:b]).decode(errors="ignore") for a, b in spans]
+        words, joins = [b""], None
+        for token in ids:
+            if joins is None or (joins and left[token]):
+                words[-1] += self._bytes[token]
+            else:
+                words.append(self._bytes[token])
+            joins = right[token]
+        return [word.decode(errors="ignore") for word in words]
 
 
 class Dictionary:
@@ -71,14 +77,17 @@ class Dictionary:
             for other, dice in self._dice.get(word, {}).items()
             if other in targets
         ]
-        links: list[Link] = []
+        links, taken = dict[int, Link](), set[int]()  # by source word; target words
         for link in sorted(candidates, key=lambda each: -each.dice):
-            if all(link.source != each.source and link.target != each.target for each in links):
-                links.append(link)
-        return sorted(link for link in links if not self._is_partial(link, source, target))
+            if link.source not in links and link.target not in taken:
+                links[link.source] = link
+                taken.add(link.target)
+        return sorted(link for link in links.values() if not self._is_partial(link, source, target))
 
     def _is_partial(self, link: Link, source: Words, target: Words) -> bool:
         """Whether a subword of a script without blanks seems to be only a part of the word."""
+        if not (is_unspaced(source[link.source][-1]) or is_unspaced(target[link.target][-1])):
+            return False
         one, other = _key(source[link.source]), _key(target[link.target])
         pairs = [(each, other) for each in _unspaced_neighbours(source, link.source)]
         pairs += [(one, each) for each in _unspaced_neighbours(target, link.target)]
@@ -89,6 +98,7 @@ class Dictionary:
         return self._counts[side][_key(word)] / max(1, self._size)
 
 
+@lru_cache(maxsize=2**16)
 def _key(word: str) -> str:
     word = word.strip().lower()
     return word if word[:1].isalpha() else ""

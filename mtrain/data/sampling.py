@@ -30,7 +30,7 @@ class SubwordSampler:
 
     def _sample(self, side: Sentences, prompt: int, generator: np.random.Generator) -> Sentences:
         """Split each subword with the chance `rate`, and then each of its parts, and so on."""
-        ids = np.concatenate(side.arrays())
+        ids = side.joined()
         owners = np.arange(len(side.lengths)).repeat(side.lengths)
         may_split = np.arange(len(ids)) - starts_of(side.lengths)[owners] >= prompt
         while True:
@@ -43,7 +43,7 @@ class SubwordSampler:
             sizes = np.ones_like(ids)
             sizes[is_split] = parts.lengths
             ids, owners, may_split = ids.repeat(sizes), owners.repeat(sizes), is_split.repeat(sizes)
-            ids[may_split] = np.concatenate(parts.arrays())
+            ids[may_split] = parts.joined()
 
 
 def _ways_to_split(tokenizer: Tokenizer) -> list[list[Ids]]:

@@ -12,7 +12,7 @@ from torch.nn import functional
 from mtrain.config.schema import ModelConfig
 from mtrain.model import sparse
 from mtrain.model.dropout import Dropout
-from mtrain.model.packing import Layout, take, take_each
+from mtrain.model.packing import Boundaries, Layout, Mask, take, take_each
 from mtrain.model.positions import rotate
 from mtrain.model.sparse import Pattern
 
@@ -26,22 +26,22 @@ class SelfContext(NamedTuple):
 
     layout: Layout
     rotation: Tensor | None  # with rotary positions
-    bias: Tensor | None = None  # with relative positions; minus infinity for a hidden key
+    mask: Mask = None  # hides padding and other sentences; with relative positions, their bias
     remember: Remember | None = None  # in decoding
 
 
 class SourceContext(NamedTuple):
     """What cross-attention reads. The source is projected once, however many steps follow."""
 
-    layout: Layout  # of the queries, with a row for each source sentence
-    key_value: Tensor  # [sentences, source width, 2 * dim]
-    is_real: Tensor | None  # [sentences, 1, 1, source width]
+    layout: Layout  # of the queries, whose rows match those of the source
+    key_value: Tensor  # [rows, source width, 2 * dim]
+    mask: Mask
 
 
 class Attention(nn.Module):
-    """softmax(Q K^T / sqrt(d_k)) V on [sentences, heads, length, d_k].
+    """softmax(Q K^T / sqrt(d_k)) V on [rows, heads, length, d_k].
 
-    A query sees the keys where `mask` is true or, if `causal`, those up to its own position.
+    A query sees the keys where `mask` is true and, if `causal`, only up to its own position.
     A mask of numbers is added to the scores.
     """
 
@@ -50,8 +50,12 @@ class Attention(nn.Module):
         self.dropout = Dropout(dropout)
 
     def forward(
-        self, query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, causal: bool
+        self, query: Tensor, key: Tensor, value: Tensor, mask: Mask, causal: bool
     ) -> Tensor:
+        if isinstance(mask, Boundaries):
+            return _variable_length_attention(query, key, value, mask, causal)
+        if causal and mask is not None:  # torch's kernel takes only one of the two
+            mask, causal = mask.tril(), False
         rate = self.dropout.current_rate()
         # The CPU's kernel draws from a generator that all threads share, and is slow on short
         # sentences in 16 bits.
@@ -71,6 +75,19 @@ def attention_weights(query: Tensor, key: Tensor, mask: Tensor | None, causal: b
     return added.add(scores, alpha=1 / math.sqrt(query.size(-1))).softmax(dim=-1)
 
 
+def _variable_length_attention(
+    query: Tensor, key: Tensor, value: Tensor, boundaries: Boundaries, causal: bool
+) -> Tensor:
+    """FlashAttention on one row of sentences. It needs no padding and no mask, but a recent GPU."""
+    from torch.nn.attention.varlen import varlen_attn
+
+    tokens_first = [each[0].transpose(0, 1) for each in (query, key, value)]
+    window = (-1, 0 if causal else -1)  # how far a query sees to each side; -1 is without limit
+    result = varlen_attn(*tokens_first, *boundaries, window_size=window)
+    assert isinstance(result, Tensor)
+    return result.transpose(0, 1)[None]
+
+
 class MultiHeadAttention(nn.Module):
     """Concat(head_1, ..., head_h) W^O, where a head attends with its d_k features of Q, K and V."""
 
@@ -80,7 +97,7 @@ class MultiHeadAttention(nn.Module):
         self.attention = Attention(config.attention_dropout)
         self.output = nn.Linear(self.width, config.dim, config.bias)
 
-    def heads(self, grids: Sequence[Tensor], mask: Tensor | None, causal: bool = False) -> Tensor:
+    def heads(self, grids: Sequence[Tensor], mask: Mask, causal: bool = False) -> Tensor:
         """Q, K and V as [rows, length, dim] -> the heads side by side, [rows, queries, dim]."""
         split = [each.unflatten(2, (self.head_count, -1)).transpose(1, 2) for each in grids]
         return self.attention(*split, mask, causal).transpose(1, 2).flatten(2)
@@ -91,34 +108,30 @@ class SelfAttention(MultiHeadAttention):
 
     def __init__(self, config: ModelConfig, seed: int, layer: int, causal: bool) -> None:
         super().__init__(config)
-        self.causal = causal
+        self.causal, self._has_bias = causal, config.positions == "relative"
         sizes = config.decoder_attention if causal else config.encoder_attention
         self.pattern = Pattern(sizes, causal, seed, layer) if sizes else None
         self.query_key_value = nn.Linear(config.dim, 3 * self.width, config.bias)
 
     def forward(self, x: Tensor, context: SelfContext) -> Tensor:
-        layout, rotation, bias, remember = context
+        layout, rotation, mask, remember = context
         projected = self.query_key_value(x)  # [tokens, 3 * dim]
         if rotation is not None:
             projected = rotate(projected, rotation)
         if remember is not None:
-            return self.output(self._from_cache(projected, remember, bias))
-        if self.pattern and layout.width >= sparse.TILES_FROM:
+            return self.output(self._from_cache(projected, remember, mask))
+        if self.pattern and layout.longest >= sparse.TILES_FROM:
             return self.output(self._in_tiles(projected, layout, self.pattern))
-        return self.output(self._on_grid(projected, layout, bias))
-
-    def _on_grid(self, projected: Tensor, layout: Layout, bias: Tensor | None) -> Tensor:
-        grids = layout.pad(projected).chunk(3, dim=2)
-        if bias is not None:
-            return layout.unpad(self.heads(grids, bias))
         if self.pattern:
             mask = sparse.grid_mask(self.pattern, layout, projected.device)
-            return layout.unpad(self.heads(grids, mask))
-        # Padding comes last, so the causal mask hides it from every real token already.
-        return layout.unpad(self.heads(grids, None if self.causal else layout.is_real, self.causal))
+        # A pattern's mask and a relative bias hide later tokens already.
+        causal = self.causal and not (self.pattern or self._has_bias)
+        return self.output(
+            layout.unpad(self.heads(layout.pad(projected).chunk(3, 2), mask, causal))
+        )
 
     def _in_tiles(self, projected: Tensor, layout: Layout, pattern: Pattern) -> Tensor:
-        groups, places = sparse.cut_tiles(pattern, layout.lengths, projected.device)
+        groups, places = sparse.cut_tiles(pattern, layout, projected.device)
         # Seen like this, token t has its Q, K and V in rows 3t, 3t + 1 and 3t + 2.
         rows = projected.view(3 * len(projected), -1)
         wanted = [(3 * tiles.queries, 3 * tiles.keys + 1, 3 * tiles.keys + 2) for tiles in groups]
@@ -129,7 +142,7 @@ class SelfAttention(MultiHeadAttention):
         ]
         return take(torch.cat(results), places)
 
-    def _from_cache(self, projected: Tensor, remember: Remember, bias: Tensor | None) -> Tensor:
+    def _from_cache(self, projected: Tensor, remember: Remember, bias: Mask) -> Tensor:
         """One new token a row. The cache hands over only the keys it may see, so none is masked."""
         query, key_value = projected.tensor_split([projected.size(1) // 3], dim=1)
         seen = remember(key_value, self.pattern)

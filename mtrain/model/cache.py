@@ -5,20 +5,23 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from mtrain.model.packing import take
+from mtrain.model.packing import Mask, take
 from mtrain.model.sparse import Pattern
+
+FIRST_STEPS = 16  # that the cache has room for before it grows
 
 
 @dataclass(frozen=True)
 class Memory:
     """The encoder's output as the decoder's cross-attention reads it."""
 
-    key_values: list[Tensor]  # for each decoder layer, [sentences, width, 2 * dim]
-    is_real: Tensor | None  # [sentences, 1, 1, width]
+    key_values: list[Tensor]  # for each decoder layer, [rows, width, 2 * dim]
+    mask: Mask
 
     def select(self, sentences: Tensor) -> "Memory":
-        is_real = None if self.is_real is None else self.is_real[sentences]
-        return Memory([each.index_select(0, sentences) for each in self.key_values], is_real)
+        """In decoding, where each sentence has a row."""
+        mask = self.mask[sentences] if isinstance(self.mask, Tensor) else None
+        return Memory([each.index_select(0, sentences) for each in self.key_values], mask)
 
 
 class KeyValueCache:
@@ -43,10 +46,10 @@ class KeyValueCache:
         """Give every row an entry for one more token."""
         start, self._used = self._used, self._used + len(self._history)
         if self._used > len(self._entries[0]):  # seldom, since the room at least doubles
-            room = self._used + 8 * len(self._history)
-            self._entries = [
-                torch.cat([each, each.new_empty(room, each.size(1))]) for each in self._entries
-            ]
+            room = 2 * start + FIRST_STEPS * len(self._history)
+            for layer, old in enumerate(self._entries):
+                self._entries[layer] = old.new_empty(room, old.size(1))
+                self._entries[layer][:start] = old[:start]
         newest = torch.arange(start, self._used, device=self._history.device)
         self._history = torch.cat([self._history, newest[:, None]], dim=1)
 

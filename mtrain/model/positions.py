@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from mtrain.config.schema import ModelConfig
 from mtrain.devices import send
-from mtrain.model.packing import Layout, take
+from mtrain.model.packing import take
 
 
 def _angles(positions: range, dim: int) -> Tensor:
@@ -68,13 +68,14 @@ class RelativeBias(nn.Module):
         self.causal, self.max_distance = causal, config.max_distance
         self.weight = nn.Parameter(torch.zeros(config.position_buckets, config.heads))
 
-    def forward(self, queries: range, layout: Layout) -> Tensor:
-        """[sentences or 1, heads, queries, keys]. It also hides padding, or later tokens."""
+    def forward(self, queries: range, mask: Tensor | None) -> Tensor:
+        """[rows or 1, heads, queries, keys]. It also hides later tokens, and what `mask` hides."""
         offsets = torch.arange(queries.stop) - torch.arange(queries.start, queries.stop)[:, None]
         device = self.weight.device
         bias = take(self.weight, send(self._buckets(offsets), device)).permute(2, 0, 1)[None]
-        is_seen = send(offsets <= 0, device) if self.causal else layout.is_real
-        return bias.contiguous() if is_seen is None else bias.masked_fill(~is_seen, -math.inf)
+        if self.causal:
+            bias = bias.masked_fill(send(offsets > 0, device), -math.inf)
+        return bias.contiguous() if mask is None else bias.masked_fill(~mask, -math.inf)
 
     def _buckets(self, offsets: Tensor) -> Tensor:
         """In the encoder, the second half of the buckets is for keys after the query."""

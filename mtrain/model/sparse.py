@@ -9,9 +9,10 @@ that a decoding step reads and the picture in the docs follow from it, and so do
   n-by-n tensor is made for them, not even a mask.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from functools import wraps
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -20,9 +21,9 @@ from torch import Tensor
 
 from mtrain.config.schema import PatternConfig
 from mtrain.devices import send
-from mtrain.model.packing import Layout
+from mtrain.model.packing import Integers, Layout, count_within
 
-Integers = NDArray[np.int64]
+Result = TypeVar("Result")
 
 # The first queries each draw their own random keys. Later ones draw in runs, which keeps a long
 # document's tiles small. Stored models depend on both numbers.
@@ -40,11 +41,12 @@ class Spans:
     def __getitem__(self, queries: Integers) -> "Spans":
         return Spans(self.starts[queries], self.stops[queries])
 
-    def contain(self, keys: Integers) -> NDArray[np.bool_]:
-        """Whether each query sees each of `keys`, as [queries..., keys]."""
-        starts, stops, j = (each.astype(np.int32) for each in (self.starts, self.stops, keys))
-        seen = np.zeros((*starts.shape[:-1], j.shape[-1]), bool)
-        for span in range(starts.shape[-1]):
+    def contain(self, keys: Tensor) -> Tensor:
+        """Whether each query sees each of `keys`, as [queries..., keys] on their device."""
+        ends = torch.from_numpy(np.stack([self.starts, self.stops]).astype(np.int32))
+        (starts, stops), j = send(ends, keys.device), keys.int()
+        seen = (starts[..., :1] <= j) & (j < stops[..., :1])
+        for span in range(1, starts.size(-1)):
             seen |= (starts[..., span, None] <= j) & (j < stops[..., span, None])
         return seen
 
@@ -90,15 +92,16 @@ class Pattern:
         starts, stops = (np.stack(side, axis=-1) for side in zip(*spans, strict=True))
         return Spans(starts.clip(min=0), np.minimum(stops, end[..., None]))
 
+    def spans_in(self, lengths: Integers, starts: Integers) -> Spans:
+        """For every token of sentences whose first tokens have the numbers `starts`."""
+        within = self.spans(count_within(lengths), lengths.repeat(lengths))
+        offsets = starts.repeat(lengths)[:, None]
+        return Spans(within.starts + offsets, within.stops + offsets)
+
     def keys_of(self, position: int) -> Integers:
         """The positions that the last token of a sentence sees."""
         keys, _ = self.spans(np.array([position]), np.array([position + 1])).union()
         return keys
-
-
-def count_within(sizes: Integers) -> Integers:
-    """[2, 3] -> [0, 1, 0, 1, 2]"""
-    return np.arange(sizes.sum()) - (sizes.cumsum() - sizes).repeat(sizes)
 
 
 def _hash(*parts: int | Integers) -> Integers:
@@ -120,13 +123,28 @@ TILE_QUERIES = 64
 GROUP_KEYS = {"cpu": 2**13, "gpu": 2**20}  # a CPU is fastest on what fits in its cache
 
 
+def _once_for_a_batch(
+    work_out: Callable[[Pattern, Layout, torch.device], Result],
+) -> Callable[[Pattern, Layout, torch.device], Result]:
+    """The layers of a stack share one result, unless each draws random keys of its own."""
+
+    @wraps(work_out)
+    def remembering(pattern: Pattern, layout: Layout, device: torch.device) -> Result:
+        draws = pattern.config.random and (pattern.seed, pattern.layer)
+        key = work_out, *pattern.config, pattern.causal, draws
+        if key not in layout.cache:
+            layout.cache[key] = work_out(pattern, layout, device)
+        return layout.cache[key]
+
+    return remembering
+
+
+@_once_for_a_batch
 def grid_mask(pattern: Pattern, layout: Layout, device: torch.device) -> Tensor:
-    """Which key each query sees, as [sentences, 1, width, width]."""
-    lengths, columns = layout.lengths, np.arange(layout.width)
-    # Padding repeats its sentence's last query, so that no row of the softmax is empty.
-    queries = np.minimum(columns, lengths[:, None] - 1)
-    spans = pattern.spans(queries, np.broadcast_to(lengths[:, None], queries.shape))
-    return send(torch.from_numpy(spans.contain(columns)[:, None]), device)
+    """Which key each query sees, as [rows, 1, width, width]."""
+    spans = pattern.spans_in(layout.lengths, layout.starts % layout.width)
+    # Padding repeats its row's last query, so that no row of the softmax is empty.
+    return layout.pad(spans.contain(torch.arange(layout.width, device=device)))[:, None]
 
 
 @dataclass(frozen=True)
@@ -138,14 +156,11 @@ class Tiles:
     mask: Tensor  # [tiles, 1, queries, keys]
 
 
-def cut_tiles(
-    pattern: Pattern, lengths: Integers, device: torch.device
-) -> tuple[list[Tiles], Tensor]:
+@_once_for_a_batch
+def cut_tiles(pattern: Pattern, layout: Layout, device: torch.device) -> tuple[list[Tiles], Tensor]:
     """Groups of tiles, and for each token its place among all their queries."""
-    i = count_within(lengths)
-    within = pattern.spans(i, lengths.repeat(lengths))
-    offsets = (np.arange(len(i)) - i)[:, None]  # from places in a sentence to packed tokens
-    spans = Spans(within.starts + offsets, within.stops + offsets)
+    lengths = layout.lengths
+    i, spans = count_within(lengths), pattern.spans_in(lengths, lengths.cumsum() - lengths)
 
     # A tile also ends with its sentence, and with the global queries, which need all the keys.
     starts = np.flatnonzero((i % TILE_QUERIES == 0) | (i == (pattern.config.global_ or 0)))
@@ -161,9 +176,11 @@ def cut_tiles(
         columns = np.arange(key_counts[tiles].max())
         is_key = columns < key_counts[tiles, None]
         padded = keys[key_starts[tiles, None] + columns * is_key]
-        mask = spans[rows].contain(padded[:, None]) & is_key[:, None]
-        arrays = (rows, padded, mask[:, None])
-        groups.append(Tiles(*(send(torch.from_numpy(each), device) for each in arrays)))
+        own_queries, own_keys, is_real = (
+            send(torch.from_numpy(each), device) for each in (rows, padded, is_key)
+        )
+        mask = spans[rows].contain(own_keys[:, None]) & is_real[:, None]
+        groups.append(Tiles(own_queries, own_keys, mask[:, None]))
         order.append(rows.ravel())
     _, places = np.unique(np.concatenate(order), return_index=True)
     return groups, send(torch.from_numpy(places), device)

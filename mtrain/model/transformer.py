@@ -13,7 +13,7 @@ from mtrain.model.attention import CrossAttention, SelfContext, SourceContext
 from mtrain.model.cache import KeyValueCache, Memory
 from mtrain.model.dropout import Dropout
 from mtrain.model.layers import DecoderLayer, EncoderLayer, layer_norm
-from mtrain.model.packing import Layout, Packed
+from mtrain.model.packing import Boundaries, Layout, Packed
 from mtrain.model.positions import ENCODINGS, RelativeBias, rotations
 
 
@@ -74,20 +74,21 @@ class Transformer(nn.Module):
 
     def forward(self, source: Packed, target: Packed) -> Tensor:
         """The decoder's state after each token of `target`, as [target tokens, dim]."""
-        return self._decode(target, target.layout, self.encode(source), cache=None)
+        return self._decode(target, target.layout, self.encode(source, target.layout), cache=None)
 
     def logits(self, states: Tensor) -> Tensor:
         """[tokens, dim] -> [tokens, vocabulary]"""
         return functional.linear(states, *self.output_layer())
 
-    def encode(self, source: Packed) -> Memory:
-        x, own = self._embed(source, self.encoder_bias)
+    def encode(self, source: Packed, target: Layout | None = None) -> Memory:
+        """Where sentences share rows, cross-attention's mask depends on the `target` too."""
+        x, own = self._embed(source, causal=False)
         for layer in self.encoder:
             x = layer(x, own)
         x = self.encoder_norm(x)
         readers = [each for each in self.decoder.modules() if isinstance(each, CrossAttention)]
         key_values = [source.layout.pad(reader.key_value(x)) for reader in readers]
-        return Memory(key_values, source.layout.is_real)
+        return Memory(key_values, source.layout.mask_for(target or source.layout))
 
     def step(self, ids: Tensor, memory: Memory, cache: KeyValueCache) -> Tensor:
         """Read one more token of each hypothesis: [sentences, hypotheses] -> [rows, dim]."""
@@ -100,28 +101,28 @@ class Transformer(nn.Module):
     def _decode(
         self, target: Packed, by_sentence: Layout, memory: Memory, cache: KeyValueCache | None
     ) -> Tensor:
-        x, own = self._embed(target, self.decoder_bias, start=cache.length - 1 if cache else 0)
+        x, own = self._embed(target, causal=True, start=cache.length - 1 if cache else 0)
         for index, layer in enumerate(self.decoder):
             if cache:
                 own = own._replace(remember=partial(cache.extend, index))
-            x = layer(x, own, SourceContext(by_sentence, memory.key_values[index], memory.is_real))
+            x = layer(x, own, SourceContext(by_sentence, memory.key_values[index], memory.mask))
         return self.decoder_norm(x)
 
-    def _embed(
-        self, tokens: Packed, relative: RelativeBias | None, start: int = 0
-    ) -> tuple[Tensor, SelfContext]:
+    def _embed(self, tokens: Packed, causal: bool, start: int = 0) -> tuple[Tensor, SelfContext]:
         """The first layer's input. Positions are added to it, or are left to self-attention."""
         config, layout = self.config, tokens.layout
         x = self.embedding.index_select(0, tokens.ids) * math.sqrt(config.dim)
-        columns, rotation, bias = range(start, start + layout.width), None, None
+        columns, rotation = range(start, start + layout.longest), None
+        mask = layout.mask_for(layout, causal)
 
         def of_each_token(table: Tensor) -> Tensor:
             return send(table.to(x.dtype), x.device).index_select(0, tokens.positions)
 
-        if relative:
-            bias = relative(columns, layout)
+        if relative := self.decoder_bias if causal else self.encoder_bias:
+            assert not isinstance(mask, Boundaries)
+            mask = relative(range(start, start + layout.width), mask)
         elif config.positions == "rotary":
             rotation = of_each_token(rotations(columns, config.d_k))
         else:
             x = x + of_each_token(ENCODINGS[config.positions](columns, config.dim))
-        return self.dropout(x), SelfContext(layout, rotation, bias)
+        return self.dropout(x), SelfContext(layout, rotation, mask)

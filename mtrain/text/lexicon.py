@@ -111,6 +111,10 @@ class Lexicon(BaseModel, frozen=True):
                 literals.append(found)
         return literals
 
+    def is_plain(self, text: str) -> bool:
+        """Most texts have no literal, which their words quickly show."""
+        return all(map(self._is_plain_word, text.split()))
+
     def recase(self, text: str) -> str:
         """Give a text in CAPITALS or in Title Case its usual letter case. Its length stays."""
         words, is_in_capitals = list(_WORDS.finditer(text)), text.isupper()
@@ -144,13 +148,13 @@ class Lexicon(BaseModel, frozen=True):
         return {old: new for old, new in PLAIN_QUOTES.items() if chr(old) not in self._usual}
 
     def _candidates(self, text: str) -> Iterable[Literal]:
-        """The literals that are copied. Most texts have none, which their words quickly show."""
-        if all(map(self._is_plain, text.split())):
+        """The literals that are copied."""
+        if self.is_plain(text):
             return ()
         return (each for each in self._scan(text) if each.kind in (*self.copied, "sign"))
 
     @cached_property
-    def _is_plain(self) -> Callable[[str], bool]:
+    def _is_plain_word(self) -> Callable[[str], bool]:
         kinds = {*self.copied, "sign"}
         if "name" in kinds:  # alone, every name is the first word
             kinds.add("first_name")

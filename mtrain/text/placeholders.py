@@ -65,7 +65,7 @@ _ENCLOSED = "|".join(_RUN.join(map(re.escape, pair)) for pair in _PAIRS)
 _ITEM = rf"(?:{_ENCLOSED}|{_ONE})"
 _GROUP = re.compile(rf"{_ITEM}(?:{_BETWEEN}{_ITEM})*+")
 
-_MAY_HAVE_ONE = re.compile(rf"[<{{%&@{MARK}]|://|www\.|mailto:|\[X|[!-~]{{100}}")
+_STARTS_ONE = re.compile(rf"[<{{%&@{MARK}]")
 _OPENERS, _CLOSERS = "([„‚¿¡", ".,;:!?)]"
 # %(n)d, %1$s, %1, {name}, {{ x }}, and an address with no placeholder inside
 _NAMED = re.compile(
@@ -99,11 +99,18 @@ def mask(line: str, pattern: re.Pattern[str]) -> tuple[str, list[str]]:
     return tidy_spaces(replace_placeholders(line, pattern, replace)), placeholders
 
 
+def may_have_placeholder(prose: str) -> bool:
+    """A quick test. If it is false, `IN_PROSE` finds nothing."""
+    if any(map(prose.__contains__, ("://", "www.", "mailto:", "[X"))) or _STARTS_ONE.search(prose):
+        return True
+    return len(prose) >= 100 and max(map(len, prose.split(" "))) >= 100
+
+
 def replace_placeholders(
     text: str, pattern: re.Pattern[str], replace: Callable[[re.Match[str]], str]
 ) -> str:
     """Like `pattern.sub`, but quick for the many lines of prose that have no placeholder."""
-    if pattern is IN_PROSE and not _MAY_HAVE_ONE.search(text):
+    if pattern is IN_PROSE and not may_have_placeholder(text):
         return text
     return pattern.sub(replace, text)
 

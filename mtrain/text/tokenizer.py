@@ -252,7 +252,8 @@ def start_tokens(tokenizer: Tokenizer) -> Ids:
 
 def spell(tokenizer: Tokenizer, ids: Iterable[int]) -> bytes:
     """The exact text of some tokens, even if they end in the middle of a character."""
-    return b"".join(map(tokenizer.token_bytes.__getitem__, ids))
+    texts = tokenizer.token_bytes
+    return b"".join([texts[token] for token in ids])
 
 
 def _sample(lines: Iterable[str], seed: int) -> list[str]:

@@ -32,6 +32,7 @@ def has_letters(text: str) -> bool:
     return any(map(str.isalpha, text))
 
 
+@lru_cache(maxsize=4096)
 def is_unspaced(character: str) -> bool:
     """Whether the character belongs to a script that has no spaces between words."""
     return bool(_UNSPACED.match(character))

@@ -4,7 +4,9 @@ A checkpoint has its own copy of the best model, and is written before the run's
 So a run that resumes from any checkpoint can restore that folder as it was at that step.
 """
 
-from collections.abc import Iterator, Mapping
+import concurrent.futures
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 from torch import Tensor
@@ -20,32 +22,75 @@ from mtrain.storage.models import (
     write_model,
 )
 from mtrain.storage.runs import RunFolder
-from mtrain.training.distributed import ProcessGroup
+from mtrain.system import total_memory
+from mtrain.training.hardware import Runtime
 from mtrain.training.validation import diverged
+
+Files = Iterable[tuple[str, Content]]
+
+SHARE_OF_MEMORY = 0.1  # the most that the copy for a background write may take
 
 
 class Checkpointer:
-    """Every rank calls these methods, and only rank 0 writes."""
+    """Every rank calls these methods, and only rank 0 writes.
 
-    def __init__(self, model: TrainedModel, run: RunFolder, keep: int, group: ProcessGroup) -> None:
-        self._model, self._run, self._keep, self._group = model, run, keep, group
+    A GPU would stand idle while files are hashed and written. So there they are only copied, and a
+    thread writes them, in order. A failure is raised by the next `save_checkpoint` or `wait`.
+    """
+
+    def __init__(self, model: TrainedModel, run: RunFolder, keep: int, runtime: Runtime) -> None:
+        self._model, self._run, self._keep, self._group = model, run, keep, runtime.group
         self._newest = Path()  # checkpoint
+        size = 5 * sum(each.nbytes for each in model.transformer.parameters())  # at most
+        fits = size <= SHARE_OF_MEMORY * total_memory()
+        self._in_background = runtime.saves_in_background and fits
+        self._thread, self._writing = ThreadPoolExecutor(1), list[Future[None]]()
 
     def save_checkpoint(self, state: State, tensors: Mapping[str, Tensor]) -> None:
         """`tensors` is the trainer's `state_dict`."""
-        files, checkpoints = self._checkpoint_files(state, tensors), self._run.checkpoints
-        self._newest = self._group.on_rank_zero(
-            lambda: checkpoints.write(state.step, files, self._keep)
+        self.wait()
+        step, checkpoints = state.step, self._run.checkpoints
+
+        def write(files: Files) -> None:
+            self._newest = checkpoints.write(step, files, self._keep)
+
+        self._save(write, lambda: self._checkpoint_files(state, tensors))
+
+    def save_best(self) -> None:
+        """Make the current weights the run's model."""
+        self._save(
+            lambda files: write_model(dict(files), self._run.model),
+            lambda: model_files(self._model).items(),
         )
+
+    def wait(self) -> None:
+        """Until all that was saved is on the disk."""
+        if self._in_background:
+            writing, self._writing = self._writing, []
+            self._group.on_rank_zero(lambda: [each.result() for each in writing])
+
+    def close(self) -> None:
+        """After a failure too, nothing may still be writing once the run's folder is unlocked."""
+        concurrent.futures.wait(self._writing)
+
+    def _save(self, write: Callable[[Files], None], files: Callable[[], Files]) -> None:
+        def start() -> None:
+            copies = [(name, list(map(bytes, content))) for name, content in files()]
+            earlier = list(self._writing)
+
+            def in_turn() -> None:
+                for each in earlier:  # the best model must not be newer than every checkpoint
+                    each.result()
+                write(copies)
+
+            self._writing.append(self._thread.submit(in_turn))
+
+        self._group.on_rank_zero(start if self._in_background else lambda: write(files()))
 
     def load_checkpoint(self, checkpoint: Path) -> Mapping[str, Tensor]:
         """Return the trainer's `state_dict`."""
         self._newest = checkpoint
         return StoredTensors(checkpoint / TRAINER)
-
-    def save_best(self) -> None:
-        """Make the current weights the run's model."""
-        self._group.on_rank_zero(lambda: write_model(model_files(self._model), self._run.model))
 
     def restore_best(self) -> None:
         """Make the loaded checkpoint's best model the run's model."""

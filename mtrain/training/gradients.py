@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, distributed, nn
 from torch.nn.parallel import DistributedDataParallel
 
-from mtrain.config.schema import TrainConfig
+from mtrain.config.schema import ModelConfig, TrainConfig
 from mtrain.data.dataset import EncodedPairs
 from mtrain.errors import is_out_of_memory
 from mtrain.model.dropout import dropout_noise
@@ -19,25 +19,31 @@ from mtrain.text.tokenizer import Ids
 from mtrain.training.hardware import Runtime
 from mtrain.training.loader import Batch
 from mtrain.training.loss import Loss
+from mtrain.training.sampled_softmax import CandidateSampler
 
 log = logging.getLogger(__name__)
 
-MICRO_BATCH_TOKENS = {"cpu": 1500, "mps": 4096, "cuda": 16_384}
+MICRO_BATCH_TOKENS = {"cpu": 1500, "mps": 4096}
 NARROW_DIM = 128  # up to this width, a CPU has room for twice the tokens, and needs them for speed
 WIDE_DIMS = (512, 1024)  # from each of these widths on, half the tokens will do, and save memory
+SHARE_OF_GPU_MEMORY = 0.5  # for the activations of a micro-batch
 ALL_REDUCE_TIMEOUT = timedelta(minutes=30)
 
 
 class GradientAccumulator:
     def __init__(
-        self, model: Transformer, start: Ids, config: TrainConfig, seed: int, runtime: Runtime
+        self,
+        model: Transformer,
+        start: Ids,
+        config: TrainConfig,
+        seed: int,
+        runtime: Runtime,
+        sampler: CandidateSampler | None = None,
     ) -> None:
-        self._model, self._seed, self._runtime = model, seed, runtime
-        suitable, dim = MICRO_BATCH_TOKENS[runtime.device.type], model.config.dim
-        if runtime.device.type == "cpu":
-            halvings = sum(dim >= each for each in WIDE_DIMS)
-            suitable = 2 * suitable if dim <= NARROW_DIM else suitable // 2**halvings
-        self.micro_tokens = config.micro_batch_tokens or suitable
+        self._model, self._seed, self._runtime, self._sampler = model, seed, runtime, sampler
+        self.micro_tokens = config.micro_batch_tokens or micro_tokens_for(
+            model.config, runtime.device
+        )
         self._consistency = config.consistency
         # Workers would add to a shared `.grad` in any order, so each has a replica of the model.
         replicas = [model, *(_replica(model) for _ in range(runtime.workers.count - 1))]
@@ -52,7 +58,7 @@ class GradientAccumulator:
 
         Return this rank's summed loss. If memory runs out, start again with smaller micro-batches.
         """
-        group, workers = self._runtime.group, self._runtime.workers
+        group, workers, device = self._runtime.group, self._runtime.workers, self._runtime.device
         # The mean is over tokens, and DistributedDataParallel divides by the number of ranks.
         weight = scale * group.size / batch.pairs.target_tokens * batch.has_own_pairs
         # A second pass is not worth its time while dropout is still rising.
@@ -62,11 +68,12 @@ class GradientAccumulator:
             loss_of, micro_batches, losses = self._losses[worker], batch.shares[worker], []
             for index, micro_batch in enumerate(micro_batches):
                 seed = (self._seed, step, group.rank * workers.count + worker, index)
+                candidates = self._sampler and self._sampler.draw(micro_batch.pairs, seed, device)
                 with (
                     _sync_ranks(loss_of, is_last=micro_batch is micro_batches[-1]),
-                    dropout_noise(seed, dropout, self._runtime.device),
+                    dropout_noise(seed, dropout, device),
                 ):
-                    loss = loss_of(micro_batch, consistency)  # the forward pass
+                    loss = loss_of(micro_batch, consistency, candidates)  # the forward pass
                     (loss * weight).backward()
                 losses.append(loss.detach())
             return torch.stack(losses).sum()
@@ -117,7 +124,9 @@ class GradientAccumulator:
 
     def _shrink_micro_batches(self, failed: Batch) -> bool:
         """Halve their size. Return False if that can't help."""
-        divisible = [each.tokens for share in failed.shares for each in share if each.pairs > 1]
+        divisible = [
+            each.tokens for share in failed.shares for each in share if len(each.pairs) > 1
+        ]
         if not divisible or isinstance(self._losses[0], DistributedDataParallel):
             return False
         self.micro_tokens = min(self.micro_tokens, max(divisible)) // 2
@@ -126,6 +135,22 @@ class GradientAccumulator:
             "(train.micro_batch_tokens). Updates keep their size."
         )
         return True
+
+
+def micro_tokens_for(model: ModelConfig, device: torch.device) -> int:
+    """A GPU is fastest on as many tokens as it can hold, and a CPU on what fits in its cache."""
+    if device.type == "cuda":
+        # A token passes through one stack, and each layer keeps about so many 4-byte values of it.
+        values = max(model.encoder_layers, model.decoder_layers) * (
+            12 * model.dim + 3 * model.ffn_dim
+        )
+        memory = torch.cuda.get_device_properties(device).total_memory
+        return max(1, int(SHARE_OF_GPU_MEMORY * memory / (4 * values)))
+    tokens = MICRO_BATCH_TOKENS[device.type]
+    if device.type != "cpu":
+        return tokens
+    halvings = sum(model.dim >= each for each in WIDE_DIMS)
+    return 2 * tokens if model.dim <= NARROW_DIM else tokens // 2**halvings
 
 
 def gradients_of(module: nn.Module) -> list[Tensor]:

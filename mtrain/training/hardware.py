@@ -1,6 +1,7 @@
 """What a run trains on, and whether that machine is fast enough for the model."""
 
 import logging
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -13,7 +14,7 @@ from mtrain.convert.finding import check_memory
 from mtrain.devices import Workers, choose_device, count_threads, torch_threads
 from mtrain.errors import InputError
 from mtrain.model.transformer import Transformer
-from mtrain.system import keep_freed_memory
+from mtrain.system import allowed_cores, keep_freed_memory
 from mtrain.training.distributed import ProcessGroup
 
 log = logging.getLogger(__name__)
@@ -23,6 +24,8 @@ FLOPS_PER_CORE = 50e9  # about what training reaches with AVX2
 # For one core by its precision, as measured, and for a GPU, as guessed.
 SMALL_MODEL_FLOPS = {"float32": 22e9, "bfloat16": 50e9, "mps": 300e9, "cuda": 3e12}
 TOO_MANY_HOURS = 2
+MAX_VARLEN_HEAD = 128  # features
+MAX_LOADERS = 6
 LARGE_MODEL = 100_000_000  # parameters in its layers
 
 
@@ -32,10 +35,16 @@ class Runtime:
     workers: Workers
     precision: torch.dtype = torch.float32  # of the matrix products; weights stay float32
     group: ProcessGroup = field(default_factory=ProcessGroup)
+    has_varlen_attention: bool = False
+    loaders: int = 0  # processes that read and augment the pairs
 
     @property
     def threads(self) -> int:
         return self.workers.threads
+
+    @property
+    def saves_in_background(self) -> bool:
+        return self.device.type != "cpu"
 
     def describe(self) -> str:
         text = f"on {self.device} with {self.threads} CPU thread{'s' * (self.threads > 1)}"
@@ -83,7 +92,26 @@ def choose_runtime(
     is_large = model.count_parameters(vocab_size=0) > LARGE_MODEL
     at_most = max(1, pairs_per_update) if group.size == 1 and not is_large else 1
     workers = Workers(device, count_threads(hardware.threads), at_most)
-    return Runtime(device, workers, _precision(precision, model, device, group), group)
+    dtype = _precision(precision, model, device, group)
+    varlen = has_varlen_attention(model, device, dtype)
+    return Runtime(device, workers, dtype, group, varlen, count_loaders(device, group))
+
+
+def has_varlen_attention(model: ModelConfig, device: torch.device, precision: torch.dtype) -> bool:
+    """FlashAttention needs 16 bits and compute capability 8. It takes no mask and no bias."""
+    has_masks = model.encoder_attention or model.decoder_attention or model.positions == "relative"
+    if device.type != "cuda" or precision == torch.float32 or has_masks or model.attention_dropout:
+        return False
+    generation, _ = torch.cuda.get_device_capability(device)
+    fits = model.d_k % 8 == 0 and model.d_k <= MAX_VARLEN_HEAD and generation >= 8
+    return fits and not torch.version.hip and torch.backends.cuda.is_flash_attention_available()
+
+
+def count_loaders(device: torch.device, group: ProcessGroup) -> int:
+    """A CPU has no core to spare. Forking is safe only on Linux."""
+    if device.type == "cpu" or sys.platform != "linux":
+        return 0
+    return min(MAX_LOADERS, allowed_cores() // group.local_size)
 
 
 def count_parameters(config: ModelConfig, vocab_size: int) -> int:

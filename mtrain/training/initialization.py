@@ -44,7 +44,7 @@ def _occurrences(pairs: EncodedPairs, vocab_size: int) -> Tensor:
     So the dot product of two rows is high if the two subwords usually occur together.
     """
     sides = (pairs.source, pairs.target)
-    subwords = np.concatenate([ids for side in sides for ids in side.arrays()]).astype(np.int64)
+    subwords = np.concatenate([side.joined() for side in sides]).astype(np.int64)
     owners = np.concatenate([np.arange(len(pairs)).repeat(side.lengths) for side in sides])
     places = torch.from_numpy(subwords * len(pairs) + owners).unique()
     rows, columns = places // len(pairs), places % len(pairs)

@@ -11,15 +11,17 @@ import torch
 from numpy.typing import NDArray
 
 from mtrain.data.batches import split_for_workers
-from mtrain.data.dataset import EncodedPairs
+from mtrain.data.dataset import EncodedPairs, Indices
 from mtrain.data.mixture import Mixture
-from mtrain.model.packing import Packed, pack
+from mtrain.model.packing import Packed, pack, pack_in_one_row, share_rows
 from mtrain.storage.checkpoints import State
 from mtrain.training.hardware import Runtime
+from mtrain.training.prefetch import map_in_processes
 from mtrain.training.schedule import Schedule
 
 ROUND_ROWS, ROUND_WIDTH, ROUND_TOKENS = 4, 8, 16
 MAX_ROUNDED_LENGTH = 128  # beside longer sentences, filler rows cost more than they save
+LEAST_ROOM, ROUND_ROOM = 32, 16  # tokens in a row that sentences share
 
 
 class Place(NamedTuple):
@@ -37,20 +39,26 @@ class MicroBatch:
 
     source: Packed
     target: Packed
-    pairs: int
-    labels: int  # the target tokens to learn from; any after them are filler
+    pairs: EncodedPairs  # on the host; any tokens after theirs are filler
 
     @classmethod
     def pack(cls, pairs: EncodedPairs, runtime: Runtime) -> Self:
         sides, device = [pairs.source.arrays(), pairs.target.arrays()], runtime.device
-        # For 16-bit products, a CPU compiles code for each new size. Round sizes repeat often.
-        compiles = device.type == "cpu" and runtime.precision != torch.float32
-        if compiles and pairs.widths.max() <= MAX_ROUNDED_LENGTH:
-            rows = ROUND_ROWS - len(pairs) % ROUND_ROWS
-            source, target = (_pack_with_filler(side, rows, device) for side in sides)
-        else:
+        if runtime.has_varlen_attention:
+            source, target = (pack_in_one_row(side, device) for side in sides)
+        elif pairs.widths.max() > MAX_ROUNDED_LENGTH:
             source, target = (pack(side, device) for side in sides)
-        return cls(source, target, len(pairs), pairs.target_tokens)
+        else:
+            lengths = np.stack([pairs.source.lengths, pairs.target.lengths], axis=1)
+            room = np.maximum(LEAST_ROOM, -(-lengths.max(axis=0) // ROUND_ROOM) * ROUND_ROOM)
+            rows = share_rows(lengths, room.tolist())
+            # For 16-bit products, a CPU compiles code for each new size. Round sizes repeat often.
+            if device.type == "cpu" and runtime.precision != torch.float32:
+                fillers = ROUND_ROWS - (rows.max() + 1) % ROUND_ROWS
+                rows = np.append(rows, rows.max() + 1 + np.arange(fillers))
+                sides = [_with_filler(side, fillers) for side in sides]
+            source, target = (pack(side, device, ROUND_WIDTH, rows) for side in sides)
+        return cls(source, target, pairs)
 
     @property
     def tokens(self) -> int:
@@ -83,34 +91,36 @@ def load_batches(
     seed: int,
     state: State,
     pack_batch: Callable[[EncodedPairs], Batch],
+    processes: int = 0,
 ) -> Generator[Batch, None, None]:
-    """The batches that follow a state, without end. A thread packs each one ahead of its use."""
+    """The batches that follow a state, without end. A thread packs each one ahead of its use.
+
+    With `processes`, these read and augment the pairs. The batches are the same either way.
+    """
     first_epoch, first_batch, left_out = state.epoch, state.batches, state.epochs_left_out
 
-    def batches() -> Iterator[Batch]:
+    def plans() -> Iterator[tuple[Indices, Place]]:
         for epoch in itertools.count(first_epoch):
             plan = corpus.plan_epoch(
                 schedule.batch_tokens(epoch - left_out), seed, epoch, schedule.short_first(epoch)
             )
-            done = first_batch if epoch == first_epoch else 0
+            done, whole = first_batch if epoch == first_epoch else 0, epoch - left_out
             for number, indices in enumerate(plan[done:], done + 1):
-                place = Place(
-                    epoch, number, epoch + number / len(plan) - left_out, epoch - left_out
-                )
-                yield pack_batch(corpus.batch(indices, epoch, number))._replace(place=place)
+                yield indices, Place(epoch, number, epoch + number / len(plan) - left_out, whole)
 
-    endless = batches()
-    with ThreadPoolExecutor(1) as thread:
+    def read(plan: tuple[Indices, Place]) -> tuple[EncodedPairs, Place]:
+        indices, place = plan
+        return corpus.batch(indices, place.epoch, place.batches), place
+
+    with map_in_processes(read, plans(), processes) as found, ThreadPoolExecutor(1) as thread:
+        endless = (pack_batch(pairs)._replace(place=place) for pairs, place in found)
         coming = thread.submit(next, endless)
         while True:
             batch, coming = coming.result(), thread.submit(next, endless)
             yield batch
 
 
-def _pack_with_filler(
-    sentences: list[NDArray[np.int32]], rows: int, device: torch.device
-) -> Packed:
-    """Add `rows` filler sentences, of at least one token each, to make the token count round."""
-    tokens = rows + -(sum(map(len, sentences)) + rows) % ROUND_TOKENS
-    filler = np.array_split(np.zeros(tokens, np.int32), rows)
-    return pack([*sentences, *filler], device, ROUND_WIDTH)
+def _with_filler(sentences: list[NDArray[np.int32]], count: int) -> list[NDArray[np.int32]]:
+    """Add `count` filler sentences, of at least one token each, to make the token count round."""
+    tokens = count + -(sum(map(len, sentences)) + count) % ROUND_TOKENS
+    return [*sentences, *np.array_split(np.zeros(tokens, np.int32), count)]

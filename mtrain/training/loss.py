@@ -13,8 +13,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from mtrain.devices import send
+from mtrain.model.packing import count_within
 from mtrain.model.transformer import Transformer
 from mtrain.training.loader import MicroBatch
+from mtrain.training.sampled_softmax import Candidates
 
 CHUNK_LOGITS = {"cpu": 2**21, "gpu": 2**26}
 MIN_CHUNK_ROWS = 256  # with fewer, reading a large vocabulary's matrix would take most of the time
@@ -34,8 +36,13 @@ class Loss(nn.Module):
         self.model, self._start = model, start
         self._smoothing, self._precision = smoothing, precision
 
-    def forward(self, batch: MicroBatch, consistency: float = 0) -> Tensor:
-        """With `consistency` (R-Drop), the mean of two passes that differ in their dropout."""
+    def forward(
+        self, batch: MicroBatch, consistency: float = 0, candidates: Candidates | None = None
+    ) -> Tensor:
+        """With `consistency` (R-Drop), the mean of two passes that differ in their dropout.
+
+        With `candidates`, only they are scored.
+        """
         ids, passes = batch.target.ids, 2 if consistency else 1
         shifted = ids.roll(1).masked_fill(batch.target.positions == 0, self._start[0])
         target = replace(batch.target, ids=shifted)
@@ -44,17 +51,21 @@ class Loss(nn.Module):
         autocast = partial(torch.autocast, ids.device.type, self._precision, cache_enabled=False)
         with autocast() if is_mixed else nullcontext():
             outputs = [self.model(batch.source, target) for _ in range(passes)]
-        labels = ids[: batch.labels]
+        labels = ids[: batch.pairs.target_tokens]
         if given := len(self._start) - 1:
-            positions = np.concatenate(list(map(np.arange, batch.target.layout.lengths)))
+            positions = count_within(batch.target.layout.lengths)
             rows = send(torch.from_numpy(np.flatnonzero(positions >= given)), ids.device)
             outputs = [each.index_select(0, rows) for each in outputs]
-            labels = ids[rows[: batch.labels - given * batch.pairs]]
+            labels = ids[rows[: len(labels) - given * len(batch.pairs)]]
         states = outputs[0]
         if consistency:  # each token's two predictions go into neighbouring rows
             states, labels = torch.stack(outputs, dim=1).flatten(0, 1), labels.repeat_interleave(2)
         states = states.to(self._precision) if is_mixed else states
         weight, bias = self.model.output_layer()
+        if candidates:
+            chosen, corrections = candidates
+            weight, labels = weight.index_select(0, chosen), torch.searchsorted(chosen, labels)
+            bias = corrections if bias is None else corrections + bias[chosen]
         return cross_entropy(states, weight, labels, self._smoothing, consistency, bias) / passes
 
 

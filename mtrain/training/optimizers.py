@@ -12,23 +12,32 @@ from mtrain.config.schema import TrainConfig
 from mtrain.model.lora import LoraLinear
 
 MOMENTUM = 0.9
-NEWTON_SCHULZ_STEPS = 4
+# (a, b, c) of each step. Each is the polynomial that comes closest to 1 on what the step before has
+# left (Amsel et al., 2025), with 2% to spare for rounding. Any s from 0.018 to 1 ends near 1.
+NEWTON_SCHULZ = [(7.6448, -21.1602, 14.9628), (3.2541, -2.3518, 0.4648), (2.2749, -1.6015, 0.3885)]
 
 
-def orthogonalise(matrices: Tensor) -> Tensor:
-    """Move every singular value of [count, rows, columns] near 1, and keep the singular vectors.
+def orthogonalise(matrices: Tensor, precision: torch.dtype | None = None) -> Tensor:
+    """Move the singular values of [count, rows, columns] near 1, and keep the singular vectors.
 
-    Each Newton-Schulz step applies a s + b s^3 + c s^5 to the singular values s. The coefficients
-    (Jordan et al., 2024) give up exactness for raising small values quickly.
+    Each Newton-Schulz step applies a s + b s^3 + c s^5 to the singular values s.
     """
-    a, b, c = 3.4445, -4.7750, 2.0315
     is_tall = matrices.size(1) > matrices.size(2)
     x = matrices.mT if is_tall else matrices  # wide, so that x x^T is the smaller square
-    x = x / torch.linalg.matrix_norm(x, keepdim=True).clamp(min=1e-12)
-    for _ in range(NEWTON_SCHULZ_STEPS):
+    x = (x / _norm(x)).to(precision or x.dtype)
+    for step, (a, b, c) in enumerate(NEWTON_SCHULZ):
         gram = x @ x.mT
-        x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
-    return x.mT if is_tall else x
+        if step == 0:  # its norm is a closer bound on the largest s, which saves a step
+            bound = _norm(gram)
+            x, gram = x / bound.sqrt(), gram / bound
+        polynomial = torch.baddbmm(gram, gram, gram, beta=b, alpha=c)
+        x = torch.baddbmm(x, polynomial, x, beta=a)
+    return (x.mT if is_tall else x).to(matrices.dtype)
+
+
+def _norm(matrices: Tensor) -> Tensor:
+    least = torch.finfo(matrices.dtype).tiny ** 0.5  # so that zeros stay zeros
+    return torch.linalg.matrix_norm(matrices, keepdim=True).clamp(min=least)
 
 
 class Muon(torch.optim.Optimizer):
@@ -38,10 +47,10 @@ class Muon(torch.optim.Optimizer):
     """
 
     def __init__(
-        self, matrices: Sequence[Tensor], weight_decay: float, in_bfloat16: bool = False
+        self, matrices: Sequence[Tensor], weight_decay: float, precision: torch.dtype | None = None
     ) -> None:
         super().__init__(matrices, {"lr": 0.0, "weight_decay": weight_decay})
-        self._precision = torch.bfloat16 if in_bfloat16 else matrices[0].dtype
+        self._precision = precision
         for matrix in matrices:
             self.state[matrix]["momentum"] = torch.zeros_like(matrix)
 
@@ -53,7 +62,7 @@ class Muon(torch.optim.Optimizer):
         momenta = [self.state[each]["momentum"] for each in matrices]
         torch._foreach_lerp_(momenta, gradients, 1 - MOMENTUM)  # on a GPU, one kernel for all
         directions = torch.stack(torch._foreach_lerp(gradients, momenta, MOMENTUM))
-        updates = orthogonalise(directions.to(self._precision)).to(directions.dtype).contiguous()
+        updates = orthogonalise(directions, self._precision).contiguous()
         scale = math.sqrt(max(1, updates.size(1) / updates.size(2)))
         torch._foreach_mul_(matrices, 1 - group["lr"] * group["weight_decay"])
         torch._foreach_add_(matrices, updates.unbind(), alpha=-group["lr"] * scale)
@@ -81,7 +90,7 @@ def build_optimizers(
     for matrix in filter(linear.__contains__, trained):
         by_shape[matrix.shape].append(matrix)
     embeddings = [each for each in trained if each.dim() > 1 and each not in linear]
-    muon = partial(Muon, in_bfloat16=precision == torch.bfloat16)
+    muon = partial(Muon, precision=None if precision == torch.float32 else precision)
     for_matrices = muon if config.optimizer == "muon" else adamw
     embedding_decay = 0 if config.lora else config.weight_decay  # or fixed rows would shrink
     return [

@@ -30,6 +30,7 @@ from mtrain.training.hardware import (
 from mtrain.training.initialization import initialise_from_corpus
 from mtrain.training.loader import load_batches
 from mtrain.training.resume import Start
+from mtrain.training.sampled_softmax import CandidateSampler
 from mtrain.training.stages import Stages
 from mtrain.training.trainer import Trainer
 from mtrain.training.validation import Validator
@@ -95,12 +96,14 @@ def run_training(
         transformer.to(runtime.device)
         fixed = None if fixed is None else fixed.to(runtime.device)
         first = start_tokens(data.tokenizer)
-        trainer = Trainer(transformer, first, train, config.seed, runtime, fixed)
+        corpora, draws = [pairs for _, pairs in samples.values()], train.sampled_softmax
+        sampler = CandidateSampler(corpora, data.tokenizer.size, draws) if draws else None
+        trainer = Trainer(transformer, first, train, config.seed, runtime, fixed, sampler)
         trainer.accumulator.fit_to_memory(data.pairs, train.batch_tokens)
         tokenizer, memory = data.tokenizer.with_prompts(card.prompts), data.matches
         model = TrainedModel(card, tokenizer, trainer.averaged, memory and memory.content)
         validator = Validator(model, data, train.select_by, runtime, on_event)
-        checkpointer = Checkpointer(model, run, train.keep_checkpoints, group)
+        checkpointer = Checkpointer(model, run, train.keep_checkpoints, runtime)
         if start.resumed and start.base:
             trainer.load_state_dict(checkpointer.load_checkpoint(start.base.folder))
         group.all_gather("loaded")  # wait for all ranks before rank 0 changes the folder
@@ -115,12 +118,13 @@ def run_training(
             state.best.is_base = bool(base_scores)
             checkpointer.save_checkpoint(state, trainer.state_dict())
             checkpointer.save_best()
+            checkpointer.wait()
 
         schedule, pack = trainer.schedule, trainer.accumulator.pack
         while True:
-            with closing(
-                load_batches(stages.mixture(state), schedule, config.seed, state, pack)
-            ) as batches:
+            corpus = stages.mixture(state)
+            batches = load_batches(corpus, schedule, config.seed, state, pack, runtime.loaders)
+            with closing(batches), closing(checkpointer):
                 trainer.run(state, batches, validator, checkpointer, on_event, stages.is_over)
             if not stages.is_over(state):
                 break

@@ -21,6 +21,7 @@ from mtrain.training.gradients import GradientAccumulator, gradients_of
 from mtrain.training.hardware import Runtime
 from mtrain.training.loader import Batch
 from mtrain.training.optimizers import build_optimizers
+from mtrain.training.sampled_softmax import CandidateSampler
 from mtrain.training.schedule import Progress, Schedule
 from mtrain.training.validation import Validator, diverged
 
@@ -45,6 +46,7 @@ class Trainer:
         seed: int,
         runtime: Runtime,
         fixed_rows: Tensor | None = None,
+        sampler: CandidateSampler | None = None,
     ) -> None:
         """`fixed_rows` are tokens whose embeddings must stay as they are."""
         self._model, self._config, self._fixed_rows = model, config, fixed_rows
@@ -52,7 +54,7 @@ class Trainer:
         self._optimizers = build_optimizers(model, config, runtime.workers.count, runtime.precision)
         self._scales_loss, self._loss_scale = runtime.precision == torch.float16, FIRST_LOSS_SCALE
         self.schedule = Schedule(config, model.config.dim)
-        self.accumulator = GradientAccumulator(model, start, config, seed, runtime)
+        self.accumulator = GradientAccumulator(model, start, config, seed, runtime, sampler)
         self._average = WeightAverage(model, config)
         self.averaged = self._average.model  # to validate and save
 
@@ -99,6 +101,8 @@ class Trainer:
                     on_event(log)
                 if log.is_best:
                     checkpointer.save_best()
+                if is_last or will_pause or signal:
+                    checkpointer.wait()
                 if signal and (will_pause or not is_last):
                     saved = f"Step {state.step:,} and the best model are saved."
                     raise Stopped(signal, f"{saved} {TO_RESUME}")

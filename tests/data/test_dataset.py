@@ -12,4 +12,5 @@ def test_the_highest_id_survives_the_disk(tmp_path, monkeypatch, vocab_size):
     with (tmp_path / "ids").open("rb") as file:
         ids = MappedIds(file, vocab_size)
     for start in range(vocab_size - 3, vocab_size):
-        assert ids[start:vocab_size].tolist() == list(range(start, vocab_size))
+        found = ids.read(np.array([start, 1]), np.array([vocab_size - start, 2]))
+        assert found.tolist() == [*range(start, vocab_size), 1, 2]

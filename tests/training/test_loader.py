@@ -6,6 +6,7 @@ import torch
 
 from mtrain.data.dataset import EncodedPairs, Sentences, starts_of
 from mtrain.devices import Workers
+from mtrain.model.packing import pack
 from mtrain.training.hardware import Runtime
 from mtrain.training.loader import MicroBatch
 from mtrain.training.loss import CHUNK_LOGITS, Loss
@@ -33,7 +34,7 @@ def test_sizes_are_round_in_sixteen_bits_and_exact_otherwise(seed):
     for side in (rounded.source, rounded.target):
         assert (side.layout.rows % 4, side.layout.width % 8, len(side.ids) % 16) == (0, 0, 0)
     assert exact.tokens == pairs.source.lengths.sum() + pairs.target_tokens
-    assert rounded.pairs == exact.pairs == len(pairs)
+    assert rounded.pairs is exact.pairs is pairs
 
 
 def test_a_document_gets_no_filler_rows_as_wide_as_itself():
@@ -58,3 +59,27 @@ def test_filler_changes_neither_loss_nor_gradients(
         loss = loss_of(packed(random_pairs(seed), precision), consistency)
         found.append((loss, torch.autograd.grad(loss, list(model.parameters()))))
     torch.testing.assert_close(*found)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"positions": "rotary"},
+        {"positions": "relative"},
+        {"encoder_attention": {"block": 3, "random": 1}, "decoder_attention": {"global": 2}},
+    ],
+)
+@pytest.mark.parametrize("seed", range(8))
+def test_sentences_that_share_a_row_do_not_see_each_other(random_model, seed, options):
+    model, pairs = random_model(**options), random_pairs(seed)
+    batch = packed(pairs, torch.float32)
+    alone = [model(pack([source], CPU), pack([target], CPU)) for source, target in pairs.lists()]
+    torch.testing.assert_close(model(batch.source, batch.target), torch.cat(alone))
+
+
+def test_shared_rows_leave_little_padding():
+    lengths = np.random.default_rng(0).integers(5, 30, 60)
+    pairs = EncodedPairs.of([([3] * n, [4] * (n + 2)) for n in lengths])
+    layout = packed(pairs, torch.float32).target.layout
+    assert layout.width == 32 and layout.rows * layout.width < 1.25 * pairs.target_tokens
