@@ -14,12 +14,12 @@ import typer
 import yaml
 
 import mtrain
-from mtrain.cli.main import app
+from mtrain.cli.main import build_app
 from mtrain.config.schema import ModelConfig
 from mtrain.model.transformer import Transformer
 from mtrain.system import collect_garbage_seldom
 
-COMMAND = typer.main.get_command(app)  # `app` would build it again for each call
+COMMAND = typer.main.get_command(build_app())  # once, and not for each call
 ENGLISH = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
 GERMAN = ["eins", "zwei", "drei", "vier", "fünf", "sechs", "sieben", "acht", "neun", "zehn"]
 

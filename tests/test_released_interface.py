@@ -15,7 +15,7 @@ import pytest
 import typer
 
 import mtrain
-from mtrain.cli.main import app
+from mtrain.cli.main import build_app
 from mtrain.config.schema import Config
 
 RELEASED = set((Path(__file__).parent / "released-interface.txt").read_text().splitlines())
@@ -27,7 +27,7 @@ TRANSLATOR_KEYWORDS = [
 
 
 def describe_commands():
-    main = typer.main.get_command(app)
+    main = typer.main.get_command(build_app())
     for name, command in {"mtrain": main, **main.commands}.items():
         for each in command.params:
             is_option = each.param_type_name == "option"

@@ -6,6 +6,7 @@ import sys
 import traceback
 from collections.abc import Callable
 from functools import wraps
+from importlib import import_module
 from io import TextIOWrapper
 from pathlib import Path
 from typing import Annotated, Any
@@ -14,25 +15,38 @@ import typer
 from typer import Argument, Option
 
 import mtrain
-from mtrain.cli.evaluate import evaluate
 from mtrain.cli.options import OrderedCommand
-from mtrain.cli.serve import serve
-from mtrain.cli.train import train
-from mtrain.cli.translate import translate
 from mtrain.config.loading import recipe_names, recipe_text
 from mtrain.errors import InputError, MtrainError, RunError, Stopped, is_out_of_memory
 from mtrain.files import write_bytes
 from mtrain.reports.terminal import printable, say, write_or_give_up
 from mtrain.storage.outputs import check_output
 
-app = typer.Typer(
-    help="Train, run and evaluate a machine-translation model from one YAML file.",
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
+COMMANDS = {  # and the module of each
+    "train": "mtrain.cli.train",
+    "translate": "mtrain.cli.translate",
+    "evaluate": "mtrain.cli.evaluate",
+    "serve": "mtrain.cli.serve",
+    "export": __name__,
+    "init": __name__,
+}
+
+
+def build_app(first_argument: str = "") -> typer.Typer:
+    """If that argument names a command, the others are left out, which saves their imports."""
+    app = typer.Typer(
+        help="Train, run and evaluate a machine-translation model from one YAML file.",
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+        callback=_options,
+    )
+    for name in [first_argument] if first_argument in COMMANDS else COMMANDS:
+        command = getattr(import_module(COMMANDS[name]), name)
+        app.command(cls=OrderedCommand)(_explained(command))
+    return app
 
 
 def export(
@@ -89,7 +103,6 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     version: Annotated[
         bool,
@@ -151,8 +164,6 @@ class _Warnings(logging.Handler):
         say(f"Warning: {record.getMessage()}")
 
 
-for _command in (train, translate, evaluate, serve, export, init):
-    app.command(cls=OrderedCommand)(_explained(_command))
 logging.getLogger("mtrain").addHandler(_Warnings())
 
 
@@ -161,6 +172,7 @@ def _stop(number: int, _frame: object) -> None:
 
 
 def main() -> None:
+    app = build_app(*sys.argv[1:2])
     stopping = [signal.SIGTERM]
     if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup
         stopping.append(signal.SIGHUP)

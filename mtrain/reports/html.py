@@ -2,12 +2,13 @@
 
 from difflib import SequenceMatcher
 from functools import cache
-from typing import NamedTuple
-
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from typing import TYPE_CHECKING, NamedTuple
 
 from mtrain.reports.terminal import visible
 from mtrain.text.words import pieces
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
 
 SHOWN_CHARACTERS = 1500  # of one segment; the time to compare grows with the length squared
 
@@ -23,7 +24,9 @@ def render(template: str, **values: object) -> str:
 
 
 @cache  # it keeps the compiled templates, and training writes its page many times
-def _environment() -> Environment:
+def _environment() -> "Environment":
+    from jinja2 import Environment, PackageLoader, StrictUndefined  # late: most commands need none
+
     return Environment(
         loader=PackageLoader("mtrain.reports"),
         autoescape=True,

@@ -5,12 +5,12 @@ import re
 import sys
 import time
 from datetime import timedelta
-from typing import Self, TextIO
-
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TextColumn
+from typing import TYPE_CHECKING, Self, TextIO
 
 from mtrain.events import Event, LogEvent, StageEvent, StepEvent
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 QUIET_SECONDS = 2  # a stage that ends sooner shows no progress
 SECONDS_BETWEEN_LINES = 10
@@ -47,16 +47,7 @@ class _Display:
 
     def __init__(self) -> None:
         self._on_terminal = sys.stderr.isatty()
-        self._bar = Progress(
-            BarColumn(bar_width=None),
-            TextColumn("{task.description}", markup=False),
-            console=Console(stderr=True),
-            redirect_stdout=False,
-            refresh_per_second=2,
-            transient=True,
-            expand=True,
-        )
-        self._task = self._bar.add_task("")
+        self._bar: Progress | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -65,13 +56,32 @@ class _Display:
         self.close()
 
     def close(self) -> None:
-        if self._bar.live.is_started:
+        if self._bar and self._bar.live.is_started:
             self._bar.stop()
 
     def _draw(self, text: str, fraction: float | None) -> None:
-        self._bar.tasks[0].total = None if fraction is None else 1  # `update` can't unset it
-        self._bar.update(self._task, description=printable(text), completed=fraction or 0)
+        self._bar = self._bar or _new_bar()
+        (task,) = self._bar.tasks
+        task.total = None if fraction is None else 1  # `update` can't unset it
+        self._bar.update(task.id, description=printable(text), completed=fraction or 0)
         self._bar.start()
+
+
+def _new_bar() -> "Progress":
+    from rich.console import Console  # late: a short translation starts sooner without it
+    from rich.progress import BarColumn, Progress, TextColumn
+
+    bar = Progress(
+        BarColumn(bar_width=None),
+        TextColumn("{task.description}", markup=False),
+        console=Console(stderr=True),
+        redirect_stdout=False,
+        refresh_per_second=2,
+        transient=True,
+        expand=True,
+    )
+    bar.add_task("")
+    return bar
 
 
 class TrainingDisplay(_Display):

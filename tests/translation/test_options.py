@@ -5,14 +5,14 @@ import pytest
 import typer
 
 import mtrain
-from mtrain.cli.main import app
+from mtrain.cli.main import build_app
 from mtrain.evaluation.suites import Settings
 from mtrain.translation.options import TranslateOptions
 
 
 @pytest.mark.parametrize("name", TranslateOptions.model_fields)
 def test_an_option_is_a_flag_with_help_a_keyword_and_a_suite_key(name):
-    commands = typer.main.get_command(app).commands
+    commands = typer.main.get_command(build_app()).commands
     for command in ("translate", "evaluate"):
         (flag,) = (each for each in commands[command].params if each.name == name)
         assert flag.opts == ["--" + name.replace("_", "-")] and flag.help.endswith(".")
