@@ -23,6 +23,17 @@ from mtrain.text.tokenizer import SentencePieceTokenizer
 
 RECIPE = Path(__file__).parents[1] / "configs/multi30k.yaml"
 WORK = Path("runs/bench-patterns")
+COMMON = {  # in place of the preset's choices, which depend on the machine
+    "output_dir": WORK / "run",
+    "model.dim": 128,
+    "model.heads": 4,
+    "model.encoder_layers": 4,
+    "model.decoder_layers": 2,
+    "tokenizer.vocab_size": 4000,
+    "train.max_minutes": None,
+    "train.batch_tokens": 2400,
+    "train.short_first": None,
+}
 LONG_SOURCE = 8192
 FOR_SENTENCES = {"band": 3, "block": 8, "global": 2, "random": 2}
 FOR_DOCUMENTS = {"band": 64, "global": 3, "random": 2}
@@ -31,7 +42,7 @@ FOR_DOCUMENTS = {"band": 64, "global": 3, "random": 2}
 def train(settings: dict[str, Any]) -> list[dict[str, Any]]:
     """Run the command, and return the records of its metrics file."""
     command = [sys.executable, "-m", "mtrain", "train", str(RECIPE), "--overwrite"]
-    for key, value in ({"output_dir": WORK / "run", "train.max_minutes": None} | settings).items():
+    for key, value in (COMMON | settings).items():
         command += ["--set", f"{key}={json.dumps(value, default=str)}"]
     finished = subprocess.run(command, capture_output=True, text=True)
     if finished.returncode:

@@ -81,9 +81,9 @@ def _variable_length_attention(
     """FlashAttention on one row of sentences. It needs no padding and no mask, but a recent GPU."""
     from torch.nn.attention.varlen import varlen_attn
 
-    tokens_first = [each[0].transpose(0, 1) for each in (query, key, value)]
+    query, key, value = (each[0].transpose(0, 1) for each in (query, key, value))  # tokens first
     window = (-1, 0 if causal else -1)  # how far a query sees to each side; -1 is without limit
-    result = varlen_attn(*tokens_first, *boundaries, window_size=window)
+    result = varlen_attn(query, key, value, *boundaries, window_size=window)
     assert isinstance(result, Tensor)
     return result.transpose(0, 1)[None]
 

@@ -79,7 +79,7 @@ class Layout:
         """Lets each query see only the tokens of its own sentence in this grid."""
         if self.boundaries is not None and queries.boundaries is not None:
             return Boundaries(queries.boundaries, self.boundaries, queries.longest, self.longest)
-        if self.owners is None or queries.owners is None:
+        if self.owners is None or queries.owners is None or self.is_real is None:
             # Padding comes last, so a causal model hides it from every real token already.
             return None if causal else self.is_real
         is_own = queries.owners[:, None, :, None] == self.owners[:, None, None, :]
@@ -129,7 +129,7 @@ def pack_in_one_row(sentences: Sequence[NDArray[np.int32]], device: torch.device
     return Packed(ids, _tensor(count_within(lengths), device), layout)
 
 
-def share_rows(lengths: Integers, room: Sequence[int]) -> Integers:
+def share_rows(lengths: NDArray[np.integer], room: Sequence[int]) -> Integers:
     """A row for each pair, from its [2] lengths and the most tokens that each side's row may hold.
 
     A row starts with the longest pair that is left, and is filled up with the shortest ones.

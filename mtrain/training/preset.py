@@ -18,9 +18,10 @@ from mtrain.storage.runs import RunRecord
 
 MINUTES = 10.0  # if the config has no limit
 TOKENS_PER_WORD = 1.5
-# The rules are scaled from this point, where the recipe `multi30k` is about the best.
+# The rules are scaled from this point, where 4+2 layers of 128 are about the best.
 USUAL_WORDS, USUAL_OPERATIONS = 3e5, 6e13
 MAX_EPOCHS, MIN_STEPS = 60, 600  # after both, a model has learned all that it can from its corpus
+DRAWS, SUBWORDS_IN_A_BATCH, SAMPLED_EPOCHS = 512, 1000, 15  # for the sampled softmax
 MODERN = {"positions": "rotary", "activation": "swiglu", "norm": "pre", "bias": False}
 
 
@@ -96,12 +97,12 @@ def _choose_model(choices: Choices, size: CorpusSize, speed: float) -> None:
         decoder_layers=max(2, layers - 2),
     )
     dim = choices.config.model.dim
-    heads = math.gcd(max(1, dim // 2), max(4, dim // 64))
+    heads = math.gcd(max(1, dim // 2), max(2, dim // 64))
     choices.set(None, "model", heads=heads, ffn_dim=2 * dim, **MODERN)
 
     # A subword starts near its translation (initialization.py), which helps most for whole words.
-    # But the output layer's cost grows with the vocabulary.
-    subwords = min(40 * len(size.forms) ** 0.5, 12_000 * work**0.22, 32_000)
+    # But each one must be seen a few times, and a large embedding makes an update slower.
+    subwords = min(40 * len(size.forms) ** 0.5, 24_000 * work**0.22, 32_000)
     subwords = max(subwords, 1000 + 2 * size.alphabet)
     if not choices.config.tokenizer.model:
         reason = f"for {len(size.forms):,} different words, written in {size.alphabet:,} characters"
@@ -111,8 +112,8 @@ def _choose_model(choices: Choices, size: CorpusSize, speed: float) -> None:
 def _choose_training(choices: Choices, size: CorpusSize, speed: float, shape: ModelConfig) -> None:
     """The more often the model will see each pair, the more it is kept from learning by heart."""
     config, dim = choices.config, shape.dim
-    parameters = shape.count_parameters(config.tokenizer.vocab_size)
-    tokens_per_minute = 60 * speed / (6 * parameters)
+    scored = _choose_softmax(choices, size, speed, shape)
+    tokens_per_minute = _tokens_per_minute(speed, shape, scored)
     in_time = tokens_per_minute * (config.train.max_minutes or math.inf)
     _choose_variety(choices, size, min(in_time, _tokens_allowed(config, size)))
     epoch = _epoch_tokens(choices.config, size)
@@ -146,6 +147,25 @@ def _choose_training(choices: Choices, size: CorpusSize, speed: float, shape: Mo
     between = min(max(15 * tokens_per_minute, tokens / 10), max(15 * epoch, 150 * batch))
     steps = between / batch * (3 if epochs < 2 else 1.5)  # the first epochs have smaller batches
     choices.set(None, "train", validate_every=_rounded(steps, 50), patience=4)
+
+
+def _choose_softmax(choices: Choices, size: CorpusSize, speed: float, shape: ModelConfig) -> int:
+    """A sample pays where time is short, and not text. Return the subwords that a pass scores."""
+    from mtrain.devices import choose_device  # late: it needs torch
+
+    config, whole = choices.config, choices.config.tokenizer.vocab_size
+    in_time = _tokens_per_minute(speed, shape, whole) * (config.train.max_minutes or math.inf)
+    is_short = in_time < min(
+        SAMPLED_EPOCHS * _epoch_tokens(config, size), _tokens_allowed(config, size)
+    )
+    is_new_on_cpu = not config.train.init_from and choose_device(config.device).type == "cpu"
+    if is_short and is_new_on_cpu and whole >= 2 * (DRAWS + SUBWORDS_IN_A_BATCH):
+        choices.set("scoring every subword would be slow", "train", sampled_softmax=DRAWS)
+    return min(whole, SUBWORDS_IN_A_BATCH + (choices.config.train.sampled_softmax or whole))
+
+
+def _tokens_per_minute(speed: float, shape: ModelConfig, scored: int) -> float:
+    return 60 * speed / (6 * shape.count_parameters(scored))
 
 
 def _choose_variety(choices: Choices, size: CorpusSize, tokens: float) -> None:

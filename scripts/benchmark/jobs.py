@@ -42,7 +42,7 @@ class Job:
     def warmup(self) -> float:
         return WARMUP_SECONDS[self.precision] if self.is_reference else 0
 
-    def run(self, command: Sequence[object], log: str, text: str = "") -> float:
+    def run(self, command: Sequence[object], log: str, text: str = "", **variables: str) -> float:
         """Run a command on the job's threads. Returns its peak resident memory in MB."""
         threads = dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS"], str(self.threads))
         with (
@@ -53,7 +53,7 @@ class Job:
             process = subprocess.Popen(
                 [str(each) for each in command],
                 cwd=self.folder,
-                env=os.environ | threads,
+                env=os.environ | threads | variables,
                 stdin=source,
                 stdout=output,
                 stderr=errors,

@@ -14,7 +14,8 @@ from scripts.benchmark.jobs import REFERENCE, Job, Shape, Trained, Translated
 
 HERE = Path(__file__).resolve().parent
 SMALL = Shape(3, 2, dim=128, ffn_dim=256)
-SHORT_SECONDS = 300  # a run that ends before this sees too few epochs to gain from dropout
+SMALL_VOCABULARY = 4000
+SHORT_SECONDS = 300  # a run of up to this length sees too few epochs to gain from dropout
 
 
 @dataclass(frozen=True)
@@ -56,10 +57,10 @@ class Peer(ABC):
     def settings(self, job: Job) -> Settings:
         if job.is_reference:
             return Settings(REFERENCE, 0.001, 0.1, *self.reference_batches)
-        return replace(self.tuned, dropout=0) if job.seconds < SHORT_SECONDS else self.tuned
+        return replace(self.tuned, dropout=0) if job.seconds <= SHORT_SECONDS else self.tuned
 
-    def train(self, job: Job) -> Trained:
-        settings = self.settings(job)
+    def train(self, job: Job, settings: Settings | None = None) -> Trained:
+        settings = settings or self.settings(job)
         schedule = [job.seconds, settings.rate, settings.least_warmup]
         clocked = [self.bin / "python", HERE / "clocked.py", self.name, *schedule]
         memory = job.run([*clocked, *self.training_arguments(job, settings)], "train")
@@ -69,7 +70,7 @@ class Peer(ABC):
         return Trained(speed, tokens / job.corpus.target_tokens(), memory)
 
     def translate(self, job: Job, split: str) -> Translated:
-        source, written = job.corpus.folder / f"{split}.en", job.folder / "output.de"
+        source, written = job.corpus.folder / f"{split}.src", job.folder / "output.de"
         job.run(self.translating_command(source), "translate", str(source))
         lines = read_lines(written if written.exists() else job.folder / "translate.out")
         times = re.findall(self.decoding_time, (job.folder / "translate.log").read_text("utf-8"))

@@ -3,9 +3,11 @@
 from pathlib import Path
 from typing import Any, ClassVar
 
-from mtrain.files import write_json
+from mtrain.files import read_lines, write_json
 from scripts.benchmark.jobs import Job, Shape
 from scripts.benchmark.peer import SMALL, Peer, Settings
+
+PRECISIONS = {"float32": "fp32", "bfloat16": "bf16", "float16": "fp16"}
 
 
 class Eole(Peer):
@@ -16,9 +18,13 @@ class Eole(Peer):
     tuned = Settings(SMALL, rate=0.003, dropout=0.1, batch_size=1200)
     decoding_time = r"(?:Step 0 time|Subsequent prediction time)[^:]*: ([\d.]+)"
 
+    def __init__(self, environments: Path, on_gpu: bool = False) -> None:
+        super().__init__(environments)
+        self._on_gpu = on_gpu
+
     def training_arguments(self, job: Job, settings: Settings) -> list[str]:
         text = job.corpus.folder
-        paths = {"path_src": str(text / "train.en"), "path_tgt": str(text / "train.de")}
+        paths = {"path_src": str(text / "train.src"), "path_tgt": str(text / "train.trg")}
         config = {
             "seed": job.seed,
             "data": {"multi30k": paths},
@@ -34,8 +40,10 @@ class Eole(Peer):
                 "batch_size": settings.batch_size,
                 "accum_count": [settings.batches_an_update],
                 "normalization": "tokens",
-                "bucket_size": 29_000,  # it sorts a whole epoch by length
-                "num_workers": 0,
+                "bucket_size": len(
+                    read_lines(text / "train.src")
+                ),  # it sorts a whole epoch by length
+                "num_workers": 2 if self._on_gpu else 0,
                 "optim": "adamw",
                 "adam_beta2": 0.98,
                 "weight_decay": 0.1,
@@ -45,7 +53,8 @@ class Eole(Peer):
                 "dropout": [settings.dropout],
                 "attention_dropout": [0.0],
                 "label_smoothing": 0.1,
-                "compute_dtype": "bf16" if job.precision == "bfloat16" else "fp32",
+                "compute_dtype": PRECISIONS[job.precision],
+                "gpu_ranks": [0] if self._on_gpu else [],
                 "self_attn_backend": "pytorch",
                 "log_attention_entropy": False,
             },

@@ -40,8 +40,8 @@ class JoeyNMT(Peer):
                 "dataset_type": "plain",
                 "train": str(text / "train"),
                 "dev": str(text / "val"),
-                "src": side | {"lang": "en"},
-                "trg": side | {"lang": "de"},
+                "src": side | {"lang": "src"},
+                "trg": side | {"lang": "trg"},
             },
             "training": {
                 "overwrite": True,

@@ -5,7 +5,7 @@ from statistics import fmean
 
 from scripts.benchmark.results import Results
 
-WIDTH, HEIGHT, MARGIN, LABELS = 480, 260, 50, 130
+WIDTH, HEIGHT, MARGIN, LABELS = 480, 260, 50, 150
 COLOURS = {"mtrain": "#0072b2", "Eole": "#d55e00", "Sockeye": "#007a59", "JoeyNMT": "#a3508b"}
 LINE_HEIGHT = 15
 
@@ -35,7 +35,7 @@ def plot(results: Results) -> str:
     parts.append(_text(MARGIN - 24, MARGIN - 22, "BLEU on Multi30k, English to German"))
     label_y = 0.0
     for trainer, points in sorted(curves.items(), key=lambda curve: -curve[1][-1][1]):
-        colour, (minutes, bleu) = COLOURS[trainer], points[-1]
+        colour, (minutes, bleu) = COLOURS.get(trainer, "#777"), points[-1]
         line = " ".join(f"{x(m)},{y(b)}" for m, b in points)
         parts.append(f'<polyline points="{line}" fill="none" stroke="{colour}" stroke-width="2"/>')
         parts += [f'<circle cx="{x(m)}" cy="{y(b)}" r="4" fill="{colour}"/>' for m, b in points]

@@ -1,5 +1,6 @@
 """The measurements so far, a line for each run, so that a stopped benchmark can go on."""
 
+import copy
 import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -18,6 +19,7 @@ class Speed:
     ceiling: float  # tokens a second, at the speed of matrix products just before and after
     gigaflops: float
     memory: float
+    threads: int = 2
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,8 @@ class Quality:
     bleu: float
     epochs: float
     sentences_per_second: float
+    corpus: str = "multi30k"
+    threads: int = 2
 
 
 class Results:
@@ -48,6 +52,13 @@ class Results:
         with self._path.open("a") as file:
             print(json.dumps(asdict(result)), file=file)
         print(result, flush=True)
+
+    def of(self, corpus: str, threads: int) -> "Results":
+        """To read the runs of one kind."""
+        some = copy.copy(self)
+        some.qualities = [x for x in self.qualities if (x.corpus, x.threads) == (corpus, threads)]
+        some.speeds = [each for each in self.speeds if each.threads == threads]
+        return some
 
     def has_speed(self, trainer: str, precision: str, number: int) -> bool:
         return any(each.round == number for each in self.rounds(trainer, precision))

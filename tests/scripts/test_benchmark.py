@@ -75,9 +75,22 @@ def test_the_peers_get_mtrains_own_schedule():
         assert getattr(clocked, share) == getattr(schedule, share)
 
 
-def test_the_seeds_of_mtrain_alternate_with_the_peers():
-    trainers = [SimpleNamespace(name=name) for name in ("mtrain", "A", "B", "C")]
-    options = Namespace(minutes=[10], own_minutes=[3], seeds=3, peer_seeds=1)
+def test_the_seeds_of_mtrain_alternate_with_the_peers_and_an_earlier_one_gets_twice_the_time():
+    trainers = [SimpleNamespace(name=name) for name in ("mtrain", "A", "earlier mtrain")]
+    options = Namespace(minutes=[5], seeds=2, peer_seeds=1)
     runs = [f"{who.name} {minutes} {seed}" for who, minutes, seed in plan_runs(trainers, options)]
-    assert runs[0] == "mtrain 3 1"
-    assert runs[1:] == ["mtrain 10 1", "A 10 1", "mtrain 10 2", "B 10 1", "mtrain 10 3", "C 10 1"]
+    assert runs == [
+        "mtrain 5 1",
+        "A 5 1",
+        "earlier mtrain 10 1",
+        "mtrain 5 2",
+        "earlier mtrain 10 2",
+    ]
+
+
+def test_each_corpus_has_a_table_of_its_own(results):
+    results.add(Quality("mtrain", "float32", 2, 1, 12, 0.5, 90, "sorbian", 1))
+    captions, sorbian = tables.page(results, "test", 2).split(
+        "Upper Sorbian to German, on 1 thread"
+    )
+    assert "| 30.00, 33.00 |" in captions and "| 2 | 12.0 | 12.00 |" in sorbian
