@@ -19,7 +19,7 @@ from mtrain.convert.finding import FoundModel
 from mtrain.devices import MAX_WORKERS, Workers, choose_device, count_threads
 from mtrain.engines.engine import IdPair, SearchOptions, batches, padded_length
 from mtrain.model.attention import Attention, attention_weights
-from mtrain.model.cache import KeyValueCache
+from mtrain.model.cache import ROUND_KEYS, KeyValueCache
 from mtrain.model.packing import pack
 from mtrain.model.transformer import Transformer
 from mtrain.search.beam import CandidateSelector, Sampler, beam_search, most_probable
@@ -125,8 +125,7 @@ class CachedDecoder:
 
     def __init__(self, transformer: Transformer, sources: Sequence[list[int]]) -> None:
         self._transformer = transformer
-        self._memory = transformer.encode(pack(sources, transformer.device))
-        self._shape = torch.Size([len(sources), 1])  # sentences, hypotheses of each
+        self._memory = transformer.encode(pack(sources, transformer.device, ROUND_KEYS))
         self._cache = KeyValueCache(self._memory)
 
     def step(self, ids: Tensor) -> Tensor:
@@ -135,11 +134,8 @@ class CachedDecoder:
         return torch.log_softmax(logits, dim=1, out=logits).unflatten(0, ids.shape)
 
     def reorder(self, sentences: Tensor, parents: Tensor) -> None:
-        count, width = self._shape
-        self._cache.reorder((sentences[:, None] * width + parents).flatten())
-        if len(sentences) < count:
-            self._memory = self._memory.select(sentences)
-        self._shape = parents.shape
+        self._cache.reorder(sentences, parents)
+        self._memory = self._memory.select(sentences)
 
 
 class EnsembleDecoder:

@@ -18,7 +18,8 @@ from mtrain.model.sparse import Pattern
 
 FEW_KEYS = 256
 
-Remember = Callable[[Tensor, Pattern | None], Tensor]  # one layer of `KeyValueCache.extend`
+# One layer of `KeyValueCache.extend`.
+Remember = Callable[[Tensor, Pattern | None, Tensor | None], tuple[Tensor, Tensor]]
 
 
 class SelfContext(NamedTuple):
@@ -119,7 +120,9 @@ class SelfAttention(MultiHeadAttention):
         if rotation is not None:
             projected = rotate(projected, rotation)
         if remember is not None:
-            return self.output(self._from_cache(projected, remember, mask))
+            return self.output(
+                layout.unpad(self._from_cache(layout.pad(projected), remember, mask))
+            )
         if self.pattern and layout.longest >= sparse.TILES_FROM:
             return self.output(self._in_tiles(projected, layout, self.pattern))
         if self.pattern:
@@ -142,11 +145,12 @@ class SelfAttention(MultiHeadAttention):
         ]
         return take(torch.cat(results), places)
 
-    def _from_cache(self, projected: Tensor, remember: Remember, bias: Mask) -> Tensor:
-        """One new token a row. The cache hands over only the keys it may see, so none is masked."""
-        query, key_value = projected.tensor_split([projected.size(1) // 3], dim=1)
-        seen = remember(key_value, self.pattern)
-        return self.heads([query[:, None], *seen.chunk(2, dim=2)], bias)[:, 0]
+    def _from_cache(self, grid: Tensor, remember: Remember, bias: Mask) -> Tensor:
+        """A row of the grid has the newest token of each of a sentence's hypotheses."""
+        assert not isinstance(bias, Boundaries)
+        query, key_value = grid.tensor_split([self.width], dim=2)
+        seen, mask = remember(key_value, self.pattern, bias)
+        return self.heads([query, *seen.chunk(2, dim=2)], mask)
 
 
 class CrossAttention(MultiHeadAttention):

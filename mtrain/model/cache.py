@@ -1,14 +1,18 @@
 """The key-value cache of decoding. The caller owns it; the model holds no state."""
 
+import math
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
-from mtrain.model.packing import Mask, take
+from mtrain.model.packing import Mask
 from mtrain.model.sparse import Pattern
 
-FIRST_STEPS = 16  # that the cache has room for before it grows
+ROUND_KEYS = 16  # a CPU's attention is twice as fast if the keys fill its vector registers
+GROWTH = 1.5  # of the cache, when it is full
 
 
 @dataclass(frozen=True)
@@ -19,47 +23,67 @@ class Memory:
     mask: Mask
 
     def select(self, sentences: Tensor) -> "Memory":
-        """In decoding, where each sentence has a row."""
+        """In decoding, where each sentence has a row. This memory can't be used afterwards."""
         mask = self.mask[sentences] if isinstance(self.mask, Tensor) else None
-        return Memory([each.index_select(0, sentences) for each in self.key_values], mask)
+        return Memory(_keep_rows(self.key_values, sentences), mask)
 
 
 class KeyValueCache:
     """The decoder's self-attention keys and values for the tokens so far.
 
-    Entries are written once and keep their place. When beam search reorders its hypotheses, only
-    the table that says which entries each one descends from is reordered.
+    Each sentence has a row, to which every step adds a column for each hypothesis. When beam search
+    reorders its hypotheses, these entries keep their place. Only a mask is reordered, which shows
+    each hypothesis the columns that it descends from.
     """
 
     def __init__(self, memory: Memory) -> None:
-        """Start with one empty row for each sentence."""
-        self._entries = [each.new_empty(0, each.size(2)) for each in memory.key_values]
-        self._used = 0
+        """Start with one empty hypothesis for each sentence."""
+        self.length = 0
+        self._entries = [each.new_empty(len(each), 0, each.size(2)) for each in memory.key_values]
+        self._positions = np.empty(0, np.int64)  # of the tokens in each column
         first = memory.key_values[0]
-        self._history = first.new_empty(len(first), 0, dtype=torch.long)  # [rows, length]
-
-    @property
-    def length(self) -> int:
-        return self._history.size(1)
+        self._is_ancestor = first.new_empty(len(first), 1, 0, dtype=torch.bool)
 
     def advance(self) -> None:
-        """Give every row an entry for one more token."""
-        start, self._used = self._used, self._used + len(self._history)
-        if self._used > len(self._entries[0]):  # seldom, since the room at least doubles
-            room = 2 * start + FIRST_STEPS * len(self._history)
-            for layer, old in enumerate(self._entries):
-                self._entries[layer] = old.new_empty(room, old.size(1))
-                self._entries[layer][:start] = old[:start]
-        newest = torch.arange(start, self._used, device=self._history.device)
-        self._history = torch.cat([self._history, newest[:, None]], dim=1)
+        """Give every hypothesis a column for one more token."""
+        sentences, width, _ = self._is_ancestor.shape
+        own = torch.eye(width, dtype=torch.bool, device=self._is_ancestor.device)
+        self._is_ancestor = torch.cat([self._is_ancestor, own.expand(sentences, -1, -1)], dim=2)
+        self._positions = np.append(self._positions, [self.length] * width)
+        self.length += 1
+        used, room = len(self._positions), self._entries[0].size(1)
+        if used > room:
+            more = math.ceil(GROWTH * used / ROUND_KEYS) * ROUND_KEYS - room
+            for layer, entries in enumerate(self._entries):
+                zeros = entries.new_zeros(sentences, more, entries.size(2))
+                self._entries[layer] = torch.cat([entries, zeros], dim=1)
 
-    def extend(self, layer: int, key_value: Tensor, pattern: Pattern | None) -> Tensor:
-        """Store the newest token's [rows, 2 * dim]. Return the [rows, keys, 2 * dim] it sees."""
-        entries, seen = self._entries[layer], self._history
-        entries[self._used - len(key_value) : self._used] = key_value
+    def extend(
+        self, layer: int, key_value: Tensor, pattern: Pattern | None, bias: Tensor | None
+    ) -> tuple[Tensor, Tensor]:
+        """Store the newest [sentences, width, 2 * dim]. Return all that it may see, and a mask.
+
+        With relative positions, `bias` has a number for each head and position.
+        """
+        entries, used = self._entries[layer], len(self._positions)
+        entries[:, used - key_value.size(1) : used] = key_value
+        scores = entries.new_zeros(()) if bias is None else bias[..., self._positions]
+        mask = torch.where(self._is_ancestor[:, None], scores, -math.inf)
         if pattern:
-            seen = seen[:, torch.from_numpy(pattern.keys_of(self.length - 1))]
-        return take(entries, seen)
+            columns = np.flatnonzero(np.isin(self._positions, pattern.keys_of(self.length - 1)))
+            return entries[:, columns], mask[..., columns]
+        spare = -used % ROUND_KEYS
+        return entries[:, : used + spare], functional.pad(mask, (0, spare), value=-math.inf)
 
-    def reorder(self, rows: Tensor) -> None:
-        self._history = self._history[rows]
+    def reorder(self, sentences: Tensor, parents: Tensor) -> None:
+        """Go on with these sentences, and for each with these [sentences, width] hypotheses."""
+        self._entries = _keep_rows(self._entries, sentences)
+        self._is_ancestor = self._is_ancestor[sentences[:, None], parents]
+
+
+def _keep_rows(tensors: list[Tensor], rows: Tensor) -> list[Tensor]:
+    """`tensor[rows]` for each, in place. Only the rows that get another place are copied."""
+    (places,) = torch.where(rows != torch.arange(len(rows), device=rows.device))
+    for tensor in tensors if len(places) else []:
+        tensor.index_copy_(0, places, tensor.index_select(0, rows[places]))
+    return [tensor[: len(rows)] for tensor in tensors]

@@ -1,6 +1,7 @@
 """Sinusoidal, rotary and relative positions. All are computed on demand, for any length."""
 
 import math
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -40,21 +41,41 @@ ENCODINGS = {"sinusoidal": sinusoids, "marian": marian_sinusoids, "fairseq": fai
 
 
 def rotations(positions: range, dim: int) -> Tensor:
-    """Cosines and sines for Q, K and V, as [positions, 3, 1, dim / 2, 2]. V's angles are zero."""
+    """The cosine and sine of each angle, as [positions, dim / 2, 2]."""
     angles = _angles(positions, dim)
-    angles = torch.stack([angles, angles, torch.zeros_like(angles)], dim=1)[:, :, None]
     return torch.stack([angles.cos(), angles.sin()], dim=-1)
 
 
 def rotate(query_key_value: Tensor, rotation: Tensor) -> Tensor:
-    """Turn features 2i and 2i+1 of every head by their token's i-th angle.
+    """In Q and K, turn features 2i and 2i+1 of every head by their token's i-th angle, in place.
 
     Read as a complex number, a pair is turned by one multiplication with cos + i sin.
     """
-    pairs = query_key_value.view(len(rotation), 3, -1, *rotation.shape[-2:])  # -1: the heads
-    pairs = pairs.to(rotation.dtype)  # there are no complex numbers of bfloat16
-    turned = torch.view_as_complex(pairs) * torch.view_as_complex(rotation)
-    return torch.view_as_real(turned).view_as(query_key_value).to(query_key_value.dtype)
+    return _Rotate.apply(query_key_value, torch.view_as_complex(rotation))
+
+
+class _Rotate(torch.autograd.Function):
+    """The gradient of a turn is the opposite turn. Written out, neither of them has to copy V."""
+
+    @staticmethod
+    def forward(context: Any, query_key_value: Tensor, turns: Tensor) -> Tensor:
+        context.turns = turns
+        context.mark_dirty(query_key_value)
+        return _turn(query_key_value, turns)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
+        return _turn(gradient.contiguous(), context.turns.conj()), None
+
+
+def _turn(query_key_value: Tensor, turns: Tensor) -> Tensor:
+    tokens, angles = turns.shape
+    pairs = query_key_value.view(tokens, 3, -1, angles, 2)[:, :2]  # -1: the heads
+    exact = pairs.to(turns.real.dtype)  # there are no complex numbers of bfloat16
+    torch.view_as_complex(exact).mul_(turns[:, None, None])
+    if exact is not pairs:
+        pairs.copy_(exact)
+    return query_key_value
 
 
 class RelativeBias(nn.Module):

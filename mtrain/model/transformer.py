@@ -104,7 +104,7 @@ class Transformer(nn.Module):
         x, own = self._embed(target, causal=True, start=cache.length - 1 if cache else 0)
         for index, layer in enumerate(self.decoder):
             if cache:
-                own = own._replace(remember=partial(cache.extend, index))
+                own = own._replace(layout=by_sentence, remember=partial(cache.extend, index))
             x = layer(x, own, SourceContext(by_sentence, memory.key_values[index], memory.mask))
         return self.decoder_norm(x)
 

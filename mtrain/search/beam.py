@@ -111,11 +111,9 @@ def beam_search(
             score = total / length**length_penalty
             finished[active[row]].append(Hypothesis(path[:-1] if ended else path, score, ended))
 
-        rows = [
-            row
-            for row, sentence in enumerate(active)
-            if len(finished[sentence]) < beam and length < limits[sentence]
-        ]
+        rows = _close_gaps(
+            [len(finished[each]) < beam and length < limits[each] for each in active]
+        )
         if not rows:
             break
         active = [active[row] for row in rows]
@@ -127,6 +125,13 @@ def beam_search(
         decoder.reorder(kept, parents[going_on])
 
     return [sorted(hypotheses, key=lambda each: -each.score) for hypotheses in finished]
+
+
+def _close_gaps(goes_on: list[bool]) -> list[int]:
+    """The rows that go on. The last ones fill the gaps, so that a cache has few rows to move."""
+    count = sum(goes_on)
+    last = (row for row in range(count, len(goes_on)) if goes_on[row])
+    return [row if goes_on[row] else next(last) for row in range(count)]
 
 
 class Sampler:

@@ -24,7 +24,7 @@ from mtrain.training.sampled_softmax import CandidateSampler
 log = logging.getLogger(__name__)
 
 MICRO_BATCH_TOKENS = {"cpu": 1500, "mps": 4096}
-NARROW_DIM = 128  # up to this width, a CPU has room for twice the tokens, and needs them for speed
+NARROW_DIM = 256  # up to this width, a CPU has room for twice the tokens, and needs them for speed
 WIDE_DIMS = (512, 1024)  # from each of these widths on, half the tokens will do, and save memory
 SHARE_OF_GPU_MEMORY = 0.5  # for the activations of a micro-batch
 ALL_REDUCE_TIMEOUT = timedelta(minutes=30)

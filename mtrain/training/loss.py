@@ -125,20 +125,21 @@ class _CrossEntropy(torch.autograd.Function):
             embedding_gradient = each_row.repeat(len(embedding), 1)
 
         for rows in _chunks(states, len(embedding), 2 if consistency else 1):
-            wanted = labels[rows, None]
+            wanted = labels[rows]
+            # For 16 bits, a CPU's `gather` and `scatter_` would copy the whole matrix.
+            at_labels = torch.arange(len(wanted), device=wanted.device), wanted
             logits = functional.linear(states[rows], embedding, bias)
             errors = logits.softmax(dim=1)  # so far, the gradient of logsumexp
             logits, probabilities = logits[: len(wanted)], errors[: len(wanted)]
             # p = exp(logit - logsumexp) for every entry, and the largest p cannot underflow.
             total += (logits.amax(dim=1) - probabilities.amax(dim=1).to(exact).log()).sum()
-            total -= (1 - smoothing) * logits.gather(1, wanted).sum(dtype=exact)
+            total -= (1 - smoothing) * logits[at_labels].sum(dtype=exact)
             if with_gradients:
                 if consistency:
                     gap = errors[0::2] - errors[1::2]
                     errors[0::2].add_(gap, alpha=consistency)
                     errors[1::2].sub_(gap, alpha=consistency)
-                at_labels = errors.gather(1, wanted).to(exact) - (1 - smoothing)
-                errors.scatter_(1, wanted, at_labels.to(errors))
+                errors[at_labels] = (errors[at_labels].to(exact) - (1 - smoothing)).to(errors)
                 errors[len(wanted) :] = 0
                 state_gradient[rows].addmm_(errors, embedding)
             if embedding_gradient is not None:

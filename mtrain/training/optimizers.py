@@ -23,16 +23,16 @@ def orthogonalise(matrices: Tensor, precision: torch.dtype | None = None) -> Ten
     Each Newton-Schulz step applies a s + b s^3 + c s^5 to the singular values s.
     """
     is_tall = matrices.size(1) > matrices.size(2)
-    x = matrices.mT if is_tall else matrices  # wide, so that x x^T is the smaller square
-    x = (x / _norm(x)).to(precision or x.dtype)
+    x = (matrices / _norm(matrices)).to(precision or matrices.dtype)
     for step, (a, b, c) in enumerate(NEWTON_SCHULZ):
-        gram = x @ x.mT
+        gram = x.mT @ x if is_tall else x @ x.mT  # the smaller square
         if step == 0:  # its norm is a closer bound on the largest s, which saves a step
             bound = _norm(gram)
-            x, gram = x / bound.sqrt(), gram / bound
+            x, gram = x.mul_(bound.rsqrt()), gram.div_(bound)
         polynomial = torch.baddbmm(gram, gram, gram, beta=b, alpha=c)
-        x = torch.baddbmm(x, polynomial, x, beta=a)
-    return (x.mT if is_tall else x).to(matrices.dtype)
+        polynomial.diagonal(dim1=1, dim2=2).add_(a)
+        x = x @ polynomial if is_tall else polynomial @ x
+    return x.to(matrices.dtype)
 
 
 def _norm(matrices: Tensor) -> Tensor:
@@ -62,7 +62,7 @@ class Muon(torch.optim.Optimizer):
         momenta = [self.state[each]["momentum"] for each in matrices]
         torch._foreach_lerp_(momenta, gradients, 1 - MOMENTUM)  # on a GPU, one kernel for all
         directions = torch.stack(torch._foreach_lerp(gradients, momenta, MOMENTUM))
-        updates = orthogonalise(directions, self._precision).contiguous()
+        updates = orthogonalise(directions, self._precision)
         scale = math.sqrt(max(1, updates.size(1) / updates.size(2)))
         torch._foreach_mul_(matrices, 1 - group["lr"] * group["weight_decay"])
         torch._foreach_add_(matrices, updates.unbind(), alpha=-group["lr"] * scale)

@@ -9,7 +9,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import regex
@@ -76,6 +76,23 @@ def find_problems(
         "cut_off": [translation.rstrip()[-SHOWN:]] * (length_fault == "cut_off"),
     }
     return [Problem(kind, text) for kind in KINDS for text in dict.fromkeys(found[kind])]
+
+
+class Checker:
+    """Remembers results, because most lines are checked as a hypothesis and again when done."""
+
+    def __init__(self, languages: tuple[str | None, str]) -> None:
+        self._languages, self._find = languages, cache(find_problems)
+
+    def problems(
+        self,
+        source: str,
+        translation: str,
+        markup: re.Pattern[str] = IN_PROSE,
+        terms: Sequence[Sequence[str]] = (),
+    ) -> list[Problem]:
+        hashable = tuple(map(tuple, terms))
+        return list(self._find(source, translation, self._languages, markup, hashable))
 
 
 def _take_placeholders(

@@ -16,7 +16,7 @@ from mtrain.text.placeholders import mask
 from mtrain.text.tokenizer import tidy_spaces
 from mtrain.translation import placeholders
 from mtrain.translation.alignment import occlusion_saliency
-from mtrain.translation.checks import SHOWN, Problem, find_problems
+from mtrain.translation.checks import SHOWN, Checker, Problem
 from mtrain.translation.options import PipelineOptions
 from mtrain.translation.preparation import Segment
 from mtrain.translation.results import NBest, Part, SegmentTranslation, Translation, join
@@ -38,7 +38,8 @@ class Pipeline:
     def translate(self, units: Sequence[Unit], options: PipelineOptions) -> list[Translation]:
         split = [split_unit(unit, self.engine, options) for unit in units]
         sources = [source for each in split for source in each.sources]
-        selector = Selector(self.engine, options)
+        checker = Checker(self.engine.card.languages)
+        selector = Selector(self.engine, options, checker)
         if options.sample:
             lines = zip(units, split, strict=True)
             places = [(unit.line, n) for unit, each in lines for n in range(len(each.sources))]
@@ -52,7 +53,7 @@ class Pipeline:
             count, language = len(each.sources), self.engine.card.target_lang
             translation = join(each, list(islice(texts, count)), language, options)
             own = list(islice(segments, count))
-            translations.append(self._checked(translation, unit, own, options))
+            translations.append(self._checked(translation, unit, own, options, checker))
         return translations
 
     def translate_with_progress(
@@ -128,14 +129,15 @@ class Pipeline:
         unit: Unit,
         segments: list[Segment],
         options: PipelineOptions,
+        checker: Checker,
     ) -> Translation:
         """The translation with its problems. `evaluate` runs the same checks on any file."""
-        text, languages, problems = translation.text, self.engine.card.languages, []
+        text, problems = translation.text, []
         if translation.origin != "copy":
             terms = [term.forms for segment in segments for term in segment.terms]
             if translation.origin == "memory" and options.terms:
                 terms = [term.forms for term in options.terms.find(mask(unit.text, unit.markup)[0])]
-            problems = find_problems(unit.text, text, languages, unit.markup, terms)
+            problems = checker.problems(unit.text, text, unit.markup, terms)
         if translation.origin == "memory":
             problems = [each for each in problems if each.kind in CHECKED_IF_APPROVED]
         # Only here is it known why a text is short or the same as its source.

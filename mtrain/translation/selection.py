@@ -15,7 +15,7 @@ from mtrain.search.hypotheses import Hypothesis
 from mtrain.text import stutter
 from mtrain.text.placeholders import count_empty_pairs
 from mtrain.text.reserved import has_each_once, restore
-from mtrain.translation.checks import Problem, find_problems
+from mtrain.translation.checks import Checker, Problem
 from mtrain.translation.options import PipelineOptions
 from mtrain.translation.placeholders import has_copied
 from mtrain.translation.preparation import Preparer, Segment
@@ -33,8 +33,8 @@ class Choice(NamedTuple):
 
 
 class Selector:
-    def __init__(self, engine: Engine, options: PipelineOptions) -> None:
-        self._engine, self._options = engine, options
+    def __init__(self, engine: Engine, options: PipelineOptions, checker: Checker) -> None:
+        self._engine, self._options, self._checker = engine, options, checker
         self._prepare = Preparer(engine, options).prepare
         self._searcher = Searcher(engine, options)
 
@@ -115,13 +115,17 @@ class Selector:
         tokenizer, card = self._engine.tokenizer, self._engine.card
         text = written = tokenizer.decode(hypothesis.ids)
         usual = card.lexicon.doubles if card.lexicon else None
-        may_edit = not segment.terms and not stutter.has_double(segment.text)
-        if may_edit and usual is not None:
-            text = stutter.without_doubles(text, usual)
-        problems = find_problems(segment.text, text, card.languages)
-        if may_edit and any(each.kind == "repetition" for each in problems):
+
+        def may_edit() -> bool:
+            return not segment.terms and not stutter.has_double(segment.text)
+
+        edited = text if usual is None else stutter.without_doubles(text, usual)
+        if edited != text and may_edit():
+            text = edited
+        problems = self._checker.problems(segment.text, text)
+        if any(each.kind == "repetition" for each in problems) and may_edit():
             text = stutter.without_doubles(stutter.without_short_loops(text), usual or ())
-            problems = find_problems(segment.text, text, card.languages)
+            problems = self._checker.problems(segment.text, text)
         if text != written:
             hypothesis = replace(hypothesis, ids=tokenizer.encode(text))
         return hypothesis, problems

@@ -62,7 +62,7 @@ def test_cached_decoding_equals_a_full_pass_however_it_is_reordered(random_model
         for source, row, log_probs in zip(sources, prefixes, found, strict=True):
             states = [model(pack([source], CPU), pack([each], CPU))[-1] for each in row]
             torch.testing.assert_close(log_probs, model.logits(torch.stack(states)).log_softmax(1))
-        kept = sorted(generator.sample(range(len(sources)), len(sources) - step % 2))
+        kept = generator.sample(range(len(sources)), len(sources) - step % 2)
         parents = [generator.choices(range(len(prefixes[0])), k=3) for _ in kept]
         decoder.reorder(torch.tensor(kept), torch.tensor(parents))
         sources = [sources[row] for row in kept]

@@ -9,7 +9,7 @@ import torch
 
 from mtrain.model.attention import SelfContext
 from mtrain.model.packing import Layout, pack
-from mtrain.model.positions import sinusoids
+from mtrain.model.positions import rotate, rotations, sinusoids
 
 CPU = torch.device("cpu")
 SOURCES = [[5, 6, 7, 8, 9, 2], [10, 2], [3, 4, 11, 2]]
@@ -126,3 +126,9 @@ def test_the_encoder_layer_equals_torchs_own(random_model, norm):
     theirs.norm2.load_state_dict(feed_forward.norm.state_dict())
     x = torch.randn(5, 16, dtype=torch.float64, generator=torch.Generator().manual_seed(0))
     torch.testing.assert_close(ours(x, SelfContext(Layout.full(1, 5), None)), theirs(x))
+
+
+def test_the_gradient_of_a_rotation_equals_finite_differences():
+    rotation = rotations(range(3, 8), dim=4)
+    features = torch.randn(5, 3 * 2 * 4, dtype=torch.float64, requires_grad=True)  # two heads
+    assert torch.autograd.gradcheck(lambda x: rotate(x.clone(), rotation).sin(), features)

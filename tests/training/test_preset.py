@@ -74,6 +74,13 @@ def test_a_small_corpus_gets_more_variety_with_more_time(chosen):
     assert (long.data.both_directions, long.tokenizer.dropout) == (True, 0.1)
 
 
+def test_the_softmax_is_sampled_only_where_time_is_short_and_subwords_are_many(chosen):
+    assert chosen(train__max_minutes=2).train.sampled_softmax == preset.DRAWS
+    assert chosen(train__max_minutes=600).train.sampled_softmax is None
+    assert chosen(train__max_minutes=2, tokenizer__vocab_size=2000).train.sampled_softmax is None
+    assert chosen(train__max_minutes=2, train__sampled_softmax=None).train.sampled_softmax is None
+
+
 def test_back_translation_turns_on_both_directions(chosen):
     text = {"text": "x", "lang": "de", "translate_with": "self"}
     assert chosen(10**7, data__train=["train", text]).data.both_directions
