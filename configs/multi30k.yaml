@@ -21,3 +21,4 @@ train:
 
 decode:
   beam: 5
+  length_penalty: 1.4     # with the usual 1, translations of captions are about 5% too short

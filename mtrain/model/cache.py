@@ -12,7 +12,7 @@ from mtrain.model.packing import Mask
 from mtrain.model.sparse import Pattern
 
 ROUND_KEYS = 16  # a CPU's attention is twice as fast if the keys fill its vector registers
-GROWTH = 1.5  # of the cache, when it is full
+STEPS_AHEAD = 16  # a full cache gets room for so many more, or twice its size
 
 
 @dataclass(frozen=True)
@@ -42,21 +42,21 @@ class KeyValueCache:
         self._entries = [each.new_empty(len(each), 0, each.size(2)) for each in memory.key_values]
         self._positions = np.empty(0, np.int64)  # of the tokens in each column
         first = memory.key_values[0]
-        self._is_ancestor = first.new_empty(len(first), 1, 0, dtype=torch.bool)
+        # [sentences, 1, width, columns]: 0 where a hypothesis sees a column, else minus infinity
+        self._mask = first.new_empty(len(first), 1, 1, 0)
 
     def advance(self) -> None:
         """Give every hypothesis a column for one more token."""
-        sentences, width, _ = self._is_ancestor.shape
-        own = torch.eye(width, dtype=torch.bool, device=self._is_ancestor.device)
-        self._is_ancestor = torch.cat([self._is_ancestor, own.expand(sentences, -1, -1)], dim=2)
+        sentences, _, width, room = self._mask.shape
         self._positions = np.append(self._positions, [self.length] * width)
         self.length += 1
-        used, room = len(self._positions), self._entries[0].size(1)
-        if used > room:
-            more = math.ceil(GROWTH * used / ROUND_KEYS) * ROUND_KEYS - room
+        if (used := len(self._positions)) > room:
+            more = _rounded(max(used, STEPS_AHEAD * width))
+            self._mask = functional.pad(self._mask, (0, more), value=-math.inf)
             for layer, entries in enumerate(self._entries):
                 zeros = entries.new_zeros(sentences, more, entries.size(2))
                 self._entries[layer] = torch.cat([entries, zeros], dim=1)
+        self._mask.diagonal(used - width, dim1=2, dim2=3).zero_()
 
     def extend(
         self, layer: int, key_value: Tensor, pattern: Pattern | None, bias: Tensor | None
@@ -65,20 +65,23 @@ class KeyValueCache:
 
         With relative positions, `bias` has a number for each head and position.
         """
-        entries, used = self._entries[layer], len(self._positions)
+        entries, mask, used = self._entries[layer], self._mask, len(self._positions)
         entries[:, used - key_value.size(1) : used] = key_value
-        scores = entries.new_zeros(()) if bias is None else bias[..., self._positions]
-        mask = torch.where(self._is_ancestor[:, None], scores, -math.inf)
+        if bias is not None:
+            mask = mask + bias[..., np.resize(self._positions, mask.size(3))]
         if pattern:
             columns = np.flatnonzero(np.isin(self._positions, pattern.keys_of(self.length - 1)))
             return entries[:, columns], mask[..., columns]
-        spare = -used % ROUND_KEYS
-        return entries[:, : used + spare], functional.pad(mask, (0, spare), value=-math.inf)
+        return entries[:, : _rounded(used)], mask[..., : _rounded(used)]
 
     def reorder(self, sentences: Tensor, parents: Tensor) -> None:
         """Go on with these sentences, and for each with these [sentences, width] hypotheses."""
         self._entries = _keep_rows(self._entries, sentences)
-        self._is_ancestor = self._is_ancestor[sentences[:, None], parents]
+        self._mask = self._mask[sentences[:, None], 0, parents].unsqueeze(1)
+
+
+def _rounded(keys: int) -> int:
+    return math.ceil(keys / ROUND_KEYS) * ROUND_KEYS
 
 
 def _keep_rows(tensors: list[Tensor], rows: Tensor) -> list[Tensor]:

@@ -53,7 +53,5 @@ class Dropout(nn.Module):
         # torch's CPU dropout makes a slow draw for every value; here a fast one serves four.
         draws = noise.bits.random_raw(x.numel() // 4 + 1).view(np.uint16)[: x.numel()]
         dropped = int(rate * LEVELS)
-        kept = torch.tensor([LEVELS / (LEVELS - dropped)], dtype=x.dtype)
-        # NumPy has no bfloat16, so it fills the mask with that number's bits.
-        mask = (draws >= dropped) * kept.view(torch.uint8).numpy().view(f"i{x.itemsize}")
-        return x * torch.from_numpy(mask).view(x.dtype).view(x.shape)
+        mask = torch.from_numpy((draws >= dropped).view(np.uint8)).to(x.dtype)
+        return x * mask.mul_(LEVELS / (LEVELS - dropped)).view(x.shape)

@@ -51,7 +51,8 @@ def rotate(query_key_value: Tensor, rotation: Tensor) -> Tensor:
 
     Read as a complex number, a pair is turned by one multiplication with cos + i sin.
     """
-    return _Rotate.apply(query_key_value, torch.view_as_complex(rotation))
+    turn = _Rotate.apply if query_key_value.requires_grad else _turn
+    return turn(query_key_value, torch.view_as_complex(rotation))
 
 
 class _Rotate(torch.autograd.Function):
@@ -71,7 +72,7 @@ class _Rotate(torch.autograd.Function):
 def _turn(query_key_value: Tensor, turns: Tensor) -> Tensor:
     tokens, angles = turns.shape
     pairs = query_key_value.view(tokens, 3, -1, angles, 2)[:, :2]  # -1: the heads
-    exact = pairs.to(turns.real.dtype)  # there are no complex numbers of bfloat16
+    exact = pairs.to(turns.dtype.to_real())  # there are no complex numbers of bfloat16
     torch.view_as_complex(exact).mul_(turns[:, None, None])
     if exact is not pairs:
         pairs.copy_(exact)

@@ -15,7 +15,8 @@ def tuning(project, trained_run):
         text = Path(f"{split}.de").read_text("utf-8")
         Path(f"{split}.de").write_text(text.replace("zwei", "drei"), "utf-8")
     Path("tuned.yaml").write_text(
-        "data: {source_lang: en, target_lang: de, train: train, valid: valid, clean: false}\n"
+        "data: {source_lang: en, target_lang: de, train: train, valid: valid, clean: false,\n"
+        "  augment: false}\n"  # as in the base: a few steps would teach it only half
         "train: {init_from: base, max_steps: 2, batch_tokens: 256, log_every: 1}\n"
         "device: cpu\nseed: 7\n"
     )
