@@ -21,4 +21,4 @@ train:
 
 decode:
   beam: 5
-  length_penalty: 1.4     # with the usual 1, translations of captions are about 5% too short
+  length_penalty: 1.4     # for captions, which otherwise come out 5% too short; the default is 1

@@ -72,6 +72,8 @@ def write_eole_model(model: TrainedModel, folder: Path) -> None:
     options = (config.norm, config.positions, config.activation, config.bias)
     if options != ("pre", "rotary", "swiglu", False):
         sys.exit("Give a model with the options of configs/multi30k.yaml.")
+    if model.card.decode.length_penalty != 1:
+        sys.exit("Give a model whose decode.length_penalty is 1, like Eole's. Edit its model.json.")
     pieces[pieces.index("<0x00>")] = "<blank>"  # Eole needs a token for padding
     sizes = (config.encoder_layers, config.decoder_layers, config.dim, config.ffn_dim, config.heads)
     shape = model_settings(Shape(*sizes), is_modern=True)

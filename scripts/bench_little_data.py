@@ -1,8 +1,8 @@
 """Train on small corpora, and print each run's scores. The runs that are named go side by side.
 
-    python scripts/bench_little_data.py --data DATA --minutes 10 upper:auto upper:multi30k
+    python scripts/bench_little_data.py --data DATA --release DIR upper:auto upper:multi30k
 
-A run is TASK:RECIPE. With --release DIR, a copy of an earlier mtrain runs the recipes but `auto`.
+A run is TASK:RECIPE. DIR is a copy of an earlier mtrain, which runs every recipe but `auto`.
 """
 
 import argparse
@@ -77,7 +77,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("runs", nargs="+", metavar="TASK:RECIPE")
     parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--release", type=Path, default=ROOT)
+    parser.add_argument("--release", type=Path, required=True)
     parser.add_argument("--minutes", type=float, default=10)
     parser.add_argument("--threads", type=int, default=1, help="for each run")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")

@@ -49,6 +49,7 @@ def main() -> None:
         "train.batch_tokens": 25_000,
         "train.micro_batch_tokens": 60_000,
         "train.ramp_epochs": None,
+        "train.short_first": None,
         "train.max_steps": 60,
         "train.log_every": 10,
         "decode.max_length": 2,

@@ -27,12 +27,14 @@ COMMON = {  # in place of the preset's choices, which depend on the machine
     "output_dir": WORK / "run",
     "model.dim": 128,
     "model.heads": 4,
+    "model.dropout": 0.1,
     "model.encoder_layers": 4,
     "model.decoder_layers": 2,
     "tokenizer.vocab_size": 4000,
     "train.max_minutes": None,
     "train.batch_tokens": 2400,
     "train.short_first": None,
+    "decode.length_penalty": 1,
 }
 LONG_SOURCE = 8192
 FOR_SENTENCES = {"band": 3, "block": 8, "global": 2, "random": 2}

@@ -12,7 +12,8 @@ from mtrain.model.packing import Mask
 from mtrain.model.sparse import Pattern
 
 ROUND_KEYS = 16  # a CPU's attention is twice as fast if the keys fill its vector registers
-STEPS_AHEAD = 16  # a full cache gets room for so many more, or twice its size
+FIRST_COLUMNS = 80  # a full cache gets room for so many more, or twice its size
+WIDE_BEAM = 16  # beyond it, most columns belong to hypotheses that the search has given up
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ class KeyValueCache:
         self._positions = np.append(self._positions, [self.length] * width)
         self.length += 1
         if (used := len(self._positions)) > room:
-            more = _rounded(max(used, STEPS_AHEAD * width))
+            more = _rounded(max(used, FIRST_COLUMNS))
             self._mask = functional.pad(self._mask, (0, more), value=-math.inf)
             for layer, entries in enumerate(self._entries):
                 zeros = entries.new_zeros(sentences, more, entries.size(2))
@@ -78,6 +79,10 @@ class KeyValueCache:
         """Go on with these sentences, and for each with these [sentences, width] hypotheses."""
         self._entries = _keep_rows(self._entries, sentences)
         self._mask = self._mask[sentences[:, None], 0, parents].unsqueeze(1)
+        if parents.size(1) > WIDE_BEAM:
+            (seen,) = torch.where(self._mask.amax(dim=(0, 1, 2)) == 0)
+            self._entries = [each.index_select(1, seen) for each in self._entries]
+            self._mask, self._positions = self._mask[..., seen], self._positions[seen.tolist()]
 
 
 def _rounded(keys: int) -> int:

@@ -43,7 +43,7 @@ class Checkpointer:
         self._newest = Path()  # checkpoint
         size = 5 * sum(each.nbytes for each in model.transformer.parameters())  # at most
         fits = size <= SHARE_OF_MEMORY * total_memory()
-        self._in_background = runtime.saves_in_background and fits
+        self._in_background = self._group.on_rank_zero(lambda: runtime.saves_in_background and fits)
         self._thread, self._writing = ThreadPoolExecutor(1), list[Future[None]]()
 
     def save_checkpoint(self, state: State, tensors: Mapping[str, Tensor]) -> None:

@@ -16,7 +16,7 @@ from mtrain.errors import is_out_of_memory
 from mtrain.model.dropout import dropout_noise
 from mtrain.model.transformer import Transformer
 from mtrain.text.tokenizer import Ids
-from mtrain.training.hardware import Runtime
+from mtrain.training.hardware import SMALL_DIM, Runtime
 from mtrain.training.loader import Batch
 from mtrain.training.loss import Loss
 from mtrain.training.sampled_softmax import CandidateSampler
@@ -42,7 +42,7 @@ class GradientAccumulator:
     ) -> None:
         self._model, self._seed, self._runtime, self._sampler = model, seed, runtime, sampler
         self.micro_tokens = config.micro_batch_tokens or micro_tokens_for(
-            model.config, runtime.device
+            model.config, runtime.device, runtime.workers.threads_each
         )
         self._consistency = config.consistency
         # Workers would add to a shared `.grad` in any order, so each has a replica of the model.
@@ -137,18 +137,20 @@ class GradientAccumulator:
         return True
 
 
-def micro_tokens_for(model: ModelConfig, device: torch.device) -> int:
+def micro_tokens_for(model: ModelConfig, device: torch.device, cores: int = 1) -> int:
     """A GPU is fastest on as many tokens as it can hold, and a CPU on what fits in its cache."""
     if device.type == "cuda":
         # A token passes through one stack, and each layer keeps about so many 4-byte values of it.
         values = max(model.encoder_layers, model.decoder_layers) * (
             12 * model.dim + 3 * model.ffn_dim
         )
-        memory = torch.cuda.get_device_properties(device).total_memory
+        memory, _ = torch.cuda.mem_get_info(device)  # what is free; others may use the GPU too
         return max(1, int(SHARE_OF_GPU_MEMORY * memory / (4 * values)))
     tokens = MICRO_BATCH_TOKENS[device.type]
     if device.type != "cpu":
         return tokens
+    if model.dim <= SMALL_DIM and cores > 1:
+        return 4 * tokens
     halvings = sum(model.dim >= each for each in WIDE_DIMS)
     return 2 * tokens if model.dim <= NARROW_DIM else tokens // 2**halvings
 

@@ -1,6 +1,7 @@
 """What a run trains on, and whether that machine is fast enough for the model."""
 
 import logging
+import multiprocessing
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,6 +21,7 @@ from mtrain.training.distributed import ProcessGroup
 log = logging.getLogger(__name__)
 
 BFLOAT16_FROM_DIM = 128  # on a CPU, a narrower model gains too little speed from bfloat16
+SMALL_DIM = 128
 FLOPS_PER_CORE = 50e9  # about what training reaches with AVX2
 # For one core by its precision, as measured, and for a GPU, as guessed.
 SMALL_MODEL_FLOPS = {"float32": 22e9, "bfloat16": 50e9, "mps": 300e9, "cuda": 3e12}
@@ -91,10 +93,16 @@ def choose_runtime(
     # the cores, and each worker would need memory for its own gradients.
     is_large = model.count_parameters(vocab_size=0) > LARGE_MODEL
     at_most = max(1, pairs_per_update) if group.size == 1 and not is_large else 1
-    workers = Workers(device, count_threads(hardware.threads), at_most)
-    dtype = _precision(precision, model, device, group)
+    threads, dtype = count_threads(hardware.threads), _precision(precision, model, device, group)
+    # With AMX, a small model's products take less time than the calls to them. Half a batch needs
+    # as many calls as a whole one, so there a worker gets at least two cores.
+    has_amx = torch.cpu.get_capabilities().get("amx_bf16", False)
+    if has_amx and dtype == torch.bfloat16 and model.dim <= SMALL_DIM:
+        at_most = min(at_most, max(1, threads // 2))
+    workers = Workers(device, threads, at_most)
     varlen = has_varlen_attention(model, device, dtype)
-    return Runtime(device, workers, dtype, group, varlen, count_loaders(device, group))
+    loaders = count_loaders(device, hardware.threads or allowed_cores() // group.local_size)
+    return Runtime(device, workers, dtype, group, varlen, loaders)
 
 
 def has_varlen_attention(model: ModelConfig, device: torch.device, precision: torch.dtype) -> bool:
@@ -107,11 +115,10 @@ def has_varlen_attention(model: ModelConfig, device: torch.device, precision: to
     return fits and not torch.version.hip and torch.backends.cuda.is_flash_attention_available()
 
 
-def count_loaders(device: torch.device, group: ProcessGroup) -> int:
-    """A CPU has no core to spare. Forking is safe only on Linux."""
-    if device.type == "cpu" or sys.platform != "linux":
-        return 0
-    return min(MAX_LOADERS, allowed_cores() // group.local_size)
+def count_loaders(device: torch.device, cores: int) -> int:
+    """A CPU has no core to spare. Forking is safe only on Linux, and a pool's process may not."""
+    can_fork = sys.platform == "linux" and not multiprocessing.current_process().daemon
+    return min(MAX_LOADERS, cores) if can_fork and device.type != "cpu" and cores > 1 else 0
 
 
 def count_parameters(config: ModelConfig, vocab_size: int) -> int:

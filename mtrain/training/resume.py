@@ -185,7 +185,7 @@ def _resume(config: Config, run: RunFolder, record: RunRecord) -> Start:
     if fixed := [key for key in changes if key.startswith(_FIXED)]:
         raise InputError(
             f"{run.path} holds a run with another {', '.join(fixed)}. Undo that to resume. "
-            f"{_AFRESH}"
+            f"The run's own config is {run.path / 'config.yaml'}. {_AFRESH}"
         )
     checkpoint = run.checkpoints.newest_whole() if record.format_version >= 2 else None
     if not checkpoint:

@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from mtrain.engines.pytorch import CachedDecoder
-from mtrain.model import sparse
+from mtrain.model import cache, sparse
 from mtrain.model.packing import pack
 
 CPU = torch.device("cpu")
@@ -50,9 +50,13 @@ def test_a_batch_gives_each_sentences_own_states_and_gradients(random_model, opt
     )
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("seed", "wide_beam"), [(0, 16), (1, 16), (2, 2), (3, 2)])
 @torch.no_grad()
-def test_cached_decoding_equals_a_full_pass_however_it_is_reordered(random_model, options, seed):
+def test_cached_decoding_equals_a_full_pass_however_it_is_reordered(
+    random_model, monkeypatch, options, seed, wide_beam
+):
+    monkeypatch.setattr(cache, "WIDE_BEAM", wide_beam)
+    monkeypatch.setattr(cache, "FIRST_COLUMNS", 1)  # so that it must grow
     model, generator = random_model(**options), random.Random(seed)
     sources = sentences(generator, 4)
     decoder = CachedDecoder(model, sources)

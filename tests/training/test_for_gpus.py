@@ -175,8 +175,7 @@ def test_flash_attention_agrees_with_the_masked_grid(random_model):
 
 def test_a_larger_gpu_gets_larger_micro_batches(monkeypatch):
     def tokens(gigabytes):
-        properties = SimpleNamespace(total_memory=gigabytes * 2**30)
-        monkeypatch.setattr(torch.cuda, "get_device_properties", lambda _: properties)
+        monkeypatch.setattr(torch.cuda, "mem_get_info", lambda _: (gigabytes * 2**30, 2**40))
         return micro_tokens_for(ModelConfig(), torch.device("cuda:0"))
 
     assert 10_000 < tokens(8) < 20_000 < 100_000 < tokens(80)
@@ -210,11 +209,32 @@ def test_a_failed_background_save_ends_the_run_and_leaves_no_newer_model(project
 
 @on_linux
 def test_loading_goes_on_in_order_if_its_processes_are_ended():
-    with map_in_processes(lambda x: x * x, iter(range(50)), 2) as squares:
-        first = list(itertools.islice(squares, 5))
-        for each in multiprocessing.active_children():
-            os.kill(each.pid, signal.SIGTERM)
-        assert [*first, *squares] == [x * x for x in range(50)]
+    def large(number):  # too large for a pipe's buffer, so a process can die in the middle of it
+        return bytes([number]) * 2**22
+
+    with map_in_processes(large, iter(range(30)), 2) as results:
+        for number in range(30):
+            assert next(results) == large(number)
+            for each in multiprocessing.active_children()[: number in (5, 12)]:
+                each.terminate()
+        assert not list(results)
+
+
+@on_linux
+def test_an_error_in_a_loading_process_reaches_the_run():
+    with map_in_processes(lambda x: 6 // x, iter([2, 1, 0]), 2) as results:
+        assert [next(results), next(results)] == [3, 6]
+        with pytest.raises(ZeroDivisionError):
+            next(results)
+
+
+@on_linux
+def test_loaders_keep_to_the_cores_and_are_not_started_from_a_pool(monkeypatch):
+    gpu = torch.device("cuda:0")
+    assert [hardware.count_loaders(gpu, cores) for cores in (1, 2, 64)] == [0, 2, 6]
+    assert hardware.count_loaders(CPU, 64) == 0
+    monkeypatch.setattr(multiprocessing, "current_process", lambda: SimpleNamespace(daemon=True))
+    assert hardware.count_loaders(gpu, 64) == 0
 
 
 @on_linux
