@@ -2,10 +2,7 @@
 
 import copy
 import inspect
-import itertools
 import multiprocessing
-import os
-import signal
 import subprocess
 import sys
 from collections import Counter
