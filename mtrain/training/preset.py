@@ -99,6 +99,7 @@ def _choose_model(choices: Choices, size: CorpusSize, speed: float) -> None:
     dim = choices.config.model.dim
     heads = math.gcd(max(1, dim // 2), max(2, dim // 64))
     choices.set(None, "model", heads=heads, ffn_dim=2 * dim, **MODERN)
+    choices.set(None, "decode", batch_size=128)  # a small model's steps are too short with fewer
 
     # A subword starts near its translation (initialization.py), which helps most for whole words.
     # But each one must be seen a few times, and a large embedding makes an update slower.
