@@ -17,7 +17,7 @@ demo: $(READY)
 	$(BIN)/mtrain translate --ckpt runs/base "Two dogs play." "The woman has not read the old book."
 	$(BIN)/mtrain evaluate --ckpt runs/base --min-bleu 90
 
-# DATA is a folder that holds multi30k/. It takes two hours: see docs/performance.md.
+# DATA is a folder that holds multi30k/. It takes an hour: see docs/performance.md.
 bench: $(READY)
 	$(BIN)/python -m scripts.benchmark --data "$(DATA)" $(OPTIONS)
 
