@@ -12,6 +12,7 @@ from torch.nn import functional
 from mtrain.config.schema import ModelConfig
 from mtrain.model import sparse
 from mtrain.model.dropout import Dropout
+from mtrain.model.linear import Linear
 from mtrain.model.packing import Boundaries, Layout, Mask, take, take_each
 from mtrain.model.positions import rotate
 from mtrain.model.sparse import Pattern
@@ -96,7 +97,7 @@ class MultiHeadAttention(nn.Module):
         super().__init__()
         self.head_count, self.width = config.heads, config.heads * config.d_k  # usually dim
         self.attention = Attention(config.attention_dropout)
-        self.output = nn.Linear(self.width, config.dim, config.bias)
+        self.output = Linear(self.width, config.dim, config.bias)
 
     def heads(self, grids: Sequence[Tensor], mask: Mask, causal: bool = False) -> Tensor:
         """Q, K and V as [rows, length, dim] -> the heads side by side, [rows, queries, dim]."""
@@ -112,7 +113,7 @@ class SelfAttention(MultiHeadAttention):
         self.causal, self._has_bias = causal, config.positions == "relative"
         sizes = config.decoder_attention if causal else config.encoder_attention
         self.pattern = Pattern(sizes, causal, seed, layer) if sizes else None
-        self.query_key_value = nn.Linear(config.dim, 3 * self.width, config.bias)
+        self.query_key_value = Linear(config.dim, 3 * self.width, config.bias)
 
     def forward(self, x: Tensor, context: SelfContext) -> Tensor:
         layout, rotation, mask, remember = context
@@ -158,8 +159,8 @@ class CrossAttention(MultiHeadAttention):
 
     def __init__(self, config: ModelConfig) -> None:
         super().__init__(config)
-        self.query = nn.Linear(config.dim, self.width, config.bias)
-        self.key_value = nn.Linear(config.dim, 2 * self.width, config.bias)
+        self.query = Linear(config.dim, self.width, config.bias)
+        self.key_value = Linear(config.dim, 2 * self.width, config.bias)
 
     def forward(self, x: Tensor, context: SourceContext) -> Tensor:
         layout, key_value, mask = context

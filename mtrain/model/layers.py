@@ -9,6 +9,7 @@ from torch.nn import functional
 from mtrain.config.schema import ModelConfig
 from mtrain.model.attention import CrossAttention, SelfAttention, SelfContext, SourceContext
 from mtrain.model.dropout import Dropout
+from mtrain.model.linear import Linear
 
 ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "relu": functional.relu,
@@ -34,9 +35,9 @@ class FeedForward(nn.Module):
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
         bias = config.bias and not config.is_gated
-        self.w1 = nn.Linear(config.dim, config.ffn_dim, bias)
-        self.w2 = nn.Linear(config.ffn_dim, config.dim, bias)
-        self.w3 = nn.Linear(config.dim, config.ffn_dim, bias) if config.is_gated else None
+        self.w1 = Linear(config.dim, config.ffn_dim, bias)
+        self.w2 = Linear(config.ffn_dim, config.dim, bias)
+        self.w3 = Linear(config.dim, config.ffn_dim, bias) if config.is_gated else None
         self.activation = ACTIVATIONS[config.activation]
         self.dropout = Dropout(config.activation_dropout)
 

@@ -4,23 +4,24 @@ from collections.abc import Iterator, Mapping
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
+
+from mtrain.model.linear import linear
 
 
 class LoraLinear(nn.Module):
     """x (W + B A)^T + b. A has `rank` rows. B starts at zero, so at first nothing changes."""
 
-    def __init__(self, linear: nn.Linear, rank: int, generator: torch.Generator) -> None:
+    def __init__(self, layer: nn.Linear, rank: int, generator: torch.Generator) -> None:
         super().__init__()
-        self.weight, self.bias = linear.weight, linear.bias
-        bound = linear.in_features**-0.5
-        drawn = torch.empty(rank, linear.in_features).uniform_(-bound, bound, generator=generator)
+        self.weight, self.bias = layer.weight, layer.bias
+        bound = layer.in_features**-0.5
+        drawn = torch.empty(rank, layer.in_features).uniform_(-bound, bound, generator=generator)
         self.lora_a = nn.Parameter(drawn.to(self.weight))
-        self.lora_b = nn.Parameter(self.weight.new_zeros(linear.out_features, rank))
+        self.lora_b = nn.Parameter(self.weight.new_zeros(layer.out_features, rank))
 
     def forward(self, x: Tensor) -> Tensor:
-        narrow = functional.linear(x, self.lora_a)
-        return torch.addmm(functional.linear(x, self.weight, self.bias), narrow, self.lora_b.T)
+        narrow = linear(x, self.lora_a)
+        return torch.addmm(linear(x, self.weight, self.bias), narrow, self.lora_b.T)
 
 
 def add_adapters(model: nn.Module, rank: int, seed: int) -> None:

@@ -5,7 +5,6 @@ from functools import partial
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from mtrain.config.schema import ModelConfig
 from mtrain.devices import send
@@ -13,6 +12,7 @@ from mtrain.model.attention import CrossAttention, SelfContext, SourceContext
 from mtrain.model.cache import KeyValueCache, Memory
 from mtrain.model.dropout import Dropout
 from mtrain.model.layers import DecoderLayer, EncoderLayer, layer_norm
+from mtrain.model.linear import linear
 from mtrain.model.packing import Boundaries, Layout, Packed
 from mtrain.model.positions import ENCODINGS, RelativeBias, rotations
 
@@ -78,7 +78,7 @@ class Transformer(nn.Module):
 
     def logits(self, states: Tensor) -> Tensor:
         """[tokens, dim] -> [tokens, vocabulary]"""
-        return functional.linear(states, *self.output_layer())
+        return linear(states, *self.output_layer())
 
     def encode(self, source: Packed, target: Layout | None = None) -> Memory:
         """Where sentences share rows, cross-attention's mask depends on the `target` too."""

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from mtrain.devices import send
+from mtrain.model.linear import add_product, linear
 from mtrain.model.packing import count_within
 from mtrain.model.transformer import Transformer
 from mtrain.training.loader import MicroBatch
@@ -128,7 +128,7 @@ class _CrossEntropy(torch.autograd.Function):
             wanted = labels[rows]
             # For 16 bits, a CPU's `gather` and `scatter_` would copy the whole matrix.
             at_labels = torch.arange(len(wanted), device=wanted.device), wanted
-            logits = functional.linear(states[rows], embedding, bias)
+            logits = linear(states[rows], embedding, bias)
             errors = logits.softmax(dim=1)  # so far, the gradient of logsumexp
             logits, probabilities = logits[: len(wanted)], errors[: len(wanted)]
             # p = exp(logit - logsumexp) for every entry, and the largest p cannot underflow.
@@ -141,9 +141,9 @@ class _CrossEntropy(torch.autograd.Function):
                     errors[1::2].sub_(gap, alpha=consistency)
                 errors[at_labels] = (errors[at_labels].to(exact) - (1 - smoothing)).to(errors)
                 errors[len(wanted) :] = 0
-                state_gradient[rows].addmm_(errors, embedding)
+                add_product(state_gradient[rows], errors, embedding)
             if embedding_gradient is not None:
-                embedding_gradient.addmm_(errors.T, states[rows])
+                add_product(embedding_gradient, errors.T, states[rows])
         context.save_for_backward(state_gradient, embedding_gradient)
         return total
 

@@ -5,6 +5,7 @@ import time
 import torch
 
 from mtrain.devices import Workers
+from mtrain.model.linear import add_product
 from scripts.benchmark.jobs import Shape
 
 SIZE = 1024
@@ -14,11 +15,11 @@ def peak_flops(threads: int, precision: str, seconds: float = 0.5) -> float:
     """Products of large matrices: on all cores together or on each alone, if faster."""
 
     def multiply(_: int) -> float:
-        left, right, product = torch.rand(3, SIZE, SIZE, dtype=getattr(torch, precision))
-        torch.mm(left, right, out=product)
+        left, right, total = torch.rand(3, SIZE, SIZE, dtype=getattr(torch, precision))
+        add_product(total, left, right)
         count, began = 0, time.perf_counter()
         while (spent := time.perf_counter() - began) < seconds:
-            torch.mm(left, right, out=product)
+            add_product(total, left, right)
             count += 1
         return 2 * SIZE**3 * count / spent
 
