@@ -94,10 +94,9 @@ def choose_runtime(
     is_large = model.count_parameters(vocab_size=0) > LARGE_MODEL
     at_most = max(1, pairs_per_update) if group.size == 1 and not is_large else 1
     threads, dtype = count_threads(hardware.threads), _precision(precision, model, device, group)
-    # With AMX, a small model's products take less time than the calls to them. Half a batch needs
-    # as many calls as a whole one, so there a worker gets at least two cores.
-    has_amx = torch.cpu.get_capabilities().get("amx_bf16", False)
-    if has_amx and dtype == torch.bfloat16 and model.dim <= SMALL_DIM:
+    # In bfloat16, a small model's products take less time than the calls to them. Half a batch
+    # needs as many calls as a whole one, so then a worker gets at least two cores.
+    if dtype == torch.bfloat16 and model.dim <= SMALL_DIM:
         at_most = min(at_most, max(1, threads // 2))
     workers = Workers(device, threads, at_most)
     varlen = has_varlen_attention(model, device, dtype)
