@@ -31,6 +31,18 @@ def test_a_cpu_takes_bfloat16_only_where_it_pays(monkeypatch, capabilities, dim,
 
 
 @pytest.mark.skipif(allowed_cores() < 2, reason="it needs two cores")
+@pytest.mark.parametrize(
+    ("dim", "precision", "workers"),
+    [(128, "bfloat16", 1), (128, "float32", 2), (256, "bfloat16", 2)],
+)
+def test_a_small_model_in_bfloat16_gets_two_cores_for_a_worker(dim, precision, workers):
+    runtime = choose_runtime(
+        Hardware(device="cpu", threads=2), precision, ModelConfig(dim=dim), 10, ProcessGroup()
+    )
+    assert (runtime.workers.count, runtime.workers.threads_each) == (workers, 2 // workers)
+
+
+@pytest.mark.skipif(allowed_cores() < 2, reason="it needs two cores")
 def test_validation_gets_all_the_cores_when_threads_is_not_set(cli, arguments, monkeypatch):
     given, make = [], TorchEngine.__init__
 
