@@ -21,4 +21,3 @@ train:
 
 decode:
   beam: 5
-  length_penalty: 1.4     # for captions, which otherwise come out 5% too short; the default is 1
