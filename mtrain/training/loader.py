@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from mtrain.data.batches import split_for_workers
 from mtrain.data.dataset import EncodedPairs, Indices
 from mtrain.data.mixture import Mixture
-from mtrain.model.linear import prefers_onednn
 from mtrain.model.packing import Packed, pack, pack_in_one_row, share_rows
 from mtrain.storage.checkpoints import State
 from mtrain.training.hardware import Runtime
@@ -53,9 +52,8 @@ class MicroBatch:
             lengths = np.stack([pairs.source.lengths, pairs.target.lengths], axis=1)
             room = np.maximum(LEAST_ROOM, -(-lengths.max(axis=0) // ROUND_ROOM) * ROUND_ROOM)
             rows = share_rows(lengths, room.tolist())
-            # oneDNN, which does all 16-bit products, compiles code for each new size. Round sizes
-            # repeat often.
-            if device.type == "cpu" and (runtime.precision != torch.float32 or prefers_onednn()):
+            # For 16-bit products, a CPU compiles code for each new size. Round sizes repeat often.
+            if device.type == "cpu" and runtime.precision != torch.float32:
                 fillers = ROUND_ROWS - (rows.max() + 1) % ROUND_ROWS
                 rows = np.append(rows, rows.max() + 1 + np.arange(fillers))
                 sides = [_with_filler(side, fillers) for side in sides]
