@@ -34,7 +34,6 @@ COMMON = {  # in place of the preset's choices, which depend on the machine
     "train.max_minutes": None,
     "train.batch_tokens": 2400,
     "train.short_first": None,
-    "decode.length_penalty": 1,
 }
 LONG_SOURCE = 8192
 FOR_SENTENCES = {"band": 3, "block": 8, "global": 2, "random": 2}
