@@ -34,6 +34,11 @@ class MemoryMatch(NamedTuple):
     def is_exact(self) -> bool:
         return self.reusable == self.translation and self.similarity == 1
 
+    def without_entry(self, source: str) -> "MemoryMatch":
+        """The reusable match of this source, with no trace of the values that the memory has."""
+        similarity = 1.0 if self.is_exact else 0.99
+        return self._replace(source=source, translation=self.reusable or "", similarity=similarity)
+
 
 def template(text: str) -> str:
     """What is the same in all texts that differ only in their numbers and placeholders."""

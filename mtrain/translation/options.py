@@ -64,6 +64,7 @@ class PipelineOptions(TranslateOptions):
     n_best: Annotated[Count, Field(le=1000)] = 1
     terms: InstanceOf[Glossary] | None = None
     memories: tuple[InstanceOf[Memory], ...] = ()  # those of `memory`, and then the model's own
+    private_memory: bool = False  # the caller may learn no more of them than its own translations
 
     def files(self, languages: LanguagePair) -> list[Path]:
         """What the options make a command read."""

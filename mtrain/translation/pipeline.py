@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
+from typing import NamedTuple
 
 from mtrain.config.schema import MAX_SUBWORDS
 from mtrain.engines.engine import Engine
@@ -20,11 +21,16 @@ from mtrain.translation.checks import SHOWN, Checker, Problem
 from mtrain.translation.options import PipelineOptions
 from mtrain.translation.preparation import Segment
 from mtrain.translation.results import NBest, Part, SegmentTranslation, Translation, join
-from mtrain.translation.segments import Unit, split_unit
+from mtrain.translation.segments import Source, SplitUnit, Unit, split_unit
 from mtrain.translation.selection import Choice, Selector
 
 UNITS_AT_ONCE = 512  # between two progress events
 CHECKED_IF_APPROVED = ("placeholder", "term")  # all else was the translator's choice
+
+
+class Translated(NamedTuple):
+    segment: Segment
+    n_best: NBest
 
 
 class Pipeline:
@@ -36,25 +42,45 @@ class Pipeline:
         return Pipeline(load_engine(spec))
 
     def translate(self, units: Sequence[Unit], options: PipelineOptions) -> list[Translation]:
-        split = [split_unit(unit, self.engine, options) for unit in units]
+        """The three steps below. A server calls them itself, to pause between sentences."""
+        split = [self.split(unit, options) for unit in units]
         sources = [source for each in split for source in each.sources]
+        pairs = list(zip(units, split, strict=True))
+        places = [(unit.line, n) for unit, each in pairs for n in range(len(each.sources))]
         checker = Checker(self.engine.card.languages)
-        selector = Selector(self.engine, options, checker)
-        if options.sample:
-            lines = zip(units, split, strict=True)
-            places = [(unit.line, n) for unit, each in lines for n in range(len(each.sources))]
-            choices = selector.sample(sources, places)
-        else:
-            choices = selector.search(sources)
-        texts = iter(self._as_text(choices, options))
+        done = iter(self.translate_sources(sources, places, options, checker))
+        return [
+            self.assemble(unit, each, list(islice(done, len(each.sources))), options, checker)
+            for unit, each in pairs
+        ]
 
-        translations, segments = [], (choice.segment for choice in choices)
-        for unit, each in zip(units, split, strict=True):
-            count, language = len(each.sources), self.engine.card.target_lang
-            translation = join(each, list(islice(texts, count)), language, options)
-            own = list(islice(segments, count))
-            translations.append(self._checked(translation, unit, own, options, checker))
-        return translations
+    def split(self, unit: Unit, options: PipelineOptions) -> SplitUnit:
+        return split_unit(unit, self.engine, options)
+
+    def translate_sources(
+        self,
+        sources: Sequence[Source],
+        places: Sequence[tuple[int, int]],
+        options: PipelineOptions,
+        checker: Checker,
+    ) -> list[Translated]:
+        """Only this step runs the model. A source's place is its unit's line, and its index."""
+        selector = Selector(self.engine, options, checker)
+        choices = selector.sample(sources, places) if options.sample else selector.search(sources)
+        segments = (choice.segment for choice in choices)
+        return list(map(Translated, segments, self._as_text(choices, options)))
+
+    def assemble(
+        self,
+        unit: Unit,
+        split: SplitUnit,
+        done: Sequence[Translated],
+        options: PipelineOptions,
+        checker: Checker,
+    ) -> Translation:
+        """Join the translations of a unit's sources, and check the whole."""
+        joined = join(split, [each.n_best for each in done], self.engine.card.target_lang, options)
+        return self._checked(joined, unit, [each.segment for each in done], options, checker)
 
     def translate_with_progress(
         self,

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from mtrain.data.memory import find_match
+from mtrain.data.memory import find_match, find_reusable
 from mtrain.engines.engine import Engine
 from mtrain.storage.cards import LONG_SENTENCE
 from mtrain.text.matches import MemoryMatch
@@ -61,15 +61,13 @@ def split_unit(unit: Unit, engine: Engine, options: PipelineOptions) -> SplitUni
     """A unit that a memory has is not split, nor one with a better near match than its parts."""
     if not (options.memories and unit.text.strip()):
         return _split(unit, engine, options, options.split_sentences)
-    match = find_match(options.memories, unit.text, unit.context)
+    match = _find_match(unit.text, unit.context, options)
     if match and match.reusable:
         return SplitUnit([Source("", [], None, match=match)], False, match)
     sources, was_too_long, _ = _split(unit, engine, options, options.split_sentences)
     if len(sources) == 1:
         return SplitUnit([sources[0]._replace(match=match)], was_too_long, match)
-    sources = [
-        x._replace(match=find_match(options.memories, x.text, unit.context)) for x in sources
-    ]
+    sources = [x._replace(match=_find_match(x.text, unit.context, options)) for x in sources]
     if match and engine.card.memory_sha256 and match.similarity > _share_matched(sources):
         whole = _split(unit, engine, options, by_sentence=False).sources
         if len(whole) == 1:
@@ -78,6 +76,14 @@ def split_unit(unit: Unit, engine: Engine, options: PipelineOptions) -> SplitUni
         filter(None, (x.match for x in sources)), key=lambda x: x.similarity, default=None
     )
     return SplitUnit(sources, was_too_long, match or closest)
+
+
+def _find_match(text: str, context: str, options: PipelineOptions) -> MemoryMatch | None:
+    """A private memory gives no near match, since the model would copy words from it."""
+    if not options.private_memory:
+        return find_match(options.memories, text, context)
+    match = find_reusable(options.memories, text, context)
+    return match and match.without_entry(text)
 
 
 def _share_matched(sources: list[Source]) -> float:

@@ -12,7 +12,11 @@ import pytest
 
 import mtrain
 from mtrain.data.memory import Memory
+from mtrain.engines.loading import find_models
 from mtrain.translation import memories
+from mtrain.translation.options import check_options
+from mtrain.translation.pipeline import Pipeline
+from mtrain.translation.segments import as_units
 
 STORED = Path(__file__).parents[1] / "storage/format-2-memory/model"
 OLD, NEW = "seven ten one three five four.", "seven ten one three five six."
@@ -115,6 +119,17 @@ def test_a_model_brings_its_memory_and_a_given_one_comes_first(editor):
 def test_a_new_pair_guides_the_model_without_training(editor, word):
     memory = write("m.tsv", f"{OLD}\t{OLD_WORDS} {word}.\n")
     assert editor.translate([NEW], memory=memory) == [f"{NEW_WORDS} {word}."]
+
+
+def test_a_private_memory_gives_only_the_translations_that_are_asked_for():
+    memory = write("m.tsv", f"{OLD}\t{OLD_WORDS} geheim.\nPay 8517 euros\tZahle 8517 Euro\n")
+    spec = find_models([STORED], device="cpu")
+    options = check_options(spec, memory=memory).model_copy(update={"private_memory": True})
+    units = as_units([NEW, "Pay 0 euros", "Pay 8510 euros"])
+    near, far, close = Pipeline.load(spec).translate(units, options)
+    assert near.match is None and len(near.parts[0].source) < 10  # the model read no hint
+    assert far.match[:2] == ("Pay 0 euros", "Zahle 0 Euro") and not far.match.is_exact
+    assert far.match.similarity == close.match.similarity
 
 
 def test_with_a_glossary_the_scores_are_still_those_with_the_match(editor):
