@@ -25,6 +25,7 @@ def rewrite(content: bytes, job: Job) -> bytes:
     if root.get("tools:locale"):
         root.set("tools:locale", job.languages.target.replace("_", "-"))
     for resource in root.elements("string", "string-array", "plurals"):
+        job.checkpoint()
         if "false" in (resource.get("translatable"), root.get("translatable")):
             continue
         if resource.tag == "plurals":

@@ -47,25 +47,30 @@ class _Run(NamedTuple):
 
 def rewrite(content: bytes, job: Job) -> bytes:
     output, paragraphs = BytesIO(), 0
+    with zipfile.ZipFile(output, "w") as new:
+        for part, data in _unpacked(content, job):
+            job.checkpoint()
+            if _HAS_TEXT.fullmatch(part.filename):
+                file = XmlFile(data, replace(job, name=f"{job.name} ({part.filename})"))
+                paragraphs = _Part(file, job).translate(paragraphs)
+                data = file.content()
+            new.writestr(part, data)
+    return output.getvalue()
+
+
+def _unpacked(content: bytes, job: Job) -> Iterator[tuple[zipfile.ZipInfo, bytes]]:
     try:
-        with zipfile.ZipFile(BytesIO(content)) as old, zipfile.ZipFile(output, "w") as new:
-            _check_parts(old.infolist(), job)
-            for part in old.infolist():
-                with old.open(part) as stream:
+        with zipfile.ZipFile(BytesIO(content)) as archive:
+            _check_parts(archive.infolist(), job)
+            for part in archive.infolist():
+                with archive.open(part) as stream:
                     data = stream.read(part.file_size + 1)  # its header could lie
-                if _HAS_TEXT.fullmatch(part.filename):
-                    file = XmlFile(data, replace(job, name=f"{job.name} ({part.filename})"))
-                    paragraphs = _Part(file, job).translate(paragraphs)
-                    data = file.content()
-                new.writestr(part, data)
+                yield part, data
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
-        if isinstance(error, InputError):
-            raise
         raise InputError(
             f"{job.name} is not a Word file that can be read ({error}). Save it as .docx, "
             "without a password."
         ) from None
-    return output.getvalue()
 
 
 def _check_parts(parts: list[zipfile.ZipInfo], job: Job) -> None:
@@ -92,6 +97,7 @@ class _Part:
         """Paragraphs are numbered in place of lines. Return the last number."""
         source, target = self._job.languages
         for element in self._file.root.descendants():
+            self._job.checkpoint()
             if element.name == f"{self._w}p":
                 self._translate_paragraph(element, number := number + 1)
             elif element.name == f"{self._w}lang":

@@ -90,6 +90,7 @@ class HtmlReader:
     def pieces(self, text: str, first_line: int) -> Iterator[Piece]:
         follows_link = False
         for token in _Tokenizer(text, self._job).tokens():
+            self._job.checkpoint()
             line, was_hidden = first_line + token.line - 1, self.is_hidden
             if token.kind == "text" and not was_hidden:
                 for index, raw in enumerate(re.split(f"({TEMPLATE_TAG})", token.raw)):

@@ -23,6 +23,10 @@ _END = re.compile(r"\s*\}")
 _TOKEN = re.compile(r"''|'[{}#][^']*'|\{(?:[^{}]|\{[^{}]*\})*+\}|[{}#']|[^{}#']+")
 
 
+class InvalidMessage(Exception):
+    """Says what is wrong with it."""
+
+
 class Count(NamedTuple):
     """A `#`, which shows the number that chose its branch."""
 
@@ -50,10 +54,9 @@ def has_branches(text: str) -> bool:
 
 
 def translate_branches(text: str, language: str, translate: Callable[[str], str]) -> str:
-    """Raises ValueError for a message that is not valid."""
     message, end = _parse(text, 0, None, 0)
     if end < len(text):
-        raise ValueError("a } has no {")
+        raise InvalidMessage("a } has no {")
     inflected = _with_forms_of(language, message)
     whole = _hoisted(inflected) if _sentences(inflected) <= MAX_SENTENCES else inflected
     whole = whole if _keeps_offsets(whole, None) else inflected
@@ -65,7 +68,7 @@ def translate_branches(text: str, language: str, translate: Callable[[str], str]
 def _parse(text: str, place: int, count: Count | None, depth: int) -> tuple[Message, int]:
     """The message up to its closing brace, and the place of that."""
     if depth > MAX_DEPTH:
-        raise ValueError(f"it is nested more than {MAX_DEPTH} levels deep")
+        raise InvalidMessage(f"it is nested more than {MAX_DEPTH} levels deep")
     message: Message = []
     while (token := _TOKEN.match(text, place)) and token[0] != "}":
         if not (head := _HEAD.match(text, place)):
@@ -77,7 +80,9 @@ def _parse(text: str, place: int, count: Count | None, depth: int) -> tuple[Mess
             inside, end = _parse(text, branch.end(), choice.count or count, depth + 1)
             choice.branches[branch[1]], place = inside, end + 1
         if not (choice.branches and (closing := _END.match(text, place))):
-            raise ValueError(f"the branches of {{{choice.argument}}} need a pair of braces each")
+            raise InvalidMessage(
+                f"the branches of {{{choice.argument}}} need a pair of braces each"
+            )
         message.append(choice)
         place = closing.end()
     return message, place

@@ -3,6 +3,9 @@
 A format is one function, `rewrite(content, job)`, which asks the job for the translation of each
 text and returns the new file. It is called twice. The first time, the job only notes the texts, so
 that the model can translate them in batches. The second time, it has the answers.
+
+A format calls `job.checkpoint()` in each loop that can run long, and lets pass whatever that
+raises. So a server can stop the work for a caller who has gone.
 """
 
 import re
@@ -31,6 +34,7 @@ class Job:
     languages: LanguagePair
     memories: Sequence[Memory]
     known: Mapping[Key, Translation]
+    checkpoint: Callable[[], object] = field(default=lambda: None, kw_only=True)  # may raise
     missing: dict[Key, Unit] = field(default_factory=dict)
     results: list[Result] = field(default_factory=list)
     filled: int = 0  # entries of a catalogue that got a translation
@@ -40,6 +44,7 @@ class Job:
         self, source: str, line: int, markup: re.Pattern[str] = IN_PROSE, context: str = ""
     ) -> str:
         """The translation, with the white space that the source has at its ends."""
+        self.checkpoint()
         if not has_letters(core := source.strip()):
             return source
         is_approved = self.has_approved(core, context)

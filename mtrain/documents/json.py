@@ -22,6 +22,7 @@ def rewrite(content: bytes, job: Job) -> bytes:
     is_escaped = text.isascii() and "\\u" in text
     parts, done = [bom], 0
     for token, line, keys in strings:
+        job.checkpoint()
         value = new = json.loads(token[1])
         if re.search("[\ud800-\udfff]", value):
             raise job.malformed(line, "this string has half of a surrogate pair")
@@ -41,6 +42,7 @@ def _strings(text: str, job: Job) -> Iterator[tuple[re.Match[str], int, list[str
     """Each string value, with its line and the keys that lead to it."""
     keys, line, counted = list[str](), 1, 0
     for token in _TOKEN.finditer(text):
+        job.checkpoint()
         line, counted = line + text.count("\n", counted, token.start()), token.start()
         if token[2]:
             keys[-1:] = [token[1][1:-1]]

@@ -58,11 +58,12 @@ class _Rewriter:
         self._text, self._job, self._html = text, job, HtmlReader(job)
         self._lines, self._newline = lines_of(text), newline_of(text)
         self._starts = list(accumulate(map(len, self._lines), initial=0))
-        self._env: dict[str, Any] = {"references": {}}
+        self._env: dict[str, Any] = {"references": {}, "job": job}
 
     def rewritten(self) -> str:
         parts, done, cell_end = [], 0, 0
         for parent, token in pairwise([Token("", "", 0), *_parser().parse(self._text, self._env)]):
+            self._job.checkpoint()
             if not token.map or parent.type == "admonition_title_open":
                 continue
             if token.level >= MAX_DEPTH - 1:  # the parser has left out what is deeper
@@ -127,7 +128,7 @@ class _Rewriter:
         return spell(as_html, _escape).strip()
 
     def _reads_as(self, wanted: list[Token], text: str, is_one_line: bool) -> bool:
-        env = {"references": ChainMap({}, self._env["references"])}
+        env = {"references": ChainMap({}, self._env["references"]), "job": self._job}
         found = _parser().parse("# " * is_one_line + text, env)
         is_one_block = len(found) == 3 and found[1].content == text
         is_same_block = is_one_block and found[0].tag == ("h1" if is_one_line else "p")
@@ -200,6 +201,7 @@ def _parser() -> MarkdownIt:
 
 
 def _kept_lines(state: StateBlock, line: int, _end: int, silent: bool) -> bool:
+    state.env["job"].checkpoint()
     found = _KEPT_LINES.match(state.src, state.bMarks[line] + state.tShift[line])
     if found and not silent:
         state.push("kept", "", 0)
@@ -208,6 +210,7 @@ def _kept_lines(state: StateBlock, line: int, _end: int, silent: bool) -> bool:
 
 
 def _kept_word(state: StateInline, silent: bool) -> bool:
+    state.env["job"].checkpoint()
     if not (found := _KEPT_WORD.match(state.src, state.pos, state.posMax)):
         return False
     if not silent:

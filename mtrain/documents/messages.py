@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from functools import partial
 
-from mtrain.documents.icu import has_branches, translate_branches
+from mtrain.documents.icu import InvalidMessage, has_branches, translate_branches
 from mtrain.documents.job import Job
 from mtrain.languages import base_language
 from mtrain.text.placeholders import IN_PROSE, MARK
@@ -54,7 +54,7 @@ def translate_message(
     elif is_branched:
         try:
             text = translate_branches(source, job.languages.target, by_line)
-        except ValueError as error:
+        except InvalidMessage as error:
             raise job.malformed(line, f"not a valid ICU message: {error}") from None
     else:
         text = by_line(source)

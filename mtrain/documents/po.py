@@ -43,6 +43,7 @@ def rewrite(content: bytes, job: Job) -> bytes:
     _set_language(editor, job)
     plurals, approved = _set_plurals(editor, job), 0
     for entry in editor.entries:
+        job.checkpoint()
         first, context = len(job.results), entry.texts.get("msgctxt", "")
         if not entry.msgid or entry.msgid in CREDITS or context in CREDITS:
             continue

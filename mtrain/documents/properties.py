@@ -19,6 +19,7 @@ def rewrite(content: bytes, job: Job) -> bytes:
     is_escaped, parts, line = text.isascii(), [bom], 1
     try:
         for entry in javaproperties.parse(text):
+            job.checkpoint()
             source = entry.source
             if isinstance(entry, javaproperties.KeyValue):
                 value = _translate(entry.value, line, entry.key, job)

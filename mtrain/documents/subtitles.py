@@ -32,6 +32,7 @@ def _rewrite(content: bytes, job: Job, is_vtt: bool) -> bytes:
         raise job.malformed(1, "a WebVTT file must start with WEBVTT")
     parts, number, newline = [bom], 1, newline_of(text)
     for lines in _blocks(text, is_vtt):
+        job.checkpoint()
         block = "".join(lines)
         timings = [index for index, line in enumerate(lines) if _TIMING.match(line)]
         if timings in ([0], [1]):

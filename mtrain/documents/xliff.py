@@ -30,6 +30,7 @@ def rewrite(content: bytes, job: Job) -> bytes:
         if not is_version_2:
             _set_languages(part, "source-language", "target-language", job)
         for unit in _open_units(part, is_translatable=True):
+            job.checkpoint()
             filler = _Filler(unit, file, job)
             filler.fill_version_2() if is_version_2 else filler.fill_version_1()
     job.remark = f"Targets filled: {job.filled:,}"

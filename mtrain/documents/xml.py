@@ -133,6 +133,7 @@ def _parse(content: bytes, job: Job) -> Element:
 
     def note(kind: str, value: Any = None) -> None:
         nonlocal depth
+        job.checkpoint()
         depth += (kind == "start") - (kind == "end")
         if depth > MAX_DEPTH:
             raise job.too_deep(parser.CurrentLineNumber)
@@ -159,6 +160,7 @@ def _parse(content: bytes, job: Job) -> Element:
     events.append((len(content), 0, "", None))
     text_start = text_line = 0
     for (start, line, kind, value), (end, _, next_kind, _) in pairwise(events):
+        job.checkpoint()
         if kind == "text":  # expat reports one text in many parts
             if not texts:
                 text_start, text_line = start, line
