@@ -21,6 +21,8 @@ _WRITTEN_WITHOUT_SPACES = {"zh", "ja"}
 _SAME_AS = {"nb": "no"}  # files use both codes for Norwegian Bokmål
 # FLORES has these for Quechua, Pashto and Fula. Unicode takes other varieties as the usual ones.
 _USUAL_VARIETIES = {"quy", "pbt", "fuv"}
+# CLDR replaces these with a neighbour (fil, sr-Latn, ak), which a model may have as well.
+_OWN_SHORT_CODES = {"tgl": "tl", "hbs": "sh", "twi": "tw"}
 _SAME_SCRIPT = {"Hang": "Kore", "Aran": "Arab", "Hani": None}  # Hani is Simplified or Traditional
 _LEGACY_SCRIPTS = {"@latin": "-Latn", "@cyrillic": "-Cyrl", "-chs": "-Hans", "-cht": "-Hant"}
 _MORE_NAMES = {
@@ -76,6 +78,22 @@ def base_language(code: str) -> str:
     except ValueError:
         language = code
     return "zh" if language in _CHINESE else language.lower()
+
+
+@lru_cache(maxsize=4096)
+def standard_tag(code: str) -> str:
+    """The shortest usual BCP 47 tag: `de` for `deu_Latn`. What is no valid tag stays as it is."""
+    if len(code) > MAX_TAG_CHARACTERS or not langcodes.tag_is_valid(code):
+        return code
+    tag = langcodes.get(code, normalize=False)
+    short = _OWN_SHORT_CODES.get(tag.language or "", tag.language)
+    if short not in _OWN_SHORT_CODES.values():
+        tag = langcodes.get(code).prefer_macrolanguage()
+        short = MACROLANGUAGES[tag.language] if tag.language in _USUAL_VARIETIES else tag.language
+    usual = langcodes.Language.make(short, territory=tag.territory).maximize().script
+    # Chinese is usually tagged with its script, even with the more common one.
+    is_implied = usual == (_SAME_SCRIPT.get(tag.script or "") or tag.script) and short != "zh"
+    return str(tag.update_dict({"language": short, "script": None if is_implied else tag.script}))
 
 
 def english_name(code: str) -> str | None:

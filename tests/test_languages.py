@@ -1,6 +1,7 @@
+import langcodes
 import pytest
 
-from mtrain.languages import Fit, best_tags, fit, has_script, scripts_of, tag_for
+from mtrain.languages import Fit, best_tags, fit, has_script, scripts_of, standard_tag, tag_for
 
 
 @pytest.mark.parametrize(
@@ -66,3 +67,44 @@ def test_scripts():
 )
 def test_only_letters_show_a_script(code, text, expected):
     assert has_script(text, scripts_of(code)) == expected
+
+
+@pytest.mark.parametrize(
+    ("code", "tag"),
+    [
+        ("eng", "en"),
+        ("deu_Latn", "de"),
+        ("arb_Arab", "ar"),
+        ("kor_Hang", "ko"),
+        ("jpn_Jpan", "ja"),
+        ("pbt_Arab", "ps"),
+        ("prs_Arab", "fa-AF"),
+        ("pt_br", "pt-BR"),
+        ("iw", "he"),
+        ("tgl_Latn", "tl"),
+        ("hbs", "sh"),
+        ("zho_Hans", "zh-Hans"),
+        ("cmn_Hant", "zh-Hant"),
+        ("zh_TW", "zh-TW"),
+        ("srp_Cyrl", "sr"),
+        ("srp_Latn", "sr-Latn"),
+        ("sr-Cyrl-ME", "sr-Cyrl-ME"),
+        ("ace_Arab", "ace-Arab"),
+        ("kor_Hani", "ko-Hani"),
+        ("ca_ES_valencia", "ca-ES-valencia"),
+        ("de-x-easy", "de-x-easy"),
+        *[(same, same) for same in ["ROMANCE", "mul", "und", "src_1", "", "de" + "-abcde" * 5000]],
+    ],
+    ids=lambda text: text[:20],
+)
+def test_standard_tags(code, tag):
+    assert standard_tag(code) == tag == standard_tag(tag)
+
+
+def test_each_language_of_nllb_and_m2m100_keeps_a_standard_tag_of_its_own():
+    m2m100 = pytest.importorskip("transformers.models.m2m_100.tokenization_m2m_100")
+    nllb = pytest.importorskip("transformers.models.nllb.tokenization_nllb")
+    for codes in [nllb.FAIRSEQ_LANGUAGE_CODES, m2m100.FAIRSEQ_LANGUAGE_CODES["m2m100"]]:
+        tags = {standard_tag(code): code for code in codes}
+        assert len(tags) == len(codes) >= 100
+        assert all(langcodes.tag_is_valid(tag) or tag == code for tag, code in tags.items())
