@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, ExitStack
+from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path, PurePath
 from typing import Any
@@ -106,21 +107,22 @@ class Api:
 
         return endpoint
 
-    async def translate(self, given: TextRequest, _: Request) -> Json:
+    async def translate(self, given: TextRequest, request: Request) -> Json:
         texts, worker = given.texts, self._worker
         with self._characters.take(max(LEAST_CHARACTERS, sum(map(len, texts)))):
-            direction, detected = await self._choose(given, "\n".join(texts), given.format)
+            direction, detected = await self._choose(request, given, "\n".join(texts), given.format)
             if not direction:
                 answers = list(map(Answer, texts))
             elif given.format == "html":
                 answers = await translate_html(worker, direction, texts)
             else:
                 answers = await translate_texts(worker, direction, texts, given.alternatives)
+        with_match = self._access.may_read_memory(request)
         replies = [
             {"translatedText": each.text}
             | ({"detectedLanguage": detected._asdict()} if detected else {})
             | ({"alternatives": each.alternatives} if given.alternatives else {})
-            | each.details()
+            | each.details(with_match)
             for each in answers
         ]
         if isinstance(given.q, str):
@@ -140,7 +142,7 @@ class Api:
                     watching.callback(self._watched.pop, given.progress, None)
 
             content = await given.file.read()
-            direction, detected = await self._choose(given, content, format, name.name)
+            direction, detected = await self._choose(request, given, content, format, name.name)
             if not direction:
                 raise InputError(f"{name.name} is in {given.target} already.")
             (document,) = await translate_documents(
@@ -186,17 +188,24 @@ class Api:
         }
 
     async def _choose(
-        self, given: Languages, content: str | bytes, format: str, name: str = "q"
+        self, request: Request, given: Languages, content: str | bytes, format: str, name: str = "q"
     ) -> tuple[Direction | None, Detected | None]:
         """The direction, and what was detected if the source is `auto`."""
         if given.source.lower() != "auto":
-            return self._directions.find(given.source, given.target), None
+            return self._find(request, given.source, given.target), None
         if format != "text":
             data = content.encode("UTF-8-sig") if isinstance(content, str) else content
             languages = self._directions.main.languages
             content = await asyncio.to_thread(text_in, data, name, format, languages)
         detected = await asyncio.to_thread(self._detector.source_of, str(content), given.target)
-        return self._directions.find(detected.language, given.target), detected
+        return self._find(request, detected.language, given.target), detected
+
+    def _find(self, request: Request, source: str, target: str) -> Direction | None:
+        """With the options for this caller."""
+        found = self._directions.find(source, target)
+        if not found or self._access.may_read_memory(request):
+            return found
+        return replace(found, options=found.options.model_copy(update={"private_memory": True}))
 
 
 def _fixed(path: str, reply: Response) -> Route:

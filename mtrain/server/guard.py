@@ -25,6 +25,7 @@ HEADERS = {
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
+PROXY_HEADERS = ("forwarded", "via", "x-forwarded-", "x-real-ip")  # how their names start
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,12 @@ class Access:
     key: str = ""
     hosts: Sequence[str] | None = ()  # besides this machine's own; None allows any
     origins: Sequence[str] = ()  # besides the server's own page
+    show_matches: bool = False  # to any caller
+
+    def may_read_memory(self, request: Request) -> bool:
+        """Unless the operator allows it, only where no caller can be from somewhere else."""
+        has_guests = self.hosts is None or self.hosts or self.origins
+        return self.show_matches or not (has_guests or _is_forwarded(request))
 
     def check_key(self, given: object) -> None:
         if self.key and not given:
@@ -46,8 +53,8 @@ class Access:
         name = host_name(host)
         if self.hosts is not None and not is_loopback(name) and name not in self.hosts:
             raise HTTPException(400, "This Host is not allowed. The server needs --allow-host.")
-        is_own = origin in (None, f"http://{host}", f"https://{host}")
-        is_own |= headers.get("sec-fetch-site") == "same-origin"  # a proxy may change the Host
+        # A proxy may change the Host, but a browser still knows its page.
+        is_own = _origin_fits_host(headers) or headers.get("sec-fetch-site") == "same-origin"
         if not (is_own or origin in self.origins or "*" in self.origins):
             raise HTTPException(403, f"The server needs --allow-origin {origin} for this caller.")
 
@@ -104,6 +111,23 @@ async def explain(_request: Request, failure: Exception) -> Response:
     frames = "".join(traceback.format_tb(failure.__traceback__))  # the message may quote a text
     log.warning(f"A request failed, because {cause}:\n{frames}{type(failure).__name__}")
     return JSONResponse({"error": f"The server cannot translate this, because {cause}."}, 500)
+
+
+def _is_forwarded(request: Request) -> bool:
+    """A proxy on this machine needs no --allow-host if it replaces the Host.
+
+    Left to its defaults, nginx adds no header, but speaks HTTP/1.0, which today's clients don't.
+    """
+    return (
+        any(name.startswith(PROXY_HEADERS) for name in request.headers)
+        or request.scope["http_version"] == "1.0"
+        or not _origin_fits_host(request.headers)
+    )
+
+
+def _origin_fits_host(headers: Headers) -> bool:
+    host = headers.get("host", "").lower()
+    return headers.get("origin") in (None, f"http://{host}", f"https://{host}")
 
 
 def host_name(host: str) -> str:

@@ -3,6 +3,7 @@
 import logging
 import os
 import socket
+from typing import Any, NamedTuple
 
 import python_multipart
 import uvicorn
@@ -17,15 +18,27 @@ from mtrain.server.worker import Worker
 _REACHED_AT = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
-def listen(host: str, port: int) -> socket.socket:
+class Address(NamedTuple):
+    family: socket.AddressFamily
+    host: str  # in numbers
+    rest: list[Any]  # the port, and more for IPv6
+
+
+def find_address(host: str, port: int) -> Address:
     try:
-        family, *_, address = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))
-        listener = socket.create_server(address, family=family)
-    except (OSError, UnicodeError) as error:
-        number = getattr(error, "errno", None) or 0
-        cause = os.strerror(number) if number > 0 else "that address is not known"
+        family, *_, (numbers, *rest) = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))
+    except (OSError, UnicodeError):
+        raise InputError(f"--host {host}: that address is not known.") from None
+    return Address(family, str(numbers), rest)
+
+
+def listen(address: Address) -> socket.socket:
+    try:
+        listener = socket.create_server((address.host, *address.rest), family=address.family)
+    except OSError as error:
         raise InputError(
-            f"Cannot listen on {host}, port {port}: {cause}. Choose another --port or --host."
+            f"Cannot listen on {address.host}, port {address.rest[0]}: "
+            f"{os.strerror(error.errno or 0)}. Choose another --port or --host."
         ) from None
     # Connections inherit this. Without it, each reply would wait 40 ms behind its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -25,10 +25,11 @@ class Answer(NamedTuple):
     alternatives: Sequence[str] = ()
     translations: Sequence[Translation] = ()  # of its lines or paragraphs
 
-    def details(self) -> dict[str, Any]:
+    def details(self, with_match: bool) -> dict[str, Any]:
         """The fields that `translate --json` has too."""
         whole = Result("", 0, "", self.text, list(self.translations))
-        closest = max(whole.matches, key=lambda each: each.similarity, default=None)
+        matches = whole.matches if with_match else []
+        closest = max(matches, key=lambda each: each.similarity, default=None)
         return describe(whole.origin if self.translations else "copy", whole.problems, closest)
 
 

@@ -18,7 +18,7 @@ class Server:
 
     def __init__(self, arguments, variables, log):
         command = [sys.executable, "-m", "mtrain", "serve", "--port", "0", *map(str, arguments)]
-        variables = os.environ | {"MTRAIN_API_KEY": ""} | variables
+        variables = {x: os.environ[x] for x in os.environ if x != "MTRAIN_API_KEY"} | variables
         self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, env=variables)
         self.log, self.address = Path(log.name), self.process.stdout.readline().decode().strip()
         assert self.address, self.log.read_text()
@@ -44,10 +44,10 @@ class Server:
             body=json.loads(content) if is_json else content,
         )
 
-    def translate(self, q, **fields):
-        return self.call("/translate", {"q": q, "source": "en", "target": "de"} | fields)
+    def translate(self, q, headers=(), **fields):
+        return self.call("/translate", {"q": q, "source": "en", "target": "de"} | fields, headers)
 
-    def upload(self, name, content, **fields):
+    def upload(self, name, content, headers=(), **fields):
         parts = [
             f'"{key}"\r\n\r\n{value}'
             for key, value in ({"source": "en", "target": "de"} | fields).items()
@@ -55,7 +55,10 @@ class Server:
         parts.append(f'"file"; filename="{name}"\r\n\r\n{content}')
         body = "".join(f"--b\r\nContent-Disposition: form-data; name={each}\r\n" for each in parts)
         kind = {"Content-Type": "multipart/form-data; boundary=b"}
-        return self.call("/translate_file", f"{body}--b--\r\n".encode(), kind)
+        return self.call("/translate_file", f"{body}--b--\r\n".encode(), kind | dict(headers))
+
+    def download(self, reply):
+        return self.call(urlsplit(reply.body["translatedFileUrl"]).path).body.decode()
 
     def stop(self):
         self.process.terminate()

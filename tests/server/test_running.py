@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from starlette.exceptions import HTTPException
+from starlette.requests import Request
 
 from mtrain.server import downloads
 from mtrain.server.guard import Capacity
@@ -98,13 +99,28 @@ def test_bad_options(refused, exported):
     assert "ja" in refused(*start, "--target-lang", "ja")
 
 
-def test_an_open_address_without_a_key_gets_a_warning(cli, exported, monkeypatch):
-    monkeypatch.delenv("MTRAIN_API_KEY", raising=False)
+@pytest.mark.parametrize("option", [("--host", "0.0.0.0"), ("--allow-host", "mt.example.org")])
+def test_other_machines_need_a_key_or_public(cli, refused, exported, monkeypatch, option):
+    started = []
     monkeypatch.setattr("mtrain.server.running.listen", lambda *_: socket.socket())  # not bound
-    monkeypatch.setattr("mtrain.server.running.run", lambda *_: None)
-    assert "MTRAIN_API_KEY" in cli("serve", "--ckpt", exported, "--host", "0.0.0.0").err
+    monkeypatch.setattr("mtrain.server.running.run", lambda *given: started.append(given[-1]))
+    monkeypatch.delenv("MTRAIN_API_KEY", raising=False)
+    message = refused("serve", "--ckpt", "no model is looked for", *option)
+    assert all(each in message for each in (*option, "MTRAIN_API_KEY", "--public"))
+    cli("serve", "--ckpt", exported, *option, "--public")
     monkeypatch.setenv("MTRAIN_API_KEY", "a")
-    assert cli("serve", "--ckpt", exported, "--host", "0.0.0.0").err == ""
+    cli("serve", "--ckpt", exported, *option)
+    cli("serve", "--ckpt", exported, *option, "--public", "--show-matches")
+    caller = Request({"type": "http", "http_version": "1.1", "headers": []})
+    found = [(each.key, each.may_read_memory(caller)) for each in started]
+    assert found == [("", False), ("a", False), ("a", True)]
+
+
+@pytest.mark.parametrize("key", ["", " \n"])
+@pytest.mark.parametrize("options", [[], ["--public"]])
+def test_an_empty_key(refused, monkeypatch, key, options):
+    monkeypatch.setenv("MTRAIN_API_KEY", key)
+    assert "MTRAIN_API_KEY is empty" in refused("serve", "--ckpt", "none", *options)
 
 
 def test_a_full_queue():
