@@ -1,6 +1,8 @@
 """Choosing torch's device, and sharing a CPU's cores among pieces of work."""
 
+import logging
 import os
+import re
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -10,19 +12,53 @@ from typing import TypeVar
 
 import torch
 
+from mtrain.errors import InputError
 from mtrain.system import check_device, usable_cores
+
+log = logging.getLogger(__name__)
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+CPU = torch.device("cpu")
 MAX_WORKERS = 4  # more would mostly wait for the interpreter's lock
 
 _starting_a_pool = threading.Lock()
 
 
 def choose_device(name: str) -> torch.device:
-    gpus = torch.cuda.device_count() if torch.cuda.is_available() else 0
-    return torch.device(check_device(name, "torch", gpus, torch.backends.mps.is_available()))
+    """`auto` takes the first GPU that this build of torch can run on, and else the CPU."""
+    gpus = torch.cuda.device_count() if name != "cpu" and torch.cuda.is_available() else 0
+    device = torch.device(check_device(name, "torch", gpus, torch.backends.mps.is_available()))
+    if device.type != "cuda" or _has_kernels(index := device.index or 0):
+        return device
+    problem = (
+        f"This torch has no kernels for the GPU, which has compute capability "
+        f"{'.'.join(map(str, torch.cuda.get_device_capability(index)))}. Install a build for it: "
+        "see https://pytorch.org/get-started/locally/"
+    )
+    if name != "auto":
+        raise InputError(f"device: can't use {name}. {problem}")
+    device = next((torch.device("cuda", n) for n in range(gpus) if _has_kernels(n)), CPU)
+    _warn_once(f"Using {device}. {problem}")
+    return device
+
+
+def _has_kernels(gpu: int) -> bool:
+    """CUDA's rule: sm_86 runs on 8.6 to 8.9, compute_86 on 8.6 and later, sm_90a only on 9.0."""
+    built = re.findall(r"(sm|compute)_(\d+)(\d)([af]?)", " ".join(torch.cuda.get_arch_list()))
+    own = torch.cuda.get_device_capability(gpu)
+    for kind, major, minor, suffix in built:
+        first = int(major), int(minor)
+        last = first if suffix == "a" else (first[0], 9) if kind == "sm" or suffix else own
+        if first <= own <= last:
+            return True
+    return not built  # ROCm's names differ, and a user may make it run on other GPUs
+
+
+@cache
+def _warn_once(message: str) -> None:
+    log.warning(message)
 
 
 def send(tensor: torch.Tensor, device: torch.device) -> torch.Tensor:

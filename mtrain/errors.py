@@ -1,5 +1,6 @@
 """The failures that mtrain explains to its user, each with its exit code."""
 
+import re
 import signal
 
 TO_RESUME = "The same command, without --overwrite, resumes."
@@ -30,5 +31,6 @@ class Stopped(KeyboardInterrupt):
 
 
 def is_out_of_memory(failure: BaseException) -> bool:
-    signs = ("out of memory", "can't allocate memory", "bad_alloc")  # torch's words for it
-    return isinstance(failure, MemoryError) or any(sign in str(failure) for sign in signs)
+    """torch and CTranslate2 say so only in words, which differ by the device and the system."""
+    signs = "out of memory|not enough memory|can't allocate memory|bad.alloc|alloc_failed"
+    return isinstance(failure, MemoryError) or bool(re.search(signs, str(failure), re.IGNORECASE))

@@ -1,10 +1,12 @@
 """Running an exported model on CTranslate2, without torch."""
 
 import logging
+import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from hashlib import sha256
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +16,8 @@ from xxhash import xxh3_128
 from mtrain.config.schema import Hardware
 from mtrain.convert.export import convert_model
 from mtrain.convert.finding import FoundModel
-from mtrain.engines.engine import IdPair, SearchOptions, batches, padded_length
+from mtrain.engines.batching import Batch, Batcher
+from mtrain.engines.engine import IdPair, SearchOptions, padded_length
 from mtrain.errors import InputError, is_out_of_memory
 from mtrain.filesystem import temporary_folder
 from mtrain.search.hypotheses import Hypothesis, Request
@@ -43,7 +46,10 @@ class CTranslate2Engine:
             if hardware.device != "auto" or device == "cpu":
                 raise
             log.warning(f"Using the CPU. {error}")
-            self._translator = self._start(folder, files, precision, "cpu", hardware.threads)
+            device = "cpu"
+            self._translator = self._start(folder, files, precision, device, hardware.threads)
+        self._workers = _placement(device, hardware.threads).get("inter_threads", 1)
+        self._batcher = Batcher(self.card.model, on_gpu=device != "cpu")
 
     @classmethod
     def load(cls, model: FoundModel, hardware: Hardware, int8: bool) -> "CTranslate2Engine":
@@ -99,31 +105,59 @@ class CTranslate2Engine:
     def _search(
         self, requests: Sequence[Request], options: SearchOptions, suppressed: list[list[str]]
     ) -> list[list[Hypothesis]]:
-        by_limit = defaultdict(list)  # a batch has one limit, and a sentence must keep its own
+        """A batch has one length limit, and a sentence must keep its own.
+
+        A search that ends before its own limit gives the same under any higher one. The few others
+        are searched again. Without a length penalty, CTranslate2 may go on past its hypotheses.
+        """
+        found: dict[int, list[Hypothesis]] = {}
+        if options.length_penalty:
+            found = dict(enumerate(self._search_together(requests, options, suppressed)))
+        by_limit = defaultdict(list)
         for place, request in enumerate(requests):
-            by_limit[request.max_length].append(place)
-        pending: dict[int, Any] = {}
+            if place not in found or any(x.length >= request.max_length for x in found[place]):
+                by_limit[request.max_length].append(place)
+        for places in by_limit.values():
+            again = self._search_together([requests[n] for n in places], options, suppressed)
+            found.update(zip(places, again, strict=True))
+        return [found[place] for place in range(len(requests))]
+
+    def _search_together(
+        self, requests: Sequence[Request], options: SearchOptions, suppressed: list[list[str]]
+    ) -> list[list[Hypothesis]]:
         prefix = self._spell(self.tokenizer.target_prefix)
-        for limit, places in sorted(by_limit.items(), reverse=True):
-            sizes = [options.beam * len(requests[place].source) for place in places]
-            for batch in batches(sizes, options.batch_size, self.card.model):
-                results = self._translator.translate_batch(
-                    [self._spell(requests[places[row]].source[:-1]) for row in batch],
-                    target_prefix=[prefix] * len(batch) if prefix else None,
-                    beam_size=options.beam,
-                    num_hypotheses=options.beam,
-                    length_penalty=options.length_penalty,
-                    max_input_length=0,
-                    min_decoding_length=len(prefix) + 1,
-                    max_decoding_length=len(prefix) + limit,
-                    suppress_sequences=suppressed,
-                    return_scores=True,
-                    return_end_token=True,
-                    asynchronous=True,
-                )
-                pending |= {places[row]: each for row, each in zip(batch, results, strict=True)}
-        results = (pending[place].result() for place in range(len(requests)))
+
+        def start(batch: Batch) -> Any:
+            return self._translator.translate_batch(
+                [self._spell(requests[place].source[:-1]) for place in batch],
+                target_prefix=[prefix] * len(batch) if prefix else None,
+                beam_size=options.beam,
+                num_hypotheses=options.beam,
+                length_penalty=options.length_penalty,
+                max_input_length=0,
+                min_decoding_length=len(prefix) + 1,
+                max_decoding_length=len(prefix) + max(requests[n].max_length for n in batch),
+                suppress_sequences=suppressed,
+                return_scores=True,
+                return_end_token=True,
+                asynchronous=True,
+            )
+
+        sizes = [options.beam * len(each.source) for each in requests]
+        results = self._in_batches(start, sizes, options.batch_size)
         return [self._hypotheses(each, options.length_penalty) for each in results]
+
+    def _in_batches(
+        self, start: Callable[[Batch], Any], sizes: list[int], batch_size: int
+    ) -> list[Any]:
+        """Start all batches, so that each worker has one, and then wait for their results."""
+
+        def run(batches: list[Batch]) -> list[Any]:
+            pending = dict(zip(chain(*batches), chain(*map(start, batches)), strict=True))
+            return [pending[place].result() for place in range(len(sizes))]
+
+        share = math.ceil(len(sizes) / self._workers)
+        return self._batcher.run(run, sizes, min(batch_size, share))
 
     def _hypotheses(self, result: Any, length_penalty: float) -> list[Hypothesis]:
         hypotheses = []
@@ -137,17 +171,18 @@ class CTranslate2Engine:
     def log_probs(self, pairs: Sequence[IdPair], batch_size: int) -> list[list[float]]:
         sizes = [padded_length(pair) for pair in pairs]
         self._check_fits(max(sizes, default=0))
-        pending: dict[int, Any] = {}
-        prefix, sizes = self.tokenizer.target_prefix, [4 * x for x in sizes]  # it holds all logits
-        for batch in batches(sizes, batch_size, self.card.model):
-            results = self._translator.score_batch(
+        prefix = self.tokenizer.target_prefix
+
+        def start(batch: Batch) -> Any:
+            return self._translator.score_batch(
                 [self._spell(pairs[place][0][:-1]) for place in batch],  # it adds the end token
                 [self._spell(prefix + pairs[place][1]) for place in batch],
                 max_input_length=0,
                 asynchronous=True,
             )
-            pending |= dict(zip(batch, results, strict=True))
-        return [pending[place].result().log_probs[len(prefix) :] for place in range(len(pairs))]
+
+        results = self._in_batches(start, [4 * x for x in sizes], batch_size)  # it holds all logits
+        return [each.log_probs[len(prefix) :] for each in results]
 
     def _spell(self, ids: list[int]) -> list[str]:
         return [self._pieces[token] for token in ids]

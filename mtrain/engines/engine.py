@@ -1,17 +1,13 @@
-"""What the pipeline asks of whatever runs the model, and how that work is batched."""
+"""What the pipeline asks of whatever runs the model."""
 
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from mtrain.config.schema import ModelConfig
 from mtrain.search.hypotheses import Hypothesis, Request
 from mtrain.storage.cards import ModelCard
 from mtrain.text.tokenizer import Ids, Tokenizer
-
-BATCH_SUBWORDS = 16_384  # subwords times the beam; this bounds a batch's memory
-BATCH_FEATURES = 2**25  # the same, times the decoder's dim and layers, for a large model
 
 IdPair = tuple[Ids, Ids]  # a source with its end token, and a translation's subwords alone
 
@@ -52,13 +48,3 @@ def towards(engine: Engine, card: ModelCard) -> Engine:
 
 def padded_length(pair: IdPair) -> int:
     return max(len(pair[0]), len(pair[1]) + 1)
-
-
-def batches(sizes: Sequence[int], batch_size: int, model: ModelConfig) -> Iterator[list[int]]:
-    """The indices of `sizes`, largest first, in batches that need little padding."""
-    order, start = sorted(range(len(sizes)), key=lambda place: -sizes[place]), 0
-    room = min(BATCH_SUBWORDS, BATCH_FEATURES // (model.dim * model.decoder_layers))
-    while start < len(order):
-        count = max(1, min(batch_size, room // sizes[order[start]]))
-        yield order[start : start + count]
-        start += count

@@ -17,7 +17,8 @@ from torch import Tensor
 from mtrain.config.schema import Hardware
 from mtrain.convert.finding import FoundModel
 from mtrain.devices import MAX_WORKERS, Workers, choose_device, count_threads
-from mtrain.engines.engine import IdPair, SearchOptions, batches, padded_length
+from mtrain.engines.batching import Batch, Batcher
+from mtrain.engines.engine import IdPair, SearchOptions, padded_length
 from mtrain.model.attention import Attention, attention_weights
 from mtrain.model.cache import ROUND_KEYS, KeyValueCache
 from mtrain.model.packing import pack
@@ -39,6 +40,7 @@ class TorchEngine:
     def __init__(self, models: Sequence[TrainedModel], threads: int) -> None:
         self.card, self.tokenizer, first, _ = models[0]
         self._transformers, self._device = [each.transformer for each in models], first.device
+        self._batcher = Batcher(self.card.model, on_gpu=self._device.type == "cuda")
         # By the number of batches: a single batch gets one worker with all the cores.
         self._workers = [Workers(self._device, threads, n) for n in range(1, MAX_WORKERS + 1)]
 
@@ -71,10 +73,12 @@ class TorchEngine:
         sizes: list[int],
         batch_size: int,
     ) -> list[Result]:
-        places = list(batches(sizes, batch_size, self.card.model))
-        workers = self._workers[min(len(places), MAX_WORKERS) - 1]
-        results = workers.map(lambda batch: work([items[place] for place in batch]), places)
-        found = dict(zip(chain(*places), chain(*results), strict=True))
+        def run(batches: list[Batch]) -> dict[int, Result]:
+            workers = self._workers[min(len(batches), MAX_WORKERS) - 1]
+            results = workers.map(lambda batch: work([items[place] for place in batch]), batches)
+            return dict(zip(chain(*batches), chain(*results), strict=True))
+
+        found = self._batcher.run(run, sizes, batch_size)
         return [found[place] for place in range(len(items))]
 
     @torch.inference_mode()

@@ -15,9 +15,7 @@ from functools import lru_cache, partial
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 
 from mtrain.search.beam import Candidates, Step
 from mtrain.search.hypotheses import Request
@@ -51,34 +49,51 @@ class ConstraintSelector:
         self._progress = lru_cache(maxsize=2**14)(self._find_progress)
 
     def __call__(self, step: Step, count: int) -> Candidates:
-        log_probs = step.log_probs.cpu()
-        # A term only stays a whole word if the next token doesn't make it longer.
-        closing = log_probs.index_fill(2, self._continuations, -math.inf).topk(2).indices
-        free = torch.cat([log_probs.topk(FREE_CHOICES).indices, closing], dim=2).tolist()
-        paths, sums, table = step.paths.tolist(), step.sums.tolist(), log_probs.numpy()
+        texts = [list(map(self._spell, paths)) for paths in step.paths.tolist()]
+        tables, sums = self._look_up(step, texts), step.sums.tolist()
         rows = []
         for row, sentence in enumerate(step.sentences):
             banks = defaultdict(list)
-            for parent, total in enumerate(sums[row]):
-                text = self._spell(paths[row][parent])
-                for token, value in self._next(
-                    sentence, text, free[row][parent], table[row, parent]
-                ):
+            for parent, (total, text) in enumerate(zip(sums[row], texts[row], strict=True)):
+                for token, value in self._next(sentence, text, *next(tables)):
                     if total + value > -math.inf:
                         then = self._progress(sentence, text + self._bytes[token])
                         banks[then.missing].append(Candidate(total + value, parent, token))
             ranked = [sorted(banks[missing], reverse=True) for missing in sorted(banks)]
-            if (
-                step.paths.size(2) == self._requests[sentence].max_length
-            ):  # no later step can add any
-                ranked = ranked[:1]
+            if step.paths.size(2) == self._requests[sentence].max_length:
+                ranked = ranked[:1]  # no later step can add a term
             in_turn = [each for each in chain.from_iterable(zip_longest(*ranked)) if each]
             rows.append((in_turn + [Candidate(-math.inf, 0, self._end)] * count)[:count])
         totals, parents, ids = torch.tensor(rows).to(step.sums).unbind(2)
         return Candidates(totals, parents.long(), ids.long())
 
+    def _look_up(
+        self, step: Step, texts: list[list[bytes]]
+    ) -> Iterator[tuple[list[int], dict[int, float]]]:
+        """For each hypothesis, the model's own choices, and log p of all tokens that matter.
+
+        These are few, so the whole distribution can stay on a GPU.
+        """
+        log_probs = step.log_probs.flatten(0, 1)  # [hypotheses, vocabulary]
+        self._continuations = self._continuations.to(log_probs.device)
+        # A term only stays a whole word if the next token doesn't make it longer.
+        closing = log_probs.index_fill(1, self._continuations, -math.inf).topk(2).indices
+        free = torch.cat([log_probs.topk(FREE_CHOICES).indices, closing], dim=1).tolist()
+        states = (
+            self._progress(sentence, text)
+            for sentence, own in zip(step.sentences, texts, strict=True)
+            for text in own
+        )
+        wanted = [
+            [*own, *now.starts, *now.goes_on, *chain(*now.starts.values())]
+            for own, now in zip(free, states, strict=True)
+        ]
+        places = [n * log_probs.size(1) + token for n, each in enumerate(wanted) for token in each]
+        values = iter(log_probs.take(torch.tensor(places, device=log_probs.device)).tolist())
+        return zip(free, ({token: next(values) for token in each} for each in wanted), strict=True)
+
     def _next(
-        self, sentence: int, text: bytes, free: list[int], log_probs: NDArray[np.float32]
+        self, sentence: int, text: bytes, free: list[int], log_probs: dict[int, float]
     ) -> Iterator[tuple[int, float]]:
         """The tokens that may follow a text, each with the log p that it counts for."""
         now = self._progress(sentence, text)
@@ -87,11 +102,11 @@ class ConstraintSelector:
             if token in now.goes_on and (sentence, text) in self._swapping:
                 swapped = -SPELLING_COST
             elif competitors := now.starts.get(token):
-                likeliest = float(max(log_probs[each] for each in competitors))
+                likeliest = max(log_probs[each] for each in competitors)
                 swapped = likeliest - SWAP_COST if likeliest > LIKELY else swapped
             if swapped > -math.inf:
                 self._swapping.add((sentence, text + self._bytes[token]))
-            yield token, max(float(log_probs[token]), swapped)
+            yield token, max(log_probs[token], swapped)
 
     def _find_progress(self, sentence: int, written: bytes) -> Progress:
         """This reads the text, since the model may spell a term with other tokens than ours."""
