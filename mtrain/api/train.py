@@ -3,7 +3,7 @@
 import errno
 import gc
 import logging
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
@@ -29,6 +29,7 @@ from mtrain.system import release_freed_memory, share_one_heap
 from mtrain.training.distributed import ProcessGroup
 from mtrain.training.preset import has_learned_all
 from mtrain.training.resume import Start, find_start, hash_inputs, is_finished
+from mtrain.training.signals import stopping_on_signals
 from mtrain.training.teachers import find_teachers
 
 log = logging.getLogger(__name__)
@@ -49,7 +50,7 @@ def train(
     run = RunFolder(settings.output_dir)
     share_one_heap()
     try:
-        with ExitStack() as held:
+        with stopping_on_signals(), ExitStack() as held:
             _train(settings, run, overwrite, held)
     except OSError as error:
         if error.errno not in _NO_ROOM:
@@ -241,9 +242,7 @@ def _finish(run: RunFolder, record: RunRecord, result: dict[str, Any], reports: 
         result["validation"] = scores
     record.result = result
     run.write_record(record)  # the run is finished, even if scoring the test set fails
-    if record.config.data.test:
-        reports.conclude(_score_test(run, record))
-    _score_other_directions(run, record, reports)
+    _score_held_out(run, record, reports.conclude)
     is_done = has_learned_all(record, result["stopped_by"])
     if result["best_step"]:  # or else `before_and_after` has advised
         reports.advise(
@@ -251,18 +250,30 @@ def _finish(run: RunFolder, record: RunRecord, result: dict[str, Any], reports: 
         )
 
 
-def _score_other_directions(run: RunFolder, record: RunRecord, reports: RunReports) -> None:
-    """Training has validated only the main direction."""
-    config, found = record.config, {}
-    for languages, (source, reference) in run.held_files(config.data, "valid").items():
-        if languages != config.data.languages:
-            options = {"source_lang": languages.source, "target_lang": languages.target}
-            found[str(languages)], text = _score(
-                run, config, source=source, reference=reference, **options
-            )
-            reports.conclude(f"Validation set from {languages} {text}")
-    if found:
-        record.result = (record.result or {}) | {"directions": found}
+def _unscored(run: RunFolder, record: RunRecord) -> list[str]:
+    """The keys that a result still lacks. Training has validated only the main direction."""
+    data = record.config.data
+    wanted = {"test": data.test, "directions": len(run.held_files(data, "valid")) > 1}
+    return [key for key in wanted if wanted[key] and key not in (record.result or {})]
+
+
+def _score_held_out(run: RunFolder, record: RunRecord, tell: Callable[[str], None]) -> None:
+    config, result, unscored = record.config, record.result, _unscored(run, record)
+    assert result is not None
+    if "test" in unscored:
+        result["test"], text = _score(run, config)
+        run.write_record(record)
+        tell(f"Test set {text}")
+    if "directions" in unscored:
+        found = {}
+        for languages, (source, reference) in run.held_files(config.data, "valid").items():
+            if languages != config.data.languages:
+                options = {"source_lang": languages.source, "target_lang": languages.target}
+                found[str(languages)], text = _score(
+                    run, config, source=source, reference=reference, **options
+                )
+                tell(f"Validation set from {languages} {text}")
+        result["directions"] = found
         run.write_record(record)
 
 
@@ -282,16 +293,9 @@ def _say_finished(run: RunFolder, record: RunRecord) -> None:
         f"The run in {run.path} is already finished. {'Raise a limit to go on. ' * can_go_on}Add "
         "--overwrite to train it afresh."
     )
-    if can_go_on and record.config.data.test and "test" not in (record.result or {}):
-        with run.locked():  # it was stopped during the test
-            say(_score_test(run, record))
-
-
-def _score_test(run: RunFolder, record: RunRecord) -> str:
-    scores, text = _score(run, record.config)
-    record.result = (record.result or {}) | {"test": scores}
-    run.write_record(record)
-    return f"Test set {text}"
+    if can_go_on and _unscored(run, record):
+        with run.locked():  # it was stopped while it scored them
+            _score_held_out(run, record, say)
 
 
 def _score(run: RunFolder, config: Config, **test_set: Any) -> tuple[dict[str, Any], str]:

@@ -1,16 +1,14 @@
-"""The processes that torchrun starts, and stopping them all cleanly on a signal."""
+"""The processes that torchrun starts, and how they share work and results."""
 
 import hashlib
 import logging
 import os
 import re
-import signal
 import socket
-import threading
 import time
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -22,7 +20,6 @@ Value = TypeVar("Value")
 
 # Rank 0 may take long to prepare, validate or save. A process that dies is noticed at once.
 WAIT_FOR_RANK_ZERO = timedelta(days=30)
-ECHO_SECONDS = 0.5  # `timeout` and some launchers pass one signal on twice
 
 
 @dataclass(frozen=True)
@@ -132,39 +129,3 @@ class ProcessGroup:
             name = store.get(f"answer/{name}").decode()
             store.set(f"{name}/joined/{self.rank}", "yes")
         return PrefixStore(name, store)
-
-
-@contextmanager
-def deferred_signals() -> Iterator[Callable[[], int]]:
-    """Hold back Ctrl-C and SIGTERM, so that training can finish its step and save.
-
-    Yields a function that returns the first signal, or 0. A second signal acts at once.
-    """
-    received, first_at = 0, 0.0
-    on_main_thread = threading.current_thread() is threading.main_thread()  # others can't listen
-    wanted = [signal.SIGINT, signal.SIGTERM]
-    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
-        wanted.append(signal.SIGHUP)  # the terminal has gone, and this is not under nohup
-    before = {number: signal.getsignal(number) for number in wanted if on_main_thread}
-
-    def restore() -> None:
-        for number, handler in before.items():
-            signal.signal(number, handler)
-
-    def note(number: int, _frame: object) -> None:
-        nonlocal received, first_at
-        if not received:
-            received, first_at = number, time.monotonic()
-            if os.isatty(2):  # not through Python's buffer, which this may have interrupted
-                with suppress(OSError):
-                    os.write(2, b"\nSaving after this step. Another Ctrl-C stops without that.\n")
-        elif time.monotonic() > first_at + ECHO_SECONDS:
-            restore()
-            signal.raise_signal(number)
-
-    for number in before:
-        signal.signal(number, note)
-    try:
-        yield lambda: received
-    finally:
-        restore()

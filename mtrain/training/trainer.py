@@ -16,13 +16,13 @@ from mtrain.storage.checkpoints import State, Window
 from mtrain.text.tokenizer import Ids
 from mtrain.training.averaging import WeightAverage
 from mtrain.training.checkpointer import Checkpointer
-from mtrain.training.distributed import deferred_signals
 from mtrain.training.gradients import GradientAccumulator, gradients_of
 from mtrain.training.hardware import Runtime
 from mtrain.training.loader import Batch
 from mtrain.training.optimizers import build_optimizers
 from mtrain.training.sampled_softmax import CandidateSampler
 from mtrain.training.schedule import Progress, Schedule
+from mtrain.training.signals import deferred_signals
 from mtrain.training.validation import Validator, diverged
 
 MAX_SKIPPED_IN_A_ROW = 10
@@ -89,10 +89,11 @@ class Trainer:
                     on_event(log)
                     state.window = Window(after_step=state.step)
 
-                is_last, will_pause = self._is_finished(state), stage_is_over(state)
+                is_last = self._is_finished(state) or stage_is_over(state)
                 is_due = state.step % config.save_every == 0 and not state.skipped_in_a_row
-                if is_due or log.is_best or is_last or will_pause or signal:
+                if is_due or log.is_best or is_last or signal:
                     checkpointer.save_checkpoint(state, self.state_dict())
+                    signal = max(self._group.all_gather(own_signal()))
                 if signal and not log.validation:
                     # On a copy of the state, because an unbroken run would not validate here.
                     log = validator.validate(
@@ -101,9 +102,10 @@ class Trainer:
                     on_event(log)
                 if log.is_best:
                     checkpointer.save_best()
-                if is_last or will_pause or signal:
+                if is_last or signal:
                     checkpointer.wait()
-                if signal and (will_pause or not is_last):
+                    signal = max(self._group.all_gather(own_signal()))
+                if signal:
                     saved = f"Step {state.step:,} and the best model are saved."
                     raise Stopped(signal, f"{saved} {TO_RESUME}")
 
