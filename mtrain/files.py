@@ -10,7 +10,7 @@ import hashlib
 import json
 import lzma
 import os
-import shutil
+import stat
 import sys
 import time
 import zlib
@@ -23,7 +23,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from mtrain.errors import InputError
-from mtrain.filesystem import rename, temporary_path
+from mtrain.filesystem import ANYONE, Access, File, rename, status_of, temporary_path
 
 MAX_LINE_CHARACTERS = 1_000_000
 CHUNK_BYTES = 256 * 1024
@@ -187,32 +187,39 @@ def corpus_hash(path: Path) -> str:
     return digest
 
 
-def is_same_file(path: Path, other: Path | IO[Any]) -> bool:
-    try:
-        status = other.stat() if isinstance(other, Path) else os.fstat(other.fileno())
-        return os.path.samestat(path.stat(), status)
-    except OSError:  # one of them is not a file
+def is_same_file(path: Path, other: File) -> bool:
+    first, second = status_of(path), status_of(other)
+    return bool(first and second and os.path.samestat(first, second))
+
+
+def is_stream(path: Path) -> bool:
+    """Whether writing here replaces nothing: a pipe, a device, or a file that the shell opened."""
+    if not (status := status_of(path)) or stat.S_ISDIR(status.st_mode):
         return False
+    if not stat.S_ISREG(status.st_mode):
+        return True
+    is_standard = is_same_file(path, sys.stdout) or is_same_file(path, sys.stderr)
+    return is_standard or is_same_file(path.parent, Path("/dev/fd"))
 
 
 @contextmanager
-def atomic_writer(path: Path) -> Iterator[IO[bytes]]:
+def atomic_writer(path: Path, access: Access = ANYONE) -> Iterator[IO[bytes]]:
     """Write a file that appears only when it is whole. A .gz, .bz2 or .xz file is compressed."""
     pack = PACKERS.get(path.suffix.lower(), nullcontext)
-    with _replacing(path) as stream, pack(stream) as packing:
+    with _replacing(path, access) as stream, pack(stream) as packing:
         yield packing
 
 
 @contextmanager
-def _replacing(path: Path) -> Iterator[IO[bytes]]:
+def _replacing(path: Path, access: Access) -> Iterator[IO[bytes]]:
     """Write to a temporary file, and rename it to `path` when all of it is on the disk."""
     if is_same_file(path, sys.stdout):  # such as /dev/stdout, where other output may go too
         sys.stdout.flush()
         yield sys.stdout.buffer
         return
-    if path.exists() and not path.is_file():  # a pipe or a device, which a rename would destroy
+    if is_stream(path) or path.is_dir():  # a rename would destroy it
         with _opening(path):
-            stream = path.open("wb")
+            stream = path.open("ab")
         with stream:
             yield stream
         return
@@ -220,17 +227,20 @@ def _replacing(path: Path) -> Iterator[IO[bytes]]:
     with ExitStack() as cleanup:
         with _opening(path):
             temporary = cleanup.enter_context(temporary_path(target.parent))
-        with temporary.open("wb") as stream:
+        # The mode is set from the start, since whoever opens a file can go on reading it.
+        earlier = status_of(target)
+        mode = access.mode_in(target.parent) & (earlier.st_mode if earlier else 0o666)
+        with open(temporary, "xb", opener=partial(os.open, mode=mode)) as stream:
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
-        if target.exists():
-            shutil.copymode(target, temporary)
+        if earlier:
+            temporary.chmod(mode)  # without the umask
         rename(temporary, target)
 
 
-def write_bytes(path: Path, content: bytes) -> None:
-    with atomic_writer(path) as stream:
+def write_bytes(path: Path, content: bytes, access: Access = ANYONE) -> None:
+    with atomic_writer(path, access) as stream:
         stream.write(content)
 
 

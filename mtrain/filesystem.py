@@ -1,35 +1,109 @@
-"""Temporary paths and renames that stay safe when a process is killed, and on Windows."""
+"""Walking folders, permissions, and temporary paths and renames that survive a kill or Windows."""
 
 import ctypes
 import os
 import secrets
 import shutil
+import stat
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
+from typing import IO, Any
 
 from filelock import BaseFileLock, FileLock
 
-from mtrain.errors import RunError
+from mtrain.errors import InputError, RunError
 
 RENAME_WAITS = (0.01, 0.05, 0.2, 0.5, 1, 2, 4, 0)  # seconds after each try
 AT_FDCWD, RENAME_EXCHANGE = -100, 2  # from Linux's fcntl.h and fs.h
+MAX_REPEATED_NAMES = 100_000  # a few links between folders can give millions of paths
+
+File = Path | IO[Any]
+
+
+@dataclass(frozen=True)
+class Access:
+    """Who may read some inputs, and so what is made from them. By default, there is no limit."""
+
+    limits: frozenset[tuple[int, int]] = frozenset()  # the group and the mode of each input
+
+    @staticmethod
+    def of(files: Iterable[File | None]) -> "Access":
+        """A pipe, a terminal or a shell's nameless file says nothing about its text's readers."""
+        found = (each for each in map(status_of, files) if each and each.st_nlink)
+        stored = (x for x in found if stat.S_ISREG(x.st_mode) or stat.S_ISDIR(x.st_mode))
+        return Access(frozenset((each.st_gid, each.st_mode) for each in stored))
+
+    def __and__(self, other: "Access") -> "Access":
+        return Access(self.limits | other.limits)
+
+    def inside(self) -> "Access":
+        """For what these folders hold: whoever may not enter them can read none of it."""
+        return Access(frozenset((group, (mode & 0o111) * 0o7) for group, mode in self.limits))
+
+    def mode_in(self, folder: Path) -> int:
+        """The widest mode for a new entry of a folder. Its owner has read the inputs already."""
+        status = folder.stat()
+        is_inherited = sys.platform != "linux" or status.st_mode & stat.S_ISGID
+        new_group, widest = status.st_gid if is_inherited else os.getegid(), 0o777
+        for group, mode in self.limits:
+            for_all = mode & mode >> 3 & 0o7  # another group has other members
+            widest &= 0o700 | (mode if group == new_group else for_all * 0o11)
+        return widest
+
+
+ANYONE = Access()
+
+
+def status_of(file: File | None) -> os.stat_result | None:
+    if file is None:
+        return None
+    try:
+        return file.stat() if isinstance(file, Path) else os.fstat(file.fileno())
+    except OSError:  # it is missing, or a stream without a file
+        return None
+
+
+def walk(root: Path, is_ignored: Callable[[Path], bool]) -> Iterator[tuple[Path, list[Path]]]:
+    """Each folder with its files, in order of their names. Links are followed, but no loop.
+
+    A link to a folder that holds the root is listed like a file, so that the caller can name it.
+    """
+    waiting, seen, repeated = [(root, [real_path(root)])], set[Path](), 0
+    while waiting:
+        folder, route = waiting.pop()
+        names = sorted(each.name for each in folder.iterdir())
+        repeated += len(names) * (route[-1] in seen)
+        if repeated > MAX_REPEATED_NAMES:
+            raise InputError(
+                f"Links in {root} lead to the same folders again, which gives over "
+                f"{MAX_REPEATED_NAMES:,} more paths. Remove some of the links."
+            )
+        seen.add(route[-1])
+        files, folders = [], []
+        for path in (folder / name for name in names):
+            if is_ignored(path):
+                continue
+            if not path.is_dir() or (real := real_path(path)) in route[0].parents:
+                files.append(path)
+            elif real not in route:
+                folders.append((path, [*route, real]))
+        yield folder, files
+        waiting += reversed(folders)
 
 
 @contextmanager
 def temporary_path(parent: Path) -> Iterator[Path]:
     """A new name in a folder. The file or folder that gets this name is removed afterwards.
 
-    A killed process can't remove it, but loses its lock. So the next call here does that.
+    A killed process can't remove it, but loses its lock. So the next process does that.
     """
-    for leftover in parent.glob(f".mtrain-{'[0-9a-f]' * 16}.lock"):
-        lock = FileLock(leftover)
-        with suppress(OSError):  # it is in use, or another user's
-            lock.acquire(blocking=False)
-            _remove(lock, leftover.with_suffix(".tmp"))
+    _remove_leftovers(parent.absolute())
     path = parent / f".mtrain-{secrets.token_hex(8)}.tmp"
     lock_file = path.with_suffix(".lock")
     lock_file.touch()  # fail if the folder is read-only or missing; the lock would create it
@@ -115,6 +189,15 @@ def _exchange(one: Path, other: Path) -> bool:
     """Swap two names in one step. Only Linux can, and not on every file system."""
     swap = getattr(ctypes.CDLL(None), "renameat2", None) if sys.platform == "linux" else None
     return bool(swap and swap(AT_FDCWD, bytes(one), AT_FDCWD, bytes(other), RENAME_EXCHANGE) == 0)
+
+
+@lru_cache(maxsize=1024)  # to list a folder for each file written there would take quadratic time
+def _remove_leftovers(folder: Path) -> None:
+    for leftover in folder.glob(f".mtrain-{'[0-9a-f]' * 16}.lock"):
+        lock = FileLock(leftover)
+        with suppress(OSError):  # it is in use, or another user's
+            lock.acquire(blocking=False)
+            _remove(lock, leftover.with_suffix(".tmp"))
 
 
 def _remove(lock: BaseFileLock, path: Path) -> None:

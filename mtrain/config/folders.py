@@ -8,12 +8,13 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from mtrain.errors import InputError
 from mtrain.files import UNPACKERS, format_suffix
-from mtrain.filesystem import real_path
+from mtrain.filesystem import real_path, walk
 from mtrain.languages import Fit, fit, is_language
 
 MAX_FILES = 100_000
@@ -73,14 +74,19 @@ def list_corpora(path: Path, languages: tuple[str, str], formats: Container[str]
         raise InputError(f"{path} is a Hugging Face dataset. Write `{{dataset: {path}}}`.")
     root = next(filter(_is_folder, [path, *path.parents]), Path())
     try:
-        files = _walk(root, [*root.iterdir()] if root == path else _matches(root, path, languages))
+        files = _files(root, [root] if root == path else _matches(root, path, languages))
     except (OSError, ValueError, NotImplementedError) as error:
         raise InputError(f"Cannot list the files of {path} ({error}). Check the path.") from None
     tags = {file: list(_tags(_unpacked(file).relative_to(root), languages)) for file in files}
     foreign, target_of = _in_other_languages(tags, languages), _aligned_pairs(tags, languages)
     targets, names = set(target_of.values()), set(map(_unpacked, files))
     listing = Listing([], defaultdict(list), [])
-    for file in files:
+    # Links may give a folder several names. It is read once, under a name that makes pairs.
+    real_folder = cache(real_path)
+    places = {file: (real_folder(file.parent), file.name) for file in files}
+    ranked = sorted(files, key=lambda x: (x in foreign, x not in target_of and x not in targets))
+    chosen = {places[file]: file for file in reversed(ranked)}
+    for file in (each for each in files if chosen[places[each]] == each):
         name = _unpacked(file)
         if file in targets or (name.suffix == ".mo" and name.with_suffix(".po") in names):
             continue  # its text is read through another file
@@ -112,34 +118,43 @@ def _matches(root: Path, path: Path, languages: tuple[str, str]) -> list[Path]:
     """A pattern may also be the prefix of line-aligned files."""
     endings = [f".{language}{packing}" for language in languages for packing in ["", *UNPACKERS]]
     pattern = path.relative_to(root)
-    return [*root.glob(str(pattern))] or [
-        file for ending in endings for file in root.glob(f"{pattern}{ending}")
+    return [*_glob(root, pattern.parts)] or [
+        file for ending in endings for file in _glob(root, Path(f"{pattern}{ending}").parts)
     ]
 
 
-def _walk(root: Path, found: list[Path]) -> list[Path]:
+def _glob(root: Path, parts: Sequence[str]) -> Iterator[Path]:
+    """Like `Path.glob`, whose `**` follows no link."""
+    if "**" not in parts:
+        yield from root.glob("/".join(parts)) if parts else [root]
+        return
+    at = parts.index("**")
+    for start in filter(_is_folder, _glob(root, parts[:at])):
+        for folder, _ in walk(start, _is_ignored):
+            yield from _glob(folder, parts[at + 1 :])
+
+
+def _files(root: Path, found: list[Path]) -> list[Path]:
     """The files among these paths and in their folders, in the same order on every system."""
-    ignored = set(filter(_is_ignored, {folder for path in found for folder in path.parents}))
+    ignored = set(filter(_is_ignored, {x for path in found for x in [path, *path.parents]}))
     ignored -= {root, *root.parents}
-    waiting = [path for path in found if ignored.isdisjoint(path.parents)]
-    files, folders = set[Path](), {real_path(root)}
-    while waiting:
-        if _is_ignored(path := waiting.pop()):
+    files, folders = set[Path](), set[Path]()
+    for path in sorted(found):
+        if path in folders or not ignored.isdisjoint([path, *path.parents]):
             continue
-        if not path.is_dir():
-            files.add(path)
-        elif real_path(path) not in folders:  # links may lead to a folder again, even in a circle
-            folders.add(real_path(path))
-            waiting += sorted(path.iterdir(), reverse=True)
-        if len(files) + len(folders) > MAX_FILES:
-            raise InputError(f"{root} has over {MAX_FILES:,} files. Join them, or name fewer.")
+        for folder, inside in walk(path, _is_ignored) if path.is_dir() else [(root, [path])]:
+            folders.add(folder)
+            files.update(inside)
+            if len(files) + len(folders) > MAX_FILES:
+                raise InputError(f"{root} has over {MAX_FILES:,} files. Join them, or name fewer.")
     return sorted(files, key=lambda file: file.parts)
 
 
 def _is_ignored(path: Path) -> bool:
     """Hidden files, Excel's lock files, notes, and what mtrain itself has written."""
     is_hidden = path.name.startswith((".", "~$")) and path.name != ".."
-    if is_hidden or _NOTES.fullmatch(path.name) or _CACHE_ENTRY.fullmatch(path.name):
+    is_note = _NOTES.fullmatch(path.name) and not _is_folder(path)
+    if is_hidden or is_note or _CACHE_ENTRY.fullmatch(path.name):
         return True
     return any(all(os.path.lexists(path / name) for name in names) for names in _OWN_FOLDERS)
 

@@ -64,6 +64,26 @@ def test_a_folder_may_mix_formats_and_line_aligned_files(rows, caplog):
     assert not caplog.text
 
 
+def test_only_a_file_is_a_note(pairs, caplog):
+    write({"c/license/a.tsv": "cat\tKatze\n", "c/Credits/a.tsv": "dog\tHund\n", "c/LICENSE": "MIT"})
+    assert pairs("c") == pairs("c/*/a.tsv") == [DOG, CAT] and not caplog.text
+
+
+@pytest.mark.parametrize("pattern", ["c", "c/**", "c/**/*.tsv", "c/*/**/a.tsv"])
+def test_a_linked_folder_is_read_once(pairs, pattern):
+    write({"c/a/a.tsv": "dog\tHund\n", "shared/more/a.tsv": "cat\tKatze\n"})
+    for link, folder in {"c/a/b": "shared", "c/again": "shared", "shared/loop": "c"}.items():
+        Path(link).symlink_to(Path(folder).absolute())
+    assert pairs(pattern) == [DOG, CAT]
+
+
+def test_a_link_may_give_a_folder_its_language(pairs, caplog):
+    write({"c/1/x.txt": "cow\n", "c/version 2/x.txt": "Kuh\n", "beside.tsv": "cat\tKatze\n"})
+    for link, folder in {"c/en": "1", "c/de": "version 2", "c/up": ".."}.items():
+        Path(link).symlink_to(folder)
+    assert pairs("c") == [COW] and "Left out: 1 file of another kind (c/up)." in caplog.text
+
+
 def test_every_file_that_is_left_out_is_named(pairs, caplog):
     write({"c/a.tsv": "dog\tHund\n", "c/b.po": catalogue("cat", "chat", "fr"), "c/c.en": "cow\n"})
     write({"c/d.csv": "en,fr\ncat,chat\n", "c/e.doc": ""})
