@@ -33,7 +33,7 @@ from mtrain.text.tokenizer import TOKENIZER, SentencePieceTokenizer, Tokenizer
 
 # Increase it when the files change, or when the same corpus would be read or cleaned differently.
 # A run records the version that it began with.
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 
 DROPPED = "dropped.jsonl"
 STATS = "findings.json"

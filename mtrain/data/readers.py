@@ -29,6 +29,7 @@ from mtrain.data.formats.hub import dataset_files, split_of
 from mtrain.data.formats.json import read_json
 from mtrain.data.formats.mo import read_mo
 from mtrain.data.formats.po import read_po, read_po_as_before
+from mtrain.data.formats.structures import LINES_LOOKED_AT, by_name, check_plain_lines
 from mtrain.data.formats.xliff import read_xliff
 from mtrain.data.formats.xml import read_tmx
 from mtrain.data.rows import OtherLanguages, Row, RowStream, SettingNeeded, as_yaml
@@ -232,6 +233,11 @@ def _resolve(corpus: Corpus, languages: tuple[str, str]) -> _Resolved:
         _check_settings(corpus, f"{'an' if kind[0] in 'EMX' else 'a'} {kind} file", usable)
         return corpus
     if os.path.lexists(corpus.path) and not any(map(os.path.exists, paths)):
+        if structure := by_name(corpus.path, languages):
+            raise InputError(
+                f"{corpus.path} is {structure.name}, which mtrain can't read as a corpus. A file "
+                f"with both languages must end in one of {' '.join(FORMATS)}."
+            )
         raise InputError(
             f"{corpus.path} means the line-aligned files {paths[0]} and {paths[1]}, which "
             "don't exist. Leave out the language extension, or write {source: FILE, target: FILE}. "
@@ -262,8 +268,19 @@ def _read(corpus: _Resolved, split: str, wanted: Wanted, is_builtin: bool) -> Ro
             return read_dataset(corpus, split, wanted, name)
         case FilePair():
             name = str(corpus.source)
-            lines = enumerate(stream_aligned([corpus.source, corpus.target], corpus.encoding), 1)
+            lines = enumerate(_aligned_lines(corpus, wanted.languages), 1)
             return RowStream((0, 1), (Row.tidy(one, other, name, at) for at, (one, other) in lines))
+
+
+def _aligned_lines(corpus: FilePair, languages: tuple[str, str]) -> Iterator[tuple[str, ...]]:
+    paths = [corpus.source, corpus.target]
+    for path in paths:  # by its name, before a document fails as text or by its number of lines
+        check_plain_lines(path, [], languages)
+    lines = stream_aligned(paths, corpus.encoding)
+    first = list(islice(lines, LINES_LOOKED_AT))
+    for side, path in enumerate(paths):
+        check_plain_lines(path, [each[side] for each in first], languages)
+    return chain(first, lines)
 
 
 def _swapped_error(

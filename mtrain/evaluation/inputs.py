@@ -2,7 +2,6 @@
 
 import logging
 import os
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,12 +11,18 @@ from typing import Any, NamedTuple
 
 from mtrain.config.corpora import (
     DEMO_NOTICE,
-    FORMATS,
     BuiltinCorpus,
     Corpus,
     PathCorpus,
     format_of,
     text_files,
+)
+from mtrain.data.formats.structures import (
+    LINES_LOOKED_AT,
+    SEPARATORS,
+    check_plain_lines,
+    is_table,
+    not_plain_lines,
 )
 from mtrain.data.readers import read_rows
 from mtrain.data.rows import Row, listed
@@ -29,25 +34,9 @@ from mtrain.languages import ANY_LANGUAGE, Fit, fit
 log = logging.getLogger(__name__)
 
 LINES, CORPUS, MARKUP = "lines", "corpus", "markup"  # the kinds of input
-LINES_LOOKED_AT = 100  # to tell a table from plain lines
 
 Languages = tuple[str | None, str | None]
 
-# For each ending: a separator, and the share of the lines that have it in a table. Many sentences
-# have a comma too, but with a space after it.
-_SEPARATORS = {
-    ".txt": [(r"\t|\|\|\|", 0.5)],
-    ".tsv": [(r"\t|[,;|](?! )", 0.5)],
-    ".csv": [(r"\t|[,;|](?! )", 0.5), (r"[,;|]", 0.9)],
-}
-_STARTS = {
-    "XML": re.compile(r"\s*<\?xml "),
-    "JSON": re.compile(
-        r'(?=.*[]}]\s*+\Z)(?:[\s\[]*+\{\s*"[^"\n]*"\s*:|\s*\[\s*?\n\s*+["\[])', re.S
-    ),
-    "a gettext catalogue": re.compile(r'(?:#.*|\s)*+msg(?:id|ctxt) "'),
-    "subtitles": re.compile(r"\s*+(?:WEBVTT|\[Script Info\]|(?:\d+\s+)?[\d:,.]{9,} --> )"),
-}
 _NO_TRANSLATION = ("malformed", "obsolete", "other_language")
 
 
@@ -135,7 +124,7 @@ def read_inputs(
     paths = [x for x in given if isinstance(x, Path) and not _is_corpus(x, x == alone, languages)]
     rows = list(zip_longest(*map(stream_lines, paths)))  # together: one program may fill two pipes
     found: dict[Corpus, Input] = {
-        path: _text_file([row[i] for row in rows if row[i] is not None], path)
+        path: _text_file([row[i] for row in rows if row[i] is not None], path, languages)
         for i, path in enumerate(paths)
     }
     return {each: found.get(each) or CorpusRows(each, languages) for each in given}
@@ -162,40 +151,28 @@ def _is_corpus(path: Path, is_alone: bool, languages: Languages) -> bool:
     ending = format_suffix(path)
     if not format_of(path) or ending[1:] in languages:  # .mo is also Moldavian
         return False
-    if ending not in _SEPARATORS:
+    if ending not in SEPARATORS:
         return True
     if not path.is_file() or (ending == ".txt" and not is_alone):
         return False  # a pipe can be read only once, and .txt is the usual ending of plain lines
     lines = list(islice(filter(str.strip, stream_lines(path)), LINES_LOOKED_AT))
-    return any(
-        sum(bool(re.search(separator, line)) for line in lines) > share * len(lines)
-        for separator, share in _SEPARATORS[ending]
-    )
+    return is_table(lines, ending)
 
 
 def _files_of(corpus: Corpus, languages: Languages) -> list[Path]:
     return text_files(corpus, (languages[0] or "en", languages[1] or ""))
 
 
-def _text_file(lines: list[str], path: Path) -> Input:
+def _text_file(lines: list[str], path: Path, languages: Languages) -> Input:
     text = "\n".join(lines)
     if is_wmt(text):
         return MarkupFile(text, path)
-    if kind := _markup_of(text):
-        raise InputError(
-            f"{path} holds {kind}, whose markup would count as text. Give a file with one segment "
-            f"on each line, or a corpus with both languages and its ending: {' '.join(FORMATS)}."
-        )
-    return LineFile(lines, path)
-
-
-def _markup_of(text: str) -> str | None:
-    """The name of the format, if a text is plainly a document and not a list of segments."""
     if (tag := first_tag(text)) and "\n" in text.strip():
         _, end_tag, rest = text.lower().partition(f"</{tag}>")
         if end_tag and not rest.strip():  # it is all one element
-            return "XML or HTML"
-    return next((kind for kind, start in _STARTS.items() if start.match(text)), None)
+            raise not_plain_lines(path, "XML or HTML")
+    check_plain_lines(path, lines, languages)
+    return LineFile(lines, path)
 
 
 def _read_corpus(corpus: Corpus, languages: Languages) -> list[Row]:
