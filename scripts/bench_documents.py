@@ -2,6 +2,7 @@
 
     python scripts/bench_documents.py --data DATA --ckpt hf:google-t5/t5-small --lines 150
     python scripts/bench_documents.py --data DATA --ckpt runs/software --growth
+    python scripts/bench_documents.py --data DATA --ckpt runs/software --folders
 
 DATA/markup holds English and German lines with XLIFF's tags.
 """
@@ -48,7 +49,7 @@ def measure_tags(translator: Translator, corpus: Path, count: int | None, work: 
         for side in ("en", "de")
     )
     (work / "in.xlf").write_bytes(xliff(sources))
-    translator.translate_file(work / "in.xlf", work / "out.xlf")
+    translator.translate_file(work / "in.xlf", work / "out.xlf", overwrite=True)
     targets = list(etree.parse(work / "out.xlf").iter("target"))
     kept = pairs = empty = judged = right = 0
     for source, target, reference in zip(sources, targets, references, strict=True):
@@ -116,11 +117,24 @@ def measure_growth(translator: Translator, data: Path, count: int, work: Path) -
         seconds = []
         for size in ("small", "large"):
             start = time.process_time()
-            translator.translate_file(work / size / name, work / name, beam=1)
+            translator.translate_file(work / size / name, work / name, overwrite=True, beam=1)
             seconds.append(time.process_time() - start)
         print(
             f"{name}: {seconds[0]:.1f} s, {seconds[1]:.1f} s: {seconds[1] / seconds[0]:.1f} times"
         )
+
+
+def measure_folders(translator: Translator, data: Path, work: Path) -> None:
+    """Files of one sentence: the same in each, which leaves only mtrain's own work, or its own."""
+    lines = (data / "multi30k/train.en").read_text("utf-8").split("\n")
+    for kind, texts in {"the same": lines[:1] * 16_000, "different": lines}.items():
+        for count in (500, 4_000, 16_000):
+            (folder := work / f"{count} files with {kind} text").mkdir()
+            for number, text in enumerate(texts[:count]):
+                (folder / f"{number}.md").write_text(text, "utf-8")
+            start = time.process_time()
+            translator.translate_file(folder, f"{folder} out", beam=1)
+            print(f"{folder.name}: {time.process_time() - start:.1f} s", flush=True)
 
 
 def main() -> None:
@@ -129,10 +143,13 @@ def main() -> None:
     parser.add_argument("--ckpt", required=True, help="a model from English to German")
     parser.add_argument("--lines", type=int, help="of each corpus, or of the small documents")
     parser.add_argument("--growth", action="store_true")
+    parser.add_argument("--folders", action="store_true")
     given = parser.parse_args()
     logging.disable(logging.WARNING)
     translator = Translator.load(given.ckpt, threads=1, source_lang="en", target_lang="de")
     with TemporaryDirectory() as work:
+        if given.folders:
+            return measure_folders(translator, given.data, Path(work))
         if given.growth:
             return measure_growth(translator, given.data, given.lines or 200, Path(work))
         for name in ("dev-glossary", "dev-eurlex"):

@@ -7,9 +7,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, overload
 
-from mtrain.documents.formats import check_format, format_of
+from mtrain.documents.formats import check_format
+from mtrain.documents.plan import Planner
 from mtrain.documents.review import count_results
-from mtrain.documents.translating import DocumentTranslator
+from mtrain.documents.translating import Document, DocumentTranslator, write_document
 from mtrain.engines.engine import towards
 from mtrain.engines.loading import DirectionOptions, ModelSpec, find_models, load_engine
 from mtrain.errors import InputError
@@ -106,46 +107,61 @@ class Translator:
         *,
         format: str | None = None,
         report: PathLike | None = None,
+        overwrite: bool = False,
         **options: Any,
     ) -> dict[str, int]:
         """Translate a document, or a folder of them. The default format follows the file's ending.
 
         Return how many texts came from the `memory`, from the `model` or are a `copy`, and how many
-        are `warned` about. In a folder, an error is raised after all other files are written.
+        are `warned` about. In a folder, an error is raised after all other files are written. An
+        existing document is replaced only with `overwrite`, and an input never.
         """
-        source, page, format = (
-            Path(input),
-            Path(report) if report else None,
-            format and check_format(format),
-        )
-        translator = self._for_documents(options)
-        if page:
-            translator.check_output(page, source, "--report")
-        if source.is_dir():
-            folder = translator.translate_folder(source, Path(output), format, page)
-            write_review(page, folder.results, translator.languages)
-            folder.raise_failures()
-            return count_results(folder.results)
-        document = translator.translate_to(
-            source, Path(output), format or format_of(source) or "lines"
-        )
-        write_review(page, document.results, translator.languages)
-        return count_results(document.results)
+        source, target, page = Path(input), Path(output), Path(report) if report else None
+        format = format and check_format(format)
+        planner, translator = self._for_documents(format, page, overwrite, options)
+        if not source.is_dir():
+            return count_results(_translate_one(source, target, page, planner, translator).results)
+        plan = planner.folder(source, target)
+        folder = translator.translate_folder(plan)
+        write_review(page, folder.results, translator.languages, plan.access)
+        folder.raise_failures()
+        return count_results(folder.results)
 
     @takes_options(DirectionOptions, TranslateOptions)
-    def translate_po(self, input: PathLike, output: PathLike, **options: Any) -> int:
+    def translate_po(
+        self, input: PathLike, output: PathLike, *, overwrite: bool = False, **options: Any
+    ) -> int:
         """Write a gettext file with its empty entries filled. Return their number."""
-        return self._for_documents(options).translate_to(Path(input), Path(output), "po").filled
+        planner, translator = self._for_documents("po", None, overwrite, options)
+        return _translate_one(Path(input), Path(output), None, planner, translator).filled
 
-    def _for_documents(self, options: dict[str, Any]) -> DocumentTranslator:
-        spec, pipeline = self._towards(*(options.pop(key, None) for key in _LANGUAGES))
-        return DocumentTranslator(spec, lambda: pipeline, check_options(spec, **options))
+    def _for_documents(
+        self, format: str | None, report: Path | None, overwrite: bool, given: dict[str, Any]
+    ) -> tuple[Planner, DocumentTranslator]:
+        spec, pipeline = self._towards(*(given.pop(key, None) for key in _LANGUAGES))
+        options = check_options(spec, **given)
+        planner = Planner(spec, options, format, report, overwrite)
+        return planner, DocumentTranslator(spec, lambda: pipeline, options)
 
     def _towards(self, source: str | None, target: str | None) -> tuple[ModelSpec, Pipeline]:
         spec = self._spec.towards(source, target)
         if spec.card.languages not in self._pipelines:
             self._pipelines[spec.card.languages] = Pipeline(towards(self._engine, spec.card))
         return spec, self._pipelines[spec.card.languages]
+
+
+def _translate_one(
+    source: Path,
+    target: Path,
+    report: Path | None,
+    planner: Planner,
+    translator: DocumentTranslator,
+) -> Document:
+    plan = planner.file(source, target)
+    document = translator.translate_file(source, plan.format)
+    write_document(target, document, plan.access, plan.overwrite)
+    write_review(report, document.results, translator.languages, plan.access)
+    return document
 
 
 def _listed(texts: Iterable[str], name: str = "lines") -> list[str]:

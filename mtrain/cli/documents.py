@@ -3,28 +3,29 @@
 import sys
 from functools import partial
 from pathlib import Path
-from typing import IO
 
 from mtrain.documents.formats import read_whole
+from mtrain.documents.plan import FilePlan, FolderPlan
 from mtrain.documents.review import summary_of
-from mtrain.documents.translating import DocumentTranslator
+from mtrain.documents.translating import DocumentTranslator, write_document
 from mtrain.engines.loading import ModelSpec
-from mtrain.errors import InputError
 from mtrain.files import CHUNK_BYTES
 from mtrain.reports.review import write_review
 from mtrain.reports.terminal import StageDisplay, say
+from mtrain.storage.outputs import named
 from mtrain.translation.options import PipelineOptions
 from mtrain.translation.pipeline import Pipeline
 
 
 def translate_one(
     source: Path | None,
-    sink: IO[bytes],
-    format: str,
+    output: Path | None,
+    plan: FilePlan,
     report: Path | None,
     spec: ModelSpec,
     options: PipelineOptions,
 ) -> None:
+    format = plan.format
     with StageDisplay() as display:
         translator = DocumentTranslator(spec, partial(Pipeline.load, spec), options, display.show)
         if source:
@@ -32,26 +33,22 @@ def translate_one(
         else:
             chunks, name = iter(partial(sys.stdin.buffer.read, CHUNK_BYTES), b""), "Standard input"
             document = translator.translate(read_whole(chunks, name, format), name, format)
-    sink.write(document.content)
-    write_review(report, document.results, spec.card.languages)
+    if output:
+        write_document(output, document, plan.access, plan.overwrite)
+    else:
+        sys.stdout.buffer.write(document.content)
+    write_review(report, document.results, spec.card.languages, plan.access)
     say("\n".join(filter(None, [summary_of(document.results), document.remark])))
 
 
 def translate_folder(
-    source: Path,
-    output: Path | None,
-    format: str | None,
-    report: Path | None,
-    spec: ModelSpec,
-    options: PipelineOptions,
+    plan: FolderPlan, output: Path, report: Path | None, spec: ModelSpec, options: PipelineOptions
 ) -> None:
-    if not output:
-        raise InputError(f"--input {source} is a folder. Name another folder with --output.")
     with StageDisplay() as display:
         translator = DocumentTranslator(spec, partial(Pipeline.load, spec), options, display.show)
-        folder = translator.translate_folder(source, output, format, report)
-    write_review(report, folder.results, spec.card.languages)
+        folder = translator.translate_folder(plan)
+    write_review(report, folder.results, spec.card.languages, plan.access)
     say(f"{summary_of(folder.results)}\nFiles written to {output}: {len(folder.written):,}")
-    if left_out := folder.left_out:
-        say(f"Files of no known format, left out: {len(left_out):,}, such as {left_out[0]}")
+    if left_out := plan.left_out:
+        say(f"Files of no known format, left out: {len(left_out):,} ({named(left_out)})")
     folder.raise_failures()

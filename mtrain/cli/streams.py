@@ -21,11 +21,13 @@ from mtrain.files import (
     atomic_writer,
     content_of,
     decoded,
+    is_stream,
     line_chunks,
     misaligned,
     open_input,
     split_lines,
 )
+from mtrain.filesystem import Access
 from mtrain.reports.terminal import StageDisplay, say
 from mtrain.translation.options import PipelineOptions
 from mtrain.translation.pipeline import Pipeline
@@ -86,7 +88,7 @@ def _prompted(chunks: Iterator[list[str]], greeting: str) -> Iterator[list[str]]
 def warning_of_documents(lines: Lines) -> Lines:
     def chunks() -> Iterator[list[str]]:
         for number, chunk in enumerate(lines.chunks):
-            if not number and (format := looks_like(chunk)):
+            if not number and (format := looks_like(chunk, lines.name)):
                 log.warning(
                     f"{lines.name} looks like a document, but is read as plain lines. To keep its "
                     f"structure, add --format {format}. To hide this warning, add --format lines."
@@ -199,16 +201,16 @@ def _record(source: str, translation: str, score: float) -> Record:
 
 
 @contextmanager
-def output_file(path: Path) -> Iterator[IO[bytes]]:
+def output_file(path: Path, access: Access) -> Iterator[IO[bytes]]:
     """Collect the output in a file without a name, so that a killed command leaves nothing."""
-    if path.exists() and not path.is_file():  # a pipe gets each line at once
+    if is_stream(path):  # a pipe gets each line at once
         with atomic_writer(path) as pipe:
             yield pipe
         return
     with TemporaryFile(dir=path.resolve().parent) as collected:
         yield collected
         collected.seek(0)
-        with atomic_writer(path) as stream:
+        with atomic_writer(path, access) as stream:
             shutil.copyfileobj(collected, stream)
 
 

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterable
 from contextlib import ExitStack
+from itertools import islice
 from pathlib import Path
 from typing import IO, Annotated, Any
 
@@ -11,14 +12,14 @@ from typer import Argument, Option
 from mtrain.cli import documents, streams
 from mtrain.cli.options import takes_flags
 from mtrain.config.loading import flag
-from mtrain.documents.formats import FORMATS, check_format, format_of
+from mtrain.data.formats.structures import LINES_LOOKED_AT, check_plain_lines
+from mtrain.documents.formats import FORMATS, check_format
+from mtrain.documents.plan import Planner
 from mtrain.documents.review import Result
 from mtrain.engines.loading import DirectionOptions, EngineOptions, ModelSpec, find_models
 from mtrain.errors import InputError
-from mtrain.files import is_same_file
-from mtrain.filesystem import real_path
+from mtrain.files import is_same_file, stream_lines
 from mtrain.reports.review import write_review
-from mtrain.storage.outputs import check_output
 from mtrain.translation.options import TranslateOptions, check_options
 from mtrain.translation.pipeline import Pipeline
 
@@ -44,6 +45,9 @@ def translate(
     output: Annotated[
         Path | None, Option(metavar="PATH", help="Where to write. Default: standard output.")
     ] = None,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Replace translated documents that exist already.")
+    ] = False,
     format: Annotated[
         str | None,
         Option(metavar="NAME", help=f"{', '.join(FORMATS)}. Default: by the file's ending."),
@@ -75,26 +79,35 @@ def translate(
     given["n_best"] = n_best
     _check_combination(given, spec, score, as_json, plots, report)
     for_lines = {"score": score, "n_best": n_best, "json": as_json, "plot_attention": plots}
+    flags = [name for name, value in for_lines.items() if value]
     format = format and check_format(format)
-    is_folder = bool(source and source.is_dir())
-    kind = _choose_format(source, format, bool(text), [x for x in for_lines if for_lines[x]])
+    if text and format not in (None, "lines"):
+        raise InputError(f"--format {format} needs a file. Give it with --input.")
     options = check_options(spec, **given)
     if output and is_same_file(output, sys.stdout):  # as /dev/stdout is; it may be appending
         output = None
-    read = [None if text else source or sys.stdin, score, *spec.files]
-    read += options.files(spec.card.languages)
-    for path in filter(None, [None if is_folder else output, report]):
-        check_output(path, read, "--output" if path is output else "--report")
-    if report and output and real_path(report) == real_path(output):
-        raise InputError("--report and --output name the same file. Name two files.")
-    if source and is_folder:
-        return documents.translate_folder(source, output, format, report, spec, options)
+    planner = Planner(spec, options, format, report, overwrite)
+    if source and source.is_dir():
+        if flags or not output:
+            advice = f"Leave out {flag(flags[0])}" if flags else "Name another folder with --output"
+            raise InputError(f"--input {source} is a folder. {advice}.")
+        return documents.translate_folder(
+            planner.folder(source, output), output, report, spec, options
+        )
+    plan = planner.file(None if text else source or sys.stdin, output, score)
+    if plan.format != "lines" and not flags:
+        return documents.translate_one(source, output, plan, report, spec, options)
+    if plan.format == "po" or format not in (None, "lines"):
+        what = "gettext" if plan.format == "po" else plan.format
+        raise InputError(
+            f"{source or 'The input'} is a {what} file, and so is the output. Leave out "
+            f"{flag(flags[0])}."
+        )
+    for path in filter(None, [source, score] if score and not format else []):
+        first = list(islice(stream_lines(path), LINES_LOOKED_AT)) if path.is_file() else []
+        check_plain_lines(path, first, spec.card.languages)
 
     with ExitStack() as files:
-        if kind != "lines":
-            return documents.translate_one(
-                source, _open(output, files), kind, report, spec, options
-            )
         if text:
             lines = streams.argument_lines(text)
         elif source:
@@ -107,7 +120,10 @@ def translate(
         if targets := streams.file_lines(score, files) if score else None:
             streams.check_aligned(lines, targets)
         few = streams.few_lines(lines) if plots else []
-        sink, pipeline = _open(output, files), Pipeline.load(spec)
+        sink: IO[bytes] = sys.stdout.buffer
+        if output:
+            sink = files.enter_context(streams.output_file(output, plan.access))
+        pipeline = Pipeline.load(spec)
         results: list[Result] | None = [] if report else None
         slices: Iterable[list[streams.Record]]
         if targets:
@@ -118,25 +134,7 @@ def translate(
             slices = streams.translated(pipeline, lines, options, bool(n_best), results)
         key = None if as_json else "score" if score else "translation"
         streams.write_records(slices, sink, key, lines.total)
-        write_review(report, results or [], spec.card.languages)
-
-
-def _choose_format(source: Path | None, named: str | None, has_text: bool, flags: list[str]) -> str:
-    """`flags` are those of the given options that work only on lines."""
-    if source and source.is_dir() and flags:
-        raise InputError(f"--input {source} is a folder. Leave out {flag(flags[0])}.")
-    kind = named or (source and format_of(source)) or "lines"
-    if kind != "lines" and has_text:
-        raise InputError(f"--format {kind} needs a file. Give it with --input.")
-    if kind == "lines" or not flags:
-        return kind
-    if named or kind == "po":
-        what = "gettext" if kind == "po" else kind
-        raise InputError(
-            f"{source or 'The input'} is a {what} file, and so is the output. Leave out "
-            f"{flag(flags[0])}."
-        )
-    return "lines"
+        write_review(report, results or [], spec.card.languages, plan.access)
 
 
 def _check_combination(
@@ -157,7 +155,3 @@ def _check_combination(
         raise InputError("--n-best needs --json, as plain output has one line for each line in.")
     if plots and (spec.engine != "torch" or len(spec.models) > 1):
         raise InputError("--plot-attention draws one model on the torch engine. Give one --ckpt.")
-
-
-def _open(output: Path | None, files: ExitStack) -> IO[bytes]:
-    return files.enter_context(streams.output_file(output)) if output else sys.stdout.buffer

@@ -1,25 +1,30 @@
 """Translating documents with a model: one file, or all the files of a folder."""
 
-import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, cast
 
-from mtrain.documents.formats import format_of, function_of, read_whole, refuse_binary
+from mtrain.documents.formats import function_of, read_whole, refuse_binary
 from mtrain.documents.job import Job, Key, Rewrite
+from mtrain.documents.plan import FolderPlan, Task, make_folder
 from mtrain.documents.review import Result
 from mtrain.engines.loading import ModelSpec
 from mtrain.errors import InputError
 from mtrain.events import ProgressListener, StageEvent
 from mtrain.files import file_bytes, write_bytes
-from mtrain.filesystem import real_path
-from mtrain.storage.outputs import check_output
+from mtrain.filesystem import Access
+from mtrain.storage.outputs import refuse_existing
 from mtrain.translation.options import PipelineOptions
 from mtrain.translation.pipeline import Pipeline
 from mtrain.translation.results import Translation, warn_about
 from mtrain.translation.segments import Unit
+
+# Small files wait for each other, up to one of these limits, so that their texts share batches.
+TEXTS_AT_ONCE = 512
+BYTES_AT_ONCE = 4_000_000
 
 
 class Document(NamedTuple):
@@ -31,10 +36,16 @@ class Document(NamedTuple):
 
 @dataclass
 class Folder:
+    failures: list[str]
     results: list[Result] = field(default_factory=list)
     written: list[Path] = field(default_factory=list)
-    failures: list[str] = field(default_factory=list)
-    left_out: list[Path] = field(default_factory=list)  # they have no known format
+
+    @contextmanager
+    def noting_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            self.failures.append(str(error))
 
     def raise_failures(self) -> None:
         if self.failures:
@@ -63,7 +74,6 @@ class DocumentTranslator:
         on_event: ProgressListener = lambda _: None,
     ) -> None:
         self.languages, self._load, self._on_event = spec.card.languages, load, on_event
-        self._read = [*spec.files, *options.files(self.languages)]
         self._options = for_documents(options)
         self._known: dict[Key, Translation] = {}
 
@@ -74,83 +84,77 @@ class DocumentTranslator:
     def translate(self, content: bytes, name: str, format: str, prefix: str = "") -> Document:
         """`prefix` starts each warning and each line of progress."""
         while True:  # twice; see job.py
-            job = Job(name, self.languages, self._options.memories, self._known)
-            document = rewrite(content, format, job)
-            if not job.missing:
-                break
-            found = self._pipeline.translate_with_progress(
-                list(job.missing.values()), self._options, f"{prefix}Translating", self._on_event
-            )
-            # Without their tokens, the translations of a large folder take little memory.
-            self._known.update(zip(job.missing, (replace(x, parts=[]) for x in found), strict=True))
-        units = [Unit(each.source, each.line) for each in job.results for _ in each.translations]
-        warn_about([x for each in job.results for x in each.translations], units, prefix)
-        return document
+            document, missing = self._rewrite(content, name, format)
+            if not missing:
+                _warn(document, prefix)
+                return document
+            self._learn(missing, prefix)
 
-    def translate_file(self, path: Path, format: str, prefix: str = "") -> Document:
-        if format == "lines" and path.is_file():
-            refuse_binary(path)
-        content = read_whole(file_bytes(path), str(path), format)
-        return self.translate(content, str(path), format, prefix)
+    def translate_file(self, path: Path, format: str) -> Document:
+        return self.translate(_read(path, format), str(path), format)
 
-    def translate_to(self, source: Path, output: Path, format: str) -> Document:
-        self.check_output(output, source)
-        document = self.translate_file(source, format)
-        write_bytes(output, document.content)
-        return document
-
-    def check_output(self, path: Path, source: Path, flag: str = "--output") -> None:
-        check_output(path, [source, *self._read], flag)
-
-    def translate_folder(
-        self, source: Path, output: Path, format: str | None, report: Path | None = None
-    ) -> Folder:
-        """A file that fails does not stop the others. With a format, all files are read in it."""
-        if real_path(source) == real_path(output) or (output.exists() and not output.is_dir()):
-            raise InputError(f"--input {source} is a folder, so --output must be another folder.")
-        paths, done = list(_files_in(source, but=output)), Folder()
-        inputs, _ = set(map(real_path, paths)), self._pipeline  # a bad model fails only once
-        if report and real_path(report) in inputs:
-            raise InputError(f"--report {report} is a file of the input. Name another file.")
-        for count, path in enumerate(paths):
-            self._on_event(StageEvent("Translating", count, len(paths), "files"))
-            target = output / path.relative_to(source)
-            try:
-                if not (own_format := format or format_of(path)):
-                    done.left_out.append(path)
-                    continue
-                if real_path(target) in inputs:
-                    raise InputError(f"{path}: its translation would replace the input {target}.")
-                document = self.translate_file(path, own_format, f"{path}: ")
-                _make_folder(target.parent)
-                self.check_output(target, path)
-                write_bytes(target, document.content)
-            except InputError as error:
-                done.failures.append(str(error))
-            else:
-                done.written.append(target)
+    def translate_folder(self, plan: FolderPlan) -> Folder:
+        """A file that fails does not stop the others."""
+        done = Folder(list(plan.failures))
+        if plan.tasks:
+            _ = self._pipeline  # a bad model fails only once
+        for count, (task, content, document) in enumerate(self._in_groups(plan.tasks, done)):
+            self._on_event(StageEvent("Translating", count, len(plan.tasks), "files"))
+            with done.noting_failure():
+                name = str(task.source)
+                if document:
+                    _warn(document, f"{name}: ")
+                document = document or self.translate(content, name, task.format, f"{name}: ")
+                make_folder(task.target.parent, plan)
+                write_document(task.target, document, task.access, plan.overwrite)
+                done.written.append(task.target)
                 done.results += document.results
-        if not (done.written or done.failures):
-            raise InputError(f"{source} has no file with a known ending. Name one with --format.")
         return done
 
+    def _in_groups(
+        self, tasks: list[Task], done: Folder
+    ) -> Iterator[tuple[Task, bytes, Document | None]]:
+        """Each file, once its texts are known. It has a document if they were known already."""
+        group, wanted, size = list[tuple[Task, bytes, Document | None]](), dict[Key, Unit](), 0
+        for task in tasks:
+            with done.noting_failure():
+                content = _read(task.source, task.format)
+                document, missing = self._rewrite(content, str(task.source), task.format)
+                group.append((task, content, None if missing else document))
+                wanted |= missing
+                size += len(content)
+            if len(wanted) >= TEXTS_AT_ONCE or size >= BYTES_AT_ONCE or task is tasks[-1]:
+                with suppress(InputError):  # it comes again, for the one file that causes it
+                    self._learn(wanted, f"{task.source}: ")
+                yield from group
+                group, wanted, size = [], {}, 0
 
-def _files_in(folder: Path, but: Path) -> Iterator[Path]:
-    """In order of their names, without hidden files and folders."""
+    def _rewrite(
+        self, content: bytes, name: str, format: str
+    ) -> tuple[Document, Mapping[Key, Unit]]:
+        job = Job(name, self.languages, self._options.memories, self._known)
+        return rewrite(content, format, job), job.missing
 
-    def refuse(error: OSError) -> None:
-        raise InputError(f"Cannot read {error.filename}: {error.strerror}.")
-
-    for parent, folders, names in os.walk(folder, onerror=refuse):
-        visible = (name for name in folders if not name.startswith("."))
-        folders[:] = sorted(x for x in visible if real_path(Path(parent, x)) != real_path(but))
-        # Word leaves a file such as ~$letter.docx beside one that is open.
-        paths = (Path(parent, name) for name in sorted(names) if not name.startswith((".", "~$")))
-        yield from (path for path in paths if path.is_file() or not path.exists())
+    def _learn(self, missing: Mapping[Key, Unit], prefix: str) -> None:
+        found = self._pipeline.translate_with_progress(
+            list(missing.values()), self._options, f"{prefix}Translating", self._on_event
+        )
+        # Without their tokens, the translations of a large folder take little memory.
+        self._known.update(zip(missing, (replace(x, parts=[]) for x in found), strict=True))
 
 
-def _make_folder(path: Path) -> None:
-    try:
-        path.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot make the folder {path}: {error.strerror}.") from None
+def write_document(path: Path, document: Document, access: Access, overwrite: bool) -> None:
+    if not overwrite:
+        refuse_existing([path])  # it may have appeared since the plan was made
+    write_bytes(path, document.content, access)
+
+
+def _read(path: Path, format: str) -> bytes:
+    if format == "lines" and path.is_file():
+        refuse_binary(path)
+    return read_whole(file_bytes(path), str(path), format)
+
+
+def _warn(document: Document, prefix: str) -> None:
+    units = [Unit(each.source, each.line) for each in document.results for _ in each.translations]
+    warn_about([x for each in document.results for x in each.translations], units, prefix)

@@ -5,13 +5,16 @@ from pathlib import Path
 
 from mtrain.documents.review import Result, count_results, describe_problem, percent
 from mtrain.files import write_bytes
+from mtrain.filesystem import Access
 from mtrain.languages import LanguagePair
 from mtrain.reports.html import mark_differences, render, shortened
 
 MAX_ROWS = 20_000  # a browser shows a longer table very slowly
 
 
-def write_review(path: Path | None, results: Sequence[Result], languages: LanguagePair) -> None:
+def write_review(
+    path: Path | None, results: Sequence[Result], languages: LanguagePair, access: Access
+) -> None:
     if not path:
         return
     first_of_each: dict[tuple[str, str], Result] = {}
@@ -30,7 +33,7 @@ def write_review(path: Path | None, results: Sequence[Result], languages: Langua
         percent=percent,
         shortened=shortened,
     )
-    write_bytes(path, page.encode())
+    write_bytes(path, page.encode(), access)
 
 
 def _trust(result: Result) -> tuple[int, bool, bool, float]:

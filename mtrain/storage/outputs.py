@@ -1,46 +1,100 @@
 """Which files a command may write: none that it reads, that is read-only, or that mtrain keeps."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TextIO
 
 from mtrain.errors import InputError
-from mtrain.files import is_same_file
-from mtrain.filesystem import is_read_only, real_path, temporary_path
+from mtrain.files import is_stream
+from mtrain.filesystem import File, is_read_only, real_path, status_of, temporary_path
 from mtrain.storage import cards
 from mtrain.storage.checkpoints import CHECKPOINT_FILES
 from mtrain.storage.runs import RunFolder
 
 RUN_DEPTH = 3  # as in checkpoints/step-1/state.json
+NAMED_FILES = 20  # in one message
 
 
-def check_output(
-    path: Path, read: Iterable[Path | TextIO | None] = (), flag: str = "--output"
-) -> None:
-    """Call this before the work starts. `read` is what the command reads."""
-    if any(is_same_file(path, each) for each in read if each) and path.is_file():
-        raise InputError(f"{flag} {path} is the input or part of the model. Name another file.")
-    if problem := why_not_writable(path):
-        raise InputError(f"Cannot write {path}: {problem}. Name another file.")
+class Outputs:
+    """Checks the files that a command will write, before its work starts."""
+
+    def __init__(self, read: Iterable[File | None] = ()) -> None:
+        self._read = {identity(each) for each in read if each}
+        self._written: dict[Hashable, str] = {}
+        self._folders: set[Path] = set()  # in which writing has been tried
+
+    def add(self, path: Path, flag: str, source: Path | None = None) -> None:
+        """A `source` is a file of a folder. The folders of its translation need not exist yet."""
+        if (place := identity(path)) in self._read and path.is_file():
+            raise InputError(
+                f"{flag} {path} is the input, a file of the input folder or part of the model, so "
+                "it is never replaced. Write to a place outside the input."
+            )
+        problem = _why_kept(path)
+        if not (problem or is_stream(path)):
+            name = f"the translation of {source}" if source else flag
+            if (other := self._written.setdefault(place, name)) != name:
+                raise InputError(f"{path}: {other} and {name} would be the same file. Use two.")
+            folder = real_path(path).parent
+            while source and not os.path.lexists(folder):
+                self._written.setdefault(folder, f"a folder of {flag}")
+                folder = folder.parent
+            problem = None if folder in self._folders else _why_closed(folder)
+            self._folders.add(folder)
+        if problem:
+            raise InputError(f"Cannot write {path}: {problem}. Name another file.")
+
+
+def check_output(path: Path) -> None:
+    Outputs().add(path, "--output")
+
+
+def refuse_existing(paths: Iterable[Path]) -> None:
+    if existing := [path for path in paths if path.exists() and not is_stream(path)]:
+        raise InputError(
+            f"Not replaced, as a person may have corrected what is there: {named(existing)}. Add "
+            "--overwrite, or write to another place."
+        )
+
+
+def named(paths: Sequence[Path]) -> str:
+    more = f" and {len(paths) - NAMED_FILES:,} more" if len(paths) > NAMED_FILES else ""
+    return ", ".join(map(str, paths[:NAMED_FILES])) + more
+
+
+def identity(file: File) -> Hashable:
+    """A value that is equal for all names of one file, such as a link and its target."""
+    if status := status_of(file):
+        return status.st_dev, status.st_ino
+    return real_path(file) if isinstance(file, Path) else file
 
 
 def why_not_writable(path: Path) -> str | None:
-    target = real_path(path)
+    return _why_kept(path) or (None if is_stream(path) else _why_closed(real_path(path).parent))
+
+
+def _why_kept(path: Path) -> str | None:
     try:
         if path.is_dir():
             return "it is a folder"
         if path.exists() and is_read_only(path):
             return "it is read-only"
-        if path.exists() and not path.is_file():  # writing to a pipe or a device replaces nothing
-            return None
         # Both the link and the file that it points to may be part of a model.
-        if owner := _owner(target) or _owner(real_path(path.parent) / path.name):
-            return f"that would replace a file of the {owner}"
-        with temporary_path(target.parent):  # as writing will need
+        for each in {real_path(path), real_path(path.parent) / path.name}:
+            if owner := _owner(each):
+                return f"that would replace a file of the {owner}"
+    except OSError as error:
+        return str(error.strerror)
+    return None
+
+
+def _why_closed(folder: Path) -> str | None:
+    try:
+        with temporary_path(folder):  # as writing will need
             return None
     except FileNotFoundError:
-        return f"there is no folder {target.parent}"
+        return f"there is no folder {folder}"
     except OSError as error:
         return str(error.strerror)
 

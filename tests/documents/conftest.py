@@ -43,3 +43,20 @@ def rewrite():
 def hostile():
     """A translator that turns each x into signs that are markup in some format."""
     return lambda text: text.replace("x", """x<y>&amp;"'*q*_[z](w)`\\n]]>|#ü""")
+
+
+@pytest.fixture
+def write(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def write(files):
+        for name, text in files.items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_text(text, "utf-8")
+
+    return write
+
+
+@pytest.fixture
+def translate(cli, aligned_model):
+    return lambda *arguments: cli("translate", "--ckpt", aligned_model, *arguments)

@@ -194,7 +194,7 @@ def test_a_bad_catalogue_leaves_the_older_output(translator, tmp_path, old, new,
     (tmp_path / "in.po").write_text(side("-").replace(old, new), "utf-8")
     (tmp_path / "out.po").write_text("older")
     with pytest.raises(InputError, match=message):
-        translator.translate_po(tmp_path / "in.po", tmp_path / "out.po")
+        translator.translate_po(tmp_path / "in.po", tmp_path / "out.po", overwrite=True)
     with pytest.raises(InputError, match="is the input"):
         translator.translate_po(tmp_path / "out.po", tmp_path / "out.po")
     assert (tmp_path / "out.po").read_text() == "older"

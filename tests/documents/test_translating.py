@@ -16,23 +16,6 @@ from mtrain.documents.formats import format_of
 from mtrain.translation.pipeline import Pipeline
 
 
-@pytest.fixture
-def write(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def write(files):
-        for name, text in files.items():
-            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-            (tmp_path / name).write_text(text, "utf-8")
-
-    return write
-
-
-@pytest.fixture
-def translate(cli, aligned_model):
-    return lambda *arguments: cli("translate", "--ckpt", aligned_model, *arguments)
-
-
 @pytest.mark.parametrize(
     ("name", "flags", "source", "expected"),
     [
@@ -79,13 +62,12 @@ def test_a_folder(translate, write, tmp_path, monkeypatch):
     write({"in/.git/e.md": "ten."})
     seen, original = [], Pipeline.translate
     monkeypatch.setattr(
-        Pipeline, "translate", lambda *x: seen.extend(unit.text for unit in x[1]) or original(*x)
+        Pipeline, "translate", lambda *x: seen.append([unit.text for unit in x[1]]) or original(*x)
     )
-    for _ in "ab":  # the second time, the output is inside the input
-        result = translate("--input", "in", "--output", "in/de")
-    assert (result.code, seen) == (2, ["one.", "six."] * 2)
+    result = translate("--input", "in", "--output", "in/de")
+    assert (result.code, seen) == (2, [["one.", "six."]])  # two files share one batch
     assert "1 of 3 files are not translated" in result.err and "bad.json, line 1" in result.err
-    assert "left out: 1" in result.err
+    assert "left out: 1 (in/d.png)" in result.err
     written = {x.name: x.read_text() for x in (tmp_path / "in/de").rglob("*.*")}
     assert written == {"a.md": "# eins.\n", "c.txt": " eins.\n\nsechs."}
 
