@@ -210,6 +210,8 @@ def test_inputs_and_outputs_may_be_compressed(cli, aligned_model, tmp_path, endi
         return library.decompress(output.read_bytes()).decode()
 
     assert through("lines", b"one two.\n\n") == "eins zwei.\n\n"
-    assert 'msgstr "eins zwei."' in through("de.po", b'msgid "one two."\nmsgstr ""\n')
+    assert 'msgstr "eins zwei."' in through(
+        "de.po", b'msgid "one two."\nmsgstr ""\n', "--overwrite"
+    )
     scored = through("again", b"two.\n\n", "--score", tmp_path / f"lines.{ending}", "--json")
     assert json.loads(scored.splitlines()[0])["translation"] == "one two."
