@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Iterator
-from copy import deepcopy
 from functools import partial
 
+from mtrain.documents.accelerators import Accelerators
 from mtrain.documents.inline import Code, Kind, Piece, Text, spell, translate_inline
 from mtrain.documents.job import Job
 from mtrain.documents.messages import translate_message
 from mtrain.documents.plurals import choose_forms
-from mtrain.documents.xml import Element, XmlFile, verbatim
+from mtrain.documents.xml import Element, verbatim
+from mtrain.documents.xml_file import XmlFile
 from mtrain.text.placeholders import IN_PERCENT_FORMAT, IN_PROSE
 
+_RESOURCES = ("string", "string-array", "plurals")
 _ARGUMENT = re.compile(r"%(?:\d+\$)?[-+#,.\d]*[sdf]")
 _TOKEN = re.compile(r'\\u[0-9A-Fa-f]{4}|\\.|"|[ \t\r\n]+|[^\\" \t\r\n]+', re.DOTALL)
 _ESCAPES = str.maketrans({"\\": r"\\", "'": r"\'", '"': r"\"", "\n": r"\n", "\t": r"\t"})
@@ -19,21 +21,30 @@ _ESCAPES = str.maketrans({"\\": r"\\", "'": r"\'", '"': r"\"", "\n": r"\n", "\t"
 
 def rewrite(content: bytes, job: Job) -> bytes:
     file = XmlFile(content, job)
-    root = file.root
+    job.accelerators = Accelerators("&")  # Android gives an underscore no meaning
+    for element in file.edit(_RESOURCES):
+        if not file.ancestors:
+            _check_root(element, job)
+        elif element.tag in _RESOURCES and len(file.ancestors) == 1:
+            _translate_resource(element, file, job)
+    return file.content()
+
+
+def _check_root(root: Element, job: Job) -> None:
     if root.tag != "resources":
         raise job.malformed(root.line, f"not Android's strings, as it starts with <{root.name}>")
     if root.get("tools:locale"):
-        root.set("tools:locale", job.languages.target.replace("_", "-"))
-    for resource in root.elements("string", "string-array", "plurals"):
-        job.checkpoint()
-        if "false" in (resource.get("translatable"), root.get("translatable")):
-            continue
-        if resource.tag == "plurals":
-            _set_forms(resource, job.languages.target)
-        for string in [resource] if resource.tag == "string" else resource.elements("item"):
-            if string.get("translatable") != "false":
-                _translate(string, resource.get("name"), file, job)
-    return file.content()
+        root.set("tools:locale", job.languages.target)
+
+
+def _translate_resource(resource: Element, file: XmlFile, job: Job) -> None:
+    if "false" in (resource.get("translatable"), file.ancestors[0].get("translatable")):
+        return
+    if resource.tag == "plurals":
+        _set_forms(resource, job.languages.target)
+    for string in [resource] if resource.tag == "string" else resource.elements("item"):
+        if string.get("translatable") != "false":
+            _translate(string, resource.get("name"), file, job)
 
 
 def _set_forms(plurals: Element, language: str) -> None:
@@ -49,7 +60,7 @@ def _set_forms(plurals: Element, language: str) -> None:
     comments = [each for each in plurals.children[start:end] if isinstance(each, Code)]
     new: list[Element | Piece] = []
     for category, form in forms.items():
-        new.append(item := deepcopy(items[form]))
+        new.append(item := items[form].copy())
         item.set("quantity", category)
     plurals.children[start : end + 1] = [x for each in comments + new for x in (indent, each)][1:]
 
@@ -59,7 +70,7 @@ def _translate(string: Element, name: str, file: XmlFile, job: Job) -> None:
         return
     is_format = string.get("formatted") != "false" and _ARGUMENT.search(string.text)
     markup = IN_PERCENT_FORMAT if is_format else IN_PROSE
-    pieces = list(_unescaped(list(_pieces(string))))
+    pieces = list(_unescaped(list(_pieces(string)), job))
     translate = partial(translate_message, job=job, markup=markup, context=name)
     if (translated := translate_inline(pieces, translate)) == pieces:
         return
@@ -71,7 +82,7 @@ def _translate(string: Element, name: str, file: XmlFile, job: Job) -> None:
 
     content = spell(translated, escape)
     # Android would drop these spaces, and read a string that starts so as a reference.
-    content = re.sub(r"^ | $|(?<= ) (?![^<]*>)", r"\\u0020", content)
+    content = re.sub(r"(<[^<]*>)|^ | $|(?<= ) ", lambda found: found[1] or r"\u0020", content)
     string.fill(re.sub(r"^(<!\[CDATA\[)?([@?])", r"\1\\\2", content))
 
 
@@ -90,13 +101,14 @@ def _pieces(element: Element) -> Iterator[Piece]:
             yield Code(Kind.CLOSE, child.closing, is_fixed)
 
 
-def _unescaped(pieces: list[Piece]) -> Iterator[Piece]:
+def _unescaped(pieces: list[Piece], job: Job) -> Iterator[Piece]:
     """The texts as an app shows them. White space counts only between double quotes."""
     is_quoted = False
     for index, piece in enumerate(pieces):
         if isinstance(piece, Code):
             yield piece
             continue
+        job.check_length(piece.text, piece.line)
         text = piece.text.lstrip(" \t\r\n") if index == 0 else piece.text
         shown = []
         for token in _TOKEN.findall(text.rstrip(" \t\r\n") if piece is pieces[-1] else text):

@@ -1,25 +1,20 @@
 """Word files: the body, tables, text boxes, headers, footers and notes. Comments stay."""
 
 import re
-import zipfile
-import zlib
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
-from io import BytesIO
+from dataclasses import dataclass, replace
+from itertools import count
 from typing import NamedTuple
 
+from mtrain.documents.docx_archive import MAX_XML_BYTES, repack
 from mtrain.documents.inline import Code, Kind, Piece, Text, translate_inline
 from mtrain.documents.job import Job
-from mtrain.documents.xml import Element, XmlFile, verbatim
-from mtrain.errors import InputError
+from mtrain.documents.xml import Element, verbatim
+from mtrain.documents.xml_file import XmlFile
 from mtrain.languages import Fit, fit
 
-MAX_PARTS = 10_000
-MAX_XML_BYTES = 64_000_000  # of the parts with text, unpacked
-MAX_UNPACKED_BYTES = 500_000_000  # of all parts, with pictures
-
-_HAS_TEXT = re.compile(r"word/(?:document|header|footer|footnotes|endnotes|styles)\d*\.xml")
+_OPAQUE = {"drawing", "pict", "object", "AlternateContent", "oMath", "oMathPara"}
 _CONTAINERS = {
     "hyperlink",
     "ins",
@@ -35,6 +30,7 @@ _AS_TEXT = {"noBreakHyphen": "\u2011", "softHyphen": "", "lastRenderedPageBreak"
 _KINDS = dict.fromkeys(["tab", "ptab", "br", "cr"], Kind.BREAK)
 _KINDS |= dict.fromkeys(["sym", "fldSimple", "oMath", "oMathPara", "object", "ruby"], Kind.VALUE)
 _FIELDS_WITH_TEXT = ("HYPERLINK", "TOC")  # Word computes what any other field shows
+_FIELD_MARK = re.compile(rb"""fldCharType\s*=\s*["'](begin|end)["']""")
 
 
 class _Run(NamedTuple):
@@ -46,68 +42,78 @@ class _Run(NamedTuple):
 
 
 def rewrite(content: bytes, job: Job) -> bytes:
-    output, paragraphs = BytesIO(), 0
-    with zipfile.ZipFile(output, "w") as new:
-        for part, data in _unpacked(content, job):
-            job.checkpoint()
-            if _HAS_TEXT.fullmatch(part.filename):
-                file = XmlFile(data, replace(job, name=f"{job.name} ({part.filename})"))
-                paragraphs = _Part(file, job).translate(paragraphs)
-                data = file.content()
-            new.writestr(part, data)
-    return output.getvalue()
+    totals = _Totals()
+    return repack(content, job, lambda xml, name: _Part(xml, name, job, totals).translate())
 
 
-def _unpacked(content: bytes, job: Job) -> Iterator[tuple[zipfile.ZipInfo, bytes]]:
-    try:
-        with zipfile.ZipFile(BytesIO(content)) as archive:
-            _check_parts(archive.infolist(), job)
-            for part in archive.infolist():
-                with archive.open(part) as stream:
-                    data = stream.read(part.file_size + 1)  # its header could lie
-                yield part, data
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
-        raise InputError(
-            f"{job.name} is not a Word file that can be read ({error}). Save it as .docx, "
-            "without a password."
-        ) from None
+@dataclass
+class _Totals:
+    """Of all parts of a file."""
+
+    paragraphs: int = 0  # they are numbered in place of lines
+    copied: int = 0  # characters of properties
 
 
-def _check_parts(parts: list[zipfile.ZipInfo], job: Job) -> None:
-    texts = [each for each in parts if _HAS_TEXT.fullmatch(each.filename)]
-    if not any(each.filename.startswith("word/document") for each in texts):
-        raise zipfile.BadZipFile("it has no word/document.xml")
-    if any(each.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for each in parts):
-        raise zipfile.BadZipFile("Word does not compress in this way")
-    for what, size, limit in [
-        ("parts", len(parts), MAX_PARTS),
-        ("bytes of XML", sum(each.file_size for each in texts), MAX_XML_BYTES),
-        ("bytes when it is unpacked", sum(each.file_size for each in parts), MAX_UNPACKED_BYTES),
-    ]:
-        if size > limit:
-            raise InputError(f"{job.name} has {size:,} {what}; the limit is {limit:,}. Split it.")
+class _Fields:
+    """Follows the fields of a part, to know where Word computes the text."""
+
+    def __init__(self, xml: bytes) -> None:
+        self._numbers, self._endless = count(), _endless_fields(xml)
+        self._open: list[str] = []  # the start of each one's instruction
+        self.computed = 0  # how many of these Word computes
+
+    def follow(self, element: Element, kind: str) -> None:
+        if kind == "begin":
+            if next(self._numbers) not in self._endless:  # or it would hide all the text after it
+                self._enter("")
+        elif kind == "end" and self._open:
+            self._leave()
+        elif element.tag == "instrText" and self._open:
+            self._enter(self._leave() + element.text)
+
+    def _enter(self, instruction: str) -> None:
+        self._open.append(instruction.lstrip()[:20])
+        self.computed += not self._open[-1].startswith(_FIELDS_WITH_TEXT)
+
+    def _leave(self) -> str:
+        self.computed -= not self._open[-1].startswith(_FIELDS_WITH_TEXT)
+        return self._open.pop()
+
+
+def _endless_fields(xml: bytes) -> set[int]:
+    """The numbers of the fields that begin and never end."""
+    numbers, begun = count(), list[int]()
+    for mark in _FIELD_MARK.finditer(xml):
+        if mark[1] == b"begin":
+            begun.append(next(numbers))
+        else:
+            del begun[-1:]
+    return set(begun)
 
 
 class _Part:
-    def __init__(self, file: XmlFile, job: Job) -> None:
-        self._file, self._job, self._w = file, job, file.root.prefix
-        self._fields: list[str] = []  # the instructions of those that are open
+    def __init__(self, xml: bytes, name: str, job: Job, totals: _Totals) -> None:
+        self._file = XmlFile(xml, replace(job, name=f"{job.name} ({name})"))
+        self._job, self._totals, self._w = job, totals, ""
+        self._fields = _Fields(xml)
 
-    def translate(self, number: int) -> int:
-        """Paragraphs are numbered in place of lines. Return the last number."""
-        source, target = self._job.languages
-        for element in self._file.root.descendants():
-            self._job.checkpoint()
-            if element.name == f"{self._w}p":
-                self._translate_paragraph(element, number := number + 1)
+    def translate(self) -> bytes:
+        (source, target), totals = self._job.languages, self._totals
+        for element in self._file.edit(["p"], _OPAQUE):
+            if not self._file.ancestors:
+                self._w = element.prefix
+            elif element.name == f"{self._w}p":
+                totals.paragraphs += 1
+                if element.children:
+                    self._translate_paragraph(element, totals.paragraphs)
             elif element.name == f"{self._w}lang":
                 language = element.get(f"{self._w}val")
                 if language and fit(language, source) is not Fit.NONE:
-                    element.set(f"{self._w}val", target.replace("_", "-"))
+                    element.set(f"{self._w}val", target)
             elif element.tag == "docPr":  # a picture's alternative text
                 for name in filter(element.get, ["descr", "title"]):
-                    element.set(name, self._job.text(element.get(name), number + 1))
-        return number
+                    element.set(name, self._job.text(element.get(name), totals.paragraphs + 1))
+        return self._file.content()
 
     def _translate_paragraph(self, paragraph: Element, number: int) -> None:
         parts = list(self._parts(paragraph))
@@ -128,7 +134,7 @@ class _Part:
                 properties = properties if piece.style is None else piece.style
             elif piece.text:
                 text = f'<{w}t xml:space="preserve">{self._file.escape(piece.text)}</{w}t>'
-                written.append(f"<{w}r>{properties}{text}</{w}r>")
+                written.append(self._run(f"<{w}r>{properties}", text, f"</{w}r>"))
         paragraph.children = [*paragraph.elements("pPr"), verbatim("".join(written))]
 
     def _parts(self, element: Element) -> Iterator[_Run | Code]:
@@ -155,21 +161,20 @@ class _Part:
         )
         properties, look = str(settings or ""), "".join(map(str, seen))
         for child in (each for each in run.elements() if each is not settings):
-            self._follow_fields(child)
-            is_computed = not all(x.lstrip().startswith(_FIELDS_WITH_TEXT) for x in self._fields)
-            if (child.tag == "t" or child.tag in _AS_TEXT) and not is_computed:
-                yield _Run(_AS_TEXT.get(child.tag, child.text), properties, look)
+            self._fields.follow(child, child.get(f"{self._w}fldCharType"))
+            if ((tag := child.tag) == "t" or tag in _AS_TEXT) and not self._fields.computed:
+                yield _Run(_AS_TEXT.get(tag, child.text), properties, look)
             else:
-                kind = Kind.VALUE if child.tag == "t" else _KINDS.get(child.tag, Kind.MARK)
-                yield Code(kind, f"{run.opening}{properties}{child}{run.closing}")
+                kind = Kind.VALUE if tag == "t" else _KINDS.get(tag, Kind.MARK)
+                yield Code(kind, self._run(run.opening + properties, str(child), run.closing))
 
-    def _follow_fields(self, element: Element) -> None:
-        if (kind := element.get(f"{self._w}fldCharType")) == "begin":
-            self._fields.append("")
-        elif kind == "end":
-            del self._fields[-1:]
-        elif element.tag == "instrText" and self._fields:
-            self._fields[-1] += element.text
+    def _run(self, start: str, content: str, end: str) -> str:
+        """Each piece of a run becomes a run, with a copy of its properties."""
+        self._totals.copied += len(start) + len(end)
+        if self._totals.copied > MAX_XML_BYTES:
+            what = "bytes of formatting in the translation"
+            raise self._job.too_large(self._totals.paragraphs, MAX_XML_BYTES, what)
+        return start + content + end
 
 
 def _with_styles(parts: list[_Run | Code], usual: _Run, number: int) -> Iterator[Piece]:

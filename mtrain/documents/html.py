@@ -2,14 +2,14 @@
 
 import html
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
-from html.parser import HTMLParser
-from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from mtrain.documents.inline import Code, Kind, Piece, Text, spell, translate_inline
-from mtrain.documents.job import MAX_DEPTH, Job
+from mtrain.documents.html_tokens import NEVER_TRANSLATED, Token, tokens_of, unescape
+from mtrain.documents.inline import Code, Kind, Piece, Text, spell, translate_lazily
+from mtrain.documents.job import Job
+from mtrain.documents.limits import MAX_DEPTH
 from mtrain.documents.xml import with_attribute
 from mtrain.languages import Fit, fit, scripts_of
 
@@ -29,7 +29,6 @@ _BLOCKS = _ENDS_PARAGRAPH | _names(
     "source style svg tbody td template text textarea tfoot th thead title tr track video"
 )
 _VOID = _names("area base br col embed hr img input link meta param source track wbr")
-_NEVER_TRANSLATED = _names("script style textarea xmp")
 _CODE = _names("code kbd math pre samp tt var")
 # The start tags that end an element whose end tag is left out
 _ENDED_BY = {
@@ -44,18 +43,11 @@ _ENDED_BY = {
 }
 _SHOWN_ATTRIBUTES = _names("alt aria-description aria-label label placeholder title")
 _SHOWN_META = re.compile(r"(?:og:|twitter:)?(?:description|title)|keywords", re.IGNORECASE)
+_NO_TRANSLATE = re.compile(r"(?<!\S)notranslate(?!\S)")
 _RIGHT_TO_LEFT = _names("Adlm Arab Hebr Nkoo Rohg Syrc Thaa")
 # A tag of Jinja, Liquid, Hugo, Vue or ERB. It is code, so it must not be escaped.
 TEMPLATE_TAG = r"\{\{\{[^{}]*\}\}\}|\{\{[^{}]*\}\}|\{%[^{}]*%\}|<%[^%]*%>"
 _CHARSET = re.compile(rb"""<meta[^<>]*charset\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
-
-
-class _Token(NamedTuple):
-    kind: str  # start, empty (as in <br/>), end, text or other
-    name: str = ""
-    attributes: Mapping[str, str] = {}
-    raw: str = ""
-    line: int = 1
 
 
 class _Open(NamedTuple):
@@ -83,20 +75,21 @@ class HtmlReader:
         return bool(self._open) and self._open[-1].is_hidden
 
     def translate(self, text: str, line: int) -> str:
-        pieces = translate_inline(self.pieces(text, line), self._job.text)
+        pieces = translate_lazily(self.pieces(text, line), self._job.text)
         # XHTML does not know &nbsp;
         return spell(pieces, lambda x: html.escape(x, quote=False).replace("\xa0", "&#160;"))
 
     def pieces(self, text: str, first_line: int) -> Iterator[Piece]:
         follows_link = False
-        for token in _Tokenizer(text, self._job).tokens():
-            self._job.checkpoint()
-            line, was_hidden = first_line + token.line - 1, self.is_hidden
+        for token in tokens_of(text, first_line, self._job):
+            line, was_hidden = token.line, self.is_hidden
             if token.kind == "text" and not was_hidden:
+                self._job.check_length(token.raw, line)
                 for index, raw in enumerate(re.split(f"({TEMPLATE_TAG})", token.raw)):
-                    yield (
-                        Code(Kind.VALUE, raw) if index % 2 else Text(html.unescape(raw), raw, line)
-                    )
+                    if index % 2:
+                        yield Code(Kind.VALUE, raw)
+                    else:
+                        yield Text(unescape(raw, line, self._job), raw, line)
             elif token.kind in ("text", "other"):
                 yield Code(Kind.VALUE if was_hidden else Kind.MARK, token.raw)
             else:
@@ -115,13 +108,13 @@ class HtmlReader:
         yield
         del self._open[depth:]
 
-    def _end(self, token: _Token) -> str:
+    def _end(self, token: Token) -> str:
         names = [each.name for each in reversed(self._open)]
         if token.name in names:
             del self._open[-1 - names.index(token.name) :]
         return token.raw
 
-    def _start(self, token: _Token, line: int) -> str:
+    def _start(self, token: Token, line: int) -> str:
         for index in reversed(range(len(self._open))):
             if token.name in _ENDED_BY.get(self._open[index].name, ()):
                 del self._open[index:]
@@ -131,7 +124,7 @@ class HtmlReader:
         if token.kind == "start" and token.name not in _VOID:
             if len(self._open) == MAX_DEPTH:
                 raise self._job.too_deep(line)
-            hides_text = token.name in _NEVER_TRANSLATED or (
+            hides_text = token.name in NEVER_TRANSLATED or (
                 token.name in _CODE and token.attributes.get("translate") != "yes"
             )
             self._open.append(_Open(token.name, is_hidden or hides_text))
@@ -141,18 +134,18 @@ class HtmlReader:
                 raw = with_attribute(raw, name, value)
         return raw
 
-    def _hides(self, token: _Token) -> bool:
+    def _hides(self, token: Token) -> bool:
         wish, language = token.attributes.get("translate"), token.attributes.get("lang")
         if language and token.name == "html":
-            self._languages.append(language)
+            self._languages[1:] = [language]
         if wish is not None:
             return wish.lower() == "no"
         is_foreign = language and all(fit(language, each) is Fit.NONE for each in self._languages)
-        classes = token.attributes.get("class", "").split()
-        return self.is_hidden or bool(is_foreign) or "notranslate" in classes
+        is_marked = _NO_TRANSLATE.search(token.attributes.get("class", ""))
+        return self.is_hidden or bool(is_foreign or is_marked)
 
-    def _new_attributes(self, token: _Token, line: int) -> Iterator[tuple[str, str]]:
-        given, target = token.attributes, self._job.languages.target.replace("_", "-")
+    def _new_attributes(self, token: Token, line: int) -> Iterator[tuple[str, str]]:
+        given, target = token.attributes, self._job.languages.target
         shown = set(_SHOWN_ATTRIBUTES)
         if token.name == "input" and given.get("type", "").lower() in ("button", "reset", "submit"):
             shown.add("value")
@@ -172,7 +165,7 @@ class HtmlReader:
                 yield "dir", "rtl" if is_right_to_left else "ltr"
 
 
-def _kind_of(tag: _Token, is_hidden: bool) -> Kind:
+def _kind_of(tag: Token, is_hidden: bool) -> Kind:
     if tag.name in _BLOCKS:
         return Kind.BREAK
     if tag.name == "wbr":
@@ -180,49 +173,3 @@ def _kind_of(tag: _Token, is_hidden: bool) -> Kind:
     if is_hidden or tag.name in _VOID or tag.kind == "empty":
         return Kind.VALUE
     return Kind.OPEN if tag.kind == "start" else Kind.CLOSE
-
-
-class _Tokenizer(HTMLParser):
-    """The parser says where each token starts, and a token ends where the next one starts."""
-
-    def __init__(self, text: str, job: Job) -> None:
-        super().__init__()
-        self._text, self._job = text, job
-        self._line_starts = list(accumulate((len(x) + 1 for x in text.split("\n")), initial=0))
-        self._found = [(0, _Token("other"))]
-
-    def tokens(self) -> Iterator[_Token]:
-        try:
-            self.feed(self._text)
-            self.close()
-        except (AssertionError, ValueError) as error:  # <![unknown]>, or an endless &#999...
-            raise self._job.malformed(self.getpos()[0], f"not valid HTML ({error})") from None
-        for (start, token), (end, _) in pairwise([*self._found, (len(self._text), _Token(""))]):
-            if start < end:
-                yield token._replace(raw=self._text[start:end])
-
-    def _note(
-        self, kind: str, name: str = "", given: list[tuple[str, str | None]] | None = None
-    ) -> None:
-        line, column = self.getpos()
-        attributes = {key: value or "" for key, value in reversed(given or [])}  # the first counts
-        if kind != "text" or self._found[-1][1].kind != "text":
-            token = _Token(kind, name, attributes, line=line)
-            self._found.append((self._line_starts[line - 1] + column, token))
-
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        self._note("start", tag, attrs)
-
-    def handle_startendtag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        self._note("empty", tag, attrs)
-
-    def handle_endtag(self, tag: str) -> None:
-        self._note("end", tag)
-
-    def handle_data(self, data: str) -> None:
-        self._note("text")
-
-    def handle_comment(self, data: str) -> None:
-        self._note("other")
-
-    handle_decl = handle_pi = unknown_decl = handle_comment  # type: ignore[assignment]

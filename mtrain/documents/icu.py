@@ -13,8 +13,9 @@ from typing import NamedTuple
 
 from mtrain.documents.plurals import CATEGORIES, choose_forms
 
-MAX_DEPTH = 5  # each level can multiply the branches by six
+MAX_DEPTH = 16
 MAX_SENTENCES = 64  # a message that would give more is translated piece by piece
+MAX_COPIED = 2000  # characters of a branch with branches inside that is copied for a new form
 
 _HEAD = re.compile(r"\{\s*(\w+)\s*,\s*(plural|selectordinal|select)\s*,\s*(offset:\s*\d+)?")
 _BRANCH = re.compile(r"\s*([^\s{}]+)\s*\{")
@@ -95,12 +96,21 @@ def _with_forms_of(language: str, message: Message) -> Message:
             one = _write(branches.get("one", []), None, lambda same: same)
             shows_count = bool(re.search(rf"\{{\s*{choice.argument}\b", one))
             forms = choose_forms(branches, language, shows_count, choice.kind != "plural")
+            if _is_too_large_to_copy(branches.get("other", [])):
+                # A program takes `other` for a form that is missing, so it shows the same.
+                forms = {category: form for category, form in forms.items() if category == form}
             # Flutter takes `zero` for =0 in every language.
             kept = {key: x for key, x in branches.items() if key not in CATEGORIES[1:]}
             branches = kept | {category: branches[form] for category, form in forms.items()}
         return replace(choice, branches=branches)
 
     return [inflect(part) if isinstance(part, Choice) else part for part in message]
+
+
+def _is_too_large_to_copy(branch: Message) -> bool:
+    """Each level of a nested message could multiply its size by six."""
+    is_nested = any(isinstance(part, Choice) for part in branch)
+    return is_nested and len(_write(branch, None, lambda same: same)) > MAX_COPIED
 
 
 def _sentences(message: Message) -> int:

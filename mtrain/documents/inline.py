@@ -11,15 +11,18 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import Enum, auto
-from itertools import count, groupby
+from io import StringIO
+from itertools import count, groupby, islice
 from typing import NamedTuple
 
 from mtrain.documents.icu import has_branches
 
+MAX_PIECES = 10_000  # that are translated together; no sentence has so many
+
 _TAG = re.compile(r"(</?g\d{1,9}>|<x\d{1,9}/>|\{#\d{1,9}\})")
 _INNER_SPACE = re.compile(r" ?(<g\d+>) | (</g\d+>) ?")  # a space that belongs outside a pair
 _REST_OF_WORD = re.compile(r"[^\W\d_]{0,40}")
-_SPACE = re.compile(r"\s*")
+_SPACE = re.compile(r"\s{0,1000}")  # each code in a long blank would read all of it
 
 
 class Kind(Enum):
@@ -56,17 +59,23 @@ class _Span(NamedTuple):
 
 def translate_inline(pieces: Iterable[Piece], translate: Translate) -> list[Piece]:
     """Where a translation equals its source, the pieces are returned as they are."""
-    translated: list[Piece] = []
+    return list(translate_lazily(pieces, translate))
+
+
+def translate_lazily(pieces: Iterable[Piece], translate: Translate) -> Iterator[Piece]:
+    """The same, for more pieces than fit into memory."""
     for _, run in groupby(pieces, lambda x: isinstance(x, Code) and x.kind is Kind.BREAK):
-        translated += _translate_run(list(run), translate)
-    return translated
+        while some := list(islice(run, MAX_PIECES)):
+            yield from _translate_run(some, translate)
 
 
 def spell(pieces: Iterable[Piece], escape: Callable[[str], str]) -> str:
-    return "".join(
-        escape(each.text) if isinstance(each, Text) and each.raw is None else each.raw or ""
-        for each in pieces
-    )
+    spelt = StringIO(newline="")  # `join` would first make a list of all pieces
+    for each in pieces:
+        spelt.write(
+            escape(each.text) if isinstance(each, Text) and each.raw is None else each.raw or ""
+        )
+    return spelt.getvalue()
 
 
 def _translate_run(pieces: list[Piece], translate: Translate) -> list[Piece]:

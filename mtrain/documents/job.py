@@ -13,16 +13,22 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from mtrain.data.memory import Memory, find_reusable, key_of
+from mtrain.documents.accelerators import Accelerators
+from mtrain.documents.limits import (
+    MAX_CHARACTERS,
+    MAX_DEPTH,
+    MAX_LINES,
+    MAX_TEXT_CHARACTERS,
+    MAX_TEXTS,
+)
 from mtrain.documents.review import Result
 from mtrain.errors import InputError
 from mtrain.files import decoded
-from mtrain.languages import LanguagePair
+from mtrain.languages import LanguagePair, standard_tag
 from mtrain.text.placeholders import IN_PROSE
 from mtrain.text.words import has_letters
 from mtrain.translation.results import Translation
 from mtrain.translation.segments import Unit
-
-MAX_DEPTH = 256  # of elements, brackets or lists inside each other
 
 Key = tuple[str, re.Pattern[str], str]  # a unit without its line
 Rewrite = Callable[[bytes, "Job"], bytes]
@@ -39,14 +45,23 @@ class Job:
     results: list[Result] = field(default_factory=list)
     filled: int = 0  # entries of a catalogue that got a translation
     remark: str = ""  # what the format tells the user at the end
+    accelerators: Accelerators = field(default_factory=Accelerators)  # set by the format
+    _characters: int = field(default=0, init=False)
+    _texts: int = field(default=0, init=False)
+
+    def __post_init__(self) -> None:
+        """A model may call German `deu_Latn`, which no program that reads the file would know."""
+        self.languages = LanguagePair(*map(standard_tag, self.languages))
 
     def text(
         self, source: str, line: int, markup: re.Pattern[str] = IN_PROSE, context: str = ""
     ) -> str:
         """The translation, with the white space that the source has at its ends."""
         self.checkpoint()
+        self.check_length(source, line)
         if not has_letters(core := source.strip()):
             return source
+        self.count(line, len(core), texts=1)
         is_approved = self.has_approved(core, context)
         key = (core, markup, context if is_approved else "")
         if (translation := self.known.get(key)) is None:
@@ -60,6 +75,25 @@ class Job:
         self.results.append(Result(self.name, line, core, text, [translation]))
         before, _, after = source.partition(core)
         return before + text + after
+
+    def count(self, line: int, characters: int, texts: int = 0) -> None:
+        """Add to the text that the file holds, and refuse too much."""
+        self._characters, self._texts = self._characters + characters, self._texts + texts
+        if self._texts > MAX_TEXTS:
+            raise self.too_large(line, MAX_TEXTS, "texts in one file")
+        if self._characters > MAX_CHARACTERS:
+            raise self.too_large(line, MAX_CHARACTERS, "characters of text in one file")
+
+    def check_length(self, text: str, line: int) -> None:
+        """For a format to call before it takes a text apart."""
+        if len(text) > MAX_TEXT_CHARACTERS:
+            raise self.too_large(line, MAX_TEXT_CHARACTERS, "characters in one text")
+
+    def check_lines(self, text: str) -> None:
+        """For a format to call before it cuts a file into lines."""
+        breaks = text.count("\n") + text.count("\r") - text.count("\r\n")
+        if breaks + (not text.endswith(("\r", "\n"))) > MAX_LINES:
+            raise self.too_large(MAX_LINES + 1, MAX_LINES, "lines in one file")
 
     def has_approved(self, source: str, context: str) -> bool:
         return bool(self.memories and find_reusable(self.memories, source, context))
@@ -84,6 +118,9 @@ class Job:
 
     def malformed(self, line: int, reason: str) -> InputError:
         return InputError(f"{self.name}, line {line}: {reason}.")
+
+    def too_large(self, line: int, limit: int, what: str) -> InputError:
+        return self.malformed(line, f"more than {limit:,} {what}, which is the limit. Split it")
 
     def too_deep(self, line: int, limit: int = MAX_DEPTH) -> InputError:
         return self.malformed(line, f"nested more than {limit} levels deep, which is the limit")

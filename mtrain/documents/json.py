@@ -3,65 +3,110 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import Any
+from pathlib import PurePath
+from typing import Any, NamedTuple
 
-from mtrain.documents.job import MAX_DEPTH, Job
+from mtrain.documents.accelerators import Accelerators
+from mtrain.documents.job import Job
+from mtrain.documents.limits import MAX_DEPTH, MAX_ITEMS
 from mtrain.documents.messages import translate_message
 
 _TOKEN = re.compile(r'("(?:[^"\\\n]++|\\.)*+"?)(\s*:)?|[][{}]')
-_EXTENSION_KEYS = {"message", "description", "placeholders", "id"}  # of a browser extension
+_ENTRY_KEYS = {"message", "description", "placeholders", "id"}
+_EXTENSION_PLACEHOLDER = re.compile(r"\$[\w@]+\$")
+_MAX_PATH = 1000  # characters of the keys above a string; each string gets a copy
+
+
+class _Place(NamedTuple):
+    """Where a value is."""
+
+    key: str = ""  # the innermost
+    above: str = ""  # the others, with a dot after each
+    depth: int = 0  # the number of keys
+    is_metadata: bool = False
+
+    def below(self, key: str) -> "_Place":
+        if not key:
+            return self
+        above = f"{self.above}{self.key[:_MAX_PATH]}."[:_MAX_PATH] if self.depth else ""
+        return _Place(key, above, self.depth + 1, self.is_metadata or key.startswith(("@", "$")))
 
 
 def rewrite(content: bytes, job: Job) -> bytes:
     bom, text = job.decode(content)
-    strings = list(_strings(text, job))  # first, because `loads` has no limit of depth
-    try:
-        only = _message_key(json.loads(text, parse_int=str))
+    _check_size(text, job)
+    try:  # the numbers are not needed, and would take much memory
+        shown = _shown_keys(json.loads(text, parse_int=bool, parse_float=bool), job.name)
     except json.JSONDecodeError as error:
         raise job.malformed(error.lineno, f"not valid JSON ({error.msg})") from None
     is_escaped = text.isascii() and "\\u" in text
-    parts, done = [bom], 0
-    for token, line, keys in strings:
-        job.checkpoint()
+    is_arb = job.name.lower().endswith(".arb") or '"@@locale"' in text  # Flutter's mark is &
+    job.accelerators = Accelerators("&") if is_arb else Accelerators.of(content)
+    parts, done, notes = [bom], 0, 0
+    for token, line, place in _strings(text, job):
         value = new = json.loads(token[1])
         if re.search("[\ud800-\udfff]", value):
             raise job.malformed(line, "this string has half of a surrogate pair")
-        if keys == ["@@locale"]:
+        if (place.depth, place.key) == (1, "@@locale"):
             new = job.languages.target.replace("-", "_")
-        elif only and only in keys[-1:] and len(keys) <= 2:
-            new = translate_message(value, line, job, context=keys[0])
-        elif not only and not any(key.startswith(("@", "$")) for key in keys):  # those describe
-            new = translate_message(value, line, job, context=".".join(keys))
+        elif not shown and not place.is_metadata:
+            new = translate_message(value, line, job, context=place.above + place.key)
+        elif place.key in shown and place.depth <= 2:
+            entry = place.above[:-1] if place.key != "description" else place.above + place.key
+            new = translate_message(value, line, job, context=entry or place.key)
+        elif shown:
+            notes += place.key == "description"
         if new != value:
             parts += [text[done : token.start()], json.dumps(new, ensure_ascii=is_escaped)]
             done = token.end(1)
+    if notes:
+        job.remark = f'Not translated, as they are notes for translators: {notes:,} "description"'
     return "".join([*parts, text[done:]]).encode()
 
 
-def _strings(text: str, job: Job) -> Iterator[tuple[re.Match[str], int, list[str]]]:
-    """Each string value, with its line and the keys that lead to it."""
-    keys, line, counted = list[str](), 1, 0
+def _check_size(text: str, job: Job) -> None:
+    """`json.loads` has no limits of its own."""
+    depth = items = 0
     for token in _TOKEN.finditer(text):
         job.checkpoint()
-        line, counted = line + text.count("\n", counted, token.start()), token.start()
+        sign = text[token.start()]
+        depth, items = depth + (sign in "[{") - (sign in "]}"), items + (sign not in "]}")
+        if depth > MAX_DEPTH or items > MAX_ITEMS:
+            line = text.count("\n", 0, token.start()) + 1
+            too_many = job.too_large(line, MAX_ITEMS, "keys, strings, lists and objects")
+            raise job.too_deep(line) if depth > MAX_DEPTH else too_many
+        if depth < 0:  # `loads` will stop here
+            return
+
+
+def _strings(text: str, job: Job) -> Iterator[tuple[re.Match[str], int, _Place]]:
+    """Each string value of a valid file, with its line."""
+    outer, place, line, counted = list[_Place](), _Place(), 1, 0
+    for token in _TOKEN.finditer(text):
+        job.checkpoint()
         if token[2]:
-            keys[-1:] = [token[1][1:-1]]
+            place = outer[-1].below(token[1][1:-1])
         elif token[1]:
-            yield token, line, list(filter(None, keys))
+            line, counted = line + text.count("\n", counted, token.start()), token.start()
+            yield token, line, place
         elif token[0] in "]}":
-            del keys[-1:]
-        elif len(keys) < MAX_DEPTH:
-            keys.append("")
+            place = outer.pop()
         else:
-            raise job.too_deep(line)
+            outer.append(place)
 
 
-def _message_key(top: Any) -> str | None:
-    """`message`, if every entry looks like {"message": "Save", "description": "A button"}."""
+def _shown_keys(top: Any, name: str) -> tuple[str, ...]:
+    """If each entry is one message with facts about it, the keys of what a user sees."""
     entries = list(top.values()) if isinstance(top, dict) else top
     if not (entries and isinstance(entries, list) and all(isinstance(x, dict) for x in entries)):
-        return None
+        return ()
     if all("defaultMessage" in each for each in entries):  # FormatJS
-        return "defaultMessage"
-    is_extension = all("message" in each and set(each) <= _EXTENSION_KEYS for each in entries)
-    return "message" if is_extension else None
+        return ("defaultMessage",)
+    if not all("message" in each and set(each) <= _ENTRY_KEYS for each in entries):
+        return ()
+    # In a browser extension, a description is for translators. Elsewhere, users may read it.
+    is_extension = PurePath(name).name.lower() == "messages.json" or any(
+        "placeholders" in each or _EXTENSION_PLACEHOLDER.search(str(each["message"]))
+        for each in entries
+    )
+    return ("message",) if is_extension else ("message", "description")

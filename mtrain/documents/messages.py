@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable
 from functools import partial
 
+from mtrain.documents.accelerators import with_accelerator, without_invented
 from mtrain.documents.icu import InvalidMessage, has_branches, translate_branches
 from mtrain.documents.job import Job
 from mtrain.languages import base_language
 from mtrain.text.placeholders import IN_PROSE, MARK
-from mtrain.text.words import has_letters, is_unspaced
 
 MAX_LABEL = 80  # characters; a longer text has no accelerator
 
@@ -27,9 +27,6 @@ _NO_MARKUP = re.compile(MARK)
 _BAR = r"(?: \| |(?<=[.!?])\||(?<=[a-z])\|(?=[A-Z%:{\[\]]))(?![^{}]{0,200}\})"
 _LAYOUT = re.compile(rf"(^\s+|(?<!\s)\s+$|(?<! ) *[\t\n\r\f\v]\s*|{_BAR})")
 _CLOSING = re.compile(r"(?<=[^\s.:…])\s?(\.\.\.|…|:)$")
-_ACCELERATOR = re.compile(r"(?<![&_])[&_](?=[^\W_])")
-_WORD = re.compile(r"[\w&]+")
-_ADDED_ACCELERATOR = re.compile(r"\s?[(（][&_]\w[)）]")
 
 
 def translate_message(
@@ -44,10 +41,11 @@ def translate_message(
         translate = partial(job.text, line=line, markup=markup, context=context)
         if job.has_approved(text, context):
             return translate(text)
-        translation = _translate_label(text, markup, job.languages.target, translate)
+        translation = _translate_label(text, markup, job, translate)
         # For ICU and Java, an apostrophe before a brace would start a quotation.
         return translation if "'{" in text else translation.replace("'{", "’{")
 
+    job.check_length(source, line)
     first, is_branched = len(job.results), has_branches(source)
     if job.has_approved(source, context):
         text = job.text(source, line, _NO_MARKUP if is_branched else markup, context)
@@ -56,6 +54,7 @@ def translate_message(
             text = translate_branches(source, job.languages.target, by_line)
         except InvalidMessage as error:
             raise job.malformed(line, f"not a valid ICU message: {error}") from None
+        job.count(line, max(0, len(text) - len(source)))  # new forms, even those without letters
     else:
         text = by_line(source)
     job.join_results(first, source.strip(), text.strip())
@@ -63,62 +62,29 @@ def translate_message(
 
 
 def _translate_label(
-    source: str, markup: re.Pattern[str], language: str, translate: Callable[[str], str]
+    source: str, markup: re.Pattern[str], job: Job, translate: Callable[[str], str]
 ) -> str:
     """The model gets "Open" for "&Open...", and the two signs are put back afterwards."""
     closing = _CLOSING.search(source)
     label = plain = source[: closing.start()] if closing else source
-    marks = _accelerators(label, markup) if len(label) <= MAX_LABEL else []
+    marks = job.accelerators.places(label, markup) if len(label) <= MAX_LABEL else []
     has_accelerator = len(marks) == 1 and not label.endswith(".")
     if has_accelerator:
         plain = label[: marks[0]] + label[marks[0] + 1 :]
     if (text := translate(plain)) == plain:
         return source
-    if has_accelerator or not marks:  # a model may have learned to write them
-        text = _without_accelerators(text, markup, plain)
+    if has_accelerator or not marks:
+        text = without_invented(text, markup, plain)
     if has_accelerator:
         if (mark := label[marks[0]]) not in plain:  # a label shows && as &
             text = re.sub(f"{mark}+", mark * 2, text)
-        text = _with_accelerator(text, mark, plain[marks[0]], markup)
-    return text.rstrip(" \xa0.:…。：") + _closing_in(language, closing) if closing else text
+        text = with_accelerator(text, mark, plain[marks[0]], markup)
+    if not closing:
+        return text
+    return text.rstrip(" \xa0.:…。：") + _closing_in(job.languages.target, closing)
 
 
 def _closing_in(language: str, closing: re.Match[str]) -> str:
     if closing[1] != ":":
         return closing[0]
     return {"zh": "：", "ja": "：", "fr": "\xa0:"}.get(base_language(language), ":")
-
-
-def _blanked(text: str, markup: re.Pattern[str]) -> str:
-    return markup.sub(lambda found: MARK * len(found[0]), text)
-
-
-def _accelerators(text: str, markup: re.Pattern[str]) -> list[int]:
-    """Where the marks are in "&File", "E&xit" and "Pre_ferences", but not AT&T or user_name."""
-    places = []
-    for word in _WORD.finditer(_blanked(text, markup)):
-        if (mark := _ACCELERATOR.search(word[0])) and len(re.findall("[&_]", word[0])) == 1:
-            before, after = word[0][: mark.start()], word[0][mark.end() :]
-            may_be_name = mark[0] == "_" and len(before) > 1 and not before.istitle()
-            if not before or (after[0].islower() and not may_be_name):
-                places.append(word.start() + mark.start())
-    return places
-
-
-def _without_accelerators(text: str, markup: re.Pattern[str], source: str) -> str:
-    if _ADDED_ACCELERATOR.search(source):
-        return text
-    text = _ADDED_ACCELERATOR.sub("", text)
-    invented = {place for place in _accelerators(text, markup) if text[place] not in source}
-    return "".join(each for place, each in enumerate(text) if place not in invented)
-
-
-def _with_accelerator(text: str, mark: str, key: str, markup: re.Pattern[str]) -> str:
-    """Before the same letter, or else the first. Chinese and Japanese add it, as in "打开(&O)"."""
-    free = _blanked(text, markup)
-    letters = [place for place, each in enumerate(free) if has_letters(each)]
-    if not letters or any(is_unspaced(free[x]) or "가" <= free[x] <= "힣" for x in letters):
-        return f"{text}({mark}{key.upper()})"
-    same = [place for place, each in enumerate(free) if each.lower() == key.lower()]
-    place = min(same or letters, key=lambda x: free[x - 1 : x].isalpha())  # best, a word's start
-    return text[:place] + mark + text[place:]

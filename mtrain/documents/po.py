@@ -6,10 +6,12 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
+import langcodes
 from babel.messages.plurals import PLURALS
 
 from mtrain.data.formats.columns import is_text
 from mtrain.data.formats.po_syntax import Entry, syntax_error
+from mtrain.documents.accelerators import Accelerators
 from mtrain.documents.job import Job
 from mtrain.documents.messages import translate_message
 from mtrain.documents.po_editor import PoEditor
@@ -26,6 +28,7 @@ CREDITS = (
     "EMAIL OF TRANSLATORS",
 )
 MAX_FORMS = 10
+_SCRIPT_NAMES = {"Arab": "arabic", "Cyrl": "cyrillic", "Deva": "devanagari", "Latn": "latin"}
 PERCENT_FORMATS = (
     "awk boost c elisp gcc-internal go java-printf javascript lua objc object-pascal perl php "
     "python ruby tcl"
@@ -39,18 +42,24 @@ class Plurals(NamedTuple):
 
 
 def rewrite(content: bytes, job: Job) -> bytes:
-    editor = PoEditor(content, path := Path(job.name))
+    editor = PoEditor(content, job)
     _set_language(editor, job)
+    sign = editor.field("X-Accelerator-Marker")  # as KDE and the Translate Toolkit write it
+    job.accelerators = Accelerators(sign, sign == "_") if sign else Accelerators.of(content)
     plurals, approved = _set_plurals(editor, job), 0
     for entry in editor.entries:
         job.checkpoint()
         first, context = len(job.results), entry.texts.get("msgctxt", "")
         if not entry.msgid or entry.msgid in CREDITS or context in CREDITS:
             continue
+        for text in (entry.msgid, entry.msgid_plural):
+            job.check_length(text, entry.line)
         if not (sources := _missing_forms(entry, plurals)):
             continue
         if not all(map(is_text, sources.values())):
-            raise syntax_error(path, entry.first + 1, "its escapes do not give valid text")
+            raise syntax_error(
+                Path(job.name), entry.first + 1, "its escapes do not give valid text"
+            )
         forms = {form: text for form, text in entry.plural_forms.items() if text}
         for form, source in sources.items():
             forms[form] = translate_message(
@@ -80,7 +89,20 @@ def _set_language(editor: PoEditor, job: Job) -> None:
             f"{job.name} has `Language: {declared}` in its header, and the model translates "
             f"into {target}. Give the template, or correct that line."
         )
-    editor.set_field("Language", target.replace("-", "_"))
+    editor.set_field("Language", _locale_name(target))
+
+
+def _locale_name(tag: str) -> str:
+    """A language as gettext writes it: `pt_BR`, `zh_CN` for `zh-Hans`, or `sr@latin`."""
+    if not langcodes.tag_is_valid(tag):
+        return tag.replace("-", "_")
+    language = langcodes.get(tag, normalize=False)
+    script, territory = language.script, language.territory
+    if language.language == "zh" and script:  # the country stands for the script
+        script, territory = None, territory or language.maximize().territory
+    name = f"{language.language}_{territory}" if territory else str(language.language)
+    modifiers = [_SCRIPT_NAMES.get(script, script.lower())] if script else language.variants
+    return f"{name}@{modifiers[0]}" if modifiers else name
 
 
 def _set_plurals(editor: PoEditor, job: Job) -> Plurals:

@@ -2,22 +2,25 @@
 
 import codecs
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from mtrain.data.formats.po import parse_po
-from mtrain.data.formats.po_syntax import Entry, spell, syntax_error
-from mtrain.documents.job import newline_of
-from mtrain.files import CHUNK_BYTES, decoded
+from mtrain.data.formats.po import Messages, declared_encoding
+from mtrain.data.formats.po_syntax import Entry, parse_entries, spell, syntax_error
+from mtrain.documents.job import Job, newline_of
+from mtrain.files import CHUNK_BYTES, decoded, split_lines
 
 NOTE = "# mtrain: "  # starts a comment for reviewers
 
 
 class PoEditor:
-    def __init__(self, content: bytes, path: Path) -> None:
+    def __init__(self, content: bytes, job: Job) -> None:
         chunks = [content[n : n + CHUNK_BYTES] for n in range(0, len(content), CHUNK_BYTES)]
-        messages = parse_po(chunks, path)
-        text = "".join(decoded(chunks, str(path), messages.encoding)).lstrip("\ufeff")
+        path, encoding = Path(job.name), declared_encoding(b"".join(chunks[:32]))
+        text = "".join(decoded(chunks, job.name, encoding)).lstrip("\ufeff")
+        job.check_lines(text)
+        lines = _lines_to_parse(chunks, encoding, job)
+        messages = Messages(list(parse_entries(lines, path, encoding)), encoding)
         self._header = messages.header
         self.entries = [e for e in messages.entries if not e.is_obsolete and e is not self._header]
         self._newline = newline_of(text)
@@ -93,3 +96,9 @@ class PoEditor:
     def _spelt(self, texts: dict[str, str], mark: str = "") -> str:
         lines = (line for keyword, text in texts.items() for line in spell(keyword, text))
         return "".join(f"{mark}{line}{self._newline}" for line in lines)
+
+
+def _lines_to_parse(chunks: list[bytes], encoding: str, job: Job) -> Iterator[str]:
+    for lines in split_lines(decoded(chunks, job.name, encoding), job.name):
+        job.checkpoint()
+        yield from lines

@@ -4,33 +4,49 @@ import re
 
 import javaproperties
 
+from mtrain.documents.accelerators import Accelerators
 from mtrain.documents.job import Job, lines_of
 from mtrain.documents.messages import translate_message
 
-_CONTINUATION = r"\\(?:\r\n?|\n)[ \t\f]*"
+_CONTINUATION = r"\\(?:\r\n?|\n|\Z)[ \t\f]*+"
 _GAP = rf"(?:[ \t\f]|{_CONTINUATION})*+"
-_KEY = re.compile(rf"{_GAP}(?:{_CONTINUATION}|\\.|[^\\=: \t\f])*+{_GAP}[=:]?{_GAP}")
+# `javaproperties.parse` needs time that grows with the square of an entry's lines.
+_ENTRY = re.compile(
+    rf"""(?: [ \t\f]*+ [#!] [^\r\n]*+
+           | {_GAP} (?P<key>(?:{_CONTINUATION}|\\.|[^\\=: \t\f\r\n])*+) {_GAP} [=:]? {_GAP}
+             (?P<value>(?:{_CONTINUATION}|\\.|[^\\\r\n]++)*+)
+         ) (?:\r\n?|\n|\Z)""",
+    re.VERBOSE,
+)
+_JOINT = re.compile(rf"(?<!\\)((?:\\\\)*+){_CONTINUATION}")
 _ARGUMENT = re.compile(r"\{\d+[,}]")
 
 
 def rewrite(content: bytes, job: Job) -> bytes:
     bom, text = job.decode(content)
+    job.check_lines(text)
+    job.accelerators = Accelerators.of(content)
     # Java before version 9 reads no UTF-8, and every version reads \u00e4.
-    is_escaped, parts, line = text.isascii(), [bom], 1
+    is_escaped, parts, done, line = text.isascii(), [bom], 0, 1
+    for entry in _ENTRY.finditer(text):
+        job.checkpoint()
+        key, value = (_unescaped(each, line, job) for each in entry.groups(""))
+        if value and (new := _translate(value, line, key, job)) != value:
+            spelt = javaproperties.join_key_value("", new, "", ensure_ascii=is_escaped)
+            parts += [text[done : entry.start("value")], spelt]
+            done = entry.end("value")
+        line += len(lines_of(entry[0]))
+    return "".join([*parts, text[done:]]).encode()
+
+
+def _unescaped(text: str, line: int, job: Job) -> str:
+    if "\\" not in text:
+        return text
+    job.check_length(text := _JOINT.sub(r"\1", text), line)
     try:
-        for entry in javaproperties.parse(text):
-            job.checkpoint()
-            source = entry.source
-            if isinstance(entry, javaproperties.KeyValue):
-                value = _translate(entry.value, line, entry.key, job)
-                if value != entry.value and (key := _KEY.match(source)):
-                    spelt = javaproperties.join_key_value("", value, "", ensure_ascii=is_escaped)
-                    source = key[0] + spelt + source[len(source.rstrip("\r\n")) :]
-            parts.append(source)
-            line += len(lines_of(entry.source))
+        return javaproperties.unescape(text)
     except javaproperties.InvalidUEscapeError as error:
         raise job.malformed(line, f"{error.escape} is not an escape like \\u00e4") from None
-    return "".join(parts).encode()
 
 
 def _translate(value: str, line: int, key: str, job: Job) -> str:

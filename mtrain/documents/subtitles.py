@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 
+from mtrain.documents.html_tokens import unescape
 from mtrain.documents.inline import Code, Kind, Piece, Text, spell, translate_inline
 from mtrain.documents.job import Job, lines_of, newline_of
 from mtrain.text.words import is_unspaced
@@ -30,6 +31,7 @@ def _rewrite(content: bytes, job: Job, is_vtt: bool) -> bytes:
     bom, text = job.decode(content)
     if is_vtt and not text.lstrip().startswith("WEBVTT"):
         raise job.malformed(1, "a WebVTT file must start with WEBVTT")
+    job.check_lines(text)
     parts, number, newline = [bom], 1, newline_of(text)
     for lines in _blocks(text, is_vtt):
         job.checkpoint()
@@ -38,7 +40,7 @@ def _rewrite(content: bytes, job: Job, is_vtt: bool) -> bytes:
         if timings in ([0], [1]):
             start = timings[0] + 1
             start += "".join(lines[start : start + 1]).isspace()
-            cue = "".join(lines[start:])
+            job.check_length(cue := "".join(lines[start:]), number + start)
             if new := _translate_cue(lines[start:], number + start, is_vtt, job):
                 block = "".join([*lines[:start], newline.join(new), cue[len(cue.rstrip()) :]])
         elif timings:
@@ -82,16 +84,16 @@ def _translate_cue(lines: list[str], number: int, is_vtt: bool, job: Job) -> lis
     for turn in turns:
         text = " ".join(turn)
         dash = found[0] if (found := _DASH.match(text)) else ""
-        pieces = translate_inline(_pieces(text[len(dash) :], number, is_vtt), job.text)
+        pieces = translate_inline(_pieces(text[len(dash) :], number, is_vtt, job), job.text)
         new += (dash + spell(_wrapped(pieces, len(turn)), escape)).split("\n")
         number += len(turn)
     return new if job.has_changed_since(first) else None
 
 
-def _pieces(text: str, line: int, is_vtt: bool) -> Iterator[Piece]:
+def _pieces(text: str, line: int, is_vtt: bool, job: Job) -> Iterator[Piece]:
     for index, part in enumerate(_TAG.split(text)):
         if index % 2 == 0:
-            yield Text(html.unescape(part) if is_vtt else part, part, line)
+            yield Text(unescape(part, line, job) if is_vtt else part, part, line)
         elif part.startswith("</"):
             yield Code(Kind.CLOSE, part)
         else:

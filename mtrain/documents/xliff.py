@@ -4,13 +4,16 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
+from mtrain.documents.accelerators import Accelerators
 from mtrain.documents.inline import Code, Kind, Piece, Text, spell, translate_inline
 from mtrain.documents.job import Job
 from mtrain.documents.messages import translate_message
 from mtrain.documents.review import notes_on
-from mtrain.documents.xml import Element, XmlFile
+from mtrain.documents.xml import Element
+from mtrain.documents.xml_file import XmlFile
 from mtrain.languages import Fit, fit
 
+_UNITS = ("trans-unit", "unit")
 _UNTRANSLATED = {"new", "needs-translation", "initial"}
 _FINISHED = {"final", "signed-off", "reviewed"}
 _KINDS = dict.fromkeys(["bpt", "bx", "sc", "sm"], Kind.OPEN)
@@ -19,19 +22,19 @@ _WRAPPED = re.compile(r"(?<=\S)[ \t]*\n[ \t]+(?=\S)")  # by a tool that indents 
 
 
 def rewrite(content: bytes, job: Job) -> bytes:
-    file = XmlFile(content, job)
-    root = file.root
-    if root.tag != "xliff":
-        raise job.malformed(root.line, f"not XLIFF, as it starts with <{root.name}>")
-    is_version_2 = "srcLang" in root.attributes or root.get("version").startswith("2")
-    if is_version_2:
-        _set_languages(root, "srcLang", "trgLang", job)
-    for part in root.elements("file"):
-        if not is_version_2:
-            _set_languages(part, "source-language", "target-language", job)
-        for unit in _open_units(part, is_translatable=True):
-            job.checkpoint()
-            filler = _Filler(unit, file, job)
+    file, is_version_2 = XmlFile(content, job), False
+    job.accelerators = Accelerators.of(content)
+    for element in file.edit(_UNITS):
+        if not file.ancestors:
+            if element.tag != "xliff":
+                raise job.malformed(element.line, f"not XLIFF, as it starts with <{element.name}>")
+            is_version_2 = "srcLang" in element.attributes or element.get("version").startswith("2")
+            if is_version_2:
+                _set_languages(element, "srcLang", "trgLang", job)
+        elif (tag := element.tag) == "file" and len(file.ancestors) == 1 and not is_version_2:
+            _set_languages(element, "source-language", "target-language", job)
+        elif tag in _UNITS and _is_open(element, file.ancestors[1:]):
+            filler = _Filler(element, file, job)
             filler.fill_version_2() if is_version_2 else filler.fill_version_1()
     job.remark = f"Targets filled: {job.filled:,}"
     return file.content()
@@ -49,16 +52,16 @@ def _set_languages(element: Element, source_key: str, target_key: str, job: Job)
                 "another model, or correct that attribute",
             )
     if is_template:
-        element.set(target_key, job.languages.target.replace("_", "-"))
+        element.set(target_key, job.languages.target)
 
 
-def _open_units(element: Element, is_translatable: bool) -> Iterator[Element]:
-    is_translatable = {"yes": True, "no": False}.get(element.get("translate"), is_translatable)
-    if element.tag not in ("trans-unit", "unit"):
-        for child in element.elements("body", "group", "trans-unit", "unit"):
-            yield from _open_units(child, is_translatable)
-    elif is_translatable and not _is_closed(element):
-        yield element
+def _is_open(unit: Element, ancestors: list[Element]) -> bool:
+    """Whether a unit is to be translated. The nearest `translate` attribute counts."""
+    tags = [each.tag for each in ancestors]
+    if tags[:1] != ["file"] or not {"body", "group"}.issuperset(tags[1:]) or _is_closed(unit):
+        return False
+    wishes = (each.get("translate") for each in [unit, *reversed(ancestors)])
+    return next((each for each in wishes if each in ("yes", "no")), "yes") == "yes"
 
 
 def _is_closed(element: Element) -> bool:
@@ -90,8 +93,8 @@ class _Filler:
             is_approved = self._is_approved(self._first)
             target.set("state", "translated" if is_approved else "needs-review-translation")
             target.set("state-qualifier", "exact-match" if is_approved else "mt-suggestion")
-            for note in reversed(self._notes("from")):
-                unit.insert_beside(target, note)
+            if notes := self._notes("from"):
+                unit.insert_beside(target, *notes)
 
     def fill_version_2(self) -> None:
         unit = self._unit
@@ -140,7 +143,7 @@ class _Filler:
             if source.get("xml:space"):
                 target.set("xml:space", source.get("xml:space"))
         elif target.get("xml:lang"):
-            target.set("xml:lang", self._job.languages.target.replace("_", "-"))
+            target.set("xml:lang", self._job.languages.target)
         target.fill(self._translated(source, source))
         self._job.filled += 1
         return target
@@ -184,7 +187,10 @@ class _Filler:
 
 
 def _segments(element: Element) -> dict[str, Element]:
-    return {x.get("mid"): x for x in element.descendants() if x.get("mtype") == "seg"}
+    found: dict[str, Element] = {}
+    for child in element.elements():
+        found |= {child.get("mid"): child} if child.get("mtype") == "seg" else _segments(child)
+    return found
 
 
 def _kind_of(code: Element) -> Kind:

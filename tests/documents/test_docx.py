@@ -83,7 +83,7 @@ def test_split_words_fields_and_text_boxes(rewrite):
     ids=range(3),
 )
 def test_bad_files(rewrite, monkeypatch, name, content, message):
-    monkeypatch.setattr("mtrain.documents.docx.MAX_XML_BYTES", 1000)
+    monkeypatch.setattr("mtrain.documents.docx_archive.MAX_XML_BYTES", 1000)
     with zipfile.ZipFile(stream := BytesIO(), "w", zipfile.ZIP_DEFLATED) as file:
         file.writestr(name, content)
     with pytest.raises(InputError, match=message):

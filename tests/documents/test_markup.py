@@ -6,9 +6,14 @@ import re
 import html5lib
 import pysubs2
 import pytest
+from html5lib._tokenizer import HTMLTokenizer
+from html5lib.constants import tokenTypes
 from markdown_it import MarkdownIt
 
 from mtrain import InputError
+from mtrain.documents.html_tokens import tokens_of
+from mtrain.documents.job import Job
+from mtrain.languages import LanguagePair
 
 
 def check(rewrite, format, marked, **options):
@@ -60,6 +65,48 @@ def test_html_language_and_encoding(rewrite):
 
 def test_xhtml_stays_well_formed(rewrite):
     assert rewrite("html", "<p>a&#160;b</p>") == "<p>A&#160;B</p>"
+
+
+def test_tags_are_read_as_a_browser_reads_them():
+    generator, job = random.Random(0), Job("in", LanguagePair("en", "de"), (), {})
+    signs = [
+        "<a",
+        "<B ",
+        "</a",
+        ">",
+        "/>",
+        " ",
+        "c",
+        "=",
+        '"d>"',
+        "'e'",
+        "<!--",
+        "-->",
+        "<?",
+        "<",
+        "/",
+    ]
+    for _ in range(1000):
+        page = "".join(generator.choices(signs, k=10)) + " >"
+        page = re.sub(r"""(?<!=)(?:"d>"|'e')""", "f", page)
+        tags = [x for x in HTMLTokenizer(page) if x["type"] == tokenTypes["StartTag"]]
+        ours = [x for x in tokens_of(page, 1, job) if x.kind in ("start", "empty")]
+        assert [(x.name, x.attributes, x.kind == "empty") for x in ours] == [
+            (x["name"], x["data"], x["selfClosing"]) for x in tags
+        ], page
+
+
+@pytest.mark.parametrize(
+    ("source", "seen"),
+    [
+        ("<p>if a<b then", ["if a<b then"]),
+        ('<a href="a>one</a><p>two', ["one", "two"]),
+        ("one<!-- two <p>six", ["one"]),
+    ],
+)
+def test_html_that_is_not_closed(rewrite, source, seen):
+    rewrite("html", source)
+    assert rewrite.seen == seen
 
 
 def test_random_html(rewrite, hostile):

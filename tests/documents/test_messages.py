@@ -10,6 +10,9 @@ from babel import Locale
 from lxml import etree
 
 from mtrain import InputError
+from mtrain.documents.job import Job
+from mtrain.documents.translating import rewrite as rewrite_once
+from mtrain.languages import LanguagePair
 
 WORDS = {"Open": "Öffnen", "Save as": "Speichern unter", "Exit": "Beenden", "Name": "名称"}
 
@@ -42,6 +45,52 @@ def test_the_model_sees_no_accelerator_or_closing_sign(rewrite, source, target, 
 def test_other_signs_are_no_accelerators(rewrite, source):
     message(rewrite, source)
     assert rewrite.seen == [source]
+
+
+IDENTIFIERS = "x_offset n_jobs Config_file Max_size X_train User_id Offset_x2 g_unlink() _id"
+
+
+@pytest.mark.parametrize("neighbour", ["Close", "_Close"])
+@pytest.mark.parametrize("name", IDENTIFIERS.split())
+def test_an_identifier_stays_whole(rewrite, name, neighbour):
+    rewrite("json", json.dumps([f"Set {name}", neighbour]))
+    assert rewrite.seen == [f"Set {name}", "Close"]
+
+
+@pytest.mark.parametrize(
+    "label", ["_File", "Cu_t", "Pre_ferences", "Cance_l", "Re_name", "Save _as"]
+)
+def test_an_underscore_is_an_accelerator(rewrite, label):
+    assert message(rewrite, label).count("_") == 1
+    assert rewrite.seen == [label.replace("_", "")]
+
+
+@pytest.mark.parametrize("label", ["Output t_ray", "Proper_ties"])
+def test_a_doubtful_underscore_is_an_accelerator_beside_a_plain_one(rewrite, label):
+    rewrite("properties", f"a={label}")
+    assert rewrite.seen == [label]
+    rewrite("properties", f"a={label}\nb=_Open")
+    assert rewrite.seen == [label.replace("_", ""), "Open"]
+
+
+def test_an_accelerator_is_not_put_into_an_identifier(rewrite):
+    assert (
+        message(rewrite, "_Fix x_offset", whole=lambda _: "x_offset ändern") == "x_offset _ändern"
+    )
+
+
+@pytest.mark.parametrize(
+    ("format", "source"),
+    [
+        ("android", "<resources><string>Use _Bool</string></resources>"),
+        ("json", '{"@@locale": "en", "a": "Use _Bool"}'),
+        ("po", 'msgid ""\nmsgstr "X-Accelerator-Marker: &\\n"\n\nmsgid "Use _Bool"\nmsgstr ""\n'),
+    ],
+    ids=range(3),
+)
+def test_a_format_without_underscore_accelerators(rewrite, format, source):
+    rewrite(format, source)
+    assert rewrite.seen == ["Use _Bool"]
 
 
 def test_an_accelerator_that_the_model_invents_is_removed(rewrite):
@@ -159,6 +208,49 @@ def test_only_the_values_of_json_change(rewrite):
     assert rewrite("json", source) == source.replace("one", "ONE")
 
 
+def test_a_description_is_translated_or_reported(rewrite):
+    source = '{"errors": {"message": "one", "description": "two", "id": "six"}}'
+    assert rewrite("json", source) == source.replace("one", "ONE").replace("two", "TWO")
+    job = Job("_locales/en/messages.json", LanguagePair("en", "de"), (), {})
+    remark = rewrite_once(source.encode(), "json", job).remark
+    assert [unit.text for unit in job.missing.values()] == ["one"]
+    assert remark == 'Not translated, as they are notes for translators: 1 "description"'
+
+
+def test_a_text_has_its_keys_as_context(monkeypatch):
+    contexts = []
+    monkeypatch.setattr(Job, "has_approved", lambda _, text, key: contexts.append((text, key)))
+    for source in [b'{"a": {"b": ["x", {"c": "y"}], "d": "z"}}', b'{"e": {"message": "w"}}']:
+        rewrite_once(source, "json", Job("in", LanguagePair("en", "de"), (), {}))
+    assert dict(contexts) == {"x": "a.b", "y": "a.b.c", "z": "a.d", "w": "e"}
+
+
+def test_properties_are_read_as_javaproperties_reads_them(rewrite):
+    generator = random.Random(0)
+    signs = [
+        "x",
+        "ab",
+        " ",
+        "=",
+        ":",
+        "\\\\",
+        "\\\n",
+        "\\\r\n ",
+        "\n",
+        "\r",
+        "\n#",
+        "\\ ",
+        "\\u0078",
+    ]
+    for _ in range(300):
+        source = "".join(generator.choices(signs, k=12)) + generator.choice(["", "\\"])
+        expected = [
+            (key, x.upper()) for key, x in javaproperties.loads(source, object_pairs_hook=list)
+        ]
+        found = javaproperties.loads(rewrite("properties", source), object_pairs_hook=list)
+        assert found == expected, source
+
+
 def test_random_json_and_properties(rewrite, hostile):
     generator = random.Random(0)
 
@@ -258,7 +350,7 @@ def test_random_android_strings(rewrite, hostile):
         ("json", '{"a": "b",\n"c"}', "line 2: not valid JSON"),
         ("json", "\n" + "[" * 100_000, "line 2: nested more than 256"),
         ("json", '\n["{n, plural, one {a} other b}"]', "line 2: not a valid ICU"),
-        ("json", json.dumps("{n, plural, other {" * 6 + "a" + "}}" * 6), "line 1: .* 5 levels"),
+        ("json", json.dumps("{n, plural, other {" * 17 + "a" + "}}" * 17), "line 1: .* 16 levels"),
         ("json", '["\\ud800 a"]', "line 1: .* surrogate"),
         ("properties", "a=b\nc=\\u12", "line 2: .* not an escape"),
         ("properties", b"a=b\nc=\xe4", "line 2: not UTF-8"),

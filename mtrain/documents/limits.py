@@ -1,0 +1,18 @@
+"""How much a document may hold. With these limits, any file fits into 2 GB of memory.
+
+A file's size says little about that, because a tag of four bytes or a line of one can need
+hundreds of bytes when it is parsed.
+"""
+
+MAX_DEPTH = 256  # of elements, brackets or lists inside each other
+
+# In one file
+MAX_TEXTS = 250_000  # paragraphs, messages and other texts to translate
+MAX_CHARACTERS = 20_000_000  # of these texts; "War and Peace" has 3 million
+MAX_LINES = 1_000_000  # in a format that is read by lines
+MAX_ITEMS = 1_000_000  # strings, lists and objects of JSON, or the tokens of Markdown's blocks
+
+# In one paragraph, message or unit
+MAX_TEXT_CHARACTERS = 1_000_000
+MAX_UNIT_TAGS = 100_000
+MAX_UNIT_BYTES = 10_000_000  # as XML
