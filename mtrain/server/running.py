@@ -3,6 +3,7 @@
 import logging
 import os
 import socket
+import sys
 from typing import Any, NamedTuple
 
 import python_multipart
@@ -11,9 +12,14 @@ import uvicorn
 from mtrain.errors import InputError
 from mtrain.filesystem import temporary_folder
 from mtrain.server.app import make_app
+from mtrain.server.connections import KEEP_ALIVE_SECONDS, Connection
 from mtrain.server.directions import Directions
 from mtrain.server.guard import Access
 from mtrain.server.worker import Worker
+
+# The worker gives up Python's lock for each of torch's operations. Beside a parser, it would wait
+# the usual 5 ms to get it back, thousands of times for one sentence.
+SWITCH_SECONDS = 0.0001
 
 _REACHED_AT = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
@@ -48,6 +54,7 @@ def listen(address: Address) -> socket.socket:
 def run(listener: socket.socket, directions: Directions, access: Access) -> None:
     """On SIGTERM or Ctrl-C, Uvicorn answers what it has accepted, and raises the signal again."""
     logging.getLogger(python_multipart.__name__).setLevel(logging.CRITICAL)  # it quotes requests
+    sys.setswitchinterval(SWITCH_SECONDS)
     with temporary_folder() as folder, Worker() as worker:
         app = make_app(directions, worker, access, folder)
         config = uvicorn.Config(
@@ -56,7 +63,9 @@ def run(listener: socket.socket, directions: Directions, access: Access) -> None
             log_config=None,
             lifespan="off",
             ws="none",
-            timeout_keep_alive=75,  # longer than a load balancer keeps an idle connection
+            http=Connection,
+            backlog=256,  # asyncio accepts so many at once, before any of them can be dropped
+            timeout_keep_alive=KEEP_ALIVE_SECONDS,
         )
         _Server(config).run([listener])
 
