@@ -2,8 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from contextlib import AsyncExitStack, ExitStack
-from dataclasses import replace
+from contextlib import ExitStack, nullcontext
 from importlib.resources import files
 from pathlib import Path, PurePath
 from typing import Any
@@ -21,11 +20,13 @@ from mtrain.documents.review import count_results
 from mtrain.errors import InputError
 from mtrain.languages import full_name
 from mtrain.server import fields
+from mtrain.server.background import Background
 from mtrain.server.detection import Detected, Detector
 from mtrain.server.directions import Direction, Directions
 from mtrain.server.downloads import Downloads
-from mtrain.server.fields import FileRequest, Languages, TextRequest, Texts
+from mtrain.server.fields import FieldReader, FileRequest, Languages, TextRequest, Texts
 from mtrain.server.guard import Access, Capacity, Guard, explain
+from mtrain.server.portions import Portions, Progress
 from mtrain.server.translating import (
     Answer,
     text_in,
@@ -33,11 +34,11 @@ from mtrain.server.translating import (
     translate_html,
     translate_texts,
 )
-from mtrain.server.worker import Task, Worker
+from mtrain.server.worker import Worker
 
 WAITING_CHARACTERS = 500_000
 LEAST_CHARACTERS = 2500  # a request counts as at least so many, so 200 may wait
-WAITING_FILES = 8
+WAITING_FILES = 8  # with those that are still arriving
 TYPING_MILLISECONDS = 300  # the pause after which a page should translate
 
 # Of all XML files only Android's are translated. That format refuses the others.
@@ -89,18 +90,19 @@ class Api:
         self._directions, self._worker, self._access = directions, worker, access
         self._downloads, self._detector = downloads, Detector(directions)
         self._characters, self._files = Capacity(WAITING_CHARACTERS), Capacity(WAITING_FILES)
-        self._watched = dict[str, Task]()  # by the name that a file's caller has chosen
+        self._reader, self._background = FieldReader(access.check_key), Background()
+        self._watched = dict[str, Progress]()  # by the name that a file's caller has chosen
 
     def guarded(self, handle: Callable[..., Awaitable[Any]], kind: type) -> Endpoint:
         """Read and check a request, and work on it for as long as its caller waits."""
-        max_bytes = fields.MAX_FILE_BYTES if kind is FileRequest else fields.MAX_BYTES
+        is_file = kind is FileRequest
+        max_bytes = fields.MAX_FILE_BYTES if is_file else fields.MAX_BYTES
 
         async def endpoint(request: Request) -> Response:
             try:
-                async with AsyncExitStack() as uploads:
-                    given = await fields.read_fields(request, max_bytes, uploads)
-                    self._access.check_key(given.get("api_key"))
-                    work = handle(fields.check_fields(given, kind), request)
+                with self._files.take() if is_file else nullcontext(), ExitStack() as uploads:
+                    read = self._reader.read(request, max_bytes, uploads)
+                    work = handle(fields.check_fields(await read, kind), request)
                     return JSONResponse(await _unless_gone(request, work))
             except Exception as failure:  # or Uvicorn would log its message
                 return await explain(request, failure)
@@ -108,15 +110,16 @@ class Api:
         return endpoint
 
     async def translate(self, given: TextRequest, request: Request) -> Json:
-        texts, worker = given.texts, self._worker
+        texts = given.texts
         with self._characters.take(max(LEAST_CHARACTERS, sum(map(len, texts)))):
-            direction, detected = await self._choose(request, given, "\n".join(texts), given.format)
+            direction, detected = await self._choose(given, "\n".join(texts), given.format)
             if not direction:
                 answers = list(map(Answer, texts))
             elif given.format == "html":
-                answers = await translate_html(worker, direction, texts)
+                answers = await translate_html(self._portions(direction, request), texts)
             else:
-                answers = await translate_texts(worker, direction, texts, given.alternatives)
+                portions = self._portions(direction, request)
+                answers = await translate_texts(portions, texts, given.alternatives)
         with_match = self._access.may_read_memory(request)
         replies = [
             {"translatedText": each.text}
@@ -134,20 +137,17 @@ class Api:
         name = PurePath((given.file.filename or "").replace("\\", "/"))
         if not (format := ENDINGS.get(name.suffix.lower())):
             raise InputError(f"Invalid request: the file must end in {', '.join(ENDINGS)}.")
-        with self._files.take(), ExitStack() as watching:
-
-            def watch(task: Task) -> None:
-                if given.progress:
-                    self._watched[given.progress] = task
-                    watching.callback(self._watched.pop, given.progress, None)
-
-            content = await given.file.read()
-            direction, detected = await self._choose(request, given, content, format, name.name)
-            if not direction:
-                raise InputError(f"{name.name} is in {given.target} already.")
-            (document,) = await translate_documents(
-                self._worker, direction, [content], name.name, format, watch
-            )
+        content = await given.file.read()
+        await given.file.close()  # one copy is enough
+        direction, detected = await self._choose(given, content, format, name.name)
+        if not direction:
+            raise InputError(f"{name.name} is in {given.target} already.")
+        portions = self._portions(direction, request)
+        with ExitStack() as watching:
+            if given.progress:
+                self._watched[given.progress] = portions.progress
+                watching.callback(self._watched.pop, given.progress, None)
+            (document,) = await translate_documents(portions, [content], name.name, format)
         ending = ".po" if format == "po" else name.suffix
         own_name = f"{name.stem[:100]}.{direction.languages.target}{ending}"
         token = self._downloads.add(own_name, document.content)
@@ -166,8 +166,8 @@ class Api:
         return self._downloads.reply(request.path_params["token"])
 
     async def progress(self, request: Request) -> Response:
-        task = self._watched.get(request.path_params["token"])
-        return JSONResponse({"done": len(task.found), "total": len(task.units)} if task else {})
+        found = self._watched.get(request.path_params["token"], Progress())
+        return JSONResponse({"done": found.done, "total": found.total} if found.total else {})
 
     def languages(self) -> list[Json]:
         codes, targets_of = self._directions.codes, self._directions.targets_of
@@ -188,24 +188,22 @@ class Api:
         }
 
     async def _choose(
-        self, request: Request, given: Languages, content: str | bytes, format: str, name: str = "q"
+        self, given: Languages, content: str | bytes, format: str, name: str = "q"
     ) -> tuple[Direction | None, Detected | None]:
         """The direction, and what was detected if the source is `auto`."""
         if given.source.lower() != "auto":
-            return self._find(request, given.source, given.target), None
+            return self._directions.find(given.source, given.target), None
         if format != "text":
             data = content.encode("UTF-8-sig") if isinstance(content, str) else content
             languages = self._directions.main.languages
-            content = await asyncio.to_thread(text_in, data, name, format, languages)
+            content = await text_in(self._background, data, name, format, languages)
         detected = await asyncio.to_thread(self._detector.source_of, str(content), given.target)
-        return self._find(request, detected.language, given.target), detected
+        return self._directions.find(detected.language, given.target), detected
 
-    def _find(self, request: Request, source: str, target: str) -> Direction | None:
-        """With the options for this caller."""
-        found = self._directions.find(source, target)
-        if not found or self._access.may_read_memory(request):
-            return found
-        return replace(found, options=found.options.model_copy(update={"private_memory": True}))
+    def _portions(self, direction: Direction, request: Request) -> Portions:
+        is_private = not self._access.may_read_memory(request)
+        options = direction.options.model_copy(update={"private_memory": is_private})
+        return Portions(self._worker, self._background, direction.pipeline, options, Progress())
 
 
 def _fixed(path: str, reply: Response) -> Route:
@@ -224,8 +222,9 @@ async def _unless_gone(request: Request, work: Awaitable[Any]) -> Any:
             raise ClientDisconnect
         return working.result()
     finally:
-        working.cancel()
         leaving.cancel()
+        if working.cancel():  # its file keeps its place in the limits until the work has stopped
+            await asyncio.gather(working, return_exceptions=True)
 
 
 def _language(code: str) -> Json:

@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import FileResponse
 
 KEPT_MINUTES = 30
-MAX_FILES, MAX_BYTES = 1000, 1_000_000_000  # past these, the oldest go earlier
+MAX_FILES, MAX_BYTES = 1000, 250_000_000  # past these, the oldest go earlier
 
 
 class Stored(NamedTuple):
@@ -29,7 +29,7 @@ class Downloads:
         (self._folder / token).write_bytes(content)
         timer = asyncio.get_running_loop().call_later(60 * KEPT_MINUTES, self._delete, token)
         self._stored[token] = Stored(name, len(content), timer)
-        while len(self._stored) > MAX_FILES or self._size() > MAX_BYTES:
+        while len(self._stored) > MAX_FILES or self._size() > max(MAX_BYTES, len(content)):
             self._delete(next(iter(self._stored)))
         return token
 

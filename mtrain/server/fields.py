@@ -1,8 +1,7 @@
 """Reading a request's fields, from JSON, a form or the query, and checking them."""
 
-import asyncio
-from collections.abc import Iterable
-from contextlib import AsyncExitStack
+from collections.abc import AsyncGenerator, Callable, Iterable
+from contextlib import ExitStack, aclosing
 from typing import Annotated, Any, Literal, TypeVar
 from urllib.parse import parse_qsl
 
@@ -10,20 +9,23 @@ from pydantic import BaseModel, Field, StringConstraints, ValidationError
 from pydantic_core import from_json
 from starlette.datastructures import UploadFile
 from starlette.exceptions import HTTPException
+from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import Request
-from starlette.types import Message
 
 from mtrain.errors import InputError
+from mtrain.server.guard import Capacity
 
 MAX_CHARACTERS = 100_000  # of all texts in one request
 MAX_TEXTS = 5000
 MAX_ALTERNATIVES = 10
-MAX_BYTES = 2_000_000  # enough for those characters in any form
+MAX_BYTES = 2_000_000  # beside a file; enough for those characters in any form
 MAX_FILE_BYTES = 50_000_000
-SILENT_SECONDS = 30  # a caller may pause for so long while it sends
+SMALL_BYTES = 64_000  # any connection may buffer so much
+LARGE_BODIES = 25  # that are being read at once
 
 Code = Annotated[str, StringConstraints(strip_whitespace=True, max_length=64)]
 Kind = TypeVar("Kind", bound=BaseModel)
+Parts = list[tuple[str, str | UploadFile]]
 
 
 class Texts(BaseModel):
@@ -53,31 +55,84 @@ class FileRequest(Languages, arbitrary_types_allowed=True):
     progress: Code | None = Field(None, description="a text of at most 64 characters")
 
 
-async def read_fields(request: Request, max_bytes: int, uploads: AsyncExitStack) -> dict[str, Any]:
-    """The body's fields win over the query's. A field that is repeated becomes a list.
+class FieldReader:
+    """Refuses a request as soon as the bytes that have arrived show a reason."""
 
-    An uploaded file is deleted when `uploads` closes.
-    """
-    kind = request.headers.get("content-type", "").partition(";")[0].strip().lower()
-    limited = _limited(request, max_bytes)
-    try:
-        fields = _from_form(request.scope["query_string"].decode())
-        if kind == "multipart/form-data":
-            form = await uploads.enter_async_context(
-                limited.form(max_files=1, max_fields=MAX_TEXTS)
-            )
-            return fields | _grouped(form.multi_items())
-        body = (await limited.body()).decode("UTF-8-sig")
+    def __init__(self, check_key: Callable[[object], None]) -> None:
+        self._check_key, self._large = check_key, Capacity(LARGE_BODIES)
+
+    async def read(self, request: Request, max_bytes: int, uploads: ExitStack) -> dict[str, Any]:
+        """The body's fields win over the query's. A field that is repeated becomes a list.
+
+        An uploaded file is deleted when `uploads` closes.
+        """
+        kind = request.headers.get("content-type", "").partition(";")[0].strip().lower()
+        try:
+            fields = _from_form(request.scope["query_string"].decode())
+            if fields.get("api_key"):
+                self._check_key(fields["api_key"])
+            if kind == "multipart/form-data":
+                fields |= await self._read_form(request, max_bytes, uploads)
+            else:
+                fields |= await self._read_body(request, kind)
+        except UnicodeDecodeError:
+            raise InputError("Invalid request: its text is not UTF-8.") from None
+        self._check_key(fields.get("api_key"))
+        return fields
+
+    async def _read_body(self, request: Request, kind: str) -> dict[str, Any]:
+        content = bytearray()
+        async with aclosing(self._chunks(request, MAX_BYTES, [])) as chunks:
+            async for chunk in chunks:
+                content += chunk
+        body = content.decode("UTF-8-sig")
         if kind == "application/x-www-form-urlencoded" and not body.startswith("{"):
-            return fields | _from_form(body)
-        parsed = from_json(body or "{}")
-    except UnicodeDecodeError:
-        raise InputError("Invalid request: its text is not UTF-8.") from None
-    except ValueError as error:
-        raise InputError(f"Invalid request: it is not valid JSON ({error}).") from None
-    if not isinstance(parsed, dict):
-        raise InputError('Invalid request: its JSON must be an object, such as {"q": "Hello"}.')
-    return fields | parsed
+            return _from_form(body)
+        try:
+            parsed = from_json(body or "{}")
+        except ValueError as error:
+            raise InputError(f"Invalid request: it is not valid JSON ({error}).") from None
+        if not isinstance(parsed, dict):
+            raise InputError('Invalid request: its JSON must be an object, such as {"q": "Hello"}.')
+        return parsed
+
+    async def _read_form(
+        self, request: Request, max_bytes: int, uploads: ExitStack
+    ) -> dict[str, Any]:
+        parts: Parts = []
+        async with aclosing(self._chunks(request, max_bytes, parts)) as chunks:
+            parser = MultiPartParser(request.headers, chunks, max_files=1, max_fields=MAX_TEXTS)
+            parser.items = parts  # it adds each part that is complete
+            try:
+                await parser.parse()
+            except MultiPartException as error:
+                raise InputError(error.message) from None
+        for _, value in parts:
+            if isinstance(value, UploadFile):
+                uploads.callback(value.file.close)
+        return _grouped(parts)
+
+    async def _chunks(
+        self, request: Request, max_bytes: int, parts: Parts
+    ) -> AsyncGenerator[bytes, None]:
+        """The body. Between its chunks, the `parts` that a form has shown so far are checked."""
+        if int(request.headers.get("content-length", 0)) > max_bytes:
+            raise _too_large(max_bytes, "bytes")
+        size = in_fields = seen = 0
+        with ExitStack() as room:
+            async for chunk in request.stream():
+                if size <= SMALL_BYTES < size + len(chunk):
+                    room.enter_context(self._large.take())
+                if (size := size + len(chunk)) > max_bytes:
+                    raise _too_large(max_bytes, "bytes")
+                yield chunk
+                for name, value in parts[seen:]:
+                    in_fields += len(name) + (len(value) if isinstance(value, str) else 0)
+                    if name == "api_key":
+                        self._check_key(value)
+                if in_fields > MAX_BYTES:
+                    raise _too_large(MAX_BYTES, "bytes beside its file")
+                seen = len(parts)
 
 
 def check_fields(fields: dict[str, Any], kind: type[Kind]) -> Kind:
@@ -95,27 +150,6 @@ def check_fields(fields: dict[str, Any], kind: type[Kind]) -> Kind:
     if isinstance(checked, Texts) and sum(map(len, checked.texts)) > MAX_CHARACTERS:
         raise _too_large(MAX_CHARACTERS, "characters")
     return checked
-
-
-def _limited(request: Request, max_bytes: int) -> Request:
-    """The same request, which fails as soon as its body is known to be too large, or stalls."""
-    size = 0
-
-    async def receive() -> Message:
-        nonlocal size
-        try:
-            async with asyncio.timeout(SILENT_SECONDS):
-                message = await request.receive()
-        except TimeoutError:
-            raise HTTPException(408, f"Nothing has arrived for {SILENT_SECONDS} seconds.") from None
-        size += len(message.get("body", b""))
-        if size > max_bytes:
-            raise _too_large(max_bytes, "bytes")
-        return message
-
-    if int(request.headers.get("content-length", 0)) > max_bytes:
-        raise _too_large(max_bytes, "bytes")
-    return Request(request.scope, receive)
 
 
 def _from_form(text: str) -> dict[str, Any]:

@@ -1,19 +1,28 @@
 """Translating the texts, the HTML or the file of one request, with the worker's help."""
 
-import asyncio
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from io import BytesIO
 from itertools import islice
 from typing import Any, NamedTuple
+from zipfile import ZipFile
 
+from mtrain.data.memory import Memory
 from mtrain.documents.job import Job, Key
 from mtrain.documents.review import Result
 from mtrain.documents.translating import Document, for_documents, rewrite
 from mtrain.languages import LanguagePair
-from mtrain.server.directions import Direction
-from mtrain.server.worker import Task, Worker
+from mtrain.server.background import LARGE_BYTES, Background, Checkpoint
+from mtrain.server.detection import MAX_CHARACTERS
+from mtrain.server.portions import Portions
 from mtrain.translation.results import Translation, describe
 from mtrain.translation.segments import Unit, as_units
+
+OBJECTS_PER_TEXT = (
+    12  # that its translation will take; so a file is refused before it is translated
+)
 
 _LINE_BREAK = re.compile(r"([\r\n]\s*)")  # with the next line's indent
 
@@ -33,17 +42,15 @@ class Answer(NamedTuple):
         return describe(whole.origin if self.translations else "copy", whole.problems, closest)
 
 
-async def translate_texts(
-    worker: Worker, direction: Direction, texts: list[str], alternatives: int
-) -> list[Answer]:
+async def translate_texts(portions: Portions, texts: list[str], alternatives: int) -> list[Answer]:
     """Each line is translated as `mtrain translate` does it, and the line breaks stay."""
-    options, count = direction.options, 1 + alternatives
+    options, count = portions.options, 1 + alternatives
     if alternatives:
         beam = 1 if options.sample else max(options.beam, count)
         options = options.model_copy(update={"n_best": count, "beam": beam})
     pieces = [_LINE_BREAK.split(text) for text in texts]
     units = as_units(line for each in pieces for line in each[::2])
-    found = iter(await asyncio.wrap_future(worker.submit(Task(direction.pipeline, options, units))))
+    found = iter(await replace(portions, options=options).translate(units))
     return [_joined(list(islice(found, len(each[::2]))), each[1::2]) for each in pieces]
 
 
@@ -58,43 +65,67 @@ def _joined(lines: list[Translation], breaks: list[str]) -> Answer:
     return Answer(best, others, lines)
 
 
-async def translate_html(worker: Worker, direction: Direction, texts: list[str]) -> list[Answer]:
+async def translate_html(portions: Portions, texts: list[str]) -> list[Answer]:
     # The byte order mark wins over a page's own charset, which no longer holds.
     contents = [text.encode("UTF-8-sig") for text in texts]
     return [
         Answer(x.content.decode("UTF-8-sig"), (), [t for r in x.results for t in r.translations])
-        for x in await translate_documents(worker, direction, contents, "q", "html")
+        for x in await translate_documents(portions, contents, "q", "html")
     ]
 
 
 async def translate_documents(
-    worker: Worker,
-    direction: Direction,
-    contents: list[bytes],
-    name: str,
-    format: str,
-    on_task: Callable[[Task], object] = lambda _: None,
+    portions: Portions, contents: list[bytes], name: str, format: str
 ) -> list[Document]:
-    """Files are parsed in another thread, so that neither the worker nor other callers wait."""
-    pipeline, options = direction.pipeline, for_documents(direction.options)
+    portions = replace(portions, options=for_documents(portions.options))
+    languages, memories = portions.pipeline.engine.card.languages, portions.options.memories
     known: dict[Key, Translation] = {}
 
-    def rewrite_all() -> tuple[list[Document], dict[Key, Unit]]:
-        jobs = [
-            Job(name, pipeline.engine.card.languages, options.memories, known) for _ in contents
-        ]
+    def rewrite_all(checkpoint: Checkpoint) -> tuple[list[Document], dict[Key, Unit]]:
+        jobs = [_job(name, languages, memories, known, checkpoint) for _ in contents]
         documents = [rewrite(x, format, job) for x, job in zip(contents, jobs, strict=True)]
-        return documents, {key: unit for job in jobs for key, unit in job.missing.items()}
+        missing = {key: unit for job in jobs for key, unit in job.missing.items()}
+        return [] if missing else documents, missing
 
+    size = sum(_unpacked_size(each, format) for each in contents)
     while True:  # twice; see documents/job.py
-        documents, missing = await asyncio.to_thread(rewrite_all)
+        documents, missing = await portions.background.run(rewrite_all, size)
         if not missing:
             return documents
-        on_task(task := Task(pipeline, options, list(missing.values())))
-        known.update(zip(missing, await asyncio.wrap_future(worker.submit(task)), strict=True))
+        known.update(zip(missing, await portions.translate(list(missing.values())), strict=True))
 
 
-def text_in(content: bytes, name: str, format: str, languages: LanguagePair) -> str:
-    """What would be translated in a document, without its markup and code."""
-    rewrite(content, format, job := Job(name, languages, (), {}))
-    return "\n".join(each.markup.sub(" ", each.text) for each in job.missing.values())
+async def text_in(
+    background: Background, content: bytes, name: str, format: str, languages: LanguagePair
+) -> str:
+    """The start of what would be translated in a document, without its markup and code."""
+
+    def read(checkpoint: Checkpoint) -> str:
+        rewrite(content, format, job := _job(name, languages, (), {}, checkpoint))
+        texts = islice(job.missing.values(), MAX_CHARACTERS)
+        return "\n".join(each.markup.sub(" ", each.text) for each in texts)
+
+    return await background.run(read, _unpacked_size(content, format))
+
+
+def _job(
+    name: str,
+    languages: LanguagePair,
+    memories: Sequence[Memory],
+    known: Mapping[Key, Translation],
+    checkpoint: Checkpoint,
+) -> Job:
+    missing: dict[Key, Unit] = {}
+
+    def check() -> None:
+        checkpoint(OBJECTS_PER_TEXT * len(missing))
+
+    return Job(name, languages, memories, known, missing=missing, checkpoint=check)
+
+
+def _unpacked_size(content: bytes, format: str) -> int:
+    """A large file is not opened here, since even listing its parts could take long."""
+    if format == "docx" and len(content) <= LARGE_BYTES:
+        with suppress(Exception), ZipFile(BytesIO(content)) as archive:  # the format says why
+            return sum(each.file_size for each in archive.infolist())
+    return len(content)

@@ -1,7 +1,8 @@
 """One thread that runs the models, and joins the waiting requests into batches.
 
-It works in turns of about half a second. A turn takes one text from each waiting request, round
-and round, until it is full. So a short request ends with the next turn, even beside a long file.
+It works in turns of about half a second. A turn takes one sentence from each waiting request,
+round and round, until it is full. Short requests share turns only with each other. So they wait
+for at most one turn of a long file or a long line.
 """
 
 import threading
@@ -10,36 +11,49 @@ from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
-from dataclasses import replace
 from typing import Self
 
 from mtrain.system import release_freed_memory
+from mtrain.translation.checks import Checker
 from mtrain.translation.options import PipelineOptions
-from mtrain.translation.pipeline import Pipeline
-from mtrain.translation.results import Translation
-from mtrain.translation.segments import Unit
+from mtrain.translation.pipeline import Pipeline, Translated
+from mtrain.translation.segments import Source
 
 TURN_SECONDS = 0.5
 IDLE_SECONDS = 1.0  # then the memory of the last batches goes back to the system
 SMALLEST_TURN, LARGEST_TURN = 1000, 20_000  # characters
-UNIT_CHARACTERS = 20  # what even the shortest text costs
+SOURCE_CHARACTERS = 20  # what even the shortest sentence costs
+
+Kind = tuple[Pipeline, int, int]  # what the speed of a search depends on
 
 
 class Task:
-    """The texts of one request. Cancel its future to drop what is left of them."""
+    """The sentences of one request. Cancel its future to drop what is left of them."""
 
-    def __init__(self, pipeline: Pipeline, options: PipelineOptions, units: Sequence[Unit]) -> None:
-        self.pipeline, self.options, self.units = pipeline, options, units
-        self.future = Future[list[Translation]]()
-        self.found: dict[int, Translation] = {}
-        # Texts of like length make a batch with little padding.
-        self.left = deque(sorted(range(len(units)), key=lambda place: len(units[place].text)))
+    def __init__(
+        self,
+        pipeline: Pipeline,
+        options: PipelineOptions,
+        sources: Sequence[Source],
+        places: Sequence[tuple[int, int]],
+    ) -> None:
+        self.pipeline, self.options, self.sources, self.places = pipeline, options, sources, places
+        self.future = Future[list[Translated]]()
+        self.found: dict[int, Translated] = {}
+        self.is_short = sum(map(cost_of, sources)) <= SMALLEST_TURN
+        # Sentences of like length make a batch with little padding.
+        self.left = deque(sorted(range(len(sources)), key=lambda index: cost_of(sources[index])))
+
+    @property
+    def kind(self) -> Kind:
+        return self.pipeline, self.options.beam, self.options.n_best
 
     def can_join(self, other: "Task") -> bool:
-        return self.pipeline is other.pipeline and self.options == other.options
+        is_alike = self.pipeline is other.pipeline and self.is_short == other.is_short
+        return is_alike and self.options == other.options
 
 
-Batch = list[tuple[Task, int]]  # with the place of a unit in its task
+Batch = list[tuple[Task, int]]  # with the index of a source in its task
 
 
 class Worker:
@@ -48,7 +62,7 @@ class Worker:
     def __init__(self) -> None:
         self._waiting = list[Task]()
         self._changed, self._is_closed = threading.Condition(), False
-        self._speeds = dict[Pipeline, float]()  # characters a second, in its last turn
+        self._speeds = dict[Kind, float]()  # characters a second, in the last turn
         self._thread = threading.Thread(target=self._run, name="mtrain worker")
 
     def __enter__(self) -> Self:
@@ -61,8 +75,8 @@ class Worker:
             self._changed.notify()
         self._thread.join()
 
-    def submit(self, task: Task) -> Future[list[Translation]]:
-        if not task.units:
+    def submit(self, task: Task) -> Future[list[Translated]]:
+        if not task.sources:
             task.future.set_result([])
         with self._changed:
             self._waiting.append(task)
@@ -73,8 +87,11 @@ class Worker:
         while batch := self._next_batch():
             start = time.perf_counter()
             self._translate(batch)
-            size = sum(cost_of(task.units[place].text) for task, place in batch)
-            self._speeds[batch[0][0].pipeline] = size / (time.perf_counter() - start)
+            # What a memory has or what is copied takes no time, and would make the next turn long.
+            if size := sum(_searched_size(task, index) for task, index in batch):
+                self._speeds[batch[0][0].kind] = size / (time.perf_counter() - start)
+            with self._changed:  # those that have had a share go behind those that came meanwhile
+                self._waiting.sort(key={task for task, _ in batch}.__contains__)
             del batch  # an idle server keeps nobody's text
 
     def _next_batch(self) -> Batch:
@@ -93,25 +110,28 @@ class Worker:
         return self._is_closed or bool(self._waiting)
 
     def _take_turn(self) -> Batch:
-        """The tasks that get a share go to the end of the queue."""
         first, batch = self._waiting[0], Batch()
         tasks = deque(filter(first.can_join, self._waiting))
-        room = TURN_SECONDS * self._speeds.get(first.pipeline, 0)
+        room = TURN_SECONDS * self._speeds.get(first.kind, 0)
         room = min(max(room, SMALLEST_TURN), LARGEST_TURN)
         while tasks and room > 0:
             task = tasks.popleft()
-            batch.append((task, place := task.left.popleft()))
-            room -= cost_of(task.units[place].text)
+            batch.append((task, index := task.left.popleft()))
+            room -= cost_of(task.sources[index])
             if task.left:
                 tasks.append(task)
-        self._waiting.sort(key={task for task, _ in batch}.__contains__)
         return batch
 
     def _translate(self, batch: Batch) -> None:
         """After a failure each task is tried alone, so that only the cause's own request fails."""
         first, *others = tasks = list(dict.fromkeys(task for task, _ in batch))
         try:
-            found = first.pipeline.translate([x.units[place] for x, place in batch], first.options)
+            found = first.pipeline.translate_sources(
+                [task.sources[index] for task, index in batch],
+                [task.places[index] for task, index in batch],
+                first.options,
+                Checker(first.pipeline.engine.card.languages),
+            )
         except Exception as failure:
             if not others:
                 with suppress(InvalidStateError):  # it is cancelled
@@ -120,13 +140,18 @@ class Worker:
             for task in tasks:
                 self._translate([each for each in batch if each[0] is task])
             return
-        for (task, place), translation in zip(batch, found, strict=True):
-            task.found[place] = replace(translation, parts=[])  # the tokens take much memory
+        for (task, index), translated in zip(batch, found, strict=True):
+            task.found[index] = translated
         for task in tasks:
             if not task.left:
                 with suppress(InvalidStateError):
-                    task.future.set_result([task.found[n] for n in range(len(task.units))])
+                    task.future.set_result([task.found[n] for n in range(len(task.sources))])
 
 
-def cost_of(text: str) -> int:
-    return len(text) + UNIT_CHARACTERS
+def cost_of(source: Source) -> int:
+    return len(source.masked) + SOURCE_CHARACTERS
+
+
+def _searched_size(task: Task, index: int) -> int:
+    found = task.found.get(index)
+    return cost_of(task.sources[index]) if found and found.n_best[0].part else 0

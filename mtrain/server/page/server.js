@@ -18,9 +18,10 @@ export function postJson(path, fields, signal) {
   return call(path, { method: "POST", headers: { "Content-Type": "application/json" }, body, signal });
 }
 
+/** The key comes first, so that the server can refuse a wrong one before it stores the file. */
 export function postForm(path, fields, signal) {
   const body = new FormData();
-  for (const [name, value] of Object.entries({ ...fields, api_key: key })) body.set(name, value);
+  for (const [name, value] of Object.entries({ api_key: key, ...fields })) body.set(name, value);
   return call(path, { method: "POST", body, signal });
 }
 
