@@ -15,7 +15,6 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
-from mtrain.documents.formats import FORMATS
 from mtrain.documents.review import count_results
 from mtrain.errors import InputError
 from mtrain.languages import full_name
@@ -28,7 +27,9 @@ from mtrain.server.fields import FieldReader, FileRequest, Languages, TextReques
 from mtrain.server.guard import Access, Capacity, Guard, explain
 from mtrain.server.portions import Portions, Progress
 from mtrain.server.translating import (
+    ENDINGS,
     Answer,
+    format_of,
     text_in,
     translate_documents,
     translate_html,
@@ -41,9 +42,6 @@ LEAST_CHARACTERS = 2500  # a request counts as at least so many, so 200 may wait
 WAITING_FILES = 8  # with those that are still arriving
 TYPING_MILLISECONDS = 300  # the pause after which a page should translate
 
-# Of all XML files only Android's are translated. That format refuses the others.
-ENDINGS = {end: name for name, (_, ends) in FORMATS.items() for end in ends.split()}
-ENDINGS[".xml"] = "android"
 MEDIA_TYPES = {
     ".html": "text/html",
     ".css": "text/css",
@@ -135,10 +133,9 @@ class Api:
 
     async def translate_file(self, given: FileRequest, request: Request) -> Json:
         name = PurePath((given.file.filename or "").replace("\\", "/"))
-        if not (format := ENDINGS.get(name.suffix.lower())):
-            raise InputError(f"Invalid request: the file must end in {', '.join(ENDINGS)}.")
         content = await given.file.read()
         await given.file.close()  # one copy is enough
+        format = format_of(name, content)
         direction, detected = await self._choose(given, content, format, name.name)
         if not direction:
             raise InputError(f"{name.name} is in {given.target} already.")
@@ -184,7 +181,7 @@ class Api:
             "frontendTimeout": TYPING_MILLISECONDS,
             "suggestions": False,
             "filesTranslation": True,
-            "supportedFilesFormat": list(ENDINGS),
+            "supportedFilesFormat": ENDINGS,
         }
 
     async def _choose(

@@ -5,7 +5,6 @@ import gc
 import sys
 import threading
 import time
-import traceback
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
@@ -14,6 +13,7 @@ from typing import TypeVar
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
+from mtrain.errors import InputError
 from mtrain.system import release_freed_memory
 
 THREADS = 256  # one for each request that may wait; each starts when it is first needed
@@ -76,8 +76,8 @@ def _cleaning_up(step: Callable[[Checkpoint], Result], checkpoint: Checkpoint) -
     before = sys.getallocatedblocks()
     try:
         return step(checkpoint)
-    except Exception as failure:
-        traceback.clear_frames(failure.__traceback__)
+    except (ClientDisconnect, HTTPException, InputError) as refusal:
+        refusal.__traceback__ = refusal.__context__ = None  # their frames hold the tree
         raise
     finally:
         if sys.getallocatedblocks() - before > MAX_OBJECTS // 20:

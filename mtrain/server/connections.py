@@ -6,6 +6,7 @@ for it, and catches up by sending its body or reading its reply. Too far behind,
 
 import asyncio
 import json
+import math
 from http import HTTPStatus
 from time import monotonic
 
@@ -37,17 +38,17 @@ class Connection(H11Protocol):
 
     def data_received(self, data: bytes) -> None:
         """Unfinished headers earn no time, nor does the rest of a body that has been refused."""
-        request = self.cycle
+        request, was_resting = self.cycle, self._patience == KEEP_ALIVE_SECONDS
         super().data_received(data)
         self._patience = PATIENT_SECONDS
-        if self.cycle is not request:
-            self._catch_up(KEEP_ALIVE_SECONDS)
+        if was_resting or self.cycle is not request:
+            self._catch_up()
         elif self.conn.our_state is h11.SEND_RESPONSE:
             self._catch_up(len(data) / MIN_BYTES_PER_SECOND)
 
     def resume_writing(self) -> None:
         super().resume_writing()
-        self._catch_up(KEEP_ALIVE_SECONDS)
+        self._catch_up()
 
     def on_response_complete(self) -> None:
         self._behind_since = monotonic()
@@ -69,7 +70,7 @@ class Connection(H11Protocol):
             and not self.transport.get_write_buffer_size()
         )
 
-    def _catch_up(self, seconds: float) -> None:
+    def _catch_up(self, seconds: float = math.inf) -> None:
         if not self._is_stopping:
             self._behind_since = min(self._behind_since + seconds, monotonic())
 
@@ -77,7 +78,7 @@ class Connection(H11Protocol):
         self._timer = self.loop.call_later(CHECK_SECONDS, self._check)
         before, self._unsent = self._unsent, self.transport.get_write_buffer_size()
         if self._unsent < before:
-            self._catch_up(KEEP_ALIVE_SECONDS)
+            self._catch_up()
         behind = monotonic() - self._behind_since
         if self._is_served:
             self._behind_since = monotonic()

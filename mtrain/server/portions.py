@@ -9,8 +9,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from starlette.exceptions import HTTPException
-
 from mtrain.server.background import Background, Result
 from mtrain.server.worker import SOURCE_CHARACTERS, Task, Worker
 from mtrain.translation.checks import Checker
@@ -19,7 +17,6 @@ from mtrain.translation.pipeline import Pipeline
 from mtrain.translation.results import Translation
 from mtrain.translation.segments import Unit
 
-MAX_UNIT_CHARACTERS = 1_000_000
 PORTION_CHARACTERS = 100_000  # their tokens take much memory until they are assembled
 QUICK_CHARACTERS = 1000  # too little work to wake a thread for
 
@@ -49,12 +46,6 @@ class Portions:
     progress: Progress
 
     async def translate(self, units: Sequence[Unit]) -> list[Translation]:
-        if long := next((x for x in units if len(x.text) > MAX_UNIT_CHARACTERS), None):
-            raise HTTPException(
-                413,
-                f"The text in line {long.line} has more than {MAX_UNIT_CHARACTERS:,} characters, "
-                "which is the limit for one line or paragraph.",
-            )
         self.progress.total += len(units)
         found: dict[int, Translation] = {}
         for portion in _portions_of(units):

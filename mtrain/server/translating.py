@@ -6,13 +6,17 @@ from contextlib import suppress
 from dataclasses import replace
 from io import BytesIO
 from itertools import islice
+from pathlib import PurePath
 from typing import Any, NamedTuple
 from zipfile import ZipFile
 
+from mtrain.data.formats.structures import BY_ENDING, CHARACTERS_LOOKED_AT, XML, by_content
 from mtrain.data.memory import Memory
+from mtrain.documents import formats
 from mtrain.documents.job import Job, Key
 from mtrain.documents.review import Result
 from mtrain.documents.translating import Document, for_documents, rewrite
+from mtrain.errors import InputError
 from mtrain.languages import LanguagePair
 from mtrain.server.background import LARGE_BYTES, Background, Checkpoint
 from mtrain.server.detection import MAX_CHARACTERS
@@ -20,9 +24,8 @@ from mtrain.server.portions import Portions
 from mtrain.translation.results import Translation, describe
 from mtrain.translation.segments import Unit, as_units
 
-OBJECTS_PER_TEXT = (
-    12  # that its translation will take; so a file is refused before it is translated
-)
+ENDINGS = [*formats.ENDINGS, ".xml"]
+OBJECTS_PER_TEXT = 12  # in its translation; counted ahead, so that a refusal comes early
 
 _LINE_BREAK = re.compile(r"([\r\n]\s*)")  # with the next line's indent
 
@@ -72,6 +75,24 @@ async def translate_html(portions: Portions, texts: list[str]) -> list[Answer]:
         Answer(x.content.decode("UTF-8-sig"), (), [t for r in x.results for t in r.translations])
         for x in await translate_documents(portions, contents, "q", "html")
     ]
+
+
+def format_of(name: PurePath, content: bytes) -> str:
+    """As in `mtrain translate`, the ending decides, but the start of a .txt or .xml file counts."""
+    ending = name.suffix.lower()
+    found, format = BY_ENDING.get(ending), formats.ENDINGS.get(ending)
+    if ending in (".txt", ".xml"):
+        encoding = "UTF-16" if b"\0" in content[:4] else "UTF-8-sig"
+        inside = by_content(content[:CHARACTERS_LOOKED_AT].decode(encoding, "ignore"))
+        if inside and not inside.format:
+            found, format = inside, None
+        elif inside and found is XML and inside.format in XML.near.split():
+            format = inside.format
+    if not format:
+        cause = f"{name.name} is {found.name}, which mtrain can't translate. " if found else ""
+        endings = ", ".join(formats.ENDINGS)
+        raise InputError(f"{cause}The file must end in {endings}, or be Android's .xml.")
+    return format
 
 
 async def translate_documents(

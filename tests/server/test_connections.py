@@ -128,7 +128,9 @@ def test_a_slow_upload_with_pauses(world):
 def test_a_caller_may_wait_long_for_its_reply(world):
     caller = world.call(GET)
     world.wait(70)
-    caller.send(LONG_WORK)
+    caller.send(LONG_WORK[:9])
+    world.wait(20)
+    caller.send(LONG_WORK[9:])
     world.wait(1000)
     world.work.set()
     world.wait(70)

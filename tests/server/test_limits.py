@@ -57,7 +57,7 @@ def test_a_wrong_key_is_refused_before_the_file_arrives(locked, query, start):
 @pytest.mark.parametrize(("key", "status"), [("right", 200), ("wrong", 403)])
 @pytest.mark.parametrize("order", [1, -1])
 def test_the_key_before_or_after_the_file(locked, order, key, status):
-    parts = [field("api_key", key), FILE + b"one" + b" " * 3_000_000 + b"\r\n"]
+    parts = [field("api_key", key), FILE + b"one" + (b" " * 999 + b"\n") * 3000 + b"\r\n"]
     assert locked.call(UPLOAD, b"".join(parts[::order]) + b"--b--\r\n", FORM).status == status
 
 
@@ -90,11 +90,6 @@ def test_large_bodies_count_while_they_arrive(locked):
 )
 def test_only_the_file_may_be_large(locked, body, headers):
     assert locked.call(UPLOAD, body, headers).status == 413
-
-
-def test_a_line_that_is_too_long(locked):
-    reply = locked.upload("a.txt", "one\n" + "two " * 250_001, api_key="right")
-    assert reply.status == 413 and "line 2 has more than 1,000,000" in reply.body["error"]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends SIGTERM")
@@ -165,7 +160,7 @@ def test_a_long_line_ends_with_its_caller(run):
 def test_parsing_ends_with_its_caller(run, monkeypatch):
     jobs, rewrite = [], translating.rewrite
     monkeypatch.setattr(translating, "rewrite", lambda *x: (jobs.append(x[-1]), rewrite(*x))[1])
-    content = "".join(f"Line {n}\n" for n in range(300_000)).encode()
+    content = "".join(f"Line {n}\n" for n in range(200_000)).encode()
 
     async def leave(own):
         work = asyncio.create_task(translating.translate_documents(own, [content], "a", "lines"))
@@ -177,7 +172,7 @@ def test_parsing_ends_with_its_caller(run, monkeypatch):
 
     noted = run(leave)
     time.sleep(0.05)
-    assert noted == len(jobs[0].missing) < 300_000
+    assert noted == len(jobs[0].missing) < 200_000
 
 
 def test_a_document_that_needs_too_much_memory(run, monkeypatch):

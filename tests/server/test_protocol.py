@@ -122,6 +122,27 @@ def test_bad_files(server):
     assert server.call("/download_file/a.md").status == 404
 
 
+@pytest.mark.parametrize(
+    ("name", "content", "structure"),
+    [
+        ("en.YML", "one: two", "YAML"),
+        ("de.ts", "<TS/>", "Qt Linguist's XML"),
+        ("a.xml", "<?xml version='1.0'?><TS/>", "Qt Linguist's XML"),
+        ("a.xml", "<book>one</book>", "XML"),
+        ("a.txt", "\\id GEN\n\\v 1 one", "USFM"),
+    ],
+)
+def test_a_refused_format_is_named(server, name, content, structure):
+    reply = server.upload(name, content)
+    assert reply.status == 400 and f"{name} is {structure}, which" in reply.body["error"]
+
+
+def test_androids_xml(server):
+    xml = '\ufeff<?xml version="1.0"?>\n<resources><string name="a">{}</string></resources>'
+    reply = server.upload("strings.xml", xml.format("six ten."))
+    assert server.download(reply) == xml.format("sechs zehn.")
+
+
 def test_settings_and_health(server):
     settings = server.call("/frontend/settings").body
     assert settings["language"]["target"] == {"code": "de", "name": "German"}
