@@ -1,4 +1,7 @@
-"""Warnings about texts whose score probably misleads. The texts are still scored as they are."""
+"""Warnings about texts whose score probably misleads. The texts are still scored as they are.
+
+But a gate must not pass on such a score, so subwords are refused where there is one.
+"""
 
 import logging
 import re
@@ -8,7 +11,9 @@ from typing import NamedTuple
 from unicodedata import is_normalized
 
 from mtrain.data.rows import as_yaml, listed
+from mtrain.errors import InputError
 from mtrain.evaluation.matching import Matched, Text
+from mtrain.evaluation.subwords import NOTABLE_SHARE, cut_lines
 from mtrain.languages import english_name, has_script
 from mtrain.metrics.scores import TOKENISER_OF, UNSPACED_SCRIPTS, Scorer, is_blank
 from mtrain.text.words import sample_of, script_of, unspaced_language
@@ -16,8 +21,8 @@ from mtrain.text.words import sample_of, script_of, unspaced_language
 log = logging.getLogger(__name__)
 
 MANY_TOKENISED_LINES = 100  # as in sacreBLEU
-NOTABLE_SHARE = 0.05  # of the lines; every real test set has a few unusual ones
 SAME_LANGUAGE_CHRF = 40  # two translators reach 45 to 60, and a source and its translation 20 to 33
+CUT = "are cut into subwords, which count as words"
 CONVERT_TO_NFC = (
     'python -X utf8 -c "import sys, unicodedata; '
     "sys.stdout.write(unicodedata.normalize('NFC', sys.stdin.read()))\" < OLD > NEW"
@@ -33,12 +38,6 @@ class _Sign(NamedTuple):
 
 
 _SIGNS = [
-    _Sign(
-        # The marks of BPE, SentencePiece, OpenNMT and WordPiece. One Ġ is only a Maltese letter.
-        r"[^\s@]@@(?: |$)|▁|</w>|￭|\w ##\w|(?: Ġ[^\sĠ]++){3}",
-        NOTABLE_SHARE,
-        "are cut into subwords, which count as words. Join the subwords first",
-    ),
     _Sign(
         r"<pad>|</s>\s*$",
         NOTABLE_SHARE,
@@ -58,7 +57,21 @@ _SIGNS = [
 ]
 
 
+def refuse_subwords(
+    text: Text, sources: Sequence[str] | None, references: Sequence[Text] = ()
+) -> None:
+    """`references` are given if the text is a system's."""
+    if found := cut_lines(text.lines, sources or (), [each.lines for each in references]):
+        hint = "" if sources else " If the marks are quoted from the source, give --source."
+        raise InputError(
+            f"{_lines(found, text)} {CUT}, so no gate can rely on the scores. Join the subwords "
+            f"first.{hint}"
+        )
+
+
 def warn_about_text(text: Text) -> None:
+    if found := cut_lines(text.lines):
+        log.warning(f"{_lines(found, text)} {CUT}. Join the subwords first.")
     filled = [(number, line) for number, line in enumerate(text.lines, 1) if line.strip()]
     for pattern, share, meaning in _SIGNS:
         found = [number for number, line in filled if re.search(pattern, line)]

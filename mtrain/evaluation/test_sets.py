@@ -170,7 +170,7 @@ def _read(
         [inputs[each].side("ref", languages[1]) for each in references],
         [inputs[each].side("hyp", languages[1]) for each in files],
     )
-    _check_texts(texts, scorer)
+    _check_texts(texts, scorer, _has_gate(request))
     tables = {key: each for key, each in inputs.items() if isinstance(each, CorpusRows)}
     if source == references[0] and source in tables and tables[source].lacks_header:
         misleading.warn_about_columns(texts, is_declared=bool(languages[0]))
@@ -194,12 +194,24 @@ def _read(
     return TestSet(request, scorer, sources, texts.references, systems, paths)
 
 
-def _check_texts(texts: Matched, scorer: Scorer) -> None:
+def _has_gate(request: Request) -> bool:
+    given = request.settings
+    limits = (given.min_bleu, given.min_chrf, given.max_drop, given.max_warned)
+    return any(each is not None for each in limits)
+
+
+def _check_texts(texts: Matched, scorer: Scorer, has_gate: bool) -> None:
     for name, lines in filter(None, [*texts.references, texts.source]):
         if all(map(is_blank, lines)):
             raise InputError(f"{name} is empty. Give a test set with at least one line of text.")
     for name, lines in [*texts.systems, *texts.references]:
         scorer.check_lengths(lines, name)
+    if has_gate:
+        sources = texts.source.lines if texts.source else None
+        for system in texts.systems:
+            misleading.refuse_subwords(system, sources, texts.references)
+        for reference in texts.references:
+            misleading.refuse_subwords(reference, sources)
     if texts.source:
         misleading.warn_about_text(texts.source)
     misleading.warn_about_references(texts.references, scorer)
