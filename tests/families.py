@@ -7,6 +7,7 @@ and untied, and a tokenizer as SentencePiece's file or as tokenizer.json.
 import io
 import json
 import random
+import shutil
 from functools import cache
 
 import sentencepiece
@@ -16,10 +17,12 @@ from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 from transformers.models.m2m_100.tokenization_m2m_100 import FAIRSEQ_LANGUAGE_CODES
 from transformers.models.nllb.tokenization_nllb import FAIRSEQ_LANGUAGE_CODES as NLLB_LANGUAGES
 
-FAMILIES = ["marian", "marian-multi", "m2m100", "nllb", "t5", "flan-t5", "mt5", "madlad"]
+FAMILIES = ["marian", "marian-multi", "marian-big", "m2m100", "nllb"]
+FAMILIES += ["t5", "flan-t5", "mt5", "madlad"]
 ENGLISH = "one two three four five six seven eight nine ten the a dog cat plays translate to"
 GERMAN = "eins zwei drei vier fünf sechs sieben acht neun zehn der ein Hund Katze spielt groß"
 OTHER = "English German French: jeden dva tři čtyři quinze, vingt? wxyz 12 %s (quatre)!"
+RUSSIAN = "один два три четыре пять шесть семь восемь, я я я я я я я я я я я я яма яма яма яма"
 SOURCES = ["one two three.", "the dog plays.", "a cat", "six, seven, eight, nine, ten and one?"]
 TARGETS = ["eins zwei drei.", "der Hund spielt.", "eine Katze", "sechs, sieben, acht, neun?"]
 # What a user of transformers does to get German: text before the source, and tokenizer settings.
@@ -62,13 +65,15 @@ def write_json(path, value):
     path.write_text(json.dumps(value))
 
 
-def marian(folder, is_multi):
+def marian(folder, is_multi, is_big):
+    """tc-big's vocabulary is in alphabetical order. Here its sides also differ in their letters."""
     pieces = ["</s>", "<unk>", *[">>deu<<", ">>nld<<", ">>swe<<"] * is_multi]
-    for name, words in [("source.spm", f"{ENGLISH} {OTHER}"), ("target.spm", f"{GERMAN} {OTHER}")]:
-        content, own = subwords(words, 90)
+    target = f"{GERMAN} {OTHER}" + f" {RUSSIAN}" * is_big
+    for name, words in [("source.spm", f"{ENGLISH} {OTHER}"), ("target.spm", target)]:
+        content, own = subwords(words, 130 if is_big else 90)
         (folder / name).write_bytes(content)
         pieces += own[3:]
-    pieces = [*dict.fromkeys(pieces), "<pad>"]
+    pieces = [*dict.fromkeys(sorted(pieces) if is_big else pieces), "<pad>"]
     write_json(folder / "vocab.json", {piece: n for n, piece in enumerate(pieces)})
     languages = {"source_lang": "eng", "target_lang": "gem" if is_multi else "de"}
     write_json(folder / "tokenizer_config.json", languages)
@@ -136,7 +141,7 @@ def t5(folder, family):
 def save(family, folder):
     folder.mkdir()
     if family.startswith("marian"):
-        config = marian(folder, family == "marian-multi")
+        config = marian(folder, family == "marian-multi", family == "marian-big")
     elif family in LANGUAGES:
         config = m2m100(folder, family == "nllb")
     else:
@@ -156,6 +161,13 @@ def save(family, folder):
         (folder / "model.safetensors").unlink()
         _save_with_torch(model.state_dict(), folder, shards=2 if family == "m2m100" else 1)
     (folder / "README.md").write_text("---\nlanguage: [en, de]\nlicense: cc-by-nc-4.0\n---\n")
+    return folder
+
+
+def renamed(marian, folder, **languages):
+    """A copy of a Marian model whose tokenizer names other languages."""
+    path = shutil.copytree(marian, folder) / "tokenizer_config.json"
+    write_json(path, json.loads(path.read_text()) | languages)
     return folder
 
 

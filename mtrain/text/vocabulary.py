@@ -51,7 +51,7 @@ def fit_vocabulary(
     characters = written.union(*map(normalizer.normalize, read))
     missing = sorted(filter(_is_text, characters.difference(pieces)))
     tags = [tag for tag in chain(*tokenizer.prompts) if tag not in pieces]
-    needed = _needed(protos[TOKENIZER], used, sample) if trim else set()
+    needed = _needed(protos, used, sample) if trim else set()
     for proto in protos.values():
         if trim:
             _trim(proto, needed)
@@ -84,22 +84,32 @@ def _stop_normalising(proto: Proto, characters: Set[str]) -> None:
         proto.normalizer_spec.precompiled_charsmap = compiled
 
 
-def _needed(proto: Proto, used: Set[int], sample: str) -> set[str]:
+def _needed(protos: dict[str, Proto], used: Set[int], sample: str) -> set[str]:
     """The corpus's subwords, and then frequent ones that are spelt like its words.
 
     A small corpus lacks most words of its languages. The model would no longer know them.
     """
-    needed = _with_parts(proto.pieces[token].piece for token in used)
+    needed = _with_parts(protos[TOKENIZER].pieces[token].piece for token in used)
     seen, letters = _trigrams(sample.replace(" ", "▁")), set(f"▁{sample}")
 
     def is_foreign(piece: str) -> bool:
         own = _trigrams(piece)
         return len(own - seen) > len(own) / 2 if own else not set(piece) <= letters
 
-    # A vocabulary lists its frequent subwords first, and sorting keeps that order in a tie.
-    optional = [each.piece for each in proto.pieces if _is_optional(each)]
-    ranked = sorted(optional, key=lambda piece: (piece not in needed, is_foreign(piece)))
+    # Sorting keeps the order of frequency in a tie.
+    ranked = sorted(_by_frequency(protos), key=lambda x: (x not in needed, is_foreign(x)))
     return needed | _with_parts(ranked[: min(int(KEPT_SHARE * len(ranked)), MAX_FILLED)])
+
+
+def _by_frequency(protos: dict[str, Proto]) -> list[str]:
+    """The subwords that may go, the most frequent on either side first.
+
+    Their ids don't tell: some vocabularies are in alphabetical order. A score is a subword's log
+    probability, or in BPE its negative rank.
+    """
+    optional = filter(_is_optional, chain.from_iterable(each.pieces for each in protos.values()))
+    ranked = sorted(optional, key=lambda each: (each.type == Piece.UNUSED, -each.score))
+    return list(dict.fromkeys(each.piece for each in ranked))
 
 
 def _is_optional(piece: Any) -> bool:
