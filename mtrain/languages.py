@@ -96,6 +96,11 @@ def standard_tag(code: str) -> str:
     return str(tag.update_dict({"language": short, "script": None if is_implied else tag.script}))
 
 
+def short_codes() -> Iterable[str]:
+    """All codes of two letters."""
+    return filter(langcodes.tag_is_valid, map("".join, product(ascii_lowercase, repeat=2)))
+
+
 def english_name(code: str) -> str | None:
     """`German` for `de-AT`, and None for an unknown code."""
     language = base_language(code)
@@ -199,8 +204,7 @@ def fit(tag: str, wanted: str) -> Fit:
 @cache
 def _tags_by_name(languages: tuple[str, str]) -> dict[str, str]:
     wanted = [code for code in map(base_language, languages) if langcodes.tag_is_valid(code)]
-    two_letters = filter(langcodes.tag_is_valid, map("".join, product(ascii_lowercase, repeat=2)))
-    codes = [*two_letters, *wanted]
+    codes = [*short_codes(), *wanted]
     written_in = [code for code in wanted if code != "en"] + ["zh-Hant"] * ("zh" in wanted)
     own_names = zip(codes, codes, strict=True)
     tags = {

@@ -33,6 +33,9 @@ from mtrain.languages import Fit, best_tags, fit, has_script, scripts_of, standa
         ("quy_Latn", "quz_Latn", Fit.NONE),
         ("azb_Arab", "az-AZ", Fit.NONE),
         ("ind_Latn", "ms", Fit.NONE),
+        ("nn", "nor", Fit.NONE),  # or a corpus's column in Nynorsk would be read for Bokmål
+        ("hr", "hbs", Fit.NONE),
+        ("fr", "mul", Fit.NONE),
         ("nl", "de", Fit.NONE),
         ("No.", "no", Fit.NONE),
         ("", "de", Fit.NONE),

@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from mtrain.convert.families import write_config
-from mtrain.convert.hf_tokenizers import write_tokenizer
+from mtrain.convert.hf_tokenizers import KEPT_DIRECTIONS, kept_directions, write_tokenizer
 from mtrain.convert.hf_weights import their_weights
 from mtrain.convert.huggingface import DEFAULT_LANGUAGES
 from mtrain.files import write_bytes, write_json
@@ -41,6 +41,7 @@ def convert(model: TrainedModel, source: Path, folder: Path) -> None:
     }
     config = write_config(card.model) | tokens | {"vocab_size": tokenizer.size}
     config[DEFAULT_LANGUAGES] = card.languages
+    config |= kept_directions(card.origin, tokenizer.vocabulary())
     if card.origin.family == "t5":
         config["task_specific_params"] = {
             f"translation_{x.source}_to_{x.target}": {"prefix": prompt_text(x.prompt)}
@@ -61,10 +62,10 @@ def convert(model: TrainedModel, source: Path, folder: Path) -> None:
     write_tokenizer(tokenizer, card, folder)
     weights = dict(their_weights(transformer.state_dict(), card.model))
     write_model({WEIGHTS: serialise(weights, format="pt")}, folder)
-    write_bytes(folder / "README.md", model_card(card, source).encode())
+    write_bytes(folder / "README.md", model_card(card, source, KEPT_DIRECTIONS in config).encode())
 
 
-def model_card(card: ModelCard, source: Path) -> str:
+def model_card(card: ModelCard, source: Path, is_trimmed: bool) -> str:
     """The README that the hub shows: where the model comes from, and how good it is."""
     origin = card.origin
     assert origin
@@ -83,6 +84,8 @@ def model_card(card: ModelCard, source: Path) -> str:
     }
     if card.training_pairs:
         facts["Fine-tuned with mtrain on"] = f"{card.training_pairs:,} sentence pairs"
+    if is_trimmed:
+        facts["Vocabulary"] = "trimmed, so the tags of other languages don't work"
     prompt = "" if origin.tags_both_sides else prompt_text(card.prompts.source)
     parts = [
         f"---\n{yaml.safe_dump({key: x for key, x in header.items() if x}, sort_keys=False)}---",

@@ -15,13 +15,16 @@ from transformers.models.m2m_100.tokenization_m2m_100 import FAIRSEQ_LANGUAGE_CO
 from mtrain.files import write_bytes, write_json
 from mtrain.languages import is_language
 from mtrain.storage.cards import ModelCard
-from mtrain.text.directions import TAGS, UNDETERMINED, Direction, Family
+from mtrain.text.directions import TAGS, UNDETERMINED, Direction, Family, Origin
+from mtrain.text.language_groups import members
 from mtrain.text.pretrained import SOURCE_TOKENIZER, PretrainedTokenizer
 from mtrain.text.tokenizer import TOKENIZER
 from mtrain.text.vocabulary import ORDINARY, Piece, Proto, from_protos, read_protos
 
 _FAMILIES: dict[str, list[Family]] = {"marian": ["marian"], "m2m_100": ["nllb", "m2m100"]}
 _TASK = re.compile(r"translation_([\w-]+?)_to_([\w-]+)")
+# A key in config.json: the source and the tag of each direction. A trimmed model keeps all tags.
+KEPT_DIRECTIONS = "mtrain_directions"
 
 
 def read_tokenizer(theirs: Any, config: Any) -> PretrainedTokenizer:
@@ -58,8 +61,11 @@ def read_directions(theirs: Any, config: Any, pieces: list[str]) -> tuple[Family
     for family in _FAMILIES.get(config.model_type, ["madlad"]):
         if tags := TAGS[family].find(pieces):
             split = theirs.tokenize if family == "madlad" else lambda tag: [tag]
+            targets = {tag: language for language, tag in tags.items()}
+            kept = getattr(config, KEPT_DIRECTIONS, [(source, tag) for tag in targets])
             return family, [
-                Direction(source=source, target=x, prompt=(*split(tags[x]),)) for x in tags
+                Direction(source=read, target=targets[tag], prompt=(*split(tag),))
+                for read, tag in kept
             ]
     if config.model_type == "marian":
         return "marian", [Direction(source=source, target=target)]
@@ -71,6 +77,22 @@ def read_directions(theirs: Any, config: Any, pieces: list[str]) -> tuple[Family
         for task in map(_TASK.fullmatch, tasks)
         if task and isinstance(prefix := tasks[task[0]].get("prefix", ""), str)
     ]
+
+
+def read_source_group(theirs: Any) -> str | None:
+    """What Marian's tokenizer names in place of one source language, such as `ROMANCE`."""
+    group = theirs.init_kwargs.get("source_lang")
+    is_open = _language(theirs, "source_lang") == UNDETERMINED
+    return group if is_open and isinstance(group, str) and members(group) else None
+
+
+def kept_directions(origin: Origin, pieces: list[str]) -> dict[str, list[tuple[str, str]]]:
+    """For config.json, if the vocabulary has tags that the model can't use."""
+    if not origin.has_tags:
+        return {}
+    tags = set(TAGS[origin.family].find(pieces).values())
+    kept = [(each.source, each.prompt[-1]) for each in origin.directions if each.prompt[-1] in tags]
+    return {KEPT_DIRECTIONS: kept} if tags - {tag for _, tag in kept} else {}
 
 
 def write_tokenizer(tokenizer: PretrainedTokenizer, card: ModelCard, folder: Path) -> None:
@@ -90,6 +112,7 @@ def write_tokenizer(tokenizer: PretrainedTokenizer, card: ModelCard, folder: Pat
         write_bytes(folder / "source.spm", tokenizer.files[SOURCE_TOKENIZER])
         write_bytes(folder / "target.spm", tokenizer.files[TOKENIZER])
         source, target = card.languages
+        source = (source == UNDETERMINED and card.origin.source_group) or source
         return write_files("MarianTokenizer", ids, source_lang=source, target_lang=target)
     # M2M100Tokenizer numbers a fixed list of tags. With a new tag, NllbTokenizer stands in for it.
     if [tag.strip("_") for tag in tags] == FAIRSEQ_LANGUAGE_CODES["m2m100"]:

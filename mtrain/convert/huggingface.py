@@ -17,7 +17,8 @@ from mtrain.convert.hub import Snapshot
 from mtrain.errors import InputError, is_out_of_memory
 from mtrain.storage.cards import ModelCard
 from mtrain.text.directions import UNDETERMINED, Origin
-from mtrain.text.pretrained import PretrainedTokenizer
+from mtrain.text.pretrained import SOURCE_TOKENIZER, PretrainedTokenizer
+from mtrain.text.tokenizer import TOKENIZER
 
 if TYPE_CHECKING:
     from mtrain.storage.models import TrainedModel
@@ -59,7 +60,7 @@ class Pretrained:
     def _read(cls, folder: Path, snapshot: Snapshot | None) -> "Pretrained":
         from transformers import AutoConfig, AutoTokenizer
 
-        from mtrain.convert.hf_tokenizers import read_directions, read_tokenizer
+        from mtrain.convert.hf_tokenizers import read_directions, read_source_group, read_tokenizer
 
         local: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
         config = AutoConfig.from_pretrained(folder, **local)
@@ -75,6 +76,7 @@ class Pretrained:
             license=_read_license(folder / "README.md"),
             family=family,
             directions=tuple(directions),
+            source_group=read_source_group(theirs),
         )
         _check_agreement(theirs, tokenizer, origin)
         source, target = _default_languages(config, origin)
@@ -136,7 +138,13 @@ def _check_architecture(path: Path, name: str) -> None:
 
 def _check_agreement(theirs: Any, ours: PretrainedTokenizer, origin: Origin) -> None:
     """A tokenizer may have steps that SentencePiece lacks, such as making all letters small."""
-    words = [each for each in ours.vocabulary() if each[0] == "▁" and each[1:].isalpha()]
+    from mtrain.text.vocabulary import Piece, read_protos  # late: it needs protobuf
+
+    # Marian's vocabulary also has the target's subwords, which no source is made of.
+    protos = read_protos(ours)
+    reader = protos[SOURCE_TOKENIZER if SOURCE_TOKENIZER in protos else TOKENIZER]
+    pieces = (each.piece for each in reader.pieces if each.type == Piece.NORMAL)
+    words = [each for each in pieces if each[0] == "▁" and each[1:].isalpha()]
     text = "".join(words[:: 1 + len(words) // 20]).replace("▁", " ").strip()
     first = 1 if origin.tags_both_sides else 0  # after the tag
     if theirs(text).input_ids[first:] != ours.encode_source([text])[0]:

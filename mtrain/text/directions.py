@@ -10,7 +10,7 @@ madlad   <2de> Hello                                Hallo
 
 import logging
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
 
 import langcodes
@@ -18,6 +18,7 @@ from pydantic import BaseModel
 
 from mtrain.errors import InputError
 from mtrain.languages import Fit, base_language, english_name, fit
+from mtrain.text.language_groups import reads, writes
 from mtrain.text.tokenizer import Prompts
 
 log = logging.getLogger(__name__)
@@ -65,6 +66,7 @@ class Origin(BaseModel, frozen=True):
     license: str | None = None
     family: Family
     directions: tuple[Direction, ...]
+    source_group: str | None = None  # such as ROMANCE, where the directions name no source
 
     @property
     def tags_both_sides(self) -> bool:
@@ -89,8 +91,12 @@ class Origin(BaseModel, frozen=True):
             return "not stated in its files"
         return self.license + ", which forbids commercial use" * ("-nc" in self.license)
 
+    def own_source(self, source: str) -> str | None:
+        """The model's code for a source language. A tag is for one language, on both sides."""
+        return best_language(source, self.sources, writes if self.tags_both_sides else reads)
+
     def find(self, source: str, target: str) -> Direction | None:
-        read = UNDETERMINED if self.tags_both_sides else best_language(source, self.sources)
+        read = UNDETERMINED if self.tags_both_sides else self.own_source(source)
         by_target = {each.target: each for each in self.directions if each.source == read}
         return by_target.get(best_language(target, by_target) or "")
 
@@ -105,7 +111,9 @@ class Origin(BaseModel, frozen=True):
         """Refuse a direction that the model lacks, or that is not fully chosen."""
         if self.prompts(source, target):
             own = best_language(target, self.targets) or target
-            if own != UNDETERMINED and _script(own) != _script(target):
+            if own != UNDETERMINED and fit(own, target) is Fit.NONE:
+                log.warning(f"{self.name} writes {own}, which is not always {target}.")
+            elif own != UNDETERMINED and _script(own) != _script(target):
                 log.warning(f"{self.name} writes {own}, usually not in the script of {target}.")
             return
         if not self.directions:
@@ -113,12 +121,12 @@ class Origin(BaseModel, frozen=True):
                 f"{self.name} has not learned to translate: its config names no language pair. "
                 "Fine-tune it first, with train.init_from."
             )
-        for side, language, known in [
-            ("target", target, self.targets),
-            ("source", source, self.sources),
+        for side, language, known, found in [
+            ("target", target, self.targets, best_language(target, self.targets)),
+            ("source", source, self.sources, self.own_source(source)),
         ]:
             way = "into" if side == "target" else "from"
-            if best_language(language, known):
+            if found:
                 continue
             if language == UNDETERMINED:
                 raise InputError(
@@ -140,25 +148,27 @@ class Origin(BaseModel, frozen=True):
         )
 
 
-def best_language(wanted: str, known: Iterable[str]) -> str | None:
-    """`deu_Latn` for `de`, and `zho_Hans` for `zh`. A model that names no language takes any."""
+def best_language(
+    wanted: str, known: Iterable[str], includes: Callable[[str, str], bool] = writes
+) -> str | None:
+    """`deu_Latn` for `de`, `zho_Hans` for `zh`, and `hbs` for `hr` if nothing is closer.
+
+    A model that names no language takes any.
+    """
     known = list(known)
     if wanted in known:
         return wanted
     fitting = [each for each in known if fit(each, wanted) <= Fit.WIDER]
+    fitting = fitting or [each for each in known if includes(each, wanted)]
+    default = UNDETERMINED if UNDETERMINED in known else None
+    return min(fitting, key=lambda each: distance(each, wanted), default=default)
 
-    def distance(tag: str) -> tuple[int, ...]:
-        """The usual script comes first, then the usual region (`pes`, not Dari's `prs`)."""
-        parsed = langcodes.get(tag) if langcodes.tag_is_valid(tag) else langcodes.Language()
-        is_other_script = _script(tag) != _script(wanted)
-        return (
-            is_other_script,
-            not parsed.script,
-            fit(tag, wanted),
-            bool(parsed.territory),
-        )
 
-    return min(fitting, key=distance, default=UNDETERMINED if UNDETERMINED in known else None)
+def distance(tag: str, wanted: str) -> tuple[int, ...]:
+    """The usual script comes first, then the usual region (`pes`, not Dari's `prs`)."""
+    parsed = langcodes.get(tag) if langcodes.tag_is_valid(tag) else langcodes.Language()
+    is_other_script = _script(tag) != _script(wanted)
+    return is_other_script, not parsed.script, fit(tag, wanted), bool(parsed.territory)
 
 
 def new_tag(family: Family, language: str) -> str:

@@ -41,12 +41,14 @@ def with_direction(origin: Origin, config: Config, tokenizer: Tokenizer) -> Orig
     own = [origin.find(*each) or _new_direction(origin, *each, tokenizer) for each in wanted]
     if not origin.has_tags and origin.family == "marian":  # it has one direction
         return origin.model_copy(update={"directions": (Direction(source=source, target=target),)})
+    if config.tokenizer.trim and not origin.tags_both_sides:  # it may have read any language
+        own = [each.model_copy(update={"source": source}) for each in own]
     others = () if config.tokenizer.trim else origin.directions
     return origin.model_copy(update={"directions": tuple(dict.fromkeys([*others, *own]))})
 
 
 def _new_direction(origin: Origin, source: str, target: str, tokenizer: Tokenizer) -> Direction:
-    read = best_language(source, origin.sources) or source  # as the base writes it
+    read = origin.own_source(source) or source  # as the base writes it
     if not origin.has_tags:
         pieces = tokenizer.vocabulary()
         prompt = tuple(pieces[token] for token in tokenizer.encode(task_prefix(source, target)))

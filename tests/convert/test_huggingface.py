@@ -13,7 +13,17 @@ import torch
 from mtrain import InputError, Translator
 from mtrain.convert.finding import FoundModel
 from mtrain.model.packing import pack
-from tests.families import ENGLISH, FAMILIES, GERMAN, LANGUAGES, OTHER, SOURCES, TARGETS, Oracle
+from tests.families import (
+    ENGLISH,
+    FAMILIES,
+    GERMAN,
+    LANGUAGES,
+    OTHER,
+    SOURCES,
+    TARGETS,
+    Oracle,
+    renamed,
+)
 
 CPU = torch.device("cpu")
 EN_DE = {"source_lang": "en", "target_lang": "de"}
@@ -195,6 +205,27 @@ def test_a_script_that_the_model_does_not_tell_apart_gets_a_warning(cli, saved):
     translate = ["translate", "one", "--max-length", 3, "--source-lang", "en", "--target-lang"]
     assert "usually not in the script" in cli(*translate, "zh-TW", "--ckpt", saved("m2m100")).err
     assert "script" not in cli(*translate, "zh-TW", "--ckpt", saved("nllb")).err
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_tokenizer_that_is_followed_exactly_gets_no_warning(saved, caplog, family):
+    FoundModel.find(saved(family))
+    assert "splits text" not in caplog.text
+
+
+def test_a_tokenizer_with_a_step_of_its_own_gets_a_warning(saved, caplog, monkeypatch):
+    monkeypatch.setattr("transformers.MarianTokenizer._tokenize", lambda _, text: list(text))
+    FoundModel.find(saved("marian-big"))
+    assert "splits text" in caplog.text
+
+
+@pytest.mark.parametrize(("own", "member", "other"), [("nor", "nn", "sv"), ("hbs", "hr", "sl")])
+def test_a_macrolanguage_takes_its_members(saved, tmp_path, caplog, own, member, other):
+    folder = renamed(saved("marian"), tmp_path / "model", source_lang=own, target_lang=own)
+    card = FoundModel.find(folder).card
+    assert card.towards(member, None, "it").source_lang == member and not caplog.text
+    assert card.towards(None, member, "it") and f"{own}, which is not always" in caplog.text
+    assert not card.translates((other, own)) and not card.translates((own, other))
 
 
 def test_a_missing_extra_is_named(refused, saved, monkeypatch):

@@ -29,6 +29,12 @@ def test_another_language_or_script_is_not_passed_off(wanted):
     assert best_language(wanted, NLLB) is None
 
 
+def test_a_macrolanguage_is_taken_only_if_nothing_is_closer():
+    assert best_language("hr", ["hbs", "slv"]) == "hbs"
+    assert best_language("hr", ["hbs", "hrv"]) == "hrv"
+    assert best_language("nn", FAIRSEQ_LANGUAGE_CODES["m2m100"]) is None  # its `no` is Bokmål
+
+
 def test_opus_mts_tag_for_brazil():
     tags = TAGS["marian"].find([">>pob<<", ">>por<<", "por"])
     found = [tags[best_language(each, tags)] for each in ("pt-BR", "pt", "pt-PT")]

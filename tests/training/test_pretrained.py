@@ -1,18 +1,22 @@
 """Fine-tuning pretrained models: their vocabulary, LoRA, resuming, and handing them back."""
 
 import json
+import math
 import shutil
+from collections import Counter
 from pathlib import Path
 
 import pytest
 import safetensors.torch
 import torch
 import yaml
+from sentencepiece import SentencePieceProcessor
 
 import mtrain
 from mtrain import Translator
 from mtrain.convert.finding import FoundModel
 from mtrain.storage.models import load_model
+from mtrain.text.vocabulary import fit_vocabulary
 from tests.families import FAMILIES, Oracle
 
 PAIRS = [
@@ -170,6 +174,38 @@ def test_a_trimmed_model_finds_the_tags_of_its_lost_directions_again(refused, tu
     tune("marian-multi", "german", tokenizer__trim=True)
     assert "into nl" in refused("translate", "--ckpt", "german", "--target-lang", "nl", "one")
     assert load_model(tune("german", data__target_lang="nl")).card.prompts.source == (">>nld<<",)
+
+
+@pytest.mark.parametrize(
+    ("family", "lost"),
+    [
+        ("marian-multi", [("en", "nl")]),
+        ("m2m100", [("en", "fr"), ("fr", "de")]),
+        ("nllb", [("en", "fr"), ("fr", "de")]),
+        ("madlad", [("en", "fr"), ("fr", "de")]),
+        ("t5", [("en", "fr")]),
+    ],
+)
+def test_the_export_of_a_trimmed_model_refuses_its_lost_directions(refused, tune, family, lost):
+    tune(family, tokenizer__trim=True, train__max_steps=1)
+    for format in ("ctranslate2", "transformers"):
+        card = FoundModel.find(mtrain.export("run", format, format=format)).card
+        assert card.prompts == FoundModel.find(Path("run")).card.prompts
+        for source, target in lost:
+            flags = ["--source-lang", source, "--target-lang", target]
+            assert "does not translate" in refused("translate", "--ckpt", format, *flags, "one")
+
+
+def test_trimming_keeps_the_frequent_subwords_of_an_alphabetical_vocabulary(saved):
+    tokenizer = FoundModel.find(saved("marian-big")).tokenizer()
+    scores = Counter()  # as SentencePiece has them, on the side where each is more frequent
+    for name in ("source.spm", "target.spm"):
+        side = SentencePieceProcessor(str(saved("marian-big") / name))
+        own = {side.id_to_piece(n): math.exp(side.get_score(n)) for n in range(3, len(side))}
+        scores |= Counter({piece: share for piece, share in own.items() if len(piece) > 3})
+    kept = fit_vocabulary(tokenizer, [(["."], ["."])], trim=True).vocabulary()
+    frequent = [piece for piece, _ in scores.most_common(10)]
+    assert "▁яма" in frequent and set(frequent) <= set(kept) and not set(scores) <= set(kept)
 
 
 def test_overwrite_also_replaces_the_checkpoint_of_step_0(cli, tune, saved):
