@@ -6,16 +6,16 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import permutations
 from pathlib import Path
-from typing import Any
-
-import langcodes
+from typing import Any, NamedTuple
 
 from mtrain.engines.engine import towards
 from mtrain.engines.loading import ModelSpec, load_engine
 from mtrain.errors import InputError
 from mtrain.files import format_suffix
-from mtrain.languages import Fit, LanguagePair, fit
-from mtrain.text.directions import UNDETERMINED
+from mtrain.languages import Fit, LanguagePair, fit, is_same_code, standard_tag
+from mtrain.storage.cards import ModelCard
+from mtrain.text.directions import UNDETERMINED, distance
+from mtrain.text.language_groups import members, reads, writes
 from mtrain.translation.options import PipelineOptions, check_options
 from mtrain.translation.pipeline import Pipeline
 from mtrain.translation.segments import as_units
@@ -24,8 +24,19 @@ log = logging.getLogger(__name__)
 
 MAX_DIRECTIONS = 500  # of one model
 MULTILINGUAL_FILES = (".tmx", ".tbx", ".xlf", ".xliff")  # they name the language of each text
+# Weblate offers a language only if the list has its own code for it, or a shorter form of that.
+_LISTED_AS = {"no": "nb", "sh": "sr-Latn", "zh-CN": "zh-Hans", "zh-TW": "zh-Hant"}
+_LIBRETRANSLATE_CODES = {"zt": "zh-Hant", "pb": "pt-BR"}
 
 Specs = dict[LanguagePair, ModelSpec]
+
+
+class Offer(NamedTuple):
+    """A direction that a model could serve."""
+
+    languages: LanguagePair  # as the server lists them
+    spec: ModelSpec
+    group_size: int = 0  # if the model reads a group of languages
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,41 +45,81 @@ class Direction:
     pipeline: Pipeline
     options: PipelineOptions
 
+    def fits(self, side: int, wanted: str) -> bool:
+        """The model's own code decides, since it may say more: `sr` is listed for `srp_Cyrl`."""
+        own = self.pipeline.engine.card.languages[side]
+        return is_same_code(self.languages[side], wanted) or _fits(own, wanted)
+
+    def takes(self, source: str) -> bool:
+        return self.fits(0, source) or reads(self.languages.source, source)
+
+    def gives(self, target: str) -> bool:
+        return self.fits(1, target) or writes(self.pipeline.engine.card.target_lang, target)
+
+    def distance(self, side: int, wanted: str) -> tuple[int, ...]:
+        own = self.pipeline.engine.card.languages[side]
+        is_named = is_same_code(self.languages[side], wanted) or is_same_code(own, wanted)
+        return not is_named, not self.fits(side, wanted), *distance(own, wanted)
+
 
 class Directions:
-    """The first one is the main direction."""
+    """The first one is the main direction.
+
+    A model that reads a group of languages has a direction for each well-known member. One more,
+    which is not listed, takes the others.
+    """
 
     def __init__(self, directions: Sequence[Direction]) -> None:
         self.all = {each.languages: each for each in directions}
         self.main = directions[0]
-        self.codes = list(dict.fromkeys(code for pair in self.all for code in pair))
+        self._listed = [pair for pair in self.all if not members(pair.source)] or list(self.all)
+        self.codes = list(dict.fromkeys(code for pair in self._listed for code in pair))
 
     def targets_of(self, source: str) -> list[str]:
-        return [pair.target for pair in self.all if pair.source == source]
+        return [pair.target for pair in self._listed if pair.source == source]
 
     def sources_for(self, target: str) -> list[str]:
-        return [pair.source for pair in self.all if _fits(pair.target, target)]
+        target = requested_code(target)
+        return list(dict.fromkeys(x.source for x in self._listed if self.all[x].gives(target)))
 
     def find(self, source: str, target: str) -> Direction | None:
         """The closest direction, or None if both are the same served language."""
-        fitting = [x for x in self.all if _fits(x.source, source) and _fits(x.target, target)]
-        if fitting:
-            return self.all[min(fitting, key=lambda x: (fit(x[1], target), fit(x[0], source)))]
-        if fit(source, target) is Fit.EXACT and any(_fits(each, source) for each in self.codes):
+        source, target = requested_code(source), requested_code(target)
+        possible = [x for x in self.all.values() if x.gives(target) and x.takes(source)]
+        own = [x for x in possible if x.fits(0, source) and x.fits(1, target)]
+        is_same = fit(source, target) is Fit.EXACT
+        if not own and is_same and any(_fits(each, source) for each in self.codes):
             return None
-        raise self.lacks(f"{source} to {target}")
+        if not possible:
+            raise self.lacks(f"{source} to {target}")
+        return min(own or possible, key=lambda x: (x.distance(1, target), x.distance(0, source)))
 
     def lacks(self, wanted: str) -> InputError:
-        known = ", ".join(map(str, list(self.all)[:10])) + " and more" * (len(self.all) > 10)
+        known = ", ".join(map(str, self._listed[:10])) + " and more" * (len(self._listed) > 10)
         return InputError(f"This server does not translate {wanted}. It translates {known}.")
 
 
+def listed_code(language: str) -> str:
+    """`de` for `deu_Latn`, and `nb` for `no`, as clients expect them."""
+    tag = standard_tag(language)
+    return _LISTED_AS.get(tag, tag)
+
+
+def requested_code(code: str) -> str:
+    return _LIBRETRANSLATE_CODES.get(code.lower(), code)
+
+
 def choose_directions(models: Sequence[ModelSpec], source: str | None, target: str | None) -> Specs:
-    """A direction goes to the first model whose default it is, or else to the first that has it."""
+    """A direction goes to the first model whose default it is, or else to the first that has it.
+
+    But a model that reads a group comes after those that read fewer languages.
+    """
     offers = [list(_directions_of(each, source, target)) for each in models]
-    chosen: Specs = {}
-    for spec in [own[0] for own in offers] + [each for own in offers for each in own[1:]]:
-        chosen.setdefault(LanguagePair(*map(_listed_code, spec.card.languages)), spec)
+    ordered = [own[0] for own in offers] + [each for own in offers for each in own[1:]]
+    best: Specs = {}
+    for offer in sorted(ordered, key=lambda each: each.group_size):
+        best.setdefault(offer.languages, offer.spec)
+    chosen = {each.languages: best[each.languages] for each in ordered}
     for model in models:
         if all(each.models is not model.models for each in chosen.values()):
             raise InputError(
@@ -99,28 +150,50 @@ def _load(specs: Specs, options: dict[LanguagePair, PipelineOptions]) -> Directi
     return Directions(directions)
 
 
-def _directions_of(model: ModelSpec, source: str | None, target: str | None) -> Iterator[ModelSpec]:
+def _directions_of(model: ModelSpec, source: str | None, target: str | None) -> Iterator[Offer]:
     """Those that fit the languages, where None stands for any. The model's default comes first."""
-    card, pairs = model.card, [tuple(each.languages) for each in model.card.directions]
-    if (origin := card.origin) and not card.training_pairs:  # a pretrained model, as it came
-        listed = [(each.source, each.target) for each in origin.directions]
-        pairs += permutations(origin.targets, 2) if origin.tags_both_sides else listed
-    pairs = [
-        (one, other)
-        for one, other in dict.fromkeys(pairs)
-        if UNDETERMINED not in (one, other)
-        and _fits(one, source or one)
-        and _fits(other, target or other)
-    ]
-    if len(pairs) > MAX_DIRECTIONS:
+    found = {
+        (member, other): one
+        for one, other in _pairs_of(model.card)
+        if other != UNDETERMINED and (not target or _fits(other, target) or writes(other, target))
+        for member in _sources(one, source)
+        if member == one or fit(member, other) is not Fit.EXACT
+    }
+    if len(found) > MAX_DIRECTIONS:
         raise InputError(
-            f"{model.name} has {len(pairs):,} directions, and at most {MAX_DIRECTIONS} are served. "
+            f"{model.name} has {len(found):,} directions, and at most {MAX_DIRECTIONS} are served. "
             "Choose some with --source-lang or --target-lang."
         )
-    # With none, the model either takes the given languages, or says what is wrong with them.
-    yield from (
-        (model.towards(*pair) for pair in pairs) if pairs else [model.towards(source, target)]
-    )
+    for (member, other), one in found.items():
+        read = one
+        if origin := model.card.origin:  # it takes the member, for sentence splitting and checks
+            read = UNDETERMINED if member == origin.source_group else member
+        yield Offer(_as_listed(member, other), model.towards(read, other), len(members(one)))
+    if not found:  # the model either takes the given languages, or says what is wrong with them
+        spec = model.towards(source, target)
+        yield Offer(_as_listed(*spec.card.languages), spec)
+
+
+def _pairs_of(card: ModelCard) -> list[tuple[str, str]]:
+    pairs: list[tuple[str, str]] = [each.languages for each in card.directions]
+    if not (origin := card.origin) or card.training_pairs:
+        return pairs
+    if origin.tags_both_sides:  # from here on, it is a pretrained model as it came
+        return [x for x in pairs if UNDETERMINED not in x] + list(permutations(origin.targets, 2))
+    pairs += [(each.source, each.target) for each in origin.directions]
+    group = origin.source_group or UNDETERMINED
+    return [(group if one == UNDETERMINED else one, other) for one, other in pairs]
+
+
+def _sources(own: str, wanted: str | None) -> list[str]:
+    """The source languages that are served for one of a model's own."""
+    if not wanted:
+        return [*members(own), own]
+    return [wanted] if reads(own, wanted) else [own] * _fits(own, wanted)
+
+
+def _as_listed(source: str, target: str) -> LanguagePair:
+    return LanguagePair(source if members(source) else listed_code(source), listed_code(target))
 
 
 def _options_of(specs: Specs, given: dict[str, Any]) -> dict[LanguagePair, PipelineOptions]:
@@ -151,11 +224,6 @@ def _users_of(path: Path, option: str, specs: Specs) -> list[LanguagePair]:
     if len(users) < len(specs):
         log.warning(f"--{option} {path} is used only for {', '.join(map(str, users))}.")
     return users
-
-
-def _listed_code(language: str) -> str:
-    """`de` for `deu_Latn`, and `pt-BR` for `pt_br`, as clients expect them."""
-    return langcodes.standardize_tag(language) if langcodes.tag_is_valid(language) else language
 
 
 def _fits(own: str, wanted: str) -> bool:
