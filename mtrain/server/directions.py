@@ -85,6 +85,8 @@ class Directions:
     def find(self, source: str, target: str) -> Direction | None:
         """The closest direction, or None if both are the same served language."""
         source, target = requested_code(source), requested_code(target)
+        if listed := self.all.get(LanguagePair(source, target)):
+            return listed
         possible = [x for x in self.all.values() if x.gives(target) and x.takes(source)]
         own = [x for x in possible if x.fits(0, source) and x.fits(1, target)]
         is_same = fit(source, target) is Fit.EXACT
