@@ -68,12 +68,21 @@ def export(
     target_lang: Annotated[
         str | None, Option(metavar="LANG", help="The default target, if the model writes several.")
     ] = None,
+    with_memory: Annotated[
+        bool, Option("--with-memory", help="Add the model's memory: its training pairs as text.")
+    ] = False,
 ) -> None:
     """Write a model with its tokenizer for CTranslate2, which needs no torch, or transformers."""
     if len(ckpt) > 1:
         raise InputError("An exported model can't be an ensemble. Give one --ckpt.")
     folder = mtrain.export(
-        ckpt[0], output, int8=int8, format=format, source_lang=source_lang, target_lang=target_lang
+        ckpt[0],
+        output,
+        int8=int8,
+        format=format,
+        source_lang=source_lang,
+        target_lang=target_lang,
+        with_memory=with_memory,
     )
     print(printable(str(folder)))
 

@@ -1,6 +1,7 @@
 """`mtrain export`: writes a folder atomically, and never replaces a user's files."""
 
 import json
+import logging
 import os
 from contextlib import ExitStack, suppress
 from dataclasses import replace
@@ -14,6 +15,8 @@ from mtrain.files import PathLike, file_hash, write_json
 from mtrain.filesystem import is_read_only, recover_folder, replace_folder, temporary_path
 from mtrain.storage import cards
 
+log = logging.getLogger(__name__)
+
 FORMATS = ("ctranslate2", "transformers")
 WRITTEN = "mtrain-files.json"  # in a folder for transformers: the SHA-256 of each other file
 
@@ -26,22 +29,30 @@ def export(
     format: str = "ctranslate2",
     source_lang: str | None = None,
     target_lang: str | None = None,
+    with_memory: bool = False,
 ) -> Path:
     """Write a model and its tokenizer for CTranslate2 or transformers, and return that folder.
 
-    The languages choose the default direction of a model that has several.
+    The languages choose the default direction of a model that has several. A model's memory is
+    its training pairs as text, so an export gets it only `with_memory`.
     """
     ckpt, output, format = Path(ckpt), Path(output), format.lower()
     if format not in FORMATS:
         raise InputError(f"--format: should be {' or '.join(FORMATS)}, not {format!r}.")
-    if format == "transformers" and int8:
-        raise InputError("--int8 is for CTranslate2. Leave it out, or leave out --format.")
+    if format == "transformers" and (int8 or with_memory):
+        idle = "--int8" if int8 else "--with-memory"
+        raise InputError(f"{idle} is for CTranslate2. Leave it out, or leave out --format.")
     if cards.is_export(ckpt):
         raise InputError(f"{ckpt} is exported already. Give the run or model folder.")
     model = FoundModel.find(ckpt)
     if source_lang or target_lang:
         model = replace(model, card=model.card.towards(source_lang, target_lang, ckpt))
     check_exportable(ckpt, model.card, format)
+    if with_memory and not model.card.own_memory:
+        raise InputError(
+            f"--with-memory: {ckpt} has no memory, as it was trained without data.fuzzy_matches. "
+            "Leave it out."
+        )
     target = output.resolve()  # through a symbolic link, not over it
     recover_folder(target)
     _check_is_free(output)
@@ -54,9 +65,14 @@ def export(
                 f"Cannot write {output}: {error.strerror}. Name another folder."
             ) from None
         new.mkdir()
-        convert_model(model, new, int8, format)
+        convert_model(model, new, int8, format, with_memory)
         _check_is_free(output)  # again, since converting takes time
         replace_folder(new, target)
+    if model.card.own_memory and not with_memory and format == "ctranslate2":
+        log.warning(
+            "The export has no memory, so it finds matches only in a --memory. --with-memory adds "
+            "the training pairs, which anyone who gets the export can then read."
+        )
     return output
 
 
@@ -82,10 +98,18 @@ def check_exportable(ckpt: Path, card: cards.ModelCard, format: str = "ctranslat
         )
 
 
-def convert_model(model: FoundModel, empty: Path, int8: bool, format: str = "ctranslate2") -> None:
+def convert_model(
+    model: FoundModel,
+    empty: Path,
+    int8: bool,
+    format: str = "ctranslate2",
+    with_memory: bool = False,
+) -> None:
     loaded = model.load()
     loaded = loaded._replace(
-        card=model.card, tokenizer=loaded.tokenizer.with_prompts(model.card.prompts)
+        card=model.card if with_memory else model.card.without_memory(),
+        tokenizer=loaded.tokenizer.with_prompts(model.card.prompts),
+        memory=loaded.memory if with_memory else None,
     )
     if format == "ctranslate2":
         from mtrain.convert import ct2  # late, after the checks

@@ -13,7 +13,7 @@ from mtrain.data.dataset import EncodedPairs, subwords
 from mtrain.data.dictionary import Dictionary, Link, Words, WordSplitter
 from mtrain.languages import sentence_separator
 from mtrain.text import reserved
-from mtrain.text.lexicon import Lexicon
+from mtrain.text.lexicon import Lexicon, guess_lexicon, whole_subwords
 from mtrain.text.placeholders import IN_PROSE, mask, mask_spans, may_have_placeholder, unmask
 from mtrain.text.tokenizer import Ids, Tokenizer, spell
 from mtrain.text.words import find_whole, is_in_word, is_unspaced, script_of
@@ -47,17 +47,22 @@ class Augmenter:
         self,
         sample: EncodedPairs,
         tokenizer: Tokenizer,
-        lexicon: Lexicon,
+        lexicon: Lexicon | None,
         languages: tuple[str, str],
         seed: int,
     ) -> None:
-        self._tokenizer, self._lexicon, self._seed = tokenizer, lexicon, seed
+        self._tokenizer, self._seed = tokenizer, seed
+        self._lexicon = lexicon or guess_lexicon(tokenizer)
         self._separators = list(map(sentence_separator, languages))
         self._split = WordSplitter(tokenizer).split
         self._dictionary = Dictionary(
             self._words_of(*pair) for pair in sample.sample(DICTIONARY_TOKENS, seed).lists()
         )
-        self._words = [word for word in lexicon.words.split() if len(word) > 3] or ["word"]
+        if lexicon:
+            words = lexicon.words_in(source for source, _ in sample.decode(tokenizer))
+        else:
+            words = sorted(whole_subwords(tokenizer))
+        self._words = [word for word in words if len(word) > 3] or ["word"]
         self._changes: dict[str, Callable[[Words, Words], Texts | None]] = {
             "replace": self._replace,
             "insert": self._insert,

@@ -15,8 +15,10 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
+from mtrain.data.reuse import takes_new_numbers
 from mtrain.data.rows import Row
 from mtrain.errors import InputError
+from mtrain.languages import LanguagePair
 from mtrain.text.matches import MIN_SIMILARITY, MemoryMatch, put_right, template
 from mtrain.text.nearest import NearestIndex, similarity
 from mtrain.text.normalize import clean_source
@@ -25,6 +27,8 @@ from mtrain.text.words import has_letters
 
 MAX_PAIRS = 3_000_000
 MAX_TEMPLATES = 50  # sources that are tried, of those that differ only in their values
+
+_UNKNOWN = LanguagePair("und", "und")
 
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -42,9 +46,11 @@ def as_line(row: Row) -> bytes:
 
 
 class Memory:
-    def __init__(self, arrays: Arrays) -> None:
-        """Make one with `build`."""
-        self.arrays = arrays
+    def __init__(
+        self, arrays: Arrays, languages: LanguagePair = _UNKNOWN, is_own: bool = False
+    ) -> None:
+        """`build` makes the arrays. A model's own memory is its training pairs."""
+        self.arrays, self.languages, self.is_own = arrays, languages, is_own
 
     @classmethod
     def build(cls, lines: Iterable[bytes], name: str) -> Self:
@@ -86,24 +92,29 @@ class Memory:
         """An exact match, or else one that differs only in its numbers or placeholders."""
         key = key_of(text)
         if (number := self._number_of(key)) >= 0:
-            source, translation, _ = self.entry(number, context, tidy_spaces(text))
-            return MemoryMatch(source, translation, 1.0, translation)
+            entry = self.entry(number, context, tidy_spaces(text))
+            return self._match(entry, context, 1.0, entry.translation)
         if not has_letters(shape := template(key)):  # "42" is no match of "7"
             return None
         numbers = _look_up(self.arrays["by_template"], _hash(shape))
         entries = [self.entry(number, context) for number in islice(numbers, MAX_TEMPLATES)]
         entries.sort(key=lambda x: (x.context != context, -similarity(x.source, key)))
-        for source, translation, _ in entries:
-            is_alike = template(old := key_of(source)) == shape
-            if is_alike and (reusable := put_right(old, translation, key)):
-                return MemoryMatch(source, translation, similarity(old, key), reusable)
+        for entry in entries:
+            texts = (old := key_of(entry.source)), entry.translation, key
+            fits = template(old) == shape and takes_new_numbers(*texts, self.languages)
+            if fits and (reusable := put_right(*texts)):
+                return self._match(entry, context, similarity(old, key), reusable)
         return None
 
-    def nearest(self, text: str, context: str = "") -> MemoryMatch | None:
-        if not (found := self._index.nearest(key_of(text), MIN_SIMILARITY)):
+    def nearest(self, text: str, context: str = "", but_itself: bool = False) -> MemoryMatch | None:
+        key = key_of(text)
+        but = self._number_of(key) if but_itself else -1
+        if not (found := self._index.nearest(key, MIN_SIMILARITY, but)):
             return None
-        source, translation, _ = self.entry(found.index, context)
-        return MemoryMatch(source, translation, found.similarity)
+        return self._match(self.entry(found.index, context), context, found.similarity)
+
+    def has(self, text: str) -> bool:
+        return self._number_of(key_of(text)) >= 0
 
     def nearest_other(self, text: str) -> int:
         """For training: the number of the closest source that is not this text itself, or -1."""
@@ -111,19 +122,27 @@ class Memory:
         found = self._index.nearest(key, MIN_SIMILARITY, but=self._number_of(key))
         return found.index if found else -1
 
-    def entry(self, number: int, context: str = "", text: str = "") -> Entry:
+    def entry(self, number: int, context: str | None = None, text: str = "") -> Entry:
         """The best translation of a source: by its context, its spelling, and then its count."""
         lines, ends, counts = (self.arrays[name] for name in ("lines", "ends", "counts"))
         own = {
             Entry(*json.loads(lines[ends[n] : ends[n + 1]].tobytes())): int(counts[n])
             for n in _look_up(self.arrays["by_owner"], number)
         }
-        fitting = [x for x in own if context and x.context == context] or list(own)
+        fitting = [x for x in own if x.context == context] or list(own)
         fitting = [x for x in fitting if x.source == text] or fitting
         totals = Counter[str]()
         for each in fitting:
             totals[each.translation] += own[each]
         return max(fitting, key=lambda x: (totals[x.translation], not x.context))
+
+    def _match(
+        self, entry: Entry, context: str, similarity: float, reusable: str | None = None
+    ) -> MemoryMatch:
+        is_elsewhere = entry.context not in ("", context)
+        return MemoryMatch(
+            *entry[:2], similarity, reusable, entry.context, is_elsewhere, self.is_own
+        )
 
     def _number_of(self, key: str) -> int:
         numbers = _look_up(self.arrays["by_text"], _hash(key))
@@ -136,14 +155,18 @@ class Memory:
 
 
 def find_reusable(memories: Sequence[Memory], text: str, context: str = "") -> MemoryMatch | None:
-    """An exact match in any memory wins. Between equals, the first memory does."""
+    """An exact match wins, at best an approved one. Between equals, the first memory does."""
     found = filter(None, (each.reusable(text, context) for each in memories))
-    return max(found, key=lambda match: match.is_exact, default=None)
+    return max(found, key=lambda match: (match.is_exact, match.is_approved), default=None)
 
 
-def find_match(memories: Sequence[Memory], text: str, context: str = "") -> MemoryMatch | None:
-    near = filter(None, (each.nearest(text, context) for each in memories))
-    return find_reusable(memories, text, context) or max(
+def find_match(
+    memories: Sequence[Memory], text: str, context: str = "", is_test: bool = False
+) -> MemoryMatch | None:
+    """In a test, a model's own memory gives only what it gives in training: another source."""
+    reusing = [each for each in memories if not (is_test and each.is_own)]
+    near = filter(None, (x.nearest(text, context, is_test and x.is_own) for x in memories))
+    return find_reusable(reusing, text, context) or max(
         near, key=lambda match: match.similarity, default=None
     )
 

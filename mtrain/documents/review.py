@@ -39,7 +39,7 @@ class Result(NamedTuple):
     @property
     def is_approved(self) -> bool:
         """Whether a memory has this very source, so that it needs no review."""
-        exact = [key_of(each.source) for each in self.matches if each.is_exact]
+        exact = [key_of(each.source) for each in self.matches if each.is_approved]
         return exact == [key_of(self.source)] and not self.problems
 
 
@@ -47,7 +47,7 @@ def notes_on(results: Sequence[Result]) -> list[str]:
     """One line for each warning and each match."""
     notes = [describe_problem(problem) for each in results for problem in each.problems]
     notes += [
-        f'{percent(match)} match: "{match.source}" = "{match.translation}"'
+        f'{match.label}: "{match.source}" = "{match.translation}"'
         for each in results
         for match in each.matches
     ]
@@ -59,8 +59,7 @@ def describe_problem(problem: Problem) -> str:
 
 
 def percent(match: MemoryMatch) -> str:
-    """Rounded down, so that only an exact match shows 100%."""
-    return f"{100 if match.is_exact else min(99, int(100 * match.similarity))}%"
+    return match.label
 
 
 def count_results(results: Sequence[Result]) -> dict[str, int]:

@@ -21,9 +21,11 @@ class SearchOptions:
     temperature: float = 1
     top_p: float = 1
     raw: bool = False
+    allows_unknown: bool = False
 
     def banned(self, tokenizer: Tokenizer) -> Sequence[int]:
-        return tokenizer.banned_if_raw if self.raw else tokenizer.banned
+        banned = tokenizer.banned_if_raw if self.raw else tokenizer.banned
+        return [x for x in banned if not (self.allows_unknown and x == tokenizer.unknown)]
 
 
 class Engine(Protocol):

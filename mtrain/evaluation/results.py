@@ -48,6 +48,7 @@ class Result:
     gates: list[Gate]
     warnings: Warnings | None = None  # None without a source
     baseline_warnings: Warnings | None = None
+    origins: dict[str, int] | None = None  # of a model: the segments from it, a memory or a copy
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from mtrain.evaluation.matching import Text
 from mtrain.evaluation.misleading import warn_about_system
 from mtrain.evaluation.problems import Problems, check_translations
 from mtrain.evaluation.results import Result, Warnings, check_gates
-from mtrain.evaluation.systems import Job, translate_all
+from mtrain.evaluation.systems import Job, Output, translate_all
 from mtrain.evaluation.test_sets import TestSet, output_files
 from mtrain.events import ProgressListener, StageEvent
 from mtrain.files import write_lines
@@ -45,22 +45,22 @@ def score_test_sets(test_sets: Sequence[TestSet], on_event: ProgressListener) ->
     jobs = [system.translations for system in systems if isinstance(system.translations, Job)]
     outputs = {path: job for test_set in test_sets for path, job in output_files(test_set)}
     translated = {}
-    for job, lines in translate_all(jobs, on_event):
-        translated[job] = lines
+    for job, output in translate_all(jobs, on_event):
+        translated[job] = output
         for path in (path for path in outputs if outputs[path] == job):
-            write_lines(path, lines)  # now, so that a later failure does not lose them
+            write_lines(path, output.lines)  # now, so that a later failure does not lose them
     return [_compare(test_set, translated, on_event) for test_set in test_sets]
 
 
 def _compare(
-    test_set: TestSet, translated: Mapping[Job, list[str]], on_event: ProgressListener
+    test_set: TestSet, translated: Mapping[Job, Output], on_event: ProgressListener
 ) -> Comparison:
     request, baseline, size = test_set.request, test_set.baseline, len(test_set.references[0])
-    texts = []
-    for system in test_set.systems:
-        given = system.translations
-        texts.append(translated[given] if isinstance(given, Job) else given)
-        warn_about_system(Text(system.name, texts[-1]), test_set.named_references, test_set.scorer)
+    given = (system.translations for system in test_set.systems)
+    outputs = [translated[each] if isinstance(each, Job) else Output(each) for each in given]
+    texts = [each.lines for each in outputs]
+    for system, lines in zip(test_set.systems, texts, strict=True):
+        warn_about_system(Text(system.name, lines), test_set.named_references, test_set.scorer)
     counts = test_set.scorer.count(
         texts,
         test_set.references,
@@ -82,6 +82,7 @@ def _compare(
             gates=[],
             warnings=warnings[i],
             baseline_warnings=warnings[-1] if baseline and system is not baseline else None,
+            origins=outputs[i].origins,
         )
         if system is not baseline:
             result = replace(result, gates=check_gates(result, request))

@@ -1,9 +1,11 @@
 """The models under evaluation: finding and checking them, and translating with them."""
 
 import logging
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from mtrain.config.corpora import DEMO_NOTICE
 from mtrain.engines.loading import ModelSpec, find_models
@@ -50,7 +52,7 @@ class Model:
                     )
                 )
             options = check_options(spec, **settings.given(TRANSLATE_OPTIONS), seed=seed)
-            models[ckpt] = cls(ckpt, spec, options)
+            models[ckpt] = cls(ckpt, spec, options.model_copy(update={"is_test": True}))
         return models
 
     @property
@@ -101,9 +103,12 @@ class Job:
         return f"{self.source_name} with {self.model.path}"
 
 
-def translate_all(
-    jobs: Iterable[Job], on_event: ProgressListener
-) -> Iterator[tuple[Job, list[str]]]:
+class Output(NamedTuple):
+    lines: list[str]
+    origins: dict[str, int] | None = None  # how many are from the model, a memory, or copied
+
+
+def translate_all(jobs: Iterable[Job], on_event: ProgressListener) -> Iterator[tuple[Job, Output]]:
     """Do each different job once. Each model is loaded once, and one is in memory at a time."""
     by_model: dict[ModelSpec, list[Job]] = {}
     for job in dict.fromkeys(jobs):
@@ -114,5 +119,18 @@ def translate_all(
             units, stage = as_units(job.sources), f"Translating {job.label}"
             found = pipeline.translate_with_progress(units, job.model.options, stage, on_event)
             warn_about(found, units, prefix=f"{job.label}: ")
-            yield job, [each.text for each in found]
+            _warn_of_training_sources(job)
+            origins = {"model": 0, "memory": 0} | Counter(each.origin for each in found)
+            yield job, Output([each.text for each in found], origins)
         del pipeline  # before the next one is loaded
+
+
+def _warn_of_training_sources(job: Job) -> None:
+    """Only a model with a memory can tell."""
+    own = [each for each in job.model.options.memories if each.is_own]
+    if count := sum(memory.has(source) for memory in own for source in job.sources):
+        log.warning(
+            f"{job.label}: {count:,} of {len(job.sources):,} sources are in the model's own "
+            "memory. It answers none of them, but the model was trained on them, so the scores may "
+            "be too high. Test on other sentences."
+        )

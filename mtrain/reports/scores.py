@@ -29,7 +29,7 @@ def describe_evaluation(evaluation: Evaluation) -> str:
         results = list(group)
         lines = [*_aligned(_score_rows(results)), ""]
         lines += [f"{METRIC_NAMES[name]}: {x.signature}" for name, x in results[0].scores.items()]
-        lines += _describe_faults(results) + _describe_warnings(results)
+        lines += _notes(results)
         parts.append("\n".join([visible(title), *(visible(f"  {x}".rstrip()) for x in lines)]))
     return "\n\n".join(filter(None, [*parts, describe_gates(evaluation)]))
 
@@ -66,6 +66,15 @@ def _cells(score: Score) -> dict[str, str]:
 def _describe_test_set(result: Result) -> str:
     against = f", against {result.baseline}" if result.baseline else ""
     return f"{result.test_set} ({result.segments:,} segment{'s' * (result.segments != 1)}){against}"
+
+
+def _notes(results: Sequence[Result]) -> list[str]:
+    reused = [
+        f"Lines of {result.system} that are from a memory: {result.origins['memory']:,}."
+        for result in results
+        if result.origins and result.origins["memory"]
+    ]
+    return reused + _describe_faults(results) + _describe_warnings(results)
 
 
 def _describe_faults(results: Sequence[Result]) -> list[str]:
@@ -123,7 +132,7 @@ def job_summary(comparisons: Sequence[Comparison]) -> str:
 def _markdown_section(results: Sequence[Result]) -> list[str]:
     header, *rows = [list(map(_escape, row)) for row in _score_rows(results)]
     alignment = [":--" if i < TEXT_COLUMNS else "--:" for i in range(len(header))]
-    notes = list(map(_escape, _describe_faults(results) + _describe_warnings(results)))
+    notes = list(map(_escape, _notes(results)))
     notes += [f"{METRIC_NAMES[name]}: `{x.signature}`" for name, x in results[0].scores.items()]
     return [
         f"### {_escape(_describe_test_set(results[0]))}",

@@ -1,8 +1,8 @@
 """Which of the served languages a text is in.
 
 The usual detectors lack the small languages that people train mtrain for. So each language gets a
-model of the letters in its words, from the words that the served models know, and from the names
-of countries, languages and months that Unicode's CLDR has in it.
+model of its words. It knows the served models' lexicons, and it learns the spelling from their
+subwords, and from the names of countries, languages and months that Unicode's CLDR has in it.
 """
 
 import math
@@ -19,9 +19,12 @@ from babel import Locale, UnknownLocaleError
 from mtrain.engines.engine import Engine
 from mtrain.languages import Fit, base_language, fit
 from mtrain.server.directions import Directions
+from mtrain.text.lexicon import Lexicon
+from mtrain.text.words import is_unspaced
 
 ORDER = 4  # a letter is predicted from the three before it
-MAX_WORDS = 5000  # from one model
+MAX_SUBWORDS = 5000  # from one model
+KNOWN_WORD = 1e-4  # the least chance of a word that a lexicon has
 MAX_CHARACTERS = 1000  # of a text
 ALPHABET = 1000  # a letter that a language has never shown has a chance of one in so many
 SMOOTHING = 10  # how many counts the shorter context weighs
@@ -38,12 +41,12 @@ class Detected(NamedTuple):
 
 class Detector:
     def __init__(self, directions: Directions) -> None:
-        self._directions, self._spelling = directions, cache(self._learn)
+        self._directions, self._model = directions, cache(self._learn)
 
     def detect(self, text: str, among: Sequence[str]) -> list[Detected]:
         """The likeliest first. Without letters, they stay in their order."""
         words = _WORD.findall(text[:MAX_CHARACTERS].lower())
-        scores = {x: sum(map(self._spelling(x).log_prob, words)) / TEMPERATURE for x in among}
+        scores = {x: sum(map(self._model(x).log_prob, words)) / TEMPERATURE for x in among}
         best = max(scores.values())
         odds = Counter({language: math.exp(score - best) for language, score in scores.items()})
         return [Detected(x, round(100 * each / odds.total(), 1)) for x, each in odds.most_common()]
@@ -58,35 +61,41 @@ class Detector:
         best, *others = self.detect(text, sources + same)
         return others[0] if best.language in same and best.confidence < SURE else best
 
-    def _learn(self, language: str) -> "Spelling":
+    def _learn(self, language: str) -> "WordModel":
         engines = (each.pipeline.engine for each in self._directions.all.values())
+        distinct = {each.tokenizer.sha256: each for each in engines}.values()
         weights = Counter[str]()
-        for words in {tuple(_words_of(engine, language)) for engine in engines}:
-            for rank, word in enumerate(words, 1):
-                weights[word] += 1 + MAX_WORDS // 10 // rank  # Zipf's law
-        weights.update({f" {word} " for word in _WORD.findall(" ".join(_names(language)).lower())})
-        return Spelling(weights)
+        for engine in distinct:
+            for rank, subword in enumerate(_subwords_of(engine, language), 1):
+                weights[subword] += 1 + MAX_SUBWORDS // 10 // rank  # Zipf's law
+        weights.update({f" {word}" for word in _WORD.findall(" ".join(_names(language)).lower())})
+        lexicons = (_lexicons(engine).get(language) for engine in distinct)
+        return WordModel(weights, list(filter(None, lexicons)))
 
 
-class Spelling:
-    """A character n-gram model of words, where a blank marks their start and their end."""
+class WordModel:
+    """A word is one of a lexicon's, or is spelled by a character n-gram model.
 
-    def __init__(self, weights: Counter[str]) -> None:
-        self._counts, self._contexts = Counter[str](), Counter[str]()
-        for word, weight in weights.items():
-            for ngram in chain.from_iterable(_ngrams(word)):
+    A blank marks a word's start. Subwords don't show where words end, so nothing marks that.
+    """
+
+    def __init__(self, weights: Counter[str], lexicons: list[Lexicon]) -> None:
+        self._counts, self._contexts, self._lexicons = Counter[str](), Counter[str](), lexicons
+        for subword, weight in weights.items():
+            for ngram in chain.from_iterable(_ngrams(subword)):
                 self._counts[ngram] += weight
                 self._contexts[ngram[:-1]] += weight
 
     def log_prob(self, word: str) -> float:
         total = 0.0
-        for growing in _ngrams(f" {word} "):
+        for growing in _ngrams(f" {word}"):
             chance = 1 / ALPHABET
             for ngram in growing:
                 seen, of = self._counts[ngram], self._contexts[ngram[:-1]]
                 chance = (seen + SMOOTHING * chance) / (of + SMOOTHING)
             total += math.log(chance)
-        return total
+        is_known = any(word in each.words for each in self._lexicons)
+        return max(total, math.log(KNOWN_WORD)) if is_known else total
 
 
 def _ngrams(word: str) -> Iterator[list[str]]:
@@ -95,25 +104,38 @@ def _ngrams(word: str) -> Iterator[list[str]]:
         yield [word[end - size : end] for size in range(1, min(ORDER, end) + 1)]
 
 
-def _words_of(engine: Engine, language: str) -> list[str]:
+def _lexicons(engine: Engine) -> dict[str, Lexicon]:
+    return {each.source_lang: each.lexicon for each in engine.card.directions if each.lexicon}
+
+
+def _subwords_of(engine: Engine, language: str) -> list[str]:
     """The most frequent first, from all the directions that the model has learned.
 
-    A model lists its sources' words. A target language gets the subwords that are in none of them.
+    A source language gets those that its lexicon knows. A target language gets those that start
+    none of them.
     """
-    learned = engine.card.directions
+    lexicons, targets = _lexicons(engine), [each.target_lang for each in engine.card.directions]
+    if not lexicons or language not in (*lexicons, *targets):
+        return []
+    texts = (each.decode(errors="replace").lower() for each in engine.tokenizer.token_bytes)
+    # One from inside a word could belong to either language.
+    starts = (each for each in texts if each[:1] == " " or is_unspaced(each[:1]))
+    subwords = [each for each in starts if _WORD.fullmatch(each.lstrip())]
     sources = {
-        each.source_lang: [f" {x} " for x in _WORD.findall(each.lexicon.words.lower())[:MAX_WORDS]]
-        for each in learned
-        if each.lexicon
+        source: [each for each in subwords if _is_known(each, lexicon)][:MAX_SUBWORDS]
+        for source, lexicon in lexicons.items()
     }
     if language in sources:
         return sources[language]
-    if engine.card.origin or not sources or all(x.target_lang != language for x in learned):
-        return []
-    foreign = "".join(chain(*sources.values()))
-    pieces = (each.decode(errors="replace").lower() for each in engine.tokenizer.token_bytes)
-    own = (x for x in pieces if _WORD.fullmatch(x.lstrip()) and x not in foreign)
-    return list(islice(own, MAX_WORDS))
+    foreign = "|".join(chain(*sources.values()))
+    return list(islice((each for each in subwords if each not in foreign), MAX_SUBWORDS))
+
+
+def _is_known(subword: str, lexicon: Lexicon) -> bool:
+    """Of a script without blanks, a lexicon has the letters."""
+    if is_unspaced(subword[-1]):
+        return subword[-1] in lexicon.words
+    return subword[0] == " " and subword[1:] in lexicon.words
 
 
 def _names(language: str) -> Iterable[str]:

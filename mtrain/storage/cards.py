@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 from typing import Annotated, Literal, Self, TypeVar
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from mtrain.config.schema import DecodeConfig, ModelConfig
 from mtrain.config.values import Count, Language, Seed
@@ -13,14 +13,15 @@ from mtrain.errors import InputError
 from mtrain.files import open_input
 from mtrain.filesystem import backup_of
 from mtrain.languages import Fit, LanguagePair, fit
+from mtrain.storage.migrations import migrate_model_card
 from mtrain.text.directions import Origin
 from mtrain.text.lexicon import Lexicon
 from mtrain.text.normalize import clean_source
 from mtrain.text.pretrained import SOURCE_TOKENIZER, PretrainedTokenizer, hash_of
 from mtrain.text.tokenizer import TOKENIZER, Prompts, SentencePieceTokenizer, Tokenizer
 
-MODEL_VERSION = 1
-EXPORT_VERSION = 1
+MODEL_VERSION = 2
+EXPORT_VERSION = 2
 LONG_SENTENCE = 64  # subwords
 
 CARD = "model.json"
@@ -62,7 +63,8 @@ class LearnedDirection(BaseModel, frozen=True):
     reserved_tokens: bool = False  # whether it has learned to place them
     lexicon: Lexicon | None = None  # None if its sources were not cleaned by `clean_source`
     training_pairs: Count | None = None
-    memory_sha256: str | None = None  # if it has learned to use near matches, of its own memory
+    reads_matches: bool = False  # whether it has learned to edit a near match
+    memory_sha256: str | None = None  # of its training pairs, if its folder holds them
 
     @property
     def languages(self) -> LanguagePair:
@@ -82,6 +84,14 @@ class ModelCard(LearnedDirection, frozen=True):
     origin: Origin | None = None  # of a pretrained model, which lists its own directions
     new_tokens: tuple[int, ...] = ()  # that the last fine-tuning added to a pretrained vocabulary
 
+    @model_validator(mode="before")
+    @classmethod
+    def _migrated(cls, fields: object) -> object:
+        try:
+            return migrate_model_card(fields) if isinstance(fields, dict) else fields
+        except (AttributeError, KeyError, TypeError):
+            raise ValueError("a lexicon or a direction has the wrong form") from None
+
     @property
     def directions(self) -> list[LearnedDirection]:
         own = {key: getattr(self, key) for key in LearnedDirection.model_fields}
@@ -91,6 +101,11 @@ class ModelCard(LearnedDirection, frozen=True):
     def own_memory(self) -> str | None:
         """The SHA-256 of the folder's memory, whichever direction it belongs to."""
         return next((x.memory_sha256 for x in self.directions if x.memory_sha256), None)
+
+    def without_memory(self) -> Self:
+        gone = {"memory_sha256": None}
+        others = tuple(each.model_copy(update=gone) for each in self.other_directions)
+        return self.model_copy(update={**gone, "other_directions": others})
 
     def translates(self, languages: LanguagePair) -> bool:
         return bool(self.origin.prompts(*languages) if self.origin else self._fitting(*languages))

@@ -18,17 +18,17 @@ from mtrain.text.literals import CODE, JOINED_NUMBERS
 from mtrain.text.normalize import PLAIN_QUOTES
 from mtrain.text.placeholders import MARK
 from mtrain.text.pretrained import PretrainedTokenizer
-from mtrain.text.stutter import usual_doubles
 from mtrain.text.tokenizer import Tokenizer
-from mtrain.text.words import UNSPACED, is_in_word, script_of
+from mtrain.text.word_set import WordSet, caseless, lower
+from mtrain.text.words import JOINERS, UNSPACED, is_in_word, script_of
 
 MAX_WORDS = 50_000
-DOUBLES_SAMPLE = 20_000  # pairs; searching them takes about a second
 FREQUENT = 20  # from this count on, the model has learned a sign, or how to write a name
 SMALL_NUMBER = 12  # up to here, a number is often written as a word, and decides the grammar
 WORDS_OF_A_SCRIPT = 30  # with fewer words, a script is foreign to the source language
 # A kind of literal is copied if the corpus nearly always copies it, or if it is rare anyway.
 MOSTLY_COPIED, RARELY_WRONG = 0.8, 0.02
+OFTEN_STOPPED = 0.2  # of all pairs; in fewer, a stop that the source lacks is a slip
 
 KINDS = ("number", "code", "name", "first_name", "foreign")  # signs are always copied
 
@@ -46,8 +46,11 @@ _CANDIDATES = regex.compile(
     rf"(?P<code>{_IDENTIFIER}|{CODE.pattern})"
     rf"|(?P<number>{JOINED_NUMBERS})"
     rf"|[a-z]++(?![\p{{L}}\p{{M}}])(*SKIP)(*FAIL)"  # most words end here, which saves time
-    rf"|(?P<word>{_WORD}|\p{{L}})|(?P<sign>\.\.\.|\p{{GCB=Prepend}}|(?![\s\d{MARK}])\X)"
+    # A letter's marks are a part of its word, and so is a joiner that shapes the last of them.
+    rf"|(?P<word>(?P<stem>{_WORD}|\p{{L}})\p{{M}}*+(?:(?<=\p{{M}})\u200d)?)"
+    rf"|(?P<sign>\.\.\.|\p{{GCB=Prepend}}|(?![\s\d{MARK}{JOINERS}])\X)"
 )
+_UNFINISHED = regex.compile(r"[\p{L}\p{M}\p{N}]")
 _LONG_LOWER_WORD = regex.compile(r"(?<!\S)\p{Ll}{5}")  # Title Case leaves only short words so
 _PICTURE = regex.compile(r"(?![°\x00-\x7f])[\p{So}\p{Sm}]")  # emoji, arrows, ™ and the like
 
@@ -61,19 +64,29 @@ class Literal(NamedTuple):
 
 
 class Lexicon(BaseModel, frozen=True):
-    words: str  # words and signs in their usual letter case, with blanks between them
+    words: WordSet  # and signs, in their usual letter case
+    scripts: dict[str, int]  # how many of the words each has
     copied: tuple[str, ...] = ("foreign",)  # of KINDS
-    doubles: tuple[str, ...] | None = None  # target words that may come twice; None for any
+    adds_stops: bool = False  # whether its sources usually lack the stop that their targets have
+
+    def __hash__(self) -> int:  # a card is a key, and pydantic can't hash a dict
+        return hash(tuple(self.words.root.values()))
 
     @classmethod
-    def learn(cls, pairs: Sequence[tuple[str, str]], known: str = "") -> Self:
-        """From a sample of the corpus. `known` are the words of a model that is fine-tuned."""
-        counts, usual = _count_words(source for source, _ in pairs)
-        usual = {_key(word): word for word in known.split()} | usual
+    def of(cls, words: Sequence[str]) -> Self:
+        return cls(words=WordSet.of(words), scripts=_count_scripts(words))
+
+    @classmethod
+    def learn(cls, pairs: Sequence[tuple[str, str]], known: "Lexicon | None" = None) -> Self:
+        """From a sample of the corpus. `known` is that of a model that is fine-tuned."""
+        (counts, usual), known = _count_words(source for source, _ in pairs), known or cls.of([])
+        new = _count_scripts(word for word in usual.values() if word not in known.words)
+        scripts, words = new + Counter(known.scripts), known.words.changed(added=usual.values())
         # Words that occur once are left out, so they show what the corpus does with unknown ones.
-        trial = cls(words=" ".join(usual.values()), copied=KINDS)
+        trial = cls(words=words, scripts=scripts, copied=KINDS)
         right, wrong = Counter[str](), Counter[str]()
-        rare_names = {x for word, x in usual.items() if x.istitle() and 0 < counts[word] < FREQUENT}
+        rare = (form for word in counts if counts[word] < FREQUENT for form in words.forms(word))
+        rare_names = set(filter(str.istitle, rare))
         for source, target in pairs:
             for start, end, kind in trial._candidates(source):
                 (right if source[start:end] in target else wrong)[kind] += 1
@@ -86,13 +99,18 @@ class Lexicon(BaseModel, frozen=True):
             if wrong[kind] <= RARELY_WRONG * len(pairs)
             or right[kind] >= MOSTLY_COPIED * (right[kind] + wrong[kind])
         )
-        # A rare name that the corpus always copies is safer as an unknown one.
-        forms = (x for x in usual.values() if x not in rare_names or "name" not in copied)
+        stops = [y.endswith((".", "。")) for x, y in pairs if _UNFINISHED.match(x[-1:])]
         return cls(
-            words=" ".join(forms),
+            # A rare name that the corpus always copies is safer as an unknown one.
+            words=words.changed(removed=rare_names if "name" in copied else ()),
+            scripts=scripts,
             copied=copied,
-            doubles=usual_doubles([target for _, target in pairs[:DOUBLES_SAMPLE]]),
+            adds_stops=sum(stops) > max(len(stops) / 2, OFTEN_STOPPED * len(pairs)),
         )
+
+    def words_in(self, sources: Iterable[str]) -> list[str]:
+        """Its words that these texts repeat, the most frequent first."""
+        return [word for word in _count_words(sources)[1].values() if word in self.words]
 
     def find_literals(self, text: str, but: Set[int] = frozenset()) -> list[Literal]:
         """The numbers, codes, unknown names, foreign words and signs that should be copied.
@@ -118,11 +136,8 @@ class Lexicon(BaseModel, frozen=True):
     def recase(self, text: str) -> str:
         """Give a text in CAPITALS or in Title Case its usual letter case. Its length stays."""
         words, is_in_capitals = list(_WORDS.finditer(text)), text.isupper()
-        odd = [
-            x
-            for x in words
-            if x[0][0].isupper() and x[0] not in self._forms and _key(x[0]) in self._usual
-        ]
+        capitalised = ((x, self.words.forms(x[0])) for x in words if x[0][0].isupper())
+        odd = [x for x, forms in capitalised if forms and x[0] not in forms]
         if is_in_capitals:
             is_needed = any(len(each[0]) > 1 for each in odd)
         else:
@@ -136,8 +151,8 @@ class Lexicon(BaseModel, frozen=True):
             word, around = found[0], text[max(0, found.start() - 1) : found.end() + 1]
             if regex.search(r"[\d_]", around) or not (is_in_capitals or word.istitle()):
                 return word  # a code, or in Title Case an acronym
-            form = self._usual.get(_key(word), _lower(word))
-            is_name = _key(word) not in self._usual and "name" in self.copied
+            form = max(self.words.forms(word), default=lower(word))  # small letters sort last
+            is_name = word not in self.words and "name" in self.copied
             return word[0] + form[1:] if is_name or found.start() == first else form
 
         return _WORDS.sub(usual_form, text)
@@ -145,7 +160,7 @@ class Lexicon(BaseModel, frozen=True):
     @cached_property
     def quotes(self) -> dict[int, int]:
         """For `clean_source`: a curly quote that the model has not learned becomes a plain one."""
-        return {old: new for old, new in PLAIN_QUOTES.items() if chr(old) not in self._usual}
+        return {old: new for old, new in PLAIN_QUOTES.items() if chr(old) not in self.words}
 
     def _candidates(self, text: str) -> Iterable[Literal]:
         """The literals that are copied."""
@@ -172,43 +187,39 @@ class Lexicon(BaseModel, frozen=True):
                 is_small = len(token) <= 2 and token.isdecimal() and int(token) <= SMALL_NUMBER
                 kind = None if has_ending or is_small or regex.search("[.,:]", token) else kind
             elif kind == "sign":
-                kind = kind if token not in self._usual or _PICTURE.match(token) else None
+                token = token.rstrip(JOINERS)
+                kind = kind if token not in self.words or _PICTURE.match(token) else None
             elif kind == "word":
-                kind = self._kind_of_word(token, is_first=found.start() == first)
+                kind = self._kind_of_word(found["stem"], is_first=found.start() == first)
             if kind:
-                yield Literal(found.start(), found.end(), kind)
+                yield Literal(found.start(), found.start() + len(token), kind)
 
     def _kind_of_word(self, word: str, is_first: bool) -> str | None:
-        if _key(word) in self._usual:
+        if word in self.words:
             return None
         if script_of(word[0]) not in self._scripts:
             return "foreign"
         return None if not word[0].isupper() else "first_name" if is_first else "name"
 
     @cached_property
-    def _usual(self) -> dict[str, str]:
-        return {_key(word): word for word in self.words.split()}
-
-    @cached_property
-    def _forms(self) -> set[str]:
-        return set(self.words.split())
-
-    @cached_property
     def _scripts(self) -> set[str]:
-        counts = Counter(script_of(word[0]) for word in self._usual if word[0].isalpha())
-        enough = min(WORDS_OF_A_SCRIPT, counts.total() / 10)
-        return {script for script, count in counts.items() if count >= enough}
+        enough = min(WORDS_OF_A_SCRIPT, sum(self.scripts.values()) / 10)
+        return {script for script, count in self.scripts.items() if count >= enough}
 
 
 @lru_cache(maxsize=4)
 def guess_lexicon(tokenizer: Tokenizer) -> Lexicon:
-    """For a model that has none: the words that are one subword, in lower case if possible."""
-    subwords = [each.decode() for each in tokenizer.token_bytes if len(each) > 1]
+    """For a model that has none: its characters, and the words that are one subword."""
     singles = [piece for piece in tokenizer.vocabulary() if len(piece) == 1]
     if isinstance(tokenizer, PretrainedTokenizer):  # it may read "，" as ","
         singles += filter(tokenizer.can_copy, map(chr, range(0xFF01, 0xFFA0)))
-    whole = [each[1:] for each in subwords if each[0] == " " and _WORDS.fullmatch(each[1:])]
-    return Lexicon(words=" ".join(sorted([*singles, *whole])))
+    return Lexicon.of([*singles, *whole_subwords(tokenizer)])
+
+
+def whole_subwords(tokenizer: Tokenizer) -> list[str]:
+    """The words that are one subword, in the vocabulary's order."""
+    subwords = [each.decode() for each in tokenizer.token_bytes if len(each) > 1]
+    return [each[1:] for each in subwords if each[0] == " " and _WORDS.fullmatch(each[1:])]
 
 
 @lru_cache(maxsize=4)
@@ -218,17 +229,12 @@ def quotes_for(tokenizer: Tokenizer) -> dict[int, int]:
     return str.maketrans("'’", 2 * ranked[0]) if ranked else PLAIN_QUOTES
 
 
-def _lower(word: str) -> str:
-    return word.replace("İ", "i").lower()  # or it would become two characters
-
-
-def _key(word: str) -> str:
-    """The same for a word in any letter case, even in Turkish, which has an i without a dot."""
-    return _lower(word).replace("ı", "i")
+def _count_scripts(words: Iterable[str]) -> Counter[str]:
+    return Counter(script_of(word[0]) for word in set(map(caseless, words)) if word[0].isalpha())
 
 
 def _count_words(sources: Iterable[str]) -> tuple[Counter[str], dict[str, str]]:
-    """By the key of a word or sign: its count and, if that is high enough, its usual form."""
+    """By a caseless word or sign: its count and, if that is high enough, its usual form."""
     chunks, after_a_word, lines = Counter[str](), Counter[str](), 0
     for source in sources:
         parts, lines = source.split(), lines + 1
@@ -238,18 +244,18 @@ def _count_words(sources: Iterable[str]) -> tuple[Counter[str], dict[str, str]]:
     counts, forms = Counter[str](), defaultdict[str, Counter[str]](Counter)
     for chunk, count in chunks.items():
         for token in _TOKENS.findall(chunk):
-            counts[_key(token)] += count
-            forms[_key(token)][token] += after_a_word[chunk]
+            counts[caseless(token)] += count
+            forms[caseless(token)][token] += after_a_word[chunk]
     usual = {}
     for word, count in counts.most_common(MAX_WORDS):
         if count >= (2 if word[0].isalpha() else min(FREQUENT, lines / 50)):
             ((form, evidence),) = forms[word].most_common(1)
-            usual[word] = form if evidence or not form.istitle() else _lower(form)
+            usual[word] = form if evidence or not form.istitle() else lower(form)
     return counts, usual
 
 
 def _belong_together(first: Literal, second: Literal, text: str) -> bool:
-    gap, kinds = text[first.end : second.start], {first.kind, second.kind}
+    gap, kinds = text[first.end : second.start].strip(JOINERS), {first.kind, second.kind}
     are_words = kinds.isdisjoint(["sign", "number"])
     return (
         not gap or (are_words and gap == "-") or (are_words and gap == " " and "code" not in kinds)

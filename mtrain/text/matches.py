@@ -29,10 +29,25 @@ class MemoryMatch(NamedTuple):
     translation: str
     similarity: float  # from 0 to 1
     reusable: str | None = None  # the translation of the new source, if the model is not needed
+    context: str = ""  # its msgctxt or key
+    is_elsewhere: bool = False  # whether it has one, and the new source has another or none
+    is_own: bool = False  # a training pair of the model, which nobody has approved for this use
 
     @property
     def is_exact(self) -> bool:
         return self.reusable == self.translation and self.similarity == 1
+
+    @property
+    def is_approved(self) -> bool:
+        return self.is_exact and not (self.is_elsewhere or self.is_own)
+
+    @property
+    def label(self) -> str:
+        """Such as "85% match". It is rounded down, so that only an exact match shows 100%."""
+        label = f"{100 if self.is_exact else min(99, int(100 * self.similarity))}% match"
+        if self.is_own:
+            return f"{label} in the model's training pairs"
+        return f"{label} from another context" if self.is_elsewhere else label
 
     def without_entry(self, source: str) -> "MemoryMatch":
         """The reusable match of this source, with no trace of the values that the memory has."""
@@ -45,13 +60,23 @@ def template(text: str) -> str:
     return _DIGITS.sub("0", replace_placeholders(text, IN_PROSE, lambda found: _kind(found[0])))
 
 
+def find_values(text: str) -> list[str]:
+    """Its placeholders and its runs of digits."""
+    return _VALUE.findall(text)
+
+
+def changed_values(old_source: str, source: str) -> dict[str, str]:
+    pairs = zip(find_values(old_source), find_values(source), strict=False)
+    return {old: new for old, new in pairs if old != new}
+
+
 def put_right(old_source: str, translation: str, source: str) -> str | None:
     """The translation with the new source's values, if it is clear where each belongs.
 
     The two sources have the same `template`.
     """
-    old, new = _VALUE.findall(old_source), _VALUE.findall(source)
-    changes = {one: other for one, other in zip(old, new, strict=False) if one != other}
+    old, new = find_values(old_source), find_values(source)
+    changes = changed_values(old_source, source)
     ours, theirs = Counter(old), Counter(_VALUE.findall(translation))
     result = _with_values(translation, changes)
     is_clear = (

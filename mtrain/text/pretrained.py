@@ -23,16 +23,12 @@ class PretrainedTokenizer(SentencePieceTokenizer):
         self.sha256 = hash_of(files)
         self.normalizes, self.tags = True, {}  # its prompts choose the direction
         if self.start < 0:  # MADLAD starts from <unk>, which SentencePiece won't name as a start
-            self.start = self._processor.unk_id()
+            self.start = self.unknown
         self.pad: int = max(0, self._processor.pad_id())
         self.banned_if_raw = [self.pad]
         if SOURCE_TOKENIZER in files:
             self._reader = sentencepiece.SentencePieceProcessor(model_proto=files[SOURCE_TOKENIZER])
         self.can_copy = lru_cache(maxsize=4096)(self._can_copy)  # type: ignore[method-assign]
-
-    def decode(self, ids: Sequence[int]) -> str:
-        unknown = self._processor.unk_id()  # SentencePiece would write a question mark for it
-        return super().decode([token for token in ids if token != unknown])
 
     def _can_copy(self, character: str) -> bool:
         """A letter or a punctuation mark may come out in its plain form: "," for "，"."""

@@ -7,6 +7,7 @@ from itertools import pairwise
 import sentencex
 
 from mtrain.languages import base_language
+from mtrain.text.words import is_boundary
 
 WINDOW = 2000  # characters; on Chinese, sentencex's time grows with the square of its input
 
@@ -36,6 +37,12 @@ def split_sentences(line: str, language: str = "en") -> list[str]:
     return [line[start:end] for start, end in pairwise([0, *sorted(set(cuts)), len(line)])]
 
 
+def ends_in_abbreviation(text: str, language: str) -> bool:
+    """Whether a final dot belongs to its word, as in "etc." and "p.m.", so no sentence need end."""
+    last = split_sentences(f"{text} Zz zz", language)[-1]
+    return last.strip() != "Zz zz" or bool(re.search(r"\.[^\W\d]\.$", text))
+
+
 def _sentence_ends(text: str, language: str) -> Iterator[int]:
     """Where each sentence but the last has its final character."""
     start, size = 0, len(text.rstrip())
@@ -62,4 +69,6 @@ def cut_to_fit(text: str, fits: Callable[[str], bool]) -> list[str]:
         if ends:
             middle = min(ends, key=lambda end: abs(end - len(text) // 2))
             break
+    else:  # between two letters, and not between a letter and its marks
+        middle = next((n for n in range(middle, middle // 2, -1) if is_boundary(text, n)), middle)
     return cut_to_fit(text[:middle], fits) + cut_to_fit(text[middle:], fits)

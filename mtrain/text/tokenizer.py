@@ -60,6 +60,7 @@ class Tokenizer(Hashable, Protocol):
     size: int
     start: int  # the token that the decoder reads first
     end: int
+    unknown: int
     banned: Sequence[int]  # tokens that a translation must not hold
     banned_if_raw: Sequence[int]  # with --raw, a pretrained model is as free as in transformers
     tags: dict[str, int]  # the tokens that no text is encoded as, by name; see tags.py
@@ -86,8 +87,8 @@ class Tokenizer(Hashable, Protocol):
     def encode_target(self, texts: Iterable[str], threads: int = 1) -> list[Ids]:
         """Each text as the decoder writes it, with the end token."""
 
-    def decode(self, ids: Sequence[int]) -> str:
-        """The text of subwords, without special tokens."""
+    def decode(self, ids: Sequence[int], unknown: str = "") -> str:
+        """The text of subwords, without special tokens. `unknown` is written for <unk>."""
 
     def can_copy(self, character: str) -> bool:
         """Whether a model can read this character and write it again."""
@@ -115,11 +116,12 @@ class SentencePieceTokenizer:
         self.size: int = self._processor.vocab_size()
         self.start: int = self._processor.bos_id()
         self.end: int = self._processor.eos_id()
+        self.unknown: int = self._processor.unk_id()
         self.banned: Sequence[int] = self._unprintable()
         self.banned_if_raw: Sequence[int] = self.banned
         controls = filter(self._processor.is_control, self.banned)
         self.tags: dict[str, int] = {self._processor.id_to_piece(x): x for x in controls}
-        self.has_reserved = self._processor.unk_id() not in self._processor.piece_to_id(RESERVED)
+        self.has_reserved = self.unknown not in self._processor.piece_to_id(RESERVED)
         # An older or foreign vocabulary may hold "é" as a letter and an accent. Its model knows
         # only that form, so its input must stay as it is.
         self.normalizes = normalize and all(piece == compose(piece) for piece in self.vocabulary())
@@ -208,7 +210,10 @@ class SentencePieceTokenizer:
     def encode_target(self, texts: Iterable[str], threads: int = 1) -> list[Ids]:
         return [self.target_prefix + ids for ids in self._encode(self._processor, texts, threads)]
 
-    def decode(self, ids: Sequence[int]) -> str:
+    def decode(self, ids: Sequence[int], unknown: str = "") -> str:
+        if self.unknown in ids:  # SentencePiece would write a question mark between blanks
+            texts = (unknown.encode() if x == self.unknown else self.token_bytes[x] for x in ids)
+            return tidy_spaces(b"".join(texts).decode(errors="replace"))
         return tidy_spaces(self._processor.decode(list(ids)))
 
     def can_copy(self, character: str) -> bool:

@@ -18,9 +18,12 @@ UNSPACED = (
     "\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u3000-\u312f\u31f0-\u9fff\uf900-\ufaff"
     "\uff00-\uff9f\U00020000-\U0003ffff"
 )
+JOINERS = "\u200c\u200d"  # they change how the letters beside them are drawn
 SAMPLED_LINES = 500  # enough to recognise the script of a test set
 
 _UNSPACED = re.compile(f"[{UNSPACED}]")
+_LETTER = regex.compile(r"[\p{L}\p{M}\p{N}]")
+_ATTACHED = regex.compile(r"\p{M}|(?=\p{L})\p{GCB=SpacingMark}")  # the second is Thai and Lao "am"
 _KANA = r"\p{Hiragana}\p{Katakana}ー"
 # We list what a word does not contain, so that vowel signs and joiners stay inside their word.
 _WORD = rf"[\p{{Han}}{_KANA}]|[^\s\p{{Han}}{_KANA}\p{{P}}\p{{Sm}}$^`]+"
@@ -45,8 +48,13 @@ def is_in_word(character: str) -> bool:
 
 
 def is_boundary(text: str, index: int) -> bool:
-    """Whether cutting the text before `text[index]` leaves every word whole."""
-    return not (0 < index < len(text) and is_in_word(text[index - 1]) and is_in_word(text[index]))
+    """Whether cutting the text before `text[index]` leaves every word and every letter whole."""
+    if not 0 < index < len(text):
+        return True
+    before, after = text[index - 1], text[index]
+    if _ATTACHED.match(after):
+        return not _LETTER.match(before)
+    return not (is_in_word(before) and is_in_word(after))
 
 
 def word_spans(text: str) -> Iterator[tuple[int, int]]:

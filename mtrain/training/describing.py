@@ -37,7 +37,7 @@ def make_card(start: Start, data: PreparedData, samples: Samples) -> ModelCard:
     tokenizer, memory = data.tokenizer, data.matches and sha256(data.matches.content).hexdigest()
     main, *others = (_learn(start, tokenizer, *each) for each in samples.values())
     return ModelCard(
-        **dict(main.model_copy(update={"memory_sha256": memory})),
+        **dict(main.model_copy(update={"memory_sha256": memory, "reads_matches": bool(memory)})),
         other_directions=tuple(others),
         model=config.model,
         seed=before.seed if before else config.seed,  # of its patterns
@@ -52,9 +52,9 @@ def make_changes(start: Start, card: ModelCard, data: PreparedData, samples: Sam
     config, tokenizer, augmenters = start.config, data.tokenizer, {}
     for each in card.directions:
         if config.data.augment and not each.letterless_sources:
-            lexicon, (_, sample) = each.lexicon or guess_lexicon(tokenizer), samples[each.languages]
+            _, sample = samples[each.languages]
             augmenters[each.languages] = Augmenter(
-                sample, tokenizer, lexicon, each.languages, config.seed
+                sample, tokenizer, each.lexicon, each.languages, config.seed
             )
     rate = config.tokenizer.dropout
     sampler = SubwordSampler(tokenizer, rate, config.seed) if rate else None
@@ -72,8 +72,7 @@ def _learn(
     lexicon = before.lexicon if before else None
     # A pretrained model knows far more words than its fine-tuning corpus shows.
     if tokenizer.normalizes and not start.resumed and not start.origin:
-        words = (lexicon or guess_lexicon(tokenizer)).words if before else ""
-        lexicon = Lexicon.learn(texts, words)
+        lexicon = Lexicon.learn(texts, (lexicon or guess_lexicon(tokenizer)) if before else None)
     learned = LearnedDirection(
         source_lang=source,
         target_lang=target,

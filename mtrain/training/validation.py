@@ -12,6 +12,7 @@ from mtrain.config.schema import MAX_SUBWORDS
 from mtrain.data.batches import split_for_workers
 from mtrain.data.cache import PreparedData
 from mtrain.data.dataset import EncodedPairs
+from mtrain.data.memory import Memory
 from mtrain.data.rows import Pair
 from mtrain.engines.pytorch import TorchEngine
 from mtrain.errors import RunError
@@ -45,7 +46,11 @@ class Validator:
         self._model, self._select_by = model, select_by
         self._runtime, self._on_event = runtime, on_event
         self._pipeline = Pipeline(TorchEngine([model], runtime.threads))
-        self._memories = (data.matches.memory,) if data.matches else ()
+        self._memories = list[Memory]()
+        if data.matches:
+            self._memories.append(
+                Memory(data.matches.memory.arrays, model.card.languages, is_own=True)
+            )
         pairs = data.held["valid"]
         self._sources, self._references = zip(*pairs, strict=True)
         self._scorer = Scorer(model.card.target_lang)
@@ -86,7 +91,7 @@ class Validator:
             raise diverged(f"the validation loss at step {step} is not finite")
         # A run that began before there was a lexicon must go on comparing like with like.
         options = default_options(card, raw=not (card.lexicon or card.origin))
-        options = with_options(options, memories=self._memories)
+        options = with_options(options, memories=self._memories, is_test=True)
         texts = [each.text for each in self._pipeline.translate(as_units(self._sources), options)]
         scores = self._scorer.score(texts, [self._references])
         samples = [Sample(self._sources[i], self._references[i], texts[i]) for i in self._shown]

@@ -36,9 +36,11 @@ def open_memories(corpora: Sequence[Path], spec: ModelSpec, with_own: bool) -> t
     found = [open_corpus(each, spec.card.languages) for each in corpora]
     if with_own and (digest := spec.card.memory_sha256):
         folder = spec.models[0].folder
-        found.append(
-            _open(digest, folder / MEMORY, lambda: read_memory(folder, digest).splitlines(True))
-        )
+
+        def lines() -> list[bytes]:
+            return read_memory(folder, digest).splitlines(True)
+
+        found.append(_open(digest, folder / MEMORY, lines, spec.card.languages, is_own=True))
     return tuple(found)
 
 
@@ -56,7 +58,9 @@ def open_corpus(path: Path, languages: LanguagePair) -> Memory:
             log.warning(f"--memory: {count:,} malformed rows of {path} are left out.")
 
     with _as_flag():
-        return _open(corpus_digest(path, "memory", languages), path, lines)
+        return _open(
+            corpus_digest(path, "memory", languages), path, lines, LanguagePair(*languages)
+        )
 
 
 @contextmanager
@@ -69,15 +73,23 @@ def _as_flag() -> Iterator[None]:
         raise InputError(f"--memory: {message}{advice * ('{path:' in message)}") from None
 
 
-def _open(digest: str, name: Path, lines: Callable[[], Iterable[bytes]]) -> Memory:
-    key = hashlib.sha256(f"{VERSION} {cache.FORMAT_VERSION} {digest}".encode()).hexdigest()
+def _open(
+    digest: str,
+    name: Path,
+    lines: Callable[[], Iterable[bytes]],
+    languages: LanguagePair,
+    is_own: bool = False,
+) -> Memory:
+    key = hashlib.sha256(
+        f"{VERSION} {cache.FORMAT_VERSION} {digest} {languages}".encode()
+    ).hexdigest()
     with _lock:
         if key not in _opened:
             if (memory := _load(key)) is None:
                 memory = Memory.build(lines(), str(name))
                 if len(memory) >= CACHED_PAIRS:
                     _store(memory, key)
-            _opened[key] = memory
+            _opened[key] = Memory(memory.arrays, languages, is_own)
         _opened.move_to_end(key)
         if len(_opened) > KEPT:
             _opened.popitem(last=False)

@@ -65,6 +65,7 @@ class PipelineOptions(TranslateOptions):
     terms: InstanceOf[Glossary] | None = None
     memories: tuple[InstanceOf[Memory], ...] = ()  # those of `memory`, and then the model's own
     private_memory: bool = False  # the caller may learn no more of them than its own translations
+    is_test: bool = False  # so the model's own memory answers no segment
 
     def files(self, languages: LanguagePair) -> list[Path]:
         """What the options make a command read."""

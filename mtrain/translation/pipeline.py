@@ -10,19 +10,15 @@ from mtrain.engines.engine import Engine
 from mtrain.engines.loading import ModelSpec, load_engine
 from mtrain.errors import InputError
 from mtrain.events import ProgressListener, StageEvent
-from mtrain.search.hypotheses import Hypothesis, distinct, normalised
-from mtrain.text import reserved
-from mtrain.text.normalize import in_capitals
+from mtrain.search.hypotheses import normalised
 from mtrain.text.placeholders import mask
-from mtrain.text.tokenizer import tidy_spaces
-from mtrain.translation import placeholders
-from mtrain.translation.alignment import occlusion_saliency
 from mtrain.translation.checks import SHOWN, Checker, Problem
+from mtrain.translation.finishing import Finisher
 from mtrain.translation.options import PipelineOptions
-from mtrain.translation.preparation import Segment
-from mtrain.translation.results import NBest, Part, SegmentTranslation, Translation, join
+from mtrain.translation.preparation import Preparer, Segment
+from mtrain.translation.results import NBest, Translation, join
 from mtrain.translation.segments import Source, SplitUnit, Unit, split_unit
-from mtrain.translation.selection import Choice, Selector
+from mtrain.translation.selection import Selector
 
 UNITS_AT_ONCE = 512  # between two progress events
 CHECKED_IF_APPROVED = ("placeholder", "term")  # all else was the translator's choice
@@ -55,7 +51,7 @@ class Pipeline:
         ]
 
     def split(self, unit: Unit, options: PipelineOptions) -> SplitUnit:
-        return split_unit(unit, self.engine, options)
+        return split_unit(unit, self.engine, options, Preparer(self.engine, options).count_subwords)
 
     def translate_sources(
         self,
@@ -68,7 +64,7 @@ class Pipeline:
         selector = Selector(self.engine, options, checker)
         choices = selector.sample(sources, places) if options.sample else selector.search(sources)
         segments = (choice.segment for choice in choices)
-        return list(map(Translated, segments, self._as_text(choices, options)))
+        return list(map(Translated, segments, Finisher(self.engine, options).finish(choices)))
 
     def assemble(
         self,
@@ -118,37 +114,6 @@ class Pipeline:
             for length, log_probs in zip(lengths, scored, strict=True)
         ]
 
-    def _as_text(self, choices: list[Choice], options: PipelineOptions) -> list[NBest]:
-        """Decode each hypothesis, and give it back its letter case and all that is copied."""
-        tokenizer, language = self.engine.tokenizer, self.engine.card.target_lang
-        wanted = [
-            placeholders.occlusion(s, h.ids) for s, each, _ in choices if s.slots for h in each
-        ]
-        saliencies = iter(occlusion_saliency(wanted, self.engine, options.batch_size))
-
-        def as_text(segment: Segment, hypothesis: Hypothesis) -> SegmentTranslation:
-            def finish(text: str) -> str:
-                if not segment.shown:
-                    text = placeholders.without_invented(text, segment)
-                text = in_capitals(text, language) if segment.is_in_capitals else text
-                return reserved.restore(text, segment.tokens)
-
-            ids, (before, after) = hypothesis.ids, segment.edges
-            if segment.slots:
-                text = placeholders.insert_placeholders(
-                    segment, ids, next(saliencies), tokenizer, finish
-                )
-            elif options.raw:
-                text = finish(tokenizer.decode(ids))
-            else:
-                text = finish(placeholders.without_added_stop(tokenizer.decode(ids), segment))
-            return SegmentTranslation(
-                before + text.strip() + after, Part([*segment.ids, *segment.hint], hypothesis)
-            )
-
-        found = [[as_text(s, h) for h in each] or _copy(s) for s, each, _ in choices]
-        return found if options.sample else [distinct(each, lambda x: x.text) for each in found]
-
     def _checked(
         self,
         translation: Translation,
@@ -164,19 +129,16 @@ class Pipeline:
             if translation.origin == "memory" and options.terms:
                 terms = [term.forms for term in options.terms.find(mask(unit.text, unit.markup)[0])]
             problems = checker.problems(unit.text, text, unit.markup, terms)
-        if translation.origin == "memory":
+        matches = [x.source.match for x in segments if x.source.match]
+        if translation.origin == "memory" and all(x.is_exact and not x.is_own for x in matches):
             problems = [each for each in problems if each.kind in CHECKED_IF_APPROVED]
-        # Only here is it known why a text is short or the same as its source.
+        # Only here is it known why a text is short or the same as its source, and what it lost.
         known = [Problem("untranslated", x.source.masked[:SHOWN]) for x in segments if x.is_unknown]
         known += [
             Problem("cut_off", text[-SHOWN:]) for x in translation.parts if not x.output.ended
         ]
+        known += [Problem("placeholder", x) for part in translation.parts for x in part.invented]
         for problem in known:
             if all(problem.kind != each.kind for each in problems):
                 problems.append(problem)
         return replace(translation, problems=problems)
-
-
-def _copy(segment: Segment) -> NBest:
-    reused = segment.source.reused
-    return [SegmentTranslation(tidy_spaces(reused) if reused else segment.source.text, None)]

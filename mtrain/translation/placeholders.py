@@ -6,19 +6,29 @@ It needs only the model's scores. Each slot goes between the words that its neig
 
 import codecs
 import re
-from collections.abc import Callable
 from itertools import accumulate, pairwise
 
 import numpy as np
 
-from mtrain.text.placeholders import IN_PERCENT_FORMAT, IN_PROSE, is_bound_to_order, mask, reinsert
-from mtrain.text.tokenizer import Tokenizer
+from mtrain.languages import base_language
+from mtrain.text.placeholders import (
+    IN_PERCENT_FORMAT,
+    IN_PROSE,
+    MARK,
+    is_bound_to_order,
+    mask,
+    replace_placeholders,
+)
+from mtrain.text.reserved import ANY_TOKEN
+from mtrain.text.sentences import ends_in_abbreviation
 from mtrain.text.words import find_whole, is_boundary, is_in_word, word_spans
 from mtrain.translation.alignment import EMPTY_RUN, Occlusion, Saliency, divide
 from mtrain.translation.preparation import Segment
 
 MIN_SHARE = 0.3  # of an even share of a span's saliency; a word with less counts against the span
 
+_STOP = re.compile(r"(?<![.\s])[.。]$")
+_ORDINAL = re.compile(r"(?<![\d.,:])\d\d?\.$")
 _DIGITS = re.compile(r"\d+")
 # What holds "well-known", "3.5", "%50" and "50 %" together.
 _JOINT = re.compile(r"(?<=\w)[-'’](?=\w)|(?<=\d)[.,:](?=\d)|(?<=%)(?=\d)|(?<=\d)\s?(?=%)")
@@ -30,15 +40,11 @@ def occlusion(segment: Segment, output: list[int]) -> Occlusion:
     return Occlusion(segment.text, list(pairwise(edges)), output)
 
 
-def insert_placeholders(
-    segment: Segment,
-    output: list[int],
-    saliency: Saliency,
-    tokenizer: Tokenizer,
-    finish: Callable[[str], str],
-) -> str:
-    """The translation with the placeholders between the words that their neighbours became."""
-    firsts, words = _words(segment, output, tokenizer)
+def cut_at_slots(
+    segment: Segment, output: list[bytes], saliency: Saliency, language: str
+) -> list[str]:
+    """The translation before, between and after the slots. `output` is its tokens' text."""
+    firsts, words = _words(segment, output)
     spans = [segment.text[start:end].strip() for start, end in occlusion(segment, []).spans]
     evidence = np.add.reduceat(saliency.clip(min=0), firsts, axis=1) + 1e-6
     # All spans weigh the same, so one tagged word outweighs a clause that has moved past it.
@@ -51,8 +57,8 @@ def insert_placeholders(
     cuts = [0, *divide(evidence), len(words)]
     pieces = ["".join(words[start:end]) for start, end in pairwise(cuts)]
     if not spans[-1]:  # a slot ends the source, so the model must not have ended the sentence
-        pieces[-2] = without_added_stop(pieces[-2], segment)
-    return reinsert(list(map(finish, pieces)), segment.slots)
+        pieces[-2] = without_added_stop(pieces[-2], segment, language)
+    return pieces
 
 
 def has_copied(translation: str, segment: Segment) -> bool:
@@ -66,18 +72,32 @@ def has_copied(translation: str, segment: Segment) -> bool:
     return sorted(found) == sorted(wanted) and in_order[0] == in_order[1]
 
 
-def without_added_stop(text: str, segment: Segment) -> str:
-    """Remove the final full stop if the source has none, unless it is a term's, as in "Nr."."""
+def without_added_stop(text: str, segment: Segment, language: str) -> str:
+    """Leave out the full stop if the source has none. The dot of "Nr." or of a term is no stop."""
     forms = tuple(form for term in segment.terms for form in term.forms)
     is_unfinished = is_in_word(segment.text[-1]) or segment.text[-1] in segment.tokens
-    if is_unfinished and "." not in segment.text and not text.endswith(forms):
-        return re.sub(r"(?<![.\s])[.。]$", "", text)
-    return text
+    if not is_unfinished or "." in segment.text or text.endswith(forms):
+        return text
+    if not _STOP.search(text):
+        return text
+    if text[-2:-1].isdecimal():  # "2." is "2nd" in many languages
+        is_ordinal = base_language(language) != "en" and not segment.text[-1].isdecimal()
+        return text if is_ordinal and _ORDINAL.search(text) else text[:-1]
+    return text if ends_in_abbreviation(text, language) else text[:-1]
+
+
+def find_invented(text: str, segment: Segment) -> list[str]:
+    """The placeholders and reserved tokens that the model wrote although it saw none."""
+    tokens = [MARK for each in ANY_TOKEN.findall(text) if each not in segment.tokens]
+    if not (markup := segment.source.markup) or (left := without_invented(text, segment)) == text:
+        return tokens
+    found = [each[0] for each in re.finditer(f"{markup.pattern}|[{{}}<>]", text)]
+    return tokens + [each for each in dict.fromkeys(found) if left.count(each) < text.count(each)]
 
 
 def without_invented(text: str, segment: Segment) -> str:
-    """Remove placeholders that the model wrote. It saw none, so each would be one too many."""
-    if not segment.source.markup:
+    """A placeholder too many would break a program, so it is left out, with a warning."""
+    if segment.shown or not segment.source.markup:
         return text
     terms = [form for term in segment.terms for form in term.forms]
 
@@ -92,8 +112,9 @@ def without_invented(text: str, segment: Segment) -> str:
             )
         return ""
 
-    text = segment.source.markup.sub(replace, text)
-    known = "".join([segment.text, *terms])  # a stray bracket could join or hide real ones
+    text = replace_placeholders(text, segment.source.markup, replace)
+    # A stray bracket could join or hide real ones.
+    known = "".join([segment.text, *terms, "" if segment.source.placeholders else "<>"])
     text = re.sub(r"[{}]|[<>](?! ?\d)", lambda found: found[0] * (found[0] in known), text)
     return re.sub(" +", " ", text)
 
@@ -116,12 +137,10 @@ def _has_word(text: str) -> bool:
     return any(map(str.isalnum, text))
 
 
-def _words(
-    segment: Segment, output: list[int], tokenizer: Tokenizer
-) -> tuple[list[int], list[str]]:
+def _words(segment: Segment, output: list[bytes]) -> tuple[list[int], list[str]]:
     """The words, which no placeholder may divide: the first token and the text of each."""
     decoder = codecs.getincrementaldecoder("UTF-8")("ignore")
-    pieces = [decoder.decode(tokenizer.token_bytes[token]) for token in output]
+    pieces = list(map(decoder.decode, output))
     text, starts = "".join(pieces), list(accumulate(map(len, pieces), initial=0))
     closed = {
         inside

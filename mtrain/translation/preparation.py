@@ -6,23 +6,21 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-import regex
-
 from mtrain.engines.engine import Engine
 from mtrain.text import reserved
 from mtrain.text.glossary import Match
 from mtrain.text.lexicon import Literal, guess_lexicon, quotes_for
 from mtrain.text.literals import CODE, JOINED_NUMBERS
 from mtrain.text.matches import hint
+from mtrain.text.missing_characters import missing_characters
 from mtrain.text.normalize import clean_source
 from mtrain.text.placeholders import MARK, Slot, extract, mask_spans, unmask
 from mtrain.text.tokenizer import RESERVED, Tokenizer
-from mtrain.text.words import has_letters, is_unspaced
+from mtrain.text.words import has_letters
 from mtrain.translation.options import PipelineOptions
 from mtrain.translation.segments import Source
 
 _NUMBER_OR_CODE = re.compile(f"{CODE.pattern}|{JOINED_NUMBERS}")
-_LETTERS = regex.compile(r"[\p{L}\p{M}]+")
 
 
 class Segment(NamedTuple):
@@ -55,6 +53,8 @@ class Preparer:
         learned = engine.card.lexicon
         self._lexicon = learned or guess_lexicon(engine.tokenizer)
         self._quotes = learned.quotes if learned else quotes_for(engine.tokenizer)
+        is_needed = engine.card.origin and not options.raw  # our own models spell all in bytes
+        self._missing = missing_characters(engine.tokenizer) if is_needed else None
 
     def prepare(
         self, source: Source, all_literals: bool = False, fallback: bool = False
@@ -80,11 +80,17 @@ class Preparer:
         terms = self._terms(segment.text, [slot.place for slot in segment.slots])
         if not self._is_translatable(segment.text, terms):
             return Segment(source, is_unknown=segment.is_unknown)
-        (ids,) = self._tokenizer.encode_source([segment.text])
-        if source.match and self._card.memory_sha256:
+        read = self._missing.readable(segment.text) if self._missing else segment.text
+        (ids,) = self._tokenizer.encode_source([read])
+        if source.match and self._card.reads_matches:
             shown = hint(*source.match[:2], source.text, segment.tokens, self._tokenizer)
             segment = segment._replace(hint=shown)
         return segment._replace(ids=ids, terms=terms, is_unknown=False)
+
+    def count_subwords(self, text: str) -> int:
+        """Of all that the model would read of a text, which is recased and has reserved tokens."""
+        ids = self.prepare(Source(text, [], None)).ids
+        return max(0, len(ids) - len(self._tokenizer.source_prefix) - 1)
 
     def _may_show(self, segment: Segment, copied: list[str]) -> bool:
         """Not if the translation is put in capitals afterwards, or if the model has just failed."""
@@ -94,7 +100,9 @@ class Preparer:
 
     def _normalise(self, segment: Segment) -> tuple[Segment, list[str]]:
         """The segment with a clean text that has marks for literals, and what they stand for."""
-        clean = self._tokenizer.normalize(clean_source(segment.text, self._quotes))
+        clean = clean_source(segment.text, self._quotes)
+        clean = self._missing.with_plain_signs(clean) if self._missing else clean
+        clean = self._tokenizer.normalize(clean)
         recased = self._recase(clean)
         placeholders = segment.source.placeholders or [MARK] * clean.count(MARK)
         literals = self._literals(recased, segment.all_literals)
@@ -136,12 +144,9 @@ class Preparer:
         for each in _NUMBER_OR_CODE.finditer(masked) if all_literals else ():
             if in_terms.isdisjoint(range(*each.span())):
                 found.append(Literal(each.start(), each.end(), "code"))
-        if self._card.origin:  # it would read a letter that it lacks as <unk>, and drop it
-            words = (x for x in _LETTERS.finditer(masked) if in_terms.isdisjoint(range(*x.span())))
-            lacking = (x for x in words if not all(map(self._tokenizer.can_copy, x[0])))
-            found += (
-                Literal(x.start(), x.end(), "foreign") for x in lacking if not is_unspaced(x[0][0])
-            )
+        for start, end in self._missing.unreadable_words(masked) if self._missing else ():
+            if in_terms.isdisjoint(range(start, end)):
+                found.append(Literal(start, end, "foreign"))
         literals: list[Literal] = []
         for literal in sorted(found, key=lambda each: (each.start, -each.end)):
             if not literals or literal.start >= literals[-1].end:

@@ -40,6 +40,7 @@ class Part(NamedTuple):
 
     source: list[int]  # with the end token
     output: Hypothesis
+    invented: Sequence[str] = ()  # placeholders that it has, and that the translation must not
 
 
 class SegmentTranslation(NamedTuple):

@@ -1,7 +1,7 @@
 """Cutting a unit of text, such as a line, into the pieces that the model translates one by one."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice, pairwise
 from typing import NamedTuple
 
@@ -17,6 +17,8 @@ from mtrain.text.words import has_letters
 from mtrain.translation.options import PipelineOptions
 
 MAX_PLACEHOLDERS = 64  # in a segment, since each may take a pass through the model
+
+Length = Callable[[str], int]  # the number of subwords that the model would read of a text
 
 
 class Unit(NamedTuple):
@@ -57,19 +59,19 @@ def as_units(lines: Iterable[str], first: int = 1) -> list[Unit]:
     return [Unit(line, number) for number, line in enumerate(lines, first)]
 
 
-def split_unit(unit: Unit, engine: Engine, options: PipelineOptions) -> SplitUnit:
+def split_unit(unit: Unit, engine: Engine, options: PipelineOptions, length: Length) -> SplitUnit:
     """A unit that a memory has is not split, nor one with a better near match than its parts."""
     if not (options.memories and unit.text.strip()):
-        return _split(unit, engine, options, options.split_sentences)
+        return _split(unit, engine, options, length, options.split_sentences)
     match = _find_match(unit.text, unit.context, options)
     if match and match.reusable:
         return SplitUnit([Source("", [], None, match=match)], False, match)
-    sources, was_too_long, _ = _split(unit, engine, options, options.split_sentences)
+    sources, was_too_long, _ = _split(unit, engine, options, length, options.split_sentences)
     if len(sources) == 1:
         return SplitUnit([sources[0]._replace(match=match)], was_too_long, match)
     sources = [x._replace(match=_find_match(x.text, unit.context, options)) for x in sources]
-    if match and engine.card.memory_sha256 and match.similarity > _share_matched(sources):
-        whole = _split(unit, engine, options, by_sentence=False).sources
+    if match and engine.card.reads_matches and match.similarity > _share_matched(sources):
+        whole = _split(unit, engine, options, length, by_sentence=False).sources
         if len(whole) == 1:
             return SplitUnit([whole[0]._replace(match=match)], False, match)
     closest = max(
@@ -81,7 +83,7 @@ def split_unit(unit: Unit, engine: Engine, options: PipelineOptions) -> SplitUni
 def _find_match(text: str, context: str, options: PipelineOptions) -> MemoryMatch | None:
     """A private memory gives no near match, since the model would copy words from it."""
     if not options.private_memory:
-        return find_match(options.memories, text, context)
+        return find_match(options.memories, text, context, options.is_test)
     match = find_reusable(options.memories, text, context)
     return match and match.without_entry(text)
 
@@ -92,7 +94,9 @@ def _share_matched(sources: list[Source]) -> float:
     return matched / max(1, sum(len(x.text) for x in sources))
 
 
-def _split(unit: Unit, engine: Engine, options: PipelineOptions, by_sentence: bool) -> SplitUnit:
+def _split(
+    unit: Unit, engine: Engine, options: PipelineOptions, length: Length, by_sentence: bool
+) -> SplitUnit:
     markup = unit.markup if options.keep_placeholders else None
     masked, found = mask(unit.text, markup) if markup else (tidy_spaces(unit.text), [])
     if not options.raw and has_letters(masked):
@@ -100,7 +104,7 @@ def _split(unit: Unit, engine: Engine, options: PipelineOptions, by_sentence: bo
         masked = tidy_spaces(clean_source(masked, quotes={}))
     view = as_prose(masked, found) if found else masked
     sentences = split_sentences(view, engine.card.source_lang) if by_sentence else [view]
-    parts = [_fitting_parts(sentence, engine, options.raw) for sentence in sentences]
+    parts = [_fitting_parts(sentence, engine, length) for sentence in sentences]
     cuts = set(_starts([part for each in parts for part in each], view))
     if len(found) > MAX_PLACEHOLDERS:
         cuts.update(_cuts_among_placeholders(masked, sorted(cuts)))
@@ -116,15 +120,12 @@ def _split(unit: Unit, engine: Engine, options: PipelineOptions, by_sentence: bo
     return SplitUnit(sources, any(len(each) > 1 for each in parts))
 
 
-def _fitting_parts(text: str, engine: Engine, raw: bool) -> list[str]:
+def _fitting_parts(text: str, engine: Engine, length: Length) -> list[str]:
     """The text itself or, if it is much longer than the training sources, its parts."""
-    card, will_be_recased = engine.card, text.isupper() and not raw
-
-    def length(part: str) -> int:
-        (ids,) = engine.tokenizer.encode_source([part.lower() if will_be_recased else part])
-        return len(ids) - len(engine.tokenizer.source_prefix) - 1
-
-    if (size := length(text)) <= max(LONG_SENTENCE, 1.25 * card.long_source):
+    card, tokenizer = engine.card, engine.tokenizer
+    longest = max(LONG_SENTENCE, 1.25 * card.long_source)
+    (ids,) = tokenizer.encode_source([text])  # this is quicker, and preparing hardly adds any
+    if (size := len(ids) - len(tokenizer.source_prefix) - 1) <= longest or length(text) <= longest:
         return [text.strip()] if size else []
     # A model trained on sentences translates only the first of several. One trained on documents
     # should get as much context as it can take.

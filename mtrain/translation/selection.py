@@ -12,12 +12,11 @@ from typing import NamedTuple
 
 from mtrain.engines.engine import Engine
 from mtrain.search.hypotheses import Hypothesis
-from mtrain.text import stutter
 from mtrain.text.placeholders import count_empty_pairs
 from mtrain.text.reserved import has_each_once, restore
 from mtrain.translation.checks import Checker, Problem
 from mtrain.translation.options import PipelineOptions
-from mtrain.translation.placeholders import has_copied
+from mtrain.translation.placeholders import find_invented, has_copied
 from mtrain.translation.preparation import Preparer, Segment
 from mtrain.translation.segments import Source
 from mtrain.translation.terminology import Searcher
@@ -103,32 +102,17 @@ class Selector:
             return Choice(segment, hypotheses[:count])
         checked = []
         for each in hypotheses:
-            checked.append(self._check(segment, each))
+            checked.append((each, self._problems(segment, each)))
             if count == 1 and not checked[-1][1]:
                 break
         fewest = min((problems for _, problems in checked), key=len)
         kept = [each for each, problems in checked if len(problems) == len(fewest)]
         return Choice(segment, kept[:count], fewest)
 
-    def _check(self, segment: Segment, hypothesis: Hypothesis) -> tuple[Hypothesis, list[Problem]]:
-        """The hypothesis without its stutter, and the problems that it still has."""
-        tokenizer, card = self._engine.tokenizer, self._engine.card
-        text = written = tokenizer.decode(hypothesis.ids)
-        usual = card.lexicon.doubles if card.lexicon else None
-
-        def may_edit() -> bool:
-            return not segment.terms and not stutter.has_double(segment.text)
-
-        edited = text if usual is None else stutter.without_doubles(text, usual)
-        if edited != text and may_edit():
-            text = edited
-        problems = self._checker.problems(segment.text, text)
-        if any(each.kind == "repetition" for each in problems) and may_edit():
-            text = stutter.without_doubles(stutter.without_short_loops(text), usual or ())
-            problems = self._checker.problems(segment.text, text)
-        if text != written:
-            hypothesis = replace(hypothesis, ids=tokenizer.encode(text))
-        return hypothesis, problems
+    def _problems(self, segment: Segment, hypothesis: Hypothesis) -> list[Problem]:
+        text = self._engine.tokenizer.decode(hypothesis.ids)
+        invented = [Problem("placeholder", each) for each in find_invented(text, segment)]
+        return list(dict.fromkeys(self._checker.problems(segment.text, text) + invented))
 
 
 def _has_lost_a_literal(choice: Choice) -> bool:

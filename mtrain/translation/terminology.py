@@ -14,6 +14,7 @@ from mtrain.errors import InputError
 from mtrain.languages import sentence_separator
 from mtrain.search.hypotheses import Constraint, Hypothesis, Request, distinct, normalised
 from mtrain.text.glossary import count_term
+from mtrain.text.missing_characters import UNKNOWN, missing_characters
 from mtrain.text.tokenizer import Ids, Tokenizer, spell
 from mtrain.text.words import is_in_word, is_unspaced
 from mtrain.translation.alignment import Occlusion, Saliency, occlusion_saliency
@@ -30,8 +31,7 @@ class Searcher:
 
     def search(self, segments: Sequence[Segment]) -> list[list[Hypothesis]]:
         """Each segment's hypotheses, best first. One that lacks a term is searched twice."""
-        found = self._engine.search(list(map(self.request, segments)), self._options.search)
-        found = list(map(self._distinct, found))
+        found = list(map(self._distinct, self._search_freely(segments)))
         lacking = [
             place
             for place, segment in enumerate(segments)
@@ -52,6 +52,26 @@ class Searcher:
         room = 10 + sum(term.times * term.size for term in constraints)
         limit = self._options.max_length or min(math.ceil(2 * expected) + room, MAX_SUBWORDS)
         return Request(segment.input, limit, constraints)
+
+    def _search_freely(self, segments: Sequence[Segment]) -> list[list[Hypothesis]]:
+        """A pretrained model may write <unk> for a letter that it lacks, if we can tell which."""
+        requests, options = list(map(self.request, segments)), self._options.search
+        if not self._card.origin or options.raw:
+            return self._engine.search(requests, options)
+        missing = missing_characters(self._tokenizer)
+
+        def is_whole(hypothesis: Hypothesis, segment: Segment) -> bool:
+            if self._tokenizer.unknown not in hypothesis.ids:
+                return True
+            text = self._tokenizer.decode(hypothesis.ids, UNKNOWN)
+            return UNKNOWN not in missing.restored(text, segment.text)
+
+        found = self._engine.search(requests, replace(options, allows_unknown=True))
+        unclear = [n for n, each in enumerate(segments) if not is_whole(found[n][0], each)]
+        again = self._engine.search([requests[place] for place in unclear], options)
+        for place, hypotheses in zip(unclear, again, strict=True):
+            found[place] = hypotheses
+        return [[x for x in found[n] if is_whole(x, each)] for n, each in enumerate(segments)]
 
     def _distinct(self, hypotheses: list[Hypothesis]) -> list[Hypothesis]:
         if self._options.n_best == 1:

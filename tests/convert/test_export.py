@@ -176,7 +176,7 @@ def test_what_ctranslate2_cannot_do_is_refused(refused, random_folder, exported,
         ("config.json", "{", "not the file that was exported"),
         ("shared_vocabulary.json", "[]", "not the file that was exported"),
         ("export.json", "[]", "no format_version"),
-        ("export.json", '{"format_version": 2}', "Upgrade mtrain"),
+        ("export.json", '{"format_version": 3}', "Upgrade mtrain"),
     ],
 )
 def test_a_damaged_export_is_refused(exported, tmp_path, name, content, message):

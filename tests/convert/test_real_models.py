@@ -18,14 +18,31 @@ SOURCES = [
 ]
 
 
-@pytest.mark.parametrize("name", ["google-t5/t5-small", "google/flan-t5-small"])
-def test_logits_and_translations_agree_with_transformers(name):
+def load(name):
     try:
-        translator = Translator.load(f"hf:{name}", target_lang="de", device="cpu")
+        return Translator.load(f"hf:{name}", target_lang="de", device="cpu")
     except InputError as error:
         if not str(error).startswith(f"hf:{name} "):  # as all errors of the download do
             raise
         pytest.skip(str(error))
+
+
+def test_t5_small_reads_and_writes_what_its_vocabulary_lacks():
+    translator = load("google-t5/t5-small")
+    expected = {
+        "The changes were saved.": "Die Änderungen wurden gespeichert.",
+        "Save the changes to <b>{name}</b>.": "Änderungen",  # { is missing too, so it takes slots
+        "The café is naïve.": "naiv",
+        "Señor Núñez lives in São Paulo.": "Señor Núñez lebt in São Paulo.",
+        "A well‐known dog runs.": "Ein bekannter Hund",
+    }
+    for found, wanted in zip(translator.translate(expected), expected.values(), strict=True):
+        assert wanted in found
+
+
+@pytest.mark.parametrize("name", ["google-t5/t5-small", "google/flan-t5-small"])
+def test_logits_and_translations_agree_with_transformers(name):
+    translator = load(name)
     found = FoundModel.find(Path(f"hf:{name}"))
     oracle = Oracle(found.folder, "t5")
     targets = oracle.translate(SOURCES, max_new_tokens=40)

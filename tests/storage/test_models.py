@@ -84,7 +84,7 @@ def test_a_damaged_file_is_named(refused, model, name, damage):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format_version": 2}, "Upgrade mtrain"),
+        ({"format_version": 3}, "Upgrade mtrain"),
         ({"format_version": None}, "no format_version"),
         ({"model": {"dim": 65_536}}, "not those that model.json describes"),
         ({"tokenizer_sha256": "0"}, "not the tokenizer"),

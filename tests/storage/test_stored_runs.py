@@ -12,7 +12,8 @@ def records(path):
 
 
 @pytest.mark.parametrize(
-    ("fixture", "run", "step"), [("format-2", "run", 5), ("format-2-pretrained", "marian", 90)]
+    ("fixture", "run", "step"),
+    [("format-2", "run", 5), ("format-2-pretrained", "marian", 90), ("release-a0e8cba", "run", 4)],
 )
 def test_a_stopped_run_of_format_2_goes_on_as_it_would_have(
     cli, tmp_path, monkeypatch, fixture, run, step

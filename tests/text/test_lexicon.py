@@ -1,8 +1,11 @@
+import random
+
 import pytest
+import regex
 
 from mtrain.text.lexicon import Lexicon
 from mtrain.text.normalize import clean_source
-from mtrain.text.stutter import usual_doubles, without_doubles
+from mtrain.text.word_set import WordSet
 
 PAIRS = [
     ("A dog plays in the park.", "Ein Hund spielt im Park."),
@@ -49,7 +52,7 @@ def test_only_the_quotes_that_the_corpus_lacks_are_made_plain():
 
 
 def test_a_fine_tuned_model_still_knows_its_earlier_words():
-    assert literals(Lexicon.learn(PAIRS, known="London"), "A dog in London") == []
+    assert literals(Lexicon.learn(PAIRS, known=Lexicon.of(["London"])), "A dog in London") == []
 
 
 @pytest.mark.parametrize(
@@ -73,13 +76,57 @@ def test_turkish_is_recased_with_its_two_kinds_of_i():
     assert lexicon.recase("İŞLEM İÇİN DOSYA AÇILAMADI") == "İşlem için dosya açılamadı"
 
 
-@pytest.mark.parametrize("text", ["वह लड़का काम करता है", "--no-labels Labels", "--type=TYP Typ"])
-def test_these_are_no_doubles(text):
-    assert without_doubles(text, ()) == text
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "ผู้หญิงซื้อน้ำผึ้ง",  # Thai
+        "ຜູ້ຍິງຊື້ນ້ຳເຜິ້ງ",  # Lao
+        "ស្ត្រីទិញទឹកឃ្មុំ",  # Khmer
+        "ကျွန်ုပ်ပျားရည်ဝယ်",  # Burmese
+        "སྤྲེའུ་སྒྲོལ་མ་བརྒྱུད",  # Tibetan
+        "زن می\u200cخرد کتاب\u200cها\u200c را",  # Persian
+        "ශ්\u200dරී ලංකා අවന്\u200d",  # Sinhala and Malayalam
+    ],
+)
+def test_marks_and_joiners_are_never_copied_alone(sentence):
+    letters = " ".join(regex.sub(r"[\p{M}\p{Cf}]", "", sentence))  # a corpus that lacks them all
+    assert literals(Lexicon.learn([(f"{letters} {letters}", "A dog.")] * 9), sentence) == []
+    # In English it is a foreign text, which is copied with them.
+    found = literals(Lexicon.learn(PAIRS), f"A dog sees {sentence} in the park.")
+    assert " ".join(found) == sentence
 
 
-def test_only_doubles_that_the_corpus_lacks_are_removed():
-    usual = usual_doubles(["Kinder, die die Straße sehen."] + ["Ein Hund."] * 99)
-    text = "Hunde Hunde, die die Datendatendaten der der der ID-ID 10 10 für sie für sie"
-    assert without_doubles(text, usual) == "Hunde, die die Daten der ID 10 10 für sie"
-    assert usual_doubles(["anak-anak bermain", "anjing"]) is None  # its grammar doubles words
+def test_a_joiner_after_a_name_or_a_sign_stays_behind():
+    found = literals(
+        Lexicon.learn(PAIRS), "A dog sees Zorbix\u200c in.\u200c the §\u200c \u200d park"
+    )
+    assert found == ["Zorbix", "§"]
+
+
+def test_it_stores_no_word_and_still_knows_each():
+    pairs = PAIRS + [("The code is xkcdhorsebattery.", "Der Code.")] * 2
+    stored = Lexicon.learn(pairs).model_dump_json()
+    assert not any(word in stored for word in ("xkcd", "park", "Asian"))
+    lexicon = Lexicon.model_validate_json(stored)
+    assert "XKCDhorsebattery" in lexicon.words and "xkcdhorse" not in lexicon.words
+
+
+def test_a_word_set_spells_each_word_as_it_was_given():
+    draw = random.Random(0)
+    words = ["".join(draw.choices("abABıIiİßẞσΣǅǆᏣ", k=draw.randint(1, 9))) for _ in range(2000)]
+    stored = WordSet.model_validate_json(WordSet.of(words).model_dump_json())
+    assert all(word in stored.forms(word) for word in words)
+    assert {form for word in words for form in stored.forms(word)} == set(words)
+    assert WordSet.of(["iPhone"]).forms("IPHONE") == ["iPhone"]
+
+
+@pytest.mark.parametrize(
+    ("pair", "times", "expected"),
+    [
+        (("a dog runs", "Ein Hund rennt."), 100, True),
+        (("a dog runs", "Ein Hund rennt."), 5, False),
+        (("Open file", "Datei öffnen"), 100, False),
+    ],
+)
+def test_it_learns_whether_targets_have_a_stop_that_sources_lack(pair, times, expected):
+    assert Lexicon.learn(PAIRS + [pair] * times).adds_stops == expected

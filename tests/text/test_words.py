@@ -1,5 +1,8 @@
+import unicodedata
+
 import pytest
 
+from mtrain.text.sentences import cut_to_fit
 from mtrain.text.words import find_whole, pieces, unspaced_language, word_spans, words
 
 
@@ -41,3 +44,10 @@ def test_word_spans_cover_the_text():
 )
 def test_which_text_has_no_spaces(lines, language):
     assert unspaced_language(lines) == language
+
+
+@pytest.mark.parametrize("text", ["ผู้หญิงซื้อน้ำผึ้ง" * 3, "སྤྲེའུསྒྲོལམབརྒྱུད" * 3, "ကျွန်ုပ်ပျားရည်" * 3])
+def test_no_cut_takes_a_mark_from_its_letter(text):
+    parts = [text[start:end] for start, end in word_spans(text)]
+    parts += cut_to_fit(text, lambda part: len(part) < 9)
+    assert not any(unicodedata.category(x[0])[0] == "M" or x[0] == "ำ" for x in parts)

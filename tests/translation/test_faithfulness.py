@@ -9,6 +9,10 @@ import pytest
 import mtrain
 from mtrain.search.hypotheses import Hypothesis
 from mtrain.text.reserved import ANY_TOKEN
+from mtrain.text.tokenizer import RESERVED
+from mtrain.translation.options import default_options
+from mtrain.translation.pipeline import Pipeline
+from mtrain.translation.segments import as_units
 
 LITERALS = ["4817", "X200", "{name}", "%s", "https://a.org/b", "🐕", "出口", "1,250.5", "GitHub"]
 
@@ -91,7 +95,7 @@ def test_the_best_hypothesis_that_passes_is_taken(scripted, caplog):
         "one 1,250.5 two.": ["eins 1.205,5 zwei.", "eins 1.250,5 zwei."],
         "one 17:45 nine.": ["eins 145 neun."],
         "one _ nine.": ["eins {0} neun."],
-        "one two three.": ["eins zwei zwei zwei drei."],
+        "one two three.": ["eins zwei zwei zwei drei.", "eins zwei drei."],
     }
     lines = ["one {a} two.", "%s one %d.", "one 1,250.5 two.", "one 17:45 nine.", "one two three."]
     assert scripted(table).translate(lines) == [
@@ -171,6 +175,55 @@ def test_terms_capitals_and_literals_together(
 
 
 def test_alternatives_are_different_and_pass_the_checks(scripted):
-    written = ["eins zwei", "eins zwei.", "eins 77 zwei", "eins drei drei", "zwei eins"]
+    written = ["eins zwei", "eins zwei.", "eins 77 zwei", "eins drei drei drei", "zwei eins"]
     (found,) = scripted({"one two": written}).translate(["one two"], n_best=5)
-    assert [each.translation for each in found] == ["eins zwei", "eins drei", "zwei eins"]
+    assert [each.translation for each in found] == ["eins zwei", "zwei eins"]
+
+
+@pytest.mark.parametrize(
+    "written", ["Haben Sie sie gesehen?", "Couscous", "Bora Bora", "ni-ni ja ja", "zwei zwei zwei"]
+)
+def test_nothing_is_edited_out_of_a_hypothesis(scripted, written):
+    translator = scripted({"one two.": [written]})
+    assert translator.translate(["one two."]) == [written]
+
+
+def test_a_right_double_does_not_lose_to_a_hypothesis_without_it(scripted, caplog):
+    table = {"one two.": ["Haben Sie sie gesehen?", "Haben Sie gesehen?"]}
+    assert scripted(table).translate(["one two."]) == ["Haben Sie sie gesehen?"]
+    assert not caplog.text
+
+
+@pytest.mark.parametrize(
+    ("source", "written", "expected"),
+    [
+        ("one two", "eins zwei.", "eins zwei"),
+        ("one 5", "eins 5.", "eins 5"),
+        ("one two", "eins usw.", "eins usw."),
+        ("one two", "eins z. B.", "eins z. B."),
+        ("one 2nd", "eins 2.", "eins 2."),
+        ("one two", "eins > zwei", "eins > zwei"),
+    ],
+)
+def test_only_a_full_stop_follows_the_source(scripted, source, written, expected):
+    assert scripted({source: [written]}).translate([source]) == [expected]
+
+
+def test_an_invented_placeholder_loses_or_gets_a_warning(scripted, caplog):
+    table = {"one.": ["eins }}.", f"eins {RESERVED[0]}.", "eins."], "two.": ["zwei %s drei."]}
+    assert scripted(table).translate(["one.", "two."]) == ["eins.", "zwei drei."]
+    assert caplog.messages == ["Line 2: a placeholder is lost, added or out of order."]
+
+
+def test_a_line_is_measured_as_the_model_will_read_it(project, caplog):
+    """Unicode has the letters of Cherokee as capitals. In lower case they would all be bytes."""
+    cherokee = str.maketrans("efghinorstuvwx", "ᎠᎡᎢᎣᎤᎥᎦᎧᎨᎩᎪᎫᎬᎭ")
+    for file in project.parent.glob("*.en"):
+        file.write_text(file.read_text().translate(cherokee), "utf-8")
+    translator = mtrain.Translator.load(mtrain.train(project, overrides={"train.max_steps": 1}))
+    pipeline, options = Pipeline(translator._engine), default_options(translator._spec.card)
+    line = "one two three four five six seven eight.".translate(cherokee)
+    lines = [line, f"{line[:-1]} {'出口' * 20} {line}", " ".join([line[:-1]] * 20)]
+    split = [pipeline.split(unit, options) for unit in as_units(lines)]
+    assert [each.was_too_long for each in split] == [False, False, True]
+    assert len(split[2].sources) <= 16

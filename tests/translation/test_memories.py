@@ -8,6 +8,7 @@ import json
 import shutil
 from pathlib import Path
 
+import polib
 import pytest
 
 import mtrain
@@ -139,14 +140,53 @@ def test_with_a_glossary_the_scores_are_still_those_with_the_match(editor):
     assert forced == (free.translation, pytest.approx(free.score, abs=1e-4))
 
 
-def test_an_export_has_the_memory_and_edits_matches_too(records):
+def test_an_export_has_the_memory_only_if_asked_and_always_edits_matches(cli, records):
     pytest.importorskip("ctranslate2")
-    for _ in ("written", "replaced"):
-        mtrain.export(STORED, "export")
-    for word in ("bitte", "danke"):
-        memory = write(f"{word}.tsv", f"{OLD}\t{OLD_WORDS} {word}.\n")
-        found = records("export", "--memory", memory, "Cancel", NEW)
-        assert [x["translation"] for x in found] == ["Abbrechen", f"{NEW_WORDS} {word}."]
+    for flags in (["--with-memory"], []):  # the second replaces the first
+        assert cli("export", "--ckpt", STORED, "--output", "export", *flags).code == 0
+        assert any(b"Abbrechen" in x.read_bytes() for x in Path("export").iterdir()) == bool(flags)
+        for word in ("bitte", "danke"):
+            memory = write(f"{word}.tsv", f"{OLD}\t{OLD_WORDS} {word}.\n")
+            known, new = records("export", "--memory", memory, "Cancel", NEW)
+            assert (known["translation"] == "Abbrechen") == bool(flags)
+            assert new["translation"] == f"{NEW_WORDS} {word}."
+
+
+def test_with_memory_needs_a_memory(refused, aligned_model):
+    pytest.importorskip("ctranslate2")
+    command = ["export", "--ckpt", aligned_model, "--output", "export", "--with-memory"]
+    assert "has no memory" in refused(*command)
+
+
+def test_a_match_with_new_numbers_gets_all_the_checks(records, aligned_model):
+    write("m.tsv", "Send 5 files to X200\tSende 5 Dateien\n")
+    found = records(
+        aligned_model, "--memory", "m.tsv", *(f"Send {n} files to X200" for n in (5, 7))
+    )
+    assert [x["origin"] for x in found] == ["memory", "memory"]
+    assert [[w["kind"] for w in x["warnings"]] for x in found] == [[], ["name"]]
+
+
+def test_a_match_from_another_context_or_from_training_is_marked_for_review(editor):
+    entry = 'msgctxt "{}"\nmsgid "Open"\nmsgstr "{}"\n\n'.format
+    write("old.po", entry("state", "Offen"))
+    write("new.po", entry("state", "") + entry("menu", "") + 'msgid "Cancel"\nmsgstr ""\n')
+    editor.translate_file("new.po", "de.po", memory="old.po")
+    same, other, own = polib.pofile("de.po")
+    assert [x.msgstr for x in (same, other, own)] == ["Offen", "Offen", "Abbrechen"]
+    assert [x.fuzzy for x in (same, other, own)] == [False, True, True]
+    assert "another context" in other.tcomment and "training pairs" in own.tcomment
+
+
+def test_evaluate_answers_no_segment_from_the_models_own_memory(caplog):
+    write("test.tsv", "Cancel\tAbbrechen\nShow 7 rows\tZeige 7 Zeilen\n---\t---\n")
+    options = {"ckpt": STORED, "reference": "test.tsv", "output": "out.de"}
+    (result,) = mtrain.evaluate(**options).results
+    assert result.origins == {"model": 2, "memory": 0, "copy": 1}
+    assert "Abbrechen" not in Path("out.de").read_text("utf-8")
+    assert "1 of 3 sources are in the model's own memory" in caplog.text
+    given = mtrain.evaluate(**options, memory=write("m.tsv", FILES["m.tsv"])).to_dict()
+    assert given["results"][0]["origins"] == {"model": 1, "memory": 1, "copy": 1}
 
 
 def test_exporting_again_keeps_a_users_file_of_that_name(refused, aligned_model):
