@@ -18,8 +18,8 @@ from mtrain.system import release_freed_memory
 
 THREADS = 256  # one for each request that may wait; each starts when it is first needed
 LARGE_BYTES = 1_000_000
-# A parser needs from 20 to 1,000 times a file's size, so no limit on that size bounds the memory.
-# A count of Python's objects does, on any system, and it leaves out the models' tensors.
+# For all documents together. Their sizes say little about the memory that they need. A count of
+# Python's objects does, on any system, and it leaves out the models' tensors.
 MAX_OBJECTS = 8_000_000
 COUNT_SECONDS = 0.05
 
@@ -42,7 +42,7 @@ class Checkpoint:
                 raise HTTPException(
                     413,
                     "This needs more memory than the server has left for documents. Split it, or "
-                    "use mtrain translate.",
+                    "send it later.",
                 )
 
 

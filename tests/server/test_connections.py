@@ -107,7 +107,7 @@ def world(monkeypatch):
         (POST, b"a" * 250, 60, b"408"),
         (REFUSED, b"a" * 1000, 31, b"200"),
         (GET, b"", 75, b"200"),
-        (GET + b"GET /", b"a", 31, b"200"),
+        (GET, b"G", 32, b"200"),
     ],
     ids=range(9),
 )
