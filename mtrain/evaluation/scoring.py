@@ -60,6 +60,7 @@ def _compare(
     outputs = [translated[each] if isinstance(each, Job) else Output(each) for each in given]
     texts = [each.lines for each in outputs]
     for system, lines in zip(test_set.systems, texts, strict=True):
+        test_set.check_output(Text(system.name, lines))
         warn_about_system(Text(system.name, lines), test_set.named_references, test_set.scorer)
     counts = test_set.scorer.count(
         texts,

@@ -51,6 +51,12 @@ class TestSet:
     def baseline(self) -> System | None:
         return self.systems[-1] if self.request.settings.baseline else None
 
+    def check_output(self, output: Text) -> None:
+        """A model that has learned from text in subwords writes their marks too."""
+        if _has_gate(self.request):
+            with self.request.explaining():
+                misleading.refuse_subwords(output, self.sources, self.named_references)
+
 
 def prepare_test_sets(request: Request, order: Sequence[str] = ()) -> list[TestSet]:
     """Read the request's test set. If it names none, read the one that each run keeps.
