@@ -20,6 +20,7 @@ from mtrain.languages import Fit, english_name, fit
 from mtrain.metrics.scores import Scorer, is_blank
 from mtrain.storage.outputs import why_not_writable
 from mtrain.text.directions import UNDETERMINED
+from mtrain.text.language_groups import reads
 
 log = logging.getLogger(__name__)
 
@@ -127,7 +128,8 @@ def _check_sides(request: Request, has_source: bool, has_reference: bool) -> Non
 
 def _source_language(given: str | None, models: list[Model]) -> str | None:
     for model in models:
-        if given and fit(model.source_lang, given) is Fit.NONE:
+        own = model.source_lang
+        if given and fit(own, given) is Fit.NONE and not reads(own, given):
             raise InputError(
                 f"{model.path} translates from {model.source_lang}, not {given}. Correct "
                 "--source-lang, or leave it out."

@@ -18,7 +18,7 @@ from babel import Locale, UnknownLocaleError
 
 from mtrain.engines.engine import Engine
 from mtrain.languages import Fit, base_language, fit
-from mtrain.server.directions import Directions
+from mtrain.server.directions import Directions, listed_code, requested_code
 from mtrain.text.lexicon import Lexicon
 from mtrain.text.words import is_unspaced
 
@@ -53,6 +53,7 @@ class Detector:
 
     def source_of(self, text: str, target: str) -> Detected:
         """A language from which `target` is served, or else surely `target` itself."""
+        target = requested_code(target)
         if not (sources := self._directions.sources_for(target)):
             raise self._directions.lacks(f"into {target}")
         same = [
@@ -105,7 +106,7 @@ def _ngrams(word: str) -> Iterator[list[str]]:
 
 
 def _lexicons(engine: Engine) -> dict[str, Lexicon]:
-    return {each.source_lang: each.lexicon for each in engine.card.directions if each.lexicon}
+    return {listed_code(x.source_lang): x.lexicon for x in engine.card.directions if x.lexicon}
 
 
 def _subwords_of(engine: Engine, language: str) -> list[str]:
@@ -114,7 +115,8 @@ def _subwords_of(engine: Engine, language: str) -> list[str]:
     A source language gets those that its lexicon knows. A target language gets those that start
     none of them.
     """
-    lexicons, targets = _lexicons(engine), [each.target_lang for each in engine.card.directions]
+    lexicons = _lexicons(engine)
+    targets = [listed_code(each.target_lang) for each in engine.card.directions]
     if not lexicons or language not in (*lexicons, *targets):
         return []
     texts = (each.decode(errors="replace").lower() for each in engine.tokenizer.token_bytes)

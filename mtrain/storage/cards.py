@@ -15,6 +15,7 @@ from mtrain.filesystem import backup_of
 from mtrain.languages import Fit, LanguagePair, fit
 from mtrain.storage.migrations import migrate_model_card
 from mtrain.text.directions import Origin
+from mtrain.text.language_groups import reads
 from mtrain.text.lexicon import Lexicon
 from mtrain.text.normalize import clean_source
 from mtrain.text.pretrained import SOURCE_TOKENIZER, PretrainedTokenizer, hash_of
@@ -120,7 +121,7 @@ class ModelCard(LearnedDirection, frozen=True):
             chosen = self._choose(source_lang, target_lang, name)
             others = tuple(x for x in self.directions if x.languages != chosen.languages)
             return self.model_copy(update={**dict(chosen), "other_directions": others})
-        if fit(self.source_lang, source) is Fit.NONE:
+        if fit(self.source_lang, source) is Fit.NONE and not reads(self.source_lang, source):
             problem, flag = f"from {self.source_lang}, not {source}", "--source-lang"
         elif fit(self.target_lang, target) is Fit.NONE:
             problem, flag = f"into {self.target_lang}, not {target}", "--target-lang"

@@ -1,5 +1,8 @@
 """The language codes that a server lists and accepts."""
 
+import json
+import shutil
+
 import pytest
 from transformers.models.nllb.tokenization_nllb import FAIRSEQ_LANGUAGE_CODES as NLLB
 
@@ -105,6 +108,19 @@ def test_a_model_for_the_language_itself_comes_before_one_for_its_group(marian):
     directions = served(marian("ROMANCE"), marian("fr"))
     names = [directions.find(x, "en").pipeline.engine.card.origin.name for x in ("fr-CA", "es")]
     assert names == ["fr-en", "ROMANCE-en"]
+
+
+def test_a_model_from_scratch_under_other_codes(trained_run, tmp_path):
+    def with_source(code):
+        card = shutil.copytree(trained_run / "model", tmp_path / code) / "model.json"
+        card.write_text(json.dumps(json.loads(card.read_bytes()) | {"source_lang": code}))
+        return card.parent
+
+    assert find_models([group := with_source("nor")]).towards("nn", "de")
+    assert served(group).codes == ["nb", "de", "nn"]
+    detectors = [Detector(served(with_source(code))) for code in ("no", "nb")]
+    listed, plain = (each.detect("three eight seven", ["de", "nb"]) for each in detectors)
+    assert listed == plain
 
 
 def test_one_source_of_a_group_is_served_alone(marian):
