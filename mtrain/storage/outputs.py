@@ -1,6 +1,7 @@
 """Which files a command may write: none that it reads, that is read-only, or that mtrain keeps."""
 
 import os
+import stat
 from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -76,10 +77,11 @@ def why_not_writable(path: Path) -> str | None:
 
 def _why_kept(path: Path) -> str | None:
     try:
-        if path.is_dir():
-            return "it is a folder"
-        if path.exists() and is_read_only(path):
-            return "it is read-only"
+        with suppress(FileNotFoundError):  # but not a link that leads to itself
+            if stat.S_ISDIR(path.stat().st_mode):
+                return "it is a folder"
+            if is_read_only(path):
+                return "it is read-only"
         # Both the link and the file that it points to may be part of a model.
         for each in {real_path(path), real_path(path.parent) / path.name}:
             if owner := _owner(each):

@@ -116,6 +116,7 @@ def test_an_output_that_appears_during_the_work_is_kept(job, write, monkeypatch)
         ("docs", "tm", {"glossary": "tm/b.txt"}, "tm/b.txt is the input"),
         ("docs/a.md", "tm/b.txt", {"memory": "tm"}, "tm/b.txt is the input"),
         ("docs", "docs/a.md/x", {}, "Not a directory"),
+        ("docs/a.md", "loop", {}, "Cannot write loop"),
     ],
 )
 def test_no_flag_lets_a_job_destroy(job, write, no_work, source, output, options, message):
@@ -124,7 +125,7 @@ def test_no_flag_lets_a_job_destroy(job, write, no_work, source, output, options
     for folder in ("soft", "hard", "through", "empty", "joined"):
         Path(folder).mkdir()
     links = {"alias": "docs", "soft/a.md": "../docs/b.txt", "through/guide": "../docs"}
-    for link, target in (links | {"joined/guide": "."}).items():
+    for link, target in (links | {"joined/guide": ".", "loop": "loop"}).items():
         Path(link).symlink_to(target)
     Path("hard/a.md").hardlink_to("docs/guide/a.md")
     before = contents()
