@@ -244,8 +244,8 @@ def write_bytes(path: Path, content: bytes, access: Access = ANYONE) -> None:
         stream.write(content)
 
 
-def write_lines(path: Path, lines: Iterable[str]) -> None:
-    write_bytes(path, "".join(f"{line}\n" for line in lines).encode())
+def write_lines(path: Path, lines: Iterable[str], access: Access = ANYONE) -> None:
+    write_bytes(path, "".join(f"{line}\n" for line in lines).encode(), access)
 
 
 def write_json(path: Path, value: Any) -> None:

@@ -9,6 +9,7 @@ from mtrain.evaluation.scoring import Comparison, score_test_sets
 from mtrain.evaluation.suites import Settings, make_requests
 from mtrain.evaluation.test_sets import check_destinations, prepare_test_sets
 from mtrain.files import PathLike, write_bytes
+from mtrain.filesystem import Access
 from mtrain.reports.evaluation_page import evaluation_page
 from mtrain.reports.scores import job_summary, junit_report
 from mtrain.reports.terminal import StageDisplay
@@ -54,4 +55,5 @@ def _write_reports(comparisons: list[Comparison]) -> None:
             if path := getattr(comparison.test_set.request.settings, kind):
                 by_file.setdefault(path.resolve(), (path, []))[1].append(comparison)
         for path, covered in by_file.values():
-            write_bytes(path, make_report(covered).encode())
+            quoted = [file for each in covered for file in each.test_set.inputs if kind == "html"]
+            write_bytes(path, make_report(covered).encode(), Access.of(quoted))

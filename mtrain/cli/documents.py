@@ -12,7 +12,6 @@ from mtrain.engines.loading import ModelSpec
 from mtrain.files import CHUNK_BYTES
 from mtrain.reports.review import write_review
 from mtrain.reports.terminal import StageDisplay, say
-from mtrain.storage.outputs import named
 from mtrain.translation.options import PipelineOptions
 from mtrain.translation.pipeline import Pipeline
 
@@ -49,6 +48,4 @@ def translate_folder(
         folder = translator.translate_folder(plan)
     write_review(report, folder.results, spec.card.languages, plan.access)
     say(f"{summary_of(folder.results)}\nFiles written to {output}: {len(folder.written):,}")
-    if left_out := plan.left_out:
-        say(f"Files of no known format, left out: {len(left_out):,} ({named(left_out)})")
     folder.raise_failures()

@@ -167,11 +167,13 @@ def plotted(
     options: PipelineOptions,
     with_alternatives: bool,
     folder: Path,
+    access: Access,
 ) -> list[Record]:
     from mtrain.reports.attention import translate_and_plot  # needs an extra
 
     units = as_units(lines)
-    return _records(units, translate_and_plot(pipeline, units, options, folder), with_alternatives)
+    translations = translate_and_plot(pipeline, units, options, folder, access)
+    return _records(units, translations, with_alternatives)
 
 
 def scored(

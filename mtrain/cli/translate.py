@@ -129,7 +129,7 @@ def translate(
         if targets:
             slices = streams.scored(pipeline, lines, targets, options)
         elif plots:
-            slices = [streams.plotted(pipeline, few, options, bool(n_best), plots)]
+            slices = [streams.plotted(pipeline, few, options, bool(n_best), plots, plan.access)]
         else:
             slices = streams.translated(pipeline, lines, options, bool(n_best), results)
         key = None if as_json else "score" if score else "translation"

@@ -11,7 +11,7 @@ from mtrain.engines.loading import ModelSpec
 from mtrain.errors import InputError
 from mtrain.files import file_bytes, format_suffix, is_same_file, is_stream
 from mtrain.filesystem import Access, File, walk
-from mtrain.storage.outputs import Outputs, identity, refuse_existing
+from mtrain.storage.outputs import Outputs, identity, named, refuse_existing
 from mtrain.translation.options import PipelineOptions
 
 _SIGNS_OF_A_REPORT = (b"default-src 'none'", b"<title>Review: ")  # see reports/templates
@@ -33,7 +33,14 @@ class FolderPlan:
     tasks: list[Task] = field(default_factory=list)
     folders: dict[Path, Access] = field(default_factory=dict)  # of the output
     failures: list[str] = field(default_factory=list)
-    left_out: list[Path] = field(default_factory=list)  # they have no known format
+    left_out: list[Path] = field(default_factory=list)  # mtrain translates no such format
+
+    def describe_left_out(self) -> str:
+        """Those in a format that has text come first, with its name."""
+        kinds = {path: BY_ENDING.get(format_suffix(path)) for path in self.left_out}
+        with_text = {path: kind.name for path, kind in kinds.items() if kind and kind is not CODE}
+        others = [path for path in self.left_out if path not in with_text]
+        return named([*(f"{path} is {name}" for path, name in with_text.items()), *others])
 
 
 class FilePlan(NamedTuple):
@@ -95,7 +102,10 @@ class Planner:
                 else:
                     plan.left_out.append(path)
         if not (plan.tasks or plan.failures):
-            raise InputError(f"{source} has no file with a known ending. Name one with --format.")
+            found = f" ({plan.describe_left_out()})" if plan.left_out else ""
+            raise InputError(
+                f"{source} has no file with a known ending{found}. Name one with --format."
+            )
         outputs = Outputs([*inputs, *self._read])
         for task in plan.tasks:
             outputs.add(task.target, "--output", task.source)
@@ -103,14 +113,10 @@ class Planner:
         return plan
 
     def _format_in_folder(self, path: Path) -> str | None:
-        """None for what lies beside documents, such as a picture or a style sheet."""
-        if path.is_dir():
+        """None for what lies beside documents, such as a picture or a site's settings."""
+        if path.is_dir() or not (self._format or format_of(path)):
             return None
-        known = self._format or format_of(path)
-        if not known and BY_ENDING.get(format_suffix(path)) in (None, CODE):
-            return None
-        chosen = choose_format(path, self._format, self._languages)
-        return known and chosen
+        return choose_format(path, self._format, self._languages)
 
     def _finish(self, outputs: Outputs, documents: Sequence[Path]) -> None:
         if self._report:

@@ -58,10 +58,6 @@ def describe_problem(problem: Problem) -> str:
     return f'Warning ({problem.kind}, "{problem.text}"): {WARNINGS[problem.kind]}'
 
 
-def percent(match: MemoryMatch) -> str:
-    return match.label
-
-
 def count_results(results: Sequence[Result]) -> dict[str, int]:
     origins = Counter(each.origin for each in results)
     counts = {origin: origins[origin] for origin in ("memory", "model", "copy")}

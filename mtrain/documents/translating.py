@@ -1,5 +1,6 @@
 """Translating documents with a model: one file, or all the files of a folder."""
 
+import logging
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
@@ -21,6 +22,8 @@ from mtrain.translation.options import PipelineOptions
 from mtrain.translation.pipeline import Pipeline
 from mtrain.translation.results import Translation, warn_about
 from mtrain.translation.segments import Unit
+
+log = logging.getLogger(__name__)
 
 # Small files wait for each other, up to one of these limits, so that their texts share batches.
 TEXTS_AT_ONCE = 512
@@ -96,6 +99,10 @@ class DocumentTranslator:
     def translate_folder(self, plan: FolderPlan) -> Folder:
         """A file that fails does not stop the others."""
         done = Folder(list(plan.failures))
+        if count := len(plan.left_out):
+            log.warning(
+                f"Files of no known format, left out: {count:,} ({plan.describe_left_out()})"
+            )
         if plan.tasks:
             _ = self._pipeline  # a bad model fails only once
         for count, (task, content, document) in enumerate(self._in_groups(plan.tasks, done)):

@@ -11,6 +11,7 @@ from mtrain.evaluation.systems import Job, Output, translate_all
 from mtrain.evaluation.test_sets import TestSet, output_files
 from mtrain.events import ProgressListener, StageEvent
 from mtrain.files import write_lines
+from mtrain.filesystem import Access
 from mtrain.metrics.bootstrap import RESAMPLES, interval, p_value, resample
 from mtrain.metrics.faults import find_faults
 from mtrain.metrics.scores import Counts, Score, score_counts
@@ -44,11 +45,13 @@ def score_test_sets(test_sets: Sequence[TestSet], on_event: ProgressListener) ->
     systems = [system for test_set in test_sets for system in test_set.systems]
     jobs = [system.translations for system in systems if isinstance(system.translations, Job)]
     outputs = {path: job for test_set in test_sets for path, job in output_files(test_set)}
-    translated = {}
+    translated, access = {}, Access.of(path for each in test_sets for path in each.inputs)
     for job, output in translate_all(jobs, on_event):
         translated[job] = output
         for path in (path for path in outputs if outputs[path] == job):
-            write_lines(path, output.lines)  # now, so that a later failure does not lose them
+            write_lines(
+                path, output.lines, access
+            )  # now, so that a later failure does not lose them
     return [_compare(test_set, translated, on_event) for test_set in test_sets]
 
 

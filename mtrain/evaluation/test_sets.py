@@ -15,10 +15,9 @@ from mtrain.evaluation.inputs import CorpusRows, Input, Languages, read_inputs
 from mtrain.evaluation.matching import Matched, Text, match
 from mtrain.evaluation.suites import REPORTS, Request
 from mtrain.evaluation.systems import Job, Model
-from mtrain.filesystem import real_path
 from mtrain.languages import Fit, english_name, fit
 from mtrain.metrics.scores import Scorer, is_blank
-from mtrain.storage.outputs import why_not_writable
+from mtrain.storage.outputs import identity, why_not_writable
 from mtrain.text.directions import UNDETERMINED
 from mtrain.text.language_groups import reads
 
@@ -239,7 +238,7 @@ def output_files(test_set: TestSet) -> Iterator[tuple[Path, Job]]:
 
 def check_destinations(test_sets: Sequence[TestSet], suite: Path | None) -> None:
     """Refuse an output that can't be written, that is an input, or that would be written twice."""
-    inputs = {_file_id(path) for each in test_sets for path in [*each.inputs, suite] if path}
+    inputs = {identity(path) for each in test_sets for path in [*each.inputs, suite] if path}
     written: dict[Hashable, tuple[str, Job | None]] = {}
     for test_set in test_sets:
         settings = test_set.request.settings
@@ -253,9 +252,9 @@ def check_destinations(test_sets: Sequence[TestSet], suite: Path | None) -> None
                     raise InputError(f"--{key}: cannot write {path}: {problem}. Name another file.")
                 if path.exists() and not path.is_file():
                     continue  # writing to a pipe or a device replaces nothing
-                if _file_id(path) in inputs:
+                if identity(path) in inputs:
                     raise InputError(f"--{key} would replace {path}, an input. Name another file.")
-                first_key, first_job = written.setdefault(_file_id(path), (key, job))
+                first_key, first_job = written.setdefault(identity(path), (key, job))
                 if first_key != key:
                     raise InputError(f"--{first_key} and --{key} both name {path}. Use two files.")
                 if first_job != job:  # a report has no job, so test sets may share one
@@ -263,8 +262,3 @@ def check_destinations(test_sets: Sequence[TestSet], suite: Path | None) -> None
                         f"--output: several translations would go to {path}. Put {{system}} or "
                         "{test_set} in the name, as in {test_set}.{system}.txt."
                     )
-
-
-def _file_id(path: Path) -> Hashable:
-    """A value that is equal for two names of one file, such as a link and its target."""
-    return (path.stat().st_dev, path.stat().st_ino) if path.exists() else real_path(path)

@@ -10,6 +10,7 @@ from typing import Any
 from mtrain.engines.pytorch import MAX_LABELS, AttentionMap, TorchEngine
 from mtrain.errors import InputError
 from mtrain.files import atomic_writer
+from mtrain.filesystem import Access
 from mtrain.reports.terminal import printable
 from mtrain.storage.outputs import check_output
 from mtrain.translation.options import PipelineOptions
@@ -52,12 +53,16 @@ MAX_PIXELS_A_SIDE = 6000
 
 
 def translate_and_plot(
-    pipeline: Pipeline, units: Sequence[Unit], options: PipelineOptions, folder: Path
+    pipeline: Pipeline,
+    units: Sequence[Unit],
+    options: PipelineOptions,
+    folder: Path,
+    access: Access,
 ) -> list[Translation]:
     assert isinstance(pipeline.engine, TorchEngine), "the command has checked this"
     _prepare(pipeline.engine, units, folder)
     translations = pipeline.translate(units, options)
-    _plot(pipeline.engine, translations, folder)
+    _plot(pipeline.engine, translations, folder, access)
     return translations
 
 
@@ -77,7 +82,9 @@ def _prepare(engine: TorchEngine, units: Sequence[Unit], folder: Path) -> None:
         ) from None
 
 
-def _plot(engine: TorchEngine, translations: Sequence[Translation], folder: Path) -> None:
+def _plot(
+    engine: TorchEngine, translations: Sequence[Translation], folder: Path, access: Access
+) -> None:
     """Three pictures for each line, or for each part of a line that was split."""
     installed = set(font_manager.get_font_names())
     style: dict[Any, object] = {
@@ -95,7 +102,7 @@ def _plot(engine: TorchEngine, translations: Sequence[Translation], folder: Path
                 )
                 for kind, found in engine.attention_maps(part.source, part.output.ids).items():
                     check_output(path := folder / f"{name}-{kind}.png")
-                    with atomic_writer(path) as stream:
+                    with atomic_writer(path, access) as stream:
                         draw(found, TITLES[kind]).savefig(stream, format="png", dpi="figure")
     if any("missing from" in str(each.message) for each in complaints):
         log.warning(

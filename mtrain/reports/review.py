@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from mtrain.documents.review import Result, count_results, describe_problem, percent
+from mtrain.documents.review import Result, count_results, describe_problem
 from mtrain.files import write_bytes
 from mtrain.filesystem import Access
 from mtrain.languages import LanguagePair
@@ -30,7 +30,6 @@ def write_review(
         has_several_files=len({each.file for each in results}) > 1,
         describe_problem=describe_problem,
         mark_differences=mark_differences,
-        percent=percent,
         shortened=shortened,
     )
     write_bytes(path, page.encode(), access)

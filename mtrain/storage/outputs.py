@@ -59,7 +59,7 @@ def refuse_existing(paths: Iterable[Path]) -> None:
         )
 
 
-def named(paths: Sequence[Path]) -> str:
+def named(paths: Sequence[Path | str]) -> str:
     more = f" and {len(paths) - NAMED_FILES:,} more" if len(paths) > NAMED_FILES else ""
     return ", ".join(map(str, paths[:NAMED_FILES])) + more
 

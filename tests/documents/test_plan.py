@@ -156,6 +156,15 @@ def test_so_are_single_files_and_what_quotes_a_memory(job, write, umask, private
     assert (mode("o"), mode("r")) == (0o600, 0o600)
 
 
+def test_so_are_pictures_and_what_evaluate_writes(cli, translate, aligned_model, write, umask):
+    write({"a.en": "one.\n", "a.de": "eins.\n"})
+    Path("a.en").chmod(0o600)
+    assert translate("--input", "a.en", "--plot-attention", "plots").code == 0
+    texts = ["--source", "a.en", "--reference", "a.de", "--output", "o", "--html", "page"]
+    assert cli("evaluate", "--ckpt", aligned_model, *texts).code == 0
+    assert {mode(each) for each in ["o", "page", *Path("plots").iterdir()]} == {0o600}
+
+
 def test_standard_input_is_as_private_as_its_file(translate, write, umask, monkeypatch):
     write({"a": "one.\n"})
     Path("a").chmod(0o600)
@@ -242,12 +251,13 @@ ODT = "PK\3\4" + "\0" * 26 + "mimetypeapplication/vnd.oasis.opendocument.text"
         ("slides.pptx", "PK\3\4", "PowerPoint"),
     ],
 )
-def test_another_structure_is_refused_by_name(job, write, name, content, format):
+def test_another_structure_is_refused_by_name(job, write, caplog, name, content, format):
     write({"in/a.md": "one."})
     Path("in", name).write_bytes((gzip.compress if ".gz" in name else bytes)(content.encode()))
     assert format in job(f"in/{name}", "o") and not Path("o").exists()
-    message = job("in", "out")
-    assert f"in/{name} is" in message and format in message
+    failure = job("in", "out")  # only a file that would have been translated is one
+    assert bool(failure) == name.endswith(".txt")
+    assert all(each in (failure or caplog.text) for each in (f"in/{name} is", format))
     assert contents("out") == {"out/a.md": b"eins."}
     as_lines = job(f"in/{name}", "o", format="lines")
     assert format in as_lines if content.startswith("PK") else not as_lines
