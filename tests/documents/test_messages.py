@@ -232,7 +232,7 @@ def test_properties_are_read_as_javaproperties_reads_them(rewrite):
         "ab",
         " ",
         "=",
-        ":x",
+        ":1",
         "\\\\",
         "\\\n",
         "\\\r\n ",
