@@ -103,7 +103,9 @@ class Api:
                     work = handle(fields.check_fields(await read, kind), request)
                     return JSONResponse(await _unless_gone(request, work))
             except Exception as failure:  # or Uvicorn would log its message
-                return await explain(request, failure)
+                reply = await explain(request, failure)
+                failure.__traceback__ = None  # its frames hold the file, in a cycle of references
+                return reply
 
         return endpoint
 
