@@ -13,7 +13,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from http.client import HTTPConnection
 from pathlib import Path
 from statistics import median
@@ -66,6 +66,16 @@ def measure_speed(client: Client, translator: mtrain.Translator, lines: list[str
     print(f"a short sentence: {served:.1f} ms served, {direct:.1f} ms in Python")
 
 
+def measure_waiting(client: Client, lines: list[str]) -> None:
+    """How long a sentence takes while another caller's one line of 100,000 characters runs."""
+    waits = []
+    with ThreadPoolExecutor(1) as pool:
+        long = pool.submit(client.translate, " ".join(lines * 10)[:100_000])
+        while not wait([long], timeout=0.3).done:
+            waits.append(seconds(client.translate, lines[0]))
+    print(f"beside a long line: {median(waits):.2f} s, and at most {max(waits):.2f} s")
+
+
 def load(client: Client, lines: list[str], count: int) -> Counter[int]:
     """How often each status is the answer to a mix of requests from 64 callers."""
 
@@ -107,6 +117,7 @@ def main() -> None:
             address = next(iter(server.stdout or [])).strip()
             print(f"at the start: {megabytes(server.pid)} MB")
             measure_speed(Client(address), translator, lines[:500])
+            measure_waiting(Client(address), lines)
             start = time.perf_counter()
             statuses = dict(load(Client(address), lines, given.requests))
             print(f"mixed requests: {statuses} in {time.perf_counter() - start:.0f} s")

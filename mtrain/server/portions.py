@@ -11,7 +11,6 @@ from itertools import islice
 
 from mtrain.server.background import Background, Result
 from mtrain.server.worker import SOURCE_CHARACTERS, Task, Worker
-from mtrain.translation.checks import Checker
 from mtrain.translation.options import PipelineOptions
 from mtrain.translation.pipeline import Pipeline
 from mtrain.translation.results import Translation
@@ -65,10 +64,9 @@ class Portions:
         self.progress.running = len(units), task
         done = iter(await asyncio.wrap_future(self.worker.submit(task)))
         own = [list(islice(done, count)) for count in counts]
-        checker = Checker(pipeline.engine.card.languages)
 
         def assemble(n: int) -> Translation:
-            whole = pipeline.assemble(units[n], split[n], own[n], options, checker)
+            whole = pipeline.assemble(units[n], split[n], own[n], options, task.checker)
             return replace(whole, parts=[])  # without the tokens
 
         return await self._each(units, assemble)

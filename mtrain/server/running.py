@@ -17,8 +17,8 @@ from mtrain.server.directions import Directions
 from mtrain.server.guard import Access
 from mtrain.server.worker import Worker
 
-# The worker gives up Python's lock for each of torch's operations. Beside a parser, it would wait
-# the usual 5 ms to get it back, thousands of times for one sentence.
+# The worker gives up Python's lock for each of torch's operations. Beside a parser, it would often
+# wait the usual 5 ms to get it back.
 SWITCH_SECONDS = 0.0001
 
 _REACHED_AT = {"0.0.0.0": "127.0.0.1", "::": "::1"}

@@ -24,7 +24,7 @@ IDLE_SECONDS = 1.0  # then the memory of the last batches goes back to the syste
 SMALLEST_TURN, LARGEST_TURN = 1000, 20_000  # characters
 SOURCE_CHARACTERS = 20  # what even the shortest sentence costs
 
-Kind = tuple[Pipeline, int, int]  # what the speed of a search depends on
+Kind = tuple[Pipeline, int, int, bool]  # what the speed of a search depends on
 
 
 class Task:
@@ -40,17 +40,17 @@ class Task:
         self.pipeline, self.options, self.sources, self.places = pipeline, options, sources, places
         self.future = Future[list[Translated]]()
         self.found: dict[int, Translated] = {}
+        self.checker = Checker(pipeline.engine.card.languages)
         self.is_short = sum(map(cost_of, sources)) <= SMALLEST_TURN
         # Sentences of like length make a batch with little padding.
         self.left = deque(sorted(range(len(sources)), key=lambda index: cost_of(sources[index])))
 
     @property
     def kind(self) -> Kind:
-        return self.pipeline, self.options.beam, self.options.n_best
+        return self.pipeline, self.options.beam, self.options.n_best, self.is_short
 
     def can_join(self, other: "Task") -> bool:
-        is_alike = self.pipeline is other.pipeline and self.is_short == other.is_short
-        return is_alike and self.options == other.options
+        return self.kind == other.kind and self.options == other.options
 
 
 Batch = list[tuple[Task, int]]  # with the index of a source in its task
@@ -130,7 +130,7 @@ class Worker:
                 [task.sources[index] for task, index in batch],
                 [task.places[index] for task, index in batch],
                 first.options,
-                Checker(first.pipeline.engine.card.languages),
+                first.checker,
             )
         except Exception as failure:
             if not others:
