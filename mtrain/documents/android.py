@@ -41,7 +41,10 @@ def _translate_resource(resource: Element, file: XmlFile, job: Job) -> None:
     if "false" in (resource.get("translatable"), file.ancestors[0].get("translatable")):
         return
     if resource.tag == "plurals":
+        size = len(resource.content)
         _set_forms(resource, job.languages.target)
+        copied = len(resource.content) - size
+        job.count(resource.line, max(0, copied))
     for string in [resource] if resource.tag == "string" else resource.elements("item"):
         if string.get("translatable") != "false":
             _translate(string, resource.get("name"), file, job)

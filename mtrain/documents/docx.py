@@ -10,6 +10,7 @@ from typing import NamedTuple
 from mtrain.documents.docx_archive import MAX_XML_BYTES, repack
 from mtrain.documents.inline import Code, Kind, Piece, Text, translate_inline
 from mtrain.documents.job import Job
+from mtrain.documents.limits import MAX_UNIT_BYTES
 from mtrain.documents.xml import Element, verbatim
 from mtrain.documents.xml_file import XmlFile
 from mtrain.languages import Fit, fit
@@ -95,7 +96,7 @@ class _Part:
     def __init__(self, xml: bytes, name: str, job: Job, totals: _Totals) -> None:
         self._file = XmlFile(xml, replace(job, name=f"{job.name} ({name})"))
         self._job, self._totals, self._w = job, totals, ""
-        self._fields = _Fields(xml)
+        self._fields, self._copied_before = _Fields(xml), 0
 
     def translate(self) -> bytes:
         (source, target), totals = self._job.languages, self._totals
@@ -116,6 +117,7 @@ class _Part:
         return self._file.content()
 
     def _translate_paragraph(self, paragraph: Element, number: int) -> None:
+        self._copied_before = self._totals.copied
         parts = list(self._parts(paragraph))
         runs = [each for each in parts if isinstance(each, _Run)]
         if not runs:
@@ -174,6 +176,9 @@ class _Part:
         if self._totals.copied > MAX_XML_BYTES:
             what = "bytes of formatting in the translation"
             raise self._job.too_large(self._totals.paragraphs, MAX_XML_BYTES, what)
+        if self._totals.copied - self._copied_before > MAX_UNIT_BYTES:
+            what = "bytes of formatting in one paragraph"
+            raise self._job.too_large(self._totals.paragraphs, MAX_UNIT_BYTES, what)
         return start + content + end
 
 

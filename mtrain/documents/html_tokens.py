@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from mtrain.documents.job import Job
-from mtrain.documents.limits import MAX_UNIT_TAGS
+from mtrain.documents.limits import MAX_TEXT_CHARACTERS, MAX_UNIT_TAGS
 
 _SPACE = r"\t\n\f\r "
 _NAME = rf"[^{_SPACE}/>][^{_SPACE}/>=]*+"
@@ -81,6 +81,8 @@ def _attributes(text: str, line: int, job: Job) -> dict[str, str]:
             raise job.too_large(line, MAX_UNIT_TAGS, "attributes in one tag")
         name, value = found.groups("")
         is_quoted = value.startswith(('"', "'")) and value[0] == value[-1]
-        value = unescape(value[1:-1] if is_quoted else value, line, job)
+        value = value[1:-1] if is_quoted else value
+        if len(value) <= MAX_TEXT_CHARACTERS:  # a longer one is data, such as a picture
+            value = unescape(value, line, job)
         attributes.setdefault(name.lower(), value)
     return attributes

@@ -7,10 +7,10 @@ hundreds of bytes when it is parsed.
 MAX_DEPTH = 256  # of elements, brackets or lists inside each other
 
 # In one file
-MAX_TEXTS = 250_000  # paragraphs, messages and other texts to translate
-MAX_CHARACTERS = 20_000_000  # of these texts; "War and Peace" has 3 million
-MAX_LINES = 1_000_000  # in a format that is read by lines
-MAX_ITEMS = 1_000_000  # strings, lists and objects of JSON, or the tokens of Markdown's blocks
+MAX_TEXTS = 150_000  # paragraphs, messages and other texts to translate
+MAX_CHARACTERS = 10_000_000  # of these texts; "War and Peace" has 3 million
+MAX_LINES = 500_000  # in a format that is read by lines
+MAX_ITEMS = 500_000  # strings, lists and objects of JSON, or the tokens of Markdown's blocks
 
 # In one paragraph, message or unit
 MAX_TEXT_CHARACTERS = 1_000_000

@@ -19,13 +19,15 @@ class PoEditor:
         path, encoding = Path(job.name), declared_encoding(b"".join(chunks[:32]))
         text = "".join(decoded(chunks, job.name, encoding)).lstrip("\ufeff")
         job.check_lines(text)
+        self._newline = newline_of(text)
+        self._lines = re.findall(r"[^\n]*\n|[^\n]+", text)  # edits keep every line's index
+        del text  # it may take 200 MB
         lines = _lines_to_parse(chunks, encoding, job)
         messages = Messages(list(parse_entries(lines, path, encoding)), encoding)
         self._header = messages.header
         self.entries = [e for e in messages.entries if not e.is_obsolete and e is not self._header]
-        self._newline = newline_of(text)
-        self._lines = re.findall(r"[^\n]*\n|[^\n]+", text)  # edits keep every line's index
         header = self._header.msgstr if self._header else ""
+        job.check_length(header, 1)
         self._fields = [field for field in header.split("\n") if field]
         self._fields_read = list(self._fields)
         is_utf8 = codecs.lookup(messages.encoding).name == "utf-8"
@@ -66,7 +68,7 @@ class PoEditor:
             start = self._spelt({"msgid": ""} | header) + self._newline
         elif self._fields != self._fields_read:
             self._answer(self._header, header)
-        return (start + "".join(self._lines)).encode()
+        return b"".join(line.encode() for line in [start, *self._lines])
 
     def _answer(self, entry: Entry, texts: dict[str, str]) -> None:
         self._replace(entry.answer, entry.end, self._spelt(texts))

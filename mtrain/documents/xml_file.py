@@ -4,6 +4,7 @@ import codecs
 import html
 import re
 from collections.abc import Collection, Iterator
+from functools import lru_cache
 from io import BytesIO, StringIO, TextIOWrapper
 from itertools import pairwise
 from typing import IO, Any
@@ -15,6 +16,7 @@ from mtrain.documents.limits import MAX_DEPTH, MAX_UNIT_BYTES, MAX_UNIT_TAGS
 from mtrain.documents.xml import FORBIDDEN, Element, verbatim
 
 _CHUNK_BYTES = 16_384
+_SHORT_TAG = 100  # characters
 _DECLARED = re.compile(rb"""<\?xml[^>]*encoding\s*=\s*["']([\w.-]+)""")
 
 # Its kind (start, end, text or other), its first byte, its line, and what expat says of it
@@ -50,6 +52,7 @@ class XmlFile:
         outputs: list[IO[str] | None] = [self._output]
         counts: list[int] = []  # of the tags in each open unit
         ancestors, job, unit_start, unit_line = self.ancestors, self._job, 0, 1
+        shared = lru_cache(256)(str)  # equal tags and names take memory only once
         for (kind, start, line, value), (_, end, _, _) in pairwise(self._events()):
             raw, output = self._source[start:end].decode(), outputs[-1]
             if counts:
@@ -64,6 +67,8 @@ class XmlFile:
                     raise job.too_deep(line)
                 element = Element(value[0], value[1], raw, line=line)
                 if output is None:
+                    if len(raw) < _SHORT_TAG:
+                        element.name, element.opening = shared(element.name), shared(raw)
                     ancestors[-1].children.append(element)
                     outputs.append(StringIO(newline="") if element.tag in opaque else None)
                 elif ancestors and element.tag in units:
@@ -84,7 +89,7 @@ class XmlFile:
                     continue
                 if isinstance(output, StringIO):
                     element.children = [verbatim(output.getvalue())]
-                element.closing = raw
+                element.closing = shared(raw) if len(raw) < _SHORT_TAG else raw
                 yield element
                 if outer is not None:
                     outer.write(str(element))
