@@ -68,6 +68,8 @@ def rewrite(content: bytes, job: Job) -> bytes:
         results = job.results[first:]
         # A memory does not know which of the language's plural forms it holds.
         is_approved = not entry.msgid_plural and [each.is_approved for each in results] == [True]
+        # A msgctxt says that the text has several meanings, so a match without one may be wrong.
+        is_approved = is_approved and all(x.context == context for x in results[0].matches)
         texts = [forms.get(form, "") for form in range(max(forms) + 1)]
         editor.fill(entry, texts, not is_approved, notes_on(results))
         job.filled, approved = job.filled + 1, approved + is_approved

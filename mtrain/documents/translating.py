@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, cast
@@ -91,6 +91,7 @@ class DocumentTranslator:
             if not missing:
                 _warn(document, prefix)
                 return document
+            del document  # it is as large as the file, and the model needs the memory
             self._learn(missing, prefix)
 
     def translate_file(self, path: Path, format: str) -> Document:
@@ -146,8 +147,7 @@ class DocumentTranslator:
         found = self._pipeline.translate_with_progress(
             list(missing.values()), self._options, f"{prefix}Translating", self._on_event
         )
-        # Without their tokens, the translations of a large folder take little memory.
-        self._known.update(zip(missing, (replace(x, parts=[]) for x in found), strict=True))
+        self._known.update(zip(missing, found, strict=True))
 
 
 def write_document(path: Path, document: Document, access: Access, overwrite: bool) -> None:

@@ -85,11 +85,13 @@ class Pipeline:
         stage: str,
         on_event: ProgressListener,
     ) -> list[Translation]:
+        """For many units. The translations come without their tokens, which take much memory."""
         found: list[Translation] = []
         while len(found) < len(units):
             if found:
                 on_event(StageEvent(stage, len(found), len(units), "lines"))
-            found += self.translate(units[len(found) : len(found) + UNITS_AT_ONCE], options)
+            some = self.translate(units[len(found) : len(found) + UNITS_AT_ONCE], options)
+            found += (replace(each, parts=[]) for each in some)
         return found
 
     def score(

@@ -170,12 +170,15 @@ def test_a_match_with_new_numbers_gets_all_the_checks(records, aligned_model):
 def test_a_match_from_another_context_or_from_training_is_marked_for_review(editor):
     entry = 'msgctxt "{}"\nmsgid "Open"\nmsgstr "{}"\n\n'.format
     write("old.po", entry("state", "Offen"))
+    write("plain.po", 'msgid "Open"\nmsgstr "Offen"\n')
     write("new.po", entry("state", "") + entry("menu", "") + 'msgid "Cancel"\nmsgstr ""\n')
     editor.translate_file("new.po", "de.po", memory="old.po")
     same, other, own = polib.pofile("de.po")
     assert [x.msgstr for x in (same, other, own)] == ["Offen", "Offen", "Abbrechen"]
     assert [x.fuzzy for x in (same, other, own)] == [False, True, True]
     assert "another context" in other.tcomment and "training pairs" in own.tcomment
+    editor.translate_file("new.po", "other.po", memory="plain.po")
+    assert all(each.fuzzy for each in polib.pofile("other.po"))
 
 
 def test_evaluate_answers_no_segment_from_the_models_own_memory(caplog):
