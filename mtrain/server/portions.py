@@ -19,6 +19,8 @@ from mtrain.translation.segments import Unit
 PORTION_CHARACTERS = 100_000  # their tokens take much memory until they are assembled
 QUICK_CHARACTERS = 1000  # too little work to wake a thread for
 
+Check = Callable[[], None]
+
 
 @dataclass
 class Progress:
@@ -56,7 +58,7 @@ class Portions:
 
     async def _translate(self, units: list[Unit]) -> list[Translation]:
         pipeline, options = self.pipeline, self.options
-        split = await self._each(units, lambda n: pipeline.split(units[n], options))
+        split = await self._each(units, lambda n, check: pipeline.split(units[n], options, check))
         sources = [source for each in split for source in each.sources]
         counts = [len(each.sources) for each in split]
         places = [(x.line, n) for x, count in zip(units, counts, strict=True) for n in range(count)]
@@ -65,20 +67,22 @@ class Portions:
         done = iter(await asyncio.wrap_future(self.worker.submit(task)))
         own = [list(islice(done, count)) for count in counts]
 
-        def assemble(n: int) -> Translation:
+        def assemble(n: int, _: Check) -> Translation:
             whole = pipeline.assemble(units[n], split[n], own[n], options, task.checker)
             return replace(whole, parts=[])  # without the tokens
 
         return await self._each(units, assemble)
 
-    async def _each(self, units: list[Unit], function: Callable[[int], Result]) -> list[Result]:
+    async def _each(
+        self, units: list[Unit], function: Callable[[int, Check], Result]
+    ) -> list[Result]:
         """What the function gives for each unit's index."""
 
-        def step(checkpoint: Callable[[], None]) -> list[Result]:
+        def step(checkpoint: Check) -> list[Result]:
             results = []
             for index in range(len(units)):
                 checkpoint()
-                results.append(function(index))
+                results.append(function(index, checkpoint))
             return results
 
         if sum(map(_size_of, units)) <= QUICK_CHARACTERS:

@@ -1,6 +1,6 @@
 """From text to text: split into segments, search, restore what is copied, join, and check."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
@@ -50,8 +50,12 @@ class Pipeline:
             for unit, each in pairs
         ]
 
-    def split(self, unit: Unit, options: PipelineOptions) -> SplitUnit:
-        return split_unit(unit, self.engine, options, Preparer(self.engine, options).count_subwords)
+    def split(
+        self, unit: Unit, options: PipelineOptions, checkpoint: Callable[[], object] = lambda: None
+    ) -> SplitUnit:
+        """`checkpoint` is called before each slow step, and may raise to stop the work."""
+        length = Preparer(self.engine, options).count_subwords
+        return split_unit(unit, self.engine, options, length, checkpoint)
 
     def translate_sources(
         self,

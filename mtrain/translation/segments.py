@@ -59,8 +59,23 @@ def as_units(lines: Iterable[str], first: int = 1) -> list[Unit]:
     return [Unit(line, number) for number, line in enumerate(lines, first)]
 
 
-def split_unit(unit: Unit, engine: Engine, options: PipelineOptions, length: Length) -> SplitUnit:
+def split_unit(
+    unit: Unit,
+    engine: Engine,
+    options: PipelineOptions,
+    count: Length,
+    checkpoint: Callable[[], object],
+) -> SplitUnit:
     """A unit that a memory has is not split, nor one with a better near match than its parts."""
+
+    def length(text: str) -> int:
+        checkpoint()
+        return count(text)
+
+    def with_match(source: Source) -> Source:
+        checkpoint()
+        return source._replace(match=_find_match(source.text, unit.context, options))
+
     if not (options.memories and unit.text.strip()):
         return _split(unit, engine, options, length, options.split_sentences)
     match = _find_match(unit.text, unit.context, options)
@@ -69,7 +84,7 @@ def split_unit(unit: Unit, engine: Engine, options: PipelineOptions, length: Len
     sources, was_too_long, _ = _split(unit, engine, options, length, options.split_sentences)
     if len(sources) == 1:
         return SplitUnit([sources[0]._replace(match=match)], was_too_long, match)
-    sources = [x._replace(match=_find_match(x.text, unit.context, options)) for x in sources]
+    sources = list(map(with_match, sources))
     if match and engine.card.reads_matches and match.similarity > _share_matched(sources):
         whole = _split(unit, engine, options, length, by_sentence=False).sources
         if len(whole) == 1:

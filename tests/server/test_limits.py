@@ -157,6 +157,14 @@ def test_a_long_line_ends_with_its_caller(run):
     assert sum(run.turns) < 200
 
 
+def test_splitting_can_be_stopped_at_each_sentence(spec, tmp_path):
+    (memory := tmp_path / "memory.tsv").write_text("one two.\teins zwei.\n")
+    options, calls = check_options(spec, split_sentences=True, memory=memory), []
+    (unit,) = as_units([sentences(random.Random(0), 100)])
+    split = Pipeline.load(spec).split(unit, options, lambda: calls.append(None))
+    assert len(calls) >= len(split.sources) > 50
+
+
 def test_parsing_ends_with_its_caller(run, monkeypatch):
     jobs, rewrite = [], translating.rewrite
     monkeypatch.setattr(translating, "rewrite", lambda *x: (jobs.append(x[-1]), rewrite(*x))[1])
