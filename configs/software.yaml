@@ -4,7 +4,7 @@
 #   mtrain train my.yaml
 #   mtrain translate --ckpt runs/my --memory translations/ --input messages.pot --output de.po
 #
-# The model stores its training strings. --memory adds those held out for validation and testing.
+# The model stores its training strings, but only a match from --memory counts as approved.
 
 preset: auto
 data:
