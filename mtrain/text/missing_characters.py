@@ -5,6 +5,8 @@ its own spelling back if the model copies it. For "Änderungen" it writes <unk> 
 """
 
 import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
 import regex
@@ -13,10 +15,9 @@ from mtrain.text.tokenizer import Tokenizer
 from mtrain.text.words import is_unspaced
 
 UNKNOWN = "\ua7ff"  # stands for <unk> in a text; a letter, but of no living language
-SHORT_WORD = 3  # letters; without its accent, so short a word is often another one
 
 _WORD = regex.compile(r"[\p{L}\p{M}]+")
-_QUOTE_OR_DASH = regex.compile(r"(?![\0-\x7f])[\p{Quotation_Mark}\p{Dash}]")
+_QUOTE_OR_DASH = regex.compile(r"(?![\0-\x7f\p{Sm}])[\p{Quotation_Mark}\p{Dash}]")
 
 
 class MissingCharacters:
@@ -50,23 +51,19 @@ class MissingCharacters:
 
     def restored(self, translation: str, source: str) -> str:
         """The translation with its missing letters. UNKNOWN stays where they can't be told."""
-        words = {word: self.readable(word).lower() for word in _WORD.findall(source)}
-        as_written = set(map(str.lower, words))
-        originals = {
-            read: word
-            for word, read in words.items()
-            if self.readable(word) != word
-            and (read == word.lower() or read not in as_written)
-            and (len(word) > SHORT_WORD or word[0].isupper() or UNKNOWN in read)
-        }
-
-        def restore(found: regex.Match[str]) -> str:
-            if not (original := originals.get(found[0].lower())):
-                return self._with_capital(found[0])
-            return original[0].upper() + original[1:] if found[0][0].isupper() else original
-
-        is_needed = originals or UNKNOWN in translation
-        return _WORD.sub(restore, translation) if is_needed else translation
+        if UNKNOWN not in translation and all(map(self._has, source)):
+            return translation
+        written, originals = _WORD.findall(translation), _WORD.findall(source)
+        read = list(map(self.readable, originals))
+        spellings = {}
+        for place, origin in _copies(written, read):
+            word, original = written[place], originals[origin]
+            has_lost_its_capital = word != original and word == original.lower()
+            if original == read[origin] or (has_lost_its_capital and place and not origin):
+                continue  # the first word of a sentence has a capital only there
+            spellings[place] = original[0].upper() + original[1:] if word[0].isupper() else original
+        words = (spellings.get(n) or self._with_capital(word) for n, word in enumerate(written))
+        return _WORD.sub(lambda _: next(words), translation)
 
     def _nearest(self, letter: str) -> str:
         if self._has(letter):
@@ -99,6 +96,22 @@ class MissingCharacters:
 @lru_cache(maxsize=4)
 def missing_characters(tokenizer: Tokenizer) -> MissingCharacters:
     return MissingCharacters(tokenizer)
+
+
+def _copies(written: list[str], read: list[str]) -> Iterator[tuple[int, int]]:
+    """The place of each word that is copied, and its place in the source.
+
+    A word that the translation has more often than the source may be the language's own.
+    """
+    for spelling in (str.lower, str):
+        ours: dict[str, list[int]] = defaultdict(list)
+        theirs: dict[str, list[int]] = defaultdict(list)
+        for places, words in ((ours, written), (theirs, read)):
+            for place, word in enumerate(words):
+                places[spelling(word)].append(place)
+        for word, found in ours.items():
+            if len(found) <= len(theirs[word]) or (found[0] == 0 and 0 in theirs[word]):
+                yield from zip(found, theirs[word], strict=False)
 
 
 def _plain_sign(sign: str) -> str:

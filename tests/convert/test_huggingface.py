@@ -124,11 +124,11 @@ def test_a_baseline_takes_the_other_models_direction(cli, saved, aligned_run, tm
 @pytest.mark.parametrize("family", ["marian", "nllb", "flan-t5"])
 def test_terms_and_placeholders_come_through_a_random_model(saved, family):
     translator = Translator.load(saved(family), **EN_DE)
-    lines = ["the dog plays %s", "a {name} cat", "one Łódź two"]
+    lines = ["the dog plays %s", "a {name} cat", "one Ελλάς two"]
     found = translator.translate(lines, glossary={"dog": "Hund"}, max_length=12, beam=2)
     assert "Hund" in found[0] and found[0].count("%s") == 1
     assert found[1].count("{name}") == 1  # its tokenizer has no braces
-    assert "Łódź" in found[2]
+    assert "Ελλάς" in found[2]
 
 
 @pytest.mark.parametrize(

@@ -36,8 +36,20 @@ def test_only_words_that_are_mostly_missing_are_copied(missing):
     assert [text[slice(*each)] for each in missing.unreadable_words(text)] == ["αβγ", "ø"]
 
 
-def test_a_word_that_only_looks_like_a_source_word_stays(missing):
-    assert missing.restored("It is so, papa.", "É só o papá do papa.") == "It is so, papa."
+@pytest.mark.parametrize(
+    ("source", "written", "expected"),
+    [
+        ("The word año, or sí.", "Das Wort ano oder si.", "Das Wort año oder sí."),
+        ("Type Å and type A.", "Typ A und Typ A.", "Typ Å und Typ A."),
+        ("He has type Å.", "Il a le type A.", "Il a le type Å."),
+        ("Ça, he says.", "ça, il dit ça.", "Ça, il dit ça."),
+        ("Ça, he says.", "Il dit ça.", "Il dit ça."),
+        ("We see Çelik.", "Wir sehen çelik.", "Wir sehen Çelik."),
+        ("He says só.", "Er sagt so, so.", "Er sagt so, so."),
+    ],
+)
+def test_only_a_copied_word_gets_the_source_s_letters(missing, source, written, expected):
+    assert missing.restored(written, source) == expected
 
 
 @pytest.mark.parametrize(
@@ -51,4 +63,4 @@ def test_a_missing_capital_is_found_in_the_vocabulary(missing, written, expected
 
 def test_only_missing_quotes_and_dashes_become_plain(missing):
     text = "„a” «b» ‹c› 「d」 it’s 1–2 −5 e‐f g—h §"
-    assert missing.with_plain_signs(text) == '"a” "b" \'c\' "d" it\'s 1-2 -5 e-f g - h §'
+    assert missing.with_plain_signs(text) == '"a” "b" \'c\' "d" it\'s 1-2 −5 e-f g - h §'
