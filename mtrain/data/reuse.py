@@ -14,6 +14,8 @@ MONTHS = 12
 
 _HOUR = re.compile(r"(\d+)(?:[:.]\d\d)?\s?[ap]\.?\s?m\b", re.IGNORECASE)
 _DATE = re.compile(r"(?<![\d/])(\d\d?)/(\d\d?)(?!\d)")
+# Not the ending in "Datei(en)", nor an accelerator such as "(_F)"
+_REMARK = regex.compile(r"(?<!\p{LC})[(\[（［][\p{L}\d]")
 # A number before a word, as in "5 rows", but not in "5 of 9"
 _COUNT = regex.compile(r"(\d++)\s?[\p{L}\p{M}]++(?!\s*[\d%{])")
 
@@ -35,7 +37,12 @@ def takes_new_numbers(
 def _has_own_number(
     source: str, translation: str, changes: dict[str, str], languages: LanguagePair
 ) -> bool:
-    """It may follow from one that changes, as in "5 Meilen (8 km)" and "2 (zwei) Tabletten"."""
+    """It may follow from one that changes, as in "5 Meilen (8 km)" and "2 (zwei) Tabletten".
+
+    Few languages' number words are known, so any added remark in brackets counts as one.
+    """
+    if len(_REMARK.findall(translation)) > len(_REMARK.findall(source)):
+        return True
     ours, theirs = (set(filter(str.isdecimal, find_values(x))) for x in (source, translation))
     changing = set(map(_value, changes))
     staying = {each.value for each in spelled_numbers(source, languages.source)}

@@ -78,6 +78,9 @@ def test_a_memory_may_be_empty_but_not_endless(monkeypatch):
     [
         ("de", "5 miles", "5 Meilen (8 km)", "50 miles", None),
         ("de", "5 miles", "5 Meilen (acht km)", "50 miles", None),
+        ("de", "30 minutes", "30 Minuten (eine halbe Stunde)", "10 minutes", None),
+        ("es", "2 tablets", "2 (dos) comprimidos", "4 tablets", None),
+        ("de", "2 files", "2 Datei(en)", "4 files", "4 Datei(en)"),
         ("de", "Take 2 tablets", "Nimm 2 (zwei) Tabletten", "Take 4 tablets", None),
         ("zh", "Take 2 tablets", "服用2（两）片", "Take 4 tablets", None),
         ("th", "Born in 1990", "เกิดปี 1990 (พ.ศ. ๒๕๓๓)", "Born in 1991", None),
