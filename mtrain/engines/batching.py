@@ -1,6 +1,7 @@
 """Dividing sentences into batches that need little padding, and that fit into memory."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby, islice
 from typing import TypeVar
 
 from mtrain.config.schema import ModelConfig
@@ -21,11 +22,18 @@ class Batcher:
         self._room, self._on_gpu = room * (GPU_FACTOR if on_gpu else 1), on_gpu
 
     def run(
-        self, work: Callable[[list[Batch]], Result], sizes: Sequence[int], batch_size: int
+        self,
+        work: Callable[[list[Batch]], Result],
+        sizes: Sequence[int],
+        batch_size: int,
+        groups: Sequence[int] = (),
     ) -> Result:
-        """Call `work` with all the batches. If a GPU runs out of memory, they are halved."""
+        """Call `work` with all the batches. If a GPU runs out of memory, they are halved.
+
+        With `groups`, the sentences of a batch have the same value in it.
+        """
         while True:
-            batches = list(self._batches(sizes, batch_size))
+            batches = list(self._batches(sizes, batch_size, groups or [0] * len(sizes)))
             try:
                 return work(batches)
             except RuntimeError as error:
@@ -34,9 +42,9 @@ class Batcher:
                     raise
                 self._room = max(padded) // 2
 
-    def _batches(self, sizes: Sequence[int], batch_size: int) -> Iterator[Batch]:
-        order, start = sorted(range(len(sizes)), key=lambda place: -sizes[place]), 0
-        while start < len(order):
-            count = max(1, min(batch_size, self._room // sizes[order[start]]))
-            yield order[start : start + count]
-            start += count
+    def _batches(self, sizes: Sequence[int], size: int, groups: Sequence[int]) -> Iterator[Batch]:
+        order = sorted(range(len(sizes)), key=lambda place: (-groups[place], -sizes[place]))
+        for _, places in groupby(order, groups.__getitem__):
+            for largest in places:
+                count = max(1, min(size, self._room // sizes[largest]))
+                yield [largest, *islice(places, count - 1)]  # noqa: B031

@@ -2,7 +2,6 @@
 
 import logging
 import math
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from hashlib import sha256
@@ -49,7 +48,8 @@ class CTranslate2Engine:
             device = "cpu"
             self._translator = self._start(folder, files, precision, device, hardware.threads)
         self._workers = _placement(device, hardware.threads).get("inter_threads", 1)
-        self._batcher = Batcher(self.card.model, on_gpu=device != "cpu")
+        self._on_gpu = device != "cpu"
+        self._batcher = Batcher(self.card.model, self._on_gpu)
 
     @classmethod
     def load(cls, model: FoundModel, hardware: Hardware, int8: bool) -> "CTranslate2Engine":
@@ -107,23 +107,25 @@ class CTranslate2Engine:
     ) -> list[list[Hypothesis]]:
         """A batch has one length limit, and a sentence must keep its own.
 
-        A search that ends before its own limit gives the same under any higher one. The few others
-        are searched again. Without a length penalty, CTranslate2 may go on past its hypotheses.
+        A GPU needs large batches, so it mixes the limits first. That changes nothing for a search
+        that ends before its own limit, unless there is no length penalty.
         """
-        found: dict[int, list[Hypothesis]] = {}
-        if options.length_penalty:
-            found = dict(enumerate(self._search_together(requests, options, suppressed)))
-        by_limit = defaultdict(list)
-        for place, request in enumerate(requests):
-            if place not in found or any(x.length >= request.max_length for x in found[place]):
-                by_limit[request.max_length].append(place)
-        for places in by_limit.values():
-            again = self._search_together([requests[n] for n in places], options, suppressed)
-            found.update(zip(places, again, strict=True))
-        return [found[place] for place in range(len(requests))]
+        limits = [each.max_length for each in requests]
+        if not (self._on_gpu and options.length_penalty):
+            return self._search_batches(requests, options, suppressed, limits)
+        found = self._search_batches(requests, options, suppressed)
+        late = [n for n, each in enumerate(found) if any(x.length >= limits[n] for x in each)]
+        again = [requests[n] for n in late], options, suppressed, [limits[n] for n in late]
+        for place, hypotheses in zip(late, self._search_batches(*again), strict=True):
+            found[place] = hypotheses
+        return found
 
-    def _search_together(
-        self, requests: Sequence[Request], options: SearchOptions, suppressed: list[list[str]]
+    def _search_batches(
+        self,
+        requests: Sequence[Request],
+        options: SearchOptions,
+        suppressed: list[list[str]],
+        groups: Sequence[int] = (),
     ) -> list[list[Hypothesis]]:
         prefix = self._spell(self.tokenizer.target_prefix)
 
@@ -144,11 +146,15 @@ class CTranslate2Engine:
             )
 
         sizes = [options.beam * len(each.source) for each in requests]
-        results = self._in_batches(start, sizes, options.batch_size)
+        results = self._in_batches(start, sizes, options.batch_size, groups)
         return [self._hypotheses(each, options.length_penalty) for each in results]
 
     def _in_batches(
-        self, start: Callable[[Batch], Any], sizes: list[int], batch_size: int
+        self,
+        start: Callable[[Batch], Any],
+        sizes: list[int],
+        batch_size: int,
+        groups: Sequence[int] = (),
     ) -> list[Any]:
         """Start all batches, so that each worker has one, and then wait for their results."""
 
@@ -157,7 +163,7 @@ class CTranslate2Engine:
             return [pending[place].result() for place in range(len(sizes))]
 
         share = math.ceil(len(sizes) / self._workers)
-        return self._batcher.run(run, sizes, min(batch_size, share))
+        return self._batcher.run(run, sizes, min(batch_size, share), groups)
 
     def _hypotheses(self, result: Any, length_penalty: float) -> list[Hypothesis]:
         hypotheses = []

@@ -41,8 +41,12 @@ def test_a_gpu_that_runs_out_of_memory_gets_smaller_batches_from_then_on():
 
 @pytest.mark.parametrize("length_penalty", [0, 1])
 @pytest.mark.parametrize("beam", [1, 3])
-def test_on_ctranslate2_each_sentence_keeps_its_own_limit(aligned_model, beam, length_penalty):
+@pytest.mark.parametrize("as_on_gpu", [False, True])
+def test_on_ctranslate2_each_sentence_keeps_its_own_limit(
+    aligned_model, beam, length_penalty, as_on_gpu
+):
     engine = load_engine(find_models([aligned_model], engine="ctranslate2", threads=1))
+    engine._on_gpu = as_on_gpu
     sources = engine.tokenizer.encode_source(LINES)
     requests = [Request(each, 1 + place % 9) for place, each in enumerate(sources)]
     options = SearchOptions(beam, length_penalty, batch_size=64)
@@ -52,8 +56,9 @@ def test_on_ctranslate2_each_sentence_keeps_its_own_limit(aligned_model, beam, l
     assert {x.ended for each in alone for x in each} == {True, False}
 
 
-def test_ctranslate2_gets_sentences_of_many_lengths_in_one_batch(aligned_model):
+def test_on_a_gpu_ctranslate2_gets_sentences_of_many_lengths_in_one_batch(aligned_model):
     translator = Translator.load(aligned_model, engine="ctranslate2", threads=1)
+    translator._engine._on_gpu = True
     spy = translator._engine._translator = mock.Mock(wraps=translator._engine._translator)
     translator.translate([" ".join(ENGLISH[:count]) + "." for count in range(1, 6)], raw=True)
     assert len(spy.translate_batch.call_args_list[0].args[0]) == 5
