@@ -7,7 +7,7 @@ NOTABLE_SHARE = 0.05  # of the lines; every real test set has a few unusual ones
 
 _NO_MARK = re.compile(
     r"(?<!@)@@++ -\S++(?: [-+]\S++){1,9} @@++"  # a diff's hunk header
-    r"|(?<![\w@])@@\w[^@]*+@@"  # a @@placeholder@@
+    r"|(?<![\w@])@@\w[^@]*+(?<!\s)@@"  # a @@placeholder@@
     r"|@@[\w-]++\.\w"  # a mistyped e-mail address
     r"|(?<!▁)▁*+[▂-█][▁-█]*+"  # a bar chart
 )

@@ -8,6 +8,7 @@ import pytest
 import mtrain
 from mtrain import InputError
 from mtrain.evaluation.subwords import cut_lines
+from mtrain.evaluation.systems import Output
 from tests.evaluation.samples import REFERENCES
 
 CUT = [
@@ -52,7 +53,7 @@ def test_each_gate_refuses_what_is_otherwise_scored_with_a_warning(score, gate):
 
 def test_a_model_that_writes_marks_is_refused(texts, aligned_model, monkeypatch):
     def translate_all(jobs, _):
-        return [(job, ["eins zw@@ ei.", "sechs."]) for job in jobs]
+        return [(job, Output(["eins zw@@ ei.", "sechs."])) for job in jobs]
 
     monkeypatch.setattr("mtrain.evaluation.scoring.translate_all", translate_all)
     with pytest.raises(InputError, match="cut into subwords"):
@@ -66,7 +67,9 @@ def test_a_gate_in_a_suite(texts):
         mtrain.evaluate(suite="suite.yaml", hypothesis="cut", target_lang="de")
 
 
-@pytest.mark.parametrize("line", ["Zwei Fi @@scher", "Zwei Fi@@scher", "Zwei Fi @@ scher", "▁ 2"])
+@pytest.mark.parametrize(
+    "line", ["Zwei Fi @@scher", "Zwei Fi@@scher", "Zwei Fi @@ scher", "Zw @@ei Fi @@scher", "▁ 2"]
+)
 def test_a_translation_has_no_mark_that_its_reference_lacks(score, line):
     with pytest.raises(InputError, match="out, line 1"):
         score({"out": line, "ref": "Zwei Fischer"}, hypothesis="out", reference="ref", min_bleu=0)
