@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from mtrain.api.evaluate import evaluate
     from mtrain.api.train import train
     from mtrain.api.translator import Translator
-    from mtrain.convert.export import export
+    from mtrain.engines.export import export
 
 __version__ = "0.1.0"
 __all__ = ["InputError", "MtrainError", "RunError", "Translator", "evaluate", "export", "train"]
@@ -21,7 +21,7 @@ __all__ = ["InputError", "MtrainError", "RunError", "Translator", "evaluate", "e
 _HOMES = {
     "Translator": "mtrain.api.translator",
     "evaluate": "mtrain.api.evaluate",
-    "export": "mtrain.convert.export",
+    "export": "mtrain.engines.export",
     "train": "mtrain.api.train",
 }
 

@@ -17,7 +17,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from mtrain.translation.checks import find_problems
+from mtrain.checks.problems import find_problems
 
 Damage = Callable[[str, str, random.Random], str | None]  # None if it does not apply to the line
 

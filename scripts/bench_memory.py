@@ -25,9 +25,9 @@ from typing import NamedTuple, TypeVar
 
 from rapidfuzz import fuzz, process
 
-from mtrain.data.memory import key_of
-from mtrain.data.readers import read_rows
+from mtrain.corpus.reading import read_rows
 from mtrain.languages import LanguagePair
+from mtrain.memory.store import key_of
 from mtrain.translation.memories import open_corpus
 
 LANGUAGES = LanguagePair("en", "de")

@@ -16,7 +16,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from mtrain.data.readers import read_rows
+from mtrain.corpus.reading import read_rows
 
 TAGS = ["EN-US", "de-DE", "fr-FR"]
 

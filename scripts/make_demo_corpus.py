@@ -16,7 +16,7 @@ from scripts.demo_lexicon import Pair
 SEED = 1
 TRAIN_SIZE, VALIDATION_SIZE, TEST_SIZE = 12_000, 200, 500
 SHORTEST, LONGEST = 3, 13
-DEFAULT_OUTPUT = Path(__file__).resolve().parents[1] / "mtrain" / "data" / "demo"
+DEFAULT_OUTPUT = Path(__file__).resolve().parents[1] / "mtrain" / "corpus" / "demo"
 
 
 def distinct_pairs(random: Random) -> Iterator[Pair]:
@@ -54,7 +54,7 @@ def main() -> None:
         type=Path,
         default=DEFAULT_OUTPUT,
         metavar="DIR",
-        help="folder for the Parquet files (default: mtrain/data/demo)",
+        help="folder for the Parquet files (default: mtrain/corpus/demo)",
     )
     output = parser.parse_args().output
     output.mkdir(parents=True, exist_ok=True)

@@ -19,6 +19,8 @@ from mtrain.config.schema import ModelConfig
 from mtrain.model.transformer import Transformer
 from mtrain.system import collect_garbage_seldom
 
+pytest_plugins = ["tests.corpus_fixtures"]
+
 COMMAND = typer.main.get_command(build_app())  # once, and not for each call
 ENGLISH = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
 GERMAN = ["eins", "zwei", "drei", "vier", "fünf", "sechs", "sieben", "acht", "neun", "zehn"]

@@ -11,7 +11,7 @@ from mtrain.evaluation.test_sets import check_destinations, prepare_test_sets
 from mtrain.files import PathLike, write_bytes
 from mtrain.filesystem import Access
 from mtrain.reports.evaluation_page import evaluation_page
-from mtrain.reports.scores import job_summary, junit_report
+from mtrain.reports.score_tables import job_summary, junit_report
 from mtrain.reports.terminal import StageDisplay
 from mtrain.translation.options import takes_options
 

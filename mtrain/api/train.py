@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from mtrain.api.evaluate import evaluate
-from mtrain.config.loading import load_config
+from mtrain.batches.corpus_cache import PreparedData, remove_stale_entries
+from mtrain.batches.prepare import prepare_data
+from mtrain.config.parsing import load_config
 from mtrain.config.schema import Config
-from mtrain.data.cache import PreparedData, remove_stale_entries
-from mtrain.data.prepare import prepare_data
 from mtrain.errors import TO_RESUME, InputError, RunError
 from mtrain.events import Event
 from mtrain.files import PathLike

@@ -7,19 +7,19 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, overload
 
-from mtrain.documents.formats import check_format
-from mtrain.documents.plan import Planner
 from mtrain.documents.review import count_results
-from mtrain.documents.translating import Document, DocumentTranslator, write_document
 from mtrain.engines.engine import towards
 from mtrain.engines.loading import DirectionOptions, ModelSpec, find_models, load_engine
 from mtrain.errors import InputError
 from mtrain.files import PathLike
-from mtrain.reports.review import write_review
+from mtrain.formats.registry import check_format
+from mtrain.reports.review_page import write_review
 from mtrain.translation.options import TranslateOptions, check_options, takes_options
 from mtrain.translation.pipeline import Pipeline
-from mtrain.translation.results import Alternative, warn_about
+from mtrain.translation.plan import Planner
 from mtrain.translation.segments import as_units
+from mtrain.translation.translations import Alternative, warn_about
+from mtrain.translation.whole_files import Document, DocumentTranslator, write_document
 
 _LANGUAGES = tuple(DirectionOptions.model_fields)
 

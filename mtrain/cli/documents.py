@@ -4,16 +4,16 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from mtrain.documents.formats import read_whole
-from mtrain.documents.plan import FilePlan, FolderPlan
 from mtrain.documents.review import summary_of
-from mtrain.documents.translating import DocumentTranslator, write_document
 from mtrain.engines.loading import ModelSpec
 from mtrain.files import CHUNK_BYTES
-from mtrain.reports.review import write_review
+from mtrain.formats.registry import read_whole
+from mtrain.reports.review_page import write_review
 from mtrain.reports.terminal import StageDisplay, say
 from mtrain.translation.options import PipelineOptions
 from mtrain.translation.pipeline import Pipeline
+from mtrain.translation.plan import FilePlan, FolderPlan
+from mtrain.translation.whole_files import DocumentTranslator, write_document
 
 
 def translate_one(

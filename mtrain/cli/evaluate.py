@@ -7,9 +7,9 @@ from typing import Annotated, Any
 from typer import Context, Exit, Option
 
 import mtrain
-from mtrain.cli.options import takes_flags
+from mtrain.cli.flags import takes_flags
 from mtrain.evaluation.suites import Settings
-from mtrain.reports.scores import describe_evaluation
+from mtrain.reports.score_tables import describe_evaluation
 from mtrain.reports.terminal import say, visible
 
 

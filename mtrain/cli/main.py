@@ -15,8 +15,8 @@ import typer
 from typer import Argument, Option
 
 import mtrain
-from mtrain.cli.options import OrderedCommand
-from mtrain.config.loading import recipe_names, recipe_text
+from mtrain.cli.flags import OrderedCommand
+from mtrain.config.parsing import recipe_names, recipe_text
 from mtrain.errors import InputError, MtrainError, RunError, Stopped, is_out_of_memory
 from mtrain.files import write_bytes
 from mtrain.reports.terminal import printable, say, write_or_give_up

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from mtrain.cli.options import takes_flags
+from mtrain.cli.flags import takes_flags
 from mtrain.engines.loading import DirectionOptions, EngineOptions, find_models
 from mtrain.errors import InputError
 from mtrain.system import reuse_freed_memory
@@ -56,8 +56,8 @@ def serve(
             f'serve needs {error.name}. Install it with `pip install ".[serve]"` in a clone of '
             "mtrain."
         ) from None
-    from mtrain.server.directions import choose_directions, load_directions
     from mtrain.server.guard import Access, host_name, is_loopback
+    from mtrain.server.offers import choose_directions, load_directions
 
     origins = [each.lower().removesuffix("/") for each in allow_origin or []]
     if wrong := [each for each in origins if not _ORIGIN.fullmatch(each)]:

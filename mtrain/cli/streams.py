@@ -13,7 +13,6 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any, NamedTuple, cast
 
-from mtrain.documents.formats import looks_like, refuse_binary
 from mtrain.documents.review import Result
 from mtrain.errors import InputError
 from mtrain.events import StageEvent
@@ -28,11 +27,12 @@ from mtrain.files import (
     split_lines,
 )
 from mtrain.filesystem import Access
+from mtrain.formats.registry import looks_like, refuse_binary
 from mtrain.reports.terminal import StageDisplay, say
 from mtrain.translation.options import PipelineOptions
 from mtrain.translation.pipeline import Pipeline
-from mtrain.translation.results import Translation, describe, warn_about
 from mtrain.translation.segments import Unit, as_units
+from mtrain.translation.translations import Translation, describe, warn_about
 
 log = logging.getLogger(__name__)
 
@@ -169,7 +169,7 @@ def plotted(
     folder: Path,
     access: Access,
 ) -> list[Record]:
-    from mtrain.reports.attention import translate_and_plot  # needs an extra
+    from mtrain.reports.heat_maps import translate_and_plot  # needs an extra
 
     units = as_units(lines)
     translations = translate_and_plot(pipeline, units, options, folder, access)

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from mtrain.api import train as api
-from mtrain.config.loading import parse_assignments
+from mtrain.config.parsing import parse_assignments
 from mtrain.reports.terminal import printable
 from mtrain.training.distributed import ProcessGroup
 

@@ -10,18 +10,18 @@ from typing import IO, Annotated, Any
 from typer import Argument, Option
 
 from mtrain.cli import documents, streams
-from mtrain.cli.options import takes_flags
-from mtrain.config.loading import flag
-from mtrain.data.formats.structures import LINES_LOOKED_AT, check_plain_lines
-from mtrain.documents.formats import FORMATS, check_format
-from mtrain.documents.plan import Planner
+from mtrain.cli.flags import takes_flags
+from mtrain.config.parsing import flag
 from mtrain.documents.review import Result
 from mtrain.engines.loading import DirectionOptions, EngineOptions, ModelSpec, find_models
 from mtrain.errors import InputError
 from mtrain.files import is_same_file, stream_lines
-from mtrain.reports.review import write_review
+from mtrain.formats.registry import FORMATS, check_format
+from mtrain.formats.structures import LINES_LOOKED_AT, check_plain_lines
+from mtrain.reports.review_page import write_review
 from mtrain.translation.options import TranslateOptions, check_options
 from mtrain.translation.pipeline import Pipeline
+from mtrain.translation.plan import Planner
 
 SCORING_OPTIONS = ("batch_size", "length_penalty")
 

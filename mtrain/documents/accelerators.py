@@ -7,7 +7,7 @@ words, and seldom stands in a file that has no plain one such as "_Open".
 import re
 from typing import NamedTuple
 
-from mtrain.text.placeholders import MARK
+from mtrain.copying.placeholders import MARK
 from mtrain.text.words import has_letters, is_unspaced
 
 _PLAIN_UNDERSCORE = re.compile(rb"""["'>= ]_[A-Z][a-z]""")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
+from mtrain.copying.placeholders import IN_PERCENT_FORMAT, IN_PROSE
 from mtrain.documents.accelerators import Accelerators
 from mtrain.documents.inline import Code, Kind, Piece, Text, spell, translate_inline
 from mtrain.documents.job import Job
@@ -11,7 +12,6 @@ from mtrain.documents.messages import translate_message
 from mtrain.documents.plurals import choose_forms
 from mtrain.documents.xml import Element, verbatim
 from mtrain.documents.xml_file import XmlFile
-from mtrain.text.placeholders import IN_PERCENT_FORMAT, IN_PROSE
 
 _RESOURCES = ("string", "string-array", "plurals")
 _ARGUMENT = re.compile(r"%(?:\d+\$)?[-+#,.\d]*[sdf]")

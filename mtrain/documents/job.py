@@ -12,7 +12,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from mtrain.data.memory import Memory, find_reusable, key_of
+from mtrain.copying.placeholders import IN_PROSE
 from mtrain.documents.accelerators import Accelerators
 from mtrain.documents.limits import (
     MAX_CHARACTERS,
@@ -25,10 +25,10 @@ from mtrain.documents.review import Result
 from mtrain.errors import InputError
 from mtrain.files import decoded
 from mtrain.languages import LanguagePair, standard_tag
-from mtrain.text.placeholders import IN_PROSE
+from mtrain.memory.store import Memory, find_reusable, key_of
 from mtrain.text.words import has_letters
-from mtrain.translation.results import Translation
 from mtrain.translation.segments import Unit
+from mtrain.translation.translations import Translation
 
 Key = tuple[str, re.Pattern[str], str]  # a unit without its line
 Rewrite = Callable[[bytes, "Job"], bytes]

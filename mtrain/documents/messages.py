@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable
 from functools import partial
 
+from mtrain.copying.placeholders import IN_PROSE, MARK
 from mtrain.documents.accelerators import with_accelerator, without_invented
 from mtrain.documents.icu import InvalidMessage, has_branches, translate_branches
 from mtrain.documents.job import Job
 from mtrain.languages import base_language
-from mtrain.text.placeholders import IN_PROSE, MARK
 
 MAX_LABEL = 80  # characters; a longer text has no accelerator
 

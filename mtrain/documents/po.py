@@ -9,16 +9,16 @@ from typing import NamedTuple
 import langcodes
 from babel.messages.plurals import PLURALS
 
-from mtrain.data.formats.columns import is_text
-from mtrain.data.formats.po_syntax import Entry, syntax_error
+from mtrain.copying.placeholders import IN_OTHER_FORMAT, IN_PERCENT_FORMAT, IN_PROSE
 from mtrain.documents.accelerators import Accelerators
 from mtrain.documents.job import Job
 from mtrain.documents.messages import translate_message
 from mtrain.documents.po_editor import PoEditor
 from mtrain.documents.review import notes_on
 from mtrain.errors import InputError
+from mtrain.formats.columns import is_text
+from mtrain.formats.po_syntax import Entry, syntax_error
 from mtrain.languages import Fit, base_language, fit
-from mtrain.text.placeholders import IN_OTHER_FORMAT, IN_PERCENT_FORMAT, IN_PROSE
 
 # The msgid in GNOME, and the msgctxt in KDE, of an entry in which translators write their names
 CREDITS = (

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from mtrain.data.formats.po import Messages, declared_encoding
-from mtrain.data.formats.po_syntax import Entry, parse_entries, spell, syntax_error
 from mtrain.documents.job import Job, newline_of
 from mtrain.files import CHUNK_BYTES, decoded, split_lines
+from mtrain.formats.po import Messages, declared_encoding
+from mtrain.formats.po_syntax import Entry, parse_entries, spell, syntax_error
 
 NOTE = "# mtrain: "  # starts a comment for reviewers
 

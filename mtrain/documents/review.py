@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mtrain.data.memory import key_of
-from mtrain.text.matches import MemoryMatch
-from mtrain.translation.checks import Problem
-from mtrain.translation.results import WARNINGS, Translation
+from mtrain.checks.problems import Problem
+from mtrain.memory.matches import MemoryMatch
+from mtrain.memory.store import key_of
+from mtrain.translation.translations import WARNINGS, Translation
 
 
 class Result(NamedTuple):

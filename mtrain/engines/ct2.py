@@ -13,10 +13,10 @@ import ctranslate2
 from xxhash import xxh3_128
 
 from mtrain.config.schema import Hardware
-from mtrain.convert.export import convert_model
-from mtrain.convert.finding import FoundModel
 from mtrain.engines.batching import Batch, Batcher
 from mtrain.engines.engine import IdPair, SearchOptions, padded_length
+from mtrain.engines.export import convert_model
+from mtrain.engines.finding import FoundModel
 from mtrain.errors import InputError, is_out_of_memory
 from mtrain.filesystem import temporary_folder
 from mtrain.search.hypotheses import Hypothesis, Request

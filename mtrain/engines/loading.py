@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
-from mtrain.config.loading import with_options
+from mtrain.config.parsing import with_options
 from mtrain.config.schema import Hardware
 from mtrain.config.values import Language, Section, option
-from mtrain.convert.export import check_exportable
-from mtrain.convert.finding import FoundModel
 from mtrain.engines.engine import Engine, towards
+from mtrain.engines.export import check_exportable
+from mtrain.engines.finding import FoundModel
 from mtrain.errors import InputError
 from mtrain.storage import cards
 

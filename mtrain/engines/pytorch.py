@@ -15,10 +15,10 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from mtrain.config.schema import Hardware
-from mtrain.convert.finding import FoundModel
 from mtrain.devices import MAX_WORKERS, Workers, choose_device, count_threads
 from mtrain.engines.batching import Batch, Batcher
 from mtrain.engines.engine import IdPair, SearchOptions, padded_length
+from mtrain.engines.finding import FoundModel
 from mtrain.model.attention import Attention, attention_weights
 from mtrain.model.cache import ROUND_KEYS, KeyValueCache
 from mtrain.model.packing import pack

@@ -17,18 +17,18 @@ from mtrain.config.corpora import (
     format_of,
     text_files,
 )
-from mtrain.data.formats.structures import (
+from mtrain.corpus.reading import read_rows
+from mtrain.errors import InputError
+from mtrain.evaluation.wmt import WmtFile, first_tag, is_wmt
+from mtrain.files import format_suffix, stream_lines
+from mtrain.formats.rows import Row, listed
+from mtrain.formats.structures import (
     LINES_LOOKED_AT,
     SEPARATORS,
     check_plain_lines,
     is_table,
     not_plain_lines,
 )
-from mtrain.data.readers import read_rows
-from mtrain.data.rows import Row, listed
-from mtrain.errors import InputError
-from mtrain.evaluation.wmt import WmtFile, first_tag, is_wmt
-from mtrain.files import format_suffix, stream_lines
 from mtrain.languages import ANY_LANGUAGE, Fit, fit
 
 log = logging.getLogger(__name__)

@@ -10,10 +10,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 from unicodedata import is_normalized
 
-from mtrain.data.rows import as_yaml, listed
 from mtrain.errors import InputError
-from mtrain.evaluation.matching import Matched, Text
+from mtrain.evaluation.pairing import Matched, Text
 from mtrain.evaluation.subwords import NOTABLE_SHARE, cut_lines
+from mtrain.formats.rows import as_yaml, listed
 from mtrain.languages import english_name, has_script
 from mtrain.metrics.scores import TOKENISER_OF, UNSPACED_SCRIPTS, Scorer, is_blank
 from mtrain.text.words import sample_of, script_of, unspaced_language

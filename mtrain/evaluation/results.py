@@ -6,9 +6,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from mtrain.checks.problems import KINDS, Problem
 from mtrain.evaluation.suites import Request
 from mtrain.metrics.scores import METRIC_NAMES, ROUNDING_ERROR, Score
-from mtrain.translation.checks import KINDS, Problem
 
 
 @dataclass(frozen=True)

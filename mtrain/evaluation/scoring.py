@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from mtrain.evaluation.matching import Text
+from mtrain.checks.faults import find_faults
+from mtrain.evaluation.checking import Problems, check_translations
 from mtrain.evaluation.misleading import warn_about_system
-from mtrain.evaluation.problems import Problems, check_translations
+from mtrain.evaluation.pairing import Text
 from mtrain.evaluation.results import Result, Warnings, check_gates
 from mtrain.evaluation.systems import Job, Output, translate_all
 from mtrain.evaluation.test_sets import TestSet, output_files
@@ -13,7 +14,6 @@ from mtrain.events import ProgressListener, StageEvent
 from mtrain.files import write_lines
 from mtrain.filesystem import Access
 from mtrain.metrics.bootstrap import RESAMPLES, interval, p_value, resample
-from mtrain.metrics.faults import find_faults
 from mtrain.metrics.scores import Counts, Score, score_counts
 
 

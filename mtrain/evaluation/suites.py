@@ -11,12 +11,12 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
 from mtrain.config.corpora import Corpus, HubCorpus, InBraces
-from mtrain.config.loading import KeyPath, YamlDocument, flag, read_document, validate
+from mtrain.config.parsing import KeyPath, YamlDocument, flag, read_document, validate
 from mtrain.config.values import Section, as_list, is_on_hub, option
-from mtrain.data.rows import listed
 from mtrain.engines.loading import EngineOptions
 from mtrain.errors import InputError
 from mtrain.filesystem import real_path
+from mtrain.formats.rows import listed
 from mtrain.metrics.scores import METRIC_NAMES, TOKENISERS
 from mtrain.translation.options import File, Files, TranslateOptions
 

@@ -18,8 +18,8 @@ from mtrain.storage.runs import RunFolder
 from mtrain.text.directions import UNDETERMINED
 from mtrain.translation.options import PipelineOptions, check_options
 from mtrain.translation.pipeline import Pipeline
-from mtrain.translation.results import warn_about
 from mtrain.translation.segments import as_units
+from mtrain.translation.translations import warn_about
 
 log = logging.getLogger(__name__)
 

@@ -12,7 +12,7 @@ from mtrain.config.corpora import Corpus
 from mtrain.errors import InputError
 from mtrain.evaluation import misleading
 from mtrain.evaluation.inputs import CorpusRows, Input, Languages, read_inputs
-from mtrain.evaluation.matching import Matched, Text, match
+from mtrain.evaluation.pairing import Matched, Text, match
 from mtrain.evaluation.suites import REPORTS, Request
 from mtrain.evaluation.systems import Job, Model
 from mtrain.languages import Fit, english_name, fit

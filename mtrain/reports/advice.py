@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from mtrain.batches.corpus_cache import PreparedData
 from mtrain.config.schema import Config
-from mtrain.data.cache import PreparedData
 from mtrain.reports.metrics_log import Record
 from mtrain.text.tokenizer import Ids
 

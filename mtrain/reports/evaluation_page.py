@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mtrain.checks.problems import KINDS, Problem
 from mtrain.evaluation.results import Evaluation
 from mtrain.evaluation.scoring import Comparison, ScoredSystem
 from mtrain.metrics.bootstrap import RESAMPLES, SIGNIFICANT
 from mtrain.metrics.scores import LOWER_IS_BETTER, METRIC_NAMES, Score, score_counts
-from mtrain.reports.html import Span, mark_differences, render, shortened
-from mtrain.reports.scores import describe_gates
+from mtrain.reports.pages import Span, mark_differences, render, shortened
+from mtrain.reports.score_tables import describe_gates
 from mtrain.text.words import unspaced_language, words
-from mtrain.translation.checks import KINDS, Problem
 
 SHOWN_SEGMENTS = 10  # in each list
 SHOWN_FAULTS = 3  # of each kind

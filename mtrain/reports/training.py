@@ -9,17 +9,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mtrain.batches.corpus_cache import Counts, PreparedData
+from mtrain.batches.mixture import repeats_of
 from mtrain.config.corpora import DEMO_NOTICE
-from mtrain.config.loading import dump_config
+from mtrain.config.parsing import dump_config
 from mtrain.config.schema import Config
-from mtrain.data.cache import Counts, PreparedData
-from mtrain.data.mixture import repeats_of
-from mtrain.data.rows import Row
 from mtrain.events import Event, LogEvent, RoundEvent
 from mtrain.files import write_bytes
+from mtrain.formats.rows import Row
 from mtrain.reports.advice import Ending, advise
-from mtrain.reports.html import render
 from mtrain.reports.metrics_log import MetricsLog, Record, TensorBoardLog
+from mtrain.reports.pages import render
 from mtrain.reports.terminal import TrainingDisplay, say, visible
 from mtrain.storage.checkpoints import State
 from mtrain.storage.runs import RunFolder

@@ -19,14 +19,7 @@ from mtrain.documents.review import count_results
 from mtrain.errors import InputError
 from mtrain.languages import full_name
 from mtrain.server import fields
-from mtrain.server.background import Background
-from mtrain.server.detection import Detected, Detector
-from mtrain.server.directions import Direction, Directions
-from mtrain.server.downloads import Downloads
-from mtrain.server.fields import FieldReader, FileRequest, Languages, TextRequest, Texts
-from mtrain.server.guard import Access, Capacity, Guard, explain
-from mtrain.server.portions import Portions, Progress
-from mtrain.server.translating import (
+from mtrain.server.answers import (
     ENDINGS,
     Answer,
     format_of,
@@ -35,6 +28,13 @@ from mtrain.server.translating import (
     translate_html,
     translate_texts,
 )
+from mtrain.server.background import Background
+from mtrain.server.detection import Detected, Detector
+from mtrain.server.downloads import Downloads
+from mtrain.server.fields import FieldReader, FileRequest, Languages, TextRequest, Texts
+from mtrain.server.guard import Access, Capacity, Guard, explain
+from mtrain.server.offers import Direction, Directions
+from mtrain.server.portions import Portions, Progress
 from mtrain.server.worker import Worker
 
 WAITING_CHARACTERS = 500_000

@@ -16,10 +16,10 @@ from typing import NamedTuple
 import regex
 from babel import Locale, UnknownLocaleError
 
+from mtrain.copying.lexicon import Lexicon
 from mtrain.engines.engine import Engine
 from mtrain.languages import Fit, base_language, fit
-from mtrain.server.directions import Directions, listed_code, requested_code
-from mtrain.text.lexicon import Lexicon
+from mtrain.server.offers import Directions, listed_code, requested_code
 from mtrain.text.words import is_unspaced
 
 ORDER = 4  # a letter is predicted from the three before it

@@ -13,8 +13,8 @@ from mtrain.server.background import Background, Result
 from mtrain.server.worker import SOURCE_CHARACTERS, Task, Worker
 from mtrain.translation.options import PipelineOptions
 from mtrain.translation.pipeline import Pipeline
-from mtrain.translation.results import Translation
 from mtrain.translation.segments import Unit
+from mtrain.translation.translations import Translation
 
 PORTION_CHARACTERS = 100_000  # their tokens take much memory until they are assembled
 QUICK_CHARACTERS = 1000  # too little work to wake a thread for

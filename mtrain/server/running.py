@@ -13,8 +13,8 @@ from mtrain.errors import InputError
 from mtrain.filesystem import temporary_folder
 from mtrain.server.app import make_app
 from mtrain.server.connections import KEEP_ALIVE_SECONDS, Connection
-from mtrain.server.directions import Directions
 from mtrain.server.guard import Access
+from mtrain.server.offers import Directions
 from mtrain.server.worker import Worker
 
 # The worker gives up Python's lock for each of torch's operations. Beside a parser, it would often

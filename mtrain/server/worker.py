@@ -13,8 +13,8 @@ from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from typing import Self
 
+from mtrain.checks.problems import Checker
 from mtrain.system import release_freed_memory
-from mtrain.translation.checks import Checker
 from mtrain.translation.options import PipelineOptions
 from mtrain.translation.pipeline import Pipeline, Translated
 from mtrain.translation.segments import Source

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from mtrain.config.schema import DecodeConfig, ModelConfig
 from mtrain.config.values import Count, Language, Seed
+from mtrain.copying.lexicon import Lexicon
 from mtrain.errors import InputError
 from mtrain.files import open_input
 from mtrain.filesystem import backup_of
@@ -16,9 +17,8 @@ from mtrain.languages import Fit, LanguagePair, fit
 from mtrain.storage.migrations import migrate_model_card
 from mtrain.text.directions import Origin
 from mtrain.text.language_groups import reads
-from mtrain.text.lexicon import Lexicon
 from mtrain.text.normalize import clean_source
-from mtrain.text.pretrained import SOURCE_TOKENIZER, PretrainedTokenizer, hash_of
+from mtrain.text.pretrained_tokenizer import SOURCE_TOKENIZER, PretrainedTokenizer, hash_of
 from mtrain.text.tokenizer import TOKENIZER, Prompts, SentencePieceTokenizer, Tokenizer
 
 MODEL_VERSION = 2

@@ -5,7 +5,7 @@ This happens in memory, as a model's folder may be read-only.
 
 from typing import Any
 
-from mtrain.text.lexicon import Lexicon
+from mtrain.copying.lexicon import Lexicon
 
 Fields = dict[str, Any]
 

@@ -13,8 +13,8 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel, Field
 
 from mtrain.config.corpora import TRANSLATIONS, TextCorpus
-from mtrain.config.directions import directions_of, held_sets
-from mtrain.config.loading import dump_config
+from mtrain.config.parsing import dump_config
+from mtrain.config.parts import directions_of, held_sets
 from mtrain.config.schema import Config, DataConfig
 from mtrain.errors import InputError
 from mtrain.files import atomic_writer, open_input, write_bytes, write_json, write_lines

@@ -1,1 +1,1 @@
-"""Text: subwords, words, sentences, placeholders and glossary terms."""
+"""Text: subwords, words, sentences and glossary terms."""

@@ -7,9 +7,9 @@ import torch
 from torch import Tensor
 
 from mtrain.config.schema import Config
-from mtrain.data.rows import Pair
 from mtrain.engines.engine import towards
 from mtrain.engines.pytorch import TorchEngine
+from mtrain.formats.rows import Pair
 from mtrain.languages import scripts_of
 from mtrain.model.transformer import Transformer
 from mtrain.storage.cards import ModelCard

@@ -11,7 +11,7 @@ from torch import Tensor, distributed, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from mtrain.config.schema import ModelConfig, TrainConfig
-from mtrain.data.dataset import EncodedPairs
+from mtrain.corpus.encoded import EncodedPairs
 from mtrain.errors import is_out_of_memory
 from mtrain.model.dropout import dropout_noise
 from mtrain.model.transformer import Transformer

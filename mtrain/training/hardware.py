@@ -10,11 +10,11 @@ from dataclasses import dataclass, field
 import torch
 
 from mtrain.config.schema import Config, Hardware, ModelConfig
-from mtrain.convert.families import is_t5
-from mtrain.convert.finding import check_memory
 from mtrain.devices import Workers, choose_device, count_threads, torch_threads
+from mtrain.engines.finding import check_memory
 from mtrain.errors import InputError
 from mtrain.model.transformer import Transformer
+from mtrain.pretrained.families import is_t5
 from mtrain.system import allowed_cores, keep_freed_memory
 from mtrain.training.distributed import ProcessGroup
 

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from mtrain.data.dataset import EncodedPairs
+from mtrain.corpus.encoded import EncodedPairs
 from mtrain.model.attention import CrossAttention
 from mtrain.model.transformer import Transformer
 

@@ -10,9 +10,9 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from mtrain.data.batches import split_for_workers
-from mtrain.data.dataset import EncodedPairs, Indices
-from mtrain.data.mixture import Mixture
+from mtrain.batches.epochs import split_for_workers
+from mtrain.batches.mixture import Mixture
+from mtrain.corpus.encoded import EncodedPairs, Indices
 from mtrain.model.packing import Packed, pack, pack_in_one_row, share_rows
 from mtrain.storage.checkpoints import State
 from mtrain.training.hardware import Runtime

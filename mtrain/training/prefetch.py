@@ -16,7 +16,7 @@ from itertools import cycle, islice
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
-from mtrain.data.dataset import MappedIds
+from mtrain.corpus.encoded import MappedIds
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -8,10 +8,10 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from mtrain.config.directions import Kind, parts_of
-from mtrain.config.loading import validate
+from mtrain.config.parsing import validate
+from mtrain.config.parts import Kind, parts_of
 from mtrain.config.schema import Config, ModelConfig
-from mtrain.data.measuring import CorpusSize, measure
+from mtrain.corpus.measuring import CorpusSize, measure
 from mtrain.events import ProgressListener
 from mtrain.storage.cards import ModelCard
 from mtrain.storage.runs import RunRecord

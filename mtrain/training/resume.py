@@ -6,24 +6,24 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from mtrain.config.directions import check_directions, directions_of
-from mtrain.config.loading import validate
+from mtrain.batches import corpus_cache
+from mtrain.config.parsing import validate
+from mtrain.config.parts import check_directions, directions_of
 from mtrain.config.schema import Config, ModelConfig
 from mtrain.config.values import is_on_hub
-from mtrain.convert.finding import FoundModel
-from mtrain.convert.huggingface import require_transformers
-from mtrain.data import cache
-from mtrain.data.cleaning import HELD_SPLITS
+from mtrain.corpus.filters import HELD_SPLITS
+from mtrain.engines.finding import FoundModel
 from mtrain.errors import InputError
 from mtrain.events import ProgressListener
 from mtrain.files import corpus_hash, file_hash
+from mtrain.pretrained.folder import require_transformers
 from mtrain.storage.cards import is_export
 from mtrain.storage.checkpoints import Patience, State, read_state
 from mtrain.storage.runs import RunFolder, RunRecord
 from mtrain.text.directions import Origin
 from mtrain.text.tokenizer import Prompts, Tokenizer
 from mtrain.training import preset
-from mtrain.training.pretrained import DEFAULT_KEYS, fine_tuning_defaults, with_direction
+from mtrain.training.fine_tuning import DEFAULT_KEYS, fine_tuning_defaults, with_direction
 from mtrain.training.schedule import Schedule
 
 log = logging.getLogger(__name__)
@@ -69,7 +69,7 @@ class Start:
 
     @property
     def data_version(self) -> int:
-        return self.resumed.data_version if self.resumed else cache.FORMAT_VERSION
+        return self.resumed.data_version if self.resumed else corpus_cache.FORMAT_VERSION
 
     def tokenizer(self) -> Tokenizer | None:
         """The weights' own tokenizer. A run that began without normalising goes on without."""

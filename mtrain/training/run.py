@@ -6,9 +6,9 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, replace
 
+from mtrain.batches.corpus_cache import PreparedData
 from mtrain.config.schema import TrainConfig
-from mtrain.data.cache import PreparedData
-from mtrain.data.dataset import EncodedPairs
+from mtrain.corpus.encoded import EncodedPairs
 from mtrain.devices import torch_threads
 from mtrain.events import Listener, LogEvent, Validation
 from mtrain.model.lora import add_adapters
@@ -19,7 +19,6 @@ from mtrain.storage.runs import RunFolder
 from mtrain.text.tokenizer import start_tokens
 from mtrain.training.adapting import as_configured, fixed_rows, start_new_tags, with_vocabulary
 from mtrain.training.checkpointer import Checkpointer
-from mtrain.training.describing import make_card, make_changes, sample_directions
 from mtrain.training.distributed import ProcessGroup
 from mtrain.training.hardware import (
     Runtime,
@@ -29,6 +28,7 @@ from mtrain.training.hardware import (
 )
 from mtrain.training.initialization import initialise_from_corpus
 from mtrain.training.loader import load_batches
+from mtrain.training.model_card import make_card, make_changes, sample_directions
 from mtrain.training.resume import Start
 from mtrain.training.sampled_softmax import CandidateSampler
 from mtrain.training.stages import Stages

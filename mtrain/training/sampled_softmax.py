@@ -13,7 +13,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from mtrain.data.dataset import EncodedPairs
+from mtrain.corpus.encoded import EncodedPairs
 from mtrain.devices import send
 
 COUNT_POWER = 0.75  # below 1, rare subwords are drawn more often than they occur

@@ -14,16 +14,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from mtrain.batches.corpus_cache import PreparedData
+from mtrain.batches.mixture import Changes, Mixture
 from mtrain.config.corpora import weight_of
-from mtrain.config.directions import Part
+from mtrain.config.parts import Part
 from mtrain.config.schema import Config
-from mtrain.data.cache import PreparedData
-from mtrain.data.dataset import EncodedPairs, Subset, spool
-from mtrain.data.mixture import Changes, Mixture
-from mtrain.data.rows import Pair, Row
-from mtrain.data.texts import CHUNK_SENTENCES, synthesize
+from mtrain.corpus.encoded import EncodedPairs, Subset, spool
+from mtrain.corpus.synthetic import CHUNK_SENTENCES, synthesize
 from mtrain.events import Listener, RoundEvent, StageEvent
 from mtrain.files import file_hash
+from mtrain.formats.rows import Pair, Row
 from mtrain.storage.cards import WEIGHTS
 from mtrain.storage.checkpoints import Round, State
 from mtrain.storage.runs import RunFolder

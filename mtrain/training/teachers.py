@@ -7,10 +7,10 @@ from functools import cached_property
 from pathlib import Path
 
 from mtrain.config.corpora import TextCorpus
-from mtrain.config.directions import Kind, Part, parts_of
+from mtrain.config.parts import Kind, Part, parts_of
 from mtrain.config.schema import Config
-from mtrain.convert.export import check_exportable
-from mtrain.data.texts import Checked
+from mtrain.corpus.synthetic import Checked
+from mtrain.engines.export import check_exportable
 from mtrain.engines.loading import ModelSpec, find_models
 from mtrain.errors import InputError
 from mtrain.files import file_hash

@@ -7,16 +7,16 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from mtrain.config.loading import with_options
+from mtrain.batches.corpus_cache import PreparedData
+from mtrain.batches.epochs import split_for_workers
+from mtrain.config.parsing import with_options
 from mtrain.config.schema import MAX_SUBWORDS
-from mtrain.data.batches import split_for_workers
-from mtrain.data.cache import PreparedData
-from mtrain.data.dataset import EncodedPairs
-from mtrain.data.memory import Memory
-from mtrain.data.rows import Pair
+from mtrain.corpus.encoded import EncodedPairs
 from mtrain.engines.pytorch import TorchEngine
 from mtrain.errors import RunError
 from mtrain.events import LogEvent, ProgressListener, Sample, Validation, ticking
+from mtrain.formats.rows import Pair
+from mtrain.memory.store import Memory
 from mtrain.metrics.scores import Scorer
 from mtrain.model.transformer import Transformer
 from mtrain.storage.checkpoints import Best, SelectionScore, State

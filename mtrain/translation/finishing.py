@@ -2,19 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 
+from mtrain.copying import insertion, reserved
+from mtrain.copying.placeholders import reinsert
 from mtrain.engines.engine import Engine
+from mtrain.pretrained.missing_characters import UNKNOWN, missing_characters
 from mtrain.search.hypotheses import Hypothesis, distinct
-from mtrain.text import reserved
-from mtrain.text.missing_characters import UNKNOWN, missing_characters
 from mtrain.text.normalize import in_capitals
-from mtrain.text.placeholders import reinsert
 from mtrain.text.tokenizer import tidy_spaces
-from mtrain.translation import placeholders
-from mtrain.translation.alignment import Saliency, occlusion_saliency
 from mtrain.translation.options import PipelineOptions
 from mtrain.translation.preparation import Segment
-from mtrain.translation.results import NBest, Part, SegmentTranslation
+from mtrain.translation.saliency import Saliency, occlusion_saliency
 from mtrain.translation.selection import Choice
+from mtrain.translation.translations import NBest, Part, SegmentTranslation
 
 
 class Finisher:
@@ -23,9 +22,7 @@ class Finisher:
         self._card, self._tokenizer = engine.card, engine.tokenizer
 
     def finish(self, choices: Sequence[Choice]) -> list[NBest]:
-        wanted = [
-            placeholders.occlusion(s, h.ids) for s, each, _ in choices if s.slots for h in each
-        ]
+        wanted = [insertion.occlusion(s, h.ids) for s, each, _ in choices if s.slots for h in each]
         saliencies = iter(occlusion_saliency(wanted, self._engine, self._options.batch_size))
         found = [
             [self._as_text(segment, each, saliencies) for each in hypotheses] or _copy(segment)
@@ -40,7 +37,7 @@ class Finisher:
         unknown = "" if is_raw else UNKNOWN
 
         def restore(text: str) -> str:
-            text = placeholders.without_invented(text, segment)
+            text = insertion.without_invented(text, segment)
             if card.origin and not is_raw:
                 text = missing_characters(self._tokenizer).restored(text, segment.text)
             text = in_capitals(text, card.target_lang) if segment.is_in_capitals else text
@@ -52,14 +49,14 @@ class Finisher:
                 unknown.encode() if x == self._tokenizer.unknown else self._tokenizer.token_bytes[x]
                 for x in ids
             ]
-            pieces = placeholders.cut_at_slots(segment, spelled, next(saliencies), card.target_lang)
+            pieces = insertion.cut_at_slots(segment, spelled, next(saliencies), card.target_lang)
             text = reinsert(list(map(restore, pieces)), segment.slots)
         elif is_raw or (card.lexicon and card.lexicon.adds_stops):
             text = restore(written)
         else:
-            text = restore(placeholders.without_added_stop(written, segment, card.target_lang))
+            text = restore(insertion.without_added_stop(written, segment, card.target_lang))
         before, after = segment.edges
-        part = Part(segment.input, hypothesis, placeholders.find_invented(written, segment))
+        part = Part(segment.input, hypothesis, insertion.find_invented(written, segment))
         return SegmentTranslation(before + text.strip() + after, part)
 
 

@@ -7,16 +7,16 @@ from operator import not_
 from pathlib import Path
 
 from mtrain.config.corpora import PathCorpus, format_of
-from mtrain.data.formats.columns import Wanted
-from mtrain.data.formats.delimited import split_records
-from mtrain.data.formats.excel import read_sheets
-from mtrain.data.formats.samples import FIRST_RECORDS, Sample
-from mtrain.data.formats.tables import Record, find_header, read_records
-from mtrain.data.formats.tbx import read_tbx
-from mtrain.data.readers import ROWS_CHECKED_FOR_SCRIPTS, are_swapped
-from mtrain.data.rows import Row, SettingNeeded, listed
+from mtrain.corpus.reading import ROWS_CHECKED_FOR_SCRIPTS, are_swapped
 from mtrain.errors import InputError
 from mtrain.files import format_suffix
+from mtrain.formats.columns import Wanted
+from mtrain.formats.delimited import split_records
+from mtrain.formats.excel import read_sheets
+from mtrain.formats.rows import Row, SettingNeeded, listed
+from mtrain.formats.samples import FIRST_RECORDS, Sample
+from mtrain.formats.tables import Record, find_header, read_records
+from mtrain.formats.tbx import read_tbx
 from mtrain.text.glossary import Glossary, plain_form
 from mtrain.text.tokenizer import tidy_spaces
 

@@ -12,13 +12,13 @@ from threading import Lock
 
 import numpy as np
 
-from mtrain.data import cache
-from mtrain.data.memory import Memory, as_line
-from mtrain.data.readers import corpus_digest, read_rows
+from mtrain.batches import corpus_cache
+from mtrain.corpus.reading import corpus_digest, read_rows
 from mtrain.engines.loading import ModelSpec
 from mtrain.errors import InputError
 from mtrain.files import atomic_writer
 from mtrain.languages import LanguagePair
+from mtrain.memory.store import Memory, as_line
 from mtrain.storage.cards import MEMORY, read_memory
 
 log = logging.getLogger(__name__)
@@ -81,7 +81,7 @@ def _open(
     is_own: bool = False,
 ) -> Memory:
     key = hashlib.sha256(
-        f"{VERSION} {cache.FORMAT_VERSION} {digest} {languages}".encode()
+        f"{VERSION} {corpus_cache.FORMAT_VERSION} {digest} {languages}".encode()
     ).hexdigest()
     with _lock:
         if key not in _opened:

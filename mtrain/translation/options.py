@@ -15,14 +15,14 @@ from pydantic import BeforeValidator, Field, InstanceOf
 from pydantic.fields import FieldInfo
 
 from mtrain.config.corpora import text_files
-from mtrain.config.loading import flag, with_options
+from mtrain.config.parsing import flag, with_options
 from mtrain.config.schema import DecodeConfig
 from mtrain.config.values import Count, Location, Section, Seed, as_list, option
-from mtrain.data.memory import Memory
 from mtrain.engines.engine import SearchOptions
 from mtrain.engines.loading import ModelSpec
 from mtrain.errors import InputError
 from mtrain.languages import LanguagePair
+from mtrain.memory.store import Memory
 from mtrain.storage.cards import ModelCard
 from mtrain.text.glossary import Glossary
 

@@ -5,20 +5,20 @@ from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
+from mtrain.checks.problems import SHOWN, Checker, Problem
 from mtrain.config.schema import MAX_SUBWORDS
+from mtrain.copying.placeholders import mask
 from mtrain.engines.engine import Engine
 from mtrain.engines.loading import ModelSpec, load_engine
 from mtrain.errors import InputError
 from mtrain.events import ProgressListener, StageEvent
 from mtrain.search.hypotheses import normalised
-from mtrain.text.placeholders import mask
-from mtrain.translation.checks import SHOWN, Checker, Problem
 from mtrain.translation.finishing import Finisher
 from mtrain.translation.options import PipelineOptions
 from mtrain.translation.preparation import Preparer, Segment
-from mtrain.translation.results import NBest, Translation, join
 from mtrain.translation.segments import Source, SplitUnit, Unit, split_unit
 from mtrain.translation.selection import Selector
+from mtrain.translation.translations import NBest, Translation, join
 
 UNITS_AT_ONCE = 512  # between two progress events
 CHECKED_IF_APPROVED = ("placeholder", "term")  # all else was the translator's choice

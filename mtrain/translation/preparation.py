@@ -6,15 +6,15 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from mtrain.copying import reserved
+from mtrain.copying.lexicon import Literal, guess_lexicon, quotes_for
+from mtrain.copying.literals import CODE, JOINED_NUMBERS
+from mtrain.copying.placeholders import MARK, Slot, extract, mask_spans, unmask
 from mtrain.engines.engine import Engine
-from mtrain.text import reserved
+from mtrain.memory.matches import hint
+from mtrain.pretrained.missing_characters import missing_characters
 from mtrain.text.glossary import Match
-from mtrain.text.lexicon import Literal, guess_lexicon, quotes_for
-from mtrain.text.literals import CODE, JOINED_NUMBERS
-from mtrain.text.matches import hint
-from mtrain.text.missing_characters import missing_characters
 from mtrain.text.normalize import clean_source
-from mtrain.text.placeholders import MARK, Slot, extract, mask_spans, unmask
 from mtrain.text.tokenizer import RESERVED, Tokenizer
 from mtrain.text.words import has_letters
 from mtrain.translation.options import PipelineOptions

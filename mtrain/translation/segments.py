@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from mtrain.data.memory import find_match, find_reusable
+from mtrain.copying.placeholders import IN_PROSE, MARK, as_prose, mask, unmask
 from mtrain.engines.engine import Engine
+from mtrain.memory.matches import MemoryMatch
+from mtrain.memory.store import find_match, find_reusable
 from mtrain.storage.cards import LONG_SENTENCE
-from mtrain.text.matches import MemoryMatch
 from mtrain.text.normalize import clean_source
-from mtrain.text.placeholders import IN_PROSE, MARK, as_prose, mask, unmask
 from mtrain.text.sentences import cut_to_fit, split_sentences
 from mtrain.text.tokenizer import tidy_spaces
 from mtrain.text.words import has_letters

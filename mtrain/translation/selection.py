@@ -10,13 +10,13 @@ from dataclasses import replace
 from itertools import chain, islice
 from typing import NamedTuple
 
+from mtrain.checks.problems import Checker, Problem
+from mtrain.copying.insertion import find_invented, has_copied
+from mtrain.copying.placeholders import count_empty_pairs
+from mtrain.copying.reserved import has_each_once, restore
 from mtrain.engines.engine import Engine
 from mtrain.search.hypotheses import Hypothesis
-from mtrain.text.placeholders import count_empty_pairs
-from mtrain.text.reserved import has_each_once, restore
-from mtrain.translation.checks import Checker, Problem
 from mtrain.translation.options import PipelineOptions
-from mtrain.translation.placeholders import find_invented, has_copied
 from mtrain.translation.preparation import Preparer, Segment
 from mtrain.translation.segments import Source
 from mtrain.translation.terminology import Searcher

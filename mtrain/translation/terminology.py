@@ -12,14 +12,14 @@ from mtrain.config.schema import MAX_SUBWORDS
 from mtrain.engines.engine import Engine
 from mtrain.errors import InputError
 from mtrain.languages import sentence_separator
+from mtrain.pretrained.missing_characters import UNKNOWN, missing_characters
 from mtrain.search.hypotheses import Constraint, Hypothesis, Request, distinct, normalised
 from mtrain.text.glossary import count_term
-from mtrain.text.missing_characters import UNKNOWN, missing_characters
 from mtrain.text.tokenizer import Ids, Tokenizer, spell
 from mtrain.text.words import is_in_word, is_unspaced
-from mtrain.translation.alignment import Occlusion, Saliency, occlusion_saliency
 from mtrain.translation.options import PipelineOptions
 from mtrain.translation.preparation import Segment
+from mtrain.translation.saliency import Occlusion, Saliency, occlusion_saliency
 
 TERMS_BEAM = 10  # at least; the hypotheses with and without each term have to share it
 

@@ -23,7 +23,7 @@ from typing import Any, NamedTuple
 import sacrebleu
 
 import mtrain
-from mtrain.config.loading import recipe_text
+from mtrain.config.parsing import recipe_text
 from mtrain.files import write_lines
 from mtrain.storage.models import load_model, model_files, write_model
 from mtrain.training.hardware import cpu_has_bfloat16

@@ -9,7 +9,7 @@ from matplotlib.image import imread
 import mtrain
 from mtrain.engines.loading import find_models, load_engine
 from mtrain.engines.pytorch import readable
-from mtrain.reports import attention
+from mtrain.reports import heat_maps
 from mtrain.translation.options import check_options
 from mtrain.translation.pipeline import Pipeline
 from mtrain.translation.segments import as_units
@@ -79,7 +79,7 @@ def test_three_pictures_for_each_line_with_text(cli, trained_run, tmp_path):
 def test_labels_stay_text_and_a_missing_font_gives_one_hint(
     cli, trained_run, tmp_path, monkeypatch, label, hints
 ):
-    monkeypatch.setattr(attention, "FONTS", ["DejaVu Sans"])
+    monkeypatch.setattr(heat_maps, "FONTS", ["DejaVu Sans"])
     monkeypatch.setattr("mtrain.engines.pytorch.readable", lambda _: label)
     result = cli("translate", "--ckpt", trained_run, "--plot-attention", tmp_path, "one.", "two.")
     assert result.code == 0
@@ -99,7 +99,7 @@ def test_too_much_to_draw(refused, trained_run, tmp_path, texts, message):
 
 
 def test_without_matplotlib_the_extra_is_named(refused, trained_run, tmp_path, monkeypatch):
-    monkeypatch.delitem(sys.modules, attention.__name__)
+    monkeypatch.delitem(sys.modules, heat_maps.__name__)
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     error = refused("translate", "--ckpt", trained_run, "--plot-attention", tmp_path, "one.")
     assert 'pip install ".[plot]"' in error

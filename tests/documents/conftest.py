@@ -3,10 +3,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from mtrain.documents.translating import DocumentTranslator
 from mtrain.languages import LanguagePair
 from mtrain.translation.options import PipelineOptions
-from mtrain.translation.results import Alternative, Translation
+from mtrain.translation.translations import Alternative, Translation
+from mtrain.translation.whole_files import DocumentTranslator
 
 
 def outside_placeholders(change, unit):

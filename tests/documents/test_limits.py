@@ -9,10 +9,10 @@ from io import BytesIO
 import pytest
 
 from mtrain import InputError
-from mtrain.documents.formats import FORMATS
 from mtrain.documents.job import Job
-from mtrain.documents.translating import rewrite as rewrite_once
+from mtrain.formats.registry import FORMATS
 from mtrain.languages import LanguagePair
+from mtrain.translation.whole_files import rewrite as rewrite_once
 
 
 def word_file(body):

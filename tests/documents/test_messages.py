@@ -11,8 +11,8 @@ from lxml import etree
 
 from mtrain import InputError
 from mtrain.documents.job import Job
-from mtrain.documents.translating import rewrite as rewrite_once
 from mtrain.languages import LanguagePair
+from mtrain.translation.whole_files import rewrite as rewrite_once
 
 WORDS = {"Open": "Öffnen", "Save as": "Speichern unter", "Exit": "Beenden", "Name": "名称"}
 

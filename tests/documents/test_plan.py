@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from mtrain import InputError, files, filesystem
-from mtrain.documents import translating
+from mtrain.translation import whole_files
 from mtrain.translation.pipeline import Pipeline
 
 
@@ -220,7 +220,7 @@ def test_links_that_multiply_are_refused(job, write, monkeypatch):
 
 def test_a_folder_is_not_listed_for_each_file(translator, write, monkeypatch):
     write({f"in/{number}.md": "one " * (number % 7 + 1) for number in range(50)})
-    monkeypatch.setattr(translating, "TEXTS_AT_ONCE", 3)
+    monkeypatch.setattr(whole_files, "TEXTS_AT_ONCE", 3)
     listed, scan = [], os.scandir
     monkeypatch.setattr(os, "scandir", lambda path: listed.append(path) or scan(path))
     assert translator.translate_file("in", "out", beam=1)["model"] == 50

@@ -12,7 +12,7 @@ from lxml import etree
 from markdown_it import MarkdownIt
 
 from mtrain import InputError
-from mtrain.documents.formats import format_of
+from mtrain.formats.registry import format_of
 from mtrain.translation.pipeline import Pipeline
 
 

@@ -9,7 +9,6 @@ import pytest
 
 import mtrain
 from mtrain.errors import InputError
-from tests.data.formats.test_excel import workbook
 from tests.evaluation.samples import (
     BLEU,
     PAIRS,
@@ -23,6 +22,7 @@ from tests.evaluation.samples import (
     tmx,
     xliff,
 )
+from tests.formats.test_excel import workbook
 
 BACKWARDS = [pair[::-1] for pair in PAIRS]
 LABELLED = [("eng", "fra", "Yes, gladly.", "Oui."), *(("deu", "eng", *pair) for pair in BACKWARDS)]

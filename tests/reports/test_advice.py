@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from mtrain.config.loading import load_config
-from mtrain.data.prepare import prepare_data
+from mtrain.batches.prepare import prepare_data
+from mtrain.config.parsing import load_config
 from mtrain.reports.advice import Ending, advise, share_with_close_match
 from tests.conftest import numbers
 

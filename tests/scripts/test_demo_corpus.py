@@ -12,7 +12,7 @@ import pyarrow.parquet
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-CORPUS = ROOT / "mtrain" / "data" / "demo"
+CORPUS = ROOT / "mtrain" / "corpus" / "demo"
 SIZES = {"train": 12_000, "validation": 200, "test": 500}
 
 

@@ -10,7 +10,7 @@ import mtrain
 from mtrain import InputError
 from mtrain.engines.loading import find_models
 from mtrain.server.detection import Detector
-from mtrain.server.directions import choose_directions, load_directions
+from mtrain.server.offers import choose_directions, load_directions
 from tests.families import renamed
 
 

@@ -12,7 +12,7 @@ import pytest
 from starlette.exceptions import HTTPException
 
 from mtrain.engines.loading import find_models
-from mtrain.server import background, portions, translating, worker
+from mtrain.server import answers, background, portions, worker
 from mtrain.server.background import Background
 from mtrain.server.portions import Portions, Progress
 from mtrain.server.worker import Worker
@@ -166,12 +166,12 @@ def test_splitting_can_be_stopped_at_each_sentence(spec, tmp_path):
 
 
 def test_parsing_ends_with_its_caller(run, monkeypatch):
-    jobs, rewrite = [], translating.rewrite
-    monkeypatch.setattr(translating, "rewrite", lambda *x: (jobs.append(x[-1]), rewrite(*x))[1])
+    jobs, rewrite = [], answers.rewrite
+    monkeypatch.setattr(answers, "rewrite", lambda *x: (jobs.append(x[-1]), rewrite(*x))[1])
     content = "".join(f"Line {n}\n" for n in range(200_000)).encode()
 
     async def leave(own):
-        work = asyncio.create_task(translating.translate_documents(own, [content], "a", "lines"))
+        work = asyncio.create_task(answers.translate_documents(own, [content], "a", "lines"))
         while not (jobs and jobs[0].missing):
             await asyncio.sleep(0.001)
         work.cancel()
@@ -190,9 +190,9 @@ def test_a_document_that_needs_too_much_memory(run, monkeypatch):
     async def send_both(own):
         large = json.dumps([f"Text {n}" for n in range(10_000)]).encode()
         with pytest.raises(HTTPException, match=r"413.*more memory"):
-            await translating.translate_documents(own, [large], "a", "json")
+            await answers.translate_documents(own, [large], "a", "json")
         assert not run.turns
-        return await translating.translate_documents(own, [b'["six ten."]'], "a", "json")
+        return await answers.translate_documents(own, [b'["six ten."]'], "a", "json")
 
     assert run(send_both)[0].content == b'["sechs zehn."]'
 

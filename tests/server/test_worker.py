@@ -8,8 +8,8 @@ from mtrain.server import worker
 from mtrain.server.worker import Task, Worker
 from mtrain.translation.options import PipelineOptions
 from mtrain.translation.pipeline import Translated
-from mtrain.translation.results import SegmentTranslation
 from mtrain.translation.segments import Source
+from mtrain.translation.translations import SegmentTranslation
 
 
 class Capitals:

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 import mtrain
-from mtrain.data import texts
-from mtrain.data.mixture import Mixture
+from mtrain.batches.mixture import Mixture
+from mtrain.corpus import synthetic
 from mtrain.training.teachers import ModelTeacher
 from tests.conftest import numbers
 
@@ -150,15 +150,15 @@ def test_a_kill_during_back_translation_changes_nothing(cli, arguments, outcome,
     keys += ["tokenizer.dropout=0.1", "train.max_steps=20", "train.batch_tokens=400", "threads=1"]
     killer = """
 import os, sys
-from mtrain.data import texts
+from mtrain.corpus import synthetic
 from mtrain.__main__ import main
-texts.CHUNK_SENTENCES, write = 25, texts.write_json
-texts.write_json = lambda *arguments: (write(*arguments), os.kill(os.getpid(), 9))
+synthetic.CHUNK_SENTENCES, write = 25, synthetic.write_json
+synthetic.write_json = lambda *arguments: (write(*arguments), os.kill(os.getpid(), 9))
 main()
 """
     killed = subprocess.run([sys.executable, "-c", killer, *arguments("run", *keys)])
     assert killed.returncode and len(list(Path("run/cache/rounds").iterdir())) == 1
-    monkeypatch.setattr(texts, "CHUNK_SENTENCES", 25)
+    monkeypatch.setattr(synthetic, "CHUNK_SENTENCES", 25)
     cli(*arguments("unbroken", *keys, "train.save_every=1", "train.keep_checkpoints=20"))
     assert "Resuming from step 7." in cli(*arguments("run", *keys)).err
     assert outcome("run") == outcome("unbroken")

@@ -18,7 +18,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 import mtrain
 from mtrain.config.schema import ModelConfig, TrainConfig
-from mtrain.data.dataset import EncodedPairs
+from mtrain.corpus.encoded import EncodedPairs
 from mtrain.devices import Workers, torch_threads
 from mtrain.model import sparse
 from mtrain.storage.checkpoints import Checkpoints

@@ -4,7 +4,7 @@ import torch
 from torch.nn.functional import normalize
 
 from mtrain.config.schema import ModelConfig
-from mtrain.data.dataset import EncodedPairs, Sentences, starts_of
+from mtrain.corpus.encoded import EncodedPairs, Sentences, starts_of
 from mtrain.model.packing import pack
 from mtrain.model.transformer import Transformer
 from mtrain.training import initialization

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from mtrain.data.dataset import EncodedPairs, Sentences, starts_of
+from mtrain.corpus.encoded import EncodedPairs, Sentences, starts_of
 from mtrain.devices import Workers
 from mtrain.model.packing import pack
 from mtrain.training.hardware import Runtime

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from mtrain.config.loading import load_config, recipe_text
-from mtrain.data.measuring import CorpusSize, measure
+from mtrain.config.parsing import load_config, recipe_text
+from mtrain.corpus.measuring import CorpusSize, measure
 from mtrain.training import hardware, preset
 
 CAPTIONS = 320_000  # words

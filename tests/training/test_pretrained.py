@@ -14,9 +14,9 @@ from sentencepiece import SentencePieceProcessor
 
 import mtrain
 from mtrain import Translator
-from mtrain.convert.finding import FoundModel
+from mtrain.engines.finding import FoundModel
+from mtrain.pretrained.trimming import fit_vocabulary
 from mtrain.storage.models import load_model
-from mtrain.text.vocabulary import fit_vocabulary
 from tests.families import FAMILIES, Oracle
 
 PAIRS = [

@@ -3,7 +3,7 @@ import pytest
 import torch
 from torch.nn import functional
 
-from mtrain.data.dataset import EncodedPairs
+from mtrain.corpus.encoded import EncodedPairs
 from mtrain.devices import Workers
 from mtrain.model.packing import pack
 from mtrain.training.hardware import Runtime

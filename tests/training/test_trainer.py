@@ -6,7 +6,7 @@ import torch
 from torch.nn import functional
 
 from mtrain.config.schema import TrainConfig
-from mtrain.data.dataset import EncodedPairs, Sentences
+from mtrain.corpus.encoded import EncodedPairs, Sentences
 from mtrain.devices import Workers
 from mtrain.model.dropout import dropout_noise
 from mtrain.model.packing import pack

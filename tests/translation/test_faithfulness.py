@@ -7,8 +7,8 @@ import re
 import pytest
 
 import mtrain
+from mtrain.copying.reserved import ANY_TOKEN
 from mtrain.search.hypotheses import Hypothesis
-from mtrain.text.reserved import ANY_TOKEN
 from mtrain.text.tokenizer import RESERVED
 from mtrain.translation.options import default_options
 from mtrain.translation.pipeline import Pipeline

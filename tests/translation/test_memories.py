@@ -12,8 +12,8 @@ import polib
 import pytest
 
 import mtrain
-from mtrain.data.memory import Memory
 from mtrain.engines.loading import find_models
+from mtrain.memory.store import Memory
 from mtrain.translation import memories
 from mtrain.translation.options import check_options
 from mtrain.translation.pipeline import Pipeline

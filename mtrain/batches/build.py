@@ -1,0 +1,328 @@
+"""Builds a cache entry in four passes over the corpus. No pass holds all the text in memory.
+
+1. Read the corpora into a temporary file, inspect their text, and apply the cleaning rules.
+2. Train the tokenizer, or fit a pretrained one, on the rows that are not dropped or held out.
+3. Encode every row. Only now do we know which rows are too long, so each status is decided again.
+4. Count the rows, and write the dropped ones to a file.
+"""
+
+import hashlib
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import ExitStack
+from itertools import chain, compress, islice, repeat, starmap
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
+
+import numpy as np
+
+from mtrain.batches.corpus_cache import DROPPED, SIDES, STATS, CorpusStats, Counts, side_files
+from mtrain.batches.mixture import balanced
+from mtrain.batches.near_matches import write_matches, write_memory
+from mtrain.config.corpora import weight_of
+from mtrain.config.parts import (
+    Kind,
+    Part,
+    directions_of,
+    held_name,
+    held_sets,
+    is_mixed,
+    parts_of,
+)
+from mtrain.config.schema import MAX_SUBWORDS, Config, DataConfig
+from mtrain.corpus import filters
+from mtrain.corpus.chunks import CorpusReader, in_chunks
+from mtrain.corpus.encoded import Indices, Lengths, SentenceWriter, starts_of
+from mtrain.corpus.filters import HELD_SPLITS, KEPT, Filter, FilterResults, Mask, RowStatus
+from mtrain.corpus.synthetic import sentences_of
+from mtrain.errors import InputError
+from mtrain.events import ProgressListener, StageEvent, ticking
+from mtrain.formats.rows import Pair, Row
+from mtrain.memory.store import key_of
+from mtrain.text.normalize import clean_source
+from mtrain.text.pretrained_tokenizer import PretrainedTokenizer
+from mtrain.text.tags import tags_to_learn
+from mtrain.text.tokenizer import SentencePieceTokenizer, Tokenizer
+
+EXAMPLES = 3  # rows to show for each corpus and for each drop reason
+ENCODING_THREADS = 4  # more threads would only wait for the Python code
+
+
+def write_entry(
+    folder: Path,
+    config: Config,
+    tokenizer: Tokenizer | None,
+    reader: CorpusReader,
+    on_event: ProgressListener,
+    fit: bool,
+) -> None:
+    """Write all the files of a cache entry. Train a tokenizer, or take or `fit` the given one."""
+    data = config.data
+    with TemporaryFile(dir=folder) as temporary, (folder / DROPPED).open("wb") as dropped:
+        rows, counter = _RowFile(temporary, on_event), _RowCounter(dropped)
+        _read_evaluation_sets(data, reader, counter)
+        results, first_rows = _read_training_rows(data, reader, rows, counter.held)
+
+        if tokenizer is None or fit:
+            kept = _decide_status(results, rows, data, counter).kept
+            if isinstance(tokenizer, PretrainedTokenizer):
+                tokenizer = _fit_tokenizer(tokenizer, rows, kept, config.tokenizer.trim)
+            else:
+                tokenizer = _train_tokenizer(rows, kept, config, on_event)
+
+        lengths = _encode(rows, tokenizer, reader.rules.normalize, folder, config.threads)
+        results.rows_to_drop["too_long"] = _too_long(lengths, results.is_usable, data)
+        status = _decide_status(results, rows, data, counter)
+
+        _count(rows, status, data, counter)
+        if data.fuzzy_matches:
+            _find_matches(rows, status.kept, data, counter.held, folder)
+
+    _write_index(folder, lengths, status.kept)
+    stats = counter.stats()
+    stats.weights = [(size, weight_of(part.corpus)) for part, size in rows.count(status.kept)]
+    stats.first_rows, stats.waived_rules = first_rows, status.skipped_rules
+    stats.warnings = reader.warnings
+    (folder / STATS).write_bytes(stats.model_dump_json().encode())
+    for name, content in tokenizer.files.items():
+        (folder / name).write_bytes(content)
+
+
+class _RowFile:
+    """A temporary file of rows, with one chunk on each line. Each pass reports its progress."""
+
+    def __init__(self, file: IO[bytes], on_event: ProgressListener) -> None:
+        self._file, self._on_event = file, on_event
+        self._size = 0
+        self.parts: list[tuple[Part, int]] = []  # in order, each with the number of its rows
+
+    def append(self, chunk: list[Row]) -> None:
+        columns = list(zip(*chunk, strict=True))  # a few long lists are read faster than many short
+        self._file.write(json.dumps(columns, ensure_ascii=False).encode() + b"\n")
+        self._size += len(chunk)
+        self._on_event(StageEvent("Reading", self._size, None, "rows"))
+
+    def read_chunks(self, stage: str) -> Iterator[list[Row]]:
+        self._file.seek(0)
+        done = 0
+        for line in self._file:
+            chunk = list(map(Row._make, zip(*json.loads(line), strict=True)))
+            yield chunk
+            done += len(chunk)
+            self._on_event(StageEvent(stage, done, self._size, "rows"))
+
+    def read(self, stage: str) -> Iterator[Row]:
+        return chain.from_iterable(self.read_chunks(stage))
+
+    def read_with_parts(self, stage: str) -> Iterator[tuple[Row, Part]]:
+        return zip(self.read(stage), chain.from_iterable(starmap(repeat, self.parts)), strict=True)
+
+    def count(self, chosen: Mask) -> list[tuple[Part, int]]:
+        """How many of each part's rows are chosen."""
+        masks = np.split(chosen, np.cumsum([size for _, size in self.parts])[:-1])
+        return [(part, int(x.sum())) for (part, _), x in zip(self.parts, masks, strict=True)]
+
+
+class _RowCounter:
+    """Counts the rows of each split. Hashes the kept rows, and writes the others to a file."""
+
+    def __init__(self, dropped: IO[bytes]) -> None:
+        self._dropped = dropped
+        self._counts: defaultdict[str, Counts] = defaultdict(Counts)
+        self._hashes: defaultdict[str, hashlib._Hash] = defaultdict(hashlib.sha256)
+        self._examples: defaultdict[str, list[Row]] = defaultdict(list)
+        self.held: dict[str, list[Pair]] = {}  # the validation and test pairs
+
+    def keep(self, split: str, row: Row, label: str = "1") -> None:
+        """`label` is hashed with the row: its weight, and any direction but the main one."""
+        counts = self._counts[split]
+        counts.read += 1
+        counts.kept += 1
+        self._hashes[split].update(f"{label}\t{row.source}\t{row.target}\n".encode())
+        if split.startswith(HELD_SPLITS):
+            self.held.setdefault(split, []).append(Pair(row.source, row.target))
+
+    def drop(self, split: str, row: Row, reason: str) -> None:
+        counts = self._counts[split]
+        counts.read += 1
+        counts.dropped[reason] = counts.dropped.get(reason, 0) + 1
+        if len(self._examples[reason]) < EXAMPLES:
+            self._examples[reason].append(row)
+        record = {"split": split, "file": row.file, "line": row.line, "reason": reason}
+        record |= {"source": row.source, "target": row.target}
+        self._dropped.write(json.dumps(record, ensure_ascii=False).encode() + b"\n")
+
+    def stats(self) -> CorpusStats:
+        order = [*(kind.value for kind in Kind), *HELD_SPLITS]
+        splits = sorted(self._counts, key=lambda name: (order.index(name.partition(".")[0]), name))
+        return CorpusStats(
+            held={split: self.held[split] for split in splits if split in self.held},
+            counts={split: self._counts[split] for split in splits},
+            digests={split: self._hashes[split].hexdigest() for split in splits},
+            dropped_examples=self._examples,
+        )
+
+
+def _read_evaluation_sets(data: DataConfig, reader: CorpusReader, counter: _RowCounter) -> None:
+    """Read the validation and test corpora. The cleaning rules do not apply to them."""
+    for split, corpora in zip(HELD_SPLITS, (data.valid, data.test), strict=True):
+        problems: defaultdict[str, Counter[str | None]] = defaultdict(Counter)
+        for corpus in corpora if isinstance(corpora, list) else ():
+            name = held_name(split, data.languages_of(corpus), data)
+            found = problems[name]
+            for row in chain.from_iterable(reader.read_pairs(corpus, split)):
+                found[row.problem] += 1
+                if row.problem:
+                    counter.drop(name, row, row.problem)
+                else:
+                    counter.keep(name, row)
+        for name, found in problems.items():
+            if not any(pair.source and pair.target for pair in counter.held.get(name, ())):
+                raise _no_pairs_error(name, found)
+
+
+def _read_training_rows(
+    data: DataConfig, reader: CorpusReader, rows: _RowFile, held: dict[str, list[Pair]]
+) -> tuple[FilterResults, list[Row]]:
+    """Fill `rows`. Return the filter results, and each corpus's first pairs, main ones first."""
+    held_sources = (pair.source for pair in chain(*held.values()))
+    row_filter = Filter(data, held_sources, reader.rules.keep_short_copies)
+    main_rows, first_rows = list[Row](), list[Row]()
+    for part in parts_of(data):
+        size, first = 0, list[Row]()
+        for chunk in reader.read(part):
+            rows.append(chunk)
+            row_filter.add(chunk, part)
+            size += len(chunk)
+            first += islice((row for row in chunk if row.is_usable), EXAMPLES - len(first))
+        rows.parts.append((part, size))
+        first_rows += first
+        if part.languages == data.languages and first and not main_rows:
+            main_rows, first_rows = first, first_rows[: -len(first)]
+    if not main_rows:
+        raise _no_pairs_error("train", Counter(row.problem for row in rows.read("Counting")))
+    return row_filter.results(), main_rows + first_rows
+
+
+def _decide_status(
+    results: FilterResults, rows: _RowFile, data: DataConfig, counter: _RowCounter
+) -> RowStatus:
+    """With several directions or with text, a held-out sentence could come back on any side."""
+    status = filters.decide_status(results, data)
+    if is_mixed(data):
+        is_held = np.isin(status.names, HELD_SPLITS)[status.codes]
+        taken = compress(rows.read("Holding out"), is_held.tobytes()) if is_held.any() else ()
+        sets, named = held_sets(data), counter.held if data.clean.overlap else {}
+        pairs = [(x, sets[name]) for name, each in named.items() for x in each]
+        pairs += ((Pair(row.source, row.target), data.languages) for row in taken)
+        sides = [side for pair, languages in pairs for side in zip(pair, languages, strict=True)]
+        # Text is split into sentences, and so its rows may hold a part of a held-out side.
+        sentences = (each for side in sides for each in sentences_of(*side))
+        filters.drop_held_text(status, results, chain((text for text, _ in sides), sentences))
+    return status
+
+
+def _no_pairs_error(split: str, problems: Counter[str | None]) -> InputError:
+    dropped = ", ".join(f"{count:,} {reason}" for reason, count in problems.items() if reason)
+    exception = f", except rows that are dropped ({dropped})" if dropped else ""
+    return InputError(f"data.{split}: no pair has text on both sides{exception}. Check the corpus.")
+
+
+def _train_tokenizer(
+    rows: _RowFile, kept: Mask, config: Config, on_event: ProgressListener
+) -> Tokenizer:
+    """In a run with several directions, a small language is repeated to get its own subwords."""
+    data, sizes = config.data, Counter[str]()
+    for part, size in rows.count(kept):
+        sizes.update(dict.fromkeys(part.languages, size * (part.kind is not Kind.TEXT)))
+    repeats = {key: round(balanced(size, max(sizes.values()))) for key, size in sizes.items()}
+    has_text = any(part.kind is not Kind.REAL for part, _ in rows.parts)
+    with ExitStack() as stack:
+
+        def lines() -> Iterator[str]:
+            for row, part in compress(rows.read_with_parts("Sampling"), kept.tobytes()):
+                if part.kind is not Kind.TEXT:
+                    yield from repeat(clean_source(row.source), repeats[part.languages.source])
+                    yield from repeat(row.target, repeats[part.languages.target])
+            stack.enter_context(ticking("Learning subwords", on_event))  # after the last line
+
+        tags = tags_to_learn(directions_of(data), has_text)
+        return SentencePieceTokenizer.train(
+            lines(), config.tokenizer, config.seed, reserve=data.augment, tags=tags
+        )
+
+
+def _fit_tokenizer(base: PretrainedTokenizer, rows: _RowFile, kept: Mask, trim: bool) -> Tokenizer:
+    from mtrain.pretrained.trimming import fit_vocabulary  # late: it needs the extra `pretrained`
+
+    chunks = in_chunks(compress(rows.read("Finding the subwords"), kept.tobytes()))
+    texts = (([clean_source(x.source) for x in each], [x.target for x in each]) for each in chunks)
+    return fit_vocabulary(base, texts, trim)
+
+
+def _encode(
+    rows: _RowFile, tokenizer: Tokenizer, normalize: bool, folder: Path, threads: int | None
+) -> list[Lengths]:
+    """Write the token ids of each side to a file. Return the source and the target lengths."""
+    threads = min(threads or ENCODING_THREADS, ENCODING_THREADS)
+    with ExitStack() as stack:
+        files = [stack.enter_context(side_files(folder, side)[0].open("wb")) for side in SIDES]
+        sources, targets = (SentenceWriter(file, tokenizer.size) for file in files)
+        for chunk in rows.read_chunks("Encoding"):
+            texts = (clean_source(row.source) if normalize else row.source for row in chunk)
+            sources.add(tokenizer.encode_source(texts, threads))
+            targets.add(tokenizer.encode_target((row.target for row in chunk), threads))
+    return [sources.lengths, targets.lengths]
+
+
+def _too_long(lengths: list[Lengths], is_usable: Mask, data: DataConfig) -> Indices:
+    limit = data.max_length if data.clean.too_long else MAX_SUBWORDS
+    is_too_long = np.maximum(*lengths) - 1 > limit  # the end token does not count
+    if is_too_long[is_usable].all():
+        raise InputError(
+            f"data.max_length: every training pair has a side of more than {limit} subwords. "
+            "Raise it, or put one sentence on each line."
+        )
+    return np.flatnonzero(is_too_long)
+
+
+def _count(rows: _RowFile, status: RowStatus, data: DataConfig, counter: _RowCounter) -> None:
+    last, split, label = None, "", ""
+    for (row, part), code in zip(
+        rows.read_with_parts("Counting"), status.codes.tobytes(), strict=True
+    ):
+        if part is not last:
+            last, split, label = part, part.kind.value, f"{weight_of(part.corpus):g}"
+            label += f" {part.languages}" * (part.languages != data.languages)
+        name = status.names[code]
+        if name == KEPT:
+            counter.keep(split, row, label)
+        elif name in HELD_SPLITS:
+            counter.drop(split, row, "held_out")
+            counter.keep(name, row)
+        else:
+            counter.drop(split, row, name)
+
+
+def _find_matches(
+    rows: _RowFile, kept: Mask, data: DataConfig, held: dict[str, list[Pair]], folder: Path
+) -> None:
+    """The memory also has the pairs that cleaning has dropped, but no source that is held out."""
+
+    def main_rows(stage: str, chosen: Mask) -> Iterator[Row]:
+        found = compress(rows.read_with_parts(stage), chosen.tobytes())
+        return (row for row, x in found if (x.languages, x.kind) == (data.languages, Kind.REAL))
+
+    held_out = {key_of(pair.source) for pair in chain(*held.values())}
+    everything = main_rows("Indexing the memory", np.ones_like(kept))
+    approved = (row for row in everything if row.is_usable and key_of(row.source) not in held_out)
+    write_matches(main_rows("Finding near matches", kept), write_memory(approved, folder), folder)
+
+
+def _write_index(folder: Path, lengths: list[Lengths], kept: Mask) -> None:
+    for side, all_lengths in zip(SIDES, lengths, strict=True):
+        _, starts_file, lengths_file = side_files(folder, side)
+        np.save(starts_file, starts_of(all_lengths)[kept])
+        np.save(lengths_file, all_lengths[kept])

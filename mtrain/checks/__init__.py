@@ -1,0 +1,1 @@
+"""Checking a translation against its source, with no model and no reference."""

@@ -1,0 +1,174 @@
+"""Reading numbers that are written with words: "twenty-five", "5 Mio.", 三十万, "March" and XIV.
+
+Babel knows the months and the words for large numbers in every language, and Unicode knows the
+Chinese numerals. Neither knows the words for small numbers, so we list those of a few languages.
+Reading is generous: a value too many can hide a fault, but a missing one is a false alarm.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from babel import Locale, UnknownLocaleError
+
+from mtrain.copying.literals import NUMBER, number_value
+from mtrain.languages import base_language
+
+LONGEST_RUN = 12  # words in one number
+LARGEST_GAP = 5  # characters between two of them, as in "hundred and five"
+
+# The words for 0 to 20 and for 30 to 100. A word's start is enough, and a slash divides forms.
+_COUNTING = {
+    "en": "zero/nil one/first two/second/twice/both/double/couple/pair three/third/triple "
+    "four/quarter five/fifth six seven eight nine/ninth ten/decade eleven twelve/twelfth/dozen "
+    "thirteen fourteen/fortnight fifteen sixteen seventeen eighteen nineteen twent "
+    "thirt fort fift sixt sevent eighty/eightie ninet hundred/centur",
+    "de": "null ein/erst zwei/beide/doppel drei/dritt vier fünf sechs/sechst sieb acht neun zehn "
+    "elf zwölf/dutzend dreizehn vierzehn fünfzehn sechzehn siebzehn achtzehn neunzehn zwanzig "
+    "dreißig/dreissig vierzig fünfzig sechzig siebzig achtzig neunzig hundert",
+    "fr": "zéro un/premi deux/second/double trois/tiers quatr/quart cinq six sept huit neuf/neuv "
+    "dix onz douz treiz quatorz quinz seiz dix-sept dix-huit dix-neuf vingt "
+    "trent quarant cinquant soixant septant quatre-vingt/huitant nonant cent",
+}
+_COUNTED = [*range(21), *range(30, 101, 10)]
+_HALF = {"en": "half", "de": "halb", "fr": "demi", "zh": "半", "ja": "半"}
+_CHINESE = "〇零一二三四五六七八九十廿卅百千万萬亿億"
+# Unicode gives these no value, or not the usual one.
+_MORE_CHINESE = {"两": 2.0, "兩": 2.0, "俩": 2.0, "双": 2.0, "雙": 2.0, "兆": 1e12}
+_ABBREVIATIONS = {"k": 1e3, "m": 1e6, "mn": 1e6, "b": 1e9, "bn": 1e9, "tn": 1e12}
+_ROMAN = re.compile(r"(?<![A-Za-z])(?=[IVX]{2}|[VX])(X{0,3})(IX|IV|V?I{0,3})(?![A-Za-df-z])")
+_ROMAN_ONES = ["", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX"]
+
+
+class Spelled(NamedTuple):
+    value: float
+    start: int
+    end: int
+
+
+class _Vocabulary(NamedTuple):
+    numerals: dict[str, float]
+    numeral_pattern: re.Pattern[str]
+    dates: dict[str, float]  # months, noon and midnight
+    date_pattern: re.Pattern[str]
+
+
+def knows_small_numbers(language: str | None) -> bool:
+    """Whether we would find a number like 3 if a text in this language had it as a word."""
+    return _base(language) in (*_COUNTING, "zh", "ja")
+
+
+def spelled_numbers(text: str, language: str | None) -> Iterator[Spelled]:
+    """Each value that the text's words, alone or with digits, may stand for."""
+    known = _vocabulary(language)
+    lower = text.replace("İ", "i").lower()  # the only letter whose lower case is longer
+    for match in known.date_pattern.finditer(lower):
+        yield Spelled(known.dates[match[0]], *match.span())
+    for match in _ROMAN.finditer(text):
+        yield Spelled(10 * len(match[1]) + _ROMAN_ONES.index(match[2]), *match.span())
+    run: list[Spelled] = []
+    for match in known.numeral_pattern.finditer(lower):
+        is_word = match[0] in known.numerals
+        value = known.numerals[match[0]] if is_word else number_value(match[0])
+        numeral = Spelled(value, *match.span())
+        if not run or len(run) == LONGEST_RUN or not _belong_together(run[-1], numeral, lower):
+            run = []
+        run.append(numeral)
+        if lower.startswith(("折", "成"), match.end()):  # tenths: 3成 is 30%, and 8折 is 20% off
+            for percent in (10 * value, 100 - 10 * value, 100 - value):
+                yield Spelled(percent, *match.span())
+        for first in range(len(run) if is_word else len(run) - 1):  # digits alone are not spelled
+            for total in _totals(tuple(each.value for each in run[first:])):
+                yield Spelled(total, run[first].start, match.end())
+
+
+def _belong_together(left: Spelled, right: Spelled, text: str) -> bool:
+    last, first, gap = text[left.end - 1], text[right.start], right.start - left.end
+    if first.isdecimal():
+        return gap == 0  # 1万5000
+    if last.isdecimal():
+        return gap <= 2 and (right.value >= 100 or right.value < 1)  # 5 million, 500多万 and 2½
+    return gap <= (1 if first in _CHINESE else LARGEST_GAP)
+
+
+@lru_cache(maxsize=4096)
+def _totals(values: tuple[float, ...]) -> list[float]:
+    """What a run of numerals may mean: 2, 100, 5 is 205."""
+    terms: list[float] = []
+    for value in values:
+        smaller = 0.0
+        while (value == 10 or value >= 100) and terms and terms[-1] < value:
+            smaller += terms.pop()
+        terms.append(value * (smaller or 1))
+    totals = [sum(terms)]
+    if len(values) > 1 and values[-2] >= 100 and values[-1] < 10:
+        totals.append(sum(terms[:-1]) + values[-1] * values[-2] / 10)  # 两万五 is 25,000
+    elif len(values) > 1 and all(value in range(10) for value in values):
+        totals.append(float("".join(str(int(value)) for value in values)))  # 二〇一九
+    elif len(values) > 1 and 10 <= values[0] < 100 and 10 <= values[1] < 100:
+        totals.append(100 * values[0] + sum(values[1:]))  # "nineteen eighty-four"
+    return totals
+
+
+@lru_cache(maxsize=64)
+def locale_of(language: str | None) -> Locale:
+    """Babel's data for the language, or for English if it has none."""
+    try:
+        return Locale.parse(_base(language))
+    except (ValueError, UnknownLocaleError):
+        return Locale("en")
+
+
+@lru_cache(maxsize=64)
+def _base(language: str | None) -> str:
+    return base_language(language) if language else ""
+
+
+@lru_cache(maxsize=64)
+def _vocabulary(language: str | None) -> _Vocabulary:
+    locale = locale_of(language)
+    numerals = {each: unicodedata.numeric(each) for each in _CHINESE} | _MORE_CHINESE
+    numerals |= {each: unicodedata.numeric(each) for each in "¼½¾"} | _large_numbers(locale, "long")
+    for code in [_base(language)] if language else _COUNTING:
+        for forms, value in zip(_COUNTING.get(code, "").split(), _COUNTED, strict=False):
+            numerals |= dict.fromkeys(forms.split("/"), float(value))
+        numerals |= {_HALF[code]: 0.5} if code in _HALF else {}
+    short = _ABBREVIATIONS | _large_numbers(locale, "short")
+    after_digit = rf"(?:(?<=\d)|(?<=\d\s))(?:{_any_of(short)})(?![a-z])"
+    dates = _months(locale)
+    periods = locale.day_periods["format"]["wide"]
+    dates |= {periods[key].lower(): 12.0 for key in ("noon", "midnight") if key in periods}
+    return _Vocabulary(
+        short | numerals,
+        re.compile(f"{NUMBER.pattern}|{_any_of(numerals)}|{after_digit}"),
+        dates,
+        re.compile(rf"(?<![a-z])(?:{_any_of(dates)})"),
+    )
+
+
+def _large_numbers(locale: Locale, width: str) -> dict[str, float]:
+    """{"million": 1e6, ...}, from formats such as "00 million" for 10,000,000."""
+    found = {}
+    for by_size in locale.compact_decimal_formats.get(width, {}).values():
+        for size, form in by_size.items():
+            if word := re.sub(r"[0'.]", "", form.pattern.split(";")[0]).strip().lower():
+                zeros = form.pattern.split(";")[0].count("0")
+                found[word] = float(size) / 10 ** max(zeros - 1, 0)
+    return found
+
+
+def _months(locale: Locale) -> dict[str, float]:
+    """A long name loses its last letter, which may change with the grammar."""
+    found = {}
+    for context in ("format", "stand-alone"):
+        for width in ("abbreviated", "wide"):
+            for month, name in locale.months[context][width].items():
+                if not any(map(str.isdigit, name := name.lower().rstrip("."))):
+                    found[name[:-1] if len(name) > 4 else name] = float(month)
+    return found
+
+
+def _any_of(forms: dict[str, float]) -> str:
+    return "|".join(map(re.escape, sorted(forms, key=len, reverse=True))) or "(?!)"

@@ -1,0 +1,198 @@
+"""Comparing the numbers of a source and its translation by their values, not by their spelling."""
+
+import re
+import unicodedata
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from mtrain.checks.number_words import knows_small_numbers, locale_of, spelled_numbers
+from mtrain.copying.literals import LONGEST_VALUE, NUMBER, number_parts, number_value
+
+CONVERSION_ERROR = 0.1  # translators round: 100 miles may become 150 km
+EXACT_DIGITS = 15  # a float keeps so many
+
+# English units, and what one of them is in metric units.
+_UNITS = {
+    r"(?:square|sq\.?)[ -]?(?:f[eo]*t|yards?|miles?)": (0.0929, 0.836, 2.59),
+    r"miles?|mph|mi": (1.609, 1609),
+    r"f[eo]*t|['’′]": (0.3048, 30.48),
+    r"inch(?:es)?|[\"”″]": (2.54, 25.4),
+    r"yards?|yds?": (0.9144,),
+    r"pounds?|lbs?": (0.4536, 453.6),
+    r"ounces?|oz": (28.35, 29.57),
+    r"stone": (6.35,),
+    r"gallons?|pints?": (3.785, 4.546, 0.473, 0.568),
+    r"acres?": (0.4047, 4047),
+}
+_RANGE = r"(?:\s?(?:to|or|and|x|[-–×])\s?\d[\d.,]{0,9})?"  # the unit of 2 in "2 to 3 inches"
+_UNIT = re.compile(
+    rf"{_RANGE}[\s-]?(?:{'|'.join(f'({each})' for each in _UNITS)})(?![a-z])", re.IGNORECASE
+)
+_FAHRENHEIT = re.compile(rf"{_RANGE}[\s-]?(?:°?\s?F\b|℉|degree|Fahrenheit)")
+_FEET_AND_INCHES = re.compile(r"(\d)[\s-]?(?:f[eo]*t|['’′])[\s,-]{0,2}(\d\d?)(?!\d)")
+_CLOCK = r"\d\s?(?:[ap]\.?\s?m\b|h\b|uhr|o.clock|[点點时時시])|\d[:.h][0-5]\d(?!\d)"
+_DATE = re.compile(r"(?:\d\d?|\d{4})\.\d\d?\.\d{1,4}")
+_DIGITS = re.compile(r"\d+")
+_AFTER_A_NAME = re.compile(r"(?<=[A-Z]{2}-)")  # as in COVID-19, which has other names too
+
+
+class Number(NamedTuple):
+    text: str
+    value: float
+    start: int
+    end: int
+
+
+def changed_numbers(source: str, translation: str, languages: tuple[str | None, str]) -> list[str]:
+    """The source's numbers that are lost or changed. If there are none, the invented ones."""
+    if NUMBER.findall(source) == NUMBER.findall(translation):
+        return []
+    in_source, in_translation = _numbers(source), _numbers(translation)
+    unpaired = _unpaired(in_source, in_translation), _unpaired(in_translation, in_source)
+    if not any(unpaired):
+        return []
+    ours, theirs = map(_Side, (source, translation), languages, unpaired)
+    lost, new = ours.missing_in(theirs), theirs.missing_in(ours)
+    if not lost or not new:  # with one on each side, a number was changed and not spelled out
+        said_once = {each.value for each in in_translation}  # "5 May to 5 June" may need only one
+        lost = [x for x in lost if x.value not in said_once and not ours.may_be_a_word(x, theirs)]
+        new = [x for x in new if not theirs.may_be_a_word(x, ours)]
+    return [each.text for each in lost or new]
+
+
+def _numbers(text: str) -> list[Number]:
+    return [Number(x[0], number_value(x[0]), *x.span()) for x in NUMBER.finditer(text)]
+
+
+def _unpaired(numbers: list[Number], others: list[Number]) -> list[Number]:
+    """Those that have no partner with the same value."""
+    partners, left = Counter(map(_identity, others)), []
+    for number in numbers:
+        partners[identity := _identity(number)] -= 1
+        if partners[identity] < 0:
+            left.append(number)
+    return left
+
+
+def _identity(number: Number) -> float | tuple[int, ...]:
+    if len(number.text) <= EXACT_DIGITS:
+        return number.value
+    return tuple(map(unicodedata.decimal, "".join(number_parts(number.text))))
+
+
+class _Side:
+    """A text, with all that its unpaired numbers and its words can stand for.
+
+    A number has values, such as 5 and 5,000,000 in "5 million". It also has variants, which
+    another language may write in its place, such as 15 for "3 pm". Two numbers agree if they share
+    a value, or if a value of one is a variant of the other. Shared variants are not enough.
+    """
+
+    def __init__(self, text: str, language: str | None, unpaired: list[Number]) -> None:
+        self.text, self.language, self.unpaired = text, language, unpaired
+        self.has_clock = bool(_clock_pattern(language).search(text.lower()))
+        self.with_words: dict[int, set[float]] = defaultdict(set)  # by the start of each number
+        in_words = set()
+        for each in spelled_numbers(text, language):
+            in_words.add(value := _rounded(each.value))
+            for digits in _DIGITS.finditer(text, each.start, each.end):
+                self.with_words[digits.start()].add(value)
+        self.scales = in_words & {1e3, 1e4, 1e6, 1e8, 1e9, 1e12}
+        self.values = in_words.union(*map(self._values, unpaired))
+        self.variants = set().union(*map(self._variants, unpaired), map(_in_minutes, in_words))
+        self.parts = {part for each in unpaired for part in _parts(each)}
+        self.converted = sorted(value for each in unpaired for value in self._converted(each))
+        self.in_order = sorted(self.values)
+
+    def missing_in(self, other: "_Side") -> list[Number]:
+        known = other.values | other.variants
+        whole, pieces = other.values, other.values | other.parts
+        if has_clock := self.has_clock or other.has_clock:
+            whole, pieces = _on_both_clocks(whole) | {0.0}, _on_both_clocks(pieces)  # 15:00 is 3 pm
+
+        def is_found(number: Number) -> bool:
+            if len(number.text) > EXACT_DIGITS:
+                return False
+            parts = _parts(number) or [number.value]
+            # The parts of a date or a time may come in another order, but 2.5 is not 5.2.
+            may_move = not _parts(number) or _DATE.fullmatch(number.text) or has_clock
+            return bool(
+                self._values(number) & known
+                or self._variants(number) & other.values
+                or whole.issuperset(parts)
+                or (may_move and pieces.issuperset(parts))
+                or _has_near(other.converted, number.value)
+                or any(_has_near(other.in_order, each) for each in self._converted(number))
+            )
+
+        return [number for number in self.unpaired if not is_found(number)]
+
+    def may_be_a_word(self, number: Number, other: "_Side") -> bool:
+        """Whether the other text may say it in a way that we can't read."""
+        if number.value == 1 or _AFTER_A_NAME.match(self.text, number.start):
+            return True  # 1 is often "a", "each" or nothing
+        if knows_small_numbers(other.language) or not number.value.is_integer():
+            return False
+        return number.value <= 100 or len(f"{number.value:.0f}".rstrip("0")) == 1
+
+    def _values(self, number: Number) -> set[float]:
+        return {number.value} | self.with_words.get(number.start, set())
+
+    def _variants(self, number: Number) -> set[float]:
+        value = number.value
+        found = {value * scale for scale in self.scales}  # the 5 of "5 to 6 million"
+        if len(number.text) == 4 and 1000 <= value < 2100:
+            found |= {value % 100, value // 100 + 1}  # the 1990s are "the 90s", or 20世纪90年代
+        if len(parts := number_parts(number.text)) == 2:
+            found.add(float(".".join(parts)))  # 1.250 may be one and a quarter
+        return set(map(_rounded, found))
+
+    def _converted(self, number: Number) -> Iterator[float]:
+        """The number in metric units, if it has an English one."""
+        if _FAHRENHEIT.match(self.text, number.end):
+            yield abs(number.value - 32) / 1.8
+        for start in (number.start, *range(max(number.start - 7, 0), number.start)):
+            height = _FEET_AND_INCHES.match(self.text, start)
+            if height and height.end() >= number.end:
+                inches = 12 * int(height[1]) + int(height[2])
+                yield from (inches * 2.54, inches * 0.0254)
+        if (unit := _UNIT.match(self.text, number.end)) and unit.lastindex:
+            yield from (number.value * each for each in [*_UNITS.values()][unit.lastindex - 1])
+
+
+def _parts(number: Number) -> list[float]:
+    """The numbers inside a date or a time, such as 24.12.2025 and 15.30, or inside a list."""
+    parts = number_parts(number.text[:LONGEST_VALUE])
+    return [float(each) for each in parts if each] if len(parts) > 1 else []
+
+
+def _on_both_clocks(values: set[float]) -> set[float]:
+    hours = values & set(range(25))
+    return values | {hour + 12 for hour in hours if hour <= 12} | {x - 12 for x in hours if x >= 12}
+
+
+def _in_minutes(value: float) -> float:
+    """Half an hour is 30 minutes."""
+    return 60 * value if value < 1 else value
+
+
+@lru_cache(maxsize=4096)
+def _rounded(value: float) -> float:
+    return float(f"{value:.{EXACT_DIGITS - 1}g}")
+
+
+def _has_near(in_order: list[float], value: float) -> bool:
+    error = max(CONVERSION_ERROR * value, 0.5 if value > 2 else 0)
+    index = bisect_left(in_order, value - error)
+    return index < len(in_order) and in_order[index] <= value + error
+
+
+@lru_cache(maxsize=64)
+def _clock_pattern(language: str | None) -> re.Pattern[str]:
+    """Signs that a text gives a time of day, such as "3 pm", "15:30" and "evening"."""
+    periods = locale_of(language).day_periods["stand-alone"]["wide"]
+    names = [re.escape(name.lower()) for key, name in periods.items() if key not in ("am", "pm")]
+    return re.compile("|".join([_CLOCK, *names]))

@@ -1,0 +1,107 @@
+"""Finding loops ("and so and so and so") and stutter ("Hunde Hunde", "Dateidatei")."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from operator import eq
+from typing import NamedTuple
+
+from mtrain.copying.literals import NUMBER
+from mtrain.languages import base_language
+from mtrain.text.words import has_letters, is_unspaced, words
+
+LONGEST_LOOP = 60  # words, or letters
+LONG_PHRASE = 5  # words; people hardly ever write so many twice in a row, even with a comma
+LONG_WORD = 5  # letters; grammar can double a shorter one: "die die", "nous nous", "that that"
+LONGEST_WORD = 200  # letters; the start of a longer one is enough
+TRIED_LOOPS = 100  # of one text; each is searched for in the whole text
+
+# Their grammar doubles long words too, for a plural or for stress: Turkish "yavaş yavaş".
+_DOUBLE_WORDS = {"tr", "az", "id", "ms", "tl", "fil", "sw", "vi", "hi", "ur", "bn", "ta", "ko"}
+_SIGN_LOOP = re.compile(r"(?![.。]{3}(?![.。]))([^\w\s]{1,2})(?:\s?\1){2,}+")  # but not "..."
+_DOUBLE_SIGN = re.compile(r"([^\w\s]{1,2})\s?\1|…")
+_HAS_DOUBLE = re.compile(r"(..+?)\1")  # a quick test before the exact one
+
+
+class Loop(NamedTuple):
+    start: int
+    period: int  # how many items are repeated
+    times: int
+
+
+def find_loops(items: Sequence[str]) -> Iterator[Loop]:
+    """Each run of words or letters that comes twice or more in a row, as in "a b a b"."""
+    repeated = len(items) - len(set(items))
+    for period in range(1, min(repeated, len(items) // 2, LONGEST_LOOP) + 1):
+        same_as_later = bytes(map(eq, items, items[period:])) + b"\0"  # bytes are fast to search
+        end = 0
+        while (start := same_as_later.find(b"\1" * period, end)) >= 0:
+            end = same_as_later.find(b"\0", start)
+            yield Loop(start, period, 1 + (end - start) // period)
+
+
+def added_repetition(source: str, translation: str, language: str) -> list[str]:
+    """The first repetition of the translation, unless the source repeats as much."""
+    if (signs := _SIGN_LOOP.search(translation)) and not _DOUBLE_SIGN.search(source):
+        return [signs[0][:LONGEST_LOOP]]
+    found = _words(translation)
+    loops = zip(range(TRIED_LOOPS), find_loops(found), strict=False)
+    faults = [
+        (text, loop.times)
+        for _, loop in loops
+        if (text := _faulty_text(loop, found, translation, language))
+    ]
+    if not faults and not any(map(_stutters, found)):
+        return []
+    in_source = _words(source)
+    most = max((loop.times for loop in find_loops(in_source)), default=0)
+    texts = [text for text, times in faults if times > most + 1]
+    if not any(map(_stutters, in_source)):
+        texts += [word for word in words(translation) if _stutters(word.lower())]
+    return texts[:1]
+
+
+def _words(text: str) -> list[str]:
+    """In lower case. A number is one word, so 1,000,000,000 is no loop."""
+    return words(NUMBER.sub(lambda x: "".join(filter(str.isdigit, x[0])), text).lower())
+
+
+def _faulty_text(loop: Loop, found: list[str], text: str, language: str) -> str | None:
+    """The loop's first two rounds as the text writes them, or None if people write such things."""
+    phrase = found[loop.start : loop.start + loop.period]
+    if not any(map(has_letters, phrase)):
+        return None
+    if is_unspaced(phrase[0][0]):  # each character is a word, and doubling is common: 研究研究
+        is_loop = loop.times >= 3 or loop.period >= 2 * LONG_PHRASE
+        may_stutter = loop.period >= 4
+    else:
+        is_loop = loop.times >= 3 or loop.period >= LONG_PHRASE
+        may_stutter = base_language(language) not in _DOUBLE_WORDS
+    between = r"[\W_]*" if is_loop else r"\s*"  # "very, very" and "anak-anak" are no stutter
+    once = r"[\W_]*".join(map(re.escape, phrase))
+    twice = re.search(f"({once}){between}({once})", text, re.IGNORECASE)
+    if is_loop:
+        return twice[0] if twice else " ".join(phrase * 2)
+    if not twice or not may_stutter:
+        return None
+    is_noun = twice[1] == twice[2] and twice[2].istitle() and len(twice[2]) > 3
+    is_long = len(twice[2]) >= LONG_WORD + 2 * (loop.period > 1) or is_unspaced(phrase[0][0])
+    return twice[0] if is_long or is_noun or len(found) == 2 * loop.period else None
+
+
+@lru_cache(maxsize=65536)
+def _stutters(word: str) -> bool:
+    """Whether a part of the word is repeated, as in "yeseses" but not in "erschienenen"."""
+    word = word[:LONGEST_WORD]
+    if len(word) < 6 or not _HAS_DOUBLE.search(word) or not word.isalpha() or is_unspaced(word[0]):
+        return False
+    return any(_is_stutter(loop, len(word)) for loop in find_loops(word))
+
+
+def _is_stutter(loop: Loop, letters: int) -> bool:
+    size = loop.period * loop.times
+    if loop.period >= LONG_WORD:  # in the middle it can be chance, as in "Menschenschmuggler"
+        return loop.start == 0 or loop.start + size == letters or size > 2 * LONG_WORD + 2
+    if loop.period == 1:
+        return loop.times >= 5
+    return loop.times >= 4 or (loop.times == 3 and size > 0.6 * letters)

@@ -1,0 +1,1 @@
+"""From a config's corpora to clean pairs."""

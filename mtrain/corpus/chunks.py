@@ -1,0 +1,104 @@
+"""Reads a run's corpora in chunks, under the rules that the run began with."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from mtrain.config.corpora import Corpus, TextCorpus, as_folder, named_files
+from mtrain.config.parts import Part
+from mtrain.config.schema import DataConfig
+from mtrain.corpus.inspection import Inspection
+from mtrain.corpus.reading import corpus_digest, file_digest, read_rows
+from mtrain.corpus.synthetic import Teacher, read_sentences, synthesize
+from mtrain.formats.rows import Row
+from mtrain.text.tokenizer import compose
+
+CHUNK_ROWS = 2000
+CHUNK_CHARACTERS = 1_000_000
+
+
+class Rules(NamedTuple):
+    """The rules that are newer than some stored runs. Such a run resumes without them."""
+
+    normalize: bool = True
+    keep_short_copies: bool = True
+    drop_unconfirmed: bool = True  # and rejected segments
+    interpret_tables: bool = True  # their quotes, unusual headers and the languages of each record
+
+
+@dataclass
+class CorpusReader:
+    data: DataConfig
+    rules: Rules = field(default_factory=Rules)
+    teachers: Mapping[Part, Teacher] = field(default_factory=dict)
+    translations: Path = Path()  # the cache of what the teachers write
+    translate_at_most: int | None = None  # sentences of each text
+    warnings: list[str] = field(default_factory=list)  # about the text that has been read
+
+    def read(self, part: Part) -> Iterator[list[Row]]:
+        """One entry of data.train. Text without a teacher gives rows with one side."""
+        if not isinstance(part.corpus, TextCorpus):
+            return self.read_pairs(part.corpus, "train")
+        rows = self._under_rules(read_sentences(part))
+        if teacher := self.teachers.get(part):
+            return in_chunks(
+                synthesize(islice(rows, self.translate_at_most), teacher, self.translations)
+            )
+        return in_chunks(rows)
+
+    def read_pairs(self, corpus: Corpus, split: str) -> Iterator[list[Row]]:
+        languages, is_legacy = self.data.languages_of(corpus), not self.rules.interpret_tables
+        rows = read_rows(corpus, split, languages, is_legacy, self._named_beside(corpus, split))
+        inspection = Inspection(languages)
+        for chunk in in_chunks(self._under_rules(rows)):
+            inspection.add(chunk)
+            yield chunk
+        self.warnings += (f"data.{split}: {warning}" for warning in inspection.warnings())
+
+    def digest(self, part: Part) -> str:
+        """A hash of all that decides the rows of `read`."""
+        if not isinstance(text := part.corpus, TextCorpus):
+            return self.digest_pairs(text, "train")
+        key = (self.teachers[part].key, self.translate_at_most) if part in self.teachers else None
+        return repr(
+            [file_digest(text.text), text.encoding, part.teacher_languages, part.languages, key]
+        )
+
+    def digest_pairs(self, corpus: Corpus, split: str) -> str:
+        languages = self.data.languages_of(corpus)
+        return corpus_digest(corpus, split, languages, self._named_beside(corpus, split))
+
+    def _named_beside(self, corpus: Corpus, split: str) -> set[Path]:
+        """The files that the split names on their own, and that a folder so leaves out."""
+        languages_of = self.data.languages_of
+        if not as_folder(corpus, languages := languages_of(corpus)):
+            return set()
+        others = getattr(self.data, split)
+        return named_files(
+            [x for x in others if isinstance(x, TextCorpus) or languages_of(x) == languages],
+            languages,
+        )
+
+    def _under_rules(self, rows: Iterable[Row]) -> Iterator[Row]:
+        for row in rows:
+            if row.problem in ("unconfirmed", "rejected") and not self.rules.drop_unconfirmed:
+                row = row._replace(problem=None)
+            if self.rules.normalize:
+                source, target = compose(row.source), compose(row.target)
+                if source is not row.source or target is not row.target:  # a new row is slow
+                    row = row._replace(source=source, target=target)
+            yield row
+
+
+def in_chunks(rows: Iterable[Row]) -> Iterator[list[Row]]:
+    chunk, characters = [], 0
+    for row in rows:
+        chunk.append(row)
+        characters += len(row.source) + len(row.target)
+        if len(chunk) == CHUNK_ROWS or characters >= CHUNK_CHARACTERS:
+            yield chunk
+            chunk, characters = [], 0
+    if chunk:
+        yield chunk

@@ -1,0 +1,329 @@
+"""Reads any corpus of a config as a stream of rows, and checks that its sides are not swapped."""
+
+import hashlib
+import logging
+import os
+from collections.abc import Container, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain, islice
+from pathlib import Path
+
+from mtrain.config.corpora import (
+    FORMATS,
+    BuiltinCorpus,
+    Corpus,
+    FilePair,
+    HubCorpus,
+    InBraces,
+    PathCorpus,
+    as_folder,
+    format_of,
+    text_files,
+)
+from mtrain.config.folders import OTHER_LANGUAGES, UNPAIRED, Listing, list_corpora, some_of
+from mtrain.errors import InputError
+from mtrain.files import NotText, corpus_hash, stream_aligned
+from mtrain.filesystem import real_path
+from mtrain.formats.arrow import read_dataset, read_parquet
+from mtrain.formats.columns import Wanted
+from mtrain.formats.delimited import read_delimited
+from mtrain.formats.excel import read_excel
+from mtrain.formats.hub_datasets import dataset_files, split_of
+from mtrain.formats.json import read_json
+from mtrain.formats.mo import read_mo
+from mtrain.formats.po import read_po, read_po_as_before
+from mtrain.formats.rows import OtherLanguages, Row, RowStream, SettingNeeded, as_yaml
+from mtrain.formats.structures import LINES_LOOKED_AT, by_name, check_plain_lines
+from mtrain.formats.tmx import read_tmx
+from mtrain.formats.xliff import read_xliff
+from mtrain.languages import has_script, scripts_of
+from mtrain.text.words import has_letters
+
+log = logging.getLogger(__name__)
+
+ROWS_CHECKED_FOR_SCRIPTS = 300
+_CHARACTERS_CHECKED = 100  # at the start of each text
+
+# Each format's reader, and the settings that it can use.
+_TABLE_READERS = {
+    "TSV": (read_delimited, {"columns", "encoding", "separator"}),
+    "CSV": (read_delimited, {"columns", "encoding", "separator"}),
+    "JSON": (read_json, {"columns", "encoding"}),
+    "Parquet": (read_parquet, {"columns"}),
+    "Excel": (read_excel, {"columns"}),
+}
+_UNIT_READERS = {
+    "TMX": (read_tmx, {"columns", "encoding"}),
+    "XLIFF": (read_xliff, {"columns", "encoding"}),
+    "PO": (read_po, {"columns", "encoding"}),
+    "MO": (read_mo, {"columns", "encoding"}),
+}
+_READERS = _TABLE_READERS | _UNIT_READERS
+
+_Resolved = PathCorpus | FilePair | HubCorpus  # here a PathCorpus is always one file
+
+
+def read_rows(
+    corpus: Corpus,
+    split: str,
+    languages: tuple[str, str],
+    is_legacy: bool = False,
+    without: Container[Path] = (),
+) -> Iterator[Row]:
+    """The rows of one corpus of a split such as `train`.
+
+    For `is_legacy`, see `Wanted`. A folder is read `without` some files: see `named_files`.
+    """
+    with _with_config_key(corpus, split):
+        if folder := as_folder(corpus, languages):
+            rows = _folder_rows(folder, split, languages, without)
+        else:
+            rows = _checked_rows(corpus, split, languages, is_legacy)
+        first = list(islice(rows, ROWS_CHECKED_FOR_SCRIPTS))
+        _warn_about_scripts([row for row in first if row.is_usable], languages)
+        yield from first
+        yield from rows
+
+
+def corpus_digest(
+    corpus: Corpus, split: str, languages: tuple[str, str], without: Container[Path] = ()
+) -> str:
+    """A hash of a corpus's content and of the settings that decide how it is read."""
+    with _with_config_key(corpus, split):
+        if folder := as_folder(corpus, languages):
+            listing = list_corpora(folder.path, languages, FORMATS)
+            members = _members(folder, listing, without)
+            parts: list[object] = [_digest_parts(each, split, languages) for each in members]
+            parts.append(len(listing.skipped[UNPAIRED]))  # a new one must get its warning
+        else:
+            parts = _digest_parts(corpus, split, languages)
+        return hashlib.sha256(repr(parts).encode()).hexdigest()
+
+
+def are_swapped(rows: Sequence[Row], languages: tuple[str, str]) -> bool:
+    """Whether the scripts show that the sides are swapped, such as Chinese text under `en`."""
+    source, target = map(scripts_of, languages)
+    # Latin letters prove nothing, because names and program code appear in every language.
+    only_source, only_target = source - target - {"Latn"}, target - source - {"Latn"}
+
+    def target_score(text: str) -> int:
+        start = text[:_CHARACTERS_CHECKED]
+        return has_script(start, only_target) - has_script(start, only_source)
+
+    if not (source and target and only_source | only_target):
+        return False
+    votes = [target_score(row.source) - target_score(row.target) for row in rows]
+    swapped, correct = sum(vote > 0 for vote in votes), sum(vote < 0 for vote in votes)
+    return swapped > max(len(votes) / 3, 4 * correct)
+
+
+def _checked_rows(
+    corpus: Corpus, split: str, languages: tuple[str, str], is_legacy: bool = False
+) -> Iterator[Row]:
+    """The rows of one file, two line-aligned files or a dataset, unless the sides are swapped."""
+    resolved = _resolve(corpus, languages)
+    wanted = Wanted(languages, getattr(resolved, "columns", None), is_legacy)
+    columns, rows = _read(resolved, split, wanted, isinstance(corpus, BuiltinCorpus))
+    first = list(islice(rows, ROWS_CHECKED_FOR_SCRIPTS))
+    pairs = [row for row in first if row.is_usable]
+    if are_swapped(pairs, languages):
+        raise _swapped_error(resolved, pairs[0].file, [columns[1], columns[0]], languages)
+    return chain(first, rows)
+
+
+def _folder_rows(
+    folder: PathCorpus, split: str, languages: tuple[str, str], without: Container[Path]
+) -> Iterator[Row]:
+    listing = list_corpora(folder.path, languages, FORMATS)
+    usable, mismatch = len(listing.corpora), ""
+    for member in _members(folder, listing, without):
+        try:
+            yield from _checked_rows(member, split, languages)
+        except OtherLanguages as error:
+            listing.skipped[OTHER_LANGUAGES] += text_files(member, languages)
+            usable, mismatch = usable - 1, mismatch or f" {_in_folder(error, member, folder)}"
+        except InputError as error:
+            raise _in_folder(error, member, folder) from None
+    skipped = listing.describe_skipped()
+    if not usable:
+        raise InputError(
+            f"{folder.path} has no corpus for {' and '.join(languages)}. "
+            + (f"Not read: {skipped}." if skipped else "It has or matches no file.")
+            + (
+                mismatch
+                or f" Check the path. Line-aligned files must end in .{' and .'.join(languages)}, "
+                f"and a file with both languages in one of {' '.join(FORMATS)}."
+            )
+        )
+    if skipped:
+        log.warning(f"Not all of {folder.path} is read. Left out: {skipped}.")
+    if split == "train" and listing.test_sets:
+        log.warning(
+            f"data.train: by their names, some files of {folder.path} are for validation or "
+            f"testing ({some_of(listing.test_sets)}). The model learns them too, unless data.valid "
+            "or data.test names them. A pattern such as `train*` can leave them out."
+        )
+
+
+def _members(
+    folder: PathCorpus, listing: Listing, without: Container[Path]
+) -> list[PathCorpus | FilePair]:
+    """The corpora in a folder. Each has those settings of the folder that its format can use."""
+    members, used = list[PathCorpus | FilePair](), set[str]()
+    for first, *second in listing.corpora:
+        usable = {"encoding"} if second else _READERS[str(format_of(first))][1]
+        settings = folder.model_dump(include={"weight", *usable}, exclude_none=True)
+        used |= usable
+        if real_path(first) in without:
+            continue
+        if second:
+            members.append(FilePair(source=first, target=second[0], **settings))
+        else:
+            members.append(PathCorpus(path=first, **settings))
+    if used:
+        _check_settings(folder, "a set of files", used)
+    return members
+
+
+def _in_folder(error: InputError, member: PathCorpus | FilePair, folder: PathCorpus) -> InputError:
+    """Advice for one file must leave the other files of its folder as they are."""
+    error = _with_encoding_advice(error)
+    if not isinstance(error, SettingNeeded):
+        return InputError(f"{error} It was found in {folder.path}; a pattern can leave it out.")
+    whole, one = (each.model_dump(mode="json", exclude_defaults=True) for each in (folder, member))
+    return InputError(
+        f"{error.advice} `{as_yaml([whole, one | error.settings])}`. A setting that every file "
+        f"needs can go to {folder.path} instead."
+    )
+
+
+def _digest_parts(corpus: Corpus, split: str, languages: tuple[str, str]) -> list[object]:
+    resolved = _resolve(corpus, languages)
+    settings = resolved.model_dump(include={"columns", "encoding", "separator", "name"})
+    paths = text_files(corpus, languages)
+    if isinstance(resolved, PathCorpus):
+        settings["format"] = format_of(resolved.path)
+    elif isinstance(resolved, HubCorpus):
+        settings["split"] = split_of(resolved, split)
+        if isinstance(corpus, BuiltinCorpus):  # avoids the slow import of `datasets`
+            paths = sorted(Path(resolved.dataset).glob("*.parquet"))
+        else:
+            paths = dataset_files(resolved, split)
+    return [tuple(languages), sorted(settings.items()), *map(file_digest, paths)]
+
+
+def file_digest(path: Path) -> bytes:
+    if os.path.lexists(path) and path.is_fifo():  # a pipe can be read only once
+        return os.urandom(32)
+    return bytes.fromhex(corpus_hash(path))
+
+
+def _resolve(corpus: Corpus, languages: tuple[str, str]) -> _Resolved:
+    """Expand the short forms of a corpus: a plain path, a prefix and a built-in corpus."""
+    if isinstance(corpus, BuiltinCorpus):
+        return HubCorpus(dataset=str(Path(__file__).with_name(corpus.builtin)), split=corpus.split)
+    if isinstance(corpus, Path):
+        corpus = PathCorpus(path=corpus)
+    if not isinstance(corpus, PathCorpus):
+        return corpus
+    paths = text_files(corpus, languages)
+    if len(paths) == 1:
+        kind = str(format_of(corpus.path))
+        _, usable = _READERS[kind]
+        _check_settings(corpus, f"{'an' if kind[0] in 'EMX' else 'a'} {kind} file", usable)
+        return corpus
+    if os.path.lexists(corpus.path) and not any(map(os.path.exists, paths)):
+        if structure := by_name(corpus.path, languages):
+            raise InputError(
+                f"{corpus.path} is {structure.name}, which mtrain can't read as a corpus. A file "
+                f"with both languages must end in one of {' '.join(FORMATS)}."
+            )
+        raise InputError(
+            f"{corpus.path} means the line-aligned files {paths[0]} and {paths[1]}, which "
+            "don't exist. Leave out the language extension, or write {source: FILE, target: FILE}. "
+            f"A file with both languages must end in one of {' '.join(FORMATS)}: unzip an archive "
+            "first."
+        )
+    _check_settings(corpus, "the prefix of two line-aligned files", {"encoding"})
+    return FilePair(source=paths[0], target=paths[1], encoding=corpus.encoding or "UTF-8")
+
+
+def _check_settings(corpus: PathCorpus, kind: str, usable: set[str]) -> None:
+    for key in corpus.model_dump(
+        exclude={"path", *InBraces.model_fields, *usable}, exclude_none=True
+    ):
+        raise InputError(f"{corpus.path} is {kind}, which has no setting `{key}`. Remove it.")
+
+
+def _read(corpus: _Resolved, split: str, wanted: Wanted, is_builtin: bool) -> RowStream:
+    match corpus:
+        case PathCorpus():
+            if (kind := str(format_of(corpus.path))) in _TABLE_READERS:
+                return _TABLE_READERS[kind][0](corpus, wanted)
+            if kind == "PO" and wanted.is_legacy:
+                return read_po_as_before(corpus, wanted.languages)
+            return _UNIT_READERS[kind][0](corpus, wanted.languages)
+        case HubCorpus():
+            name = Path(corpus.dataset).name if is_builtin else corpus.dataset
+            return read_dataset(corpus, split, wanted, name)
+        case FilePair():
+            name = str(corpus.source)
+            lines = enumerate(_aligned_lines(corpus, wanted.languages), 1)
+            return RowStream((0, 1), (Row.tidy(one, other, name, at) for at, (one, other) in lines))
+
+
+def _aligned_lines(corpus: FilePair, languages: tuple[str, str]) -> Iterator[tuple[str, ...]]:
+    paths = [corpus.source, corpus.target]
+    for path in paths:  # by its name, before a document fails as text or by its number of lines
+        check_plain_lines(path, [], languages)
+    lines = stream_aligned(paths, corpus.encoding)
+    first = list(islice(lines, LINES_LOOKED_AT))
+    for side, path in enumerate(paths):
+        check_plain_lines(path, [each[side] for each in first], languages)
+    return chain(first, lines)
+
+
+def _swapped_error(
+    corpus: _Resolved, name: str, columns: list[str | int], languages: tuple[str, str]
+) -> InputError:
+    problem = (
+        f"{name}: the sides are swapped. The side that is read as {languages[0]} is in the "
+        f"script of {languages[1]}, and the reverse. To swap them back, write"
+    )
+    if isinstance(corpus, FilePair):
+        return SettingNeeded(problem, source=str(corpus.target), target=str(corpus.source))
+    return SettingNeeded(problem, columns=columns)
+
+
+@contextmanager
+def _with_config_key(corpus: Corpus, split: str) -> Iterator[None]:
+    """Add the config key to an error message, and an example of how to write the corpus."""
+    try:
+        yield
+    except InputError as error:
+        error = _with_encoding_advice(error)
+        message = str(error)
+        if isinstance(error, SettingNeeded) and "source" in error.settings:  # a whole corpus
+            message = f"{error.advice} `{as_yaml(error.settings)}`."
+        elif isinstance(error, SettingNeeded) and isinstance(corpus, Path):
+            message = error.for_bare_path(corpus)
+        raise InputError(f"data.{split}: {message}") from None
+
+
+def _with_encoding_advice(error: InputError) -> InputError:
+    if isinstance(error, NotText):
+        return SettingNeeded(f"{error} Or name its encoding, as in", encoding="ITS_ENCODING")
+    return error
+
+
+def _warn_about_scripts(rows: Sequence[Row], languages: tuple[str, str]) -> None:
+    """Warn if a side is not in its language's script. It is no error: it may be transliterated."""
+    for side, language in enumerate(languages):
+        scripts = scripts_of(language)
+        starts = (str(row[side])[:_CHARACTERS_CHECKED] for row in rows)
+        texts = list(filter(has_letters, starts))
+        if scripts and sum(has_script(text, scripts) for text in texts) < len(texts) / 10:
+            log.warning(
+                f"{rows[0].file}: the side that is read as {language} is not in that language's "
+                "usual script. Check the two languages and the columns."
+            )

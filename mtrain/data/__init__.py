@@ -1,1 +1,0 @@
-"""Reads and cleans corpora, and turns them into batches of token ids."""

@@ -1,0 +1,1 @@
+"""Translation memories: finding a match, and reusing its translation."""

@@ -1,0 +1,1 @@
+"""The models of transformers: Marian, M2M100, NLLB and T5."""

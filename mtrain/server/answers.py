@@ -1,0 +1,152 @@
+"""Translating the texts, the HTML or the file of one request, with the worker's help."""
+
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from io import BytesIO
+from itertools import islice
+from pathlib import PurePath
+from typing import Any, NamedTuple
+from zipfile import ZipFile
+
+from mtrain.documents.job import Job, Key
+from mtrain.documents.review import Result
+from mtrain.errors import InputError
+from mtrain.formats import registry
+from mtrain.formats.structures import BY_ENDING, CHARACTERS_LOOKED_AT, XML, by_content
+from mtrain.languages import LanguagePair
+from mtrain.memory.store import Memory
+from mtrain.server.background import LARGE_BYTES, Background, Checkpoint
+from mtrain.server.detection import MAX_CHARACTERS
+from mtrain.server.portions import Portions
+from mtrain.translation.segments import Unit, as_units
+from mtrain.translation.translations import Translation, describe
+from mtrain.translation.whole_files import Document, for_documents, rewrite
+
+ENDINGS = [*registry.ENDINGS, ".xml"]
+OBJECTS_PER_TEXT = 12  # in its translation; counted ahead, so that a refusal comes early
+
+_LINE_BREAK = re.compile(r"([\r\n]\s*)")  # with the next line's indent
+
+
+class Answer(NamedTuple):
+    """For one text of a request."""
+
+    text: str
+    alternatives: Sequence[str] = ()
+    translations: Sequence[Translation] = ()  # of its lines or paragraphs
+
+    def details(self, with_match: bool) -> dict[str, Any]:
+        """The fields that `translate --json` has too."""
+        whole = Result("", 0, "", self.text, list(self.translations))
+        matches = whole.matches if with_match else []
+        closest = max(matches, key=lambda each: each.similarity, default=None)
+        return describe(whole.origin if self.translations else "copy", whole.problems, closest)
+
+
+async def translate_texts(portions: Portions, texts: list[str], alternatives: int) -> list[Answer]:
+    """Each line is translated as `mtrain translate` does it, and the line breaks stay."""
+    options, count = portions.options, 1 + alternatives
+    if alternatives:
+        beam = 1 if options.sample else max(options.beam, count)
+        options = options.model_copy(update={"n_best": count, "beam": beam})
+    pieces = [_LINE_BREAK.split(text) for text in texts]
+    units = as_units(line for each in pieces for line in each[::2])
+    found = iter(await replace(portions, options=options).translate(units))
+    return [_joined(list(islice(found, len(each[::2]))), each[1::2]) for each in pieces]
+
+
+def _joined(lines: list[Translation], breaks: list[str]) -> Answer:
+    """Alternative n has alternative n of each line that has so many."""
+
+    def text(rank: int) -> str:
+        chosen = (each.alternatives[rank if rank < len(each.alternatives) else 0] for each in lines)
+        return "".join(x.translation + gap for x, gap in zip(chosen, [*breaks, ""], strict=True))
+
+    best, *others = dict.fromkeys(map(text, range(max(len(x.alternatives) for x in lines))))
+    return Answer(best, others, lines)
+
+
+async def translate_html(portions: Portions, texts: list[str]) -> list[Answer]:
+    # The byte order mark wins over a page's own charset, which no longer holds.
+    contents = [text.encode("UTF-8-sig") for text in texts]
+    return [
+        Answer(x.content.decode("UTF-8-sig"), (), [t for r in x.results for t in r.translations])
+        for x in await translate_documents(portions, contents, "q", "html")
+    ]
+
+
+def format_of(name: PurePath, content: bytes) -> str:
+    """As in `mtrain translate`, the ending decides, but the start of a .txt or .xml file counts."""
+    ending = name.suffix.lower()
+    found, format = BY_ENDING.get(ending), registry.ENDINGS.get(ending)
+    if ending in (".txt", ".xml"):
+        encoding = "UTF-16" if b"\0" in content[:4] else "UTF-8-sig"
+        inside = by_content(content[:CHARACTERS_LOOKED_AT].decode(encoding, "ignore"))
+        if inside and not inside.format:
+            found, format = inside, None
+        elif inside and found is XML and inside.format in XML.near.split():
+            format = inside.format
+    if not format:
+        cause = f"{name.name} is {found.name}, which mtrain can't translate. " if found else ""
+        endings = ", ".join(registry.ENDINGS)
+        raise InputError(f"{cause}The file must end in {endings}, or be Android's .xml.")
+    return format
+
+
+async def translate_documents(
+    portions: Portions, contents: list[bytes], name: str, format: str
+) -> list[Document]:
+    portions = replace(portions, options=for_documents(portions.options))
+    languages, memories = portions.pipeline.engine.card.languages, portions.options.memories
+    known: dict[Key, Translation] = {}
+
+    def rewrite_all(checkpoint: Checkpoint) -> tuple[list[Document], dict[Key, Unit]]:
+        jobs = [_job(name, languages, memories, known, checkpoint) for _ in contents]
+        documents = [rewrite(x, format, job) for x, job in zip(contents, jobs, strict=True)]
+        missing = {key: unit for job in jobs for key, unit in job.missing.items()}
+        return [] if missing else documents, missing
+
+    size = sum(_unpacked_size(each, format) for each in contents)
+    while True:  # twice; see documents/job.py
+        documents, missing = await portions.background.run(rewrite_all, size)
+        if not missing:
+            return documents
+        known.update(zip(missing, await portions.translate(list(missing.values())), strict=True))
+
+
+async def text_in(
+    background: Background, content: bytes, name: str, format: str, languages: LanguagePair
+) -> str:
+    """The start of what would be translated in a document, without its markup and code."""
+
+    def read(checkpoint: Checkpoint) -> str:
+        rewrite(content, format, job := _job(name, languages, (), {}, checkpoint))
+        texts = islice(job.missing.values(), MAX_CHARACTERS)
+        return "\n".join(each.markup.sub(" ", each.text) for each in texts)
+
+    return await background.run(read, _unpacked_size(content, format))
+
+
+def _job(
+    name: str,
+    languages: LanguagePair,
+    memories: Sequence[Memory],
+    known: Mapping[Key, Translation],
+    checkpoint: Checkpoint,
+) -> Job:
+    missing: dict[Key, Unit] = {}
+
+    def check() -> None:
+        checkpoint(OBJECTS_PER_TEXT * len(missing))
+
+    return Job(name, languages, memories, known, missing=missing, checkpoint=check)
+
+
+def _unpacked_size(content: bytes, format: str) -> int:
+    """A large file is not opened here, since even listing its parts could take long."""
+    if format == "docx" and len(content) <= LARGE_BYTES:
+        with suppress(Exception), ZipFile(BytesIO(content)) as archive:  # the format says why
+            return sum(each.file_size for each in archive.infolist())
+    return len(content)

@@ -1,0 +1,104 @@
+"""What a run learns about its corpus before training: the model's card, and the augmenters."""
+
+from hashlib import sha256
+
+import numpy as np
+
+from mtrain.batches.augment import Augmenter
+from mtrain.batches.corpus_cache import PreparedData
+from mtrain.batches.mixture import Changes
+from mtrain.batches.near_matches import Matcher
+from mtrain.batches.subword_dropout import SubwordSampler
+from mtrain.copying.lexicon import Lexicon, guess_lexicon
+from mtrain.corpus.encoded import EncodedPairs, Lengths, Subset
+from mtrain.languages import LanguagePair
+from mtrain.storage.cards import LearnedDirection, ModelCard
+from mtrain.text.tags import find_tag
+from mtrain.text.tokenizer import Tokenizer
+from mtrain.text.words import has_letters
+from mtrain.training.resume import Start
+
+SAMPLE_TOKENS = 1_000_000  # for the lexicon, and for augmentation's dictionary
+
+Samples = dict[LanguagePair, tuple[Subset, EncodedPairs]]
+
+
+def sample_directions(data: PreparedData, seed: int) -> Samples:
+    """For each direction its first subset, which has real pairs if there are any, and a sample."""
+    samples: Samples = {}
+    for each in data.subsets:
+        if each.languages not in samples:
+            samples[each.languages] = each, each.pairs.sample(SAMPLE_TOKENS, seed)
+    return samples
+
+
+def make_card(start: Start, data: PreparedData, samples: Samples) -> ModelCard:
+    config, before = start.config, start.base.card if start.base else None
+    tokenizer, memory = data.tokenizer, data.matches and sha256(data.matches.content).hexdigest()
+    main, *others = (_learn(start, tokenizer, *each) for each in samples.values())
+    return ModelCard(
+        **dict(main.model_copy(update={"memory_sha256": memory, "reads_matches": bool(memory)})),
+        other_directions=tuple(others),
+        model=config.model,
+        seed=before.seed if before else config.seed,  # of its patterns
+        decode=config.decode,
+        tokenizer_sha256=tokenizer.sha256,
+        origin=start.origin,
+        new_tokens=_new_tokens(start, tokenizer),
+    )
+
+
+def make_changes(start: Start, card: ModelCard, data: PreparedData, samples: Samples) -> Changes:
+    config, tokenizer, augmenters = start.config, data.tokenizer, {}
+    for each in card.directions:
+        if config.data.augment and not each.letterless_sources:
+            _, sample = samples[each.languages]
+            augmenters[each.languages] = Augmenter(
+                sample, tokenizer, each.lexicon, each.languages, config.seed
+            )
+    rate = config.tokenizer.dropout
+    sampler = SubwordSampler(tokenizer, rate, config.seed) if rate else None
+    matcher = data.matches and Matcher(data.matches, data.subsets[0], tokenizer, config.seed)
+    return Changes(tokenizer, augmenters, sampler, matcher)
+
+
+def _learn(
+    start: Start, tokenizer: Tokenizer, subset: Subset, sample: EncodedPairs
+) -> LearnedDirection:
+    (source, target), pairs, texts = subset.languages, subset.pairs, sample.decode(tokenizer)
+    before = start.base.card if start.base else None
+    if before and before.other_directions and before.translates(subset.languages):
+        before = before.towards(source, target, start.config.train.init_from)
+    lexicon = before.lexicon if before else None
+    # A pretrained model knows far more words than its fine-tuning corpus shows.
+    if tokenizer.normalizes and not start.resumed and not start.origin:
+        lexicon = Lexicon.learn(texts, (lexicon or guess_lexicon(tokenizer)) if before else None)
+    learned = LearnedDirection(
+        source_lang=source,
+        target_lang=target,
+        tag=find_tag(tokenizer, target),
+        median_source=_length_at(0.5, pairs.source.lengths),
+        long_source=_length_at(0.999, pairs.source.lengths),  # one rare long pair teaches little
+        longest_target=_length_at(1, pairs.target.lengths),
+        length_ratio=pairs.target_tokens / int(pairs.source.lengths.sum()),
+        letterless_sources=2 * sum(has_letters(text) for text, _ in texts) < len(texts),
+        reserved_tokens=tokenizer.has_reserved and start.config.data.augment,
+        lexicon=lexicon,
+        training_pairs=len(pairs),
+    )
+    keys = ["long_source", "longest_target", "reserved_tokens"] if before else []
+    keys += ["length_ratio"] if start.origin else []
+    return learned.model_copy(
+        update={key: max(getattr(learned, key), getattr(before, key)) for key in keys}
+    )
+
+
+def _new_tokens(start: Start, tokenizer: Tokenizer) -> tuple[int, ...]:
+    if not start.base or start.resumed:
+        return start.base.card.new_tokens if start.base else ()
+    known = set(start.base.tokenizer().vocabulary())
+    return tuple(token for token, piece in enumerate(tokenizer.vocabulary()) if piece not in known)
+
+
+def _length_at(quantile: float, lengths: Lengths) -> int:
+    return max(1, int(np.quantile(lengths, quantile, method="higher")) - 1)  # without the end token

@@ -1,0 +1,156 @@
+"""Which files a translation reads and writes. All is checked here, before the work starts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from mtrain.engines.loading import ModelSpec
+from mtrain.errors import InputError
+from mtrain.files import file_bytes, format_suffix, is_same_file, is_stream
+from mtrain.filesystem import Access, File, walk
+from mtrain.formats.registry import choose_format, format_of
+from mtrain.formats.structures import BY_ENDING, CODE
+from mtrain.storage.outputs import Outputs, identity, named, refuse_existing
+from mtrain.translation.options import PipelineOptions
+
+_SIGNS_OF_A_REPORT = (b"default-src 'none'", b"<title>Review: ")  # see reports/templates
+
+
+class Task(NamedTuple):
+    """A file of a folder, and where its translation goes."""
+
+    source: Path
+    target: Path
+    format: str
+    access: Access
+
+
+@dataclass
+class FolderPlan:
+    overwrite: bool
+    access: Access  # for the report, which quotes every file
+    tasks: list[Task] = field(default_factory=list)
+    folders: dict[Path, Access] = field(default_factory=dict)  # of the output
+    failures: list[str] = field(default_factory=list)
+    left_out: list[Path] = field(default_factory=list)  # mtrain translates no such format
+
+    def describe_left_out(self) -> str:
+        """Those in a format that has text come first, with its name."""
+        kinds = {path: BY_ENDING.get(format_suffix(path)) for path in self.left_out}
+        with_text = {path: kind.name for path, kind in kinds.items() if kind and kind is not CODE}
+        others = [path for path in self.left_out if path not in with_text]
+        return named([*(f"{path} is {name}" for path, name in with_text.items()), *others])
+
+
+class FilePlan(NamedTuple):
+    format: str
+    overwrite: bool
+    access: Access
+
+
+class Planner:
+    def __init__(
+        self,
+        spec: ModelSpec,
+        options: PipelineOptions,
+        format: str | None,
+        report: Path | None,
+        overwrite: bool,
+    ) -> None:
+        self._languages = spec.card.languages
+        self._format, self._report, self._overwrite = format, report, overwrite
+        quoted = options.files(self._languages)  # a memory's text gets into the output too
+        self._read, self._access = [*spec.files, *quoted], Access.of(quoted)
+
+    def file(self, source: File | None, output: Path | None, score: Path | None = None) -> FilePlan:
+        """Without a source, the text is on the command line. Plain lines replace their output."""
+        format = self._format or "lines"
+        if isinstance(source, Path):
+            format = choose_format(source, self._format, self._languages)
+        outputs = Outputs([source, score, *self._read])
+        if output:
+            outputs.add(output, "--output")
+        self._finish(outputs, [output] if output and format != "lines" else [])
+        access = self._access & Access.of([source, score])
+        return FilePlan(format, self._overwrite or format == "lines", access)
+
+    def folder(self, source: Path, output: Path) -> FolderPlan:
+        """All in the source is input, even inside the output: nobody can tell who wrote it."""
+        if is_same_file(source, output) or (output.exists() and not output.is_dir()):
+            raise InputError(f"--input {source} is a folder, so --output must be another folder.")
+        plan, inputs = FolderPlan(self._overwrite, self._access), list[Path]()
+        in_use = set(map(identity, self._read))
+        for folder, paths in _listing(source):
+            place = output / folder.relative_to(source)
+            plan.folders[place] = Access.of([folder])
+            if folder != source:
+                plan.folders[place] &= plan.folders[place.parent].inside()
+            inside = self._access & plan.folders[place].inside()
+            for path in paths:
+                inputs.append(path)
+                try:
+                    format = self._format_in_folder(path)
+                except InputError as error:
+                    if identity(path) not in in_use:  # a glossary may lie among the documents
+                        plan.failures.append(str(error))
+                    continue
+                if format:
+                    access = inside & Access.of([path])
+                    plan.tasks.append(Task(path, place / path.name, format, access))
+                    plan.access &= access
+                else:
+                    plan.left_out.append(path)
+        if not (plan.tasks or plan.failures):
+            found = f" ({plan.describe_left_out()})" if plan.left_out else ""
+            raise InputError(
+                f"{source} has no file with a known ending{found}. Name one with --format."
+            )
+        outputs = Outputs([*inputs, *self._read])
+        for task in plan.tasks:
+            outputs.add(task.target, "--output", task.source)
+        self._finish(outputs, [task.target for task in plan.tasks])
+        return plan
+
+    def _format_in_folder(self, path: Path) -> str | None:
+        """None for what lies beside documents, such as a picture or a site's settings."""
+        if path.is_dir() or not (self._format or format_of(path)):
+            return None
+        return choose_format(path, self._format, self._languages)
+
+    def _finish(self, outputs: Outputs, documents: Sequence[Path]) -> None:
+        if self._report:
+            outputs.add(self._report, "--report")
+            if not _is_replaceable_report(self._report):
+                documents = [*documents, self._report]
+        if not self._overwrite:
+            refuse_existing(documents)
+
+
+def _is_replaceable_report(path: Path) -> bool:
+    """Nobody corrects a report. But any other file there may be an earlier translation."""
+    start = next(file_bytes(path), b"") if path.is_file() and not is_stream(path) else b""
+    return not start or all(sign in start for sign in _SIGNS_OF_A_REPORT)
+
+
+def _listing(source: Path) -> list[tuple[Path, list[Path]]]:
+    """Without pipes and hidden files. Word leaves ~$letter.docx beside a file that is open."""
+    try:
+        return [
+            (folder, [x for x in paths if x.is_file() or x.is_dir() or not x.exists()])
+            for folder, paths in walk(source, lambda path: path.name.startswith((".", "~$")))
+        ]
+    except OSError as error:
+        raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from None
+
+
+def make_folder(path: Path, plan: FolderPlan) -> None:
+    """Make a folder of the output with its parents, none more open than the input's folder."""
+    if path.is_dir():
+        return
+    make_folder(path.parent, plan)
+    access = plan.folders.get(path) or next(iter(plan.folders.values()))
+    try:
+        path.mkdir(access.mode_in(path.parent), exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot make the folder {path}: {error.strerror}.") from None

@@ -1,0 +1,136 @@
+"""What translating a line gives, and how a line's segments make one translation."""
+
+import heapq
+import logging
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any, NamedTuple
+
+from mtrain.checks.problems import Problem
+from mtrain.languages import sentence_separator
+from mtrain.memory.matches import MemoryMatch
+from mtrain.search.hypotheses import Hypothesis
+from mtrain.translation.options import PipelineOptions
+from mtrain.translation.segments import SplitUnit, Unit
+
+log = logging.getLogger(__name__)
+
+WARNINGS = {
+    "split": "much longer than the model's training sources, so split and translated in parts.",
+    "number": "a number is lost, changed or added.",
+    "name": "a name, a code or a sign is lost or changed.",
+    "placeholder": "a placeholder is lost, added or out of order.",
+    "term": "a term of the glossary is missing.",
+    "untranslated": "the translation is the source again.",
+    "repetition": "the translation repeats itself.",
+    "length": "the translation is much shorter or longer than its source.",
+    "cut_off": "the translation seems cut off. If it is at the length limit, raise --max-length.",
+}
+
+
+class Alternative(NamedTuple):
+    translation: str
+    score: float  # 0 at best
+
+
+class Part(NamedTuple):
+    """A segment of a line, and the hypothesis that the search found for it."""
+
+    source: list[int]  # with the end token
+    output: Hypothesis
+    invented: Sequence[str] = ()  # placeholders that it has, and that the translation must not
+
+
+class SegmentTranslation(NamedTuple):
+    """A segment's translation as text."""
+
+    text: str
+    part: Part | None  # None for a segment that is copied
+
+    @property
+    def score(self) -> float:
+        return self.part.output.score if self.part else 0.0
+
+
+NBest = list[SegmentTranslation]
+
+
+@dataclass(frozen=True)
+class Translation:
+    alternatives: list[Alternative]  # at least one; best first, or as they were drawn
+    parts: list[Part]  # of the first; none for a blank line, and several for one that was split
+    was_too_long: bool
+    problems: Sequence[Problem] = ()  # of the first
+    match: MemoryMatch | None = None
+    origin: str = "model"  # or "memory" or "copy", if the model wrote no part of it
+
+    @property
+    def text(self) -> str:
+        return self.alternatives[0].translation
+
+    @property
+    def score(self) -> float:
+        return self.alternatives[0].score
+
+
+def describe(origin: str, problems: Sequence[Problem], match: MemoryMatch | None) -> dict[str, Any]:
+    """The fields that JSON has beside a translation."""
+    fields = {"origin": origin, "warnings": [each._asdict() for each in problems]}
+    shown = match and {key: getattr(match, key) for key in ("source", "translation", "similarity")}
+    return fields | ({"match": shown} if shown else {})
+
+
+def join(
+    unit: SplitUnit, n_best: list[NBest], language: str, options: PipelineOptions
+) -> Translation:
+    """Each alternative is made of one translation from each segment's n-best list."""
+    if options.sample:
+        picks = [[each[draw % len(each)] for each in n_best] for draw in range(options.n_best)]
+    else:
+        ranks = best_picks([[one.score for one in each] for each in n_best], options.n_best)
+        picks = [[each[rank.get(n, 0)] for n, each in enumerate(n_best)] for rank in ranks]
+    gaps = ["" if each.is_glued else sentence_separator(language) for each in unit.sources]
+    alternatives = []
+    for picked in picks:
+        text = "".join(gap + each.text for gap, each in zip(gaps, picked, strict=True) if each.text)
+        scores = [each.score for each in picked if each.part]
+        alternatives.append(Alternative(text.lstrip(" "), fmean(scores or [0])))
+    parts = [each.part for each in picks[0] if each.part]
+    origin = "model" if parts else "memory" if any(x.reused for x in unit.sources) else "copy"
+    return Translation(alternatives, parts, unit.was_too_long, match=unit.match, origin=origin)
+
+
+def best_picks(scores: Sequence[Sequence[float]], count: int) -> list[dict[int, int]]:
+    """The best ways to pick one score from each list, where each list is sorted best first.
+
+    A way maps a list's index to the rank that is picked from it, and leaves out rank 0.
+    """
+    best: list[tuple[float, dict[int, int]]] = [(0, {})]
+    for place, falling in enumerate(scores):
+        more = (
+            (loss + falling[0] - score, picks | {place: rank} if rank else picks)
+            for order, (loss, picks) in enumerate(best, 1)
+            for rank, score in enumerate(falling[: count // order])
+        )
+        best = heapq.nsmallest(count, more, key=lambda each: each[0])
+    return [picks for _, picks in best]
+
+
+def warn_about(
+    translations: Sequence[Translation], units: Sequence[Unit], prefix: str = ""
+) -> None:
+    """Say which lines were split for their length, and which have each kind of problem."""
+    lines = defaultdict(list)
+    for unit, each in zip(units, translations, strict=True):
+        for kind in ["split"] * each.was_too_long + [problem.kind for problem in each.problems]:
+            lines[kind].append(unit.line)
+    for kind in filter(lines.__contains__, WARNINGS):
+        log.warning(f"{prefix}{_name_lines(lines[kind])}: {WARNINGS[kind]}")
+
+
+def _name_lines(numbers: list[int]) -> str:
+    numbers = list(dict.fromkeys(numbers))
+    more = f" and {len(numbers) - 10} more" if len(numbers) > 10 else ""
+    return f"{'Lines' if len(numbers) > 1 else 'Line'} {', '.join(map(str, numbers[:10]))}{more}"

@@ -1,0 +1,181 @@
+import random
+import re
+
+import pytest
+
+from mtrain.checks.problems import KINDS, Problem, find_problems
+from mtrain.copying.placeholders import IN_OTHER_FORMAT
+from scripts.bench_checks import DAMAGES, caught_percent, wmt22
+
+
+def problems(languages, source, translation, **options):
+    first, second = languages.split()
+    return find_problems(source, translation, (None if first == "?" else first, second), **options)
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        "en de | 3 dogs play. | Drei Hunde spielen.",
+        "en de | Twenty-five dogs play. | 25 Hunde spielen.",
+        "en de | She is 21 years old. | Sie ist einundzwanzig Jahre alt.",
+        "en fr | He is 97 years old. | Il a quatre-vingt-dix-sept ans.",
+        "en cs | We saw 3 dogs there. | Viděli jsme tam tři psy.",
+        "? de | Widźachmy tam tři psy. | Wir sahen dort 3 Hunde.",
+        "en zh | I have 3 dogs. | 我有三只狗。",
+        "en zh | It cost 5 million dollars. | 它花了500万美元。",
+        "en zh | It cost $1.25bn. | 它花了12亿5000万美元。",
+        "en zh | It was in 2019. | 那是在二〇一九年。",
+        "en zh | It began in the 1990s. | 它始于20世纪90年代。",
+        "en zh | We give you 20% off. | 我们给你打八折。",
+        "en ru | It cost 2,500,000 euros. | Это стоило 2,5 млн евро.",
+        "en de | It costs 1,250.50 euros. | Es kostet 1.250,5 Euro.",
+        "en fr | It costs 1,250 euros. | Il coûte 1\u202f250 euros.",
+        "en hi | It costs 125,000 rupees. | इसकी कीमत १,२५,००० रुपये है।",
+        "en ar | It was in the year 2024. | كان ذلك في عام ٢٠٢٤.",
+        "en de | It opens on March 5, 2021. | Es öffnet am 05.03.2021.",
+        "en ja | It opens on March 5. | 3月5日に開きます。",
+        "en de | We meet at 3 pm. | Wir treffen uns um 15:00 Uhr.",
+        "en de | We meet at 3:30 p.m. | Wir treffen uns um 15.30 Uhr.",
+        "en fr | We meet at 8 in the evening. | On se retrouve à 20h.",
+        "en de | We walked 10 miles. | Wir gingen 16 Kilometer.",
+        "en de | He is 5 ft 10 tall. | Er ist 1,78 m groß.",
+        "en de | It is 80 degrees. | Es sind 27 Grad.",
+        "en fr | In the 19th century. | Au XIXe siècle.",
+        "en tr | Prices rose by 50%. | Fiyatlar %50 arttı.",
+        "tr en | Fiyatlar %50 arttı. | Prices rose by 50%.",
+        "en de | Buy the X200 on YouTube. | Kauf das X-200 auf Youtube.",
+        "en cs | I saw it on YouTube. | Viděl jsem to na YouTubu.",
+        "en zh | Send it on WeChat. | 用微信发送。",
+        "en ru | McCain said so. | Так сказал Маккейн.",
+        "en de | The teachers came. | Die LehrerInnen kamen.",
+        "en de | {a} follows {b} | {b} kommt vor {a}",
+        "en de | Salt &amp; pepper | Salz und Pfeffer",
+        "en de | Router | Router",
+        "en de | Google Cloud Storage | Google Cloud Storage",
+        "en zh | Wi-Fi | Wi-Fi",
+        "en-US en-GB | This is the same in both. | This is the same in both.",
+        "en sr | This is a good house. | Ovo je dobra kuća.",
+        "en de | The woman who sees the cat. | Die Frau, die die Katze sieht.",
+        "en de | Because she sees them. | Weil sie sie sieht.",
+        "en fr | We wash ourselves. | Nous nous lavons.",
+        "en de | It is really big. | Es ist wirklich, wirklich groß.",
+        "en de | The smugglers who appeared. | Die erschienenen Menschenschmuggler.",
+        "en id | The children play. | Anak-anak bermain.",
+        "en tr | He walked slowly. | Yavaş yavaş yürüdü.",
+        "en zh | Let us look into it. | 我们研究研究吧。",
+        "en de | No, no, no, no! | Nein, nein, nein, nein!",
+        "en th | I like this house. | ฉันชอบบ้านหลังนี้",
+        "en ko | I really like this house. | 나는 이 집이 정말 좋아요.",
+        "en de |  | ",
+    ],
+)
+def test_what_translators_write_is_no_fault(case):
+    assert problems(*case.split(" | ")) == []
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        "en de | It has 250 MB. | Es hat 205 MB. | number | 250",
+        "en de | It has 1,250 rooms. | Es hat viele Zimmer. | number | 1,250",
+        "en de | It weighs 2.5 kg. | Es wiegt 25 kg. | number | 2.5",
+        "en de | 3 dogs play. | Vier Hunde spielen. | number | 3",
+        "en de | 3 dogs play. | 15 Hunde spielen. | number | 3",
+        "en de | Three dogs play. | 4 Hunde spielen. | number | 4",
+        "en cs | We saw 3 dogs. | Viděli jsme 4 psy. | number | 3",
+        "en de | It has 250 MB. | Es hat 250 MB 250. | number | 250",
+        "en zh | It cost 5 million. | 它花了50万。 | number | 5",
+        "en zh | It opens in March. | 它在4月开业。 | number | 4",
+        "en de | Call 12345678901234567890. | Ruf 12345678901234567891 an. | number | "
+        "12345678901234567890",
+        "en de | Open GitHub. | Öffne Gubub. | name | GitHub",
+        "en zh | Open GitHub. | 打开Gubub。 | name | GitHub",
+        "en de | Buy the X200. | Kauf das X2000. | name | X200",
+        "en zh | Buy the X200 now. | 现在购买X300吧。 | name | X200",
+        "en de | Good work 🎉 | Gute Arbeit | name | 🎉",
+        "en de | Hello {name}! | Hallo {Name}! | placeholder | {name}",
+        "en de | Hello you! | Hallo %s! | placeholder | %s",
+        "en de | %s has %d | %d hat %s | placeholder | %s",
+        "en de | <b>Stop</b> it | </b>Halt<b> es | placeholder | <b>",
+        "en tr | Open the file %1 | Dosyayı şimdi aç | placeholder | %1",
+        "en de | The dog runs. | The dog runs. | untranslated | The dog runs.",
+        "zh en | 狗在公园里跑。 | 狗在公园里跑。 | untranslated | 狗在公园里跑。",
+        "en de | Two dogs play. | Zwei Hunde Hunde spielen. | repetition | Hunde Hunde",
+        "en de | Open the file | Dateidateidatei öffnen | repetition | Dateidateidatei",
+        "en de | He sits and waits. | Er sitzt und wartet ! ! ! | repetition | ! ! !",
+        "de en | Ja | Yeseses | repetition | Yeseses",
+        "en de | He sits and waits. | Er sitzt und und und wartet. | repetition | und und",
+        "en zh | He is sitting and waiting there. | 他坐着等待等待等待。 | repetition | 等待等待",
+        "en de | A man in a blue shirt is standing on a ladder. | Ein Mann. | length | Ein Mann.",
+        "en de | A man is standing. |  | length | ",
+        "en de | A man is standing on a long ladder. | Ein Mann steht auf einer | cut_off | "
+        "Ein Mann steht auf einer",
+        "en zh | I was late. The bus did not come at all. | 我迟到了。 | cut_off | 我迟到了。",
+    ],
+)
+def test_each_fault_is_found_with_its_text(case):
+    languages, source, translation, kind, text = case.split(" | ")
+    assert problems(languages, source, translation) == [Problem(kind, text)]
+
+
+def test_terms_count_in_compounds_and_as_often_as_they_are_needed():
+    def missing(translation, *terms):
+        return problems("en de", "The phone number", translation, terms=terms)
+
+    assert not missing("Die Telefonnummer", ["Nummer"], ["Handy", "Telefon"])
+    assert missing("Die Telefonnummer", ["Nummer"], ["Nummer"]) == [("term", "Nummer")]
+    assert missing("Der Telefonpreis", ["eis"]) == [("term", "eis")]
+
+
+def test_the_markup_decides_what_a_placeholder_is():
+    texts = "en de", "Hello $user", "Hallo $nutzer"
+    assert not problems(*texts)
+    assert problems(*texts, markup=IN_OTHER_FORMAT) == [("placeholder", "$user")]
+
+
+def test_any_number_passes_in_a_local_format_and_fails_with_another_digit():
+    rng = random.Random(0)
+    for _ in range(500):
+        english = f"{rng.uniform(2, 10 ** rng.randint(1, 9)):,.{rng.choice([0, 1, 2])}f}"
+        german = english.translate(str.maketrans(",.", rng.choice([".,", "\xa0,", "'."])))
+        source = f"The price is {english} euros."
+        assert not problems("en de", source, f"Der Preis ist {german} Euro.")
+        place = rng.choice([each.start() for each in re.finditer(r"\d", german)])
+        digit = (int(german[place]) + rng.randint(1, 9)) % 10
+        changed = f"Der Preis ist {german[:place]}{digit}{german[place + 1 :]} Euro."
+        assert problems("en de", source, changed) == [("number", english)], changed
+
+
+def test_any_text_can_be_checked_and_a_quoted_literal_is_in_one_of_the_texts():
+    rng = random.Random(0)
+    parts = [
+        *" .,:%-{}<>&İß²½三万十〇。٣\0\n🎉",
+        "1",
+        "000",
+        "X2",
+        "one",
+        "m",
+        "ft",
+        "%s",
+        "IV",
+        "9" * 400,
+    ]
+    languages = ["en", "de", "zh", "tr", "hsb", "und", "xx-nonsense", ""]
+    for _ in range(1000):
+        source, text = ("".join(rng.choices(parts, k=rng.randint(0, 12))) for _ in range(2))
+        pair = rng.choice([None, *languages]), rng.choice(languages)
+        for kind, quoted in find_problems(source, text, pair):
+            assert kind in KINDS
+            assert kind not in KINDS[:3] or quoted in source or quoted in text
+        assert {kind for kind, _ in find_problems(source, source, pair)} <= {"untranslated"}
+
+
+def test_human_references_pass_and_damaged_ones_do_not(real_data):
+    if not (real_data / "wmt22").is_dir():
+        pytest.skip("MTRAIN_DATA has no wmt22/")
+    for corpus in wmt22(real_data):
+        warned = sum(bool(find_problems(*pair, corpus.languages)) for pair in corpus.pairs)
+        assert warned <= 0.04 * len(corpus.pairs)
+        for damage in ("digit changed", "33-50% cut", "source copied", "phrase loops"):
+            assert caught_percent(corpus, DAMAGES[damage], step=4)[0] > 90

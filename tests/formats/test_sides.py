@@ -1,0 +1,104 @@
+"""Tables whose header does not simply name the two languages."""
+
+import io
+import json
+from pathlib import Path
+
+import pyarrow
+import pyarrow.parquet
+import pytest
+
+from mtrain.batches.prepare import prepare_data
+from mtrain.config.corpora import PathCorpus
+from mtrain.config.parsing import load_config
+from mtrain.corpus.reading import read_rows
+
+PAIRS = [
+    ("The train is late again.", "Der Zug ist wieder zu spät."),
+    ("We eat at noon.", "Wir essen mittags."),
+    ("My brother repairs old bicycles in the yard.", "Mein Bruder repariert im Hof alte Räder."),
+]
+TOPICS = ["Travel", "Food", "Family"]
+
+
+def table(header, rows):
+    return "".join("\t".join(row) + "\n" for row in [header.split(","), *rows])
+
+
+@pytest.mark.parametrize("first", [TOPICS, ["Translate this into German."] * 3])
+@pytest.mark.parametrize(
+    "header",
+    ["Category,Sentence 1,Sentence 2", "instruction,input,output", "Thema,Vorlage,Übersetzung"],
+)
+def test_three_columns_of_text_are_refused_with_advice_that_works(advised, header, first):
+    rows = [(cell, *pair) for cell, pair in zip(first, PAIRS, strict=True)]
+    records = [dict(zip(header.split(","), row, strict=True)) for row in rows]
+    parquet = io.BytesIO()
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(records), parquet)
+    assert advised("a.tsv", table(header, rows)) == PAIRS
+    assert advised("a.json", json.dumps(records)) == PAIRS
+    assert advised("a.parquet", parquet.getvalue()) == PAIRS
+
+
+@pytest.mark.parametrize("header", ["Satz 1,Satz 2", "input,output", "text_a,text_b"])
+def test_of_two_columns_the_first_is_the_source_with_a_warning(pairs, caplog, header):
+    assert pairs("a.tsv", table(header, PAIRS)) == PAIRS
+    assert f"taking {header.split(',')[0]} as en" in caplog.text
+
+
+def test_a_reference_is_the_target_unless_other_text_could_be(pairs, refusal):
+    rows = [(str(number), de, en) for number, (en, de) in enumerate(PAIRS)]
+    assert pairs("a.tsv", table("Source,Reference", PAIRS)) == PAIRS
+    assert pairs("a.tsv", table("id,ref,src", rows)) == PAIRS
+    rows = [(*pair, f"See {topic}") for pair, topic in zip(PAIRS, TOPICS, strict=True)]
+    assert "columns" in refusal("a.tsv", table("Source,Übersetzung,Reference", rows))
+
+
+def test_three_columns_of_text_without_a_header_get_a_warning(pairs, caplog):
+    text = "".join(f"{en}\t{de}\tSee {en}\n" for en, de in PAIRS)
+    assert pairs("a.tsv", text) == PAIRS
+    assert "taking column 0 as en and column 1 as de" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "header",
+    ["Deutscher Satz,Englischer Satz", "German (reviewed),English copy", "Target term,Source term"],
+)
+def test_a_heading_may_have_other_words(pairs, caplog, header):
+    assert pairs("a.tsv", table(header, [pair[::-1] for pair in PAIRS])) == PAIRS
+    assert not caplog.text
+
+
+@pytest.mark.parametrize(
+    "first", [("Learn German", "Deutsch lernen"), ("Input", "Input"), ("Level 1", "Stufe 1")]
+)
+def test_a_short_first_pair_stays(pairs, first):
+    assert pairs("a.tsv", table(",".join(first), PAIRS)) == [first, *PAIRS]
+
+
+def test_a_header_that_is_too_short_is_refused_with_advice_that_works(advised):
+    rows = [(str(number), *pair) for number, pair in enumerate(PAIRS)]
+    assert advised("a.tsv", table("en,de", rows)) == PAIRS
+
+
+@pytest.mark.parametrize(
+    ("text", "columns", "expected"),
+    [
+        ('"a ""b"""\tc\n', None, [('"a ""b"""', "c")]),
+        ("instruction\tinput\toutput\na\tb\tc\n", None, [("instruction", "input"), ("a", "b")]),
+        ("Text 1\tText 2\na\tb\n", (0, 1), [("Text 1", "Text 2"), ("a", "b")]),
+        ("deu\teng\tJa\tYes\ndeu\teng\tNein\tNever\n", (2, 3), [("Ja", "Yes"), ("Nein", "Never")]),
+    ],
+)
+def test_an_older_run_reads_a_table_as_it_did(tmp_path, text, columns, expected):
+    corpus = PathCorpus(path=tmp_path / "a.tsv", columns=columns)
+    corpus.path.write_text(text)
+    assert [row[:2] for row in read_rows(corpus, "train", ("en", "de"), is_legacy=True)] == expected
+
+
+def test_the_data_version_decides_whether_labels_are_read(project):
+    records = [{"lang": tag, "source": f"one {tag}", "target": "eins"} for tag in ("de", "fr")]
+    Path("a.json").write_text(json.dumps(records))
+    config = load_config(project, {"data.train": "a.json"})
+    older, newer = (prepare_data(config, Path("cache"), lambda _: None, version=n) for n in (2, 3))
+    assert (older.counts["train"].kept, newer.counts["train"].kept) == (2, 1)
