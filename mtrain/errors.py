@@ -2,7 +2,10 @@
 
 import re
 import signal
+from collections.abc import Sequence
+from typing import Self
 
+MAX_LISTED = 10  # names in a message
 TO_RESUME = "The same command, without --overwrite, resumes."
 
 
@@ -13,9 +16,25 @@ class MtrainError(Exception):
 
 
 class InputError(MtrainError):
-    """Bad usage, config or input."""
+    """Bad usage, config or input. Its message is "place: problem remedy".
+
+    The place is what the user wrote, such as `data.train` or `--memory`. A caller often knows it
+    better than the code that finds the problem, and may know a better remedy too.
+    """
 
     exit_code = 2
+
+    def __init__(self, problem: str, remedy: str = "", place: str = "") -> None:
+        super().__init__(problem)
+        self.problem, self.remedy, self.place = problem, remedy, place
+
+    def at(self, place: str) -> Self:
+        self.place = place
+        return self
+
+    def __str__(self) -> str:
+        message = f"{self.problem} {self.remedy}" if self.remedy else self.problem
+        return f"{self.place}: {message}" if self.place else message
 
 
 class RunError(MtrainError):
@@ -28,6 +47,17 @@ class Stopped(KeyboardInterrupt):
     def __init__(self, cause: int, more: str = "") -> None:
         super().__init__(f"Stopped by {signal.Signals(cause).name}. {more}".strip())
         self.exit_code = 128 + cause
+
+
+def missing_extra(problem: str, extra: str) -> InputError:
+    """For a library that only an optional part of mtrain needs."""
+    return InputError(problem, f'Install it with `pip install ".[{extra}]"` in a clone of mtrain.')
+
+
+def some_of(items: Sequence[object]) -> str:
+    """A list for a message, which is short however many items there are: "a, b and 5 more"."""
+    more = f" and {len(items) - MAX_LISTED:,} more" if len(items) > MAX_LISTED else ""
+    return ", ".join(map(str, items[:MAX_LISTED])) + more
 
 
 def is_out_of_memory(failure: BaseException) -> bool:

@@ -61,7 +61,6 @@ def prepare_data(
         normalize,
         keep_short_copies=version >= 3,
         drop_unconfirmed=version >= 3,
-        interpret_tables=version >= 3,
     )
     reader = CorpusReader(
         config.data, rules, teachers or {}, cache_dir / TRANSLATIONS, translate_at_most

@@ -9,7 +9,7 @@ from typer import Option
 
 from mtrain.cli.flags import takes_flags
 from mtrain.engines.loading import DirectionOptions, EngineOptions, find_models
-from mtrain.errors import InputError
+from mtrain.errors import InputError, missing_extra
 from mtrain.system import reuse_freed_memory
 from mtrain.translation.options import TranslateOptions
 
@@ -52,10 +52,7 @@ def serve(
     try:
         from mtrain.server import running
     except ModuleNotFoundError as error:
-        raise InputError(
-            f'serve needs {error.name}. Install it with `pip install ".[serve]"` in a clone of '
-            "mtrain."
-        ) from None
+        raise missing_extra(f"serve needs {error.name}.", "serve") from None
     from mtrain.server.guard import Access, host_name, is_loopback
     from mtrain.server.offers import choose_directions, load_directions
 

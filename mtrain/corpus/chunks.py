@@ -25,7 +25,6 @@ class Rules(NamedTuple):
     normalize: bool = True
     keep_short_copies: bool = True
     drop_unconfirmed: bool = True  # and rejected segments
-    interpret_tables: bool = True  # their quotes, unusual headers and the languages of each record
 
 
 @dataclass
@@ -49,8 +48,8 @@ class CorpusReader:
         return in_chunks(rows)
 
     def read_pairs(self, corpus: Corpus, split: str) -> Iterator[list[Row]]:
-        languages, is_legacy = self.data.languages_of(corpus), not self.rules.interpret_tables
-        rows = read_rows(corpus, split, languages, is_legacy, self._named_beside(corpus, split))
+        languages = self.data.languages_of(corpus)
+        rows = read_rows(corpus, split, languages, self._named_beside(corpus, split))
         inspection = Inspection(languages)
         for chunk in in_chunks(self._under_rules(rows)):
             inspection.add(chunk)

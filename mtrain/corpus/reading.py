@@ -31,7 +31,7 @@ from mtrain.formats.excel import read_excel
 from mtrain.formats.hub_datasets import dataset_files, split_of
 from mtrain.formats.json import read_json
 from mtrain.formats.mo import read_mo
-from mtrain.formats.po import read_po, read_po_as_before
+from mtrain.formats.po import read_po
 from mtrain.formats.rows import OtherLanguages, Row, RowStream, SettingNeeded, as_yaml
 from mtrain.formats.structures import LINES_LOOKED_AT, by_name, check_plain_lines
 from mtrain.formats.tmx import read_tmx
@@ -67,18 +67,17 @@ def read_rows(
     corpus: Corpus,
     split: str,
     languages: tuple[str, str],
-    is_legacy: bool = False,
     without: Container[Path] = (),
 ) -> Iterator[Row]:
     """The rows of one corpus of a split such as `train`.
 
-    For `is_legacy`, see `Wanted`. A folder is read `without` some files: see `named_files`.
+    A folder is read `without` some files: see `named_files`.
     """
     with _with_config_key(corpus, split):
         if folder := as_folder(corpus, languages):
             rows = _folder_rows(folder, split, languages, without)
         else:
-            rows = _checked_rows(corpus, split, languages, is_legacy)
+            rows = _checked_rows(corpus, split, languages)
         first = list(islice(rows, ROWS_CHECKED_FOR_SCRIPTS))
         _warn_about_scripts([row for row in first if row.is_usable], languages)
         yield from first
@@ -117,12 +116,10 @@ def are_swapped(rows: Sequence[Row], languages: tuple[str, str]) -> bool:
     return swapped > max(len(votes) / 3, 4 * correct)
 
 
-def _checked_rows(
-    corpus: Corpus, split: str, languages: tuple[str, str], is_legacy: bool = False
-) -> Iterator[Row]:
+def _checked_rows(corpus: Corpus, split: str, languages: tuple[str, str]) -> Iterator[Row]:
     """The rows of one file, two line-aligned files or a dataset, unless the sides are swapped."""
     resolved = _resolve(corpus, languages)
-    wanted = Wanted(languages, getattr(resolved, "columns", None), is_legacy)
+    wanted = Wanted(languages, getattr(resolved, "columns", None))
     columns, rows = _read(resolved, split, wanted, isinstance(corpus, BuiltinCorpus))
     first = list(islice(rows, ROWS_CHECKED_FOR_SCRIPTS))
     pairs = [row for row in first if row.is_usable]
@@ -260,8 +257,6 @@ def _read(corpus: _Resolved, split: str, wanted: Wanted, is_builtin: bool) -> Ro
         case PathCorpus():
             if (kind := str(format_of(corpus.path))) in _TABLE_READERS:
                 return _TABLE_READERS[kind][0](corpus, wanted)
-            if kind == "PO" and wanted.is_legacy:
-                return read_po_as_before(corpus, wanted.languages)
             return _UNIT_READERS[kind][0](corpus, wanted.languages)
         case HubCorpus():
             name = Path(corpus.dataset).name if is_builtin else corpus.dataset
@@ -307,7 +302,7 @@ def _with_config_key(corpus: Corpus, split: str) -> Iterator[None]:
             message = f"{error.advice} `{as_yaml(error.settings)}`."
         elif isinstance(error, SettingNeeded) and isinstance(corpus, Path):
             message = error.for_bare_path(corpus)
-        raise InputError(f"data.{split}: {message}") from None
+        raise InputError(message, place=f"data.{split}") from None
 
 
 def _with_encoding_advice(error: InputError) -> InputError:

@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from mtrain.engines.finding import FoundModel
-from mtrain.errors import InputError
+from mtrain.errors import InputError, missing_extra
 from mtrain.files import PathLike, file_hash, write_json
 from mtrain.filesystem import is_read_only, recover_folder, replace_folder, temporary_path
 from mtrain.pretrained.folder import require_transformers
@@ -92,10 +92,7 @@ def check_exportable(ckpt: Path, card: cards.ModelCard, format: str = "ctranslat
     if format == "transformers":
         require_transformers()
     elif not find_spec("ctranslate2"):
-        raise InputError(
-            'CTranslate2 is not installed. Install it with `pip install ".[export]"` in a clone of '
-            "mtrain."
-        )
+        raise missing_extra("CTranslate2 is not installed.", "export")
 
 
 def convert_model(

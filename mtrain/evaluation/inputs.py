@@ -207,4 +207,4 @@ def _rows(corpus: Corpus, languages: tuple[str, str]) -> list[Row]:
     try:
         return list(read_rows(corpus, "test", languages))
     except InputError as error:
-        raise InputError(str(error).removeprefix("data.test: ")) from None
+        raise error.at("") from None

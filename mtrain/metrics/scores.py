@@ -14,7 +14,7 @@ from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.metrics.chrf import CHRF
 from sacrebleu.metrics.ter import TER
 
-from mtrain.errors import InputError
+from mtrain.errors import InputError, missing_extra
 from mtrain.languages import base_language, scripts_of
 from mtrain.metrics.ngrams import Numbers, Texts, bleu_counts, chrf_counts
 from mtrain.metrics.ter import count_edits
@@ -162,9 +162,8 @@ def _make_bleu(tokeniser: str, lowercase: bool) -> BLEU:
     try:
         return BLEU(tokenize=tokeniser, lowercase=lowercase)
     except RuntimeError:
-        raise InputError(
-            f"BLEU for {tokeniser[:2]} needs the {tokeniser} tokeniser. Install it with "
-            f'`pip install ".[{tokeniser[:2]}]"` in a clone of mtrain.'
+        raise missing_extra(
+            f"BLEU for {tokeniser[:2]} needs the {tokeniser} tokeniser.", tokeniser[:2]
         ) from None
 
 

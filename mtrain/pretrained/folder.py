@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import ValidationError
 
 from mtrain.config.schema import DecodeConfig, ModelConfig
-from mtrain.errors import InputError, is_out_of_memory
+from mtrain.errors import InputError, is_out_of_memory, missing_extra
 from mtrain.pretrained.families import MODEL_TYPES, VocabularyMatrices, read_config
 from mtrain.pretrained.hub import Snapshot
 from mtrain.storage.cards import ModelCard
@@ -115,10 +115,7 @@ class Pretrained:
 
 def require_transformers() -> None:
     if not find_spec("transformers") or not find_spec("google.protobuf"):
-        raise InputError(
-            'Pretrained models need transformers. Install it with `pip install ".[pretrained]"` '
-            "in a clone of mtrain."
-        )
+        raise missing_extra("Pretrained models need transformers.", "pretrained")
 
 
 def _check_architecture(path: Path, name: str) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from mtrain.engines.pytorch import MAX_LABELS, AttentionMap, TorchEngine
-from mtrain.errors import InputError
+from mtrain.errors import InputError, missing_extra
 from mtrain.files import atomic_writer
 from mtrain.filesystem import Access
 from mtrain.reports.terminal import printable
@@ -22,10 +22,7 @@ try:
     from matplotlib import font_manager, get_cachedir, rc_context
     from matplotlib.figure import Figure
 except ImportError:
-    raise InputError(
-        '--plot-attention needs matplotlib. Install it with `pip install ".[plot]"` in a clone of '
-        "mtrain."
-    ) from None
+    raise missing_extra("--plot-attention needs matplotlib.", "plot") from None
 
 log = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from mtrain.errors import InputError
+from mtrain.errors import missing_extra
 from mtrain.events import LogEvent
 from mtrain.files import write_lines
 from mtrain.storage.checkpoints import State
@@ -86,7 +86,4 @@ class TensorBoardLog:
 
 def require_tensorboard() -> None:
     if not find_spec("tensorboard"):
-        raise InputError(
-            'train.tensorboard needs TensorBoard. Install it with `pip install ".[tensorboard]"` '
-            "in a clone of mtrain."
-        )
+        raise missing_extra("train.tensorboard needs TensorBoard.", "tensorboard")

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from mtrain.engines.engine import towards
 from mtrain.engines.loading import ModelSpec, load_engine
-from mtrain.errors import InputError
+from mtrain.errors import InputError, some_of
 from mtrain.files import format_suffix
 from mtrain.languages import Fit, LanguagePair, fit, is_same_code, standard_tag
 from mtrain.storage.cards import ModelCard
@@ -97,7 +97,7 @@ class Directions:
         return min(own or possible, key=lambda x: (x.distance(1, target), x.distance(0, source)))
 
     def lacks(self, wanted: str) -> InputError:
-        known = ", ".join(map(str, self._listed[:10])) + " and more" * (len(self._listed) > 10)
+        known = some_of(self._listed)
         return InputError(f"This server does not translate {wanted}. It translates {known}.")
 
 

@@ -2,11 +2,11 @@
 
 import os
 import stat
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from mtrain.errors import InputError
+from mtrain.errors import InputError, some_of
 from mtrain.files import is_stream
 from mtrain.filesystem import File, is_read_only, real_path, status_of, temporary_path
 from mtrain.storage import cards
@@ -14,7 +14,6 @@ from mtrain.storage.checkpoints import CHECKPOINT_FILES
 from mtrain.storage.runs import RunFolder
 
 RUN_DEPTH = 3  # as in checkpoints/step-1/state.json
-NAMED_FILES = 20  # in one message
 
 
 class Outputs:
@@ -54,14 +53,9 @@ def check_output(path: Path) -> None:
 def refuse_existing(paths: Iterable[Path]) -> None:
     if existing := [path for path in paths if path.exists() and not is_stream(path)]:
         raise InputError(
-            f"Not replaced, as a person may have corrected what is there: {named(existing)}. Add "
+            f"Not replaced, as a person may have corrected what is there: {some_of(existing)}. Add "
             "--overwrite, or write to another place."
         )
-
-
-def named(paths: Sequence[Path | str]) -> str:
-    more = f" and {len(paths) - NAMED_FILES:,} more" if len(paths) > NAMED_FILES else ""
-    return ", ".join(map(str, paths[:NAMED_FILES])) + more
 
 
 def identity(file: File) -> Hashable:

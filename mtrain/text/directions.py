@@ -16,7 +16,7 @@ from typing import Literal, NamedTuple
 import langcodes
 from pydantic import BaseModel
 
-from mtrain.errors import InputError
+from mtrain.errors import InputError, some_of
 from mtrain.languages import Fit, base_language, english_name, fit
 from mtrain.text.language_groups import reads, writes
 from mtrain.text.tokenizer import Prompts
@@ -24,7 +24,6 @@ from mtrain.text.tokenizer import Prompts
 log = logging.getLogger(__name__)
 
 UNDETERMINED = "und"  # the standard code for a language that is not known
-MAX_LISTED = 12
 
 Family = Literal["marian", "m2m100", "nllb", "t5", "madlad"]
 _STANDARD_CODES = {"pob": "pt-BR"}  # for OPUS-MT's own
@@ -131,20 +130,20 @@ class Origin(BaseModel, frozen=True):
             if language == UNDETERMINED:
                 raise InputError(
                     f"{self.name} translates {way} several languages. Choose one with "
-                    f"--{side}-lang: {_listed(known)}."
+                    f"--{side}-lang: {some_of(known)}."
                 )
             if near := [x for x in known if base_language(x) == base_language(language)]:
                 raise InputError(
                     f"--{side}-lang: {self.name} does not have {language}. The nearest are "
-                    f"{_listed(near)}."
+                    f"{some_of(near)}."
                 )
             raise InputError(
                 f"--{side}-lang: {self.name} does not translate {way} {language}. It has "
-                f"{_listed(known)}. Fine-tuning with train.init_from can add a language."
+                f"{some_of(known)}. Fine-tuning with train.init_from can add a language."
             )
         pairs = [f"{each.source} to {each.target}" for each in self.directions]
         raise InputError(
-            f"{self.name} does not translate {source} to {target}. Choose from {_listed(pairs)}."
+            f"{self.name} does not translate {source} to {target}. Choose from {some_of(pairs)}."
         )
 
 
@@ -187,8 +186,3 @@ def _script(language: str) -> str | None:
     if not langcodes.tag_is_valid(language):
         return None
     return langcodes.get(language).prefer_macrolanguage().maximize().script
-
-
-def _listed(names: list[str]) -> str:
-    more = f" and {len(names) - MAX_LISTED} more" * (len(names) > MAX_LISTED)
-    return ", ".join(names[:MAX_LISTED]) + more

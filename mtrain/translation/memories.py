@@ -68,9 +68,8 @@ def _as_flag() -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        message = str(error).removeprefix("data.memory: ")
-        advice = " --memory takes only a path, so save the file in a form that needs no setting."
-        raise InputError(f"--memory: {message}{advice * ('{path:' in message)}") from None
+        advice = "--memory takes only a path, so save the file in a form that needs no setting."
+        raise InputError(error.problem, advice * ("{path:" in error.problem), "--memory") from None
 
 
 def _open(

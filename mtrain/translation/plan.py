@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mtrain.engines.loading import ModelSpec
-from mtrain.errors import InputError
+from mtrain.errors import InputError, some_of
 from mtrain.files import file_bytes, format_suffix, is_same_file, is_stream
 from mtrain.filesystem import Access, File, walk
 from mtrain.formats.registry import choose_format, format_of
 from mtrain.formats.structures import BY_ENDING, CODE
-from mtrain.storage.outputs import Outputs, identity, named, refuse_existing
+from mtrain.storage.outputs import Outputs, identity, refuse_existing
 from mtrain.translation.options import PipelineOptions
 
 _SIGNS_OF_A_REPORT = (b"default-src 'none'", b"<title>Review: ")  # see reports/templates
@@ -40,7 +40,7 @@ class FolderPlan:
         kinds = {path: BY_ENDING.get(format_suffix(path)) for path in self.left_out}
         with_text = {path: kind.name for path, kind in kinds.items() if kind and kind is not CODE}
         others = [path for path in self.left_out if path not in with_text]
-        return named([*(f"{path} is {name}" for path, name in with_text.items()), *others])
+        return some_of([*(f"{path} is {name}" for path, name in with_text.items()), *others])
 
 
 class FilePlan(NamedTuple):

@@ -9,6 +9,7 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from mtrain.checks.problems import Problem
+from mtrain.errors import some_of
 from mtrain.languages import sentence_separator
 from mtrain.memory.matches import MemoryMatch
 from mtrain.search.hypotheses import Hypothesis
@@ -132,5 +133,4 @@ def warn_about(
 
 def _name_lines(numbers: list[int]) -> str:
     numbers = list(dict.fromkeys(numbers))
-    more = f" and {len(numbers) - 10} more" if len(numbers) > 10 else ""
-    return f"{'Lines' if len(numbers) > 1 else 'Line'} {', '.join(map(str, numbers[:10]))}{more}"
+    return f"{'Lines' if len(numbers) > 1 else 'Line'} {some_of(numbers)}"

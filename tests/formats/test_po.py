@@ -3,10 +3,8 @@ import struct
 import subprocess
 from pathlib import Path
 
-import polib
 import pytest
 
-from mtrain.corpus.reading import read_rows
 from mtrain.formats import po
 
 DOG = 'msgid "dog"\nmsgstr "Hund"\n'
@@ -127,13 +125,6 @@ def test_an_escape_is_a_byte_in_the_files_encoding(pairs, charset, written, pair
         f'msgid "a"\nmsgstr "{written}"', f"Content-Type: text/plain; charset={charset}"
     )
     assert pairs("a.po", text.encode(charset)) == [pair]
-
-
-def test_an_older_run_reads_escapes_as_polib_did(tmp_path):
-    path = tmp_path / "a.po"
-    path.write_text('msgid "a"\nmsgstr ' + r'"\303\244 \xe4 \a \\303 \\\377 \"b\""')
-    [row] = read_rows(path, "train", ("en", "de"), is_legacy=True)
-    assert row.is_usable and row.target == polib.pofile(str(path))[0].msgstr
 
 
 def test_an_entry_may_have_very_many_lines(pairs):

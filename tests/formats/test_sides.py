@@ -2,16 +2,10 @@
 
 import io
 import json
-from pathlib import Path
 
 import pyarrow
 import pyarrow.parquet
 import pytest
-
-from mtrain.batches.prepare import prepare_data
-from mtrain.config.corpora import PathCorpus
-from mtrain.config.parsing import load_config
-from mtrain.corpus.reading import read_rows
 
 PAIRS = [
     ("The train is late again.", "Der Zug ist wieder zu spät."),
@@ -79,26 +73,3 @@ def test_a_short_first_pair_stays(pairs, first):
 def test_a_header_that_is_too_short_is_refused_with_advice_that_works(advised):
     rows = [(str(number), *pair) for number, pair in enumerate(PAIRS)]
     assert advised("a.tsv", table("en,de", rows)) == PAIRS
-
-
-@pytest.mark.parametrize(
-    ("text", "columns", "expected"),
-    [
-        ('"a ""b"""\tc\n', None, [('"a ""b"""', "c")]),
-        ("instruction\tinput\toutput\na\tb\tc\n", None, [("instruction", "input"), ("a", "b")]),
-        ("Text 1\tText 2\na\tb\n", (0, 1), [("Text 1", "Text 2"), ("a", "b")]),
-        ("deu\teng\tJa\tYes\ndeu\teng\tNein\tNever\n", (2, 3), [("Ja", "Yes"), ("Nein", "Never")]),
-    ],
-)
-def test_an_older_run_reads_a_table_as_it_did(tmp_path, text, columns, expected):
-    corpus = PathCorpus(path=tmp_path / "a.tsv", columns=columns)
-    corpus.path.write_text(text)
-    assert [row[:2] for row in read_rows(corpus, "train", ("en", "de"), is_legacy=True)] == expected
-
-
-def test_the_data_version_decides_whether_labels_are_read(project):
-    records = [{"lang": tag, "source": f"one {tag}", "target": "eins"} for tag in ("de", "fr")]
-    Path("a.json").write_text(json.dumps(records))
-    config = load_config(project, {"data.train": "a.json"})
-    older, newer = (prepare_data(config, Path("cache"), lambda _: None, version=n) for n in (2, 3))
-    assert (older.counts["train"].kept, newer.counts["train"].kept) == (2, 1)
