@@ -22,7 +22,6 @@ MAX_CONFIG_BYTES = 1_000_000
 MAX_EXTENDS = 20
 MAX_DEPTH = 20
 MAX_VALUES = 100_000  # counted after aliases are expanded
-LONG_TEXT = 20_000  # characters, which take PyYAML's own parser up to half a second
 
 # These sections are merged key by key. Any other value, such as a corpus, is replaced completely.
 SECTIONS = {("data",), ("data", "clean"), ("tokenizer",), ("model",), ("train",), ("decode",)}
@@ -33,6 +32,22 @@ _RECIPES = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE
 
 KeyPath = tuple[str, ...]  # ("train", "max_steps") for train.max_steps
 SectionType = TypeVar("SectionType", bound=Section)
+
+
+class _BoundedLoader(yaml.SafeLoader):
+    """Stops at a limit while the text is parsed."""
+
+    def __init__(self, text: str, too_large: InputError) -> None:
+        super().__init__(text)
+        self._too_large, self._depth, self._nodes = too_large, 0, 0
+
+    def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
+        self._depth, self._nodes = self._depth + 1, self._nodes + 1
+        if self._depth > MAX_DEPTH + 1 or self._nodes > 2 * MAX_VALUES:  # keys are nodes too
+            raise self._too_large
+        node = super().compose_node(parent, index)
+        self._depth -= 1
+        return node
 
 
 @dataclass
@@ -50,12 +65,8 @@ class YamlDocument:
         if control := yaml.reader.Reader.NON_PRINTABLE.search(text):
             line = text.count("\n", 0, control.start()) + 1
             raise InputError(f"{name}, line {line}: remove the control character.")
-        # libyaml is many times faster, but it refuses `{key:}` and explains less.
-        is_long = len(text) > LONG_TEXT and yaml.__with_libyaml__
-        loader = yaml.CSafeLoader if is_long else yaml.SafeLoader
         try:
-            document._check_size(yaml.parse(text, loader))
-            root = yaml.compose(text, loader)
+            root = _BoundedLoader(text, document._too_large_error()).get_single_node()
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
             problem = ", ".join(part for part in (error.context, error.problem) if part)
@@ -65,15 +76,6 @@ class YamlDocument:
             ) from None
         document.value = document._convert(root, ()) if root else None
         return document
-
-    def _check_size(self, events: Iterable[yaml.Event]) -> None:
-        """Stop at a limit while the text is parsed, before its tree is built."""
-        depth = 0
-        for count, event in enumerate(events):
-            depth += isinstance(event, yaml.CollectionStartEvent)
-            depth -= isinstance(event, yaml.CollectionEndEvent)
-            if depth > MAX_DEPTH + 1 or count > 3 * MAX_VALUES:  # `key: []` is three events
-                raise self._too_large_error()
 
     def _convert(self, node: yaml.Node, path: KeyPath) -> Any:
         self.characters += len(node.value) if isinstance(node, yaml.ScalarNode) else 0

@@ -218,3 +218,8 @@ def test_the_size_limit_is_on_the_unpacked_text(tmp_path):
 def test_the_reference_page_has_every_key():
     page = (Path(__file__).parents[2] / "docs/config.md").read_text("utf-8")
     assert [key for key in keys_of(Config) if f"`{key}`" not in page] == []
+
+
+@pytest.mark.parametrize("comments", [0, 9000])
+def test_a_file_of_any_length_is_read_by_the_same_rules(load, comments):
+    assert load(MINIMAL + "# ...\n" * comments + "train: {max_minutes:}").train.max_minutes is None
