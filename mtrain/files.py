@@ -113,20 +113,17 @@ def decoded(
     chunks: Iterable[bytes], name: str, encoding: str = "UTF-8", *, allow_nul: bool = False
 ) -> Iterator[str]:
     """Decode chunks of bytes into chunks of text. It never yields an empty chunk."""
-    decoder = codecs.getincrementaldecoder(encoding)()
     line = 1
-    for chunk in chain(chunks, [b""]):
-        try:
-            text = decoder.decode(chunk, final=not chunk)
-        except UnicodeError as error:
-            good = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
-            line += good.decode(encoding, "replace").count("\n")
-            raise _not_text_error(name, line, encoding) from None
-        if "\0" in text and not allow_nul:
-            raise _not_text_error(name, line + text.count("\n", 0, text.index("\0")), encoding)
-        line += text.count("\n")
-        if text:
+    try:
+        for text in codecs.iterdecode(chunks, encoding):
+            if "\0" in text and not allow_nul:  # UTF-16 can be valid UTF-8
+                raise _not_text_error(name, line + text.count("\n", 0, text.index("\0")), encoding)
+            line += text.count("\n")
             yield text
+    except UnicodeError as error:
+        good = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
+        line += good.decode(encoding, "replace").count("\n")
+        raise _not_text_error(name, line, encoding) from None
 
 
 def line_chunks(stream: BufferedIOBase, name: str, encoding: str = "UTF-8") -> Iterator[list[str]]:
