@@ -7,8 +7,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from mtrain.metrics.ngrams import Numbers
-from mtrain.metrics.scores import ROUNDING_ERROR, Counts, score_counts
+from mtrain.metrics.scores import ROUNDING_ERROR, Counts, Numbers, score_counts
 
 RESAMPLES = 1000
 SIGNIFICANT = 0.05  # reports highlight a difference with a lower p-value; no gate depends on it

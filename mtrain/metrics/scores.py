@@ -4,11 +4,13 @@ A corpus score is computed from counts, such as matched n-grams, summed over the
 the counts of each segment. Then the score of any subset or resample needs only one more sum.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import regex
+from numpy.typing import NDArray
 from sacrebleu.metrics.base import Metric
 from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.metrics.chrf import CHRF
@@ -16,8 +18,16 @@ from sacrebleu.metrics.ter import TER
 
 from mtrain.errors import InputError, missing_extra
 from mtrain.languages import base_language, scripts_of
-from mtrain.metrics.ngrams import Numbers, Texts, bleu_counts, chrf_counts
-from mtrain.metrics.ter import count_edits
+from mtrain.metrics.counts import (
+    Row,
+    bleu_of,
+    chrf_of,
+    count_bleu,
+    count_chrf,
+    count_ter,
+    ter_of,
+    ter_words,
+)
 
 # sacreBLEU's other tokenisers download a model.
 TOKENISERS = ("13a", "intl", "char", "zh", "ja-mecab", "ko-mecab", "none")
@@ -30,11 +40,21 @@ UNSPACED_SCRIPTS |= {"Yiii", "Java", "Bali"}
 METRIC_NAMES = {"bleu": "BLEU", "chrf": "chrF", "chrf++": "chrF++", "ter": "TER"}
 LOWER_IS_BETTER = {"ter"}
 MAX_TER_WORDS = 1000  # in a segment, which then takes about a second
-CHARACTERS_AT_ONCE = 100_000  # limits the memory for n-grams
+SEGMENTS_AT_ONCE = 200  # between two reports of progress
 ROUNDING_ERROR = 1e-9  # a perfect BLEU is 100.00000000000004
 
 _BLANK = regex.compile(r"[\s\p{Cf}]*")  # with invisible signs, such as a zero-width space
 
+_COUNT: dict[str, Callable[[Any, Sequence[str], Sequence[str]], Iterable[Row]]] = {
+    "bleu": count_bleu,
+    "chrf": count_chrf,
+    "chrf++": count_chrf,
+    "ter": count_ter,
+}
+_SCORE = {"bleu": bleu_of, "chrf": chrf_of, "chrf++": chrf_of, "ter": ter_of}
+
+Texts = Sequence[Sequence[str]]  # each is a whole translation of the test set, line by line
+Numbers = NDArray[np.float64]
 Counts = dict[str, Numbers]  # for each metric: (segments, kinds of count)
 
 
@@ -85,17 +105,22 @@ class Scorer:
         size = len(references[0])
         if any(len(lines) != size for lines in [*systems, *references]):
             raise ValueError("the translations and references have unequal numbers of lines")
-        longest = max(len(line) for lines in [*systems, *references] for line in lines)
-        step = max(1, CHARACTERS_AT_ONCE // (longest + 1) // len(systems))
+        segments = list(zip(zip(*systems, strict=True), _by_segment(references), strict=True))
         parts: dict[str, list[Numbers]] = {name: [] for name in self._metrics}
-        for start in range(0, size, step):
-            outputs = [lines[start : start + step] for lines in systems]
-            targets = [lines[start : start + step] for lines in references]
-            for name, metric in self._metrics.items():
-                parts[name].append(_count(metric, outputs, targets))
-            on_progress(min(start + step, size))
-        tables = {name: np.concatenate(each, axis=1) for name, each in parts.items()}
+        for start in range(0, size, SEGMENTS_AT_ONCE):
+            some = segments[start : start + SEGMENTS_AT_ONCE]
+            for name, rows in parts.items():
+                rows.append(np.array([self._count(name, *segment) for segment in some], float))
+            on_progress(start + len(some))
+        tables = {name: np.concatenate(each).swapaxes(0, 1).copy() for name, each in parts.items()}
         return [{name: table[i] for name, table in tables.items()} for i in range(len(systems))]
+
+    def _count(self, name: str, hypotheses: Sequence[str], references: list[str]) -> list[Row]:
+        """A translation that several systems share is counted once."""
+        distinct = list(set(hypotheses))
+        rows = _COUNT[name](self._metrics[name], distinct, references)
+        row_of = dict(zip(distinct, rows, strict=True))
+        return [row_of[each] for each in hypotheses]
 
     def signature(self, metric: str, references: Texts, **resampling: int) -> str:
         first, *others = {len(each) for each in _by_segment(references)}
@@ -108,10 +133,11 @@ class Scorer:
         """Refuse a segment so long that TER would be slow."""
         if isinstance(ter := self._metrics.get("ter"), TER):
             for number, line in enumerate(lines, 1):
-                if len(_ter_words(ter, line)) > MAX_TER_WORDS:
+                if len(ter_words(ter, line)) > MAX_TER_WORDS:
                     raise InputError(
-                        f"{name}, line {number}: TER takes at most {MAX_TER_WORDS:,} words a "
-                        "line. Split the line, or leave TER out."
+                        f"TER takes at most {MAX_TER_WORDS:,} words a line.",
+                        "Split the line, or leave TER out.",
+                        f"{name}, line {number}",
                     )
 
 
@@ -131,34 +157,12 @@ def is_blank(line: str) -> bool:
 
 def score_counts(metric: str, counts: Numbers) -> float:
     """The score for the counts of one segment, or for the sum of several."""
-    row = counts.tolist()
-    if metric == "bleu":
-        matches, totals, (length, reference_length) = row[:4], row[4:8], map(int, row[8:])
-        return BLEU.compute_bleu(matches, totals, length, reference_length, "exp").score
-    if metric == "ter":
-        edits, reference_length = row
-        return 100 * (edits / reference_length if reference_length else float(edits > 0))
-    return _chrf(row)
-
-
-def _chrf(counts: list[float]) -> float:
-    """The F-score of the mean precision and the mean recall of the n-gram orders."""
-    precision, recall, orders = 0.0, 0.0, 0
-    for start in range(0, len(counts), 3):
-        in_hypothesis, in_reference, in_both = counts[start : start + 3]
-        if in_hypothesis and in_reference:  # a short text has no long n-grams
-            precision += in_both / in_hypothesis
-            recall += in_both / in_reference
-            orders += 1
-    if not precision:
-        return 0.0
-    precision, recall, weight = precision / orders, recall / orders, CHRF.BETA**2
-    return 100 * ((1 + weight) * precision * recall / (weight * precision + recall))
+    return _SCORE[metric](counts.tolist())
 
 
 def _make_bleu(tokeniser: str, lowercase: bool) -> BLEU:
     if tokeniser not in TOKENISERS:
-        raise InputError(f"--tokenize: there is no {tokeniser}. Use {', '.join(TOKENISERS)}.")
+        raise InputError(f"there is no {tokeniser}.", f"Use {', '.join(TOKENISERS)}.", "--tokenize")
     try:
         return BLEU(tokenize=tokeniser, lowercase=lowercase)
     except RuntimeError:
@@ -173,34 +177,3 @@ def _by_segment(references: Texts) -> list[list[str]]:
         [line for line in lines if not is_blank(line)] or [lines[0]]
         for lines in zip(*references, strict=True)
     ]
-
-
-def _count(metric: Metric, systems: Texts, references: Texts) -> Numbers:
-    """One metric's counts, of shape (systems, segments, kinds of count)."""
-    segments = _by_segment(references)
-    # For n-grams, a copy of another reference counts the same as a missing one.
-    references = [[each[i % len(each)] for each in segments] for i in range(len(references))]
-    if isinstance(metric, BLEU):
-        return bleu_counts(metric, systems, references)
-    if isinstance(metric, CHRF):  # it uses the best reference of each segment
-        counts = chrf_counts(metric, systems, references).tolist()
-        return np.array([[max(rows, key=_chrf) for rows in system] for system in counts])
-    assert isinstance(metric, TER)
-    return _ter_counts(metric, systems, segments)
-
-
-def _ter_counts(ter: TER, systems: Texts, segments: list[list[str]]) -> Numbers:
-    """The edits to the closest reference, and the mean length of the references."""
-    counts = np.empty((len(systems), len(segments), 2))
-    for segment, hypotheses in enumerate(zip(*systems, strict=True)):
-        targets = [_ter_words(ter, line) for line in segments[segment]]
-        # TER is slow, so a translation that several systems share is scored once.
-        words = {text: _ter_words(ter, text) for text in hypotheses}
-        edits = {text: min(count_edits(words[text], each) for each in targets) for text in words}
-        length = sum(map(len, targets)) / len(targets)
-        counts[:, segment] = [(edits[text], length) for text in hypotheses]
-    return counts
-
-
-def _ter_words(ter: TER, line: str) -> list[str]:
-    return ter.tokenizer(line.rstrip()).split()

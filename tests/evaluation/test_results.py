@@ -6,7 +6,6 @@ import pytest
 from sacrebleu import corpus_bleu
 
 import mtrain
-from mtrain.files import read_lines
 
 pytestmark = pytest.mark.usefixtures("texts")
 
@@ -14,7 +13,8 @@ FILES = {"reference": "ref", "target_lang": "de"}
 
 
 def bleu(name):
-    return corpus_bleu(read_lines(Path(name)), [read_lines(Path("ref"))]).score
+    lines, reference = (Path(each).read_text("utf-8").splitlines() for each in (name, "ref"))
+    return corpus_bleu(lines, [reference]).score
 
 
 def test_a_drop_fails_the_gate_and_says_by_how_much(cli):

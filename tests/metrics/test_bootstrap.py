@@ -7,7 +7,7 @@ from sacrebleu import BLEU, CHRF, TER
 from sacrebleu.significance import PairedTest
 
 import mtrain
-from mtrain.files import read_lines, write_lines
+from mtrain.files import stream_lines, write_lines
 from mtrain.metrics import bootstrap
 
 
@@ -53,7 +53,7 @@ def test_real_systems_agree_with_sacrebleu(tmp_path, real_data):
     if not folder.is_dir():
         pytest.skip("MTRAIN_DATA has no wmt22/")
     names = ["hyp.Online-B", "hyp.JDExploreAcademy", "ref.A"]
-    texts = [read_lines(folder / f"{name}.de")[:300] for name in names]
+    texts = [list(stream_lines(folder / f"{name}.de"))[:300] for name in names]
     found = assert_agrees_with_sacrebleu(tmp_path, *texts, ter=False)  # TER is slow
     assert 0.01 < found["bleu"].p_value < 0.5  # far from the ends, where agreeing is easy
 

@@ -66,7 +66,7 @@ def sacrebleu_metrics(language="de", lowercase=False):
 @pytest.mark.parametrize("language", ["de", "zh"])
 @pytest.mark.parametrize("seed", range(12))
 def test_every_score_and_signature_is_sacrebleus(language, seed, monkeypatch, caplog):
-    monkeypatch.setattr("mtrain.metrics.scores.CHARACTERS_AT_ONCE", 40 * seed)
+    monkeypatch.setattr("mtrain.metrics.scores.SEGMENTS_AT_ONCE", 1 + 2 * seed)
     generator, lowercase = random.Random(seed), seed % 2 == 1
     words = [*WORDS.split(), "\u3000"]
     *systems, first, second, third = [
