@@ -6,6 +6,7 @@ from functools import lru_cache
 
 import regex
 
+from mtrain.checks.checked_pair import SHOWN, CheckedPair
 from mtrain.languages import base_language, scripts_of
 
 _CHINESE = re.compile("[\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]+")
@@ -43,10 +44,18 @@ _SENTENCE_END = regex.compile(  # not the stop of "U.S.", "Mr." or "3. Mai"
 )
 
 
-def find_length_fault(
-    source: str, translation: str, languages: tuple[str | None, str]
-) -> str | None:
+def wrong_length(pair: CheckedPair) -> list[str]:
+    return [pair.as_written[:SHOWN]] if _verdict(pair) == "length" else []
+
+
+def missing_end(pair: CheckedPair) -> list[str]:
+    return [pair.as_written.rstrip()[-SHOWN:]] if _verdict(pair) == "cut_off" else []
+
+
+@lru_cache(maxsize=1)  # both checks ask about the same pair
+def _verdict(pair: CheckedPair) -> str | None:
     """`cut_off` if the end is missing, `length` if the length is far off, and otherwise None."""
+    source, translation, languages = pair.source, pair.translation, pair.languages
     if not translation.strip():
         return "length" if any(map(str.isalnum, source)) else None
     ours, theirs = _length(source, languages[0]) + 1, _length(translation, languages[1]) + 1

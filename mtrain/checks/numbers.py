@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from mtrain.checks.checked_pair import CheckedPair
+from mtrain.checks.names import without_changed_codes
 from mtrain.checks.number_words import knows_small_numbers, locale_of, spelled_numbers
 from mtrain.copying.literals import LONGEST_VALUE, NUMBER, number_parts, number_value
 
@@ -46,15 +48,16 @@ class Number(NamedTuple):
     end: int
 
 
-def changed_numbers(source: str, translation: str, languages: tuple[str | None, str]) -> list[str]:
+def changed_numbers(pair: CheckedPair) -> list[str]:
     """The source's numbers that are lost or changed. If there are none, the invented ones."""
+    source, translation = without_changed_codes(pair)
     if NUMBER.findall(source) == NUMBER.findall(translation):
         return []
     in_source, in_translation = _numbers(source), _numbers(translation)
     unpaired = _unpaired(in_source, in_translation), _unpaired(in_translation, in_source)
     if not any(unpaired):
         return []
-    ours, theirs = map(_Side, (source, translation), languages, unpaired)
+    ours, theirs = map(_Side, (source, translation), pair.languages, unpaired)
     lost, new = ours.missing_in(theirs), theirs.missing_in(ours)
     if not lost or not new:  # with one on each side, a number was changed and not spelled out
         said_once = {each.value for each in in_translation}  # "5 May to 5 June" may need only one

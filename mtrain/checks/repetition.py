@@ -6,6 +6,7 @@ from functools import lru_cache
 from operator import eq
 from typing import NamedTuple
 
+from mtrain.checks.checked_pair import CheckedPair
 from mtrain.copying.literals import NUMBER
 from mtrain.languages import base_language
 from mtrain.text.words import has_letters, is_unspaced, words
@@ -29,7 +30,7 @@ class Loop(NamedTuple):
     times: int
 
 
-def find_loops(items: Sequence[str]) -> Iterator[Loop]:
+def _find_loops(items: Sequence[str]) -> Iterator[Loop]:
     """Each run of words or letters that comes twice or more in a row, as in "a b a b"."""
     repeated = len(items) - len(set(items))
     for period in range(1, min(repeated, len(items) // 2, LONGEST_LOOP) + 1):
@@ -40,12 +41,13 @@ def find_loops(items: Sequence[str]) -> Iterator[Loop]:
             yield Loop(start, period, 1 + (end - start) // period)
 
 
-def added_repetition(source: str, translation: str, language: str) -> list[str]:
+def added_repetition(pair: CheckedPair) -> list[str]:
     """The first repetition of the translation, unless the source repeats as much."""
+    source, translation, language = pair.source, pair.translation, pair.target_lang
     if (signs := _SIGN_LOOP.search(translation)) and not _DOUBLE_SIGN.search(source):
         return [signs[0][:LONGEST_LOOP]]
     found = _words(translation)
-    loops = zip(range(TRIED_LOOPS), find_loops(found), strict=False)
+    loops = zip(range(TRIED_LOOPS), _find_loops(found), strict=False)
     faults = [
         (text, loop.times)
         for _, loop in loops
@@ -54,7 +56,7 @@ def added_repetition(source: str, translation: str, language: str) -> list[str]:
     if not faults and not any(map(_stutters, found)):
         return []
     in_source = _words(source)
-    most = max((loop.times for loop in find_loops(in_source)), default=0)
+    most = max((loop.times for loop in _find_loops(in_source)), default=0)
     texts = [text for text, times in faults if times > most + 1]
     if not any(map(_stutters, in_source)):
         texts += [word for word in words(translation) if _stutters(word.lower())]
@@ -95,7 +97,7 @@ def _stutters(word: str) -> bool:
     word = word[:LONGEST_WORD]
     if len(word) < 6 or not _HAS_DOUBLE.search(word) or not word.isalpha() or is_unspaced(word[0]):
         return False
-    return any(_is_stutter(loop, len(word)) for loop in find_loops(word))
+    return any(_is_stutter(loop, len(word)) for loop in _find_loops(word))
 
 
 def _is_stutter(loop: Loop, letters: int) -> bool:

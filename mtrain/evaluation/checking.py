@@ -1,10 +1,18 @@
-"""Running the checks of `checks/problems.py` on a system's translations."""
+"""Running the checks of `checks/problems.py` on a system's translations.
+
+The references show a little more: that a line must not be empty, or that even a short one must not
+be a copy. Without a source, only empty lines and repetition can be found.
+"""
 
 from collections.abc import Sequence
 
+from mtrain.checks.checked_pair import SHOWN, CheckedPair
 from mtrain.checks.problems import Problem, find_problems
+from mtrain.checks.repetition import added_repetition
+from mtrain.checks.untranslated import is_copy
 from mtrain.evaluation.systems import Job
 from mtrain.evaluation.test_sets import TestSet
+from mtrain.text.glossary import Glossary
 from mtrain.text.words import sample_of, unspaced_language, words
 
 Problems = dict[int, list[Problem]]  # by the index of each segment that has any
@@ -14,25 +22,47 @@ _ENGLISH = {"the", "and", "you", "with", "this", "that", "it", "are", "have", "y
 ENGLISH_SHARE = 0.04  # of the words
 
 
-def check_translations(translations: Sequence[str], test_set: TestSet) -> Problems | None:
-    """None without a source. All systems get the same languages and glossary, to be comparable."""
-    if test_set.sources is None:
-        return None
-    jobs = [each.translations for each in test_set.systems if isinstance(each.translations, Job)]
-    if jobs:
-        model = jobs[0].model
-        languages: tuple[str | None, str] = model.source_lang, model.target_lang
-        glossary = model.options.terms
-    else:
-        given = test_set.request.settings
-        target = given.target_lang or _guess_language(test_set.references[0]) or "und"
-        languages, glossary = (given.source_lang or _guess_language(test_set.sources), target), None
+def check_translations(translations: Sequence[str], test_set: TestSet) -> Problems:
+    languages, glossary = _languages_and_glossary(test_set)
+    segments = zip(translations, *test_set.references, strict=True)
     found = {}
-    for index, (source, text) in enumerate(zip(test_set.sources, translations, strict=True)):
-        terms = [match.forms for match in glossary.find(source)] if glossary else []
-        if problems := find_problems(source, text, languages, terms=terms):
+    for index, (text, *references) in enumerate(segments):
+        if test_set.sources is None:
+            source, problems = "", _repeats_more(text, references, languages[1])
+        else:
+            source = test_set.sources[index]
+            terms = [match.forms for match in glossary.find(source)] if glossary else []
+            problems = find_problems(source, text, languages, terms=terms)
+        problems += [x for x in _empty_or_copied(source, text, references) if x not in problems]
+        if problems:
             found[index] = problems
     return found
+
+
+def _repeats_more(text: str, references: Sequence[str], language: str) -> list[Problem]:
+    """Each reference stands in for the source."""
+    found = (added_repetition(CheckedPair(x, text, (language, language))) for x in references)
+    return [Problem("repetition", each) for each in min(found, key=len)]
+
+
+def _empty_or_copied(source: str, text: str, references: Sequence[str]) -> list[Problem]:
+    """It is no problem if a reference does the same, for example by copying a name."""
+    if not text.strip() and any(map(str.strip, references)):
+        return [Problem("length", text[:SHOWN])]
+    if source and is_copy(text, source) and not any(is_copy(x, source) for x in references):
+        return [Problem("untranslated", text[:SHOWN])]
+    return []
+
+
+def _languages_and_glossary(test_set: TestSet) -> tuple[tuple[str | None, str], Glossary | None]:
+    """All systems get the same ones, so that their warnings can be compared."""
+    for system in test_set.systems:
+        if isinstance(system.translations, Job):
+            model = system.translations.model
+            return (model.source_lang, model.target_lang), model.options.terms
+    given = test_set.request.settings
+    source = given.source_lang or _guess_language(test_set.sources or [])
+    return (source, given.target_lang or _guess_language(test_set.references[0]) or "und"), None
 
 
 def _guess_language(lines: Sequence[str]) -> str | None:

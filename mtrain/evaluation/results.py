@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from mtrain.checks.problems import KINDS, Problem
+from mtrain.checks.problems import CHECKS, Problem
 from mtrain.evaluation.suites import Request
 from mtrain.metrics.scores import METRIC_NAMES, ROUNDING_ERROR, Score
 
@@ -24,15 +24,17 @@ class Gate:
 
 @dataclass(frozen=True)
 class Warnings:
-    """How many segments failed a check against their source. One segment may fail several."""
+    """How many segments failed a check. One segment may fail several."""
 
     segments: int
     kinds: dict[str, int]  # the segments with each kind; a kind that has none is left out
+    without_source: bool | None = None  # if True, only empty lines and repetition were looked for
 
     @classmethod
-    def of(cls, problems: Collection[Sequence[Problem]]) -> "Warnings":
+    def of(cls, problems: Collection[Sequence[Problem]], has_source: bool) -> "Warnings":
         counts = Counter(kind for each in problems for kind in {problem.kind for problem in each})
-        return cls(len(problems), {kind: counts[kind] for kind in KINDS if counts[kind]})
+        kinds = {kind: counts[kind] for kind in CHECKS if counts[kind]}
+        return cls(len(problems), kinds, None if has_source else True)
 
 
 @dataclass(frozen=True)
@@ -44,9 +46,8 @@ class Result:
     segments: int
     scores: dict[str, Score]
     baseline: str | None
-    faults: dict[str, int]  # how many translations are empty, copied or repeating
     gates: list[Gate]
-    warnings: Warnings | None = None  # None without a source
+    warnings: Warnings
     baseline_warnings: Warnings | None = None
     origins: dict[str, int] | None = None  # of a model: the segments from it, a memory or a copy
 
@@ -120,7 +121,6 @@ def _max_drop(subject: str, bleu: Score, limit: float, request: Request) -> Gate
 
 
 def _max_warned(subject: str, result: Result, limit: float, request: Request) -> Gate:
-    assert result.warnings  # --max-warned without a source was refused earlier
     warned = result.warnings.segments
     percent = 100 * warned / result.segments
     passed, places = percent - limit <= ROUNDING_ERROR, _decimal_places(percent - limit)

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from mtrain.checks.faults import find_faults
 from mtrain.evaluation.checking import Problems, check_translations
 from mtrain.evaluation.misleading import warn_about_system
 from mtrain.evaluation.pairing import Text
@@ -24,7 +23,6 @@ class ScoredSystem:
     result: Result
     translations: list[str]
     counts: Counts
-    faults: dict[str, list[int]]  # the indices of the segments with each fault
     problems: Problems
 
 
@@ -49,9 +47,7 @@ def score_test_sets(test_sets: Sequence[TestSet], on_event: ProgressListener) ->
     for job, output in translate_all(jobs, on_event):
         translated[job] = output
         for path in (path for path in outputs if outputs[path] == job):
-            write_lines(
-                path, output.lines, access
-            )  # now, so that a later failure does not lose them
+            write_lines(path, output.lines, access)  # now, or a later failure would lose them
     return [_compare(test_set, translated, on_event) for test_set in test_sets]
 
 
@@ -72,17 +68,15 @@ def _compare(
     )
     scores = _scores(test_set, counts, on_event)
     problems = [check_translations(lines, test_set) for lines in texts]
-    warnings = [None if each is None else Warnings.of(each.values()) for each in problems]
+    warnings = [Warnings.of(each.values(), test_set.sources is not None) for each in problems]
     scored = []
     for i, system in enumerate(test_set.systems):
-        faults = find_faults(texts[i], test_set.references, test_set.sources)
         result = Result(
             system=system.name,
             test_set=request.name,
             segments=size,
             scores=scores[i],
             baseline=baseline.name if baseline and system is not baseline else None,
-            faults={fault: len(indices) for fault, indices in faults.items()},
             gates=[],
             warnings=warnings[i],
             baseline_warnings=warnings[-1] if baseline and system is not baseline else None,
@@ -90,7 +84,7 @@ def _compare(
         )
         if system is not baseline:
             result = replace(result, gates=check_gates(result, request))
-        scored.append(ScoredSystem(result, texts[i], counts[i], faults, problems[i] or {}))
+        scored.append(ScoredSystem(result, texts[i], counts[i], problems[i]))
     scored_baseline = scored.pop() if baseline else None
     return Comparison(test_set, scored, scored_baseline)
 

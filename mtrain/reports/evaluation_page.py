@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mtrain.checks.problems import KINDS, Problem
+from mtrain.checks.problems import CHECKS, Problem
 from mtrain.evaluation.results import Evaluation
 from mtrain.evaluation.scoring import Comparison, ScoredSystem
 from mtrain.metrics.bootstrap import RESAMPLES, SIGNIFICANT
@@ -17,7 +17,6 @@ from mtrain.reports.score_tables import describe_gates
 from mtrain.text.words import unspaced_language, words
 
 SHOWN_SEGMENTS = 10  # in each list
-SHOWN_FAULTS = 3  # of each kind
 SHOWN_PROBLEMS = 10  # of one segment
 LENGTH_GROUPS = 5
 SMALLEST_GROUP = 20  # segments, roughly; the BLEU of fewer is mostly noise
@@ -31,7 +30,7 @@ def evaluation_page(comparisons: Sequence[Comparison]) -> str:
         passed=evaluation.passed,
         gates=[gate for result in evaluation.results for gate in result.gates],
         sections=[_Section(comparison) for comparison in comparisons],
-        kinds=KINDS,
+        checks=CHECKS,
         metric_names=METRIC_NAMES,
         lower_is_better=LOWER_IS_BETTER,
         resamples=RESAMPLES,
@@ -112,9 +111,8 @@ class _Section:
         return order[: np.count_nonzero(loss > 0)].tolist()
 
     def examples(self, system: ScoredSystem, kind: str, indices: list[int]) -> list[_Segment]:
-        shown = SHOWN_FAULTS if kind in system.faults else SHOWN_SEGMENTS
-        segments = [self._segment(system, index) for index in indices[:shown]]
-        if kind not in KINDS:
+        segments = [self._segment(system, index) for index in indices[:SHOWN_SEGMENTS]]
+        if kind not in CHECKS:
             return segments
         return [  # here the marks show the problems, and not the differences
             each._replace(after=_mark_problems(system.translations[each.line - 1], each.problems))

@@ -6,12 +6,11 @@ from collections.abc import Sequence
 from itertools import groupby
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from rich.cells import cell_len
-
 from mtrain.evaluation.results import Evaluation, Gate, Result, Warnings
 from mtrain.evaluation.scoring import Comparison
 from mtrain.metrics.scores import METRIC_NAMES, Score
 from mtrain.reports.terminal import visible
+from mtrain.reports.text_tables import markdown_table, plain_table
 
 TEXT_COLUMNS = 2  # the other columns hold numbers
 _MARKDOWN_SYNTAX = re.compile(
@@ -27,7 +26,7 @@ def describe_evaluation(evaluation: Evaluation) -> str:
     parts = []
     for title, group in groupby(evaluation.results, _describe_test_set):
         results = list(group)
-        lines = [*_aligned(_score_rows(results)), ""]
+        lines = [*plain_table(_score_rows(results), TEXT_COLUMNS).split("\n"), ""]
         lines += [f"{METRIC_NAMES[name]}: {x.signature}" for name, x in results[0].scores.items()]
         lines += _notes(results)
         parts.append("\n".join([visible(title), *(visible(f"  {x}".rstrip()) for x in lines)]))
@@ -74,26 +73,19 @@ def _notes(results: Sequence[Result]) -> list[str]:
         for result in results
         if result.origins and result.origins["memory"]
     ]
-    return reused + _describe_faults(results) + _describe_warnings(results)
+    return reused + list(filter(None, map(_describe_warnings, results)))
 
 
-def _describe_faults(results: Sequence[Result]) -> list[str]:
-    return [
-        f"Faulty lines from {result.system}: {', '.join(found)}."
-        for result in results
-        if (found := [f"{count:,} {fault}" for fault, count in result.faults.items() if count])
-    ]
-
-
-def _describe_warnings(results: Sequence[Result]) -> list[str]:
-    lines = []
-    for result in results:
-        if result.warnings:
-            line = f"Warnings for {result.system}: {_count(result.warnings, result.segments)}."
-            if result.baseline_warnings:
-                line += f" The baseline: {_count(result.baseline_warnings, result.segments)}."
-            lines.append(line)
-    return lines
+def _describe_warnings(result: Result) -> str | None:
+    warnings, baseline = result.warnings, result.baseline_warnings
+    if warnings.without_source and not warnings.segments:
+        return None  # too few checks were made to say "none"
+    line = f"Warnings for {result.system}: {_count(warnings, result.segments)}."
+    if baseline:
+        line += f" The baseline: {_count(baseline, result.segments)}."
+    if warnings.without_source:
+        line += " Without a source, only empty lines and repetition are found."
+    return line
 
 
 def _count(warnings: Warnings, total: int) -> str:
@@ -102,16 +94,6 @@ def _count(warnings: Warnings, total: int) -> str:
         return "none"
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in warnings.kinds.items())
     return f"{warned:,} segment{'s' * (warned != 1)}, {warned / total:.1%} ({kinds})"
-
-
-def _aligned(rows: list[list[str]]) -> list[str]:
-    columns = []
-    for i, column in enumerate(zip(*rows, strict=True)):
-        cells = [visible(cell) for cell in column]
-        width = max(map(cell_len, cells))  # a Chinese character is two cells wide
-        padded = [(cell, " " * (width - cell_len(cell))) for cell in cells]
-        columns.append([cell + gap if i < TEXT_COLUMNS else gap + cell for cell, gap in padded])
-    return ["  ".join(row) for row in zip(*columns, strict=True)]
 
 
 def job_summary(comparisons: Sequence[Comparison]) -> str:
@@ -130,13 +112,12 @@ def job_summary(comparisons: Sequence[Comparison]) -> str:
 
 
 def _markdown_section(results: Sequence[Result]) -> list[str]:
-    header, *rows = [list(map(_escape, row)) for row in _score_rows(results)]
-    alignment = [":--" if i < TEXT_COLUMNS else "--:" for i in range(len(header))]
+    rows = [list(map(_escape, row)) for row in _score_rows(results)]
     notes = list(map(_escape, _notes(results)))
     notes += [f"{METRIC_NAMES[name]}: `{x.signature}`" for name, x in results[0].scores.items()]
     return [
         f"### {_escape(_describe_test_set(results[0]))}",
-        "\n".join(f"| {' | '.join(row)} |" for row in [header, alignment, *rows]),
+        markdown_table(rows, TEXT_COLUMNS),
         "\n".join(f"- {note}" for note in notes),
     ]
 

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from mtrain.checks.problems import KINDS, Problem, find_problems
+from mtrain.checks.problems import CHECKS, Problem, find_problems
 from mtrain.copying.placeholders import IN_OTHER_FORMAT
 from scripts.bench_checks import DAMAGES, caught_percent, wmt22
 
@@ -166,8 +166,10 @@ def test_any_text_can_be_checked_and_a_quoted_literal_is_in_one_of_the_texts():
         source, text = ("".join(rng.choices(parts, k=rng.randint(0, 12))) for _ in range(2))
         pair = rng.choice([None, *languages]), rng.choice(languages)
         for kind, quoted in find_problems(source, text, pair):
-            assert kind in KINDS
-            assert kind not in KINDS[:3] or quoted in source or quoted in text
+            assert kind in CHECKS
+            assert (
+                kind not in ("number", "name", "placeholder") or quoted in source or quoted in text
+            )
         assert {kind for kind, _ in find_problems(source, source, pair)} <= {"untranslated"}
 
 

@@ -27,13 +27,14 @@ def files(tmp_path, monkeypatch):
         write_lines(Path(name), lines)
 
 
-def test_files_get_warnings_only_with_a_source(cli):
+def test_most_warnings_need_a_source(cli):
     def result(*flags):
         return json.loads(cli("evaluate", "--hypothesis=new", "--json", *flags).out)["results"][0]
 
     kinds = {"number": 2, "placeholder": 1, "repetition": 1}
     assert result(*FLAGS)["warnings"] == {"segments": 3, "kinds": kinds}
-    assert "warnings" not in result(*FLAGS[1:]) and "baseline_warnings" not in result(*FLAGS)
+    assert result(*FLAGS[1:])["warnings"]["kinds"] == {"repetition": 1}
+    assert "baseline_warnings" not in result(*FLAGS)
     compared = result(*FLAGS, "--baseline=old")
     assert compared["baseline_warnings"] == {"segments": 1, "kinds": {"number": 1}}
     (perfect,) = mtrain.evaluate(hypothesis="ref", **FILES).results

@@ -61,7 +61,8 @@ def test_json_holds_only_what_was_asked_for(cli):
     assert json.loads(printed.out) == mtrain.evaluate(hypothesis="bad", **FILES).to_dict()
     (result,) = json.loads(printed.out)["results"]
     assert [list(each) for each in result["scores"].values()] == [["score", "signature"]] * 2
-    assert result["faults"] == {"empty": 1, "repeating": 0} and "null" not in printed.out
+    assert result["warnings"] == {"segments": 1, "kinds": {"length": 1}, "without_source": True}
+    assert "null" not in printed.out
 
 
 def test_a_report_that_fails_is_no_failed_gate(cli):

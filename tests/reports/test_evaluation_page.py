@@ -9,7 +9,7 @@ import mtrain
 from mtrain.files import write_lines
 
 
-def test_the_page_shows_lengths_faults_and_what_changed_most(tmp_path, monkeypatch):
+def test_the_page_shows_lengths_warnings_and_what_changed_most(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     generator = random.Random(0)
     vocabulary = [f"w{number}" for number in range(500)]
@@ -29,7 +29,8 @@ def test_the_page_shows_lengths_faults_and_what_changed_most(tmp_path, monkeypat
 
     assert texts("//details[@class='lost']//header/b[1]") == ["Line 20", "Line 11", "Line 6"]
     assert texts("//details[@class='gained']//header/b[1]") == ["Line 19"]
-    assert texts("//table[@class='faults']//td") == ["0", "0", "0", "1", "1", "1"]
+    for kind, line in {"length": 20, "untranslated": 11, "repetition": 6}.items():
+        assert f"Line {line}" in texts(f"//details[@class='{kind}']//header/b[1]")
     assert "{:.2f} to {:.2f}".format(*result.scores["bleu"].interval) in texts("//td")
     groups = texts("//table[@class='lengths']//thead//th")[1:]
     wanted = []
