@@ -21,12 +21,12 @@ MAX_TEXT_BYTES = 50_000_000  # of any other document
 # Functions are given by name, since plain lines need not wait for all parsers to load.
 _FUNCTIONS = {
     "lines": "lines:rewrite",
-    "po": "po:rewrite",
-    "xliff": "xliff:rewrite",
+    "po": "po_entries:rewrite",
+    "xliff": "xliff_targets:rewrite",
     "html": "html:rewrite",
     "markdown": "markdown:rewrite",
     "docx": "docx:rewrite",
-    "json": "json:rewrite",
+    "json": "json_strings:rewrite",
     "android": "android:rewrite",
     "properties": "properties:rewrite",
     "srt": "subtitles:rewrite_srt",

@@ -165,7 +165,7 @@ def test_xml_may_be_cut_anywhere(rewrite, monkeypatch, size):
             word_file(f"<w:p>{'<w:r><w:br/></w:r>' * 5}</w:p>"),
             "bytes",
         ),
-        ("json.MAX_ITEMS", "json", json.dumps([[]] * 50), "keys, strings"),
+        ("json_strings.MAX_ITEMS", "json", json.dumps([[]] * 50), "keys, strings"),
         ("markdown_parser.MAX_ITEMS", "markdown", "a|" * 20 + "\n" + "-|" * 20, "tokens"),
         ("markdown_parser.MAX_UNIT_TAGS", "markdown", "a" + "*" * 51, "signs"),
         ("html_tokens.MAX_UNIT_TAGS", "html", f"<a {'b ' * 51}>", "attributes"),
