@@ -12,7 +12,7 @@ from mtrain.engines.engine import towards
 from mtrain.engines.loading import DirectionOptions, ModelSpec, find_models, load_engine
 from mtrain.errors import InputError
 from mtrain.files import PathLike
-from mtrain.formats.registry import check_format
+from mtrain.formats.structures import check_format
 from mtrain.reports.review_page import write_review
 from mtrain.translation.options import TranslateOptions, check_options, takes_options
 from mtrain.translation.pipeline import Pipeline

@@ -4,10 +4,10 @@ import sys
 from functools import partial
 from pathlib import Path
 
+from mtrain.documents.limits import read_whole
 from mtrain.documents.review import summary_of
 from mtrain.engines.loading import ModelSpec
 from mtrain.files import CHUNK_BYTES
-from mtrain.formats.registry import read_whole
 from mtrain.reports.review_page import write_review
 from mtrain.reports.terminal import StageDisplay, say
 from mtrain.translation.options import PipelineOptions

@@ -27,7 +27,7 @@ from mtrain.files import (
     split_lines,
 )
 from mtrain.filesystem import Access
-from mtrain.formats.registry import looks_like, refuse_binary
+from mtrain.formats.structures import looks_like, refuse_binary
 from mtrain.reports.terminal import StageDisplay, say
 from mtrain.translation.options import PipelineOptions
 from mtrain.translation.pipeline import Pipeline

@@ -16,8 +16,8 @@ from mtrain.documents.review import Result
 from mtrain.engines.loading import DirectionOptions, EngineOptions, ModelSpec, find_models
 from mtrain.errors import InputError
 from mtrain.files import is_same_file, stream_lines
-from mtrain.formats.registry import FORMATS, check_format
-from mtrain.formats.structures import LINES_LOOKED_AT, check_plain_lines
+from mtrain.formats.registry import BY_OPTION
+from mtrain.formats.structures import LINES_LOOKED_AT, check_format, check_plain_lines
 from mtrain.reports.review_page import write_review
 from mtrain.translation.options import TranslateOptions, check_options
 from mtrain.translation.pipeline import Pipeline
@@ -50,7 +50,7 @@ def translate(
     ] = False,
     format: Annotated[
         str | None,
-        Option(metavar="NAME", help=f"{', '.join(FORMATS)}. Default: by the file's ending."),
+        Option(metavar="NAME", help=f"{', '.join(BY_OPTION)}. Default: by the file's ending."),
     ] = None,
     report: Annotated[
         Path | None, Option(metavar="FILE", help="Write an HTML page for reviewers.")

@@ -1,43 +1,18 @@
 """The forms in which a config can name a corpus: a path, two files, a dataset, the demo or text."""
 
-import os
 import re
 from collections.abc import Iterable
-from itertools import chain
+from importlib import import_module
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag
 
-from mtrain.config.folders import is_folder_or_pattern, list_corpora
 from mtrain.config.values import AnyCase, Count, Language, Location, Positive, Section
-from mtrain.files import UNPACKERS, format_suffix
-from mtrain.filesystem import real_path
 
 DEMO_NOTICE = "The demo corpus is made up, so a score on it says nothing about real text."
 
 TRANSLATIONS = "translations"  # the folder in a cache for what `translate_with` has written
-
-FORMATS = {
-    ".tsv": "TSV",
-    ".txt": "TSV",
-    ".csv": "CSV",
-    ".jsonl": "JSON",
-    ".ndjson": "JSON",
-    ".json": "JSON",
-    ".parquet": "Parquet",
-    ".xlsx": "Excel",
-    ".xlsm": "Excel",
-    ".xls": "Excel",
-    ".ods": "Excel",
-    ".tmx": "TMX",
-    ".xlf": "XLIFF",
-    ".xliff": "XLIFF",
-    ".sdlxliff": "XLIFF",
-    ".mqxliff": "XLIFF",
-    ".po": "PO",
-    ".mo": "MO",
-}
 
 
 def _check_encoding(name: str) -> str:
@@ -116,49 +91,31 @@ def weight_of(corpus: "Corpus | TextCorpus") -> float:
     return 1.0 if isinstance(corpus, Path) else corpus.weight
 
 
+def _moved(module: str, name: str) -> Any:
+    return getattr(import_module(f"mtrain.{module}"), name)
+
+
 def format_of(path: Path) -> str | None:
-    """The format of a file, from its extension: "TMX" for `a.tmx` and for `a.tmx.gz`."""
-    return FORMATS.get(format_suffix(path))
+    """Use `registry.corpus_format`."""
+    kinds = {"delimited": "TSV", "excel": "Excel", "json": "JSON", "parquet": "Parquet"}
+    found = _moved("formats.registry", "corpus_format")(path)
+    kind = found and kinds.get(found.reader.rpartition("read_")[2], found.name)
+    return "CSV" if found and found.endings == ".csv" else kind
 
 
 def text_files(corpus: object, languages: tuple[str, str]) -> list[Path]:
-    """The files of a corpus: one, two line-aligned ones, a folder's, or none for a dataset."""
-    if isinstance(corpus, FilePair):
-        return [corpus.source, corpus.target]
-    if isinstance(corpus, TextCorpus):
-        return [corpus.text]
-    if folder := as_folder(corpus, languages):
-        return list(chain.from_iterable(list_corpora(folder.path, languages, FORMATS).corpora))
-    path = corpus.path if isinstance(corpus, PathCorpus) else corpus
-    if not isinstance(path, Path):
-        return []
-    sides = _sides(path, languages)
-    found = sum(map(os.path.lexists, sides))
-    is_prefix = not format_of(path) or found == 2 or (found == 1 and not os.path.lexists(path))
-    return sides if is_prefix else [path]
+    """Use the one in corpus/folders.py."""
+    return list(_moved("corpus.folders", "text_files")(corpus, languages))
 
 
-def as_folder(corpus: object, languages: tuple[str, str]) -> PathCorpus | None:
-    """The corpus, if it names a folder or a pattern. A prefix of the same name comes first."""
-    if isinstance(corpus, Path):
-        corpus = PathCorpus(path=corpus)
-    if not isinstance(corpus, PathCorpus) or not is_folder_or_pattern(corpus.path):
-        return None
-    return None if any(map(os.path.lexists, _sides(corpus.path, languages))) else corpus
+def as_folder(corpus: object, languages: tuple[str, str]) -> Any:
+    """Use the one in corpus/folders.py."""
+    return _moved("corpus.folders", "as_folder")(corpus, languages)
 
 
 def named_files(corpora: Iterable[object], languages: tuple[str, str]) -> set[Path]:
-    """The files that a list names on their own. A folder in the same list leaves them out."""
-    single = (corpus for corpus in corpora if not as_folder(corpus, languages))
-    return {real_path(file) for corpus in single for file in text_files(corpus, languages)}
-
-
-def _sides(prefix: Path, languages: tuple[str, str]) -> list[Path]:
-    return [_plain_or_compressed(f"{prefix}.{language}") for language in languages]
-
-
-def _plain_or_compressed(name: str) -> Path:
-    return Path(next(filter(os.path.lexists, (name + each for each in ["", *UNPACKERS])), name))
+    """Use the one in corpus/folders.py."""
+    return set(_moved("corpus.folders", "named_files")(corpora, languages))
 
 
 def _form(value: object) -> str | None:

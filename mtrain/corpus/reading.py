@@ -7,35 +7,33 @@ from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
+from typing import cast
 
 from mtrain.config.corpora import (
-    FORMATS,
     BuiltinCorpus,
     Corpus,
     FilePair,
     HubCorpus,
     InBraces,
     PathCorpus,
+)
+from mtrain.corpus.folders import (
+    OTHER_LANGUAGES,
+    UNPAIRED,
+    Listing,
     as_folder,
-    format_of,
+    list_corpora,
     text_files,
 )
-from mtrain.config.folders import OTHER_LANGUAGES, UNPAIRED, Listing, list_corpora, some_of
-from mtrain.errors import InputError
-from mtrain.files import NotText, corpus_hash, stream_aligned
+from mtrain.errors import InputError, some_of
+from mtrain.files import NotText, corpus_hash, format_suffix, stream_aligned
 from mtrain.filesystem import real_path
-from mtrain.formats.arrow import read_dataset, read_parquet
+from mtrain.formats.arrow import read_dataset
 from mtrain.formats.columns import Wanted
-from mtrain.formats.delimited import read_delimited
-from mtrain.formats.excel import read_excel
 from mtrain.formats.hub_datasets import dataset_files, split_of
-from mtrain.formats.json import read_json
-from mtrain.formats.mo import read_mo
-from mtrain.formats.po import read_po
+from mtrain.formats.registry import BY_ENDING, CORPUS_ENDINGS, TEXT, TSV, Format, function
 from mtrain.formats.rows import OtherLanguages, Row, RowStream, SettingNeeded, as_yaml
 from mtrain.formats.structures import LINES_LOOKED_AT, by_name, check_plain_lines
-from mtrain.formats.tmx import read_tmx
-from mtrain.formats.xliff import read_xliff
 from mtrain.languages import has_script, scripts_of
 from mtrain.text.words import has_letters
 
@@ -44,21 +42,7 @@ log = logging.getLogger(__name__)
 ROWS_CHECKED_FOR_SCRIPTS = 300
 _CHARACTERS_CHECKED = 100  # at the start of each text
 
-# Each format's reader, and the settings that it can use.
-_TABLE_READERS = {
-    "TSV": (read_delimited, {"columns", "encoding", "separator"}),
-    "CSV": (read_delimited, {"columns", "encoding", "separator"}),
-    "JSON": (read_json, {"columns", "encoding"}),
-    "Parquet": (read_parquet, {"columns"}),
-    "Excel": (read_excel, {"columns"}),
-}
-_UNIT_READERS = {
-    "TMX": (read_tmx, {"columns", "encoding"}),
-    "XLIFF": (read_xliff, {"columns", "encoding"}),
-    "PO": (read_po, {"columns", "encoding"}),
-    "MO": (read_mo, {"columns", "encoding"}),
-}
-_READERS = _TABLE_READERS | _UNIT_READERS
+_ENDINGS = " ".join(CORPUS_ENDINGS)
 
 _Resolved = PathCorpus | FilePair | HubCorpus  # here a PathCorpus is always one file
 
@@ -90,7 +74,7 @@ def corpus_digest(
     """A hash of a corpus's content and of the settings that decide how it is read."""
     with _with_config_key(corpus, split):
         if folder := as_folder(corpus, languages):
-            listing = list_corpora(folder.path, languages, FORMATS)
+            listing = list_corpora(folder.path, languages)
             members = _members(folder, listing, without)
             parts: list[object] = [_digest_parts(each, split, languages) for each in members]
             parts.append(len(listing.skipped[UNPAIRED]))  # a new one must get its warning
@@ -131,7 +115,7 @@ def _checked_rows(corpus: Corpus, split: str, languages: tuple[str, str]) -> Ite
 def _folder_rows(
     folder: PathCorpus, split: str, languages: tuple[str, str], without: Container[Path]
 ) -> Iterator[Row]:
-    listing = list_corpora(folder.path, languages, FORMATS)
+    listing = list_corpora(folder.path, languages)
     usable, mismatch = len(listing.corpora), ""
     for member in _members(folder, listing, without):
         try:
@@ -149,7 +133,7 @@ def _folder_rows(
             + (
                 mismatch
                 or f" Check the path. Line-aligned files must end in .{' and .'.join(languages)}, "
-                f"and a file with both languages in one of {' '.join(FORMATS)}."
+                f"and a file with both languages in one of {_ENDINGS}."
             )
         )
     if skipped:
@@ -168,7 +152,7 @@ def _members(
     """The corpora in a folder. Each has those settings of the folder that its format can use."""
     members, used = list[PathCorpus | FilePair](), set[str]()
     for first, *second in listing.corpora:
-        usable = {"encoding"} if second else _READERS[str(format_of(first))][1]
+        usable = {"encoding"} if second else set(_format_of(first).settings.split())
         settings = folder.model_dump(include={"weight", *usable}, exclude_none=True)
         used |= usable
         if real_path(first) in without:
@@ -199,7 +183,8 @@ def _digest_parts(corpus: Corpus, split: str, languages: tuple[str, str]) -> lis
     settings = resolved.model_dump(include={"columns", "encoding", "separator", "name"})
     paths = text_files(corpus, languages)
     if isinstance(resolved, PathCorpus):
-        settings["format"] = format_of(resolved.path)
+        format = _format_of(resolved.path)
+        settings["format"] = (TSV if format is TEXT else format).name
     elif isinstance(resolved, HubCorpus):
         settings["split"] = split_of(resolved, split)
         if isinstance(corpus, BuiltinCorpus):  # avoids the slow import of `datasets`
@@ -225,24 +210,28 @@ def _resolve(corpus: Corpus, languages: tuple[str, str]) -> _Resolved:
         return corpus
     paths = text_files(corpus, languages)
     if len(paths) == 1:
-        kind = str(format_of(corpus.path))
-        _, usable = _READERS[kind]
-        _check_settings(corpus, f"{'an' if kind[0] in 'EMX' else 'a'} {kind} file", usable)
+        format = _format_of(corpus.path)
+        _check_settings(corpus, format.name, set(format.settings.split()))
         return corpus
     if os.path.lexists(corpus.path) and not any(map(os.path.exists, paths)):
         if structure := by_name(corpus.path, languages):
             raise InputError(
                 f"{corpus.path} is {structure.name}, which mtrain can't read as a corpus. A file "
-                f"with both languages must end in one of {' '.join(FORMATS)}."
+                f"with both languages must end in one of {_ENDINGS}."
             )
         raise InputError(
             f"{corpus.path} means the line-aligned files {paths[0]} and {paths[1]}, which "
             "don't exist. Leave out the language extension, or write {source: FILE, target: FILE}. "
-            f"A file with both languages must end in one of {' '.join(FORMATS)}: unzip an archive "
+            f"A file with both languages must end in one of {_ENDINGS}: unzip an archive "
             "first."
         )
     _check_settings(corpus, "the prefix of two line-aligned files", {"encoding"})
     return FilePair(source=paths[0], target=paths[1], encoding=corpus.encoding or "UTF-8")
+
+
+def _format_of(path: Path) -> Format:
+    """For a file that is known to be a corpus."""
+    return BY_ENDING[format_suffix(path)]
 
 
 def _check_settings(corpus: PathCorpus, kind: str, usable: set[str]) -> None:
@@ -255,9 +244,9 @@ def _check_settings(corpus: PathCorpus, kind: str, usable: set[str]) -> None:
 def _read(corpus: _Resolved, split: str, wanted: Wanted, is_builtin: bool) -> RowStream:
     match corpus:
         case PathCorpus():
-            if (kind := str(format_of(corpus.path))) in _TABLE_READERS:
-                return _TABLE_READERS[kind][0](corpus, wanted)
-            return _UNIT_READERS[kind][0](corpus, wanted.languages)
+            format = _format_of(corpus.path)
+            asked = wanted if format.has_columns else wanted.languages
+            return cast(RowStream, function(format.reader)(corpus, asked))
         case HubCorpus():
             name = Path(corpus.dataset).name if is_builtin else corpus.dataset
             return read_dataset(corpus, split, wanted, name)

@@ -1,124 +1,211 @@
-"""The formats of documents, and which one a file has.
+"""The table of file formats: how to recognise each one, and which functions read and write it.
 
-To add a format, write a `rewrite` function as job.py describes. Name it here, and in its row of
-formats/structures.py.
+To add a format, write its `reader` or its `rewriter`, and give it a row in `FORMATS`. A row with
+neither lets mtrain refuse a file by name, where reading it as lines would destroy its structure.
 """
 
 import re
-from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
 from pkgutil import resolve_name
+from typing import Any, NamedTuple
 
-from mtrain.errors import InputError
-from mtrain.files import file_bytes, format_suffix
-from mtrain.formats.structures import BY_ENDING, XML, Structure, by_content, by_name
-from mtrain.languages import LanguagePair
+from mtrain.files import format_suffix
 
-MAX_BYTES = 200_000_000  # of a Word file, which may hold pictures
-MAX_TEXT_BYTES = 50_000_000  # of any other document
-
-# Functions are given by name, since plain lines need not wait for all parsers to load.
-_FUNCTIONS = {
-    "lines": "lines:rewrite",
-    "po": "po_entries:rewrite",
-    "xliff": "xliff_targets:rewrite",
-    "html": "html:rewrite",
-    "markdown": "markdown:rewrite",
-    "docx": "docx:rewrite",
-    "json": "json_strings:rewrite",
-    "android": "android:rewrite",
-    "properties": "properties:rewrite",
-    "srt": "subtitles:rewrite_srt",
-    "vtt": "subtitles:rewrite_vtt",
-}
-ENDINGS = {".txt": "lines"} | {end: each.format for end, each in BY_ENDING.items() if each.format}
-# The function's name, and the file endings.
-FORMATS = {
-    name: (function, " ".join(end for end in ENDINGS if ENDINGS[end] == name))
-    for name, function in _FUNCTIONS.items()
-}
-
-_LIKELY_MARKDOWN = r"(?:[^\n]*\n)*?#{1,6} \w(?=.*(?:\]\(\S+\)|\n```))"
-_BINARY = {
-    rb"PK\x03\x04.{26}mimetypeapplication/vnd\.oasis\.opendocument": "OpenDocument",
-    rb"PK\x03\x04.{26}mimetypeapplication/epub": "an EPUB book",
-    rb"PK\x03\x04": "a ZIP file. If it is a Word file, add --format docx",
-    rb"%PDF-": "a PDF file. Give the document that it was made from",
-    rb"\xd0\xcf\x11\xe0": "an old or encrypted Office file. Save it as .docx, without a password",
-}
+CHARACTERS_LOOKED_AT = 100_000
 
 
-def check_format(name: str) -> str:
-    if name.lower() not in FORMATS:
-        raise InputError(f"--format: there is no format {name!r}. Choose {', '.join(FORMATS)}.")
-    return name.lower()
+class Format(NamedTuple):
+    """Functions are given by name, so that a command loads only the parsers that it needs."""
+
+    name: str  # for messages
+    endings: str
+    start: str = ""  # a pattern for a beginning that plain lines never have
+    is_binary: bool = False
+    # As a corpus or a memory
+    reader: str = ""  # `read(corpus, languages)` gives a RowStream
+    settings: str = "columns encoding"  # those of a `PathCorpus` that the reader can use
+    has_columns: bool = False  # of which the reader chooses two
+    # As a glossary, if it is not a table
+    terms: str = ""  # `read(path, languages)` gives rows
+    # As a document
+    option: str = ""  # its name after `--format`
+    rewriter: str = ""  # `rewrite(content, job)`: see documents/job.py
+    near: str = ""  # without a rewriter: options that keep most of it, for a user who names one
 
 
-def format_of(path: Path) -> str | None:
-    """The format that a file's ending stands for, if there is one. In .xml, the root decides."""
-    if (ending := format_suffix(path)) == ".xml":
-        found = by_content(_start_of(path))
-        return found.format if found and found.format in XML.near.split() else None
-    return ENDINGS.get(ending)
+_PROLOG = r"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>\[]*(?:\[.*?\])?\s*>)*+"
+# Not a list of strings, of which the first is a whole page.
+_HTML = rf"(?i:(?![^\n]*</html>[ \r]*\n\s*(?!<!--)\S)(?:\s*<!doctype html|{_PROLOG}<html\b))"
+# A key or a string comes first, and all the rest is JSON's tokens. The last one may be cut off.
+_JSON = (
+    r'(?=\s*[{[][\s{[]*")'
+    r'(?:[][{}:,\s\d.eE+-]|"(?:\\.?|[^"\\\n])*+(?:"|\Z)|true|false|null|NaN)*+[a-zN]{0,4}\Z'
+)
+
+# The rows that other modules ask for by name
+TSV = Format(
+    "a TSV table",
+    ".tsv",
+    reader="formats.delimited:read_delimited",
+    settings="columns encoding separator",
+    has_columns=True,
+)
+CSV = TSV._replace(name="a CSV table", endings=".csv")
+TEXT = TSV._replace(
+    name="plain text", endings=".txt", option="lines", rewriter="documents.lines:rewrite"
+)
+SPREADSHEET = Format(
+    "an Excel workbook or another spreadsheet",
+    ".xlsx .xlsm .xls .ods",
+    is_binary=True,
+    reader="formats.excel:read_excel",
+    settings="columns",
+    has_columns=True,
+)
+XML = Format(
+    "XML",
+    ".xml",
+    r"\s*<(?:\?xml\s|!DOCTYPE\s)",
+    terms="formats.tbx:read_tbx",
+    near="xliff android html",
+)
+SGML = Format("XML or SGML", ".sgm .sgml", near=XML.near)
+CODE = Format(
+    "program code",
+    ".css .scss .svg .js .mjs .cjs .jsx .tsx .vue .svelte .php .py .rb .java .swift .cpp .lua .sql",
+    near="html",
+)
+
+# The first beginning that matches counts, so JSON and XML come after their kinds.
+FORMATS = [
+    TEXT,
+    TSV,
+    CSV,
+    SPREADSHEET,
+    Format(
+        "a Parquet table",
+        ".parquet",
+        is_binary=True,
+        reader="formats.arrow:read_parquet",
+        settings="columns",
+        has_columns=True,
+    ),
+    Format("JSON Lines", ".jsonl .ndjson", reader="formats.json:read_json", has_columns=True),
+    Format("TMX", ".tmx", rf"{_PROLOG}<tmx\b", reader="formats.tmx:read_tmx"),
+    Format("a TBX glossary", ".tbx", terms="formats.tbx:read_tbx"),
+    Format("a compiled gettext catalogue", ".mo", is_binary=True, reader="formats.mo:read_mo"),
+    Format(
+        "a gettext catalogue",
+        ".po",
+        r'(?:#[^\n]*+|\s)*+msg(?:id|ctxt) "',
+        reader="formats.po:read_po",
+        option="po",
+        rewriter="documents.po_entries:rewrite",
+    ),
+    Format("a gettext template", ".pot", option="po", rewriter="documents.po_entries:rewrite"),
+    Format(
+        "XLIFF",
+        ".xlf .xliff .sdlxliff .mqxliff .mxliff",
+        rf"{_PROLOG}<xliff\b",
+        reader="formats.xliff:read_xliff",
+        option="xliff",
+        rewriter="documents.xliff_targets:rewrite",
+    ),
+    Format("HTML", ".html .htm .xhtml", _HTML, option="html", rewriter="documents.html:rewrite"),
+    Format("Markdown", ".md .markdown", option="markdown", rewriter="documents.markdown:rewrite"),
+    Format(
+        "a Word document", ".docx", is_binary=True, option="docx", rewriter="documents.docx:rewrite"
+    ),
+    Format("an Xcode string catalog", ".xcstrings", r'\s*\{\s*"sourceLanguage" : '),
+    Format(
+        "JSON",
+        ".json",
+        _JSON,
+        reader="formats.json:read_json",
+        has_columns=True,
+        option="json",
+        rewriter="documents.json_strings:rewrite",
+    ),
+    Format("Flutter's JSON", ".arb", option="json", rewriter="documents.json_strings:rewrite"),
+    Format(
+        "Android's XML",
+        "",
+        rf"{_PROLOG}<resources\b",
+        option="android",
+        rewriter="documents.android:rewrite",
+    ),
+    Format(
+        "Java properties",
+        ".properties",
+        option="properties",
+        rewriter="documents.properties:rewrite",
+    ),
+    Format(
+        "SRT subtitles",
+        ".srt",
+        r"\s*+(?:\d+\s+)?[\d:,.]{9,} *-->",
+        option="srt",
+        rewriter="documents.subtitles:rewrite_srt",
+    ),
+    Format(
+        "WebVTT subtitles",
+        ".vtt",
+        r"\s*WEBVTT\b",
+        option="vtt",
+        rewriter="documents.subtitles:rewrite_vtt",
+    ),
+    Format("YAML", ".yml .yaml", r"%YAML \d"),
+    Format("TOML", ".toml"),
+    Format("INI settings", ".ini .cfg .desktop", near="properties"),
+    Format("Apple's .strings format", ".strings"),
+    Format("an Apple property list", ".stringsdict .plist", rf"{_PROLOG}<plist\b"),
+    Format("Fluent", ".ftl"),
+    Format("Qt Linguist's XML", ".ts", rf"{_PROLOG}<TS\b"),
+    Format(".NET's RESX format", ".resx .resw"),
+    Format("JSON with comments", ".json5 .jsonc", near="json"),
+    Format("a Jupyter notebook", ".ipynb"),
+    Format("MDX", ".mdx", near="markdown"),
+    Format("R Markdown or Quarto", ".rmd .qmd", near="markdown"),
+    Format("reStructuredText", ".rst"),
+    Format("AsciiDoc", ".adoc .asciidoc"),
+    Format("LaTeX", ".tex .latex", r"(?:%[^\n]*+|\s)*+\\documentclass\b"),
+    Format("RTF", ".rtf", r"\{\\rtf\d"),
+    Format("USFM", ".usfm .sfm", r"\s*\\id [A-Z\d]{3}\b"),
+    Format("SubStation subtitles", ".ass .ssa", r"\s*\[Script Info\]"),
+    Format("XML", ".dita .ditamap .dbk .usx .usfx .osis .ttml .dfxp .xaml .storyboard"),
+    Format("OpenDocument's XML", ".fodt .fods .fodp"),
+    Format("OpenDocument", ".odt .odp .odg .ott", is_binary=True),
+    Format("an EPUB book", ".epub", is_binary=True),
+    Format("a PowerPoint presentation", ".pptx .pptm .ppt", is_binary=True),
+    Format("a Word file other than .docx", ".doc .docm .dotx", is_binary=True, near="docx"),
+    Format("an InDesign document", ".idml", is_binary=True),
+    Format("a PDF file", ".pdf", is_binary=True),
+    CODE,
+    SGML,
+    XML,
+]
+
+BY_ENDING = {ending: each for each in FORMATS for ending in each.endings.split()}
+BY_OPTION = {each.option: each for each in FORMATS if each.option}
+CORPUS_ENDINGS = [ending for ending, each in BY_ENDING.items() if each.reader]
+DOCUMENT_ENDINGS = [ending for ending, each in BY_ENDING.items() if each.rewriter]
 
 
-def choose_format(path: Path, named: str | None, languages: LanguagePair) -> str:
-    """How to read a file. Refuses one whose structure would be destroyed."""
-    format = named or format_of(path) or "lines"
-    found = by_name(path, languages)
-    if named == "lines" and not (found and found.is_binary):
-        return format
-    if format == "lines" and found in (None, XML):
-        inside = by_content(_start_of(path))
-        found = inside if inside and not inside.format else found
-    if found and not found.format and format not in found.near.split():
-        raise untranslatable(str(path), found)
-    return format
+def by_ending(path: Path) -> Format | None:
+    """TMX for `a.tmx`, and for `a.TMX.gz` too."""
+    return BY_ENDING.get(format_suffix(path))
 
 
-def untranslatable(name: str, structure: Structure) -> InputError:
-    advice = (
-        "Save it in a format that mtrain translates, such as .docx or .html"
-        if structure.is_binary
-        else "To translate each line whole, with its keys and syntax, add --format lines"
-    )
-    return InputError(f"{name} is {structure.name}, which mtrain can't translate. {advice}.")
+def by_content(start: str) -> Format | None:
+    start = start[:CHARACTERS_LOOKED_AT]
+    return next((x for x in FORMATS if x.start and re.match(x.start, start, re.DOTALL)), None)
 
 
-def function_of(format: str) -> object:
-    return resolve_name(f"mtrain.documents.{_FUNCTIONS[format]}")
+def corpus_format(path: Path) -> Format | None:
+    """The format of a file that can hold both languages."""
+    return found if (found := by_ending(path)) and found.reader else None
 
 
-def looks_like(lines: Iterable[str], name: str) -> str | None:
-    """The format of a document that starts with these lines. Refuses any other structure."""
-    text = "\n".join(lines)
-    if not (found := by_content(text)):
-        return "markdown" if re.match(_LIKELY_MARKDOWN, text[:4000], re.DOTALL) else None
-    if not found.format:
-        raise untranslatable(name, found)
-    return found.format
-
-
-def refuse_binary(path: Path) -> None:
-    """For a file that is about to be read as lines."""
-    start = b""
-    with suppress(OSError), path.open("rb") as stream:
-        start = stream.read(100)
-    for signature, advice in _BINARY.items():
-        if re.match(signature, start, re.DOTALL):
-            raise InputError(f"{path} is not text, but {advice}.")
-
-
-def read_whole(chunks: Iterable[bytes], name: str, format: str) -> bytes:
-    content, limit = bytearray(), MAX_BYTES if format == "docx" else MAX_TEXT_BYTES
-    for chunk in chunks:
-        content += chunk
-        if len(content) > limit:
-            raise InputError(f"{name} has more than {limit:,} bytes, which is the limit. Split it.")
-    return bytes(content)
-
-
-def _start_of(path: Path) -> str:
-    start = next(file_bytes(path), b"") if path.is_file() else b""  # a pipe is read only once
-    return start.decode("UTF-16" if b"\0" in start[:4] else "UTF-8-sig", "ignore")
+def function(name: str) -> Any:
+    """A format's `reader`, `terms` or `rewriter`."""
+    return resolve_name(f"mtrain.{name}")

@@ -1,94 +1,42 @@
 """Tells a file with a structure, such as keys or markup, from plain lines of text.
 
 Read as lines, such a file would have its syntax translated, learned or scored as if it were text.
+So it gets the format that keeps its structure, or is refused.
 """
 
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from mtrain.errors import InputError
-from mtrain.files import format_suffix
+from mtrain.files import file_bytes, format_suffix
+from mtrain.formats.charsets import marked_encoding
+from mtrain.formats.registry import (
+    BY_OPTION,
+    CHARACTERS_LOOKED_AT,
+    CSV,
+    SGML,
+    TEXT,
+    TSV,
+    XML,
+    Format,
+    by_content,
+    by_ending,
+)
 
 LINES_LOOKED_AT = 100
-CHARACTERS_LOOKED_AT = 100_000
 
-
-class Structure(NamedTuple):
-    name: str
-    endings: str
-    start: str = ""  # a pattern for a beginning that plain lines never have
-    format: str = ""  # the `--format` that translates it, if there is one
-    near: str = ""  # formats that keep most of it, for a user who names one
-    is_binary: bool = False
-
-
-_PROLOG = r"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>\[]*(?:\[.*?\])?\s*>)*+"
-# Not a list of strings, of which the first is a whole page.
-_HTML = rf"(?i:(?![^\n]*</html>[ \r]*\n\s*(?!<!--)\S)(?:\s*<!doctype html|{_PROLOG}<html\b))"
-# A key or a string comes first, and all the rest is JSON's tokens. The last one may be cut off.
-_JSON = (
-    r'(?=\s*[{[][\s{[]*")'
-    r'(?:[][{}:,\s\d.eE+-]|"(?:\\.?|[^"\\\n])*+(?:"|\Z)|true|false|null|NaN)*+[a-zN]{0,4}\Z'
-)
-
-XML = Structure("XML", ".xml .sgm .sgml", r"\s*<(?:\?xml\s|!DOCTYPE\s)", near="xliff android html")
-TABLE = Structure("a CSV or TSV table", ".csv .tsv")
-CODE = Structure(
-    "program code",
-    ".css .scss .svg .js .mjs .cjs .jsx .tsx .vue .svelte .php .py .rb .java .swift .cpp .lua .sql",
-    near="html",
-)
-# The first beginning that matches counts, so XML comes after its kinds.
-STRUCTURES = [
-    Structure("a gettext catalogue", ".po .pot", r'(?:#[^\n]*+|\s)*+msg(?:id|ctxt) "', "po"),
-    Structure("XLIFF", ".xlf .xliff .sdlxliff .mqxliff .mxliff", rf"{_PROLOG}<xliff\b", "xliff"),
-    Structure("HTML", ".html .htm .xhtml", _HTML, "html"),
-    Structure("Markdown", ".md .markdown", format="markdown"),
-    Structure("a Word document", ".docx", format="docx", is_binary=True),
-    Structure("an Xcode string catalog", ".xcstrings", r'\s*\{\s*"sourceLanguage" : '),
-    Structure("JSON", ".json .arb", _JSON, "json"),
-    Structure("Android's XML", "", rf"{_PROLOG}<resources\b", "android"),
-    Structure("Java properties", ".properties", format="properties"),
-    Structure("WebVTT subtitles", ".vtt", r"\s*WEBVTT\b", "vtt"),
-    Structure("SRT subtitles", ".srt", r"\s*+(?:\d+\s+)?[\d:,.]{9,} *-->", "srt"),
-    Structure("YAML", ".yml .yaml", r"%YAML \d"),
-    Structure("TOML", ".toml"),
-    Structure("INI settings", ".ini .cfg .desktop", near="properties"),
-    Structure("Apple's .strings format", ".strings"),
-    Structure("an Apple property list", ".stringsdict .plist", rf"{_PROLOG}<plist\b"),
-    Structure("Fluent", ".ftl"),
-    Structure("Qt Linguist's XML", ".ts", rf"{_PROLOG}<TS\b"),
-    Structure(".NET's RESX format", ".resx .resw"),
-    Structure("JSON Lines", ".jsonl .ndjson"),
-    Structure("JSON with comments", ".json5 .jsonc", near="json"),
-    Structure("a Jupyter notebook", ".ipynb"),
-    Structure("MDX", ".mdx", near="markdown"),
-    Structure("R Markdown or Quarto", ".rmd .qmd", near="markdown"),
-    Structure("reStructuredText", ".rst"),
-    Structure("AsciiDoc", ".adoc .asciidoc"),
-    Structure("LaTeX", ".tex .latex", r"(?:%[^\n]*+|\s)*+\\documentclass\b"),
-    Structure("RTF", ".rtf", r"\{\\rtf\d"),
-    Structure("USFM", ".usfm .sfm", r"\s*\\id [A-Z\d]{3}\b"),
-    Structure("SubStation subtitles", ".ass .ssa", r"\s*\[Script Info\]"),
-    Structure("TMX", ".tmx", rf"{_PROLOG}<tmx\b"),
-    Structure("XML", ".tbx .dita .ditamap .dbk .usx .usfx .osis .ttml .dfxp .xaml .storyboard"),
-    Structure("OpenDocument's XML", ".fodt .fods .fodp"),
-    Structure("OpenDocument", ".odt .ods .odp .odg .ott", is_binary=True),
-    Structure("an EPUB book", ".epub", is_binary=True),
-    Structure("a PowerPoint presentation", ".pptx .pptm .ppt", is_binary=True),
-    Structure("an Excel workbook", ".xlsx .xlsm .xls", is_binary=True),
-    Structure("a Word file other than .docx", ".doc .docm .dotx", near="docx", is_binary=True),
-    Structure("an InDesign document", ".idml", is_binary=True),
-    Structure("a PDF file", ".pdf", is_binary=True),
-    TABLE,
-    CODE,
-    XML,
-]
-BY_ENDING = {ending: each for each in STRUCTURES for ending in each.endings.split()}
-# Corpora are named after languages, such as Tsonga, Arabic, and Polish as some shorten it.
-_ALSO_LANGUAGES = {".ts", ".arb", ".po"}
+# Corpora are named after languages: Tsonga, Arabic, Moldavian, and Polish as some shorten it.
+_ALSO_LANGUAGES = {".ts", ".arb", ".mo", ".po"}
+_LIKELY_MARKDOWN = r"(?:[^\n]*\n)*?#{1,6} \w(?=.*(?:\]\(\S+\)|\n```))"
+_BINARY = {
+    rb"PK\x03\x04.{26}mimetypeapplication/vnd\.oasis\.opendocument": "OpenDocument",
+    rb"PK\x03\x04.{26}mimetypeapplication/epub": "an EPUB book",
+    rb"PK\x03\x04": "a ZIP file. If it is a Word file, add --format docx",
+    rb"%PDF-": "a PDF file. Give the document that it was made from",
+    rb"\xd0\xcf\x11\xe0": "an old or encrypted Office file. Save it as .docx, without a password",
+}
 
 # For each ending: a separator, and the share of the lines that have it in a table. Many sentences
 # have a comma too, but with a space after it.
@@ -99,16 +47,81 @@ SEPARATORS = {
 }
 
 
-def by_name(path: Path, languages: Iterable[str | None]) -> Structure | None:
-    """None if the ending may stand for a language, so that only the content can tell."""
+def by_name(path: Path, languages: Iterable[str | None]) -> Format | None:
+    """None for .txt and for an ending that may be a language, where only the content can tell."""
     codes = {"." + re.split("[-_]", each.lower())[0] for each in languages if each}
-    ending = format_suffix(path)
-    return None if ending in codes | _ALSO_LANGUAGES else BY_ENDING.get(ending)
+    is_open = format_suffix(path) in {*codes, *_ALSO_LANGUAGES, TEXT.endings}
+    return None if is_open else by_ending(path)
 
 
-def by_content(start: str) -> Structure | None:
-    start = start[:CHARACTERS_LOOKED_AT]
-    return next((x for x in STRUCTURES if x.start and re.match(x.start, start, re.DOTALL)), None)
+def by_start(named: Format | None, start: bytes) -> Format | None:
+    """The format of a file whose ending says little. Any other keeps the format that is `named`.
+
+    Its start can make it a kind of XML, or something that mtrain must refuse.
+    """
+    if named not in (None, TEXT, XML, SGML):
+        return named
+    encoding = marked_encoding(start) or "UTF-8"  # the signs of each format are ASCII
+    text = start[: 4 * CHARACTERS_LOOKED_AT].decode(encoding, "ignore").removeprefix("\ufeff")
+    if not (inside := by_content(text)):
+        return named
+    is_kind_of_xml = named is XML and inside.option in XML.near.split()
+    return inside if is_kind_of_xml or not inside.option else named
+
+
+def check_format(option: str) -> str:
+    if option.lower() not in BY_OPTION:
+        choices = f"Choose {', '.join(BY_OPTION)}."
+        raise InputError(f"there is no format {option!r}.", choices, "--format")
+    return option.lower()
+
+
+def document_format(path: Path) -> str | None:
+    """The `--format` that a file's ending stands for, if any. In .xml, the root decides."""
+    if (found := by_ending(path)) is XML:
+        found = by_start(found, _start_of(path))
+    return (found and found.option) or None
+
+
+def choose_format(path: Path, given: str | None, languages: Iterable[str]) -> str:
+    """The `--format` that translates a file. Refuses one whose structure would be destroyed."""
+    option, found = given or document_format(path) or "lines", by_name(path, languages)
+    if given == "lines" and not (found and found.is_binary):
+        return option
+    if option == "lines":
+        found = by_start(found, _start_of(path))
+    if found and not found.option and option not in found.near.split():
+        raise untranslatable(str(path), found)
+    return option
+
+
+def looks_like(lines: Iterable[str], name: str) -> str | None:
+    """The `--format` of a document that starts with these lines. Refuses any other structure."""
+    text = "\n".join(lines)
+    if not (found := by_content(text)):
+        return "markdown" if re.match(_LIKELY_MARKDOWN, text[:4000], re.DOTALL) else None
+    if not found.option:
+        raise untranslatable(name, found)
+    return found.option
+
+
+def untranslatable(name: str, format: Format) -> InputError:
+    remedy = (
+        "Save it in a format that mtrain translates, such as .docx or .html."
+        if format.is_binary
+        else "To translate each line whole, with its keys and syntax, add --format lines."
+    )
+    return InputError(f"{name} is {format.name}, which mtrain can't translate.", remedy)
+
+
+def refuse_binary(path: Path) -> None:
+    """For a file that is about to be read as lines."""
+    start = b""
+    with suppress(OSError), path.open("rb") as stream:
+        start = stream.read(100)
+    for signature, advice in _BINARY.items():
+        if re.match(signature, start, re.DOTALL):
+            raise InputError(f"{path} is not text, but {advice}.")
 
 
 def is_table(lines: Sequence[str], ending: str) -> bool:
@@ -122,9 +135,9 @@ def check_plain_lines(path: Path, first: Sequence[str], languages: Iterable[str 
     """For a file whose lines will be paired with another's. `first` are its first lines, if any."""
     named, filled = by_name(path, languages), list(filter(str.strip, first[:LINES_LOOKED_AT]))
     # Programs also give these endings to a plain list of sentences.
-    if named is TABLE and not is_table(filled, format_suffix(path)):
+    if named in (TSV, CSV) and not is_table(filled, format_suffix(path)):
         named = None
-    if named is XML and not (filled and filled[0].lstrip().startswith("<")):
+    if named in (XML, SGML) and not (filled and filled[0].lstrip().startswith("<")):
         named = None
     if found := named or by_content("\n".join(filled)):
         raise not_plain_lines(path, found.name)
@@ -136,3 +149,7 @@ def not_plain_lines(path: Path, kind: str) -> InputError:
         ".txt file with one segment on each line, or a corpus with both languages, such as TSV, "
         "TMX, XLIFF or PO."
     )
+
+
+def _start_of(path: Path) -> bytes:
+    return next(file_bytes(path), b"") if path.is_file() else b""  # a pipe is read only once

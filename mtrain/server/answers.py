@@ -13,8 +13,8 @@ from zipfile import ZipFile
 from mtrain.documents.job import Job, Key
 from mtrain.documents.review import Result
 from mtrain.errors import InputError
-from mtrain.formats import registry
-from mtrain.formats.structures import BY_ENDING, CHARACTERS_LOOKED_AT, XML, by_content
+from mtrain.formats.registry import BY_ENDING, BY_OPTION, DOCUMENT_ENDINGS, XML
+from mtrain.formats.structures import by_start
 from mtrain.languages import LanguagePair
 from mtrain.memory.store import Memory
 from mtrain.server.background import LARGE_BYTES, Background, Checkpoint
@@ -24,7 +24,7 @@ from mtrain.translation.segments import Unit, as_units
 from mtrain.translation.translations import Translation, describe
 from mtrain.translation.whole_files import Document, for_documents, rewrite
 
-ENDINGS = [*registry.ENDINGS, ".xml"]
+ENDINGS = [*DOCUMENT_ENDINGS, XML.endings]
 OBJECTS_PER_TEXT = 12  # in its translation; counted ahead, so that a refusal comes early
 
 _LINE_BREAK = re.compile(r"([\r\n]\s*)")  # with the next line's indent
@@ -79,20 +79,13 @@ async def translate_html(portions: Portions, texts: list[str]) -> list[Answer]:
 
 def format_of(name: PurePath, content: bytes) -> str:
     """As in `mtrain translate`, the ending decides, but the start of a .txt or .xml file counts."""
-    ending = name.suffix.lower()
-    found, format = BY_ENDING.get(ending), registry.ENDINGS.get(ending)
-    if ending in (".txt", ".xml"):
-        encoding = "UTF-16" if b"\0" in content[:4] else "UTF-8-sig"
-        inside = by_content(content[:CHARACTERS_LOOKED_AT].decode(encoding, "ignore"))
-        if inside and not inside.format:
-            found, format = inside, None
-        elif inside and found is XML and inside.format in XML.near.split():
-            format = inside.format
-    if not format:
+    named = BY_ENDING.get(name.suffix.lower())
+    found = named and by_start(named, content)
+    if not (found and found.option):
         cause = f"{name.name} is {found.name}, which mtrain can't translate. " if found else ""
-        endings = ", ".join(registry.ENDINGS)
+        endings = ", ".join(DOCUMENT_ENDINGS)
         raise InputError(f"{cause}The file must end in {endings}, or be Android's .xml.")
-    return format
+    return found.option
 
 
 async def translate_documents(
@@ -146,7 +139,7 @@ def _job(
 
 def _unpacked_size(content: bytes, format: str) -> int:
     """A large file is not opened here, since even listing its parts could take long."""
-    if format == "docx" and len(content) <= LARGE_BYTES:
+    if BY_OPTION[format].is_binary and len(content) <= LARGE_BYTES:
         with suppress(Exception), ZipFile(BytesIO(content)) as archive:  # the format says why
             return sum(each.file_size for each in archive.infolist())
     return len(content)

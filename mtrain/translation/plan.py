@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from mtrain.corpus.folders import is_hidden
 from mtrain.engines.loading import ModelSpec
 from mtrain.errors import InputError, some_of
-from mtrain.files import file_bytes, format_suffix, is_same_file, is_stream
+from mtrain.files import file_bytes, is_same_file, is_stream
 from mtrain.filesystem import Access, File, walk
-from mtrain.formats.registry import choose_format, format_of
-from mtrain.formats.structures import BY_ENDING, CODE
+from mtrain.formats.registry import CODE, by_ending
+from mtrain.formats.structures import choose_format, document_format
 from mtrain.storage.outputs import Outputs, identity, refuse_existing
 from mtrain.translation.options import PipelineOptions
 
@@ -37,7 +38,7 @@ class FolderPlan:
 
     def describe_left_out(self) -> str:
         """Those in a format that has text come first, with its name."""
-        kinds = {path: BY_ENDING.get(format_suffix(path)) for path in self.left_out}
+        kinds = {path: by_ending(path) for path in self.left_out}
         with_text = {path: kind.name for path, kind in kinds.items() if kind and kind is not CODE}
         others = [path for path in self.left_out if path not in with_text]
         return some_of([*(f"{path} is {name}" for path, name in with_text.items()), *others])
@@ -114,7 +115,7 @@ class Planner:
 
     def _format_in_folder(self, path: Path) -> str | None:
         """None for what lies beside documents, such as a picture or a site's settings."""
-        if path.is_dir() or not (self._format or format_of(path)):
+        if path.is_dir() or not (self._format or document_format(path)):
             return None
         return choose_format(path, self._format, self._languages)
 
@@ -134,11 +135,11 @@ def _is_replaceable_report(path: Path) -> bool:
 
 
 def _listing(source: Path) -> list[tuple[Path, list[Path]]]:
-    """Without pipes and hidden files. Word leaves ~$letter.docx beside a file that is open."""
+    """Without pipes and hidden files."""
     try:
         return [
             (folder, [x for x in paths if x.is_file() or x.is_dir() or not x.exists()])
-            for folder, paths in walk(source, lambda path: path.name.startswith((".", "~$")))
+            for folder, paths in walk(source, is_hidden)
         ]
     except OSError as error:
         raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from None

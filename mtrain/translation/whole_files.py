@@ -9,13 +9,15 @@ from pathlib import Path
 from typing import NamedTuple, cast
 
 from mtrain.documents.job import Job, Key, Rewrite
+from mtrain.documents.limits import read_whole
 from mtrain.documents.review import Result
 from mtrain.engines.loading import ModelSpec
 from mtrain.errors import InputError
 from mtrain.events import ProgressListener, StageEvent
 from mtrain.files import file_bytes, write_bytes
 from mtrain.filesystem import Access
-from mtrain.formats.registry import function_of, read_whole, refuse_binary
+from mtrain.formats.registry import BY_OPTION, function
+from mtrain.formats.structures import refuse_binary
 from mtrain.storage.outputs import refuse_existing
 from mtrain.translation.options import PipelineOptions
 from mtrain.translation.pipeline import Pipeline
@@ -62,7 +64,7 @@ def for_documents(options: PipelineOptions) -> PipelineOptions:
 
 def rewrite(content: bytes, format: str, job: Job) -> Document:
     """The file with the translations that the job knows."""
-    rewritten = cast(Rewrite, function_of(format))(content, job)
+    rewritten = cast(Rewrite, function(BY_OPTION[format].rewriter))(content, job)
     return Document(rewritten, job.results, job.filled, job.remark)
 
 

@@ -8,7 +8,7 @@ import polib
 import pytest
 import yaml
 
-from mtrain.config import folders
+from mtrain.corpus import folders
 
 
 def write(files):

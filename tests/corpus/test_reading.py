@@ -11,10 +11,12 @@ import pytest
 import yaml
 
 from mtrain import files
-from mtrain.config.corpora import FORMATS, PathCorpus, text_files, weight_of
+from mtrain.config.corpora import PathCorpus, weight_of
 from mtrain.config.parsing import dump_config, load_config
+from mtrain.corpus.folders import text_files
 from mtrain.corpus.reading import corpus_digest
 from mtrain.errors import InputError
+from mtrain.formats.registry import CORPUS_ENDINGS
 
 ENGLISH, CHINESE = ["Hi.", "I use Linux.", "OK"], ["你好。", "我用 Linux。", "OK"]
 BOTH = list(zip(ENGLISH, CHINESE, strict=True))
@@ -35,7 +37,7 @@ def test_a_prefix_may_have_a_tables_ending_and_packed_files(pairs):
         ("a.tsv", None, {}, "Cannot read a.tsv: No such file"),
         ("a.zip", "PK", {}, "unzip an archive"),
         ("a", None, {"columns": [1, 0]}, "has no setting `columns`"),
-        ("a.tmx", "", {"separator": ";"}, "a TMX file, which has no setting `separator`"),
+        ("a.tmx", "", {"separator": ";"}, "is TMX, which has no setting `separator`"),
         ("a.parquet", "", {"encoding": "gbk"}, "has no setting `encoding`"),
         ("a.tsv.gz", "a\tb\n", {}, "a.tsv.gz, line 1: cut off, damaged or not a .gz file"),
         ("a.tsv.gz", gzip.compress(b"a\tb\nc\td\n", mtime=0)[:-4], {}, "line 3: cut off"),
@@ -130,7 +132,7 @@ def test_bad_settings(project, setting):
 
 def test_the_manual_names_every_ending():
     manual = Path(__file__).parents[2].joinpath("docs/formats.md").read_text("utf-8")
-    assert [ending for ending in FORMATS if f"`{ending}`" not in manual] == []
+    assert [ending for ending in CORPUS_ENDINGS if f"`{ending}`" not in manual] == []
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ import pytest
 
 from mtrain import InputError
 from mtrain.documents.job import Job
-from mtrain.formats.registry import FORMATS
+from mtrain.formats.registry import BY_OPTION
 from mtrain.languages import LanguagePair
 from mtrain.translation.whole_files import rewrite as rewrite_once
 
@@ -46,7 +46,7 @@ WITHOUT_TEXT = {
 
 @pytest.mark.parametrize("failure", [ValueError, RuntimeError, AssertionError])
 @pytest.mark.parametrize(
-    ("format", "content"), [*((x, WITHOUT_TEXT[x]) for x in FORMATS)], ids=FORMATS
+    ("format", "content"), [*((x, WITHOUT_TEXT[x]) for x in BY_OPTION)], ids=BY_OPTION
 )
 def test_a_checkpoint_can_stop_a_file_that_has_no_text(format, content, failure):
     calls = []

@@ -12,7 +12,7 @@ from lxml import etree
 from markdown_it import MarkdownIt
 
 from mtrain import InputError
-from mtrain.formats.registry import format_of
+from mtrain.formats.structures import document_format
 from mtrain.translation.pipeline import Pipeline
 
 
@@ -174,7 +174,7 @@ def test_real_files_keep_their_structure(rewrite, real_data):
         "docx": lambda x: [p.text.upper() for p in docx.Document(BytesIO(x)).paragraphs],
     }
     for path in sorted((real_data / "documents").iterdir()):
-        content, format = path.read_bytes(), format_of(path)
+        content, format = path.read_bytes(), document_format(path)
         same, changed = rewrite(format, content, str, target="en"), rewrite(format, content)
         if format == "docx":
             assert parts(same) == parts(content)

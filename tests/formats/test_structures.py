@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from mtrain.formats import structures
+from mtrain.formats import registry, structures
 
 PRETTY = '{\n  "save": "Save",\n  "count": 1.5e3\n}\n'
 
@@ -68,9 +68,16 @@ def test_json_is_recognised_wherever_its_start_is_cut():
         data = {f"key {n}": generator.sample(values, 3) for n in range(8)}
         text = json.dumps(data, indent=indent)
         for end in range(10, len(text) + 1):
-            assert structures.by_content(text[:end]).name == "JSON", text[:end]
+            assert registry.by_content(text[:end]).name == "JSON", text[:end]
 
 
 def test_no_ending_has_two_meanings():
-    endings = [ending for each in structures.STRUCTURES for ending in each.endings.split()]
-    assert sorted(endings) == sorted(structures.BY_ENDING)
+    endings = [ending for each in registry.FORMATS for ending in each.endings.split()]
+    assert sorted(endings) == sorted(registry.BY_ENDING)
+
+
+def test_each_function_in_the_table_exists():
+    for each in registry.FORMATS:
+        assert bool(each.option) == bool(each.rewriter)
+        for name in filter(None, [each.reader, each.terms, each.rewriter]):
+            assert callable(registry.function(name))

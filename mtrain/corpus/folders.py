@@ -1,4 +1,4 @@
-"""Finds the corpora in a folder, or among the matches of a pattern such as `locale/*/de.po`.
+"""Finds the files of a corpus: in a folder, by a pattern such as `locale/*/de.po`, or by a prefix.
 
 Only the names of the files are used here. A file that declares other languages is found when it is
 read.
@@ -7,18 +7,21 @@ read.
 import os
 import re
 from collections import defaultdict
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from mtrain.errors import InputError
-from mtrain.files import UNPACKERS, format_suffix
+from mtrain.config.corpora import FilePair, PathCorpus, TextCorpus
+from mtrain.config.schema import DataConfig
+from mtrain.errors import InputError, some_of
+from mtrain.files import UNPACKERS
 from mtrain.filesystem import real_path, walk
+from mtrain.formats.registry import CORPUS_ENDINGS, corpus_format
 from mtrain.languages import Fit, fit, is_language
 
 MAX_FILES = 100_000
-EXAMPLES = 3  # files that a message names
 
 # Why a file is not read.
 OTHER_LANGUAGES = "in other languages"
@@ -63,13 +66,45 @@ class _Tag(NamedTuple):
     after: str
 
 
-def is_folder_or_pattern(path: Path) -> bool:
-    has_wildcard = re.search(r"[*?]|\[.+\]", str(path))
-    return _is_folder(path) or bool(has_wildcard and not os.path.lexists(path))
+def data_files(data: DataConfig) -> list[Path]:
+    """The files of all the corpora of a config."""
+    return [path for each in data.corpora for path in text_files(each, data.languages_of(each))]
 
 
-def list_corpora(path: Path, languages: tuple[str, str], formats: Container[str]) -> Listing:
-    """Sort the files into corpora and others. `formats` has the extensions of corpus files."""
+def text_files(corpus: object, languages: tuple[str, str]) -> list[Path]:
+    """The files of a corpus: one, two line-aligned ones, a folder's, or none for a dataset."""
+    if isinstance(corpus, FilePair):
+        return [corpus.source, corpus.target]
+    if isinstance(corpus, TextCorpus):
+        return [corpus.text]
+    if folder := as_folder(corpus, languages):
+        return list(chain.from_iterable(list_corpora(folder.path, languages).corpora))
+    path = corpus.path if isinstance(corpus, PathCorpus) else corpus
+    if not isinstance(path, Path):
+        return []
+    sides = _sides(path, languages)
+    found = sum(map(os.path.lexists, sides))
+    is_prefix = not corpus_format(path) or found == 2 or (found == 1 and not os.path.lexists(path))
+    return sides if is_prefix else [path]
+
+
+def as_folder(corpus: object, languages: tuple[str, str]) -> PathCorpus | None:
+    """The corpus, if it names a folder or a pattern. A prefix of the same name comes first."""
+    if isinstance(corpus, Path):
+        corpus = PathCorpus(path=corpus)
+    if not isinstance(corpus, PathCorpus) or not _is_folder_or_pattern(corpus.path):
+        return None
+    return None if any(map(os.path.lexists, _sides(corpus.path, languages))) else corpus
+
+
+def named_files(corpora: Iterable[object], languages: tuple[str, str]) -> set[Path]:
+    """The files that a list names on their own. A folder in the same list leaves them out."""
+    single = (corpus for corpus in corpora if not as_folder(corpus, languages))
+    return {real_path(file) for corpus in single for file in text_files(corpus, languages)}
+
+
+def list_corpora(path: Path, languages: tuple[str, str]) -> Listing:
+    """Sort the files into corpora and others."""
     if any(os.path.lexists(path / name) for name in _SAVED_DATASET):
         raise InputError(f"{path} is a Hugging Face dataset. Write `{{dataset: {path}}}`.")
     root = next(filter(_is_folder, [path, *path.parents]), Path())
@@ -94,9 +129,9 @@ def list_corpora(path: Path, languages: tuple[str, str], formats: Container[str]
             listing.skipped[OTHER_LANGUAGES].append(file)
         elif file in target_of:
             listing.corpora.append((file, target_of[file]))
-        elif _is_one_side(name, languages, formats):
+        elif _is_one_side(name, languages):
             listing.skipped[UNPAIRED].append(file)
-        elif format_suffix(file) in formats and not file.is_fifo():
+        elif corpus_format(file) and not file.is_fifo():
             listing.corpora.append((file,))
         else:
             listing.skipped[OTHER_KIND].append(file)
@@ -106,8 +141,22 @@ def list_corpora(path: Path, languages: tuple[str, str], formats: Container[str]
     return listing
 
 
-def some_of(files: Sequence[Path]) -> str:
-    return ", ".join(map(str, files[:EXAMPLES])) + ", ..." * (len(files) > EXAMPLES)
+def is_hidden(path: Path) -> bool:
+    """Word and Excel leave a file such as ~$letter.docx beside one that is open."""
+    return path.name.startswith((".", "~$")) and path.name != ".."
+
+
+def _sides(prefix: Path, languages: tuple[str, str]) -> list[Path]:
+    return [_plain_or_compressed(f"{prefix}.{language}") for language in languages]
+
+
+def _plain_or_compressed(name: str) -> Path:
+    return Path(next(filter(os.path.lexists, (name + each for each in ["", *UNPACKERS])), name))
+
+
+def _is_folder_or_pattern(path: Path) -> bool:
+    has_wildcard = re.search(r"[*?]|\[.+\]", str(path))
+    return _is_folder(path) or bool(has_wildcard and not os.path.lexists(path))
 
 
 def _is_folder(path: Path) -> bool:
@@ -151,10 +200,9 @@ def _files(root: Path, found: list[Path]) -> list[Path]:
 
 
 def _is_ignored(path: Path) -> bool:
-    """Hidden files, Excel's lock files, notes, and what mtrain itself has written."""
-    is_hidden = path.name.startswith((".", "~$")) and path.name != ".."
+    """Hidden files, notes, and what mtrain itself has written."""
     is_note = _NOTES.fullmatch(path.name) and not _is_folder(path)
-    if is_hidden or is_note or _CACHE_ENTRY.fullmatch(path.name):
+    if is_hidden(path) or is_note or _CACHE_ENTRY.fullmatch(path.name):
         return True
     return any(all(os.path.lexists(path / name) for name in names) for names in _OWN_FOLDERS)
 
@@ -167,9 +215,9 @@ def _is_ours(tag: str, languages: tuple[str, str]) -> bool:
     return any(fit(tag, language) <= Fit.WIDER for language in languages)
 
 
-def _is_one_side(path: Path, languages: tuple[str, str], formats: Container[str]) -> bool:
+def _is_one_side(path: Path, languages: tuple[str, str]) -> bool:
     """Whether it is named like `train.en` or `train.en.txt`, but not like `news.en-de.txt`."""
-    if path.suffix != ".txt" and path.suffix in formats:  # `mo` is also an old code for Romanian
+    if path.suffix != ".txt" and path.suffix in CORPUS_ENDINGS:  # `mo` is also a language
         return False
     ending = Path(path.name.removesuffix(".txt")).suffix[1:]
     parts = re.split("[-_]", ending)
