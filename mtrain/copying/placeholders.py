@@ -1,6 +1,7 @@
 """Finding what must not be translated, taking it out of a text, and putting it into another."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -155,6 +156,18 @@ def count_empty_pairs(text: str) -> int:
 def is_bound_to_order(placeholder: str) -> bool:
     """Whether its meaning depends on its place among the others, as with tags, `%s` and `{}`."""
     return not _NAMED.fullmatch(placeholder)
+
+
+def changed_placeholders(
+    ours: Sequence[str], theirs: Sequence[str], is_bound: Callable[[str], bool] = is_bound_to_order
+) -> list[str]:
+    """Those that a translation has lost, or else added, or else the first that is out of order."""
+    if ours == theirs:
+        return []
+    if changed := Counter(ours) - Counter(theirs) or Counter(theirs) - Counter(ours):
+        return list(changed)
+    pairs = zip(filter(is_bound, ours), filter(is_bound, theirs), strict=True)
+    return [our for our, their in pairs if our != their][:1]
 
 
 def extract(masked: str, placeholders: list[str]) -> tuple[str, list[Slot]]:

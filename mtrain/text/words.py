@@ -12,11 +12,20 @@ from itertools import pairwise
 
 import regex
 
-# Thai, Lao, Tibetan, Myanmar, Khmer, and Chinese and Japanese with their punctuation.
-# These are ranges because they also go into patterns of `re`, which does not know \p{Thai}.
-UNSPACED = (
-    "\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u3000-\u312f\u31f0-\u9fff\uf900-\ufaff"
-    "\uff00-\uff9f\U00020000-\U0003ffff"
+# Each of these goes inside the brackets of a pattern. They are Unicode's blocks, written as ranges
+# because `re` does not know \p{Thai}.
+HAN = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"  # Chinese characters
+KANA = "\u3040-\u30ff"
+HANGUL = "\uac00-\ud7a3"  # Korean syllables, which have spaces between their words
+_THAI_TO_KHMER = "\u0e00-\u109f\u1780-\u17ff"  # with Lao, Tibetan and Myanmar
+_BESIDE_HAN = "\u3000-\u303f\u3100-\u312f\u31f0-\u33ff\uff00-\uff9f"  # punctuation, Bopomofo, signs
+UNSPACED = _THAI_TO_KHMER + HAN + KANA + _BESIDE_HAN
+
+# The codes of the scripts without spaces, other than those of Chinese and Japanese. `UNSPACED` has
+# only the first five. The others are four Tai scripts, Ahom, Yi, Javanese and Balinese.
+UNSPACED_SCRIPTS = frozenset(
+    {"Thai", "Laoo", "Tibt", "Mymr", "Khmr"}
+    | {"Tale", "Talu", "Lana", "Tavt", "Ahom", "Yiii", "Java", "Bali"}
 )
 JOINERS = "\u200c\u200d"  # they change how the letters beside them are drawn
 SAMPLED_LINES = 500  # enough to recognise the script of a test set
@@ -24,9 +33,9 @@ SAMPLED_LINES = 500  # enough to recognise the script of a test set
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _LETTER = regex.compile(r"[\p{L}\p{M}\p{N}]")
 _ATTACHED = regex.compile(r"\p{M}|(?=\p{L})\p{GCB=SpacingMark}")  # the second is Thai and Lao "am"
-_KANA = r"\p{Hiragana}\p{Katakana}ー"
+_KANA_LETTERS = r"\p{Hiragana}\p{Katakana}ー"  # also the narrow ones, but no punctuation
 # We list what a word does not contain, so that vowel signs and joiners stay inside their word.
-_WORD = rf"[\p{{Han}}{_KANA}]|[^\s\p{{Han}}{_KANA}\p{{P}}\p{{Sm}}$^`]+"
+_WORD = rf"[\p{{Han}}{_KANA_LETTERS}]|[^\s\p{{Han}}{_KANA_LETTERS}\p{{P}}\p{{Sm}}$^`]+"
 _WORDS = regex.compile(_WORD)
 _PIECES = regex.compile(rf"(?:{_WORD}|\S)\s*|\s+")
 
@@ -89,7 +98,7 @@ def unspaced_language(lines: Sequence[str]) -> str | None:
     """`zh` or `ja` if most lines are mostly Chinese or Japanese, and otherwise None."""
     sample = sample_of([line for line in lines if line.strip()])
     han = [len(regex.findall(r"\p{Han}", line)) for line in sample]
-    kana = [len(regex.findall(f"[{_KANA}]", line)) for line in sample]
+    kana = [len(regex.findall(f"[{_KANA_LETTERS}]", line)) for line in sample]
     unspaced = sum(2 * (han[i] + kana[i]) > len(words(line)) for i, line in enumerate(sample))
     if 2 * unspaced <= len(sample):
         return None

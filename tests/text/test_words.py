@@ -1,9 +1,21 @@
 import unicodedata
 
 import pytest
+import regex
 
 from mtrain.text.sentences import cut_to_fit
-from mtrain.text.words import find_whole, pieces, unspaced_language, word_spans, words
+from mtrain.text.words import (
+    HAN,
+    HANGUL,
+    KANA,
+    UNSPACED,
+    UNSPACED_SCRIPTS,
+    find_whole,
+    pieces,
+    unspaced_language,
+    word_spans,
+    words,
+)
 
 
 @pytest.mark.parametrize(
@@ -51,3 +63,19 @@ def test_no_cut_takes_a_mark_from_its_letter(text):
     parts = [text[start:end] for start, end in word_spans(text)]
     parts += cut_to_fit(text, lambda part: len(part) < 9)
     assert not any(unicodedata.category(x[0])[0] == "M" or x[0] == "ำ" for x in parts)
+
+
+@pytest.mark.parametrize(
+    ("ranges", "scripts"),
+    [
+        (HAN, ["Han"]),
+        (KANA, ["Hiragana", "Katakana", "Common"]),
+        (HANGUL, ["Hangul"]),
+        (UNSPACED, [*UNSPACED_SCRIPTS, "Han", "Hiragana", "Katakana", "Bopomofo", "Common"]),
+    ],
+    ids=["han", "kana", "hangul", "unspaced"],
+)
+def test_the_ranges_hold_only_letters_of_their_scripts(ranges, scripts):
+    letters = regex.findall(rf"(?=\p{{Lo}})[{ranges}]", "".join(map(chr, range(0x30000))))
+    own = "".join(rf"\p{{Script={each}}}" for each in scripts)
+    assert letters and not regex.sub(f"[{own}]+", "", "".join(letters))
