@@ -11,6 +11,7 @@ from mtrain.documents.inline import Code, Kind, Piece, Text, spell, translate_la
 from mtrain.documents.job import Job
 from mtrain.documents.limits import MAX_DEPTH
 from mtrain.documents.xml import with_attribute
+from mtrain.formats.charsets import html_encoding
 from mtrain.languages import Fit, fit, scripts_of
 
 
@@ -47,7 +48,6 @@ _NO_TRANSLATE = re.compile(r"(?<!\S)notranslate(?!\S)")
 _RIGHT_TO_LEFT = _names("Adlm Arab Hebr Nkoo Rohg Syrc Thaa")
 # A tag of Jinja, Liquid, Hugo, Vue or ERB. It is code, so it must not be escaped.
 TEMPLATE_TAG = r"\{\{\{[^{}]*\}\}\}|\{\{[^{}]*\}\}|\{%[^{}]*%\}|<%[^%]*%>"
-_CHARSET = re.compile(rb"""<meta[^<>]*charset\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
 
 
 class _Open(NamedTuple):
@@ -56,8 +56,7 @@ class _Open(NamedTuple):
 
 
 def rewrite(content: bytes, job: Job) -> bytes:
-    declared = None if content.startswith(b"\xef\xbb\xbf") else _CHARSET.search(content[:1024])
-    encoding = declared[1].decode() if declared else "UTF-8"
+    encoding = html_encoding(content, job.name)
     bom, text = job.decode(content, encoding)
     return (bom + HtmlReader(job).translate(text, 1)).encode(encoding, "xmlcharrefreplace")
 

@@ -107,13 +107,11 @@ class Job:
     def has_changed_since(self, first: int) -> bool:
         return any(each.source != each.text for each in self.results[first:])
 
-    def decode(self, content: bytes, encoding: str = "UTF-8") -> tuple[str, str]:
+    def decode(
+        self, content: bytes, encoding: str = "UTF-8", *, allow_nul: bool = False
+    ) -> tuple[str, str]:
         """The file's byte order mark, if it has one, and its text."""
-        try:
-            "".encode(encoding, "xmlcharrefreplace")  # as the output will be
-        except (LookupError, UnicodeError):
-            raise self.malformed(1, f"the encoding {encoding} is not known") from None
-        text = "".join(decoded(filter(None, [content]), self.name, encoding))
+        text = "".join(decoded([content], self.name, encoding, allow_nul=allow_nul))
         return "\ufeff" * text.startswith("\ufeff"), text.removeprefix("\ufeff")
 
     def malformed(self, line: int, reason: str) -> InputError:

@@ -1,9 +1,7 @@
 """Filling the untranslated entries of a gettext catalogue."""
 
-import gettext
 import re
 from collections import Counter
-from pathlib import Path
 from typing import NamedTuple
 
 import langcodes
@@ -17,7 +15,8 @@ from mtrain.documents.po_editor import PoEditor
 from mtrain.documents.review import notes_on
 from mtrain.errors import InputError
 from mtrain.formats.columns import is_text
-from mtrain.formats.po_syntax import Entry, syntax_error
+from mtrain.formats.po_header import PoHeader
+from mtrain.formats.po_syntax import PoEntry, syntax_error
 from mtrain.languages import Fit, base_language, fit
 
 # The msgid in GNOME, and the msgctxt in KDE, of an entry in which translators write their names
@@ -44,7 +43,7 @@ class Plurals(NamedTuple):
 def rewrite(content: bytes, job: Job) -> bytes:
     editor = PoEditor(content, job)
     _set_language(editor, job)
-    sign = editor.field("X-Accelerator-Marker")  # as KDE and the Translate Toolkit write it
+    sign = editor.header.get("X-Accelerator-Marker")  # as KDE and the Translate Toolkit write it
     job.accelerators = Accelerators(sign, sign == "_") if sign else Accelerators.of(content)
     plurals, approved = _set_plurals(editor, job), 0
     for entry in editor.entries:
@@ -57,9 +56,7 @@ def rewrite(content: bytes, job: Job) -> bytes:
         if not (sources := _missing_forms(entry, plurals)):
             continue
         if not all(map(is_text, sources.values())):
-            raise syntax_error(
-                Path(job.name), entry.first + 1, "its escapes do not give valid text"
-            )
+            raise syntax_error(job.name, entry.first + 1, "its escapes do not give valid text")
         forms = {form: text for form, text in entry.plural_forms.items() if text}
         for form, source in sources.items():
             forms[form] = translate_message(
@@ -80,18 +77,18 @@ def rewrite(content: bytes, job: Job) -> bytes:
 
 
 def _set_language(editor: PoEditor, job: Job) -> None:
-    declared, (source, target) = editor.field("Language"), job.languages
+    declared, (source, target) = editor.header.language, job.languages
     if declared and fit(declared, target) < Fit.NONE:
         return
     is_untouched = not any(map(_is_translated, editor.entries))
     if declared and is_untouched and fit(declared, source) < Fit.NONE:
-        editor.set_field("Plural-Forms", "")  # a template, with the source's plurals
-    elif declared not in ("", "LANGUAGE"):
+        editor.header.set("Plural-Forms", "")  # a template, with the source's plurals
+    elif declared:
         raise InputError(
             f"{job.name} has `Language: {declared}` in its header, and the model translates "
             f"into {target}. Give the template, or correct that line."
         )
-    editor.set_field("Language", _locale_name(target))
+    editor.header.set("Language", _locale_name(target))
 
 
 def _locale_name(tag: str) -> str:
@@ -108,12 +105,13 @@ def _locale_name(tag: str) -> str:
 
 
 def _set_plurals(editor: PoEditor, job: Job) -> Plurals:
-    declared, language = editor.field("Plural-Forms"), job.languages.target
+    declared, language = editor.header.get("Plural-Forms"), job.languages.target
     if not declared or "EXPRESSION" in declared:  # as a template has it
         declared = _usual_plural_forms(language)
         if declared:
-            editor.set_field("Plural-Forms", declared)
-    if not (plurals := _read_plurals(declared)) and any(x.msgid_plural for x in editor.entries):
+            editor.header.set("Plural-Forms", declared)
+    plurals = _read_plurals(editor.header)
+    if not plurals and any(x.msgid_plural for x in editor.entries):
         raise InputError(
             f"{job.name} has plurals, but no usable Plural-Forms for {language} in its "
             "header. Write one like `Plural-Forms: nplurals=2; plural=(n != 1);`."
@@ -133,22 +131,18 @@ def _usual_plural_forms(language: str) -> str:
     return ""
 
 
-def _read_plurals(declared: str) -> Plurals | None:
-    if not (found := re.search(r"nplurals\s*=\s*(\d{1,2})\s*;\s*plural\s*=([^;]+)", declared)):
+def _read_plurals(header: PoHeader) -> Plurals | None:
+    count, forms = header.plural_count, header.plural_forms_of(range(200))
+    if not (count and forms and max(forms) < count <= MAX_FORMS):
         return None
-    try:
-        count, forms = int(found[1]), list(map(gettext.c2py(found[2].strip()), range(200)))
-    except (ValueError, ArithmeticError):
-        return None
-    fits = max(forms) < count <= MAX_FORMS
-    return Plurals(count, forms[1], forms[1] not in forms[2:]) if fits else None
+    return Plurals(count, forms[1], forms[1] not in forms[2:])
 
 
-def _is_translated(entry: Entry) -> bool:
+def _is_translated(entry: PoEntry) -> bool:
     return "fuzzy" not in entry.flags and all(entry.plural_forms.values() or [entry.msgstr])
 
 
-def _missing_forms(entry: Entry, plurals: Plurals) -> dict[int, str]:
+def _missing_forms(entry: PoEntry, plurals: Plurals) -> dict[int, str]:
     """The text to translate for each msgstr that is empty."""
     if not entry.msgid_plural:
         return {} if entry.msgstr else {0: entry.msgid}
@@ -158,7 +152,7 @@ def _missing_forms(entry: Entry, plurals: Plurals) -> dict[int, str]:
     return {form: text for form, text in sources.items() if not entry.plural_forms.get(form)}
 
 
-def _singular_serves(entry: Entry, plurals: Plurals) -> bool:
+def _singular_serves(entry: PoEntry, plurals: Plurals) -> bool:
     """Whether msgid, such as "One file", can be the source of the singular form.
 
     A program passes the plural's arguments to every form. So msgid may leave out only named
@@ -172,7 +166,7 @@ def _singular_serves(entry: Entry, plurals: Plurals) -> bool:
     return Counter(one) <= Counter(many) and by_place[0] == by_place[1][:taken]
 
 
-def _placeholders_of(entry: Entry) -> re.Pattern[str]:
+def _placeholders_of(entry: PoEntry) -> re.Pattern[str]:
     formats = {
         flag.removeprefix("possible-").removesuffix("-format")
         for flag in entry.flags

@@ -11,11 +11,9 @@ from mtrain.documents.messages import translate_message
 from mtrain.documents.review import notes_on
 from mtrain.documents.xml import Element
 from mtrain.documents.xml_file import XmlFile
+from mtrain.formats import xliff_vocabulary as vocabulary
 from mtrain.languages import Fit, fit
 
-_UNITS = ("trans-unit", "unit")
-_UNTRANSLATED = {"new", "needs-translation", "initial"}
-_FINISHED = {"final", "signed-off", "reviewed"}
 _KINDS = dict.fromkeys(["bpt", "bx", "sc", "sm"], Kind.OPEN)
 _KINDS |= dict.fromkeys(["ept", "ex", "ec", "em"], Kind.CLOSE) | {"it": Kind.MARK}
 _WRAPPED = re.compile(r"(?<=\S)[ \t]*\n[ \t]+(?=\S)")  # by a tool that indents XML
@@ -24,23 +22,25 @@ _WRAPPED = re.compile(r"(?<=\S)[ \t]*\n[ \t]+(?=\S)")  # by a tool that indents 
 def rewrite(content: bytes, job: Job) -> bytes:
     file, is_version_2 = XmlFile(content, job), False
     job.accelerators = Accelerators.of(content)
-    for element in file.edit(_UNITS):
+    for element in file.edit(vocabulary.UNITS):
         if not file.ancestors:
             if element.tag != "xliff":
                 raise job.malformed(element.line, f"not XLIFF, as it starts with <{element.name}>")
             is_version_2 = "srcLang" in element.attributes or element.get("version").startswith("2")
             if is_version_2:
-                _set_languages(element, "srcLang", "trgLang", job)
+                _set_languages(element, is_version_2, job)
         elif (tag := element.tag) == "file" and len(file.ancestors) == 1 and not is_version_2:
-            _set_languages(element, "source-language", "target-language", job)
-        elif tag in _UNITS and _is_open(element, file.ancestors[1:]):
+            _set_languages(element, is_version_2, job)
+        elif tag in vocabulary.UNITS and _is_open(element, file.ancestors[1:]):
             filler = _Filler(element, file, job)
             filler.fill_version_2() if is_version_2 else filler.fill_version_1()
     job.remark = f"Targets filled: {job.filled:,}"
     return file.content()
 
 
-def _set_languages(element: Element, source_key: str, target_key: str, job: Job) -> None:
+def _set_languages(element: Element, is_version_2: bool, job: Job) -> None:
+    source_key = vocabulary.SOURCE_LANGUAGE[is_version_2]
+    target_key = vocabulary.TARGET_LANGUAGE[is_version_2]
     source, target = element.get(source_key), element.get(target_key)
     is_template = not target or target == source
     for key, wanted in [(source_key, job.languages.source), (target_key, job.languages.target)]:
@@ -56,23 +56,15 @@ def _set_languages(element: Element, source_key: str, target_key: str, job: Job)
 
 
 def _is_open(unit: Element, ancestors: list[Element]) -> bool:
-    """Whether a unit is to be translated. The nearest `translate` attribute counts."""
+    """Whether a unit is to be translated."""
     tags = [each.tag for each in ancestors]
     if tags[:1] != ["file"] or not {"body", "group"}.issuperset(tags[1:]) or _is_closed(unit):
         return False
-    wishes = (each.get("translate") for each in [unit, *reversed(ancestors)])
-    return next((each for each in wishes if each in ("yes", "no")), "yes") == "yes"
+    return vocabulary.is_translatable(each.attributes for each in [unit, *reversed(ancestors)])
 
 
 def _is_closed(element: Element) -> bool:
-    """Tools lock a unit with an attribute of their own, such as mq:locked."""
-    locks = (x for key, x in element.attributes.items() if key.rpartition(":")[2] == "locked")
-    return (
-        any(each.lower() in ("true", "yes", "1", "locked") for each in locks)
-        or element.get("approved") == "yes"
-        or element.get("state") in _FINISHED
-        or element.get("restype") == "x-gettext-domain-header"
-    )
+    return vocabulary.is_closed(element.attributes)
 
 
 class _Filler:
@@ -81,7 +73,9 @@ class _Filler:
         self._first = len(job.results)
         # Trados locks single segments, in a list beside the target.
         listed = (x for each in unit.elements("seg-defs") for x in each.elements("seg"))
-        self._locked = {each.get("id") for each in listed if _is_closed(each)}
+        self._locked = {
+            vocabulary.trados_mid(each.get("id")) for each in listed if _is_closed(each)
+        }
 
     def fill_version_1(self) -> None:
         unit = self._unit
@@ -132,7 +126,9 @@ class _Filler:
         """The target, if it was missing, empty, or a copy of the source that waits for work."""
         target = parent.first("target")
         has_content = target and (target.text.strip() or target.elements())
-        if target and (_is_closed(target) or (has_content and state not in _UNTRANSLATED)):
+        if target and (
+            _is_closed(target) or (has_content and state not in vocabulary.UNTRANSLATED_STATES)
+        ):
             return None
         if not source.content.strip() or (
             target and target.text.strip() not in ("", source.text.strip())
@@ -151,7 +147,7 @@ class _Filler:
     def _translated(self, part: Element, source: Element) -> str:
         """The new content for a source, or for one of its segments."""
         keeps_space = "preserve" in (source.get("xml:space"), self._unit.get("xml:space"))
-        context = self._unit.get("resname") or self._unit.get("name")
+        context = vocabulary.string_name(self._unit.attributes)
         translate = partial(translate_message, job=self._job, context=context)
         pieces = translate_inline(self._pieces(part, keeps_space), translate)
         return spell(pieces, self._file.escape)

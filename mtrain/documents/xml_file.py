@@ -1,12 +1,10 @@
 """Reading an XML file and writing it again, with only one paragraph or unit in memory."""
 
-import codecs
 import html
-import re
 from collections.abc import Collection, Iterator
 from functools import lru_cache
 from io import BytesIO, StringIO, TextIOWrapper
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import IO, Any
 from xml.parsers import expat
 
@@ -14,10 +12,11 @@ from mtrain.documents.inline import Text
 from mtrain.documents.job import Job, newline_of
 from mtrain.documents.limits import MAX_DEPTH, MAX_UNIT_BYTES, MAX_UNIT_TAGS
 from mtrain.documents.xml import FORBIDDEN, Element, verbatim
+from mtrain.formats.charsets import xml_encoding
+from mtrain.formats.xml_controls import without_controls
 
 _CHUNK_BYTES = 16_384
 _SHORT_TAG = 100  # characters
-_DECLARED = re.compile(rb"""<\?xml[^>]*encoding\s*=\s*["']([\w.-]+)""")
 
 # Its kind (start, end, text or other), its first byte, its line, and what expat says of it
 _Event = tuple[str, int, int, Any]
@@ -25,8 +24,8 @@ _Event = tuple[str, int, int, Any]
 
 class XmlFile:
     def __init__(self, content: bytes, job: Job) -> None:
-        encoding = _encoding_of(content)
-        bom, text = job.decode(content, encoding)
+        encoding = xml_encoding(content, job.name)
+        bom, text = job.decode(content, encoding, allow_nul=True)
         self._job, self._source, self._newline = job, text.encode(), newline_of(text)
         self._output = TextIOWrapper(BytesIO(), encoding, "xmlcharrefreplace", newline="")
         self._output.write(bom)
@@ -126,11 +125,13 @@ class XmlFile:
         parser.DefaultHandler = lambda _: note("other")
         parser.EntityDeclHandler = refuse_entity
         parser.specified_attributes = True
+        starts = range(0, len(self._source), _CHUNK_BYTES)
+        chunks = filter(None, without_controls(self._source[n : n + _CHUNK_BYTES] for n in starts))
         done, waiting, is_last = 0, 0, False
         while not is_last:
             job.checkpoint()
             # With each chunk, expat reads an unfinished tag again. Growing chunks keep that linear.
-            chunk = self._source[done : done + _CHUNK_BYTES + waiting // 8]
+            chunk = b"".join(islice(chunks, 1 + waiting // 8 // _CHUNK_BYTES))
             done, is_last = done + len(chunk), not chunk
             try:
                 parser.Parse(chunk, is_last)
@@ -144,10 +145,3 @@ class XmlFile:
             yield from events
             events.clear()
         yield "other", done, 0, None
-
-
-def _encoding_of(content: bytes) -> str:
-    """XML is UTF-8, unless it starts with the mark of UTF-16 or names another encoding."""
-    marked = {codecs.BOM_UTF16_LE: "UTF-16LE", codecs.BOM_UTF16_BE: "UTF-16BE"}
-    declared = _DECLARED.match(content)
-    return marked.get(content[:2]) or (declared[1].decode() if declared else "UTF-8")

@@ -4,6 +4,7 @@ A byte order mark comes first, then the name in the file, and without either it 
 guessed from the text, and no second encoding is tried.
 """
 
+import codecs
 import re
 
 import webencodings  # type: ignore[import-untyped]
@@ -38,9 +39,7 @@ def html_encoding(start: bytes, name: str) -> str:
     if marked := marked_encoding(start):
         return marked
     declared = _IN_HTML.search(start[:HTML_DECLARATION_BYTES])
-    label = declared[1].decode() if declared else "UTF-8"
-    known = webencodings.lookup(label)
-    return _checked(known.codec_info.name if known else label, name)
+    return _checked(_in_browsers(declared[1].decode()), name) if declared else "UTF-8"
 
 
 def gettext_encoding(header: bytes, name: str) -> str:
@@ -50,12 +49,23 @@ def gettext_encoding(header: bytes, name: str) -> str:
     return "UTF-8" if label.upper() == "CHARSET" else _checked(label, name)
 
 
-def _checked(encoding: str, name: str) -> str:
-    """The name was readable as ASCII, so it can't be right unless its encoding has ASCII in it."""
+def _in_browsers(label: str) -> str:
+    """Python's name for what a label means on the web."""
+    known = webencodings.lookup(label)
+    return str(known.codec_info.name).upper() if known else label
+
+
+def _checked(label: str, name: str) -> str:
+    """The label was readable as ASCII, so it is wrong unless its encoding has ASCII in it."""
+    encoding = label
+    try:
+        codecs.lookup(label)
+    except LookupError:  # Python lacks some names, such as Windows-31J
+        encoding = _in_browsers(label)
     try:
         if "<a>".encode(encoding, "xmlcharrefreplace") == b"<a>":
             return encoding
-        problem = f"it declares the encoding {encoding}, but is not written in it"
+        problem = f"it declares the encoding {label}, but is not written in it"
     except (LookupError, UnicodeError):
-        problem = f"the encoding {encoding} is not known"
+        problem = f"the encoding {label} is not known"
     raise NotText(f"{name}, line 1: {problem}.", "Correct the encoding that it declares.")

@@ -1,7 +1,7 @@
 """Reads MO files, the compiled form of gettext catalogues.
 
-Python's `gettext` forgets each msgid_plural. Like polib, it also skips the messages with a
-system-dependent format, such as `%<PRIu64>`.
+Python's `gettext` forgets each msgid_plural, and Babel fails on a header with an unusual date.
+Like polib, both skip the messages with a system-dependent format, such as `%<PRIu64>`.
 """
 
 import struct
@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from mtrain.config.corpora import PathCorpus
 from mtrain.errors import InputError
 from mtrain.formats import po
-from mtrain.formats.po_syntax import Entry
+from mtrain.formats.charsets import gettext_encoding
+from mtrain.formats.po_syntax import PoEntry
 from mtrain.formats.rows import RowStream, SettingNeeded
 
 _BYTE_ORDERS = {b"\xde\x12\x04\x95": "<", b"\x95\x04\x12\xde": ">"}  # by the file's first bytes
@@ -25,7 +26,7 @@ def read_mo(corpus: PathCorpus, languages: tuple[str, str]) -> RowStream:
             f"{corpus.path} is cut off, damaged or not an MO file. Compile it again with `msgfmt`, "
             "or give its PO file."
         ) from None
-    encoding = corpus.encoding or po.declared_encoding(dict(messages).get(b"", b""))
+    encoding = corpus.encoding or gettext_encoding(dict(messages).get(b"", b""), str(corpus.path))
     entries = []
     for number, (original, translation) in enumerate(messages, 1):
         try:
@@ -35,25 +36,25 @@ def read_mo(corpus: PathCorpus, languages: tuple[str, str]) -> RowStream:
                 f"{corpus.path}, message {number}: not {encoding} text. Name its encoding, as in"
             )
             raise SettingNeeded(advice, encoding="ITS_ENCODING") from None
-    return po.catalogue_rows(po.Messages(entries, encoding), corpus, languages)
+    return po.catalogue_rows(entries, corpus, languages)
 
 
-def _entry(number: int, original: str, translation: str) -> Entry:
+def _entry(number: int, original: str, translation: str) -> PoEntry:
     """An EOT ends the context, and a NUL divides the plural forms."""
     context, has_context, message = original.rpartition("\x04")
     msgid, has_plural, plural = message.partition("\0")
     texts = {"msgid": msgid} | ({"msgctxt": context} if has_context else {})
     if not has_plural:
-        return Entry(number, texts | {"msgstr": translation})
+        return PoEntry(number, texts | {"msgstr": translation})
     forms = {f"msgstr[{n}]": form for n, form in enumerate(translation.split("\0", 10))}
-    return Entry(number, texts | {"msgid_plural": plural} | forms)
+    return PoEntry(number, texts | {"msgid_plural": plural} | forms)
 
 
 class _CompiledFile:
     """The layout is in gettext's manual, under "The Format of GNU MO Files", and in its gmo.h."""
 
     def __init__(self, corpus: PathCorpus) -> None:
-        self._path, self._content = corpus.path, b"".join(po.catalogue_bytes(corpus.path))
+        self._path, self._content = corpus.path, po.catalogue_bytes(corpus.path)
         self._order = _BYTE_ORDERS[self._content[:4]]
         self._bytes_read = 0
 

@@ -5,16 +5,20 @@ square of an entry's length.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from mtrain.errors import InputError
+from mtrain.files import CHUNK_BYTES, decoded, split_lines
+from mtrain.formats.charsets import gettext_encoding, marked_encoding
 
+_STRING = re.compile(r'"((?:[^"\\]++|\\.)*+)"')
 _STRING_LINE = re.compile(
-    r'(#~\s*)?(?:(msgctxt|msgid|msgid_plural|msgstr(?:\[\d\])?)\s*)?"((?:[^"\\]++|\\.)*+)"'
+    r"(#~\s*)?(?:(msgctxt|msgid|msgid_plural|msgstr(?:\[\d\])?)\s*)?"
+    rf"{_STRING.pattern}((?:\s*{_STRING.pattern})*+)"
 )
+_HEADER = re.compile(rb'^[ \t]*+msgid\s*+""\s*+msgstr((?:\s*+"[^\n]*")++)', re.MULTILINE)
 _CHARACTERS = dict(zip('abfnrtv"\\', '\a\b\f\n\r\t\v"\\', strict=True))
 _ESCAPES = {ord(character): f"\\{letter}" for letter, character in _CHARACTERS.items()}
 _ESCAPES |= {byte: f"\\{byte:03o}" for byte in range(32) if byte not in _ESCAPES}
@@ -24,7 +28,7 @@ _BYTE = re.compile("[\udc80-\udcff]")
 
 
 @dataclass
-class Entry:
+class PoEntry:
     """A message and its translations. Bytes that are not valid text become lone surrogates."""
 
     line: int  # where it starts, with its comments; counted from 1
@@ -58,34 +62,50 @@ class Entry:
         return not (self.msgid or self.is_obsolete or "msgctxt" in self.texts)
 
 
-def parse_entries(lines: Iterable[str], path: Path, encoding: str) -> Iterator[Entry]:
-    entry, keyword = Entry(0), "msgstr"  # as if an entry had just ended
+def po_encoding(content: bytes, name: str) -> str:
+    """The encoding must be known before the header can be parsed."""
+    header = _HEADER.search(content)
+    joined = re.sub(rb'"\s*"', b"", header[1]) if header else b""
+    return marked_encoding(content) or gettext_encoding(joined, name)
+
+
+def header_among(entries: Iterable[PoEntry]) -> PoEntry | None:
+    return next((entry for entry in entries if entry.is_header), None)
+
+
+def parse_entries(
+    content: bytes, name: str, encoding: str, checkpoint: Callable[[], object] = lambda: None
+) -> Iterator[PoEntry]:
+    """`checkpoint` is called now and then, and may raise."""
+    lines = _lines(content, name, encoding, checkpoint)
+    entry, keyword = PoEntry(0), "msgstr"  # as if an entry had just ended
     strings: dict[str, list[str]] = {}
     start, flags = 0, set[str]()  # of the comments since the last keyword
     for number, line in enumerate(map(str.strip, lines), 1):
         if not (string := _STRING_LINE.fullmatch(line)):
             if line and not line.startswith("#"):
-                raise syntax_error(path, number, "expected a comment, or text between two quotes")
+                raise syntax_error(name, number, "expected a comment, or text between two quotes")
             if line.startswith("#,"):
                 flags.update(map(str.strip, line[2:].split(",")))
             start = start or (number if line else 0)
             continue
-        obsolete_mark, new, text = string.groups()
+        obsolete_mark, new, text, more = string.group(1, 2, 3, 4)
         if new:
             if new in ("msgctxt", "msgid") and keyword.startswith("msgstr"):
                 if strings:
                     yield _with_texts(entry, strings, encoding)
-                entry, strings = Entry(start or number, first=number - 1), {}
+                entry, strings = PoEntry(start or number, first=number - 1), {}
             elif problem := _misplaced(new, strings):
-                raise syntax_error(path, number, problem)
+                raise syntax_error(name, number, problem)
             if new.startswith("msgstr") and not entry.answer:
                 entry.answer = number - 1
             entry.flags |= flags
             entry.is_obsolete = bool(obsolete_mark)
             keyword, start, flags, strings[new] = new, 0, set(), []
         elif not strings:
-            raise syntax_error(path, number, "this line is out of place")
-        strings[keyword].append(_ESCAPE.sub(_unescape, text) if "\\" in text else text)
+            raise syntax_error(name, number, "this line is out of place")
+        for part in (text, *_STRING.findall(more)) if more else (text,):
+            strings[keyword].append(_ESCAPE.sub(_unescape, part) if "\\" in part else part)
         entry.end = number
     if strings:
         yield _with_texts(entry, strings, encoding)
@@ -97,8 +117,17 @@ def spell(keyword: str, text: str) -> list[str]:
     return [f"{keyword} {lines[0]}"] if len(lines) == 1 else [f'{keyword} ""', *lines]
 
 
-def syntax_error(path: Path, line: int, reason: str) -> InputError:
-    return InputError(f"{path}, line {line}: not valid PO ({reason}). `msgfmt -c` helps to fix it.")
+def syntax_error(name: str, line: int, reason: str) -> InputError:
+    return InputError(f"{name}, line {line}: not valid PO ({reason}). `msgfmt -c` helps to fix it.")
+
+
+def _lines(
+    content: bytes, name: str, encoding: str, checkpoint: Callable[[], object]
+) -> Iterator[str]:
+    chunks = (content[n : n + CHUNK_BYTES] for n in range(0, len(content), CHUNK_BYTES))
+    for lines in split_lines(decoded(chunks, name, encoding), name):
+        checkpoint()
+        yield from lines
 
 
 def _misplaced(keyword: str, earlier: dict[str, list[str]]) -> str | None:
@@ -120,7 +149,7 @@ def _unescape(escape: re.Match[str]) -> str:
     return bytes([byte]).decode("ascii", "surrogateescape")
 
 
-def _with_texts(entry: Entry, strings: dict[str, list[str]], encoding: str) -> Entry:
+def _with_texts(entry: PoEntry, strings: dict[str, list[str]], encoding: str) -> PoEntry:
     for keyword, parts in strings.items():
         text = entry.texts[keyword] = "".join(parts)
         if _BYTE.search(text):

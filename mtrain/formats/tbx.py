@@ -10,7 +10,7 @@ from pathlib import Path
 from mtrain.config.corpora import PathCorpus
 from mtrain.errors import InputError
 from mtrain.formats.rows import MAX_LISTED, Row, listed
-from mtrain.formats.tmx import (
+from mtrain.formats.xml_units import (
     MAX_VARIANTS,
     XML_LANG,
     Element,

@@ -1,35 +1,31 @@
 """Reads XLIFF 1.2 and 2.0. Each segment is a row. A unit without segments is one row."""
 
-import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
+from typing import cast
 
 from mtrain.config.corpora import PathCorpus
-from mtrain.formats import columns, tmx
+from mtrain.formats import columns
+from mtrain.formats import xliff_vocabulary as vocabulary
 from mtrain.formats.columns import Declared, Sides
 from mtrain.formats.rows import Row, RowStream
-from mtrain.formats.tmx import XML_LANG, Element, first_child
+from mtrain.formats.xml_units import (
+    XML_LANG,
+    Element,
+    first_child,
+    line_of,
+    stream_units,
+    tag_of,
+    text_of,
+)
 
 SIDES = ("source", "target")
-
-# In these states a target is a copy of the source, or a suggestion that nobody has checked.
-_UNTRANSLATED_STATES = {"new", "needs-translation", "initial"}
-
-# Tools name their states freely, but use the same few words.
-_STATUS_ATTRIBUTES = {"state", "state-qualifier", "subState", "status", "conf", "origin"}
-_UNCONFIRMED = re.compile(
-    r"draft|fuzzy|suggestion|machine|\bn?mt\b|pre-?translated|notstarted|partiallyedited"
-    r"|assembled|autojoined|autosplit",
-    re.IGNORECASE,
-)
-# Trados says `Translated` when a translator has confirmed. XLIFF's `translated` only means filled.
-_CONFIRMED = re.compile(r"final|signed-off|reviewed|Translated|Approved\w+|\w+Confirmed|Proofread")
 
 
 def read_xliff(corpus: PathCorpus, languages: tuple[str, str]) -> RowStream:
     name = str(corpus.path)
     chosen = corpus.columns and columns.choose_columns(SIDES, corpus.columns, languages, name)
-    units = tmx.stream_units(corpus, "xliff", ["trans-unit", "unit"])
+    units = stream_units(corpus, "xliff", vocabulary.UNITS)
     first = next(units, None)
     if first is None:
         return RowStream(SIDES, iter(()))
@@ -51,43 +47,42 @@ def _rows(
         for row in _unit_rows(unit, name):
             if order and order != SIDES:
                 row = row._replace(source=row.target, target=row.source)
-            if key := key_of(unit):
+            if key := vocabulary.string_name(_attributes(unit)):
                 row = row._replace(context=key)
             yield row._replace(problem=problem) if problem else row
     if not any_fits:
         raise columns.language_mismatch_error(name, declared, SIDES, languages)
 
 
-def key_of(unit: Element) -> str:
-    """The name of the string in its program. An `id` is often only a running number."""
-    return unit.get("resname") or unit.get("name") or ""
-
-
 def _languages_of(unit: Element) -> Declared:
-    source = _inherited(unit, "source-language") or _inherited(unit, "srcLang")
-    target = _inherited(unit, "target-language") or _inherited(unit, "trgLang")
+    source = _inherited(unit, vocabulary.SOURCE_LANGUAGE)
+    target = _inherited(unit, vocabulary.TARGET_LANGUAGE)
     if not target and (element := first_child(unit, "target")) is not None:
         target = element.get(XML_LANG)
     return source, target
 
 
 def _reason_to_skip(unit: Element) -> str | None:
-    is_header = unit.get("restype") == "x-gettext-domain-header"
-    return "untranslatable" if is_header or _inherited(unit, "translate") == "no" else None
+    outwards = map(_attributes, chain([unit], unit.iterancestors()))
+    is_text = vocabulary.is_translatable(outwards)
+    return (
+        None
+        if is_text and not vocabulary.is_gettext_header(_attributes(unit))
+        else "untranslatable"
+    )
 
 
 def _unit_rows(unit: Element, name: str) -> Iterator[Row]:
     """Read only direct children, because <alt-trans> and <mtc:match> have sources of their own."""
-    if tmx.tag_of(unit) == "unit":
+    if tag_of(unit) == "unit":
         for segment in unit.iterchildren("{*}segment"):
             source, target = first_child(segment, "source"), first_child(segment, "target")
-            yield _row(source, target, [segment], name, tmx.line_of(segment))
+            yield _row(source, target, [segment], name, line_of(segment))
         return
     source, target = first_child(unit, "source"), first_child(unit, "target")
     described = [unit] if target is None else [unit, target]
-    # Trados describes each segment apart from its text. In a `mid`, it escapes the id's space.
     trados = {
-        seg.get("id", "").replace(" ", "_x0020_"): seg
+        vocabulary.trados_mid(seg.get("id", "")): seg
         for definitions in unit.iterchildren("{*}seg-defs")
         for seg in definitions
     }
@@ -95,9 +90,9 @@ def _unit_rows(unit: Element, name: str) -> Iterator[Row]:
     if sources and targets and targets.keys() <= sources.keys():
         for key, mark in sources.items():
             own = [trados[key]] if key in trados else []
-            yield _row(mark, targets.get(key), described + own, name, tmx.line_of(unit))
+            yield _row(mark, targets.get(key), described + own, name, line_of(unit))
     else:
-        yield _row(source, target, [*described, *trados.values()], name, tmx.line_of(unit))
+        yield _row(source, target, [*described, *trados.values()], name, line_of(unit))
 
 
 def _marked_segments(side: Element | None) -> dict[str | None, Element]:
@@ -111,29 +106,26 @@ def _row(
     source: Element | None, target: Element | None, described: list[Element], name: str, line: int
 ) -> Row:
     """The attributes of the `described` elements give the status of the target."""
-    row = Row.tidy(tmx.text_of(source), tmx.text_of(target), name, line)
+    row = Row.tidy(text_of(source), text_of(target), name, line)
     problem = row.target and _status_problem(described)
     return row._replace(problem=problem) if problem else row
 
 
 def _status_problem(described: list[Element]) -> str | None:
-    is_unconfirmed = is_rejected = False
-    for element in described:
-        if element.get("state") in _UNTRANSLATED_STATES and tmx.tag_of(element) != "trans-unit":
-            return "fuzzy"
-        labels = [
-            str(value)
-            for key, value in element.items()
-            if str(key).split("}")[-1] in _STATUS_ATTRIBUTES
-        ]
-        is_rejected |= any("reject" in label.lower() for label in labels)
-        if not any(map(_CONFIRMED.fullmatch, labels)):
-            is_unconfirmed |= any(map(_UNCONFIRMED.search, labels))
-    if is_rejected:
-        return "rejected"
-    return "unconfirmed" if is_unconfirmed and described[0].get("approved") != "yes" else None
+    states = (each.get("state") for each in described if tag_of(each) != "trans-unit")
+    if any(state in vocabulary.UNTRANSLATED_STATES for state in states):
+        return "fuzzy"
+    return vocabulary.review_problem(list(map(_attributes, described)))
 
 
-def _inherited(element: Element, attribute: str) -> str | None:
-    values = (each.get(attribute) for each in chain([element], element.iterancestors()))
-    return next(filter(None, values), None)
+def _inherited(element: Element, attributes: Iterable[str]) -> str | None:
+    for attribute in attributes:
+        for each in chain([element], element.iterancestors()):
+            if value := each.get(attribute):
+                return value
+    return None
+
+
+def _attributes(element: Element) -> vocabulary.Attributes:
+    """An element of lxml has `get` and `items` too."""
+    return cast(vocabulary.Attributes, element)

@@ -112,3 +112,22 @@ def test_random_units(rewrite, hostile):
 def test_other_languages_are_refused(rewrite):
     with pytest.raises(InputError, match='line 1: it has target-language="fr", and the model'):
         rewrite("xliff", version_1("", 'source-language="en" target-language="fr"'))
+
+
+@pytest.mark.parametrize("size", [1, 2, 16_384])
+@pytest.mark.parametrize("control", ["\v", "\0", "&#xB;", "&#11;", "\uffff"])
+def test_a_control_character_is_a_space_and_stays_in_the_source(
+    rewrite, monkeypatch, control, size
+):
+    monkeypatch.setattr("mtrain.documents.xml_file._CHUNK_BYTES", size)
+    source = f"<source>ä{control}b</source>"
+    found = rewrite("xliff", version_1(f"<trans-unit>{source}</trans-unit>"))
+    assert source in found
+    assert etree.fromstring(found.replace(source, "")).findtext(".//target").split() == ["Ä", "B"]
+
+
+def test_the_lock_of_a_split_segment_holds(rewrite):
+    unit = '<source/><seg-source><mrk mtype="seg" mid="1_x0020_a">one</mrk></seg-source>'
+    unit += '<target><mrk mtype="seg" mid="1_x0020_a"/></target>'
+    unit += '<sdl:seg-defs xmlns:sdl="a"><sdl:seg id="1 a" locked="true"/></sdl:seg-defs>'
+    assert "ONE" not in rewrite("xliff", version_1(f"<trans-unit>{unit}</trans-unit>"))

@@ -154,3 +154,8 @@ def test_bad_compiled_catalogues(refusal, monkeypatch):
     monkeypatch.setattr(po, "MAX_CATALOGUE_BYTES", 2000)
     overlapping = struct.pack("<205I", 0x950412DE, 0, 100, 20, 20, *[500, 0] * 100)
     assert "may have 2,000 bytes" in refusal("a.mo", overlapping)
+
+
+def test_a_line_may_have_several_strings(pairs):
+    text = 'msgid "A " "dog"\nmsgstr "Ein "\t"\\"Hund\\"" ""\n"\\6""0"\n'
+    assert pairs("a.po", text) == [("A dog", 'Ein "Hund"\x060')]

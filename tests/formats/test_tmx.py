@@ -122,7 +122,7 @@ def test_bad_files(refusal, name, text, message):
 
 def test_the_limit_on_a_unit(refusal, monkeypatch):
     monkeypatch.setattr(files, "CHUNK_BYTES", 100)
-    monkeypatch.setattr("mtrain.formats.tmx.MAX_UNIT_BYTES", 1000)
+    monkeypatch.setattr("mtrain.formats.xml_units.MAX_UNIT_BYTES", 1000)
     message = refusal("a.tmx", tmx(DOG, [("en", "<ph/>" * 1000)]))
     assert "line 2: no <tu> ends in the 1,000 bytes" in message
 

@@ -2,7 +2,7 @@ import pytest
 
 from mtrain import files
 from mtrain.config.corpora import PathCorpus
-from mtrain.formats import tmx
+from mtrain.formats import xml_units
 
 
 def xliff(body, languages='source-language="en" target-language="de"'):
@@ -80,7 +80,7 @@ def test_units_that_were_read_are_forgotten(tmp_path, monkeypatch):
     monkeypatch.setattr(files, "CHUNK_BYTES", 500)
     path = tmp_path / "a.xlf"
     path.write_text(xliff(f"<group>{unit('a', 'b')}</group>" * 500))
-    units = tmx.stream_units(PathCorpus(path=path), "xliff", ["trans-unit"])
+    units = xml_units.stream_units(PathCorpus(path=path), "xliff", ["trans-unit"])
     held = [len(list(each.getroottree().iter())) for each in units]
     assert len(held) == 500 and max(held) < 50
 
@@ -135,3 +135,9 @@ def test_the_substates_of_xliff_2(rows):
     body = "".join(segment.format(*state.split()) for state in states)
     found = rows("a.xlf", f'<xliff srcLang="en" trgLang="de"><unit>{body}</unit></xliff>')
     assert [row.problem for row in found] == ["unconfirmed", None, "rejected", None]
+
+
+def test_phrase_files_give_their_confirmed_units(pairs):
+    units = [unit("dog", "Hund", f'xmlns:m="a" m:confirmed="{level}"') for level in (0, 1, 2)]
+    found = pairs("a.mxliff", xliff("".join(units)))
+    assert found == [("dog", "Hund", "unconfirmed"), ("dog", "Hund"), ("dog", "Hund")]
