@@ -10,13 +10,14 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from mtrain.batches.dictionary import Dictionary, Link, Words, WordSplitter
-from mtrain.copying import reserved
 from mtrain.copying.lexicon import Lexicon, guess_lexicon, whole_subwords
-from mtrain.copying.placeholders import IN_PROSE, mask, mask_spans, may_have_placeholder, unmask
+from mtrain.copying.placeholders import IN_PROSE, mask, may_have_placeholder, unmask
+from mtrain.copying.protection import protect
+from mtrain.copying.reserved import GROUP_SIZE, put_tokens
 from mtrain.corpus.encoded import EncodedPairs, subwords
 from mtrain.languages import sentence_separator
 from mtrain.text.tokenizer import Ids, Tokenizer, spell
-from mtrain.text.words import find_whole, is_in_word, is_unspaced, script_of
+from mtrain.text.words import is_in_word, is_unspaced, script_of
 
 # The share of the pairs that gets each change.
 SHARES = {
@@ -106,22 +107,15 @@ class Augmenter:
         """Mostly, put reserved tokens for the literals that stand on both sides equally often."""
         if not self._tokenizer.has_reserved or draw.random() >= WITH_TOKENS:
             return WithTokens(source, target)
-        masked, literals = mask(source, IN_PROSE)
-        spans = [each[:2] for each in self._lexicon.find_literals(masked)]
-        masked, literals = mask_spans(masked, literals, spans)
-        if not literals:
+        protected = protect(mask(source), self._lexicon)
+        if not protected.copied:
             return WithTokens(source, target)
-        masked, literals = reserved.join_neighbours(masked, literals)
-        first = draw.choice([0, draw.randrange(reserved.GROUP_SIZE)])
-        if not (assigned := reserved.assign_tokens(literals, first)):
+        first = draw.choice([0, draw.randrange(GROUP_SIZE)])  # so that the model learns them all
+        if not (found := protected.with_tokens(first)):
             return WithTokens(source, target)
-        used = {}
-        for token, text in sorted(assigned.items(), key=lambda each: -len(each[1])):
-            left = list(assigned.values()).count(text)
-            if len(places := list(find_whole(text, target))) == left:
-                target = target[: places[0]] + token + target[places[0] + len(text) :]
-                assigned[token], used[token] = token, text
-        return WithTokens(unmask(masked, assigned.values()), target, used)
+        target, used = put_tokens(target, found.tokens, only_if_clear=True)
+        unused = {ord(token): text for token, text in found.tokens.items() if token not in used}
+        return WithTokens(found.text.translate(unused), target, used)
 
     def _is_plain(self, source: Ids) -> bool:
         """Whether it is clear at a glance that a source has nothing to copy."""
@@ -216,7 +210,7 @@ class Augmenter:
 
     def _recase(self, source: Words, target: Words) -> Texts:
         """What the model gets for a line in capitals or Title Case, once that is recased."""
-        masked, placeholders = mask("".join(source), IN_PROSE)
+        masked, placeholders, _ = mask("".join(source))
         changed = self._random.choice([masked.upper(), string.capwords(masked)])
         return unmask(self._lexicon.recase(changed), placeholders), "".join(target)
 

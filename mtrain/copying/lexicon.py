@@ -50,6 +50,7 @@ _CANDIDATES = regex.compile(
     rf"|(?P<word>(?P<stem>{_WORD}|\p{{L}})\p{{M}}*+(?:(?<=\p{{M}})\u200d)?)"
     rf"|(?P<sign>\.\.\.|\p{{GCB=Prepend}}|(?![\s\d{MARK}{JOINERS}])\X)"
 )
+_NUMBER_OR_CODE = re.compile(f"{CODE.pattern}|{JOINED_NUMBERS}")
 _UNFINISHED = regex.compile(r"[\p{L}\p{M}\p{N}]")
 _LONG_LOWER_WORD = regex.compile(r"(?<!\S)\p{Ll}{5}")  # Title Case leaves only short words so
 _PICTURE = regex.compile(r"(?![°\x00-\x7f])[\p{So}\p{Sm}]")  # emoji, arrows, ™ and the like
@@ -61,6 +62,10 @@ class Literal(NamedTuple):
     start: int
     end: int
     kind: str  # one of KINDS, or "sign"
+
+    @property
+    def is_word(self) -> bool:
+        return self.kind in ("name", "first_name", "foreign")
 
 
 class Lexicon(BaseModel, frozen=True):
@@ -205,6 +210,11 @@ class Lexicon(BaseModel, frozen=True):
     def _scripts(self) -> set[str]:
         enough = min(WORDS_OF_A_SCRIPT, sum(self.scripts.values()) / 10)
         return {script for script, count in self.scripts.items() if count >= enough}
+
+
+def numbers_and_codes(text: str) -> list[Literal]:
+    """All of them, even those that a lexicon leaves to the model's judgement."""
+    return [Literal(*each.span(), "code") for each in _NUMBER_OR_CODE.finditer(text)]
 
 
 @lru_cache(maxsize=4)

@@ -1,14 +1,13 @@
-"""Finding what must not be translated, taking it out of a text, and putting it into another."""
+"""Finding what must not be translated, and putting a mark in its place."""
 
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from itertools import islice
 from typing import NamedTuple
 
 from mtrain.text.normalize import read_entity
 from mtrain.text.tokenizer import tidy_spaces
-from mtrain.text.words import UNSPACED, is_in_word, is_unspaced
+from mtrain.text.words import UNSPACED
 
 MARK = "\ufffc"  # stands for a placeholder, or another text that is copied
 
@@ -57,37 +56,26 @@ IN_OTHER_FORMAT = re.compile(
     rf"{IN_PROSE.pattern}|%L?\d+|\$[A-Za-z_]\w*|~[\d,:@]{{0,9}}[A-Za-z%&~]|'[{{}}]'|[{{}}]"
 )
 
-# Placeholders with no word between them stay together, with the signs and quotes that they have.
-_ONE = rf"[$#@€£]?{MARK}(?:[%°]|\.[a-z][a-z0-9]{{1,3}}\b)?"  # $5, 5% and a file's ending
-_BETWEEN = rf"[^\w{MARK}]{{0,8}}?"
-_RUN = rf"{_ONE}(?:{_BETWEEN}{_ONE}){{0,8}}+"
-_PAIRS = ['""', "''", "“”", "„“", "‘’", "«»", "`'", "``", "()", "[]", "<>", "（）", "「」"]
-_ENCLOSED = "|".join(_RUN.join(map(re.escape, pair)) for pair in _PAIRS)
-_ITEM = rf"(?:{_ENCLOSED}|{_ONE})"
-_GROUP = re.compile(rf"{_ITEM}(?:{_BETWEEN}{_ITEM})*+")
-
 _STARTS_ONE = re.compile(rf"[<{{%&@{MARK}]")
-_OPENERS, _CLOSERS = "([„‚¿¡", ".,;:!?)]"
 # %(n)d, %1$s, %1, {name}, {{ x }}, and an address with no placeholder inside
 _NAMED = re.compile(
     r"%(?:\(\w+\)|\d+\$)[^%*]+|%\d+|[$%]?\{\w[^{}%]*\}|\{\{[ \w.]+\}\}|[^%{<]+(?:@|://)[^%{]+"
 )
-_ADDRESS = re.compile(rf"^(?:{_URL}|{_EMAIL})")
+ADDRESS = re.compile(rf"^(?:{_URL}|{_EMAIL})")
 _EMPTY_PAIR = re.compile(r"<(\w++)[^<>]*+>\s*+</\1>")
-_ENDS_IN_OPENING_TAG = re.compile(r"<[^/<][^<]*>$")
 
 
-class Slot(NamedTuple):
-    """Neighbouring placeholders that were taken out of a text, and where they were."""
+class Masked(NamedTuple):
+    """A text with a mark for each placeholder."""
 
     text: str
-    place: int  # in the text without them
-    before: str  # the character on each side, or nothing at an end of the text
-    after: str
+    placeholders: Sequence[str] = ()
+    markup: re.Pattern[str] | None = None  # what has found them, unless none were looked for
 
 
-def mask(line: str, pattern: re.Pattern[str]) -> tuple[str, list[str]]:
-    """The line with a mark for each placeholder, and the placeholders."""
+def mask(line: str, markup: re.Pattern[str] | None = IN_PROSE) -> Masked:
+    if markup is None:
+        return Masked(tidy_spaces(line))
     line = " ".join(line.splitlines())  # or a placeholder could bring a line break to the output
     placeholders = list[str]()
 
@@ -97,7 +85,7 @@ def mask(line: str, pattern: re.Pattern[str]) -> tuple[str, list[str]]:
         placeholders.append(found[0])
         return MARK
 
-    return tidy_spaces(replace_placeholders(line, pattern, replace)), placeholders
+    return Masked(tidy_spaces(replace_placeholders(line, markup, replace)), placeholders, markup)
 
 
 def may_have_placeholder(prose: str) -> bool:
@@ -116,24 +104,12 @@ def replace_placeholders(
     return pattern.sub(replace, text)
 
 
-def mask_spans(
-    masked: str, texts: list[str], spans: Iterable[tuple[int, int]]
-) -> tuple[str, list[str]]:
-    """Mask some more parts of a masked text. `spans` are in order, and hold no mark."""
-    parts, found, remaining, taken = [], list[str](), iter(texts), 0
-    for start, end in spans:
-        parts.append(masked[taken:start])
-        found += [*islice(remaining, parts[-1].count(MARK)), masked[start:end]]
-        taken = end
-    return MARK.join([*parts, masked[taken:]]), [*found, *remaining]
-
-
 def unmask(masked: str, placeholders: Iterable[str]) -> str:
     remaining = iter(placeholders)
     return re.sub(MARK, lambda _: next(remaining), masked)
 
 
-def as_prose(masked: str, placeholders: list[str]) -> str:
+def as_prose(masked: str, placeholders: Iterable[str]) -> str:
     """The text for the sentence splitter: tags become brackets, other placeholders digits."""
     signs = (("(", ")")[each.startswith("</")] if is_tag(each) else "7" for each in placeholders)
     return unmask(masked, signs)
@@ -168,50 +144,3 @@ def changed_placeholders(
         return list(changed)
     pairs = zip(filter(is_bound, ours), filter(is_bound, theirs), strict=True)
     return [our for our, their in pairs if our != their][:1]
-
-
-def extract(masked: str, placeholders: list[str]) -> tuple[str, list[Slot]]:
-    """The text as a model should see it, and what was taken out of it."""
-    plain, slots, taken, remaining = "", [], 0, iter(placeholders)
-    for group in _GROUP.finditer(masked):
-        start, end = group.span()
-        plain = _joined(plain, masked[taken:start])
-        own = list(islice(remaining, group[0].count(MARK)))
-        sides = masked[start - 1 : start], masked[end : end + 1]
-        slots.append(Slot(unmask(group[0], own), len(plain.rstrip()), *sides))
-        taken = end
-    return _joined(plain, masked[taken:]).rstrip(), slots
-
-
-def _joined(left: str, right: str) -> str:
-    """The text on both sides of a gap, with a blank only if it divides words."""
-    if not left or not right:
-        return left + right.lstrip()
-    if right[0] in " .,;:!?":
-        return left.rstrip() + right
-    return f"{left} {right}" if is_in_word(left[-1]) and is_in_word(right[0]) else left + right
-
-
-def reinsert(pieces: list[str], slots: Sequence[Slot]) -> str:
-    """Join the pieces of a translation, with a slot between each two and the right blanks."""
-    text = pieces[0]
-    for slot, piece in zip(slots, pieces[1:], strict=True):
-        left, right = text.rstrip(), piece.lstrip()
-        had_blank = (left, right) != (text, piece)
-        closes, opens = slot.text.startswith("</"), bool(_ENDS_IN_OPENING_TAG.search(slot.text))
-        before = left[-1:] not in _OPENERS and _needs_blank(slot, slot.before, left[-1], closes)
-        after = right[:1] not in _CLOSERS and _needs_blank(slot, slot.after, right[0], opens)
-        if had_blank and left and right and not before and not after:
-            before, after = not closes, closes
-        text = left + " " * before + slot.text + " " * after + right
-    return text.strip()
-
-
-def _needs_blank(slot: Slot, in_source: str, in_target: str, is_inside_tags: bool) -> bool:
-    """`in_source` and `in_target` are the characters on the same side of the slot."""
-    if is_unspaced(in_target):
-        return bool(_ADDRESS.search(slot.text)) and in_target.isalnum()  # to show where it ends
-    if is_inside_tags or in_source == " ":
-        return in_source == " "
-    was_glued = bool(in_source) and is_in_word(in_source) and is_in_word(in_target)
-    return not was_glued and in_source != in_target

@@ -5,11 +5,18 @@ learned where such tokens go in its translation. Each is then replaced by its te
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from itertools import chain
 
-from mtrain.copying.placeholders import MARK, is_bound_to_order, is_placeholder, is_tag, unmask
+from mtrain.copying.placeholders import (
+    changed_placeholders,
+    is_bound_to_order,
+    is_placeholder,
+    is_tag,
+)
 from mtrain.text.tokenizer import RESERVED
+from mtrain.text.words import find_whole
 
 GROUP_SIZE = 8
 ANY_TOKEN = re.compile(f"[{RESERVED[0]}-{RESERVED[-1]}]")
@@ -33,20 +40,30 @@ def assign_tokens(texts: Iterable[str], first: int = 0) -> dict[str, str] | None
     return assigned
 
 
-def join_neighbours(masked: str, texts: list[str]) -> tuple[str, list[str]]:
-    """Make one of marks with nothing between them, as in "</b></p>"."""
-    remaining = iter(texts)
-    joined = [unmask(run, remaining) for run in re.findall(f"{MARK}+", masked)]
-    return re.sub(f"{MARK}+", MARK, masked), joined
+def put_tokens(
+    translation: str, assigned: Mapping[str, str], only_if_clear: bool = False
+) -> tuple[str, dict[str, str]]:
+    """A known translation with tokens in place of their texts, and the tokens that it has got.
+
+    A token's place is clear if the translation has its text just as often as the source.
+    """
+    left, used = Counter(assigned.values()), {}
+    for token, text in sorted(assigned.items(), key=lambda each: -len(each[1])):
+        places = list(find_whole(text, translation))
+        if places and (len(places) == left[text] or not only_if_clear):
+            translation = translation[: places[0]] + token + translation[places[0] + len(text) :]
+            used[token] = text
+            left[text] -= 1
+    return translation, used
 
 
 def has_each_once(translation: str, assigned: Mapping[str, str]) -> bool:
     """Whether every token came through, and those for tags, `%s` and `{}` in their order."""
-    found = ANY_TOKEN.findall(translation)
-    if sorted(found) != sorted(assigned):
-        return False
-    bound = [t for t, text in assigned.items() if is_placeholder(text) and is_bound_to_order(text)]
-    return [token for token in found if token in bound] == bound
+
+    def is_bound(token: str) -> bool:
+        return is_placeholder(assigned[token]) and is_bound_to_order(assigned[token])
+
+    return not changed_placeholders(list(assigned), ANY_TOKEN.findall(translation), is_bound)
 
 
 def restore(translation: str, assigned: Mapping[str, str]) -> str:

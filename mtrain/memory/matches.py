@@ -12,8 +12,8 @@ from mtrain.copying.placeholders import (
     is_tag,
     replace_placeholders,
 )
+from mtrain.copying.reserved import put_tokens
 from mtrain.text.tokenizer import Ids, Tokenizer
-from mtrain.text.words import find_whole
 
 MIN_SIMILARITY = 0.6  # of a near match
 MAX_HINT = 256  # subwords
@@ -100,10 +100,7 @@ def hint(
     for lost in (each for each in old if each not in new):
         partner = next((each for each in added if _kind(each) == _kind(lost)), None)
         changes[lost] = added.pop(added.index(partner)) if partner else ""
-    text = _with_values(translation, changes)
-    for token, copied in sorted(tokens.items(), key=lambda each: -len(each[1])):
-        if (start := next(find_whole(copied, text), None)) is not None:
-            text = text[:start] + token + text[start + len(copied) :]
+    text, _ = put_tokens(_with_values(translation, changes), tokens)
     return [*tokenizer.encode(text)[:MAX_HINT], tokenizer.end]
 
 

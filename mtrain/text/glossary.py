@@ -11,7 +11,7 @@ from mtrain.text.words import find_whole, word_spans
 SHORTEST_IN_COMPOUND = 4  # letters; a shorter term is inside many words by chance
 
 
-class Match(NamedTuple):
+class TermMatch(NamedTuple):
     start: int
     end: int
     forms: tuple[str, ...]  # of the target term; any of them will do
@@ -29,7 +29,7 @@ class Glossary:
             self._targets.setdefault(source.casefold(), {})[source] = target
             self._beginnings.update(source[:end].casefold() for _, end in word_spans(source))
 
-    def find(self, text: str) -> Iterator[Match]:
+    def find(self, text: str) -> Iterator[TermMatch]:
         """The terms from left to right. Of overlapping ones, the first and then longest wins."""
         spans, taken = list(word_spans(text)), 0
         for first, (start, _) in enumerate(spans):
@@ -37,14 +37,14 @@ class Glossary:
                 taken = match.end
                 yield match
 
-    def _longest_at(self, text: str, spans: list[tuple[int, int]], first: int) -> Match | None:
+    def _longest_at(self, text: str, spans: list[tuple[int, int]], first: int) -> TermMatch | None:
         start, match = spans[first][0], None
         for last in range(first, len(spans)):
             found = plain_form(text[start : spans[last][1]])
             if found.casefold() not in self._beginnings:
                 break
             if forms := self._forms(found):
-                match = Match(start, spans[last][1], forms)
+                match = TermMatch(start, spans[last][1], forms)
         return match
 
     def _forms(self, found: str) -> tuple[str, ...]:

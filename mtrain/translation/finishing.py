@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 
-from mtrain.copying import insertion, reserved
-from mtrain.copying.placeholders import reinsert
+from mtrain.copying import reserved
+from mtrain.copying.additions import find_invented, without_added_stop, without_invented
+from mtrain.copying.slots import cut_at_slots, reinsert
 from mtrain.engines.engine import Engine
 from mtrain.pretrained.missing_characters import UNKNOWN, missing_characters
 from mtrain.search.hypotheses import Hypothesis, distinct
 from mtrain.text.normalize import in_capitals
-from mtrain.text.tokenizer import tidy_spaces
+from mtrain.text.tokenizer import Ids, tidy_spaces
 from mtrain.translation.options import PipelineOptions
 from mtrain.translation.preparation import Segment
-from mtrain.translation.saliency import Saliency, occlusion_saliency
+from mtrain.translation.saliency import Occlusion, Saliency, occlusion_saliency
 from mtrain.translation.selection import Choice
 from mtrain.translation.translations import NBest, Part, SegmentTranslation
 
@@ -22,7 +23,12 @@ class Finisher:
         self._card, self._tokenizer = engine.card, engine.tokenizer
 
     def finish(self, choices: Sequence[Choice]) -> list[NBest]:
-        wanted = [insertion.occlusion(s, h.ids) for s, each, _ in choices if s.slots for h in each]
+        wanted = [
+            Occlusion(segment.text, segment.protected.spans, each.ids)
+            for segment, hypotheses, _ in choices
+            if segment.protected.slots
+            for each in hypotheses
+        ]
         saliencies = iter(occlusion_saliency(wanted, self._engine, self._options.batch_size))
         found = [
             [self._as_text(segment, each, saliencies) for each in hypotheses] or _copy(segment)
@@ -34,30 +40,38 @@ class Finisher:
         self, segment: Segment, hypothesis: Hypothesis, saliencies: Iterator[Saliency]
     ) -> SegmentTranslation:
         card, ids, is_raw = self._card, hypothesis.ids, self._options.raw
-        unknown = "" if is_raw else UNKNOWN
+        source, terms, unknown = segment.protected, segment.target_terms, "" if is_raw else UNKNOWN
 
         def restore(text: str) -> str:
-            text = insertion.without_invented(text, segment)
+            text = without_invented(text, source, terms)
             if card.origin and not is_raw:
-                text = missing_characters(self._tokenizer).restored(text, segment.text)
+                text = missing_characters(self._tokenizer).restored(text, source.text)
             text = in_capitals(text, card.target_lang) if segment.is_in_capitals else text
-            return reserved.restore(text, segment.tokens)
+            return reserved.restore(text, source.tokens)
 
         written = self._tokenizer.decode(ids, unknown)
-        if segment.slots:
-            spelled = [
-                unknown.encode() if x == self._tokenizer.unknown else self._tokenizer.token_bytes[x]
-                for x in ids
-            ]
-            pieces = insertion.cut_at_slots(segment, spelled, next(saliencies), card.target_lang)
-            text = reinsert(list(map(restore, pieces)), segment.slots)
+        if source.slots:
+            pieces = self._pieces(segment, ids, next(saliencies), unknown)
+            text = reinsert(list(map(restore, pieces)), source.slots)
         elif is_raw or (card.lexicon and card.lexicon.adds_stops):
             text = restore(written)
         else:
-            text = restore(insertion.without_added_stop(written, segment, card.target_lang))
-        before, after = segment.edges
-        part = Part(segment.input, hypothesis, insertion.find_invented(written, segment))
+            text = restore(without_added_stop(written, source, terms, card.target_lang))
+        before, after = source.edges
+        part = Part(segment.input, hypothesis, find_invented(written, source, terms))
         return SegmentTranslation(before + text.strip() + after, part)
+
+    def _pieces(self, segment: Segment, ids: Ids, saliency: Saliency, unknown: str) -> list[str]:
+        """The translation before, between and after the slots."""
+        source, terms, tokenizer = segment.protected, segment.target_terms, self._tokenizer
+        output = [
+            unknown.encode() if x == tokenizer.unknown else tokenizer.token_bytes[x] for x in ids
+        ]
+        spans = [source.text[start:end].strip() for start, end in source.spans]
+        pieces = cut_at_slots(output, spans, saliency, terms)
+        if not spans[-1]:  # a slot ends the source, so the model must not have ended the sentence
+            pieces[-2] = without_added_stop(pieces[-2], source, terms, self._card.target_lang)
+        return pieces
 
 
 def _copy(segment: Segment) -> NBest:

@@ -133,7 +133,7 @@ class Pipeline:
         if translation.origin != "copy":
             terms = [term.forms for segment in segments for term in segment.terms]
             if translation.origin == "memory" and options.terms:
-                terms = [term.forms for term in options.terms.find(mask(unit.text, unit.markup)[0])]
+                terms = [x.forms for x in options.terms.find(mask(unit.text, unit.markup).text)]
             problems = checker.problems(unit.text, text, unit.markup, terms)
         matches = [x.source.match for x in segments if x.source.match]
         if translation.origin == "memory" and all(x.is_exact and not x.is_own for x in matches):

@@ -14,9 +14,6 @@ from numpy.typing import NDArray
 
 from mtrain.engines.engine import Engine
 
-EMPTY_RUN = 100  # the cost, in evidence, of giving a span no word
-
-Span = tuple[int, int]
 Saliency = NDArray[np.float64]  # [spans, tokens]: how far a token's log p falls without a span
 
 
@@ -24,7 +21,7 @@ class Occlusion(NamedTuple):
     """A source, the spans to leave out of it one by one, and its translation."""
 
     source: str
-    spans: list[Span]
+    spans: list[tuple[int, int]]
     output: list[int]
 
 
@@ -42,23 +39,3 @@ def occlusion_saliency(
     edges = accumulate((1 + len(each.spans) for each in occlusions), initial=0)
     tables = (np.array(scored[start:end])[:, :-1] for start, end in pairwise(edges))
     return [table[0] - table[1:] for table in tables]
-
-
-def divide(evidence: NDArray[np.float64]) -> list[int]:
-    """Cut words into one run for each span, in order, so that the runs hold the most evidence.
-
-    `evidence` is [spans, words]. The result has the first word of each run but the first.
-    """
-    count = evidence.shape[1]
-    before = np.pad(evidence.cumsum(axis=1), [(0, 0), (1, 0)])  # in the first so many words
-    costs = EMPTY_RUN * (evidence.max(axis=1) > 0)
-    best = [np.array([0, *[-np.inf] * count])]  # for so many spans, by the words that they take
-    for sums, cost in zip(before, costs, strict=True):
-        filled = np.maximum.accumulate(best[-1] - sums)[:-1] + sums[1:]
-        best.append(np.maximum(best[-1] - cost, [-np.inf, *filled]))
-    cuts = [count]
-    for span in range(len(evidence) - 1, 0, -1):
-        totals = (best[span] - before[span])[: cuts[-1] + 1]
-        totals[-1] -= costs[span]
-        cuts.append(int(totals.argmax()))
-    return cuts[:0:-1]

@@ -112,8 +112,7 @@ def _share_matched(sources: list[Source]) -> float:
 def _split(
     unit: Unit, engine: Engine, options: PipelineOptions, length: Length, by_sentence: bool
 ) -> SplitUnit:
-    markup = unit.markup if options.keep_placeholders else None
-    masked, found = mask(unit.text, markup) if markup else (tidy_spaces(unit.text), [])
+    masked, found, markup = mask(unit.text, unit.markup if options.keep_placeholders else None)
     if not options.raw and has_letters(masked):
         # Quotes stay for now: they show where sentences end.
         masked = tidy_spaces(clean_source(masked, quotes={}))

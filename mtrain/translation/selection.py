@@ -11,9 +11,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from mtrain.checks.problems import Checker, Problem
-from mtrain.copying.insertion import find_invented, has_copied
-from mtrain.copying.placeholders import count_empty_pairs
-from mtrain.copying.reserved import has_each_once, restore
+from mtrain.copying.additions import find_invented
 from mtrain.engines.engine import Engine
 from mtrain.search.hypotheses import Hypothesis
 from mtrain.translation.options import PipelineOptions
@@ -78,22 +76,15 @@ class Selector:
         broken = {
             index: self._prepare(segment.source, segment.all_literals, fallback=True)
             for index, (segment, hypotheses, _) in choices.items()
-            if (segment.tokens or segment.shown) and not hypotheses
+            if segment.protected.may_be_lost and not hypotheses
         }
         return choices | run(broken)
 
     def _complete(self, segment: Segment, hypotheses: list[Hypothesis]) -> list[Hypothesis]:
-        def is_complete(text: str) -> bool:
-            if segment.shown and not has_copied(text, segment):
-                return False
-            if segment.tokens and not has_each_once(text, segment.tokens):
-                return False
-            return count_empty_pairs(restore(text, segment.tokens)) <= empty_pairs
-
-        if not (segment.shown or segment.tokens):
+        if not segment.protected.may_be_lost:
             return hypotheses
-        empty_pairs = count_empty_pairs(segment.source.text)
-        return [each for each in hypotheses if is_complete(self._engine.tokenizer.decode(each.ids))]
+        decode = self._engine.tokenizer.decode
+        return [each for each in hypotheses if segment.protected.is_kept_in(decode(each.ids))]
 
     def _select(self, choice: Choice) -> Choice:
         """Keep the best of the hypotheses that have the fewest problems."""
@@ -111,7 +102,8 @@ class Selector:
 
     def _problems(self, segment: Segment, hypothesis: Hypothesis) -> list[Problem]:
         text = self._engine.tokenizer.decode(hypothesis.ids)
-        invented = [Problem("placeholder", each) for each in find_invented(text, segment)]
+        added = find_invented(text, segment.protected, segment.target_terms)
+        invented = [Problem("placeholder", each) for each in added]
         return list(dict.fromkeys(self._checker.problems(segment.text, text) + invented))
 
 

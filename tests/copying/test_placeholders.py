@@ -6,19 +6,10 @@ import re
 import numpy as np
 import pytest
 
-from mtrain.copying.insertion import without_invented
-from mtrain.copying.placeholders import (
-    IN_OTHER_FORMAT,
-    IN_PERCENT_FORMAT,
-    IN_PROSE,
-    Slot,
-    extract,
-    mask,
-    reinsert,
-)
-from mtrain.translation.preparation import Segment
-from mtrain.translation.saliency import EMPTY_RUN, divide
-from mtrain.translation.segments import Source
+from mtrain.copying.additions import without_invented
+from mtrain.copying.placeholders import IN_OTHER_FORMAT, IN_PERCENT_FORMAT, IN_PROSE, mask
+from mtrain.copying.protection import protect
+from mtrain.copying.slots import EMPTY_RUN, Slot, divide, reinsert
 
 KEPT = ["{name}", "{}", "{0:>5.2f}", "{{ user.name }}", "{% if a %}", "${HOME}", "%s", "%(n)d"]
 KEPT += ["%1$s", "%-5.2f", "%lu", "%%", "%1", "<br/>", "<a href='x>y'  b=\"c\">", "</a>", "<0>"]
@@ -110,19 +101,17 @@ def test_each_comes_out_once_and_in_order_whatever_the_model_writes(translator, 
 )
 def test_only_invented_placeholders_are_removed(source, written, in_prose, in_c_format):
     for markup, expected in [(IN_PROSE, in_prose or written), (IN_PERCENT_FORMAT, in_c_format)]:
-        segment = Segment(Source(source, [], markup), source, [])
-        assert without_invented(written, segment) == expected
+        assert without_invented(written, protect(mask(source, markup), None)) == expected
 
 
 def test_a_percentage_stays_beside_qts_placeholders_and_a_second_one_goes():
-    text, slots = extract(*mask("%1 is 50% off.", IN_PROSE))
-    segment = Segment(Source("", ["%1"], IN_PROSE), text, [], slots=slots)
-    assert without_invented("%1 %50 indirimli.", segment).strip() == "%50 indirimli."
+    source = protect(mask("%1 is 50% off."), None).with_slots()
+    assert without_invented("%1 %50 indirimli.", source).strip() == "%50 indirimli."
 
 
 def test_many_placeholders_after_an_open_quote_are_one_group():
-    plain, slots = extract(*mask('("' + "{a}" * 200 + " one", IN_PROSE))
-    assert (plain, [slot.text for slot in slots]) == ('(" one', ["{a}" * 200])
+    source = protect(mask('("' + "{a}" * 200 + " one"), None).with_slots()
+    assert (source.text, [slot.text for slot in source.slots]) == ('(" one', ["{a}" * 200])
 
 
 def test_a_line_without_placeholders_is_translated_as_ever(translator):

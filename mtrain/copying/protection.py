@@ -1,0 +1,151 @@
+"""Protecting what a translation must keep, in the same way for training and for translating.
+
+`mask` has put a mark for each placeholder. `protect` adds one for each literal that the lexicon
+finds. A model can't read marks, so they then take one of three forms:
+
+    protected = protect(mask("Send 250 MB to {name}"), lexicon)
+    protected.with_tokens()   # "Send <number 0> MB to <value 0>": see reserved.py
+    protected.with_slots()    # "Send MB to", and both are inserted later: see slots.py
+    protected.as_written()    # "Send 250 MB to {name}", for a model that copies by itself
+"""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence, Set
+from itertools import islice, pairwise
+from typing import NamedTuple, Self
+
+from mtrain.copying.lexicon import Lexicon, Literal
+from mtrain.copying.placeholders import (
+    MARK,
+    Masked,
+    changed_placeholders,
+    count_empty_pairs,
+    mask,
+    unmask,
+)
+from mtrain.copying.reserved import assign_tokens, has_each_once, restore
+from mtrain.copying.slots import Slot, extract
+from mtrain.text.tokenizer import RESERVED
+
+_MARKS = re.compile(f"{MARK}+")
+
+
+class Protected(NamedTuple):
+    """A source, and the parts that come into its translation as they are."""
+
+    text: str
+    placeholders: Sequence[str] = ()  # these and `markup` are those of the masked source
+    markup: re.Pattern[str] | None = None
+    copied: Sequence[str] = ()  # the placeholders and the literals, in their order
+    edges: tuple[str, str] = ("", "")  # signs before and after `text`, such as "• " and " 🎉"
+    has_unknown_word: bool = False
+    # At most one of these is set. Until then, `text` has a mark for each part that is copied.
+    tokens: Mapping[str, str] = {}
+    slots: Sequence[Slot] = ()
+    is_shown: bool = False
+
+    def with_tokens(self, first: int = 0) -> Self | None:
+        """None if there are too few tokens. Neighbours share one, as "</b></p>" does."""
+        remaining = iter(self.copied)
+        joined = [unmask(marks, remaining) for marks in _MARKS.findall(self.text)]
+        if not (tokens := assign_tokens(joined, first)):
+            return None
+        return self._replace(text=unmask(_MARKS.sub(MARK, self.text), tokens), tokens=tokens)
+
+    def with_slots(self) -> Self:
+        text, slots = extract(self.text, self.copied)
+        return self._replace(text=text, slots=slots)
+
+    def as_written(self) -> Self:
+        return self._replace(text=unmask(self.text, self.copied), is_shown=True)
+
+    @property
+    def spans(self) -> list[tuple[int, int]]:
+        """Of the text before, between and after the slots."""
+        return list(pairwise([0, *(slot.place for slot in self.slots), len(self.text)]))
+
+    @property
+    def may_be_lost(self) -> bool:
+        """Whether it is up to the model to write what is copied."""
+        return self.is_shown or bool(self.tokens)
+
+    def is_kept_in(self, translation: str) -> bool:
+        """Whether the model has written each part once, and left no pair of tags empty."""
+        if self.is_shown and not self._is_copied_in(translation):
+            return False
+        if self.tokens and not has_each_once(translation, self.tokens):
+            return False
+        ours, theirs = (restore(each, self.tokens) for each in (self.text, translation))
+        return count_empty_pairs(theirs) <= count_empty_pairs(ours)
+
+    def _is_copied_in(self, translation: str) -> bool:
+        if any(translation.count(each) != self.text.count(each) for each in self.copied):
+            return False
+        ours, theirs = (mask(each, self.markup).placeholders for each in (self.text, translation))
+        return not changed_placeholders(ours, theirs)
+
+
+def protect(
+    source: Masked,
+    lexicon: Lexicon | None,
+    *,
+    recased: str | None = None,
+    also: Iterable[Literal] = (),
+    but: Set[int] = frozenset(),
+    without_edges: bool = False,
+) -> Protected:
+    """With no lexicon, only the placeholders are copied. The other arguments are for translating:
+
+    - `recased`: the text as the model should read it. A literal is still copied as it was written.
+    - `also`: more literals, beside those that the lexicon finds.
+    - `but`: the indices of what must be translated, such as a glossary's terms.
+    - `without_edges`: set aside the signs at the two ends, which the model need not see.
+    """
+    if lexicon is None:
+        return Protected(*source, copied=source.placeholders)
+    written, text = source.text, recased or source.text
+    more = [each for each in also if but.isdisjoint(range(each.start, each.end))]
+    literals = _without_overlaps(lexicon.find_literals(text, but) + more)
+    first, last = 0, len(text)
+    if without_edges:
+        first, literals, last = _without_edges(literals, text)
+    # If none were looked for, a mark was in the text from the start, and stands for itself.
+    placeholders = source.placeholders or [MARK] * text.count(MARK)
+    # Any beyond the number of reserved tokens are left to the model and the checks.
+    room = max(0, len(RESERVED) - len(placeholders))
+    parts, copied, remaining, taken = [], list[str](), iter(placeholders), first
+    for start, end, _ in literals[:room]:
+        parts.append(text[taken:start])
+        copied += [*islice(remaining, parts[-1].count(MARK)), written[start:end]]
+        taken = end
+    return Protected(
+        MARK.join([*parts, text[taken:last]]),
+        source.placeholders,
+        source.markup,
+        copied=[*copied, *remaining],
+        edges=(written[:first], written[last:]),
+        has_unknown_word=any(each.is_word for each in literals),
+    )
+
+
+def _without_overlaps(literals: list[Literal]) -> list[Literal]:
+    """In order. Of two that overlap, the first and then the longer one stays."""
+    kept: list[Literal] = []
+    for literal in sorted(literals, key=lambda each: (each.start, -each.end)):
+        if not kept or literal.start >= kept[-1].end:
+            kept.append(literal)
+    return kept
+
+
+def _without_edges(literals: list[Literal], text: str) -> tuple[int, list[Literal], int]:
+    """Where the text between the signs at the two ends starts, its literals, and where it ends."""
+    first, last = 0, len(text)
+    starts_with_sign = literals and (literals[0].start, literals[0].kind) == (0, "sign")
+    if starts_with_sign and text.startswith(" ", literals[0].end):
+        first = literals.pop(0).end + 1
+    while literals and (literals[-1].end, literals[-1].kind) == (last, "sign"):
+        start = literals[-1].start
+        if not (re.fullmatch(r"\D ", text[max(0, start - 2) : start]) or text[start] in ".…?!:"):
+            break  # it belongs to its word or number, as in "Zorbix™" and "5 €"
+        last = len(text[: literals.pop().start].rstrip())
+    return first, literals, last
