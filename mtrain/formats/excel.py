@@ -64,7 +64,7 @@ def _load(path: Path) -> list[tuple[CalamineSheet, bool]]:
             with load_workbook(stream) as workbook:
                 return [
                     (
-                        workbook.get_sheet_by_name(each.name),
+                        workbook.get_sheet_by_name(each.name, load_merged_cells=False),
                         each.visible == SheetVisibleEnum.Visible,
                     )
                     for each in workbook.sheets_metadata

@@ -76,3 +76,14 @@ def test_the_limits(refusal, monkeypatch):
     assert "limit exceeded" in refusal("a.xlsx", far_apart)
     monkeypatch.setattr("mtrain.formats.excel.MAX_UNPACKED_BYTES", 1000)
     assert "unpacks to more than 1,000 bytes" in refusal("a.xlsx", workbook(One=PAIRS))
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_text_of_merged_cells_belongs_to_the_first(pairs):
+    book = openpyxl.Workbook()
+    for row in [["Animals"], ["en", "de"], PAIRS[0], [None, "Ein Köter"], ["Cats"], PAIRS[1]]:
+        book.active.append(row)
+    for cells in ["A1:B1", "A3:A4", "A5:B5"]:
+        book.active.merge_cells(cells)
+    book.save("a.xlsx")
+    assert pairs("a.xlsx") == [PAIRS[0], ("", "Ein Köter"), ("Cats", ""), PAIRS[1]]
