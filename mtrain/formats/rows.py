@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import yaml
 
@@ -55,15 +55,23 @@ class RowStream(NamedTuple):
 
 
 class SettingNeeded(InputError):
-    """The config needs another setting to read a corpus. The message ends with an example."""
+    """A corpus needs another setting. The remedy is the advice, and the settings as an example."""
 
-    def __init__(self, advice: str, **settings: Any) -> None:
-        self.advice, self.settings = advice, settings
-        super().__init__(f"{advice} `{as_yaml(settings)[1:-1]}`.")
+    def __init__(self, problem: str, advice: str = "", /, **settings: Any) -> None:
+        super().__init__(problem, f"{advice} `{as_yaml(settings)[1:-1]}`.".lstrip())
+        self._advice, self.settings = advice, settings
+
+    def with_example(self, example: dict[str, Any] | list[Any], more: str = "") -> Self:
+        """For a caller that knows how the whole corpus is written, such as `{path: ...}`."""
+        self.remedy = f"{self._advice} `{as_yaml(example)}`. {more}".strip()
+        return self
+
+    @property
+    def advice(self) -> str:
+        return f"{self.problem} {self._advice}".strip()
 
     def for_bare_path(self, path: Path) -> str:
-        """The message for a corpus that is only a path. Its example shows `{path: ...}` too."""
-        return f"{self.advice} `{as_yaml({'path': str(path)} | self.settings)}`."
+        return str(self.with_example({"path": str(path)} | self.settings))
 
 
 class OtherLanguages(SettingNeeded):
