@@ -1,7 +1,7 @@
 """Reading numbers that are written with words: "twenty-five", "5 Mio.", 三十万, "March" and XIV.
 
-Babel knows the months and the words for large numbers in every language, and Unicode knows the
-Chinese numerals. Neither knows the words for small numbers, so we list those of a few languages.
+unicode-rbnf knows the words for small numbers, Babel the months and the words for large numbers,
+and Unicode the Chinese numerals. Words such as "dozen" are in none of them, so we list those.
 Reading is generous: a value too many can hide a fault, but a missing one is a false alarm.
 """
 
@@ -19,24 +19,21 @@ from mtrain.languages import base_language
 LONGEST_RUN = 12  # words in one number
 LARGEST_GAP = 5  # characters between two of them, as in "hundred and five"
 
-# The words for 0 to 20 and for 30 to 100. A word's start is enough, and a slash divides forms.
-_COUNTING = {
-    "en": "zero/nil one/first two/second/twice/both/double/couple/pair three/third/triple "
-    "four/quarter five/fifth six seven eight nine/ninth ten/decade eleven twelve/twelfth/dozen "
-    "thirteen fourteen/fortnight fifteen sixteen seventeen eighteen nineteen twent "
-    "thirt fort fift sixt sevent eighty/eightie ninet hundred/centur",
-    "de": "null ein/erst zwei/beide/doppel drei/dritt vier fünf sechs/sechst sieb acht neun zehn "
-    "elf zwölf/dutzend dreizehn vierzehn fünfzehn sechzehn siebzehn achtzehn neunzehn zwanzig "
-    "dreißig/dreissig vierzig fünfzig sechzig siebzig achtzig neunzig hundert",
-    "fr": "zéro un/premi deux/second/double trois/tiers quatr/quart cinq six sept huit neuf/neuv "
-    "dix onz douz treiz quatorz quinz seiz dix-sept dix-huit dix-neuf vingt "
-    "trent quarant cinquant soixant septant quatre-vingt/huitant nonant cent",
+# unicode-rbnf has many more languages, but often not every form of a word. Add a language if its
+# human translations get no more warnings with it.
+_COUNTING_LANGUAGES = ("en", "de", "fr", "el", "ko", "lo", "ta")
+_COUNTED = [*range(21), *range(30, 101, 10)]  # other numbers are put together from these
+_OTHER_WORDS: dict[str, dict[str, float]] = {  # a word's start is enough
+    "en": {"nil": 0, "half": 0.5, "twice": 2, "both": 2, "double": 2, "couple": 2, "pair": 2}
+    | {"triple": 3, "quarter": 4, "decade": 10, "dozen": 12, "fortnight": 14}
+    | {"eightie": 80, "centur": 100},
+    "de": {"halb": 0.5, "beide": 2, "doppel": 2, "dutzend": 12, "dreissig": 30},
+    "fr": {"demi": 0.5, "second": 2, "double": 2, "tiers": 3, "quart": 4}
+    | {"septant": 70, "huitant": 80, "nonant": 90},
 }
-_COUNTED = [*range(21), *range(30, 101, 10)]
-_HALF = {"en": "half", "de": "halb", "fr": "demi", "zh": "半", "ja": "半"}
 _CHINESE = "〇零一二三四五六七八九十廿卅百千万萬亿億"
 # Unicode gives these no value, or not the usual one.
-_MORE_CHINESE = {"两": 2.0, "兩": 2.0, "俩": 2.0, "双": 2.0, "雙": 2.0, "兆": 1e12}
+_MORE_CHINESE = {"两": 2.0, "兩": 2.0, "俩": 2.0, "双": 2.0, "雙": 2.0, "兆": 1e12, "半": 0.5}
 _ABBREVIATIONS = {"k": 1e3, "m": 1e6, "mn": 1e6, "b": 1e9, "bn": 1e9, "tn": 1e12}
 _ROMAN = re.compile(r"(?<![A-Za-z])(?=[IVX]{2}|[VX])(X{0,3})(IX|IV|V?I{0,3})(?![A-Za-df-z])")
 _ROMAN_ONES = ["", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX"]
@@ -57,7 +54,7 @@ class _Vocabulary(NamedTuple):
 
 def knows_small_numbers(language: str | None) -> bool:
     """Whether we would find a number like 3 if a text in this language had it as a word."""
-    return _base(language) in (*_COUNTING, "zh", "ja")
+    return _base(language) in (*_COUNTING_LANGUAGES, "zh", "ja")
 
 
 def spelled_numbers(text: str, language: str | None) -> Iterator[Spelled]:
@@ -131,10 +128,9 @@ def _vocabulary(language: str | None) -> _Vocabulary:
     locale = locale_of(language)
     numerals = {each: unicodedata.numeric(each) for each in _CHINESE} | _MORE_CHINESE
     numerals |= {each: unicodedata.numeric(each) for each in "¼½¾"} | _large_numbers(locale, "long")
-    for code in [_base(language)] if language else _COUNTING:
-        for forms, value in zip(_COUNTING.get(code, "").split(), _COUNTED, strict=False):
-            numerals |= dict.fromkeys(forms.split("/"), float(value))
-        numerals |= {_HALF[code]: 0.5} if code in _HALF else {}
+    for code in [_base(language)] if language else _OTHER_WORDS:  # if unknown, the most likely ones
+        if code in _COUNTING_LANGUAGES:
+            numerals |= _small_numbers(code) | _OTHER_WORDS.get(code, {})
     short = _ABBREVIATIONS | _large_numbers(locale, "short")
     after_digit = rf"(?:(?<=\d)|(?<=\d\s))(?:{_any_of(short)})(?![a-z])"
     dates = _months(locale)
@@ -146,6 +142,26 @@ def _vocabulary(language: str | None) -> _Vocabulary:
         dates,
         re.compile(rf"(?<![a-z])(?:{_any_of(dates)})"),
     )
+
+
+def _small_numbers(language: str) -> dict[str, float]:
+    """{"three": 3, "third": 3, ...}, in each gender and case."""
+    from unicode_rbnf import RbnfEngine  # late: most translations keep their numbers as they are
+
+    engine = RbnfEngine.for_language(language)
+    public = [name for name, rules in engine.rulesets.items() if not rules.is_private]
+    styles = [name for name in public if name.startswith("spellout")]
+    one = engine.format_number(1, ruleset_names=styles).text_by_ruleset.values()
+    found: dict[str, float] = {}
+    for value in _COUNTED:
+        for form in engine.format_number(value, ruleset_names=styles).text_by_ruleset.values():
+            word = form.lower().replace("\u200b", "")  # a zero-width space, which few people type
+            if value == 100:  # "two hundred" does not hold "one hundred"
+                word = word.removeprefix(min(one, key=len)).lstrip()
+            found[word] = value
+            if value > 10 and len(word) > 4:  # its last letter may change: "twenties", "douzaine"
+                found.setdefault(word[:-1], value)
+    return found
 
 
 def _large_numbers(locale: Locale, width: str) -> dict[str, float]:
