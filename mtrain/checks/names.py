@@ -69,7 +69,7 @@ def _without(codes: list[str], text: str) -> str:
 
 
 def _changed_symbols(ours: str, theirs: str) -> list[str]:
-    if not _MAY_HAVE_SYMBOL.search(ours + theirs):
+    if (both := ours + theirs).isascii() or not _MAY_HAVE_SYMBOL.search(both):
         return []
     our, their = Counter(_SYMBOL.findall(ours)), Counter(_SYMBOL.findall(theirs))
     return list(our - their or their - our)

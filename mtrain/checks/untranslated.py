@@ -27,8 +27,8 @@ def copied_source(pair: CheckedPair) -> list[str]:
 
 def is_copy(text: str, source: str) -> bool:
     """Whether both have the same words. A text without letters needs no translation."""
-    starts = [_FIRST_LETTERS.match(each.casefold()[:SHOWN]) for each in (text, source)]
-    if len({each[1] for each in starts if each}) > 1:  # a quick test before the exact one
+    ours, theirs = (_FIRST_LETTERS.match(each[:SHOWN].casefold()) for each in (source, text))
+    if ours and theirs and ours[1] != theirs[1]:  # a quick test before the exact one
         return False
     found = words(text.casefold())
     return found == words(source.casefold()) and has_letters("".join(found))
