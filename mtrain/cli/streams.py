@@ -13,7 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any, NamedTuple, cast
 
-from mtrain.documents.review import Result
+from mtrain.documents.review import TextResult
 from mtrain.errors import InputError
 from mtrain.events import StageEvent
 from mtrain.files import (
@@ -134,7 +134,7 @@ def translated(
     lines: Lines,
     options: PipelineOptions,
     with_alternatives: bool,
-    results: list[Result] | None,
+    results: list[TextResult] | None,
 ) -> Iterator[list[Record]]:
     """For a report, each line's result is also added to `results`."""
     first = 1
@@ -143,7 +143,7 @@ def translated(
         translations = pipeline.translate(units, options)
         if results is not None:
             results += (
-                Result(lines.name, unit.line, unit.text, each.text, [each])
+                TextResult(lines.name, unit.line, unit.text, each.text, [each])
                 for unit, each in zip(units, translations, strict=True)
                 if each.text
             )

@@ -12,7 +12,7 @@ from typer import Argument, Option
 from mtrain.cli import documents, streams
 from mtrain.cli.flags import takes_flags
 from mtrain.config.parsing import flag
-from mtrain.documents.review import Result
+from mtrain.documents.review import TextResult
 from mtrain.engines.loading import DirectionOptions, EngineOptions, ModelSpec, find_models
 from mtrain.errors import InputError
 from mtrain.files import is_same_file, stream_lines
@@ -124,7 +124,7 @@ def translate(
         if output:
             sink = files.enter_context(streams.output_file(output, plan.access))
         pipeline = Pipeline.load(spec)
-        results: list[Result] | None = [] if report else None
+        results: list[TextResult] | None = [] if report else None
         slices: Iterable[list[streams.Record]]
         if targets:
             slices = streams.scored(pipeline, lines, targets, options)

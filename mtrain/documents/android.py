@@ -6,7 +6,7 @@ from functools import partial
 
 from mtrain.copying.placeholders import IN_PERCENT_FORMAT, IN_PROSE
 from mtrain.documents.accelerators import Accelerators
-from mtrain.documents.inline import Code, Kind, Piece, Text, spell, translate_inline
+from mtrain.documents.inline import Code, CodeKind, InlineText, Piece, spell, translate_inline
 from mtrain.documents.job import Job
 from mtrain.documents.messages import translate_message
 from mtrain.documents.plurals import choose_forms
@@ -94,14 +94,14 @@ def _pieces(element: Element) -> Iterator[Piece]:
         if not isinstance(child, Element):
             yield child
         elif child.tag == "br":
-            yield Code(Kind.BREAK, str(child))
+            yield Code(CodeKind.BREAK, str(child))
         elif child.tag == "g" or not child.children:  # <xliff:g> holds what must stay
-            yield Code(Kind.VALUE, str(child))
+            yield Code(CodeKind.VALUE, str(child))
         else:
             is_fixed = child.tag in ("sub", "sup")
-            yield Code(Kind.OPEN, child.opening, is_fixed)
+            yield Code(CodeKind.OPEN, child.opening, is_fixed)
             yield from _pieces(child)
-            yield Code(Kind.CLOSE, child.closing, is_fixed)
+            yield Code(CodeKind.CLOSE, child.closing, is_fixed)
 
 
 def _unescaped(pieces: list[Piece], job: Job) -> Iterator[Piece]:
@@ -124,4 +124,4 @@ def _unescaped(pieces: list[Piece], job: Job) -> Iterator[Piece]:
                 shown.append(" " if token[0] in " \t\r\n" and not is_quoted else token)
         # An emoji may be written as two escapes.
         joined = "".join(shown).encode("UTF-16", "surrogatepass").decode("UTF-16", "replace")
-        yield Text(joined, None, piece.line)
+        yield InlineText(joined, None, piece.line)

@@ -8,7 +8,7 @@ from itertools import count
 from typing import NamedTuple
 
 from mtrain.documents.docx_archive import MAX_XML_BYTES, repack
-from mtrain.documents.inline import Code, Kind, Piece, Text, translate_inline
+from mtrain.documents.inline import Code, CodeKind, InlineText, Piece, translate_inline
 from mtrain.documents.job import Job
 from mtrain.documents.limits import MAX_UNIT_BYTES
 from mtrain.documents.xml import Element, verbatim
@@ -28,8 +28,10 @@ _CONTAINERS = {
     "sdtContent",
 }
 _AS_TEXT = {"noBreakHyphen": "\u2011", "softHyphen": "", "lastRenderedPageBreak": ""}
-_KINDS = dict.fromkeys(["tab", "ptab", "br", "cr"], Kind.BREAK)
-_KINDS |= dict.fromkeys(["sym", "fldSimple", "oMath", "oMathPara", "object", "ruby"], Kind.VALUE)
+_KINDS = dict.fromkeys(["tab", "ptab", "br", "cr"], CodeKind.BREAK)
+_KINDS |= dict.fromkeys(
+    ["sym", "fldSimple", "oMath", "oMathPara", "object", "ruby"], CodeKind.VALUE
+)
 _FIELDS_WITH_TEXT = ("HYPERLINK", "TOC")  # Word computes what any other field shows
 _FIELD_MARK = re.compile(rb"""fldCharType\s*=\s*["'](begin|end)["']""")
 
@@ -150,11 +152,11 @@ class _Part:
                 opening, closing = (
                     (inner.opening, inner.closing) if inner is not child else ("", "")
                 )
-                yield Code(Kind.OPEN, "".join([child.opening, *map(str, own), opening]))
+                yield Code(CodeKind.OPEN, "".join([child.opening, *map(str, own), opening]))
                 yield from self._parts(inner)
-                yield Code(Kind.CLOSE, closing + child.closing)
+                yield Code(CodeKind.CLOSE, closing + child.closing)
             elif child.tag != "proofErr" and not child.tag.endswith("Pr"):
-                yield Code(_KINDS.get(child.tag, Kind.MARK), str(child))
+                yield Code(_KINDS.get(child.tag, CodeKind.MARK), str(child))
 
     def _parts_of_run(self, run: Element) -> Iterator[_Run | Code]:
         settings = run.first("rPr")
@@ -167,7 +169,7 @@ class _Part:
             if ((tag := child.tag) == "t" or tag in _AS_TEXT) and not self._fields.computed:
                 yield _Run(_AS_TEXT.get(tag, child.text), properties, look)
             else:
-                kind = Kind.VALUE if tag == "t" else _KINDS.get(tag, Kind.MARK)
+                kind = CodeKind.VALUE if tag == "t" else _KINDS.get(tag, CodeKind.MARK)
                 yield Code(kind, self._run(run.opening + properties, str(child), run.closing))
 
     def _run(self, start: str, content: str, end: str) -> str:
@@ -191,9 +193,9 @@ def _with_styles(parts: list[_Run | Code], usual: _Run, number: int) -> Iterator
             continue
         is_new = part.look != current.look
         if is_new and current.look != usual.look:
-            yield Code(Kind.CLOSE, "", "vertAlign" in current.look, usual.properties)
+            yield Code(CodeKind.CLOSE, "", "vertAlign" in current.look, usual.properties)
         yield from waiting
         if is_new and part.look != usual.look:
-            yield Code(Kind.OPEN, "", "vertAlign" in part.look, part.properties)
-        yield Text(part.text, None, number)
+            yield Code(CodeKind.OPEN, "", "vertAlign" in part.look, part.properties)
+        yield InlineText(part.text, None, number)
         current, waiting = part, []

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from mtrain.documents.html_tokens import NEVER_TRANSLATED, Token, tokens_of, unescape
-from mtrain.documents.inline import Code, Kind, Piece, Text, spell, translate_lazily
+from mtrain.documents.html_tokens import NEVER_TRANSLATED, HtmlToken, tokens_of, unescape
+from mtrain.documents.inline import Code, CodeKind, InlineText, Piece, spell, translate_lazily
 from mtrain.documents.job import Job
 from mtrain.documents.limits import MAX_DEPTH
 from mtrain.documents.xml import with_attribute
@@ -86,14 +86,14 @@ class HtmlReader:
                 self._job.check_length(token.raw, line)
                 for index, raw in enumerate(re.split(f"({TEMPLATE_TAG})", token.raw)):
                     if index % 2:
-                        yield Code(Kind.VALUE, raw)
+                        yield Code(CodeKind.VALUE, raw)
                     else:
-                        yield Text(unescape(raw, line, self._job), raw, line)
+                        yield InlineText(unescape(raw, line, self._job), raw, line)
             elif token.kind in ("text", "other"):
-                yield Code(Kind.VALUE if was_hidden else Kind.MARK, token.raw)
+                yield Code(CodeKind.VALUE if was_hidden else CodeKind.MARK, token.raw)
             else:
                 if follows_link and (token.kind, token.name) == ("start", "a"):  # as in a menu
-                    yield Code(Kind.BREAK, "")
+                    yield Code(CodeKind.BREAK, "")
                 raw = self._end(token) if token.kind == "end" else self._start(token, line)
                 kind = _kind_of(token, was_hidden or self.is_hidden)
                 yield Code(kind, raw, is_fixed=token.name in ("sub", "sup"))
@@ -107,13 +107,13 @@ class HtmlReader:
         yield
         del self._open[depth:]
 
-    def _end(self, token: Token) -> str:
+    def _end(self, token: HtmlToken) -> str:
         names = [each.name for each in reversed(self._open)]
         if token.name in names:
             del self._open[-1 - names.index(token.name) :]
         return token.raw
 
-    def _start(self, token: Token, line: int) -> str:
+    def _start(self, token: HtmlToken, line: int) -> str:
         for index in reversed(range(len(self._open))):
             if token.name in _ENDED_BY.get(self._open[index].name, ()):
                 del self._open[index:]
@@ -133,7 +133,7 @@ class HtmlReader:
                 raw = with_attribute(raw, name, value)
         return raw
 
-    def _hides(self, token: Token) -> bool:
+    def _hides(self, token: HtmlToken) -> bool:
         wish, language = token.attributes.get("translate"), token.attributes.get("lang")
         if language and token.name == "html":
             self._languages[1:] = [language]
@@ -143,7 +143,7 @@ class HtmlReader:
         is_marked = _NO_TRANSLATE.search(token.attributes.get("class", ""))
         return self.is_hidden or bool(is_foreign or is_marked)
 
-    def _new_attributes(self, token: Token, line: int) -> Iterator[tuple[str, str]]:
+    def _new_attributes(self, token: HtmlToken, line: int) -> Iterator[tuple[str, str]]:
         given, target = token.attributes, self._job.languages.target
         shown = set(_SHOWN_ATTRIBUTES)
         if token.name == "input" and given.get("type", "").lower() in ("button", "reset", "submit"):
@@ -164,11 +164,11 @@ class HtmlReader:
                 yield "dir", "rtl" if is_right_to_left else "ltr"
 
 
-def _kind_of(tag: Token, is_hidden: bool) -> Kind:
+def _kind_of(tag: HtmlToken, is_hidden: bool) -> CodeKind:
     if tag.name in _BLOCKS:
-        return Kind.BREAK
+        return CodeKind.BREAK
     if tag.name == "wbr":
-        return Kind.MARK
+        return CodeKind.MARK
     if is_hidden or tag.name in _VOID or tag.kind == "empty":
-        return Kind.VALUE
-    return Kind.OPEN if tag.kind == "start" else Kind.CLOSE
+        return CodeKind.VALUE
+    return CodeKind.OPEN if tag.kind == "start" else CodeKind.CLOSE

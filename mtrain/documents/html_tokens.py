@@ -34,7 +34,7 @@ _RAW_TEXT_ENDS = {
 NEVER_TRANSLATED = frozenset(_RAW_TEXT_ENDS)  # and in them, a < starts no tag
 
 
-class Token(NamedTuple):
+class HtmlToken(NamedTuple):
     kind: str  # start, empty (as in <br/>), end, text or other
     raw: str
     line: int
@@ -42,7 +42,7 @@ class Token(NamedTuple):
     attributes: Mapping[str, str] = {}
 
 
-def tokens_of(text: str, line: int, job: Job) -> Iterator[Token]:
+def tokens_of(text: str, line: int, job: Job) -> Iterator[HtmlToken]:
     done = place = 0
     while found := _MARKUP.search(text, place):
         job.checkpoint()
@@ -50,21 +50,21 @@ def tokens_of(text: str, line: int, job: Job) -> Iterator[Token]:
         if not raw.endswith(">") and not raw.startswith("<!--"):  # as in "if a<b, stop"
             break
         if done < start:
-            yield Token("text", text[done:start], line)
+            yield HtmlToken("text", text[done:start], line)
             line += text.count("\n", done, start)
         done = place = found.end()
         if not name:
-            yield Token("other", raw, line)
+            yield HtmlToken("other", raw, line)
         elif found["slash"]:
-            yield Token("end", raw, line, name.lower())
+            yield HtmlToken("end", raw, line, name.lower())
         else:
             kind, name = "empty" if found["end"].endswith("/>") else "start", name.lower()
-            yield Token(kind, raw, line, name, _attributes(found["attributes"], line, job))
+            yield HtmlToken(kind, raw, line, name, _attributes(found["attributes"], line, job))
             if kind == "start" and name in _RAW_TEXT_ENDS:
                 place = next(_RAW_TEXT_ENDS[name].finditer(text, place)).start()
         line += raw.count("\n")
     if done < len(text):
-        yield Token("text", text[done:], line)
+        yield HtmlToken("text", text[done:], line)
 
 
 def unescape(text: str, line: int, job: Job) -> str:

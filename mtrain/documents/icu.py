@@ -28,7 +28,7 @@ class InvalidMessage(Exception):
     """Says what is wrong with it."""
 
 
-class Count(NamedTuple):
+class NumberSign(NamedTuple):
     """A `#`, which shows the number that chose its branch."""
 
     argument: str
@@ -36,18 +36,18 @@ class Count(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Choice:
+class Branching:
     argument: str
     kind: str
     offset: str
     branches: dict[str, "Message"]
 
     @property
-    def count(self) -> Count | None:
-        return None if self.kind == "select" else Count(self.argument, self.offset)
+    def count(self) -> NumberSign | None:
+        return None if self.kind == "select" else NumberSign(self.argument, self.offset)
 
 
-Message = list[str | Count | Choice]
+Message = list[str | NumberSign | Branching]
 
 
 def has_branches(text: str) -> bool:
@@ -66,7 +66,7 @@ def translate_branches(text: str, language: str, translate: Callable[[str], str]
     return text if is_same else translated
 
 
-def _parse(text: str, place: int, count: Count | None, depth: int) -> tuple[Message, int]:
+def _parse(text: str, place: int, count: NumberSign | None, depth: int) -> tuple[Message, int]:
     """The message up to its closing brace, and the place of that."""
     if depth > MAX_DEPTH:
         raise InvalidMessage(f"it is nested more than {MAX_DEPTH} levels deep")
@@ -76,7 +76,7 @@ def _parse(text: str, place: int, count: Count | None, depth: int) -> tuple[Mess
             message.append(count if count and token[0] == "#" else token[0])
             place = token.end()
             continue
-        choice, place = Choice(head[1], head[2], head[3] or "", {}), head.end()
+        choice, place = Branching(head[1], head[2], head[3] or "", {}), head.end()
         while branch := _BRANCH.match(text, place):
             inside, end = _parse(text, branch.end(), choice.count or count, depth + 1)
             choice.branches[branch[1]], place = inside, end + 1
@@ -90,7 +90,7 @@ def _parse(text: str, place: int, count: Count | None, depth: int) -> tuple[Mess
 
 
 def _with_forms_of(language: str, message: Message) -> Message:
-    def inflect(choice: Choice) -> Choice:
+    def inflect(choice: Branching) -> Branching:
         branches = {key: _with_forms_of(language, each) for key, each in choice.branches.items()}
         if choice.count:
             one = _write(branches.get("one", []), None, lambda same: same)
@@ -104,47 +104,47 @@ def _with_forms_of(language: str, message: Message) -> Message:
             branches = kept | {category: branches[form] for category, form in forms.items()}
         return replace(choice, branches=branches)
 
-    return [inflect(part) if isinstance(part, Choice) else part for part in message]
+    return [inflect(part) if isinstance(part, Branching) else part for part in message]
 
 
 def _is_too_large_to_copy(branch: Message) -> bool:
     """Each level of a nested message could multiply its size by six."""
-    is_nested = any(isinstance(part, Choice) for part in branch)
+    is_nested = any(isinstance(part, Branching) for part in branch)
     return is_nested and len(_write(branch, None, lambda same: same)) > MAX_COPIED
 
 
 def _sentences(message: Message) -> int:
-    choices = (part for part in message if isinstance(part, Choice))
+    choices = (part for part in message if isinstance(part, Branching))
     return prod(max(2, sum(map(_sentences, each.branches.values()))) for each in choices)
 
 
 def _hoisted(message: Message) -> Message:
     """The same message, with all of its text inside the innermost branches."""
     for index, part in enumerate(message):
-        if isinstance(part, Choice):
+        if isinstance(part, Branching):
             before, after = message[:index], message[index + 1 :]
             branches = {key: _hoisted([*before, *x, *after]) for key, x in part.branches.items()}
             return [replace(part, branches=branches)]
     return message
 
 
-def _keeps_offsets(message: Message, count: Count | None) -> bool:
+def _keeps_offsets(message: Message, count: NumberSign | None) -> bool:
     """Outside its own branch, a count is written {n, number}, which knows no offset."""
     return all(
         all(_keeps_offsets(each, part.count) for each in part.branches.values())
-        if isinstance(part, Choice)
+        if isinstance(part, Branching)
         else isinstance(part, str) or not part.offset or part == count
         for part in message
     )
 
 
-def _write(message: Message, count: Count | None, translate: Callable[[str], str]) -> str:
+def _write(message: Message, count: NumberSign | None, translate: Callable[[str], str]) -> str:
     written = []
-    for is_choice, group in groupby(message, lambda part: isinstance(part, Choice)):
+    for is_choice, group in groupby(message, lambda part: isinstance(part, Branching)):
         parts = list(group)
         if not is_choice:
             written.append(_write_sentence(parts, count, translate))
-        for choice in (part for part in parts if isinstance(part, Choice)):
+        for choice in (part for part in parts if isinstance(part, Branching)):
             branches = (
                 f"{key} {{{_write(each, choice.count, translate)}}}"
                 for key, each in choice.branches.items()
@@ -154,11 +154,13 @@ def _write(message: Message, count: Count | None, translate: Callable[[str], str
     return "".join(written)
 
 
-def _write_sentence(parts: Message, count: Count | None, translate: Callable[[str], str]) -> str:
+def _write_sentence(
+    parts: Message, count: NumberSign | None, translate: Callable[[str], str]
+) -> str:
     """The model sees a count as %(n)d, which it knows to be a number."""
-    counts = (part for part in parts if isinstance(part, Count))
+    counts = (part for part in parts if isinstance(part, NumberSign))
     shown = {each: f"%({each.argument}{'_less' * bool(each.offset)})d" for each in counts}
-    text = translate("".join(shown[x] if isinstance(x, Count) else str(x) for x in parts))
+    text = translate("".join(shown[x] if isinstance(x, NumberSign) else str(x) for x in parts))
     if count:
         text = _TOKEN.sub(lambda token: "'#'" if token[0] == "#" else token[0], text)
     for each, placeholder in shown.items():

@@ -3,7 +3,7 @@
 A format cuts its content into texts and codes. The codes become short tags, which the pipeline
 keeps in their order, so what was well nested stays so:
 
-    Text("A "), Code(OPEN, "**"), Text("red"), Code(CLOSE, "**"), Text(" bike")
+    InlineText("A "), Code(OPEN, "**"), InlineText("red"), Code(CLOSE, "**"), InlineText(" bike")
     "A <g1>red</g1> bike"
 """
 
@@ -25,7 +25,7 @@ _REST_OF_WORD = re.compile(r"[^\W\d_]{0,40}")
 _SPACE = re.compile(r"\s{0,1000}")  # each code in a long blank would read all of it
 
 
-class Kind(Enum):
+class CodeKind(Enum):
     OPEN = auto()  # the start of bold text or of a link
     CLOSE = auto()
     MARK = auto()  # no part of the sentence, such as a bookmark
@@ -33,20 +33,20 @@ class Kind(Enum):
     BREAK = auto()  # no sentence goes on across it
 
 
-class Text(NamedTuple):
+class InlineText(NamedTuple):
     text: str
     raw: str | None = None  # as the file spells it; None for a translation
     line: int = 1
 
 
 class Code(NamedTuple):
-    kind: Kind
+    kind: CodeKind
     raw: str
     is_fixed: bool = False  # it may stand inside a word, as a subscript does
     style: str | None = None  # for the format's own use
 
 
-Piece = Text | Code
+Piece = InlineText | Code
 Translate = Callable[[str, int], str]  # of a text and its line
 
 
@@ -64,7 +64,7 @@ def translate_inline(pieces: Iterable[Piece], translate: Translate) -> list[Piec
 
 def translate_lazily(pieces: Iterable[Piece], translate: Translate) -> Iterator[Piece]:
     """The same, for more pieces than fit into memory."""
-    for _, run in groupby(pieces, lambda x: isinstance(x, Code) and x.kind is Kind.BREAK):
+    for _, run in groupby(pieces, lambda x: isinstance(x, Code) and x.kind is CodeKind.BREAK):
         while some := list(islice(run, MAX_PIECES)):
             yield from _translate_run(some, translate)
 
@@ -73,13 +73,15 @@ def spell(pieces: Iterable[Piece], escape: Callable[[str], str]) -> str:
     spelt = StringIO(newline="")  # `join` would first make a list of all pieces
     for each in pieces:
         spelt.write(
-            escape(each.text) if isinstance(each, Text) and each.raw is None else each.raw or ""
+            escape(each.text)
+            if isinstance(each, InlineText) and each.raw is None
+            else each.raw or ""
         )
     return spelt.getvalue()
 
 
 def _translate_run(pieces: list[Piece], translate: Translate) -> list[Piece]:
-    first = next((x for x in pieces if isinstance(x, Text) and x.text.strip()), None)
+    first = next((x for x in pieces if isinstance(x, InlineText) and x.text.strip()), None)
     if first is None:
         return pieces
     before, spans, after = _without_outer_tags(list(_tagged(*_at_word_edges(pieces))))
@@ -88,13 +90,13 @@ def _translate_run(pieces: list[Piece], translate: Translate) -> list[Piece]:
         return pieces
     translated: list[Piece] = []
     for span in [*before, *_restored(translation, spans), *after]:
-        translated += span.codes or ([Text(span.text)] if span.text else [])
+        translated += span.codes or ([InlineText(span.text)] if span.text else [])
     return translated
 
 
 def _at_word_edges(pieces: list[Piece]) -> tuple[str, list[tuple[int, Code]]]:
     """The plain text, and each code's place in it. "<b>T</b>he " becomes "<b>The</b> "."""
-    text = "".join(each.text for each in pieces if isinstance(each, Text))
+    text = "".join(each.text for each in pieces if isinstance(each, InlineText))
     backwards, size = text[::-1], len(text)
 
     def length(pattern: re.Pattern[str], place: int, step: int) -> int:
@@ -102,26 +104,26 @@ def _at_word_edges(pieces: list[Piece]) -> tuple[str, list[tuple[int, Code]]]:
         return len(found[0]) if found else 0
 
     def splits_a_word(place: int, code: Code) -> bool:
-        may_move = code.kind is not Kind.VALUE and not code.is_fixed
+        may_move = code.kind is not CodeKind.VALUE and not code.is_fixed
         return may_move and 0 < place < size and text[place - 1].isalpha() and text[place].islower()
 
     # No code passes another. First they move to the left, and then to the right.
     placed, position, limit = [], 0, 0
     for piece in pieces:
-        if isinstance(piece, Text):
+        if isinstance(piece, InlineText):
             position += len(piece.text)
             continue
         place = position
-        if piece.kind is Kind.CLOSE:
+        if piece.kind is CodeKind.CLOSE:
             place -= length(_SPACE, place, -1)
-        elif piece.kind is Kind.OPEN and splits_a_word(place, piece):
+        elif piece.kind is CodeKind.OPEN and splits_a_word(place, piece):
             place -= length(_REST_OF_WORD, place, -1)
         placed.append((limit := max(limit, place), piece))
     limit = size
     for index, (place, code) in reversed(list(enumerate(placed))):
         if splits_a_word(place, code):
             place += length(_REST_OF_WORD, place, 1)
-        elif code.kind is Kind.OPEN:
+        elif code.kind is CodeKind.OPEN:
             place += length(_SPACE, place, 1)
         placed[index] = (limit := min(limit, place), code)
     return text, placed
@@ -133,14 +135,14 @@ def _tagged(text: str, placed: list[tuple[int, Code]]) -> Iterator[_Span]:
     numbers, opened, done = (n for n in count(1) if n not in taken), list[int](), 0
     for place, group in groupby(placed, lambda each: each[0]):
         codes = [code for _, code in group]
-        kinds = {code.kind for code in codes} - {Kind.MARK}
-        if kinds == {Kind.OPEN}:
+        kinds = {code.kind for code in codes} - {CodeKind.MARK}
+        if kinds == {CodeKind.OPEN}:
             opened.append(next(numbers))
             tag = f"<g{opened[-1]}>"
-        elif kinds == {Kind.CLOSE}:
+        elif kinds == {CodeKind.CLOSE}:
             tag = f"</g{opened.pop() if opened else next(numbers)}>"
         else:
-            tag = f"{{#{next(numbers)}}}" if Kind.VALUE in kinds else f"<x{next(numbers)}/>"
+            tag = f"{{#{next(numbers)}}}" if CodeKind.VALUE in kinds else f"<x{next(numbers)}/>"
         yield from (_Span(text[done:place]), _Span(tag, codes))
         done = place
     yield _Span(text[done:])

@@ -21,7 +21,7 @@ from mtrain.documents.limits import (
     MAX_TEXT_CHARACTERS,
     MAX_TEXTS,
 )
-from mtrain.documents.review import Result
+from mtrain.documents.review import TextResult
 from mtrain.errors import InputError
 from mtrain.files import decoded
 from mtrain.languages import LanguagePair, standard_tag
@@ -42,7 +42,7 @@ class Job:
     known: Mapping[Key, Translation]
     checkpoint: Callable[[], object] = field(default=lambda: None, kw_only=True)  # may raise
     missing: dict[Key, Unit] = field(default_factory=dict)
-    results: list[Result] = field(default_factory=list)
+    results: list[TextResult] = field(default_factory=list)
     filled: int = 0  # entries of a catalogue that got a translation
     remark: str = ""  # what the format tells the user at the end
     accelerators: Accelerators = field(default_factory=Accelerators)  # set by the format
@@ -72,7 +72,7 @@ class Job:
             text = translation.match.reusable.strip()  # with its own line breaks
         elif not text.strip() or key_of(text) == key_of(core):
             text = core
-        self.results.append(Result(self.name, line, core, text, [translation]))
+        self.results.append(TextResult(self.name, line, core, text, [translation]))
         before, _, after = source.partition(core)
         return before + text + after
 
@@ -102,7 +102,9 @@ class Job:
         """Make one result of those from number `first` on, which were parts of one source."""
         if parts := self.results[first:]:
             translations = [each for part in parts for each in part.translations]
-            self.results[first:] = [Result(self.name, parts[0].line, source, text, translations)]
+            self.results[first:] = [
+                TextResult(self.name, parts[0].line, source, text, translations)
+            ]
 
     def has_changed_since(self, first: int) -> bool:
         return any(each.source != each.text for each in self.results[first:])

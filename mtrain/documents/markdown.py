@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 from markdown_it.token import Token
 
 from mtrain.documents.html import TEMPLATE_TAG, HtmlReader
-from mtrain.documents.inline import Code, Kind, Piece, Text, spell, translate_inline
+from mtrain.documents.inline import Code, CodeKind, InlineText, Piece, spell, translate_inline
 from mtrain.documents.job import Job, lines_of, newline_of
 from mtrain.documents.markdown_parser import MAX_DEPTH, MarkdownParser
 
@@ -120,31 +120,31 @@ class _Rewriter:
             elif token.type in ("text", "text_special", "softbreak"):
                 text = " " if token.type == "softbreak" else token.content.replace("\n", " ")
                 yield (
-                    Code(Kind.VALUE, _escape(text))
+                    Code(CodeKind.VALUE, _escape(text))
                     if self._html.is_hidden
-                    else Text(text, None, line)
+                    else InlineText(text, None, line)
                 )
             elif token.type == "hardbreak":
-                yield Code(Kind.BREAK, "  \n")
+                yield Code(CodeKind.BREAK, "  \n")
             elif token.type == "link_open":
                 titles.append(str(token.attrs.get("title", "")))
-                yield Code(Kind.OPEN, "[")
+                yield Code(CodeKind.OPEN, "[")
             elif token.type == "link_close":
-                yield Code(Kind.CLOSE, self._with_title(raw, titles.pop(), line))
+                yield Code(CodeKind.CLOSE, self._with_title(raw, titles.pop(), line))
             elif token.type == "image":
                 inside = self._pieces(token.children or [], line, depth + 1)
                 alt = translate_inline(inside, self._job.text)
                 tail = self._with_title(raw, str(token.attrs.get("title", "")), line)
-                yield Code(Kind.VALUE, f"![{spell(alt, _escape)}{tail}")
+                yield Code(CodeKind.VALUE, f"![{spell(alt, _escape)}{tail}")
             elif token.tag in _HTML_NAMES:
-                kind, slash = (Kind.OPEN, "") if token.nesting > 0 else (Kind.CLOSE, "/")
+                kind, slash = (CodeKind.OPEN, "") if token.nesting > 0 else (CodeKind.CLOSE, "/")
                 yield Code(kind, token.markup, style=f"<{slash}{_HTML_NAMES[token.tag]}>")
             elif token.type == "footnote_ref":
-                yield Code(Kind.MARK, f"[^{token.meta['label']}]")
+                yield Code(CodeKind.MARK, f"[^{token.meta['label']}]")
             elif token.type == "math_inline":
-                yield Code(Kind.VALUE, token.markup + token.content + token.markup)
+                yield Code(CodeKind.VALUE, token.markup + token.content + token.markup)
             else:  # code, a template's tag, or an address in angle brackets
-                yield Code(Kind.VALUE, raw)
+                yield Code(CodeKind.VALUE, raw)
 
     def _with_title(self, tail: str, title: str, line: int) -> str:
         """`tail` is what follows a link's text, as in `](page.html "A title")`."""

@@ -10,7 +10,7 @@ from mtrain.memory.store import key_of
 from mtrain.translation.translations import WARNINGS, Translation
 
 
-class Result(NamedTuple):
+class TextResult(NamedTuple):
     """A text of a file, such as a paragraph or a message, and what became of it."""
 
     file: str
@@ -43,7 +43,7 @@ class Result(NamedTuple):
         return exact == [key_of(self.source)] and not self.problems
 
 
-def notes_on(results: Sequence[Result]) -> list[str]:
+def notes_on(results: Sequence[TextResult]) -> list[str]:
     """One line for each warning and each match."""
     notes = [describe_problem(problem) for each in results for problem in each.problems]
     notes += [
@@ -58,13 +58,13 @@ def describe_problem(problem: Problem) -> str:
     return f'Warning ({problem.kind}, "{problem.text}"): {WARNINGS[problem.kind]}'
 
 
-def count_results(results: Sequence[Result]) -> dict[str, int]:
+def count_results(results: Sequence[TextResult]) -> dict[str, int]:
     origins = Counter(each.origin for each in results)
     counts = {origin: origins[origin] for origin in ("memory", "model", "copy")}
     return counts | {"warned": sum(bool(each.problems) for each in results)}
 
 
-def summary_of(results: Sequence[Result]) -> str:
+def summary_of(results: Sequence[TextResult]) -> str:
     return (
         "Texts from the memory: {memory:,}; from the model: {model:,}; copied: {copy:,}; "
         "with warnings: {warned:,}"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 
 from mtrain.documents.html_tokens import unescape
-from mtrain.documents.inline import Code, Kind, Piece, Text, spell, translate_inline
+from mtrain.documents.inline import Code, CodeKind, InlineText, Piece, spell, translate_inline
 from mtrain.documents.job import Job, lines_of, newline_of
 from mtrain.text.words import is_unspaced
 
@@ -93,16 +93,16 @@ def _translate_cue(lines: list[str], number: int, is_vtt: bool, job: Job) -> lis
 def _pieces(text: str, line: int, is_vtt: bool, job: Job) -> Iterator[Piece]:
     for index, part in enumerate(_TAG.split(text)):
         if index % 2 == 0:
-            yield Text(unescape(part, line, job) if is_vtt else part, part, line)
+            yield InlineText(unescape(part, line, job) if is_vtt else part, part, line)
         elif part.startswith("</"):
-            yield Code(Kind.CLOSE, part)
+            yield Code(CodeKind.CLOSE, part)
         else:
-            yield Code(Kind.OPEN if part[1].isalpha() else Kind.MARK, part)
+            yield Code(CodeKind.OPEN if part[1].isalpha() else CodeKind.MARK, part)
 
 
 def _wrapped(pieces: list[Piece], count: int) -> Iterator[Piece]:
     """The same pieces in at most `count` lines of about equal length."""
-    plain = "".join(each.text for each in pieces if isinstance(each, Text))
+    plain = "".join(each.text for each in pieces if isinstance(each, InlineText))
     places = [
         place
         for place in range(1, len(plain.rstrip()))
@@ -112,9 +112,11 @@ def _wrapped(pieces: list[Piece], count: int) -> Iterator[Piece]:
     goals = (len(plain) * n / count for n in range(1, min(count, 8)) if places)
     breaks, start = {min(places, key=lambda x: abs(x - goal)) for goal in goals}, 0
     for piece in pieces:
-        if isinstance(piece, Text):
+        if isinstance(piece, InlineText):
             letters = enumerate(re.sub(r"[\r\n]", " ", piece.text), start)
             start += len(piece.text)
-            yield Text("".join("\n" + x.strip() if place in breaks else x for place, x in letters))
+            yield InlineText(
+                "".join("\n" + x.strip() if place in breaks else x for place, x in letters)
+            )
         else:
             yield piece

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from mtrain.documents.accelerators import Accelerators
-from mtrain.documents.inline import Code, Kind, Piece, Text, spell, translate_inline
+from mtrain.documents.inline import Code, CodeKind, InlineText, Piece, spell, translate_inline
 from mtrain.documents.job import Job
 from mtrain.documents.messages import translate_message
 from mtrain.documents.review import notes_on
@@ -14,8 +14,8 @@ from mtrain.documents.xml_file import XmlFile
 from mtrain.formats import xliff_vocabulary as vocabulary
 from mtrain.languages import Fit, fit
 
-_KINDS = dict.fromkeys(["bpt", "bx", "sc", "sm"], Kind.OPEN)
-_KINDS |= dict.fromkeys(["ept", "ex", "ec", "em"], Kind.CLOSE) | {"it": Kind.MARK}
+_KINDS = dict.fromkeys(["bpt", "bx", "sc", "sm"], CodeKind.OPEN)
+_KINDS |= dict.fromkeys(["ept", "ex", "ec", "em"], CodeKind.CLOSE) | {"it": CodeKind.MARK}
 _WRAPPED = re.compile(r"(?<=\S)[ \t]*\n[ \t]+(?=\S)")  # by a tool that indents XML
 
 
@@ -154,19 +154,19 @@ class _Filler:
 
     def _pieces(self, element: Element, keeps_space: bool) -> Iterator[Piece]:
         for child in element.children:
-            if isinstance(child, Text):
+            if isinstance(child, InlineText):
                 yield child if keeps_space else child._replace(text=_WRAPPED.sub(" ", child.text))
             elif isinstance(child, Code):
                 yield child
             elif child.get("translate") == "no" or child.get("mtype") == "protected":
-                yield Code(Kind.VALUE, str(child))
+                yield Code(CodeKind.VALUE, str(child))
             elif child.get("mtype") == "seg" and child.get("mid") in self._locked:
-                yield Code(Kind.BREAK, str(child))
+                yield Code(CodeKind.BREAK, str(child))
             elif child.tag in ("g", "pc", "mrk"):
                 is_segment = child.get("mtype") == "seg"
-                yield Code(Kind.BREAK if is_segment else Kind.OPEN, child.opening)
+                yield Code(CodeKind.BREAK if is_segment else CodeKind.OPEN, child.opening)
                 yield from self._pieces(child, keeps_space)
-                yield Code(Kind.BREAK if is_segment else Kind.CLOSE, child.closing)
+                yield Code(CodeKind.BREAK if is_segment else CodeKind.CLOSE, child.closing)
             else:
                 yield Code(_kind_of(child), str(child))
 
@@ -189,9 +189,11 @@ def _segments(element: Element) -> dict[str, Element]:
     return found
 
 
-def _kind_of(code: Element) -> Kind:
+def _kind_of(code: Element) -> CodeKind:
     if code.get("ctype") == "lb" or code.get("subType") == "xlf:lb":
-        return Kind.BREAK
+        return CodeKind.BREAK
     # Angular writes each HTML tag as an <x/> of its own.
-    angular = {"START": Kind.OPEN, "CLOSE": Kind.CLOSE}.get(code.get("id").partition("_")[0])
-    return _KINDS.get(code.tag) or angular or Kind.VALUE
+    angular = {"START": CodeKind.OPEN, "CLOSE": CodeKind.CLOSE}.get(
+        code.get("id").partition("_")[0]
+    )
+    return _KINDS.get(code.tag) or angular or CodeKind.VALUE

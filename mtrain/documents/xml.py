@@ -7,7 +7,7 @@ import html
 import re
 from dataclasses import dataclass, field, replace
 
-from mtrain.documents.inline import Code, Kind, Piece, Text
+from mtrain.documents.inline import Code, CodeKind, InlineText, Piece
 
 FORBIDDEN = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _ATTRIBUTE = re.compile(r"""([^\s=/>]+)(?:\s*=\s*("[^"]*"|'[^']*'|[^\s>]*))?""")
@@ -72,9 +72,11 @@ class Element:
             self.opening, self.closing = self.opening[:-2].rstrip() + ">", f"</{self.name}>"
         self.children = [verbatim(content)]
 
-    def add_text(self, text: Text) -> None:
-        if self.children and isinstance(last := self.children[-1], Text):
-            self.children[-1] = Text(last.text + text.text, f"{last.raw}{text.raw}", last.line)
+    def add_text(self, text: InlineText) -> None:
+        if self.children and isinstance(last := self.children[-1], InlineText):
+            self.children[-1] = InlineText(
+                last.text + text.text, f"{last.raw}{text.raw}", last.line
+            )
         else:
             self.children.append(text)
 
@@ -88,7 +90,7 @@ class Element:
     def indent_of(self, child: "Element") -> str:
         """The line break and the spaces before a child."""
         before = self.children[max(0, self.children.index(child) - 1)]
-        space = before.raw or "" if isinstance(before, Text) and before.text.isspace() else ""
+        space = before.raw or "" if isinstance(before, InlineText) and before.text.isspace() else ""
         start = max(0, space.rfind("\r\n"), space.rfind("\n") * ("\r" not in space))
         return space[start : start + _MAX_INDENT] if space.isspace() else ""
 
@@ -100,7 +102,7 @@ class Element:
 
 
 def verbatim(raw: str) -> Code:
-    return Code(Kind.MARK, raw)
+    return Code(CodeKind.MARK, raw)
 
 
 def with_attribute(tag: str, name: str, value: str) -> str:

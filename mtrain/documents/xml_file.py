@@ -8,7 +8,7 @@ from itertools import islice, pairwise
 from typing import IO, Any
 from xml.parsers import expat
 
-from mtrain.documents.inline import Text
+from mtrain.documents.inline import InlineText
 from mtrain.documents.job import Job, newline_of
 from mtrain.documents.limits import MAX_DEPTH, MAX_UNIT_BYTES, MAX_UNIT_TAGS
 from mtrain.documents.xml import FORBIDDEN, Element, verbatim
@@ -96,7 +96,7 @@ class XmlFile:
             elif output is not None:
                 output.write(raw)
             elif kind == "text":
-                ancestors[-1].add_text(Text("".join(value), raw, line))
+                ancestors[-1].add_text(InlineText("".join(value), raw, line))
             else:
                 ancestors[-1].children.append(verbatim(raw))
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from mtrain.documents.review import Result, count_results, describe_problem
+from mtrain.documents.review import TextResult, count_results, describe_problem
 from mtrain.files import write_bytes
 from mtrain.filesystem import Access
 from mtrain.languages import LanguagePair
@@ -13,11 +13,11 @@ MAX_ROWS = 20_000  # a browser shows a longer table very slowly
 
 
 def write_review(
-    path: Path | None, results: Sequence[Result], languages: LanguagePair, access: Access
+    path: Path | None, results: Sequence[TextResult], languages: LanguagePair, access: Access
 ) -> None:
     if not path:
         return
-    first_of_each: dict[tuple[str, str], Result] = {}
+    first_of_each: dict[tuple[str, str], TextResult] = {}
     for each in results:
         first_of_each.setdefault((each.source, each.text), each)
     rows = sorted(first_of_each.values(), key=_trust)
@@ -35,5 +35,5 @@ def write_review(
     write_bytes(path, page.encode(), access)
 
 
-def _trust(result: Result) -> tuple[int, bool, bool, float]:
+def _trust(result: TextResult) -> tuple[int, bool, bool, float]:
     return -len(result.problems), result.is_approved, result.origin != "model", result.score

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from zipfile import ZipFile
 
 from mtrain.documents.job import Job, Key
-from mtrain.documents.review import Result
+from mtrain.documents.review import TextResult
 from mtrain.errors import InputError
 from mtrain.formats.registry import BY_ENDING, BY_OPTION, DOCUMENT_ENDINGS, XML
 from mtrain.formats.structures import by_start
@@ -39,7 +39,7 @@ class Answer(NamedTuple):
 
     def details(self, with_match: bool) -> dict[str, Any]:
         """The fields that `translate --json` has too."""
-        whole = Result("", 0, "", self.text, list(self.translations))
+        whole = TextResult("", 0, "", self.text, list(self.translations))
         matches = whole.matches if with_match else []
         closest = max(matches, key=lambda each: each.similarity, default=None)
         return describe(whole.origin if self.translations else "copy", whole.problems, closest)

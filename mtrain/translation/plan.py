@@ -18,7 +18,7 @@ from mtrain.translation.options import PipelineOptions
 _SIGNS_OF_A_REPORT = (b"default-src 'none'", b"<title>Review: ")  # see reports/templates
 
 
-class Task(NamedTuple):
+class PlannedFile(NamedTuple):
     """A file of a folder, and where its translation goes."""
 
     source: Path
@@ -31,7 +31,7 @@ class Task(NamedTuple):
 class FolderPlan:
     overwrite: bool
     access: Access  # for the report, which quotes every file
-    tasks: list[Task] = field(default_factory=list)
+    files: list[PlannedFile] = field(default_factory=list)
     folders: dict[Path, Access] = field(default_factory=dict)  # of the output
     failures: list[str] = field(default_factory=list)
     left_out: list[Path] = field(default_factory=list)  # mtrain translates no such format
@@ -98,19 +98,19 @@ class Planner:
                     continue
                 if format:
                     access = inside & Access.of([path])
-                    plan.tasks.append(Task(path, place / path.name, format, access))
+                    plan.files.append(PlannedFile(path, place / path.name, format, access))
                     plan.access &= access
                 else:
                     plan.left_out.append(path)
-        if not (plan.tasks or plan.failures):
+        if not (plan.files or plan.failures):
             found = f" ({plan.describe_left_out()})" if plan.left_out else ""
             raise InputError(
                 f"{source} has no file with a known ending{found}. Name one with --format."
             )
         outputs = Outputs([*inputs, *self._read])
-        for task in plan.tasks:
-            outputs.add(task.target, "--output", task.source)
-        self._finish(outputs, [task.target for task in plan.tasks])
+        for file in plan.files:
+            outputs.add(file.target, "--output", file.source)
+        self._finish(outputs, [file.target for file in plan.files])
         return plan
 
     def _format_in_folder(self, path: Path) -> str | None:

@@ -10,7 +10,7 @@ from typing import NamedTuple, cast
 
 from mtrain.documents.job import Job, Key, Rewrite
 from mtrain.documents.limits import read_whole
-from mtrain.documents.review import Result
+from mtrain.documents.review import TextResult
 from mtrain.engines.loading import ModelSpec
 from mtrain.errors import InputError
 from mtrain.events import ProgressListener, StageEvent
@@ -21,7 +21,7 @@ from mtrain.formats.structures import refuse_binary
 from mtrain.storage.outputs import refuse_existing
 from mtrain.translation.options import PipelineOptions
 from mtrain.translation.pipeline import Pipeline
-from mtrain.translation.plan import FolderPlan, Task, make_folder
+from mtrain.translation.plan import FolderPlan, PlannedFile, make_folder
 from mtrain.translation.segments import Unit
 from mtrain.translation.translations import Translation, warn_about
 
@@ -34,15 +34,15 @@ BYTES_AT_ONCE = 4_000_000
 
 class Document(NamedTuple):
     content: bytes
-    results: list[Result]
+    results: list[TextResult]
     filled: int  # see `Job`
     remark: str
 
 
 @dataclass
-class Folder:
+class FolderResult:
     failures: list[str]
-    results: list[Result] = field(default_factory=list)
+    results: list[TextResult] = field(default_factory=list)
     written: list[Path] = field(default_factory=list)
 
     @contextmanager
@@ -99,43 +99,47 @@ class DocumentTranslator:
     def translate_file(self, path: Path, format: str) -> Document:
         return self.translate(_read(path, format), str(path), format)
 
-    def translate_folder(self, plan: FolderPlan) -> Folder:
+    def translate_folder(self, plan: FolderPlan) -> FolderResult:
         """A file that fails does not stop the others."""
-        done = Folder(list(plan.failures))
+        done = FolderResult(list(plan.failures))
         if count := len(plan.left_out):
             log.warning(
                 f"Files of no known format, left out: {count:,} ({plan.describe_left_out()})"
             )
-        if plan.tasks:
+        if plan.files:
             _ = self._pipeline  # a bad model fails only once
-        for count, (task, content, document) in enumerate(self._in_groups(plan.tasks, done)):
-            self._on_event(StageEvent("Translating", count, len(plan.tasks), "files"))
+        for count, (file, content, document) in enumerate(self._in_groups(plan.files, done)):
+            self._on_event(StageEvent("Translating", count, len(plan.files), "files"))
             with done.noting_failure():
-                name = str(task.source)
+                name = str(file.source)
                 if document:
                     _warn(document, f"{name}: ")
-                document = document or self.translate(content, name, task.format, f"{name}: ")
-                make_folder(task.target.parent, plan)
-                write_document(task.target, document, task.access, plan.overwrite)
-                done.written.append(task.target)
+                document = document or self.translate(content, name, file.format, f"{name}: ")
+                make_folder(file.target.parent, plan)
+                write_document(file.target, document, file.access, plan.overwrite)
+                done.written.append(file.target)
                 done.results += document.results
         return done
 
     def _in_groups(
-        self, tasks: list[Task], done: Folder
-    ) -> Iterator[tuple[Task, bytes, Document | None]]:
+        self, files: list[PlannedFile], done: FolderResult
+    ) -> Iterator[tuple[PlannedFile, bytes, Document | None]]:
         """Each file, once its texts are known. It has a document if they were known already."""
-        group, wanted, size = list[tuple[Task, bytes, Document | None]](), dict[Key, Unit](), 0
-        for task in tasks:
+        group, wanted, size = (
+            list[tuple[PlannedFile, bytes, Document | None]](),
+            dict[Key, Unit](),
+            0,
+        )
+        for file in files:
             with done.noting_failure():
-                content = _read(task.source, task.format)
-                document, missing = self._rewrite(content, str(task.source), task.format)
-                group.append((task, content, None if missing else document))
+                content = _read(file.source, file.format)
+                document, missing = self._rewrite(content, str(file.source), file.format)
+                group.append((file, content, None if missing else document))
                 wanted |= missing
                 size += len(content)
-            if len(wanted) >= TEXTS_AT_ONCE or size >= BYTES_AT_ONCE or task is tasks[-1]:
+            if len(wanted) >= TEXTS_AT_ONCE or size >= BYTES_AT_ONCE or file is files[-1]:
                 with suppress(InputError):  # it comes again, for the one file that causes it
-                    self._learn(wanted, f"{task.source}: ")
+                    self._learn(wanted, f"{file.source}: ")
                 yield from group
                 group, wanted, size = [], {}, 0
 

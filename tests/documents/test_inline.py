@@ -2,14 +2,20 @@ import random
 
 import pytest
 
-from mtrain.documents.inline import Code, Kind, Text, spell, translate_inline
+from mtrain.documents.inline import Code, CodeKind, InlineText, spell, translate_inline
 
-KINDS = {"(": Kind.OPEN, ")": Kind.CLOSE, "^": Kind.MARK, "=": Kind.VALUE, "/": Kind.BREAK}
+KINDS = {
+    "(": CodeKind.OPEN,
+    ")": CodeKind.CLOSE,
+    "^": CodeKind.MARK,
+    "=": CodeKind.VALUE,
+    "/": CodeKind.BREAK,
+}
 
 
 def run(source, translate):
     seen = []
-    pieces = [Code(KINDS[x], x) if x in KINDS else Text(x, x) for x in source]
+    pieces = [Code(KINDS[x], x) if x in KINDS else InlineText(x, x) for x in source]
     found = translate_inline(pieces, lambda text, line: seen.append(text) or translate(text))
     return seen, spell(found, str)
 
