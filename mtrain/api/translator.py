@@ -19,7 +19,7 @@ from mtrain.translation.pipeline import Pipeline
 from mtrain.translation.plan import Planner
 from mtrain.translation.segments import as_units
 from mtrain.translation.translations import Alternative, warn_about
-from mtrain.translation.whole_files import Document, DocumentTranslator, write_document
+from mtrain.translation.whole_files import DocumentTranslator, write_document
 
 _LANGUAGES = tuple(DirectionOptions.model_fields)
 
@@ -118,50 +118,31 @@ class Translator:
         """
         source, target, page = Path(input), Path(output), Path(report) if report else None
         format = format and check_format(format)
-        planner, translator = self._for_documents(format, page, overwrite, options)
+        spec, pipeline = self._towards(*(options.pop(key, None) for key in _LANGUAGES))
+        checked = check_options(spec, **options)
+        planner = Planner(spec, checked, format, page, overwrite)
+        translator = DocumentTranslator(spec, lambda: pipeline, checked)
         if not source.is_dir():
-            return count_results(_translate_one(source, target, page, planner, translator).results)
+            one = planner.file(source, target)
+            document = translator.translate_file(source, one.format)
+            write_document(target, document, one.access, one.overwrite)
+            write_review(page, document.results, translator.languages, one.access)
+            return count_results(document.results)
         plan = planner.folder(source, target)
         folder = translator.translate_folder(plan)
         write_review(page, folder.results, translator.languages, plan.access)
         folder.raise_failures()
         return count_results(folder.results)
 
-    @takes_options(DirectionOptions, TranslateOptions)
-    def translate_po(
-        self, input: PathLike, output: PathLike, *, overwrite: bool = False, **options: Any
-    ) -> int:
-        """Write a gettext file with its empty entries filled. Return their number."""
-        planner, translator = self._for_documents("po", None, overwrite, options)
-        return _translate_one(Path(input), Path(output), None, planner, translator).filled
-
-    def _for_documents(
-        self, format: str | None, report: Path | None, overwrite: bool, given: dict[str, Any]
-    ) -> tuple[Planner, DocumentTranslator]:
-        spec, pipeline = self._towards(*(given.pop(key, None) for key in _LANGUAGES))
-        options = check_options(spec, **given)
-        planner = Planner(spec, options, format, report, overwrite)
-        return planner, DocumentTranslator(spec, lambda: pipeline, options)
+    def translate_po(self, input: PathLike, output: PathLike) -> int:
+        """Use `translate_file`."""
+        return self.translate_file(input, output, format="po")["model"]
 
     def _towards(self, source: str | None, target: str | None) -> tuple[ModelSpec, Pipeline]:
         spec = self._spec.towards(source, target)
         if spec.card.languages not in self._pipelines:
             self._pipelines[spec.card.languages] = Pipeline(towards(self._engine, spec.card))
         return spec, self._pipelines[spec.card.languages]
-
-
-def _translate_one(
-    source: Path,
-    target: Path,
-    report: Path | None,
-    planner: Planner,
-    translator: DocumentTranslator,
-) -> Document:
-    plan = planner.file(source, target)
-    document = translator.translate_file(source, plan.format)
-    write_document(target, document, plan.access, plan.overwrite)
-    write_review(report, document.results, translator.languages, plan.access)
-    return document
 
 
 def _listed(texts: Iterable[str], name: str = "lines") -> list[str]:

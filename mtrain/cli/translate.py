@@ -95,14 +95,14 @@ def translate(
             planner.folder(source, output), output, report, spec, options
         )
     plan = planner.file(None if text else source or sys.stdin, output, score)
-    if plan.format != "lines" and not flags:
+    if plan.format != "lines":
+        if flags:
+            raise InputError(
+                f"{source or 'The input'} is {BY_OPTION[plan.format].name}, and "
+                f"{flag(flags[0])} is for plain lines.",
+                f"Leave out {flag(flags[0])}, or read each line whole with --format lines.",
+            )
         return documents.translate_one(source, output, plan, report, spec, options)
-    if plan.format == "po" or format not in (None, "lines"):
-        what = "gettext" if plan.format == "po" else plan.format
-        raise InputError(
-            f"{source or 'The input'} is a {what} file, and so is the output. Leave out "
-            f"{flag(flags[0])}."
-        )
     for path in filter(None, [source, score] if score and not format else []):
         first = list(islice(stream_lines(path), LINES_LOOKED_AT)) if path.is_file() else []
         check_plain_lines(path, first, spec.card.languages)

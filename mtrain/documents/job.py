@@ -11,6 +11,7 @@ raises. So a server can stop the work for a caller who has gone.
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from mtrain.copying.placeholders import IN_PROSE
 from mtrain.documents.accelerators import Accelerators
@@ -21,17 +22,31 @@ from mtrain.documents.limits import (
     MAX_TEXT_CHARACTERS,
     MAX_TEXTS,
 )
-from mtrain.documents.review import TextResult
+from mtrain.documents.review import TextResult, Translated
 from mtrain.errors import InputError
 from mtrain.files import decoded
+from mtrain.formats.registry import BY_OPTION, function
 from mtrain.languages import LanguagePair, standard_tag
 from mtrain.memory.store import Memory, find_reusable, key_of
 from mtrain.text.words import has_letters
-from mtrain.translation.segments import Unit
-from mtrain.translation.translations import Translation
 
-Key = tuple[str, re.Pattern[str], str]  # a unit without its line
-Rewrite = Callable[[bytes, "Job"], bytes]
+Watch = Callable[[int], object]  # gets the number of missing texts at each checkpoint; may raise
+
+
+class Key(NamedTuple):
+    """A text to translate. Wherever it stands, it gets the same translation."""
+
+    text: str
+    markup: re.Pattern[str]  # what its format treats as a placeholder
+    context: str  # its msgctxt or key, if a memory has a translation for that
+
+
+class Document(NamedTuple):
+    """A file after translating."""
+
+    content: bytes
+    results: list[TextResult]
+    remark: str
 
 
 @dataclass
@@ -39,9 +54,9 @@ class Job:
     name: str  # of the file, for messages
     languages: LanguagePair
     memories: Sequence[Memory]
-    known: Mapping[Key, Translation]
-    checkpoint: Callable[[], object] = field(default=lambda: None, kw_only=True)  # may raise
-    missing: dict[Key, Unit] = field(default_factory=dict)
+    known: Mapping[Key, Translated]
+    watch: Watch = field(default=lambda _: None, kw_only=True)
+    missing: dict[Key, int] = field(default_factory=dict)  # with the first line of each
     results: list[TextResult] = field(default_factory=list)
     filled: int = 0  # entries of a catalogue that got a translation
     remark: str = ""  # what the format tells the user at the end
@@ -53,6 +68,14 @@ class Job:
         """A model may call German `deu_Latn`, which no program that reads the file would know."""
         self.languages = LanguagePair(*map(standard_tag, self.languages))
 
+    def run(self, content: bytes, format: str) -> Document:
+        """One pass. A text that is not `known` stays as it is, and is noted as `missing`."""
+        rewritten = function(BY_OPTION[format].rewriter)(content, self)
+        return Document(rewritten, self.results, self.remark)
+
+    def checkpoint(self) -> None:
+        self.watch(len(self.missing))
+
     def text(
         self, source: str, line: int, markup: re.Pattern[str] = IN_PROSE, context: str = ""
     ) -> str:
@@ -63,9 +86,9 @@ class Job:
             return source
         self.count(line, len(core), texts=1)
         is_approved = self.has_approved(core, context)
-        key = (core, markup, context if is_approved else "")
+        key = Key(core, markup, context if is_approved else "")
         if (translation := self.known.get(key)) is None:
-            self.missing.setdefault(key, Unit(core, line, *key[1:]))
+            self.missing.setdefault(key, line)
             return source
         text = translation.text
         if is_approved and translation.match and translation.match.reusable:
@@ -124,6 +147,19 @@ class Job:
 
     def too_deep(self, line: int, limit: int = MAX_DEPTH) -> InputError:
         return self.malformed(line, f"nested more than {limit} levels deep, which is the limit")
+
+
+def texts_in(
+    content: bytes,
+    name: str,
+    format: str,
+    languages: LanguagePair,
+    watch: Watch = lambda _: None,
+) -> list[Key]:
+    """What would be translated in a file, in order and each text once. It needs no model."""
+    job = Job(name, languages, (), {}, watch=watch)
+    job.run(content, format)
+    return list(job.missing)
 
 
 def newline_of(text: str) -> str:

@@ -2,12 +2,30 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
-from mtrain.checks.problems import Problem
+from mtrain.checks.problems import CHECKS, Problem
 from mtrain.memory.matches import MemoryMatch
 from mtrain.memory.store import key_of
-from mtrain.translation.translations import WARNINGS, Translation
+
+
+class Translated(Protocol):
+    """What a document needs to know of a translation, whatever made it."""
+
+    @property
+    def text(self) -> str: ...
+
+    @property
+    def score(self) -> float: ...
+
+    @property
+    def origin(self) -> str: ...
+
+    @property
+    def problems(self) -> Sequence[Problem]: ...
+
+    @property
+    def match(self) -> MemoryMatch | None: ...
 
 
 class TextResult(NamedTuple):
@@ -17,7 +35,7 @@ class TextResult(NamedTuple):
     line: int
     source: str
     text: str
-    translations: list[Translation]  # one for each part, such as a line or a plural form
+    translations: list[Translated]  # one for each part, such as a line or a plural form
 
     @property
     def problems(self) -> list[Problem]:
@@ -55,7 +73,7 @@ def notes_on(results: Sequence[TextResult]) -> list[str]:
 
 
 def describe_problem(problem: Problem) -> str:
-    return f'Warning ({problem.kind}, "{problem.text}"): {WARNINGS[problem.kind]}'
+    return f'Warning ({problem.kind}, "{problem.text}"): {CHECKS[problem.kind].message}'
 
 
 def count_results(results: Sequence[TextResult]) -> dict[str, int]:

@@ -94,6 +94,7 @@ FORMATS = [
     Format("TMX", ".tmx", rf"{_PROLOG}<tmx\b", reader="formats.tmx:read_tmx"),
     Format("a TBX glossary", ".tbx", terms="formats.tbx:read_tbx"),
     Format("a compiled gettext catalogue", ".mo", is_binary=True, reader="formats.mo:read_mo"),
+    Format("a gettext template", ".pot", option="po", rewriter="documents.po_entries:rewrite"),
     Format(
         "a gettext catalogue",
         ".po",
@@ -102,7 +103,6 @@ FORMATS = [
         option="po",
         rewriter="documents.po_entries:rewrite",
     ),
-    Format("a gettext template", ".pot", option="po", rewriter="documents.po_entries:rewrite"),
     Format(
         "XLIFF",
         ".xlf .xliff .sdlxliff .mqxliff .mxliff",
@@ -117,6 +117,7 @@ FORMATS = [
         "a Word document", ".docx", is_binary=True, option="docx", rewriter="documents.docx:rewrite"
     ),
     Format("an Xcode string catalog", ".xcstrings", r'\s*\{\s*"sourceLanguage" : '),
+    Format("Flutter's JSON", ".arb", option="json", rewriter="documents.json_strings:rewrite"),
     Format(
         "JSON",
         ".json",
@@ -126,7 +127,6 @@ FORMATS = [
         option="json",
         rewriter="documents.json_strings:rewrite",
     ),
-    Format("Flutter's JSON", ".arb", option="json", rewriter="documents.json_strings:rewrite"),
     Format(
         "Android's XML",
         "",
@@ -186,7 +186,7 @@ FORMATS = [
 ]
 
 BY_ENDING = {ending: each for each in FORMATS for ending in each.endings.split()}
-BY_OPTION = {each.option: each for each in FORMATS if each.option}
+BY_OPTION = {each.option: each for each in FORMATS if each.option}  # of two rows, the later
 CORPUS_ENDINGS = [ending for ending, each in BY_ENDING.items() if each.reader]
 DOCUMENT_ENDINGS = [ending for ending, each in BY_ENDING.items() if each.rewriter]
 

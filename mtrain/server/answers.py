@@ -1,7 +1,7 @@
 """Translating the texts, the HTML or the file of one request, with the worker's help."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from io import BytesIO
@@ -10,19 +10,18 @@ from pathlib import PurePath
 from typing import Any, NamedTuple
 from zipfile import ZipFile
 
-from mtrain.documents.job import Job, Key
-from mtrain.documents.review import TextResult
+from mtrain.documents.job import Document, Watch, texts_in
+from mtrain.documents.review import TextResult, Translated
 from mtrain.errors import InputError
 from mtrain.formats.registry import BY_ENDING, BY_OPTION, DOCUMENT_ENDINGS, XML
 from mtrain.formats.structures import by_start
 from mtrain.languages import LanguagePair
-from mtrain.memory.store import Memory
 from mtrain.server.background import LARGE_BYTES, Background, Checkpoint
 from mtrain.server.detection import MAX_CHARACTERS
 from mtrain.server.portions import Portions
-from mtrain.translation.segments import Unit, as_units
+from mtrain.translation.segments import as_units
 from mtrain.translation.translations import Translation, describe
-from mtrain.translation.whole_files import Document, for_documents, rewrite
+from mtrain.translation.whole_files import Original, TwoPasses, for_documents
 
 ENDINGS = [*DOCUMENT_ENDINGS, XML.endings]
 OBJECTS_PER_TEXT = 12  # in its translation; counted ahead, so that a refusal comes early
@@ -35,7 +34,7 @@ class Answer(NamedTuple):
 
     text: str
     alternatives: Sequence[str] = ()
-    translations: Sequence[Translation] = ()  # of its lines or paragraphs
+    translations: Sequence[Translated] = ()  # of its lines or paragraphs
 
     def details(self, with_match: bool) -> dict[str, Any]:
         """The fields that `translate --json` has too."""
@@ -92,21 +91,18 @@ async def translate_documents(
     portions: Portions, contents: list[bytes], name: str, format: str
 ) -> list[Document]:
     portions = replace(portions, options=for_documents(portions.options))
-    languages, memories = portions.pipeline.engine.card.languages, portions.options.memories
-    known: dict[Key, Translation] = {}
+    passes = TwoPasses(portions.pipeline.engine.card.languages, portions.options.memories)
 
-    def rewrite_all(checkpoint: Checkpoint) -> tuple[list[Document], dict[Key, Unit]]:
-        jobs = [_job(name, languages, memories, known, checkpoint) for _ in contents]
-        documents = [rewrite(x, format, job) for x, job in zip(contents, jobs, strict=True)]
-        missing = {key: unit for job in jobs for key, unit in job.missing.items()}
-        return [] if missing else documents, missing
+    def rewrite_all(checkpoint: Checkpoint) -> list[Document]:
+        found = [passes.rewrite(Original(x, name, format), _watch(checkpoint)) for x in contents]
+        return [] if passes.missing else list(filter(None, found))
 
     size = sum(_unpacked_size(each, format) for each in contents)
-    while True:  # twice; see documents/job.py
-        documents, missing = await portions.background.run(rewrite_all, size)
-        if not missing:
+    while True:
+        documents = await portions.background.run(rewrite_all, size)
+        if not (units := passes.take_missing()):
             return documents
-        known.update(zip(missing, await portions.translate(list(missing.values())), strict=True))
+        passes.learn(units, await portions.translate(units))
 
 
 async def text_in(
@@ -115,26 +111,14 @@ async def text_in(
     """The start of what would be translated in a document, without its markup and code."""
 
     def read(checkpoint: Checkpoint) -> str:
-        rewrite(content, format, job := _job(name, languages, (), {}, checkpoint))
-        texts = islice(job.missing.values(), MAX_CHARACTERS)
-        return "\n".join(each.markup.sub(" ", each.text) for each in texts)
+        texts = texts_in(content, name, format, languages, _watch(checkpoint))
+        return "\n".join(each.markup.sub(" ", each.text) for each in texts[:MAX_CHARACTERS])
 
     return await background.run(read, _unpacked_size(content, format))
 
 
-def _job(
-    name: str,
-    languages: LanguagePair,
-    memories: Sequence[Memory],
-    known: Mapping[Key, Translation],
-    checkpoint: Checkpoint,
-) -> Job:
-    missing: dict[Key, Unit] = {}
-
-    def check() -> None:
-        checkpoint(OBJECTS_PER_TEXT * len(missing))
-
-    return Job(name, languages, memories, known, missing=missing, checkpoint=check)
+def _watch(checkpoint: Checkpoint) -> Watch:
+    return lambda missing: checkpoint(OBJECTS_PER_TEXT * missing)
 
 
 def _unpacked_size(content: bytes, format: str) -> int:

@@ -1,14 +1,14 @@
 """Translating documents with a model: one file, or all the files of a folder."""
 
 import logging
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, cast
 
-from mtrain.documents.job import Job, Key, Rewrite
+from mtrain.documents.job import Document, Job, Key, Watch
 from mtrain.documents.limits import read_whole
 from mtrain.documents.review import TextResult
 from mtrain.engines.loading import ModelSpec
@@ -16,8 +16,9 @@ from mtrain.errors import InputError
 from mtrain.events import ProgressListener, StageEvent
 from mtrain.files import file_bytes, write_bytes
 from mtrain.filesystem import Access
-from mtrain.formats.registry import BY_OPTION, function
 from mtrain.formats.structures import refuse_binary
+from mtrain.languages import LanguagePair
+from mtrain.memory.store import Memory
 from mtrain.storage.outputs import refuse_existing
 from mtrain.translation.options import PipelineOptions
 from mtrain.translation.pipeline import Pipeline
@@ -32,11 +33,15 @@ TEXTS_AT_ONCE = 512
 BYTES_AT_ONCE = 4_000_000
 
 
-class Document(NamedTuple):
+class Original(NamedTuple):
+    """A file before translating."""
+
     content: bytes
-    results: list[TextResult]
-    filled: int  # see `Job`
-    remark: str
+    name: str
+    format: str
+
+
+_Started = tuple[PlannedFile, Original, Document | None]
 
 
 @dataclass
@@ -62,10 +67,35 @@ def for_documents(options: PipelineOptions) -> PipelineOptions:
     return options.model_copy(update={"keep_placeholders": True, "split_sentences": True})
 
 
-def rewrite(content: bytes, format: str, job: Job) -> Document:
-    """The file with the translations that the job knows."""
-    rewritten = cast(Rewrite, function(BY_OPTION[format].rewriter))(content, job)
-    return Document(rewritten, job.results, job.filled, job.remark)
+class TwoPasses:
+    """Rewrites documents, and remembers the translations of their texts. See documents/job.py.
+
+    The caller brings the model, as a server must wait for it in its own way:
+
+        while not (document := passes.rewrite(original)):
+            units = passes.take_missing()
+            passes.learn(units, translate(units))
+    """
+
+    def __init__(self, languages: LanguagePair, memories: Sequence[Memory]) -> None:
+        self._languages, self._memories = languages, memories
+        self._known: dict[Key, Translation] = {}
+        self.missing: dict[Key, int] = {}
+
+    def rewrite(self, original: Original, watch: Watch = lambda _: None) -> Document | None:
+        """None if some of its texts are not known yet. They are added to the `missing` ones."""
+        job = Job(original.name, self._languages, self._memories, self._known, watch=watch)
+        document = job.run(original.content, original.format)
+        self.missing |= job.missing
+        return None if job.missing else document
+
+    def take_missing(self) -> list[Unit]:
+        missing, self.missing = self.missing, {}
+        return [Unit(key.text, line, key.markup, key.context) for key, line in missing.items()]
+
+    def learn(self, units: Sequence[Unit], translations: Sequence[Translation]) -> None:
+        keys = (Key(each.text, each.markup, each.context) for each in units)
+        self._known.update(zip(keys, translations, strict=True))
 
 
 class DocumentTranslator:
@@ -80,24 +110,17 @@ class DocumentTranslator:
     ) -> None:
         self.languages, self._load, self._on_event = spec.card.languages, load, on_event
         self._options = for_documents(options)
-        self._known: dict[Key, Translation] = {}
+        self._passes = TwoPasses(self.languages, options.memories)
 
     @cached_property
     def _pipeline(self) -> Pipeline:
         return self._load()
 
-    def translate(self, content: bytes, name: str, format: str, prefix: str = "") -> Document:
-        """`prefix` starts each warning and each line of progress."""
-        while True:  # twice; see job.py
-            document, missing = self._rewrite(content, name, format)
-            if not missing:
-                _warn(document, prefix)
-                return document
-            del document  # it is as large as the file, and the model needs the memory
-            self._learn(missing, prefix)
+    def translate(self, content: bytes, name: str, format: str) -> Document:
+        return self._finish(Original(content, name, format))
 
     def translate_file(self, path: Path, format: str) -> Document:
-        return self.translate(_read(path, format), str(path), format)
+        return self._finish(_read(path, format))
 
     def translate_folder(self, plan: FolderPlan) -> FolderResult:
         """A file that fails does not stop the others."""
@@ -108,52 +131,46 @@ class DocumentTranslator:
             )
         if plan.files:
             _ = self._pipeline  # a bad model fails only once
-        for count, (file, content, document) in enumerate(self._in_groups(plan.files, done)):
+        for count, (file, original, document) in enumerate(self._in_groups(plan.files, done)):
             self._on_event(StageEvent("Translating", count, len(plan.files), "files"))
             with done.noting_failure():
-                name = str(file.source)
-                if document:
-                    _warn(document, f"{name}: ")
-                document = document or self.translate(content, name, file.format, f"{name}: ")
+                document = self._finish(original, f"{file.source}: ", document)
                 make_folder(file.target.parent, plan)
                 write_document(file.target, document, file.access, plan.overwrite)
                 done.written.append(file.target)
                 done.results += document.results
         return done
 
-    def _in_groups(
-        self, files: list[PlannedFile], done: FolderResult
-    ) -> Iterator[tuple[PlannedFile, bytes, Document | None]]:
+    def _in_groups(self, files: list[PlannedFile], done: FolderResult) -> Iterator[_Started]:
         """Each file, once its texts are known. It has a document if they were known already."""
-        group, wanted, size = (
-            list[tuple[PlannedFile, bytes, Document | None]](),
-            dict[Key, Unit](),
-            0,
-        )
+        group, size = list[_Started](), 0
         for file in files:
             with done.noting_failure():
-                content = _read(file.source, file.format)
-                document, missing = self._rewrite(content, str(file.source), file.format)
-                group.append((file, content, None if missing else document))
-                wanted |= missing
-                size += len(content)
-            if len(wanted) >= TEXTS_AT_ONCE or size >= BYTES_AT_ONCE or file is files[-1]:
+                original = _read(file.source, file.format)
+                group.append((file, original, self._passes.rewrite(original)))
+                size += len(original.content)
+            is_full = len(self._passes.missing) >= TEXTS_AT_ONCE or size >= BYTES_AT_ONCE
+            if is_full or file is files[-1]:
                 with suppress(InputError):  # it comes again, for the one file that causes it
-                    self._learn(wanted, f"{file.source}: ")
+                    self._learn(f"{file.source}: ")
                 yield from group
-                group, wanted, size = [], {}, 0
+                group, size = [], 0
 
-    def _rewrite(
-        self, content: bytes, name: str, format: str
-    ) -> tuple[Document, Mapping[Key, Unit]]:
-        job = Job(name, self.languages, self._options.memories, self._known)
-        return rewrite(content, format, job), job.missing
+    def _finish(
+        self, original: Original, prefix: str = "", document: Document | None = None
+    ) -> Document:
+        """`prefix` starts each warning and each line of progress."""
+        while not (document := document or self._passes.rewrite(original)):
+            self._learn(prefix)
+        _warn(document, prefix)
+        return document
 
-    def _learn(self, missing: Mapping[Key, Unit], prefix: str) -> None:
+    def _learn(self, prefix: str) -> None:
+        units = self._passes.take_missing()
         found = self._pipeline.translate_with_progress(
-            list(missing.values()), self._options, f"{prefix}Translating", self._on_event
+            units, self._options, f"{prefix}Translating", self._on_event
         )
-        self._known.update(zip(missing, found, strict=True))
+        self._passes.learn(units, found)
 
 
 def write_document(path: Path, document: Document, access: Access, overwrite: bool) -> None:
@@ -162,12 +179,13 @@ def write_document(path: Path, document: Document, access: Access, overwrite: bo
     write_bytes(path, document.content, access)
 
 
-def _read(path: Path, format: str) -> bytes:
+def _read(path: Path, format: str) -> Original:
     if format == "lines" and path.is_file():
         refuse_binary(path)
-    return read_whole(file_bytes(path), str(path), format)
+    return Original(read_whole(file_bytes(path), str(path), format), str(path), format)
 
 
 def _warn(document: Document, prefix: str) -> None:
     units = [Unit(each.source, each.line) for each in document.results for _ in each.translations]
-    warn_about([x for each in document.results for x in each.translations], units, prefix)
+    found = [x for each in document.results for x in each.translations]
+    warn_about(cast(list[Translation], found), units, prefix)  # as `learn` got them

@@ -12,7 +12,6 @@ from mtrain import InputError
 from mtrain.documents.job import Job
 from mtrain.formats.registry import BY_OPTION
 from mtrain.languages import LanguagePair
-from mtrain.translation.whole_files import rewrite as rewrite_once
 
 
 def word_file(body):
@@ -26,7 +25,7 @@ def word_file(body):
 
 def run_once(format, content, **fields):
     job = Job("in", LanguagePair("en", "de"), (), {}, **fields)
-    return rewrite_once(content.encode() if isinstance(content, str) else content, format, job)
+    return job.run(content.encode() if isinstance(content, str) else content, format)
 
 
 WITHOUT_TEXT = {
@@ -50,17 +49,17 @@ WITHOUT_TEXT = {
 )
 def test_a_checkpoint_can_stop_a_file_that_has_no_text(format, content, failure):
     calls = []
-    run_once(format, content, checkpoint=lambda: calls.append(1))
+    run_once(format, content, watch=lambda _: calls.append(1))
     assert len(calls) >= 200
     for number in (1, len(calls) // 2, len(calls)):
         left = iter(range(number - 1, -1, -1))
 
-        def checkpoint(left=left):
+        def checkpoint(_, left=left):
             if not next(left):
                 raise failure("gone")
 
         with pytest.raises(failure, match=r"^gone$"):
-            run_once(format, content, checkpoint=checkpoint)
+            run_once(format, content, watch=checkpoint)
 
 
 def nested(opening, closing, depth, inside="dog"):

@@ -12,7 +12,7 @@ from markdown_it import MarkdownIt
 
 from mtrain import InputError
 from mtrain.documents.html_tokens import tokens_of
-from mtrain.documents.job import Job
+from mtrain.documents.job import Job, texts_in
 from mtrain.languages import LanguagePair
 
 
@@ -273,3 +273,9 @@ def test_random_subtitles(rewrite, format):
 def test_malformed_files(rewrite, format, source, message):
     with pytest.raises(InputError, match=f"^in, {message}"):
         rewrite(format, source)
+
+
+def test_the_texts_of_a_document_need_no_model():
+    page = b"<h1>Dogs</h1><script>bark()</script><p>A dog runs.<p>Dogs"
+    found = texts_in(page, "a.html", "html", LanguagePair("en", "de"))
+    assert [each.text for each in found] == ["Dogs", "A dog runs."]

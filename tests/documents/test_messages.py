@@ -12,7 +12,6 @@ from lxml import etree
 from mtrain import InputError
 from mtrain.documents.job import Job
 from mtrain.languages import LanguagePair
-from mtrain.translation.whole_files import rewrite as rewrite_once
 
 WORDS = {"Open": "Öffnen", "Save as": "Speichern unter", "Exit": "Beenden", "Name": "名称"}
 
@@ -212,8 +211,8 @@ def test_a_description_is_translated_or_reported(rewrite):
     source = '{"errors": {"message": "one", "description": "two", "id": "six"}}'
     assert rewrite("json", source) == source.replace("one", "ONE").replace("two", "TWO")
     job = Job("_locales/en/messages.json", LanguagePair("en", "de"), (), {})
-    remark = rewrite_once(source.encode(), "json", job).remark
-    assert [unit.text for unit in job.missing.values()] == ["one"]
+    remark = job.run(source.encode(), "json").remark
+    assert [key.text for key in job.missing] == ["one"]
     assert remark == 'Not translated, as they are notes for translators: 1 "description"'
 
 
@@ -221,7 +220,7 @@ def test_a_text_has_its_keys_as_context(monkeypatch):
     contexts = []
     monkeypatch.setattr(Job, "has_approved", lambda _, text, key: contexts.append((text, key)))
     for source in [b'{"a": {"b": ["x", {"c": "y"}], "d": "z"}}', b'{"e": {"message": "w"}}']:
-        rewrite_once(source, "json", Job("in", LanguagePair("en", "de"), (), {}))
+        Job("in", LanguagePair("en", "de"), (), {}).run(source, "json")
     assert dict(contexts) == {"x": "a.b", "y": "a.b.c", "z": "a.d", "w": "e"}
 
 

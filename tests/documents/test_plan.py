@@ -77,8 +77,8 @@ def test_records_of_a_document_do_not_replace_its_translation(translate, transla
     write({"a.md": "one.", "a.pot": 'msgid "one."\nmsgstr ""\n', "de": "Reviewed."})
     assert "--overwrite" in translate("--input", "a.md", "--json", "--output", "de").err
     with pytest.raises(InputError, match="--overwrite"):
-        translator.translate_po("a.pot", "de")
-    assert translator.translate_po("a.pot", "de", overwrite=True) == 1
+        translator.translate_file("a.pot", "de")
+    assert translator.translate_file("a.pot", "de", overwrite=True)["model"] == 1
 
 
 def test_a_file_that_the_shell_has_opened_is_a_stream(job, write):
@@ -272,8 +272,10 @@ def test_only_lines_or_a_near_format_opens_such_a_file(job, write):
 
 def test_options_for_lines_and_pipes_do_not_open_it(translate, write, monkeypatch):
     write({"en.yml": "one: two", "en.json": '{"a": "one"}', "de.json": '{"b": "zwei"}', "qt": QT})
+    write({"one.txt": "one"})
     assert "YAML" in translate("--input", "en.yml", "--json").err
-    assert "en.json holds JSON" in translate("--input", "en.json", "--score", "de.json").err
+    assert "en.json is JSON" in translate("--input", "en.json", "--score", "de.json").err
+    assert "de.json holds JSON" in translate("--input", "one.txt", "--score", "de.json").err
     with Path("qt").open() as stream:
         monkeypatch.setattr("sys.stdin", stream)
         result = translate()

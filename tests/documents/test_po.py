@@ -133,10 +133,11 @@ def test_a_template_gets_the_languages_header_and_plurals(aligned_run, tmp_path,
     card = shutil.copytree(aligned_run / "model", tmp_path / "model") / "model.json"
     card.write_text(card.read_text().replace('"de"', f'"{language}"'))
     (tmp_path / "in.pot").write_text(TEMPLATE)
-    assert Translator.load(card.parent).translate_po(tmp_path / "in.pot", tmp_path / "out.po") == 4
+    Translator.load(card.parent).translate_file(tmp_path / "in.pot", tmp_path / "out.po")
     filled = polib.pofile(tmp_path / "out.po")
     assert (filled.metadata["Language"], filled.encoding) == (language.replace("-", "_"), "UTF-8")
     assert filled.metadata["Plural-Forms"].startswith(f"nplurals={len(forms)};")
+    assert len(filled.fuzzy_entries()) == 4
     assert list(filled[0].msgstr_plural.values()) == forms
     assert_gettext_accepts(tmp_path / "out.po")
 
@@ -155,7 +156,7 @@ def test_plurals_follow_the_language_and_its_region(aligned_model, tmp_path, lan
     card = shutil.copytree(aligned_model, tmp_path / "model") / "model.json"
     card.write_text(card.read_text().replace('"de"', f'"{language}"'))
     (tmp_path / "in.pot").write_text(TEMPLATE)
-    Translator.load(card.parent).translate_po(tmp_path / "in.pot", tmp_path / "out.po")
+    Translator.load(card.parent).translate_file(tmp_path / "in.pot", tmp_path / "out.po")
     rule = polib.pofile(tmp_path / "out.po").metadata["Plural-Forms"].split("plural=")[1]
     found = list(map(gettext.c2py(rule.rstrip(";")), [0, 1, 2, 3, 5]))
     assert list(map(found.index, found)) == list(map(forms.index, forms))
@@ -170,14 +171,14 @@ def test_a_language_without_a_known_rule_does_not_get_the_english_one(
     card.write_text(card.read_text().replace('"de"', f'"{language}"'))
     (tmp_path / "in.pot").write_text(TEMPLATE)
     with pytest.raises(InputError, match=f"no usable Plural-Forms for {language}"):
-        Translator.load(card.parent).translate_po(tmp_path / "in.pot", tmp_path / "out.po")
+        Translator.load(card.parent).translate_file(tmp_path / "in.pot", tmp_path / "out.po")
 
 
 @pytest.mark.parametrize("header", ["", HEADER.replace("UTF-8", "ISO-8859-1")])
 def test_the_output_says_that_it_is_utf8(translator, tmp_path, header):
     entries = 'msgid "five."\nmsgstr ""\n\nmsgid "door"\nmsgstr "Tür"'
     (tmp_path / "in.po").write_text(header + entries, "latin-1" if header else "utf-8-sig")
-    translator.translate_po(tmp_path / "in.po", tmp_path / "out.po")
+    translator.translate_file(tmp_path / "in.po", tmp_path / "out.po")
     assert [each.msgstr for each in polib.pofile(tmp_path / "out.po")] == ["fünf.", "Tür"]
     assert_gettext_accepts(tmp_path / "out.po")
 
@@ -194,9 +195,9 @@ def test_a_bad_catalogue_leaves_the_older_output(translator, tmp_path, old, new,
     (tmp_path / "in.po").write_text(side("-").replace(old, new), "utf-8")
     (tmp_path / "out.po").write_text("older")
     with pytest.raises(InputError, match=message):
-        translator.translate_po(tmp_path / "in.po", tmp_path / "out.po", overwrite=True)
+        translator.translate_file(tmp_path / "in.po", tmp_path / "out.po", overwrite=True)
     with pytest.raises(InputError, match="is the input"):
-        translator.translate_po(tmp_path / "out.po", tmp_path / "out.po")
+        translator.translate_file(tmp_path / "out.po", tmp_path / "out.po")
     assert (tmp_path / "out.po").read_text() == "older"
 
 
@@ -207,7 +208,8 @@ def test_a_real_catalogue_emptied_and_filled_is_valid(translator, real_data, tmp
     for entry in catalogue:
         entry.msgstr, entry.msgstr_plural = "", dict.fromkeys(entry.msgstr_plural, "")
     catalogue.save(tmp_path / "in.po")
-    assert translator.translate_po(tmp_path / "in.po", tmp_path / "out.po") == len(catalogue)
+    translator.translate_file(tmp_path / "in.po", tmp_path / "out.po")
+    assert len(polib.pofile(tmp_path / "out.po").fuzzy_entries()) == len(catalogue)
     assert_gettext_accepts(tmp_path / "out.po")
 
 
@@ -215,7 +217,7 @@ def test_a_real_catalogue_emptied_and_filled_is_valid(translator, real_data, tmp
 def test_escapes_are_read_and_keep_their_meaning(translator, tmp_path, charset, escaped):
     entries = f'msgid "f\\151ve\\x2e"\nmsgstr ""\n\nmsgid "door"\nmsgstr "T{escaped}r"\n'
     (tmp_path / "in.po").write_text(HEADER.replace("UTF-8", charset) + entries)
-    translator.translate_po(tmp_path / "in.po", tmp_path / "out.po")
+    translator.translate_file(tmp_path / "in.po", tmp_path / "out.po")
     assert_gettext_accepts(tmp_path / "out.po")
     with (tmp_path / "out.mo").open("rb") as compiled:
         found = gettext.GNUTranslations(compiled)
@@ -226,4 +228,4 @@ def test_escapes_are_read_and_keep_their_meaning(translator, tmp_path, charset, 
 def test_a_broken_escape_or_a_cut_off_entry_is_refused(translator, tmp_path, entry):
     (tmp_path / "in.po").write_text(HEADER + entry)
     with pytest.raises(InputError, match="line 7: not valid PO"):
-        translator.translate_po(tmp_path / "in.po", tmp_path / "out.po")
+        translator.translate_file(tmp_path / "in.po", tmp_path / "out.po")

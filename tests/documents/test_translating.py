@@ -32,7 +32,11 @@ def test_the_ending_or_the_flag_chooses_the_format(translate, write, name, flags
 
 def test_a_document_that_is_read_as_lines_gets_a_warning(translate, write, caplog):
     write({"a.html": "<!DOCTYPE html>\n<p>one.</p>\n"})
-    result = translate("--input", "a.html", "--json")
+    refusal = translate("--input", "a.html", "--json")
+    assert (refusal.code, refusal.out) == (2, "") and "--format lines" in refusal.err
+    assert len(translate("--input", "a.html", "--json", "--format", "lines").out.splitlines()) == 2
+    write({"a.txt": "<!DOCTYPE html>\n<p>one.</p>\n"})
+    result = translate("--input", "a.txt", "--json")
     assert len(result.out.splitlines()) == 2 and "--format html" in result.err
     assert "--format" not in translate("--input", "a.html", "--format", "lines").err
 

@@ -11,6 +11,7 @@ from contextlib import ExitStack, closing
 import pytest
 from starlette.exceptions import HTTPException
 
+from mtrain.documents.job import Job
 from mtrain.engines.loading import find_models
 from mtrain.server import answers, background, portions, worker
 from mtrain.server.background import Background
@@ -166,8 +167,8 @@ def test_splitting_can_be_stopped_at_each_sentence(spec, tmp_path):
 
 
 def test_parsing_ends_with_its_caller(run, monkeypatch):
-    jobs, rewrite = [], answers.rewrite
-    monkeypatch.setattr(answers, "rewrite", lambda *x: (jobs.append(x[-1]), rewrite(*x))[1])
+    jobs, run_job = [], Job.run
+    monkeypatch.setattr(Job, "run", lambda *x: (jobs.append(x[0]), run_job(*x))[1])
     content = "".join(f"Line {n}\n" for n in range(200_000)).encode()
 
     async def leave(own):

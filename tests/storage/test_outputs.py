@@ -50,7 +50,7 @@ def test_every_command_checks_its_output(refused, translator, stored, output, wh
     ]:
         assert why in refused(*command.split(), output)
     with pytest.raises(InputError, match=why):
-        translator.translate_po("messages.pot", output)
+        translator.translate_file("messages.pot", output)
     assert Path(output).read_bytes() == before
 
 

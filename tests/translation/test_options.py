@@ -16,7 +16,11 @@ def test_an_option_is_a_flag_with_help_a_keyword_and_a_suite_key(name):
     for command in ("translate", "evaluate"):
         (flag,) = (each for each in commands[command].params if each.name == name)
         assert flag.opts == ["--" + name.replace("_", "-")] and flag.help.endswith(".")
-    for function in (mtrain.evaluate, mtrain.Translator.translate, mtrain.Translator.translate_po):
+    for function in (
+        mtrain.evaluate,
+        mtrain.Translator.translate,
+        mtrain.Translator.translate_file,
+    ):
         assert name in inspect.signature(function).parameters
     assert name in Settings.model_fields
 
