@@ -17,9 +17,9 @@ demo: $(READY)
 	$(BIN)/mtrain translate --ckpt runs/base "Two dogs play." "The woman has not read the old book."
 	$(BIN)/mtrain evaluate --ckpt runs/base --min-bleu 90
 
-# DATA is a folder that holds multi30k/. It takes an hour: see docs/performance.md.
+# DATA is the data folder, or else MTRAIN_DATA is. It takes an hour: see docs/results.md.
 bench: $(READY)
-	$(BIN)/python -m scripts.benchmark --data "$(DATA)" $(OPTIONS)
+	$(BIN)/python -m scripts peers --record $(if $(DATA),--data "$(DATA)") $(OPTIONS)
 
 # Idle OpenMP threads must sleep, or the two test processes slow each other a hundredfold.
 # The slow tests lie together, so a process that is done takes work from the other.

@@ -37,7 +37,7 @@ def rows(splits):
 
 def test_script_reproduces_the_shipped_rows(splits, tmp_path):
     subprocess.run(
-        [sys.executable, "-m", "scripts.make_demo_corpus", "--output", tmp_path],
+        [sys.executable, "-m", "scripts", "demo-corpus", "--output", tmp_path],
         cwd=ROOT,
         env=os.environ | {"PYTHONHASHSEED": "random"},
         check=True,
@@ -85,7 +85,7 @@ def test_train_uses_at_least_200_lexicon_words(splits):
             for item in entry:
                 yield from english_lemmas(item)
 
-    lexicon = runpy.run_path(str(ROOT / "scripts" / "demo_lexicon.py"))
+    lexicon = runpy.run_path(str(ROOT / "scripts" / "demo" / "lexicon.py"))
     entries = [entry for name, entry in lexicon.items() if name.isupper()]
     lemmas = {lemma.lower() for lemma in english_lemmas(entries)}
     assert len(lemmas & {word.lower() for word in word_forms(splits["train"], "en")}) >= 200

@@ -1,1 +1,0 @@
-"""Measurements of pretrained models; docs/performance.md explains them."""

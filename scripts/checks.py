@@ -1,0 +1,132 @@
+"""How often the checks warn about human translations, and about damaged copies of them."""
+
+import random
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated, NamedTuple
+
+import typer
+
+import mtrain
+from scripts.corpora import MULTI30K, NEWS, SOFTWARE, SORBIAN, Bitext, Data, save_lines
+from scripts.results import Figures
+
+Damage = Callable[[str, str, random.Random], str | None]  # None if it does not apply to the line
+
+_PIECE = re.compile(r"[\u3000-\u9fff\uff00-\uffef]\s*|[^\s\u3000-\u9fff\uff00-\uffef]+\s*")
+
+
+class HumanTranslations(NamedTuple):
+    name: str
+    languages: tuple[str, str]
+    pairs: list[tuple[str, str]]
+
+
+def change_digit(source: str, reference: str, rng: random.Random) -> str | None:
+    places = [each.start() for each in re.finditer("[0-9]", reference)]
+    if not places:
+        return None
+    place = rng.choice(places)
+    digit = rng.choice([each for each in "0123456789" if each != reference[place]])
+    return reference[:place] + digit + reference[place + 1 :]
+
+
+def cut_end(
+    source: str, reference: str, rng: random.Random, shares: tuple[float, float], stop: str = ""
+) -> str | None:
+    """Drop a share of the words, or of the Chinese characters. `stop` then hides the cut."""
+    pieces = _PIECE.findall(reference)
+    if len(pieces) < 4:
+        return None
+    dropped = max(1, round(len(pieces) * rng.uniform(*shares)))
+    return "".join(pieces[:-dropped]).rstrip() + stop
+
+
+def copy_source(source: str, reference: str, rng: random.Random) -> str | None:
+    return source if source != reference else None
+
+
+def loop_phrase(source: str, reference: str, rng: random.Random) -> str | None:
+    """One to four words, or Chinese characters, come three to five times."""
+    pieces = _PIECE.findall(reference + " ")
+    if not pieces:
+        return None
+    start = rng.randrange(len(pieces))
+    end = start + rng.randint(1, 4)
+    return "".join(pieces[:start] + pieces[start:end] * rng.randint(3, 5) + pieces[end:]).strip()
+
+
+DAMAGES: dict[str, Damage] = {
+    "digit changed": change_digit,
+    "33-50% cut": partial(cut_end, shares=(1 / 3, 1 / 2)),
+    "10-33% cut": partial(cut_end, shares=(0.1, 1 / 3)),
+    "33-50% cut, stop added": partial(cut_end, shares=(1 / 3, 1 / 2), stop="."),
+    "source copied": copy_source,
+    "phrase loops": loop_phrase,
+}
+
+
+def wmt22(data: Path) -> Iterator[HumanTranslations]:
+    for target in ("de", "zh"):
+        for reference in "AB":
+            names = "/src.en", f"/ref.{reference}.{target}"
+            text = Bitext.from_files(data / f"wmt22/en-{target}", *names)
+            yield HumanTranslations(f"WMT22 {reference}", ("en", target), text.pairs())
+
+
+def tuning_corpora(data: Path) -> Iterator[HumanTranslations]:
+    """Each in both directions."""
+    files, table = Bitext.from_files, Bitext.from_table
+    for name, source, target, text in [
+        ("NTREX", "en", "de", files(data / NEWS, "src.eng.txt", "ref.deu.txt")),
+        ("NTREX", "en", "zh", files(data / NEWS, "src.eng.txt", "ref.zho-CN.txt")),
+        ("Sorbian", "hsb", "de", files(data / SORBIAN.valid, ".hsb")),
+        ("Sorbian", "dsb", "de", files(data / "sorbian/lower-valid", ".dsb")),
+        ("software", "en", "de", table(data / SOFTWARE.valid)),
+        ("Multi30k", "en", "de", files(data / MULTI30K.valid)),
+        ("Tatoeba", "en", "fr", table(data / "tatoeba/fra.txt").part(step=70)),
+        ("Tatoeba", "en", "zh", table(data / "tatoeba/cmn.txt").part(step=12)),
+    ]:
+        yield HumanTranslations(name, (source, target), text.pairs())
+        yield HumanTranslations(name, (target, source), [(b, a) for a, b in text.pairs()])
+
+
+def warned_share(corpus: HumanTranslations, damage: Damage | None = None, step: int = 1) -> float:
+    """Of the lines that can be damaged in this way, as `mtrain evaluate` counts the warnings."""
+    rng = random.Random(1)
+    rows = [
+        (source, damaged, reference)
+        for source, reference in corpus.pairs[::step]
+        if (damaged := damage(source, reference, rng) if damage else reference) is not None
+    ]
+    if not rows:
+        return float("nan")
+    with TemporaryDirectory() as folder:
+        source, hypothesis, reference = (
+            save_lines(Path(folder, f"{number}.txt"), lines)
+            for number, lines in enumerate(zip(*rows, strict=True))
+        )
+        evaluation = mtrain.evaluate(
+            source=source,
+            hypothesis=hypothesis,
+            reference=reference,
+            source_lang=corpus.languages[0],
+            target_lang=corpus.languages[1],
+        )
+    return evaluation.to_dict()["results"][0]["warnings"]["segments"] / len(rows)
+
+
+def checks(
+    data: Data,
+    tuning: Annotated[bool, typer.Option(help="The corpora for tuning, and not WMT22.")] = False,
+    step: Annotated[int, typer.Option(help="Take only every Nth line.")] = 1,
+) -> Iterator[Figures]:
+    """The share of translations that get a warning, as they are and with each damage."""
+    for corpus in (tuning_corpora if tuning else wmt22)(data):
+        columns = {"warned": None, **DAMAGES}
+        shares = {name: f"{warned_share(corpus, each, step):.1%}" for name, each in columns.items()}
+        case = {"references": f"{corpus.name} {'-'.join(corpus.languages)}"}
+        yield Figures("checks", case, shares)

@@ -1,0 +1,1 @@
+"""The generator of the demo corpus: a small grammar and its words."""

@@ -1,0 +1,1 @@
+"""Pretrained models in mtrain, side by side with transformers."""
