@@ -57,7 +57,7 @@ def changed_numbers(pair: CheckedPair) -> list[str]:
     unpaired = _unpaired(in_source, in_translation), _unpaired(in_translation, in_source)
     if not any(unpaired):
         return []
-    ours, theirs = map(_Side, (source, translation), pair.languages, unpaired)
+    ours, theirs = map(_NumberedText, (source, translation), pair.languages, unpaired)
     lost, new = ours.missing_in(theirs), theirs.missing_in(ours)
     if not lost or not new:  # with one on each side, a number was changed and not spelled out
         said_once = {each.value for each in in_translation}  # "5 May to 5 June" may need only one
@@ -86,7 +86,7 @@ def _identity(number: Number) -> float | tuple[int, ...]:
     return tuple(map(unicodedata.decimal, "".join(number_parts(number.text))))
 
 
-class _Side:
+class _NumberedText:
     """A text, with all that its unpaired numbers and its words can stand for.
 
     A number has values, such as 5 and 5,000,000 in "5 million". It also has variants, which
@@ -110,7 +110,7 @@ class _Side:
         self.converted = sorted(value for each in unpaired for value in self._converted(each))
         self.in_order = sorted(self.values)
 
-    def missing_in(self, other: "_Side") -> list[Number]:
+    def missing_in(self, other: "_NumberedText") -> list[Number]:
         known = other.values | other.variants
         whole, pieces = other.values, other.values | other.parts
         if has_clock := self.has_clock or other.has_clock:
@@ -133,7 +133,7 @@ class _Side:
 
         return [number for number in self.unpaired if not is_found(number)]
 
-    def may_be_a_word(self, number: Number, other: "_Side") -> bool:
+    def may_be_a_word(self, number: Number, other: "_NumberedText") -> bool:
         """Whether the other text may say it in a way that we can't read."""
         if number.value == 1 or _AFTER_A_NAME.match(self.text, number.start):
             return True  # 1 is often "a", "each" or nothing

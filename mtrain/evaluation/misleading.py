@@ -11,7 +11,7 @@ from typing import NamedTuple
 from unicodedata import is_normalized
 
 from mtrain.errors import InputError
-from mtrain.evaluation.pairing import Matched, Text
+from mtrain.evaluation.pairing import MatchedTexts, NamedText
 from mtrain.evaluation.subwords import NOTABLE_SHARE, cut_lines
 from mtrain.formats.rows import as_yaml, listed
 from mtrain.languages import english_name, has_script
@@ -58,18 +58,19 @@ _SIGNS = [
 
 
 def refuse_subwords(
-    text: Text, sources: Sequence[str] | None, references: Sequence[Text] = ()
+    text: NamedText, sources: Sequence[str] | None, references: Sequence[NamedText] = ()
 ) -> None:
     """`references` are given if the text is a system's."""
     if found := cut_lines(text.lines, sources or (), [each.lines for each in references]):
         hint = "" if sources else " If the marks are quoted from the source, give --source."
         raise InputError(
-            f"{_lines(found, text)} {CUT}, so no gate can rely on the scores. Join the subwords "
-            f"first.{hint}"
+            f"{_share(found, text)} {CUT}, so no gate can rely on the scores.",
+            f"Join the subwords first.{hint}",
+            _place(found, text),
         )
 
 
-def warn_about_text(text: Text) -> None:
+def warn_about_text(text: NamedText) -> None:
     if found := cut_lines(text.lines):
         log.warning(f"{_lines(found, text)} {CUT}. Join the subwords first.")
     filled = [(number, line) for number, line in enumerate(text.lines, 1) if line.strip()]
@@ -79,7 +80,7 @@ def warn_about_text(text: Text) -> None:
             log.warning(f"{_lines(found, text)} {meaning}.")
 
 
-def warn_about_references(references: Sequence[Text], scorer: Scorer) -> None:
+def warn_about_references(references: Sequence[NamedText], scorer: Scorer) -> None:
     for reference in references:
         warn_about_text(reference)
         _warn_about_tokeniser(reference, scorer)
@@ -92,7 +93,7 @@ def warn_about_references(references: Sequence[Text], scorer: Scorer) -> None:
             )
 
 
-def warn_about_system(system: Text, references: Sequence[Text], scorer: Scorer) -> None:
+def warn_about_system(system: NamedText, references: Sequence[NamedText], scorer: Scorer) -> None:
     warn_about_text(system)
     notable = NOTABLE_SHARE * len(system.lines)
     tokenised = sum(line.endswith(" .") for line in system.lines)
@@ -119,7 +120,7 @@ def warn_about_system(system: Text, references: Sequence[Text], scorer: Scorer) 
             )
 
 
-def warn_about_columns(table: Matched, is_declared: bool) -> None:
+def warn_about_columns(table: MatchedTexts, is_declared: bool) -> None:
     """A table without a header may have the reference first, or two references and no source.
 
     `is_declared` says that a model or the user has named a source language.
@@ -146,7 +147,7 @@ def warn_about_columns(table: Matched, is_declared: bool) -> None:
         )
 
 
-def warn_if_reference_column(system: Text, references: Sequence[Text]) -> None:
+def warn_if_reference_column(system: NamedText, references: Sequence[NamedText]) -> None:
     """A table of results often has the reference where a corpus has its translation."""
     if any(system.lines == reference.lines for reference in references):
         corpus = as_yaml({"path": system.name, "columns": ["SOURCE", "TRANSLATION"]})
@@ -156,11 +157,11 @@ def warn_if_reference_column(system: Text, references: Sequence[Text]) -> None:
         )
 
 
-def _chrf(one: Text, other: Text) -> float:
+def _chrf(one: NamedText, other: NamedText) -> float:
     return Scorer("en").score(sample_of(one.lines), [sample_of(other.lines)])["chrf"].score
 
 
-def _warn_about_tokeniser(reference: Text, scorer: Scorer) -> None:
+def _warn_about_tokeniser(reference: NamedText, scorer: Scorer) -> None:
     sample = sample_of([line for line in reference.lines if line.strip()])
     language, script = unspaced_language(sample), _unspaced_script(sample)
     word_length = sum(map(len, sample)) / max(1, sum(len(line.split()) for line in sample))
@@ -193,5 +194,13 @@ def _unspaced_script(lines: Sequence[str]) -> str | None:
     return script_of(unspaced.most_common(1)[0][0]).title()
 
 
-def _lines(numbers: Sequence[int], text: Text) -> str:
-    return f"{text.name}, line {numbers[0]}: {len(numbers):,} of {len(text.lines):,} lines"
+def _lines(numbers: Sequence[int], text: NamedText) -> str:
+    return f"{_place(numbers, text)}: {_share(numbers, text)}"
+
+
+def _place(numbers: Sequence[int], text: NamedText) -> str:
+    return f"{text.name}, line {numbers[0]}"
+
+
+def _share(numbers: Sequence[int], text: NamedText) -> str:
+    return f"{len(numbers):,} of {len(text.lines):,} lines"

@@ -26,18 +26,18 @@ Keys = Sequence[Hashable]
 Segments = Mapping[Hashable, list[str]]
 
 
-class Text(NamedTuple):
+class NamedText(NamedTuple):
     name: str
     lines: list[str]
 
 
-class Matched(NamedTuple):
-    source: Text | None
-    references: list[Text]
-    systems: list[Text]
+class MatchedTexts(NamedTuple):
+    source: NamedText | None
+    references: list[NamedText]
+    systems: list[NamedText]
 
 
-def match(source: Side | None, references: Sequence[Side], systems: Sequence[Side]) -> Matched:
+def match(source: Side | None, references: Sequence[Side], systems: Sequence[Side]) -> MatchedTexts:
     others = [source, *systems] if source else systems
     references = [_split_at_tabs(side, others) for side in references]
     if source and source.kind == LINES and any(x.kind == CORPUS for x in [*references, *systems]):
@@ -50,30 +50,31 @@ def match(source: Side | None, references: Sequence[Side], systems: Sequence[Sid
     else:
         matcher = _ByOrder([*others, *references])
 
-    def only_text(side: Side) -> Text:
+    def only_text(side: Side) -> NamedText:
         segments = matcher.segments(side)
         for key in matcher.scored:
             if not (found := segments.get(key)):
                 reason = f" (its row is {side.problems[key]})" if key in side.problems else ""
                 raise InputError(
-                    f"{side.label} has no text for {key}{reason}. It needs one for each segment "
-                    "of the test set."
+                    f"{side.label} has no text for {key}{reason}.",
+                    "It needs one for each segment of the test set.",
                 )
             if len(found) > 1:
                 raise InputError(
-                    f"{side.label} has {len(found)} texts for {key}. Give each system its own file."
+                    f"{side.label} has {len(found)} texts for {key}.",
+                    "Give each system its own file.",
                 )
-        return Text(side.name, [segments[key][0] for key in matcher.scored])
+        return NamedText(side.name, [segments[key][0] for key in matcher.scored])
 
-    def all_texts(side: Side) -> list[Text]:
+    def all_texts(side: Side) -> list[NamedText]:
         segments = matcher.segments(side)
         rows = [segments.get(key) or [""] for key in matcher.scored]
         if max(map(len, rows), default=0) > MAX_REFERENCES:
             raise InputError(f"{side.label} has over {MAX_REFERENCES} references for one segment.")
         columns = list(zip_longest(*rows, fillvalue="")) or [()]
-        return [Text(side.name, list(column)) for column in columns]
+        return [NamedText(side.name, list(column)) for column in columns]
 
-    return Matched(
+    return MatchedTexts(
         only_text(source) if source else None,
         [text for side in references for text in all_texts(side)],
         [only_text(side) for side in systems],
@@ -134,8 +135,8 @@ class _ByKey:
             if texts and key not in self._leader.texts:
                 advice = " If a tab divides two references, put each in a file of its own."
                 raise InputError(
-                    f"{reference.label} has {key}, but {self._leader.label} does not. Give the "
-                    f"files of one test set.{advice * (reference.kind == CORPUS)}"
+                    f"{reference.label} has {key}, but {self._leader.label} does not.",
+                    f"Give the files of one test set.{advice * (reference.kind == CORPUS)}",
                 )
 
 

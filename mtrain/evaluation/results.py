@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from mtrain.checks.problems import CHECKS, Problem
-from mtrain.evaluation.suites import Request
+from mtrain.evaluation.suites import EvaluationRequest
 from mtrain.metrics.scores import METRIC_NAMES, ROUNDING_ERROR, Score
 
 
@@ -38,7 +38,7 @@ class Warnings:
 
 
 @dataclass(frozen=True)
-class Result:
+class SystemResult:
     """The scores of one system on one test set."""
 
     system: str
@@ -54,11 +54,11 @@ class Result:
 
 @dataclass(frozen=True)
 class Evaluation:
-    results: list[Result]
+    results: list[SystemResult]
     failures: list[str]  # the message of each gate that failed
 
     @classmethod
-    def of(cls, results: list[Result]) -> "Evaluation":
+    def of(cls, results: list[SystemResult]) -> "Evaluation":
         gates = [gate for result in results for gate in result.gates]
         return cls(results, [gate.message for gate in gates if not gate.passed])
 
@@ -79,7 +79,7 @@ def _json_object(fields: list[tuple[str, Any]]) -> dict[str, Any]:
     }
 
 
-def check_gates(result: Result, request: Request) -> list[Gate]:
+def check_gates(result: SystemResult, request: EvaluationRequest) -> list[Gate]:
     """Compare the unrounded scores with their limits. A score that equals its limit passes."""
     settings, system, scores = request.settings, result.system, result.scores
     subject = f"{system} on {request.name}" if request.place else system
@@ -95,7 +95,9 @@ def check_gates(result: Result, request: Request) -> list[Gate]:
     return gates
 
 
-def _minimum(subject: str, metric: str, score: float, limit: float, request: Request) -> Gate:
+def _minimum(
+    subject: str, metric: str, score: float, limit: float, request: EvaluationRequest
+) -> Gate:
     name, shortfall = f"min_{metric}", limit - score
     passed, places = shortfall <= ROUNDING_ERROR, _decimal_places(shortfall)
     verdict = "meets" if passed else f"is {shortfall:.{places}f} under"
@@ -106,7 +108,7 @@ def _minimum(subject: str, metric: str, score: float, limit: float, request: Req
     return Gate(name, limit, score, passed, message)
 
 
-def _max_drop(subject: str, bleu: Score, limit: float, request: Request) -> Gate:
+def _max_drop(subject: str, bleu: Score, limit: float, request: EvaluationRequest) -> Gate:
     assert bleu.delta is not None  # --max-drop without a baseline was refused earlier
     drop = 0.0 - bleu.delta  # `-bleu.delta` could give -0.0
     passed, places = drop - limit <= ROUNDING_ERROR, _decimal_places(drop - limit)
@@ -120,7 +122,9 @@ def _max_drop(subject: str, bleu: Score, limit: float, request: Request) -> Gate
     return Gate("max_drop", limit, drop, passed, message)
 
 
-def _max_warned(subject: str, result: Result, limit: float, request: Request) -> Gate:
+def _max_warned(
+    subject: str, result: SystemResult, limit: float, request: EvaluationRequest
+) -> Gate:
     warned = result.warnings.segments
     percent = 100 * warned / result.segments
     passed, places = percent - limit <= ROUNDING_ERROR, _decimal_places(percent - limit)

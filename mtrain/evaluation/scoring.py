@@ -5,24 +5,24 @@ from dataclasses import dataclass, replace
 
 from mtrain.evaluation.checking import Problems, check_translations
 from mtrain.evaluation.misleading import warn_about_system
-from mtrain.evaluation.pairing import Text
-from mtrain.evaluation.results import Result, Warnings, check_gates
+from mtrain.evaluation.pairing import NamedText
+from mtrain.evaluation.results import SystemResult, Warnings, check_gates
 from mtrain.evaluation.systems import Job, Output, translate_all
 from mtrain.evaluation.test_sets import TestSet, output_files
 from mtrain.events import ProgressListener, StageEvent
 from mtrain.files import write_lines
 from mtrain.filesystem import Access
 from mtrain.metrics.bootstrap import RESAMPLES, interval, p_value, resample
-from mtrain.metrics.scores import Counts, Score, score_counts
+from mtrain.metrics.scores import MetricCounts, Score, score_counts
 
 
 @dataclass(frozen=True, eq=False)
 class ScoredSystem:
     """A system's result, with the details of each segment for the HTML page."""
 
-    result: Result
+    result: SystemResult
     translations: list[str]
-    counts: Counts
+    counts: MetricCounts
     problems: Problems
 
 
@@ -35,7 +35,7 @@ class Comparison:
     baseline: ScoredSystem | None
 
     @property
-    def results(self) -> list[Result]:
+    def results(self) -> list[SystemResult]:
         return [system.result for system in self.systems]
 
 
@@ -59,8 +59,8 @@ def _compare(
     outputs = [translated[each] if isinstance(each, Job) else Output(each) for each in given]
     texts = [each.lines for each in outputs]
     for system, lines in zip(test_set.systems, texts, strict=True):
-        test_set.check_output(Text(system.name, lines))
-        warn_about_system(Text(system.name, lines), test_set.named_references, test_set.scorer)
+        test_set.check_output(NamedText(system.name, lines))
+        warn_about_system(NamedText(system.name, lines), test_set.named_references, test_set.scorer)
     counts = test_set.scorer.count(
         texts,
         test_set.references,
@@ -71,7 +71,7 @@ def _compare(
     warnings = [Warnings.of(each.values(), test_set.sources is not None) for each in problems]
     scored = []
     for i, system in enumerate(test_set.systems):
-        result = Result(
+        result = SystemResult(
             system=system.name,
             test_set=request.name,
             segments=size,
@@ -90,7 +90,7 @@ def _compare(
 
 
 def _scores(
-    test_set: TestSet, counts: list[Counts], on_event: ProgressListener
+    test_set: TestSet, counts: list[MetricCounts], on_event: ProgressListener
 ) -> list[dict[str, Score]]:
     """The scores of each system, with intervals and p-values where they are needed."""
     settings = test_set.request.settings

@@ -53,8 +53,8 @@ def _metrics(given: tuple[str, ...]) -> tuple[str, ...]:
 
 
 # A path, or any corpus of a config.
-Input = Annotated[Corpus, BeforeValidator(_corpus), AfterValidator(_without_languages)]
-Inputs = Annotated[tuple[Input, ...], BeforeValidator(as_list)]
+CorpusOption = Annotated[Corpus, BeforeValidator(_corpus), AfterValidator(_without_languages)]
+CorpusOptions = Annotated[tuple[CorpusOption, ...], BeforeValidator(as_list)]
 Metrics = Annotated[tuple[str, ...], BeforeValidator(as_list), AfterValidator(_metrics)]
 _AnyFloat = Annotated[float, Field(allow_inf_nan=True)]
 Points = Annotated[_AnyFloat, AfterValidator(lambda value: _up_to_100(value, "a score"))]
@@ -65,11 +65,13 @@ class Settings(TranslateOptions, EngineOptions):
     """The flags of `mtrain evaluate`, which are also keys of a suite, for one test set."""
 
     ckpt: Files = option((), "A folder, or hf:ORG/NAME. A run has its own test set.", "PATH")
-    hypothesis: Inputs = option((), "A file of translations to score.", "FILE")
-    source: Input | None = option(
+    hypothesis: CorpusOptions = option((), "A file of translations to score.", "FILE")
+    source: CorpusOption | None = option(
         None, "The text to translate, or a corpus (TSV, TMX, PO...) with its reference.", "FILE"
     )
-    reference: Inputs = option((), "Correct translations, line by line, or a corpus.", "FILE")
+    reference: CorpusOptions = option(
+        (), "Correct translations, line by line, or a corpus.", "FILE"
+    )
     source_lang: str | None = option(None, "The source's language. Default: the model's.", "LANG")
     target_lang: str | None = option(None, "The target language. Default: the model's.", "LANG")
     tokenize: str | None = option(None, f"BLEU's tokeniser: {', '.join(TOKENISERS)}.")
@@ -78,7 +80,7 @@ class Settings(TranslateOptions, EngineOptions):
     confidence: bool = option(False, "Give each score a 95% confidence interval.")
     min_bleu: Points | None = option(None, "Exit with 1 if BLEU is lower.")
     min_chrf: Points | None = option(None, "Exit with 1 if chrF is lower.")
-    baseline: Input | None = option(None, "A model or translations to compare with.", "PATH")
+    baseline: CorpusOption | None = option(None, "A model or translations to compare with.", "PATH")
     max_drop: Points | None = option(None, "Exit with 1 if BLEU is over X below the baseline's.")
     max_warned: Percent | None = option(
         None, "Exit with 1 if more of the segments have a warning.", "PERCENT"
@@ -106,7 +108,7 @@ class Suite(Settings):
 
 
 @dataclass(frozen=True)
-class Request:
+class EvaluationRequest:
     name: str  # of the test set
     settings: Settings
     place: str | None = None  # where a suite describes it
@@ -126,20 +128,23 @@ class Request:
         """A setting's name as the user wrote it: a key in a suite, or else a flag."""
         return key if self.place else flag(key)
 
+    def needs(self, key: str, other: str, why: str) -> InputError:
+        return InputError(f"{self.spell(key)} needs {self.spell(other)}, {why}.")
+
     @contextmanager
     def explaining(self) -> Iterator[None]:
-        """Make an error from a suite name its test set, and speak of keys rather than options."""
+        """Make an error from a suite name its test set."""
         try:
             yield
         except InputError as error:
-            if not self.place:
-                raise
-            keys = {flag(key): key for key in Settings.model_fields}
-            message = re.sub(r"(?<!\S)--[a-z-]+", lambda x: keys.get(x[0], x[0]), str(error))
-            raise InputError(f"{self.place}: {message}") from None
+            if self.place:
+                keys = {flag(key): key for key in Settings.model_fields}
+                inner = keys.get(error.place, error.place)
+                error.at(f"{self.place}: {inner}" if inner else self.place)
+            raise
 
 
-def make_requests(suite: Path | None, options: Mapping[str, Any]) -> list[Request]:
+def make_requests(suite: Path | None, options: Mapping[str, Any]) -> list[EvaluationRequest]:
     """An option overrides a test set's key, and that overrides the suite's own key."""
 
     def place_of(keys: KeyPath) -> str:
@@ -149,13 +154,17 @@ def make_requests(suite: Path | None, options: Mapping[str, Any]) -> list[Reques
         return f"{flag(keys[0])}[{keys[1]}]" if is_list and keys[1:] else flag(keys[0])
 
     settings = validate(Settings, dict(options), place_of)
-    requests = _read_suite(suite, settings.given(options)) if suite else [Request("test", settings)]
+    requests = (
+        _read_suite(suite, settings.given(options))
+        if suite
+        else [EvaluationRequest("test", settings)]
+    )
     with requests[0].explaining():
         _refuse_unused(requests[0].settings, requests)
     return requests
 
 
-def _read_suite(path: Path, options: Mapping[str, Any]) -> list[Request]:
+def _read_suite(path: Path, options: Mapping[str, Any]) -> list[EvaluationRequest]:
     document = read_document(path)
 
     def place_of(keys: KeyPath) -> str:
@@ -164,20 +173,21 @@ def _read_suite(path: Path, options: Mapping[str, Any]) -> list[Request]:
 
     if not isinstance(named := document.value.get("test_sets"), dict) or not named:
         raise InputError(
-            f"{place_of(('test_sets',))}: give each test set as a line `NAME:` under this key, "
-            "with its source and reference indented below it."
+            "give each test set as a line `NAME:` under this key, with its source and reference "
+            "indented below it.",
+            place=place_of(("test_sets",)),
         )
     suite = validate(Suite, document.value, place_of)
     if len(named) > 1 and (keys := [key for key in _OF_ONE_TEST_SET if key in options]):
         raise InputError(
-            f"{flag(keys[0])} belongs to one test set, and {path} has {len(named)}. Write it "
-            "there, under its test set."
+            f"{flag(keys[0])} belongs to one test set, and {path} has {len(named)}.",
+            "Write it there, under its test set.",
         )
     shared = _written(suite, path.parent)
     requests = []
     for name, own in suite.test_sets.items():
         settings = Settings().model_copy(update={**shared, **_written(own, path.parent), **options})
-        request = Request(name, settings, place_of(("test_sets", name)))
+        request = EvaluationRequest(name, settings, place_of(("test_sets", name)))
         with request.explaining():
             _refuse_unused(own, [request])  # what it inherits may be meant for another test set
         requests.append(request)
@@ -204,11 +214,12 @@ def _anchored(value: object, folder: Path) -> object:
     return short if real_path(short) == real_path(path) else path
 
 
-def _refuse_unused(settings: Settings, requests: list[Request]) -> None:
+def _refuse_unused(settings: Settings, requests: list[EvaluationRequest]) -> None:
     """Refuse a decoding option if none of these requests has a model."""
     given = settings.given([*TRANSLATE_OPTIONS, *ENGINE_OPTIONS])
     changed = [k for k, v in given.items() if v is not False and v not in (None, "auto", ())]
+    first = requests[0]
     if changed and not any(request.models for request in requests):
-        raise InputError(f"{flag(changed[0])} needs --ckpt: a file is not decoded.")
+        raise first.needs(changed[0], "ckpt", "as a file is not decoded")
     if settings.output and not any(request.settings.ckpt for request in requests):
-        raise InputError("--output needs --ckpt, whose translations it keeps.")
+        raise first.needs("output", "ckpt", "whose translations it keeps")

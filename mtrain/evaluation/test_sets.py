@@ -12,8 +12,8 @@ from mtrain.config.corpora import Corpus
 from mtrain.errors import InputError
 from mtrain.evaluation import misleading
 from mtrain.evaluation.inputs import CorpusRows, Input, Languages, read_inputs
-from mtrain.evaluation.pairing import Matched, Text, match
-from mtrain.evaluation.suites import REPORTS, Request
+from mtrain.evaluation.pairing import MatchedTexts, NamedText, match
+from mtrain.evaluation.suites import REPORTS, EvaluationRequest
 from mtrain.evaluation.systems import Job, Model
 from mtrain.languages import Fit, english_name, fit
 from mtrain.metrics.scores import Scorer, is_blank
@@ -23,11 +23,11 @@ from mtrain.text.language_groups import reads
 
 log = logging.getLogger(__name__)
 
-Entry = Corpus | Model  # a system that is not read yet: a file of translations, or a model
+UnreadSystem = Corpus | Model  # a file of translations, or a model
 
 
 @dataclass(frozen=True)
-class System:
+class NamedSystem:
     name: str
     translations: list[str] | Job  # the lines of a file, or the job in which a model makes them
 
@@ -36,11 +36,11 @@ class System:
 class TestSet:
     """Sources and references with equal numbers of lines, and the systems to score on them."""
 
-    request: Request
+    request: EvaluationRequest
     scorer: Scorer
     sources: list[str] | None
-    named_references: list[Text]
-    systems: list[System]  # with the baseline last, if there is one
+    named_references: list[NamedText]
+    systems: list[NamedSystem]  # with the baseline last, if there is one
     inputs: list[Path]  # every file that is read
 
     @property
@@ -48,17 +48,17 @@ class TestSet:
         return [each.lines for each in self.named_references]
 
     @property
-    def baseline(self) -> System | None:
+    def baseline(self) -> NamedSystem | None:
         return self.systems[-1] if self.request.settings.baseline else None
 
-    def check_output(self, output: Text) -> None:
+    def check_output(self, output: NamedText) -> None:
         """A model that has learned from text in subwords writes their marks too."""
         if _has_gate(self.request):
             with self.request.explaining():
                 misleading.refuse_subwords(output, self.sources, self.named_references)
 
 
-def prepare_test_sets(request: Request, order: Sequence[str] = ()) -> list[TestSet]:
+def prepare_test_sets(request: EvaluationRequest, order: Sequence[str] = ()) -> list[TestSet]:
     """Read the request's test set. If it names none, read the one that each run keeps.
 
     `order` has "ckpt" or "hypothesis" for each system. Without it, the models come first.
@@ -67,13 +67,13 @@ def prepare_test_sets(request: Request, order: Sequence[str] = ()) -> list[TestS
     _check_options(request)
     models = Model.find_all(request.models, settings)
     languages = (
-        _source_language(settings.source_lang, list(models.values())),
+        _source_language(request, list(models.values())),
         _target_language(settings.target_lang, list(models.values())),
     )
     if not settings.tokenize and not english_name(target := languages[1] or ""):
         log.warning(f"{target} is no known language code, so BLEU splits words as in English.")
     scorer = Scorer(languages[1] or "", settings.tokenize, settings.lowercase, settings.metric)
-    baseline: list[Entry] = [settings.baseline] if settings.baseline else []
+    baseline: list[UnreadSystem] = [settings.baseline] if settings.baseline else []
     if request.baseline_model:
         baseline = [models[request.baseline_model]]
     read = partial(_read, request, scorer, languages)
@@ -96,42 +96,46 @@ def prepare_test_sets(request: Request, order: Sequence[str] = ()) -> list[TestS
     return test_sets
 
 
-def _check_options(request: Request) -> None:
-    given = request.settings
+def _check_options(request: EvaluationRequest) -> None:
+    given, key = request.settings, request.spell
     if not given.ckpt and not given.hypothesis:
-        raise InputError("Give a model with --ckpt, or a file of translations with --hypothesis.")
+        raise InputError(
+            f"Give a model with {key('ckpt')}, or a file of translations with {key('hypothesis')}."
+        )
     if given.max_drop is not None and not given.baseline:
-        raise InputError("--max-drop needs --baseline, the model or file to measure the drop from.")
+        raise request.needs("max_drop", "baseline", "the model or file to measure the drop from")
     if not given.source and not given.reference:
         _check_sides(request, has_source=not given.hypothesis, has_reference=not given.hypothesis)
     if not (request.models or given.target_lang or given.tokenize):
-        raise InputError("--hypothesis needs --target-lang, which chooses BLEU's tokeniser.")
+        raise request.needs("hypothesis", "target_lang", "which chooses BLEU's tokeniser")
 
 
-def _check_sides(request: Request, has_source: bool, has_reference: bool) -> None:
-    given = request.settings
+def _check_sides(request: EvaluationRequest, has_source: bool, has_reference: bool) -> None:
+    given, key = request.settings, request.spell
     if given.hypothesis and not has_reference:
-        raise InputError("--hypothesis needs --reference, the file to compare it with.")
+        raise request.needs("hypothesis", "reference", "the file to compare it with")
     if given.ckpt and not (has_source and has_reference):
         raise InputError(
-            "Give --source and --reference together, or a corpus with both languages (such as "
-            "test.tsv) as one of them. Without them, the run's test set is used."
+            f"Give {key('source')} and {key('reference')} together, or a corpus with both "
+            "languages (such as test.tsv) as one of them. Without them, the run's test set is used."
         )
     if given.max_warned is not None and not has_source:
-        raise InputError("--max-warned needs --source, the text to check the translations against.")
+        raise request.needs("max_warned", "source", "the text to check the translations against")
     if request.baseline_model and not has_source:
         raise InputError(
-            f"--baseline {given.baseline} is a folder, and a model needs --source to translate."
+            f"{key('baseline')} {given.baseline} is a folder, and a model needs {key('source')} to "
+            "translate."
         )
 
 
-def _source_language(given: str | None, models: list[Model]) -> str | None:
+def _source_language(request: EvaluationRequest, models: list[Model]) -> str | None:
+    given = request.settings.source_lang
     for model in models:
         own = model.source_lang
         if given and fit(own, given) is Fit.NONE and not reads(own, given):
             raise InputError(
-                f"{model.path} translates from {model.source_lang}, not {given}. Correct "
-                "--source-lang, or leave it out."
+                f"{model.path} translates from {model.source_lang}, not {given}.",
+                f"Correct {request.spell('source_lang')}, or leave it out.",
             )
     return given or next((x.source_lang for x in models if x.source_lang != UNDETERMINED), None)
 
@@ -143,25 +147,27 @@ def _target_language(given: str | None, models: list[Model]) -> str | None:
         for language in languages:
             if fit(model.target_lang, language) is Fit.NONE:
                 raise InputError(
-                    f"{model.path} translates into {model.target_lang}, not {language}. Evaluate "
-                    "one target language at a time."
+                    f"{model.path} translates into {model.target_lang}, not {language}.",
+                    "Evaluate one target language at a time.",
                 )
         languages.append(model.target_lang)
     return languages[0] if languages else None
 
 
-def _in_order(models: list[Model], files: Sequence[Corpus], order: Sequence[str]) -> list[Entry]:
+def _in_order(
+    models: list[Model], files: Sequence[Corpus], order: Sequence[str]
+) -> list[UnreadSystem]:
     if sorted(order) != ["ckpt"] * len(models) + ["hypothesis"] * len(files):
         return [*models, *files]  # not all of them come from the command line
-    remaining: dict[str, Iterator[Entry]] = {"ckpt": iter(models), "hypothesis": iter(files)}
+    remaining: dict[str, Iterator[UnreadSystem]] = {"ckpt": iter(models), "hypothesis": iter(files)}
     return [next(remaining[option]) for option in order]
 
 
 def _read(
-    request: Request,
+    request: EvaluationRequest,
     scorer: Scorer,
     languages: Languages,
-    entries: list[Entry],
+    entries: list[UnreadSystem],
     source: Corpus | None,
     references: Sequence[Corpus],
 ) -> TestSet:
@@ -191,9 +197,9 @@ def _read(
         log.warning(f"{name} goes to models that read {' and '.join(read)}.")
     translated = iter(texts.systems)
     systems = [
-        System(str(entry.path), Job(entry, tuple(sources or ()), name))
+        NamedSystem(str(entry.path), Job(entry, tuple(sources or ()), name))
         if isinstance(entry, Model)
-        else System(*next(translated))
+        else NamedSystem(*next(translated))
         for entry in entries
     ]
     owners: list[Input | Model] = [*inputs.values(), *models]
@@ -201,16 +207,16 @@ def _read(
     return TestSet(request, scorer, sources, texts.references, systems, paths)
 
 
-def _has_gate(request: Request) -> bool:
+def _has_gate(request: EvaluationRequest) -> bool:
     given = request.settings
     limits = (given.min_bleu, given.min_chrf, given.max_drop, given.max_warned)
     return any(each is not None for each in limits)
 
 
-def _check_texts(texts: Matched, scorer: Scorer, has_gate: bool) -> None:
+def _check_texts(texts: MatchedTexts, scorer: Scorer, has_gate: bool) -> None:
     for name, lines in filter(None, [*texts.references, texts.source]):
         if all(map(is_blank, lines)):
-            raise InputError(f"{name} is empty. Give a test set with at least one line of text.")
+            raise InputError(f"{name} is empty.", "Give a test set with at least one line of text.")
     for name, lines in [*texts.systems, *texts.references]:
         scorer.check_lengths(lines, name)
     if has_gate:
@@ -240,25 +246,26 @@ def check_destinations(test_sets: Sequence[TestSet], suite: Path | None) -> None
     """Refuse an output that can't be written, that is an input, or that would be written twice."""
     inputs = {identity(path) for each in test_sets for path in [*each.inputs, suite] if path}
     written: dict[Hashable, tuple[str, Job | None]] = {}
+
+    def check(option: str, path: Path, job: Job | None) -> None:
+        if problem := why_not_writable(path):
+            raise InputError(f"cannot write {path}: {problem}.", "Name another file.", option)
+        if path.exists() and not path.is_file():
+            return  # writing to a pipe or a device replaces nothing
+        if identity(path) in inputs:
+            raise InputError(f"{option} would replace {path}, an input.", "Name another file.")
+        first_option, first_job = written.setdefault(identity(path), (option, job))
+        if first_option != option:
+            raise InputError(f"{first_option} and {option} both name {path}.", "Use two files.")
+        if first_job != job:  # a report has no job, so test sets may share one
+            remedy = "Put {system} or {test_set} in the name, as in {test_set}.{system}.txt."
+            raise InputError(f"several translations would go to {path}.", remedy, option)
+
     for test_set in test_sets:
-        settings = test_set.request.settings
-        outputs: list[tuple[str, Path, Job | None]] = [
-            *(("output", path, job) for path, job in output_files(test_set)),
-            *((key, path, None) for key in REPORTS if (path := getattr(settings, key))),
-        ]
-        with test_set.request.explaining():
-            for key, path, job in outputs:
-                if problem := why_not_writable(path):
-                    raise InputError(f"--{key}: cannot write {path}: {problem}. Name another file.")
-                if path.exists() and not path.is_file():
-                    continue  # writing to a pipe or a device replaces nothing
-                if identity(path) in inputs:
-                    raise InputError(f"--{key} would replace {path}, an input. Name another file.")
-                first_key, first_job = written.setdefault(identity(path), (key, job))
-                if first_key != key:
-                    raise InputError(f"--{first_key} and --{key} both name {path}. Use two files.")
-                if first_job != job:  # a report has no job, so test sets may share one
-                    raise InputError(
-                        f"--output: several translations would go to {path}. Put {{system}} or "
-                        "{test_set} in the name, as in {test_set}.{system}.txt."
-                    )
+        request = test_set.request
+        with request.explaining():
+            for path, job in output_files(test_set):
+                check(request.spell("output"), path, job)
+            for key in REPORTS:
+                if report := getattr(request.settings, key):
+                    check(request.spell(key), report, None)

@@ -7,14 +7,14 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from mtrain.metrics.scores import ROUNDING_ERROR, Counts, Numbers, score_counts
+from mtrain.metrics.scores import ROUNDING_ERROR, MetricCounts, Numbers, score_counts
 
 RESAMPLES = 1000
 SIGNIFICANT = 0.05  # reports highlight a difference with a lower p-value; no gate depends on it
 
 
 def resample(
-    systems: Sequence[Counts], seed: int, on_progress: Callable[[int], None] = lambda _: None
+    systems: Sequence[MetricCounts], seed: int, on_progress: Callable[[int], None] = lambda _: None
 ) -> list[dict[str, Numbers]]:
     """For each system and metric, the score on each resample. All systems get the same ones."""
     generator = np.random.default_rng(seed)

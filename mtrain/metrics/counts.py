@@ -15,22 +15,26 @@ from sacrebleu.metrics.ter import TER
 
 from mtrain.metrics.ter import count_edits
 
-Row = Sequence[float]  # the counts of one translation
+Statistics = Sequence[float]  # the counts of one translation
 
 
-def count_bleu(bleu: BLEU, hypotheses: Sequence[str], references: Sequence[str]) -> Iterator[Row]:
+def count_bleu(
+    bleu: BLEU, hypotheses: Sequence[str], references: Sequence[str]
+) -> Iterator[Statistics]:
     """The matched n-grams and all n-grams for n = 1 to 4, and the lengths of both sides."""
     for hypothesis in hypotheses:
         found = bleu.corpus_score([hypothesis], [[each] for each in references])
         yield *found.counts, *found.totals, found.sys_len, found.ref_len
 
 
-def bleu_of(counts: Row) -> float:
+def bleu_of(counts: Statistics) -> float:
     *ngrams, length, reference_length = map(int, counts)
     return BLEU.compute_bleu(ngrams[:4], ngrams[4:], length, reference_length, "exp").score
 
 
-def count_chrf(chrf: CHRF, hypotheses: Sequence[str], references: Sequence[str]) -> Iterator[Row]:
+def count_chrf(
+    chrf: CHRF, hypotheses: Sequence[str], references: Sequence[str]
+) -> Iterator[Statistics]:
     """For each order: the n-grams in the hypothesis, in its best reference, and in both.
 
     chrF has 6 orders of character n-grams, and chrF++ adds 2 of word n-grams.
@@ -41,7 +45,7 @@ def count_chrf(chrf: CHRF, hypotheses: Sequence[str], references: Sequence[str])
         yield max((_match(found, each) for each in wanted), key=chrf_of)
 
 
-def chrf_of(counts: Row) -> float:
+def chrf_of(counts: Statistics) -> float:
     """The F-score of the mean precision and the mean recall of the n-gram orders."""
     precision, recall, orders = 0.0, 0.0, 0
     for start in range(0, len(counts), 3):
@@ -76,7 +80,7 @@ def _chrf_words(line: str) -> list[str]:
     return words
 
 
-def _match(hypothesis: list[Counter[str]], reference: list[Counter[str]]) -> Row:
+def _match(hypothesis: list[Counter[str]], reference: list[Counter[str]]) -> Statistics:
     counts = []
     for found, wanted in zip(hypothesis, reference, strict=True):
         in_both = (found & wanted).total()
@@ -85,7 +89,9 @@ def _match(hypothesis: list[Counter[str]], reference: list[Counter[str]]) -> Row
     return counts
 
 
-def count_ter(ter: TER, hypotheses: Sequence[str], references: Sequence[str]) -> Iterator[Row]:
+def count_ter(
+    ter: TER, hypotheses: Sequence[str], references: Sequence[str]
+) -> Iterator[Statistics]:
     """The edits to the closest reference, and the mean length of the references."""
     wanted = [ter_words(ter, each) for each in references]
     length = sum(map(len, wanted)) / len(wanted)
@@ -94,7 +100,7 @@ def count_ter(ter: TER, hypotheses: Sequence[str], references: Sequence[str]) ->
         yield min(count_edits(found, each) for each in wanted), length
 
 
-def ter_of(counts: Row) -> float:
+def ter_of(counts: Statistics) -> float:
     edits, reference_length = counts
     return 100 * (edits / reference_length if reference_length else float(edits > 0))
 

@@ -19,7 +19,7 @@ from sacrebleu.metrics.ter import TER
 from mtrain.errors import InputError, missing_extra
 from mtrain.languages import base_language, scripts_of
 from mtrain.metrics.counts import (
-    Row,
+    Statistics,
     bleu_of,
     chrf_of,
     count_bleu,
@@ -45,7 +45,7 @@ ROUNDING_ERROR = 1e-9  # a perfect BLEU is 100.00000000000004
 
 _BLANK = regex.compile(r"[\s\p{Cf}]*")  # with invisible signs, such as a zero-width space
 
-_COUNT: dict[str, Callable[[Any, Sequence[str], Sequence[str]], Iterable[Row]]] = {
+_COUNT: dict[str, Callable[[Any, Sequence[str], Sequence[str]], Iterable[Statistics]]] = {
     "bleu": count_bleu,
     "chrf": count_chrf,
     "chrf++": count_chrf,
@@ -55,7 +55,7 @@ _SCORE = {"bleu": bleu_of, "chrf": chrf_of, "chrf++": chrf_of, "ter": ter_of}
 
 Texts = Sequence[Sequence[str]]  # each is a whole translation of the test set, line by line
 Numbers = NDArray[np.float64]
-Counts = dict[str, Numbers]  # for each metric: (segments, kinds of count)
+MetricCounts = dict[str, Numbers]  # for each metric: (segments, kinds of count)
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ class Scorer:
 
     def count(
         self, systems: Texts, references: Texts, on_progress: Callable[[int], None] = lambda _: None
-    ) -> list[Counts]:
+    ) -> list[MetricCounts]:
         """The counts of each system. `on_progress` gets the number of segments that are done."""
         size = len(references[0])
         if any(len(lines) != size for lines in [*systems, *references]):
@@ -115,7 +115,9 @@ class Scorer:
         tables = {name: np.concatenate(each).swapaxes(0, 1).copy() for name, each in parts.items()}
         return [{name: table[i] for name, table in tables.items()} for i in range(len(systems))]
 
-    def _count(self, name: str, hypotheses: Sequence[str], references: list[str]) -> list[Row]:
+    def _count(
+        self, name: str, hypotheses: Sequence[str], references: list[str]
+    ) -> list[Statistics]:
         """A translation that several systems share is counted once."""
         distinct = list(set(hypotheses))
         rows = _COUNT[name](self._metrics[name], distinct, references)

@@ -12,7 +12,7 @@ from mtrain.evaluation.results import Evaluation
 from mtrain.evaluation.scoring import Comparison, ScoredSystem
 from mtrain.metrics.bootstrap import RESAMPLES, SIGNIFICANT
 from mtrain.metrics.scores import LOWER_IS_BETTER, METRIC_NAMES, Score, score_counts
-from mtrain.reports.pages import Span, mark_differences, render, shortened
+from mtrain.reports.pages import MarkedSpan, mark_differences, render, shortened
 from mtrain.reports.score_tables import describe_gates
 from mtrain.text.words import unspaced_language, words
 
@@ -67,12 +67,12 @@ class _LengthGroup(NamedTuple):
     bleu: list[float]  # of each system
 
 
-class _Segment(NamedTuple):
+class _Example(NamedTuple):
     line: int
-    source: list[Span] | None
-    references: list[list[Span]]
-    before: list[Span] | None  # the first system's translation, if this is another system
-    after: list[Span]
+    source: list[MarkedSpan] | None
+    references: list[list[MarkedSpan]]
+    before: list[MarkedSpan] | None  # the first system's translation, if this is another system
+    after: list[MarkedSpan]
     chrf_before: float | None
     chrf: float
     problems: list[Problem]
@@ -110,7 +110,7 @@ class _Section:
         order = np.argsort(-loss * np.maximum(self._lengths, 1), kind="stable")
         return order[: np.count_nonzero(loss > 0)].tolist()
 
-    def examples(self, system: ScoredSystem, kind: str, indices: list[int]) -> list[_Segment]:
+    def examples(self, system: ScoredSystem, kind: str, indices: list[int]) -> list[_Example]:
         segments = [self._segment(system, index) for index in indices[:SHOWN_SEGMENTS]]
         if kind not in CHECKS:
             return segments
@@ -141,17 +141,17 @@ class _Section:
             groups.append(_LengthGroup(min(lengths), max(lengths), len(lengths), bleu))
         return groups
 
-    def _segment(self, system: ScoredSystem, index: int) -> _Segment:
+    def _segment(self, system: ScoredSystem, index: int) -> _Example:
         text, test_set = system.translations[index], self.test_set
         problems = system.problems.get(index, [])
         lost = [each for each in problems if each.kind in ("number", "name", "placeholder")]
-        references = [[Span(shortened(lines[index]), False)] for lines in test_set.references]
+        references = [[MarkedSpan(shortened(lines[index]), False)] for lines in test_set.references]
         if system is self.first:
             before = None
             references[0], after = mark_differences(test_set.references[0][index], text)
         else:
             before, after = mark_differences(self.first.translations[index], text)
-        return _Segment(
+        return _Example(
             line=index + 1,
             source=_mark_problems(test_set.sources[index], lost) if test_set.sources else None,
             references=references,
@@ -163,9 +163,9 @@ class _Section:
         )
 
 
-def _mark_problems(text: str, problems: list[Problem]) -> list[Span]:
+def _mark_problems(text: str, problems: list[Problem]) -> list[MarkedSpan]:
     """The text, with each place marked that a problem quotes. A 5 is not marked inside 250."""
     quoted = sorted({each.text for each in problems[:SHOWN_PROBLEMS]} - {""}, key=len, reverse=True)
     patterns = [rf"(?<!\d){x}(?!\d)" if x.isdigit() else re.escape(x) for x in quoted]
     parts = re.split(f"({'|'.join(patterns) or '(?!)'})", shortened(text))
-    return [Span(part, place % 2 == 1) for place, part in enumerate(parts) if part]
+    return [MarkedSpan(part, place % 2 == 1) for place, part in enumerate(parts) if part]

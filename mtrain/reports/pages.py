@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 SHOWN_CHARACTERS = 1500  # of one segment; the time to compare grows with the length squared
 
 
-class Span(NamedTuple):
+class MarkedSpan(NamedTuple):
     text: str
     differs: bool
 
@@ -48,7 +48,7 @@ def shortened(text: str) -> str:
     return text if len(text) <= SHOWN_CHARACTERS else f"{text[:SHOWN_CHARACTERS]} […]"
 
 
-def mark_differences(one: str, other: str) -> tuple[list[Span], list[Span]]:
+def mark_differences(one: str, other: str) -> tuple[list[MarkedSpan], list[MarkedSpan]]:
     """Split two texts into spans that they share and spans that differ. Spaces are ignored."""
     left, right = pieces(shortened(one)), pieces(shortened(other))
     matcher = SequenceMatcher(None, [x.strip() for x in left], [x.strip() for x in right])
@@ -59,8 +59,12 @@ def mark_differences(one: str, other: str) -> tuple[list[Span], list[Span]]:
     return left_spans, right_spans
 
 
-def _spans(parts: list[str], differs: bool) -> list[Span]:
+def _spans(parts: list[str], differs: bool) -> list[MarkedSpan]:
     """The space after the last word is never marked as different."""
     text = "".join(parts)
     marked = text.rstrip() if differs else ""
-    return [span for span in (Span(marked, True), Span(text[len(marked) :], False)) if span.text]
+    return [
+        span
+        for span in (MarkedSpan(marked, True), MarkedSpan(text[len(marked) :], False))
+        if span.text
+    ]

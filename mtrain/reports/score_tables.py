@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from mtrain.evaluation.results import Evaluation, Gate, Result, Warnings
+from mtrain.evaluation.results import Evaluation, Gate, SystemResult, Warnings
 from mtrain.evaluation.scoring import Comparison
 from mtrain.metrics.scores import METRIC_NAMES, Score
 from mtrain.reports.terminal import visible
@@ -41,7 +41,7 @@ def describe_gates(evaluation: Evaluation) -> str | None:
     return f"{count} of {total} gate{'s' * (total != 1)} {verdict}" if total else None
 
 
-def _score_rows(results: Sequence[Result]) -> list[list[str]]:
+def _score_rows(results: Sequence[SystemResult]) -> list[list[str]]:
     """A header, and a row for each system and metric of one test set."""
     rows = [
         {"system": "" if i else result.system, "metric": METRIC_NAMES[metric]} | _cells(score)
@@ -62,12 +62,12 @@ def _cells(score: Score) -> dict[str, str]:
     return cells
 
 
-def _describe_test_set(result: Result) -> str:
+def _describe_test_set(result: SystemResult) -> str:
     against = f", against {result.baseline}" if result.baseline else ""
     return f"{result.test_set} ({result.segments:,} segment{'s' * (result.segments != 1)}){against}"
 
 
-def _notes(results: Sequence[Result]) -> list[str]:
+def _notes(results: Sequence[SystemResult]) -> list[str]:
     reused = [
         f"Lines of {result.system} that are from a memory: {result.origins['memory']:,}."
         for result in results
@@ -76,7 +76,7 @@ def _notes(results: Sequence[Result]) -> list[str]:
     return reused + list(filter(None, map(_describe_warnings, results)))
 
 
-def _describe_warnings(result: Result) -> str | None:
+def _describe_warnings(result: SystemResult) -> str | None:
     warnings, baseline = result.warnings, result.baseline_warnings
     if warnings.without_source and not warnings.segments:
         return None  # too few checks were made to say "none"
@@ -111,7 +111,7 @@ def job_summary(comparisons: Sequence[Comparison]) -> str:
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def _markdown_section(results: Sequence[Result]) -> list[str]:
+def _markdown_section(results: Sequence[SystemResult]) -> list[str]:
     rows = [list(map(_escape, row)) for row in _score_rows(results)]
     notes = list(map(_escape, _notes(results)))
     notes += [f"{METRIC_NAMES[name]}: `{x.signature}`" for name, x in results[0].scores.items()]
@@ -143,7 +143,7 @@ def junit_report(comparisons: Sequence[Comparison]) -> str:
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
 
 
-def _add_tests(suite: Element, result: Result) -> None:
+def _add_tests(suite: Element, result: SystemResult) -> None:
     """One test for each gate. Its name has no score in it, so that CI can track it over time."""
     table = describe_evaluation(Evaluation.of([result]))
     gates: list[Gate | None] = [*result.gates] or [None]  # some CI systems require a test

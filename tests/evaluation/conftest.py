@@ -34,7 +34,10 @@ def loads(monkeypatch):
 
 @pytest.fixture
 def score(tmp_path, monkeypatch, caplog):
-    """Write some files, and score one system in German. `notes` has what evaluate has logged."""
+    """Write some files, and score one system in German. `notes` has what evaluate has logged.
+
+    `warnings` is None if evaluate has found no source.
+    """
     monkeypatch.chdir(tmp_path)
     caplog.set_level(logging.INFO, "mtrain")
 
@@ -45,6 +48,7 @@ def score(tmp_path, monkeypatch, caplog):
         caplog.clear()
         (result,) = mtrain.evaluate(**{"target_lang": "de"} | options).results
         bleu = pytest.approx(result.scores["bleu"].score)
-        return SimpleNamespace(**vars(result), bleu=bleu, notes=caplog.text)
+        fields = vars(result) | ({"warnings": None} if result.warnings.without_source else {})
+        return SimpleNamespace(**fields, bleu=bleu, notes=caplog.text)
 
     return run
