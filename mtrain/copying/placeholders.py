@@ -105,8 +105,9 @@ def replace_placeholders(
 
 
 def unmask(masked: str, placeholders: Iterable[str]) -> str:
+    first, *others = masked.split(MARK)
     remaining = iter(placeholders)
-    return re.sub(MARK, lambda _: next(remaining), masked)
+    return first + "".join([next(remaining) + each for each in others])
 
 
 def as_prose(masked: str, placeholders: Iterable[str]) -> str:

@@ -104,13 +104,16 @@ def protect(
     if lexicon is None:
         return Protected(*source, copied=source.placeholders)
     written, text = source.text, recased or source.text
-    more = [each for each in also if but.isdisjoint(range(each.start, each.end))]
-    literals = _without_overlaps(lexicon.find_literals(text, but) + more)
+    literals = lexicon.find_literals(text, but)
+    if more := [each for each in also if but.isdisjoint(range(each.start, each.end))]:
+        literals = _without_overlaps(literals + more)
+    # If none were looked for, a mark was in the text from the start, and stands for itself.
+    placeholders = source.placeholders or [MARK] * text.count(MARK)
+    if not literals:
+        return Protected(text, source.placeholders, source.markup, placeholders)
     first, last = 0, len(text)
     if without_edges:
         first, literals, last = _without_edges(literals, text)
-    # If none were looked for, a mark was in the text from the start, and stands for itself.
-    placeholders = source.placeholders or [MARK] * text.count(MARK)
     # Any beyond the number of reserved tokens are left to the model and the checks.
     room = max(0, len(RESERVED) - len(placeholders))
     parts, copied, remaining, taken = [], list[str](), iter(placeholders), first

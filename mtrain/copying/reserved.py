@@ -5,8 +5,8 @@ learned where such tokens go in its translation. Each is then replaced by its te
 """
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from itertools import chain
 
 from mtrain.copying.placeholders import (
@@ -47,13 +47,13 @@ def put_tokens(
 
     A token's place is clear if the translation has its text just as often as the source.
     """
-    left, used = Counter(assigned.values()), {}
+    left, used = list(assigned.values()), {}
     for token, text in sorted(assigned.items(), key=lambda each: -len(each[1])):
         places = list(find_whole(text, translation))
-        if places and (len(places) == left[text] or not only_if_clear):
+        if places and (len(places) == left.count(text) or not only_if_clear):
             translation = translation[: places[0]] + token + translation[places[0] + len(text) :]
             used[token] = text
-            left[text] -= 1
+            left.remove(text)
     return translation, used
 
 
@@ -70,6 +70,7 @@ def restore(translation: str, assigned: Mapping[str, str]) -> str:
     return ANY_TOKEN.sub(lambda token: assigned.get(token[0], ""), translation)
 
 
+@lru_cache(maxsize=4096)
 def _group(text: str) -> int:
     if _NUMBER.fullmatch(text):
         return 0
