@@ -1,54 +1,25 @@
-"""Training with near matches (Bulté and Tezcan, 2019): a source is followed by the translation of
-its closest other source, so that the model learns to edit an approved translation."""
+"""Adding hints to training pairs, so that the model learns to edit an approved translation."""
 
 import random
-from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
-from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mtrain.batches.augment import Augmenter, WithTokens
 from mtrain.corpus.encoded import Indices, Subset
-from mtrain.formats.rows import Row
-from mtrain.memory.matches import hint
-from mtrain.memory.store import Memory, as_line
+from mtrain.memory.hints import NearMatches, hint
+from mtrain.memory.hints import write_matches as write_matches
+from mtrain.memory.hints import write_memory as write_memory
 from mtrain.text.tokenizer import Ids, Tokenizer
 
 WITH_MATCH = 0.8  # of the pairs that have one; the others teach the model to do without
-ARRAYS, MATCHES = "memory.npz", "matches.npy"  # in a cache entry
 
-
-def write_memory(approved: Iterable[Row], folder: Path) -> Memory:
-    memory = Memory.build(map(as_line, approved), "data.fuzzy_matches: data.train")
-    np.savez(folder / ARRAYS, allow_pickle=False, **memory.arrays)
-    return memory
-
-
-def write_matches(trained_on: Iterable[Row], memory: Memory, folder: Path) -> None:
-    numbers = (memory.nearest_other(row.source) for row in trained_on)
-    np.save(folder / MATCHES, np.fromiter(numbers, np.int32))
-
-
-class Matches(NamedTuple):
-    """The memory of a run, and the near match of each real pair of its main direction."""
-
-    content: bytes  # for the model's folder
-    memory: Memory
-    numbers: NDArray[np.int32]  # see `Memory.nearest_other`
-
-    @classmethod
-    def open(cls, entry: Path) -> Self:
-        with np.load(entry / ARRAYS, allow_pickle=False) as stored:
-            memory = Memory(dict(stored))
-        return cls(memory.arrays["lines"].tobytes(), memory, np.load(entry / MATCHES))
+Matches = NearMatches
 
 
 @dataclass(frozen=True)
 class Matcher:
-    matches: Matches
+    matches: NearMatches
     subset: Subset  # the pairs that have them
     tokenizer: Tokenizer
     seed: int

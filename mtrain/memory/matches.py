@@ -1,27 +1,16 @@
-"""A match from a translation memory, and how its translation is fitted to a new source."""
+"""A match from a translation memory, and the values in which two sources can differ."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
-from mtrain.copying.placeholders import (
-    IN_PROSE,
-    MARK,
-    is_bound_to_order,
-    is_tag,
-    replace_placeholders,
-)
-from mtrain.copying.reserved import put_tokens
-from mtrain.text.tokenizer import Ids, Tokenizer
+from mtrain.copying.placeholders import IN_PROSE, MARK, is_tag, replace_placeholders
 
 MIN_SIMILARITY = 0.6  # of a near match
-MAX_HINT = 256  # subwords
 
 # Each run of digits is a value, so 1,250 and 12/24 are found again in 1.250 and 24.12.
 _DIGITS = re.compile(r"\d+")
 _VALUE = re.compile(f"{IN_PROSE.pattern}|{_DIGITS.pattern}")
-_ENDING = re.compile(r"(\d+)[a-zè]+")  # that of 1st or 1er doesn't fit every number
 
 
 class MemoryMatch(NamedTuple):
@@ -57,7 +46,7 @@ class MemoryMatch(NamedTuple):
 
 def template(text: str) -> str:
     """What is the same in all texts that differ only in their numbers and placeholders."""
-    return _DIGITS.sub("0", replace_placeholders(text, IN_PROSE, lambda found: _kind(found[0])))
+    return _DIGITS.sub("0", replace_placeholders(text, IN_PROSE, lambda found: kind_of(found[0])))
 
 
 def find_values(text: str) -> list[str]:
@@ -70,50 +59,11 @@ def changed_values(old_source: str, source: str) -> dict[str, str]:
     return {old: new for old, new in pairs if old != new}
 
 
-def put_right(old_source: str, translation: str, source: str) -> str | None:
-    """The translation with the new source's values, if it is clear where each belongs.
-
-    The two sources have the same `template`.
-    """
-    old, new = find_values(old_source), find_values(source)
-    changes = changed_values(old_source, source)
-    ours, theirs = Counter(old), Counter(_VALUE.findall(translation))
-    result = _with_values(translation, changes)
-    is_clear = (
-        [changes.get(each, each) for each in old] == new
-        and all(ours[each] == theirs[each] for each in changes)
-        and (not _ordered(changes.values()) or _ordered(_VALUE.findall(result)) == _ordered(new))
-        and all(x[0] in old_source for x in _ENDING.finditer(translation) if x[1] in changes)
-    )
-    return result if is_clear else None
-
-
-def hint(
-    old_source: str, translation: str, source: str, tokens: Mapping[str, str], tokenizer: Tokenizer
-) -> Ids:
-    """What the model reads after a source and its end token: the translation of its near match.
-
-    It gets the source's own values as far as possible, and the same reserved `tokens` for them.
-    """
-    old, new = (dict.fromkeys(_VALUE.findall(text)) for text in (old_source, source))
-    added, changes = [each for each in new if each not in old], {}
-    for lost in (each for each in old if each not in new):
-        partner = next((each for each in added if _kind(each) == _kind(lost)), None)
-        changes[lost] = added.pop(added.index(partner)) if partner else ""
-    text, _ = put_tokens(_with_values(translation, changes), tokens)
-    return [*tokenizer.encode(text)[:MAX_HINT], tokenizer.end]
-
-
-def _with_values(text: str, changes: Mapping[str, str]) -> str:
+def with_values(text: str, changes: Mapping[str, str]) -> str:
     return _VALUE.sub(lambda found: changes.get(found[0], found[0]), text)
 
 
-def _ordered(values: Iterable[str]) -> list[str]:
-    """The placeholders that must keep their order, such as %s and tags."""
-    return [each for each in values if not each.isdecimal() and is_bound_to_order(each)]
-
-
-def _kind(value: str) -> str:
+def kind_of(value: str) -> str:
     """Values of one kind can take each other's place."""
     if value.isdecimal():
         return "0"

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -19,8 +20,8 @@ from mtrain.errors import InputError
 from mtrain.formats.rows import Row
 from mtrain.languages import LanguagePair
 from mtrain.memory.index import NearestIndex, similarity
-from mtrain.memory.matches import MIN_SIMILARITY, MemoryMatch, put_right, template
-from mtrain.memory.reuse import takes_new_numbers
+from mtrain.memory.matches import MIN_SIMILARITY, MemoryMatch, template
+from mtrain.memory.reuse import reuse
 from mtrain.text.normalize import clean_source
 from mtrain.text.tokenizer import compose, tidy_spaces
 from mtrain.text.words import has_letters
@@ -33,7 +34,7 @@ _UNKNOWN = LanguagePair("und", "und")
 Arrays = Mapping[str, NDArray[Any]]
 
 
-class Entry(NamedTuple):
+class MemoryEntry(NamedTuple):
     source: str
     translation: str
     context: str  # a msgctxt or a key, or nothing
@@ -41,11 +42,11 @@ class Entry(NamedTuple):
 
 def as_line(row: Row) -> bytes:
     """A memory is stored as JSON Lines."""
-    entry = Entry(row.source, row.target_as_written or row.target, row.context)
+    entry = MemoryEntry(row.source, row.target_as_written or row.target, row.context)
     return json.dumps(entry, ensure_ascii=False).encode() + b"\n"
 
 
-class Memory:
+class TranslationMemory:
     def __init__(
         self, arrays: Arrays, languages: LanguagePair = _UNKNOWN, is_own: bool = False
     ) -> None:
@@ -63,8 +64,8 @@ class Memory:
             hashes.append(xxhash.xxh3_64_intdigest(line))
             if len(owners) > MAX_PAIRS:
                 raise InputError(
-                    f"{name} has more than {MAX_PAIRS:,} pairs, which is the most for a memory. "
-                    "Give a part of it."
+                    f"{name} has more than {MAX_PAIRS:,} pairs, which is the most for a memory.",
+                    "Give a part of it.",
                 )
         sources = list(numbers)
         index = NearestIndex.build(sources)
@@ -85,6 +86,19 @@ class Memory:
             }
         )
 
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        """A damaged file raises an error, since a ZIP file has a checksum for each array."""
+        with np.load(path, allow_pickle=False) as stored:
+            return cls(dict(stored))
+
+    def save(self, path: Path) -> None:
+        with path.open("wb") as stream:  # given a path, NumPy would add an ending
+            np.savez(stream, allow_pickle=False, **self.arrays)
+
+    def used_for(self, languages: LanguagePair, is_own: bool = False) -> Self:
+        return type(self)(self.arrays, languages, is_own)
+
     def __len__(self) -> int:
         return len(self.arrays["ends"]) - 1
 
@@ -100,9 +114,8 @@ class Memory:
         entries = [self.entry(number, context) for number in islice(numbers, MAX_TEMPLATES)]
         entries.sort(key=lambda x: (x.context != context, -similarity(x.source, key)))
         for entry in entries:
-            texts = (old := key_of(entry.source)), entry.translation, key
-            fits = template(old) == shape and takes_new_numbers(*texts, self.languages)
-            if fits and (reusable := put_right(*texts)):
+            old = key_of(entry.source)
+            if reusable := reuse(old, entry.translation, key, self.languages):
                 return self._match(entry, context, similarity(old, key), reusable)
         return None
 
@@ -122,11 +135,11 @@ class Memory:
         found = self._index.nearest(key, MIN_SIMILARITY, but=self._number_of(key))
         return found.index if found else -1
 
-    def entry(self, number: int, context: str | None = None, text: str = "") -> Entry:
+    def entry(self, number: int, context: str | None = None, text: str = "") -> MemoryEntry:
         """The best translation of a source: by its context, its spelling, and then its count."""
         lines, ends, counts = (self.arrays[name] for name in ("lines", "ends", "counts"))
         own = {
-            Entry(*json.loads(lines[ends[n] : ends[n + 1]].tobytes())): int(counts[n])
+            MemoryEntry(*json.loads(lines[ends[n] : ends[n + 1]].tobytes())): int(counts[n])
             for n in _look_up(self.arrays["by_owner"], number)
         }
         fitting = [x for x in own if x.context == context] or list(own)
@@ -137,7 +150,7 @@ class Memory:
         return max(fitting, key=lambda x: (totals[x.translation], not x.context))
 
     def _match(
-        self, entry: Entry, context: str, similarity: float, reusable: str | None = None
+        self, entry: MemoryEntry, context: str, similarity: float, reusable: str | None = None
     ) -> MemoryMatch:
         is_elsewhere = entry.context not in ("", context)
         return MemoryMatch(
@@ -154,14 +167,19 @@ class Memory:
         return NearestIndex(sources, self.arrays["postings"], self.arrays["starts"])
 
 
-def find_reusable(memories: Sequence[Memory], text: str, context: str = "") -> MemoryMatch | None:
+Memory = TranslationMemory
+
+
+def find_reusable(
+    memories: Sequence[TranslationMemory], text: str, context: str = ""
+) -> MemoryMatch | None:
     """An exact match wins, at best an approved one. Between equals, the first memory does."""
     found = filter(None, (each.reusable(text, context) for each in memories))
     return max(found, key=lambda match: (match.is_exact, match.is_approved), default=None)
 
 
 def find_match(
-    memories: Sequence[Memory], text: str, context: str = "", is_test: bool = False
+    memories: Sequence[TranslationMemory], text: str, context: str = "", is_test: bool = False
 ) -> MemoryMatch | None:
     """In a test, a model's own memory gives only what it gives in training: another source."""
     reusing = [each for each in memories if not (is_test and each.is_own)]

@@ -18,7 +18,7 @@ from mtrain.engines.loading import ModelSpec
 from mtrain.errors import InputError
 from mtrain.files import atomic_writer
 from mtrain.languages import LanguagePair
-from mtrain.memory.store import Memory, as_line
+from mtrain.memory.store import TranslationMemory, as_line
 from mtrain.storage.cards import MEMORY, read_memory
 
 log = logging.getLogger(__name__)
@@ -27,11 +27,13 @@ VERSION = 1  # raise it when the same pairs would give other arrays
 CACHED_PAIRS = 10_000  # a smaller memory is indexed each time
 KEPT = 8  # memories, both on the disk and in this process
 
-_opened = OrderedDict[str, Memory]()
+_opened = OrderedDict[str, TranslationMemory]()
 _lock = Lock()
 
 
-def open_memories(corpora: Sequence[Path], spec: ModelSpec, with_own: bool) -> tuple[Memory, ...]:
+def open_memories(
+    corpora: Sequence[Path], spec: ModelSpec, with_own: bool
+) -> tuple[TranslationMemory, ...]:
     """The user's memories come first, so they win over the model's own."""
     found = [open_corpus(each, spec.card.languages) for each in corpora]
     if with_own and (digest := spec.card.memory_sha256):
@@ -44,7 +46,7 @@ def open_memories(corpora: Sequence[Path], spec: ModelSpec, with_own: bool) -> t
     return tuple(found)
 
 
-def open_corpus(path: Path, languages: LanguagePair) -> Memory:
+def open_corpus(path: Path, languages: LanguagePair) -> TranslationMemory:
     def lines() -> Iterator[bytes]:
         problems = Counter[str | None]()
         for row in read_rows(path, "memory", languages):
@@ -78,17 +80,17 @@ def _open(
     lines: Callable[[], Iterable[bytes]],
     languages: LanguagePair,
     is_own: bool = False,
-) -> Memory:
+) -> TranslationMemory:
     key = hashlib.sha256(
         f"{VERSION} {corpus_cache.FORMAT_VERSION} {digest} {languages}".encode()
     ).hexdigest()
     with _lock:
         if key not in _opened:
             if (memory := _load(key)) is None:
-                memory = Memory.build(lines(), str(name))
+                memory = TranslationMemory.build(lines(), str(name))
                 if len(memory) >= CACHED_PAIRS:
                     _store(memory, key)
-            _opened[key] = Memory(memory.arrays, languages, is_own)
+            _opened[key] = TranslationMemory(memory.arrays, languages, is_own)
         _opened.move_to_end(key)
         if len(_opened) > KEPT:
             _opened.popitem(last=False)
@@ -100,18 +102,18 @@ def _cached(key: str) -> Path:
     return home / "mtrain" / "memories" / f"{key}.npz"
 
 
-def _load(key: str) -> Memory | None:
+def _load(key: str) -> TranslationMemory | None:
     """None if it is absent or damaged. A ZIP file has a checksum for each array."""
     with suppress(OSError, RuntimeError, ValueError, EOFError, zipfile.BadZipFile):
         with np.load(_cached(key), allow_pickle=False) as stored:
-            memory = Memory(dict(stored))
+            memory = TranslationMemory(dict(stored))
         with suppress(OSError):
             _cached(key).touch()
         return memory
     return None
 
 
-def _store(memory: Memory, key: str) -> None:
+def _store(memory: TranslationMemory, key: str) -> None:
     try:
         folder = _cached(key).parent
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)

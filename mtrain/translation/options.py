@@ -22,7 +22,7 @@ from mtrain.engines.engine import SearchOptions
 from mtrain.engines.loading import ModelSpec
 from mtrain.errors import InputError
 from mtrain.languages import LanguagePair
-from mtrain.memory.store import Memory
+from mtrain.memory.store import TranslationMemory
 from mtrain.storage.cards import ModelCard
 from mtrain.text.glossary import Glossary
 
@@ -63,7 +63,9 @@ class PipelineOptions(TranslateOptions):
 
     n_best: Annotated[Count, Field(le=1000)] = 1
     terms: InstanceOf[Glossary] | None = None
-    memories: tuple[InstanceOf[Memory], ...] = ()  # those of `memory`, and then the model's own
+    memories: tuple[
+        InstanceOf[TranslationMemory], ...
+    ] = ()  # those of `memory`, and then the model's own
     private_memory: bool = False  # the caller may learn no more of them than its own translations
     is_test: bool = False  # so the model's own memory answers no segment
 

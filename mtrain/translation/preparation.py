@@ -9,7 +9,7 @@ from mtrain.copying.lexicon import Literal, guess_lexicon, numbers_and_codes, qu
 from mtrain.copying.placeholders import Masked
 from mtrain.copying.protection import Protected, protect
 from mtrain.engines.engine import Engine
-from mtrain.memory.matches import hint
+from mtrain.memory.hints import hint
 from mtrain.pretrained.missing_characters import missing_characters
 from mtrain.text.glossary import TermMatch
 from mtrain.text.normalize import clean_source

@@ -2,7 +2,9 @@ import random
 
 import pytest
 
-from mtrain.memory.matches import MAX_HINT, hint, put_right, template
+from mtrain.memory.hints import MAX_HINT, hint
+from mtrain.memory.matches import template
+from mtrain.memory.reuse import put_right
 from mtrain.storage.cards import load_tokenizer, read_card
 from mtrain.text.tokenizer import RESERVED
 

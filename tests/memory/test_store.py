@@ -5,12 +5,14 @@ import pytest
 from mtrain.errors import InputError
 from mtrain.formats.rows import Row
 from mtrain.languages import LanguagePair
-from mtrain.memory.store import Memory, as_line, find_match
+from mtrain.memory.store import TranslationMemory, as_line, find_match
 
 
 def memory_of(*entries, target="de", is_own=False):
     rows = (Row(*each[:2], "memory", 1, None, *each[2:]) for each in entries)
-    return Memory(Memory.build(map(as_line, rows), "it").arrays, LanguagePair("en", target), is_own)
+    return TranslationMemory(
+        TranslationMemory.build(map(as_line, rows), "it").arrays, LanguagePair("en", target), is_own
+    )
 
 
 def reused(text, *memories, context=""):

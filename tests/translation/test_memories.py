@@ -13,7 +13,7 @@ import pytest
 
 import mtrain
 from mtrain.engines.loading import find_models
-from mtrain.memory.store import Memory
+from mtrain.memory.store import TranslationMemory
 from mtrain.translation import memories
 from mtrain.translation.options import check_options
 from mtrain.translation.pipeline import Pipeline
@@ -235,8 +235,8 @@ def test_bad_memories_are_explained(cli, refused, aligned_model):
 
 
 def test_a_large_memory_is_indexed_once_unless_it_or_the_cache_changes(cache, monkeypatch):
-    built, build = [], Memory.build
-    monkeypatch.setattr(Memory, "build", lambda *given: built.append(1) or build(*given))
+    built, build = [], TranslationMemory.build
+    monkeypatch.setattr(TranslationMemory, "build", lambda *given: built.append(1) or build(*given))
     monkeypatch.setattr(memories, "CACHED_PAIRS", 2)
     monkeypatch.setattr(memories, "KEPT", 2)
 
