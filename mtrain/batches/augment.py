@@ -9,7 +9,7 @@ import string
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from mtrain.batches.dictionary import Dictionary, Link, Words, WordSplitter
+from mtrain.batches.dictionary import Dictionary, WordLink, Words, WordSplitter
 from mtrain.copying.lexicon import Lexicon, guess_lexicon, whole_subwords
 from mtrain.copying.placeholders import IN_PROSE, mask, may_have_placeholder, unmask
 from mtrain.copying.protection import protect
@@ -231,7 +231,7 @@ class Augmenter:
         source = [*source[:index], word[:n] + wrong + word[n + 2 :], *source[index + 1 :]]
         return "".join(source), "".join(target)
 
-    def _choose(self, links: Sequence[Link], source: Words) -> Link:
+    def _choose(self, links: Sequence[WordLink], source: Words) -> WordLink:
         """Prefer rare words, which are more often nouns."""
         weights = [self._dictionary.share(source[link.source], 0) ** -0.5 for link in links]
         return self._random.choices(links, weights)[0]
@@ -253,7 +253,7 @@ class Augmenter:
         return draw.choice(options)
 
 
-def _cuts(links: list[Link]) -> list[Link]:
+def _cuts(links: list[WordLink]) -> list[WordLink]:
     """The links after which both sides can be cut, because no other link crosses them."""
     return [
         link

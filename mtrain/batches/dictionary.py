@@ -18,7 +18,7 @@ MIN_DICE = 0.3
 Words = list[str]  # each with the blank before it, so that together they are the text
 
 
-class Link(NamedTuple):
+class WordLink(NamedTuple):
     """Two words of a pair that translate each other."""
 
     source: int
@@ -68,23 +68,23 @@ class Dictionary:
             if (dice := 2 * both / (self._counts[0][source] + self._counts[1][target])) >= MIN_DICE:
                 self._dice[source][target] = dice
 
-    def align(self, source: Words, target: Words) -> list[Link]:
+    def align(self, source: Words, target: Words) -> list[WordLink]:
         """Links in the source's order. The surest are made first, and a word gets at most one."""
         sources, targets = _places(source), _places(target)
         candidates = [
-            Link(index, targets[other], dice)
+            WordLink(index, targets[other], dice)
             for word, index in sources.items()
             for other, dice in self._dice.get(word, {}).items()
             if other in targets
         ]
-        links, taken = dict[int, Link](), set[int]()  # by source word; target words
+        links, taken = dict[int, WordLink](), set[int]()  # by source word; target words
         for link in sorted(candidates, key=lambda each: -each.dice):
             if link.source not in links and link.target not in taken:
                 links[link.source] = link
                 taken.add(link.target)
         return sorted(link for link in links.values() if not self._is_partial(link, source, target))
 
-    def _is_partial(self, link: Link, source: Words, target: Words) -> bool:
+    def _is_partial(self, link: WordLink, source: Words, target: Words) -> bool:
         """Whether a subword of a script without blanks seems to be only a part of the word."""
         if not (is_unspaced(source[link.source][-1]) or is_unspaced(target[link.target][-1])):
             return False

@@ -13,8 +13,8 @@ from mtrain.text.tokenizer import Ids, tidy_spaces
 from mtrain.translation.options import PipelineOptions
 from mtrain.translation.preparation import Segment
 from mtrain.translation.saliency import Occlusion, Saliency, occlusion_saliency
-from mtrain.translation.selection import Choice
-from mtrain.translation.translations import NBest, Part, SegmentTranslation
+from mtrain.translation.selection import Selection
+from mtrain.translation.translations import NBest, SegmentOutput, SegmentTranslation
 
 
 class Finisher:
@@ -22,17 +22,17 @@ class Finisher:
         self._engine, self._options = engine, options
         self._card, self._tokenizer = engine.card, engine.tokenizer
 
-    def finish(self, choices: Sequence[Choice]) -> list[NBest]:
+    def finish(self, selections: Sequence[Selection]) -> list[NBest]:
         wanted = [
             Occlusion(segment.text, segment.protected.spans, each.ids)
-            for segment, hypotheses, _ in choices
+            for segment, hypotheses, _ in selections
             if segment.protected.slots
             for each in hypotheses
         ]
         saliencies = iter(occlusion_saliency(wanted, self._engine, self._options.batch_size))
         found = [
             [self._as_text(segment, each, saliencies) for each in hypotheses] or _copy(segment)
-            for segment, hypotheses, _ in choices
+            for segment, hypotheses, _ in selections
         ]
         return found if self._options.sample else [distinct(x, lambda x: x.text) for x in found]
 
@@ -58,7 +58,7 @@ class Finisher:
         else:
             text = restore(without_added_stop(written, source, terms, card.target_lang))
         before, after = source.edges
-        part = Part(segment.input, hypothesis, find_invented(written, source, terms))
+        part = SegmentOutput(segment.input, hypothesis, find_invented(written, source, terms))
         return SegmentTranslation(before + text.strip() + after, part)
 
     def _pieces(self, segment: Segment, ids: Ids, saliency: Saliency, unknown: str) -> list[str]:

@@ -63,9 +63,7 @@ class PipelineOptions(TranslateOptions):
 
     n_best: Annotated[Count, Field(le=1000)] = 1
     terms: InstanceOf[Glossary] | None = None
-    memories: tuple[
-        InstanceOf[TranslationMemory], ...
-    ] = ()  # those of `memory`, and then the model's own
+    memories: tuple[InstanceOf[TranslationMemory], ...] = ()  # of `memory`, then the model's own
     private_memory: bool = False  # the caller may learn no more of them than its own translations
     is_test: bool = False  # so the model's own memory answers no segment
 

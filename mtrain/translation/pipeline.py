@@ -66,9 +66,9 @@ class Pipeline:
     ) -> list[Translated]:
         """Only this step runs the model. A source's place is its unit's line, and its index."""
         selector = Selector(self.engine, options, checker)
-        choices = selector.sample(sources, places) if options.sample else selector.search(sources)
-        segments = (choice.segment for choice in choices)
-        return list(map(Translated, segments, Finisher(self.engine, options).finish(choices)))
+        selected = selector.sample(sources, places) if options.sample else selector.search(sources)
+        segments = (each.segment for each in selected)
+        return list(map(Translated, segments, Finisher(self.engine, options).finish(selected)))
 
     def assemble(
         self,

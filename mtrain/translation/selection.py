@@ -23,7 +23,7 @@ Segments = dict[int, Segment]  # by their index in the call
 Search = Callable[[Segments], list[list[Hypothesis]]]
 
 
-class Choice(NamedTuple):
+class Selection(NamedTuple):
     segment: Segment  # as it was searched
     hypotheses: list[Hypothesis]  # the chosen one is first; none if the source is copied
     problems: Sequence[Problem] = ()  # of the first
@@ -35,20 +35,22 @@ class Selector:
         self._prepare = Preparer(engine, options).prepare
         self._searcher = Searcher(engine, options)
 
-    def search(self, sources: Sequence[Source]) -> list[Choice]:
-        def best(some: Segments) -> dict[int, Choice]:
+    def search(self, sources: Sequence[Source]) -> list[Selection]:
+        def best(some: Segments) -> dict[int, Selection]:
             found = self._with_fallback(lambda x: self._searcher.search([*x.values()]), some)
-            return {index: self._select(choice) for index, choice in found.items()}
+            return {index: self._select(selection) for index, selection in found.items()}
 
-        choices = best(dict(enumerate(map(self._prepare, sources))))
+        selections = best(dict(enumerate(map(self._prepare, sources))))
         protected = {
-            index: self._prepare(choice.segment.source, all_literals=True)
-            for index, choice in choices.items()
-            if _has_lost_a_literal(choice)
+            index: self._prepare(selection.segment.source, all_literals=True)
+            for index, selection in selections.items()
+            if _has_lost_a_literal(selection)
         }
-        return list((choices | best(protected)).values())
+        return list((selections | best(protected)).values())
 
-    def sample(self, sources: Sequence[Source], places: Sequence[tuple[int, int]]) -> list[Choice]:
+    def sample(
+        self, sources: Sequence[Source], places: Sequence[tuple[int, int]]
+    ) -> list[Selection]:
         """A segment's draws follow from the seed, and its place: a line, and an index in it."""
         options = self._options
 
@@ -64,21 +66,21 @@ class Selector:
         segments = dict(enumerate(map(self._prepare, sources)))
         return list(self._with_fallback(draw, segments).values())
 
-    def _with_fallback(self, search: Search, segments: Segments) -> dict[int, Choice]:
+    def _with_fallback(self, search: Search, segments: Segments) -> dict[int, Selection]:
         """Keep the hypotheses that have all that must be copied. With none, search with slots."""
 
-        def run(some: Segments) -> dict[int, Choice]:
+        def run(some: Segments) -> dict[int, Selection]:
             wanted = {index: segment for index, segment in some.items() if segment.ids}
             found = dict(zip(wanted, search(wanted), strict=True))
-            return {i: Choice(x, self._complete(x, found.get(i, []))) for i, x in some.items()}
+            return {i: Selection(x, self._complete(x, found.get(i, []))) for i, x in some.items()}
 
-        choices = run(segments)
+        selections = run(segments)
         broken = {
             index: self._prepare(segment.source, segment.all_literals, fallback=True)
-            for index, (segment, hypotheses, _) in choices.items()
+            for index, (segment, hypotheses, _) in selections.items()
             if segment.protected.may_be_lost and not hypotheses
         }
-        return choices | run(broken)
+        return selections | run(broken)
 
     def _complete(self, segment: Segment, hypotheses: list[Hypothesis]) -> list[Hypothesis]:
         if not segment.protected.may_be_lost:
@@ -86,11 +88,11 @@ class Selector:
         decode = self._engine.tokenizer.decode
         return [each for each in hypotheses if segment.protected.is_kept_in(decode(each.ids))]
 
-    def _select(self, choice: Choice) -> Choice:
+    def _select(self, selection: Selection) -> Selection:
         """Keep the best of the hypotheses that have the fewest problems."""
-        segment, hypotheses, count = choice.segment, choice.hypotheses, self._options.n_best
+        segment, hypotheses, count = selection.segment, selection.hypotheses, self._options.n_best
         if self._options.raw or not hypotheses:
-            return Choice(segment, hypotheses[:count])
+            return Selection(segment, hypotheses[:count])
         checked = []
         for each in hypotheses:
             checked.append((each, self._problems(segment, each)))
@@ -98,7 +100,7 @@ class Selector:
                 break
         fewest = min((problems for _, problems in checked), key=len)
         kept = [each for each, problems in checked if len(problems) == len(fewest)]
-        return Choice(segment, kept[:count], fewest)
+        return Selection(segment, kept[:count], fewest)
 
     def _problems(self, segment: Segment, hypothesis: Hypothesis) -> list[Problem]:
         text = self._engine.tokenizer.decode(hypothesis.ids)
@@ -107,7 +109,8 @@ class Selector:
         return list(dict.fromkeys(self._checker.problems(segment.text, text) + invented))
 
 
-def _has_lost_a_literal(choice: Choice) -> bool:
+def _has_lost_a_literal(selection: Selection) -> bool:
     return any(
-        x.kind in ("number", "name") and x.text in choice.segment.text for x in choice.problems
+        x.kind in ("number", "name") and x.text in selection.segment.text
+        for x in selection.problems
     )

@@ -36,7 +36,7 @@ class Alternative(NamedTuple):
     score: float  # 0 at best
 
 
-class Part(NamedTuple):
+class SegmentOutput(NamedTuple):
     """A segment of a line, and the hypothesis that the search found for it."""
 
     source: list[int]  # with the end token
@@ -48,7 +48,7 @@ class SegmentTranslation(NamedTuple):
     """A segment's translation as text."""
 
     text: str
-    part: Part | None  # None for a segment that is copied
+    part: SegmentOutput | None  # None for a segment that is copied
 
     @property
     def score(self) -> float:
@@ -61,7 +61,7 @@ NBest = list[SegmentTranslation]
 @dataclass(frozen=True)
 class Translation:
     alternatives: list[Alternative]  # at least one; best first, or as they were drawn
-    parts: list[Part]  # of the first; none for a blank line, and several for one that was split
+    parts: list[SegmentOutput]  # of the first; none for a blank line, several for a split one
     was_too_long: bool
     problems: Sequence[Problem] = ()  # of the first
     match: MemoryMatch | None = None
