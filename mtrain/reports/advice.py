@@ -1,19 +1,18 @@
 """What to do after a run, judged from what it has measured."""
 
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from mtrain.batches.corpus_cache import PreparedData
 from mtrain.config.schema import Config
+from mtrain.memory.index import NearestIndex
 from mtrain.reports.metrics_log import Record
-from mtrain.text.tokenizer import Ids
 
 FEW_PAIRS = 300  # in a validation set; BLEU's 95% interval is then about 3 points to each side
 OVERFIT_GAP = 1.0  # between two losses; then a training subword is e times as probable
 RISE = 1.02  # of the validation loss over its lowest value; less is noise
 CLOSE_SHARE = 0.3  # of the validation sources
-CLOSE_DICE = 0.6  # of two texts' runs of three subwords; about one subword in eight differs
+CLOSE_MATCH = 0.9  # the similarity of two texts, as a translation memory measures it
 TRAINING_TOKENS = 1_000_000  # that the validation sources are compared with
 
 
@@ -33,16 +32,10 @@ def advise(config: Config, data: PreparedData, records: Sequence[Record], end: E
     return [*_on_training(config, losses, end, is_alone), *_on_validation_set(data, config.seed)]
 
 
-def share_with_close_match(texts: Sequence[Ids], others: Iterable[Ids]) -> float:
+def share_with_close_match(texts: Sequence[str], others: Sequence[str]) -> float:
     """The share of the texts that are nearly the same as one of the others."""
-    own, holders, close = list(map(_trigrams, texts)), defaultdict(list), set()
-    for number, trigrams in enumerate(own):
-        for trigram in trigrams:
-            holders[trigram].append(number)
-    for other in map(_trigrams, others):
-        shared = Counter(number for trigram in other for number in holders.get(trigram, ()))
-        close |= {n for n, x in shared.items() if 2 * x >= CLOSE_DICE * (len(other) + len(own[n]))}
-    return len(close) / len(texts)
+    index = NearestIndex.build(others)
+    return sum(index.nearest(text, CLOSE_MATCH) is not None for text in texts) / len(texts)
 
 
 def _on_training(config: Config, losses: list[float], end: Ending, is_alone: bool) -> Iterable[str]:
@@ -75,18 +68,13 @@ def _on_validation_set(data: PreparedData, seed: int) -> Iterable[str]:
             f"The validation set is too small to trust: on {len(sources):,} pairs, BLEU can be off "
             "by several points. Give data.valid 500 pairs or more."
         )
-    some = data.tokenizer.encode_source(sources[:: max(1, len(sources) // FEW_PAIRS)])
-    trained = (x.tolist() for x in data.train.sample(TRAINING_TOKENS, seed).source.arrays())
-    prompt = len(data.tokenizer.source_prefix)
-    share = share_with_close_match([x[prompt:] for x in some], (x[prompt:] for x in trained))
+    tokenizer, sample = data.tokenizer, data.train.sample(TRAINING_TOKENS, seed)
+    prompt = len(tokenizer.source_prefix)
+    trained = [tokenizer.decode(ids[prompt:-1]) for ids in sample.source.lists()]
+    share = share_with_close_match(sources[:: max(1, len(sources) // FEW_PAIRS)], trained)
     if share > CLOSE_SHARE:
         yield (
             f"The validation set is close to the training set: {share:.0%} of its sources are "
             "nearly the same as a training source. Expect lower scores on other text, or validate "
             "on such text."
         )
-
-
-def _trigrams(ids: Ids) -> set[tuple[int, int, int]]:
-    """The start and the end token count too, so that a text of one subword has a trigram."""
-    return set(zip([-1, *ids], ids, ids[1:], strict=False))

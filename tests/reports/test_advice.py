@@ -1,3 +1,4 @@
+import codecs
 import re
 from pathlib import Path
 
@@ -43,11 +44,11 @@ def test_a_validation_set_that_is_small_or_close(advice):
     _, small, close = advice()
     assert "on 20 pairs" in small and "close to the training set" in close
     for language, text in numbers(400, 5).items():
-        Path(f"other.{language}").write_text(text.upper(), "utf-8")
+        Path(f"other.{language}").write_text(codecs.encode(text, "rot13"), "utf-8")
     assert len(advice(valid="other")) == 1
 
 
-def test_a_close_match_may_differ_in_a_subword():
-    text = list(range(16))
-    changed, shuffled = [*text[:8], 99, *text[9:]], text[1::2] + text[::2]
-    assert share_with_close_match([changed, shuffled, text[:4], [5, 2]], [text, [5, 2]]) == 0.5
+def test_a_close_match_may_differ_in_a_word():
+    text = "Two young dogs play with a red ball in the snow."
+    changed, shuffled = text.replace("red", "big"), " ".join(sorted(text.split()))
+    assert share_with_close_match([changed, shuffled, text[:14], "OK"], [text, "ok"]) == 0.5
