@@ -126,11 +126,7 @@ class Preparer:
 
     def _is_translatable(self, text: str, terms: list[TermMatch]) -> bool:
         """False for "---" or "12:30", of which a model would make words."""
-        options = self._options
-        is_bare = options.raw and not (options.split_sentences or options.keep_placeholders)
-        return (
-            has_letters(text) or bool(terms) or (bool(text) and (is_bare or self._reads_no_letters))
-        )
+        return has_letters(text) or bool(terms) or (bool(text) and self._reads_no_letters)
 
     def _terms(self, text: str, gaps: Iterable[int] = ()) -> list[TermMatch]:
         """The glossary's terms in the text. None may reach across a gap that a slot has left."""

@@ -8,7 +8,9 @@ import mtrain
 NO_LETTERS = ["2024", "***", "12:30", "---", "3.14", "?", "+49 000 1234", "§ 7", "😀"]
 
 
-@pytest.mark.parametrize("options", [{}, {"sample": True}, {"split_sentences": True}])
+@pytest.mark.parametrize(
+    "options", [{}, {"sample": True}, {"split_sentences": True}, {"raw": True}]
+)
 def test_a_line_without_letters_is_copied(translator, trained_run, options):
     for each in (translator, mtrain.Translator.load(trained_run)):  # an older card, and a new one
         assert each.translate(NO_LETTERS, **options) == NO_LETTERS
