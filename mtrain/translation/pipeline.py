@@ -5,7 +5,8 @@ from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
-from mtrain.checks.problems import SHOWN, Checker, Problem
+from mtrain.checks.checked_pair import SHOWN
+from mtrain.checks.problems import Checker, Problem
 from mtrain.config.schema import MAX_SUBWORDS
 from mtrain.copying.placeholders import mask
 from mtrain.engines.engine import Engine

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from mtrain.checks.problems import Problem
+from mtrain.checks.problems import CHECKS, Problem
 from mtrain.errors import some_of
 from mtrain.languages import sentence_separator
 from mtrain.memory.matches import MemoryMatch
@@ -18,17 +18,7 @@ from mtrain.translation.segments import SplitUnit, Unit
 
 log = logging.getLogger(__name__)
 
-WARNINGS = {
-    "split": "much longer than the model's training sources, so split and translated in parts.",
-    "number": "a number is lost, changed or added.",
-    "name": "a name, a code or a sign is lost or changed.",
-    "placeholder": "a placeholder is lost, added or out of order.",
-    "term": "a term of the glossary is missing.",
-    "untranslated": "the translation is the source again.",
-    "repetition": "the translation repeats itself.",
-    "length": "the translation is much shorter or longer than its source.",
-    "cut_off": "the translation seems cut off. If it is at the length limit, raise --max-length.",
-}
+SPLIT = "much longer than the model's training sources, so split and translated in parts."
 
 
 class Alternative(NamedTuple):
@@ -127,8 +117,9 @@ def warn_about(
     for unit, each in zip(units, translations, strict=True):
         for kind in ["split"] * each.was_too_long + [problem.kind for problem in each.problems]:
             lines[kind].append(unit.line)
-    for kind in filter(lines.__contains__, WARNINGS):
-        log.warning(f"{prefix}{_name_lines(lines[kind])}: {WARNINGS[kind]}")
+    messages = {"split": SPLIT} | {kind: check.message for kind, check in CHECKS.items()}
+    for kind in filter(lines.__contains__, messages):
+        log.warning(f"{prefix}{_name_lines(lines[kind])}: {messages[kind]}")
 
 
 def _name_lines(numbers: list[int]) -> str:
