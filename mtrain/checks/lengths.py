@@ -8,13 +8,14 @@ import regex
 
 from mtrain.checks.checked_pair import SHOWN, CheckedPair
 from mtrain.languages import base_language, scripts_of
+from mtrain.text.words import HAN, HANGUL, KANA
 
-_CHINESE = re.compile("[\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]+")
+_CHINESE = re.compile(f"[{HAN}]+")
 # How many Latin letters one character says as much as. Any other character counts as one.
 _WIDE = [
     (_CHINESE, 3.3),
-    (re.compile("[\u3040-\u30ff]+"), 1.4),  # Japanese kana
-    (re.compile("[\uac00-\ud7af]+"), 2.4),  # Korean syllables
+    (re.compile(f"[{KANA}]+"), 1.4),  # Japanese kana
+    (re.compile(f"[{HANGUL}]+"), 2.4),  # Korean syllables
     (re.compile("[\u1200-\u139f]+"), 1.8),  # Ethiopic syllables
     (re.compile("[\u0590-\u06ff]+"), 1.25),  # Hebrew and Arabic, which leave out vowels
 ]

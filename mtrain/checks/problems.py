@@ -15,7 +15,7 @@ from typing import NamedTuple
 from mtrain.checks.checked_pair import SHOWN as SHOWN
 from mtrain.checks.checked_pair import CheckedPair
 from mtrain.checks.lengths import missing_end, wrong_length
-from mtrain.checks.markup import changed_placeholders
+from mtrain.checks.markup import changed_markup
 from mtrain.checks.names import changed_names
 from mtrain.checks.numbers import changed_numbers
 from mtrain.checks.repetition import added_repetition
@@ -37,7 +37,7 @@ class Check(NamedTuple):
 CHECKS = {
     "number": Check(changed_numbers, "a number is lost, changed or added."),
     "name": Check(changed_names, "a name, a code or a sign is lost or changed."),
-    "placeholder": Check(changed_placeholders, "a placeholder is lost, added or out of order."),
+    "placeholder": Check(changed_markup, "a placeholder is lost, added or out of order."),
     "term": Check(missing_terms, "a term of the glossary is missing."),
     "untranslated": Check(copied_source, "the translation is the source again."),
     "repetition": Check(added_repetition, "the translation repeats itself."),

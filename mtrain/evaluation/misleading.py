@@ -15,8 +15,8 @@ from mtrain.evaluation.pairing import MatchedTexts, NamedText
 from mtrain.evaluation.subwords import NOTABLE_SHARE, cut_lines
 from mtrain.formats.rows import as_yaml, listed
 from mtrain.languages import english_name, has_script
-from mtrain.metrics.scores import TOKENISER_OF, UNSPACED_SCRIPTS, Scorer, is_blank
-from mtrain.text.words import sample_of, script_of, unspaced_language
+from mtrain.metrics.scores import TOKENISER_OF, Scorer, is_blank
+from mtrain.text.words import UNSPACED_SCRIPTS, sample_of, script_of, unspaced_language
 
 log = logging.getLogger(__name__)
 

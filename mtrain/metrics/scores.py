@@ -28,14 +28,11 @@ from mtrain.metrics.counts import (
     ter_of,
     ter_words,
 )
+from mtrain.text.words import UNSPACED_SCRIPTS
 
 # sacreBLEU's other tokenisers download a model.
 TOKENISERS = ("13a", "intl", "char", "zh", "ja-mecab", "ko-mecab", "none")
 TOKENISER_OF = {"zh": "zh", "ja": "ja-mecab", "ko": "ko-mecab"}
-# Besides Chinese and Japanese, these put no spaces between words: Thai, Lao, Khmer, Myanmar,
-# Tibetan, four Tai scripts, Ahom, Yi, Javanese and Balinese. sacreBLEU can't find their words.
-UNSPACED_SCRIPTS = {"Thai", "Laoo", "Khmr", "Mymr", "Tibt", "Tale", "Talu", "Lana", "Tavt", "Ahom"}
-UNSPACED_SCRIPTS |= {"Yiii", "Java", "Bali"}
 
 METRIC_NAMES = {"bleu": "BLEU", "chrf": "chrF", "chrf++": "chrF++", "ter": "TER"}
 LOWER_IS_BETTER = {"ter"}

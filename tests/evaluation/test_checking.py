@@ -6,6 +6,7 @@ import pytest
 from lxml import html
 
 import mtrain
+from mtrain.checks.problems import CHECKS, Check
 from mtrain.files import write_lines
 
 FILES = {"source": "src", "reference": "ref", "target_lang": "de"}
@@ -67,6 +68,18 @@ def test_the_gate_is_a_key_of_a_suite():
 def test_a_gate_that_cannot_be_checked_is_bad_input(cli, flags, message):
     result = cli("evaluate", "--hypothesis=new", *flags)
     assert result.code == 2 and message in result.err
+
+
+def test_a_new_check_needs_only_its_line_in_the_table(cli, monkeypatch):
+    def informal(pair):
+        return ["dir"] if "dir" in pair.translation else []
+
+    monkeypatch.setitem(CHECKS, "informal", Check(informal, "the translation is informal."))
+    result = cli("evaluate", "--hypothesis=ref", *FLAGS, "--html=page.html")
+    assert "1 segment, 25.0% (1 informal)" in result.out
+    page = html.parse("page.html")
+    assert page.xpath("//details[@class='informal']//mark/text()") == ["dir"]
+    assert page.xpath("//th[.='informal']/@title") == ["The translation is informal."]
 
 
 def test_every_report_shows_the_warnings(cli):
