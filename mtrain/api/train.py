@@ -179,11 +179,9 @@ def _prepare(start: Start, cache: Path, is_dry: bool = False) -> PreparedData:
         check_training_memory(start.config, tokenizer.size)
     with StageDisplay() as display:
         fit = bool(start.origin and not start.resumed)
-        version, teachers = start.data_version, find_teachers(start.config)
+        teachers = find_teachers(start.config)
         limit = DRY_RUN_SENTENCES if is_dry else None
-        return prepare_data(
-            start.config, cache, display.show, tokenizer, version, fit, teachers, limit
-        )
+        return prepare_data(start.config, cache, display.show, tokenizer, fit, teachers, limit)
 
 
 def _check_agreement(start: Start, data: PreparedData, group: ProcessGroup) -> None:

@@ -72,7 +72,7 @@ def write_entry(
             else:
                 tokenizer = _train_tokenizer(rows, kept, config, on_event)
 
-        lengths = _encode(rows, tokenizer, reader.rules.normalize, folder, config.threads)
+        lengths = _encode(rows, tokenizer, reader.normalize, folder, config.threads)
         results.rows_to_drop["too_long"] = _too_long(lengths, results.is_usable, data)
         status = _decide_status(results, rows, data, counter)
 
@@ -188,7 +188,7 @@ def _read_training_rows(
 ) -> tuple[FilterResults, list[Row]]:
     """Fill `rows`. Return the filter results, and each corpus's first pairs, main ones first."""
     held_sources = (pair.source for pair in chain(*held.values()))
-    row_filter = Filter(data, held_sources, reader.rules.keep_short_copies)
+    row_filter = Filter(data, held_sources, True)
     main_rows, first_rows = list[Row](), list[Row]()
     for part in parts_of(data):
         size, first = 0, list[Row]()

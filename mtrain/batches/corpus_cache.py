@@ -1,39 +1,25 @@
-"""The cache of prepared corpora. Each entry is a folder, and several processes can share it.
+"""A prepared corpus on the disk: the files of its cache entry, and what training gets from them."""
 
-A process locks NAME.lock, builds the entry in NAME.partial, and then renames that folder to NAME.
-So an entry is either complete or absent, and reading it needs no lock.
-"""
-
-import hashlib
 import json
-import os
-import re
-import shutil
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
 from mtrain.batches.near_matches import Matches
 from mtrain.config.parts import Kind, Part, parts_of
 from mtrain.config.schema import DataConfig
 from mtrain.corpus.encoded import EncodedPairs, Indices, MappedIds, Sentences, Subset
-from mtrain.errors import InputError
-from mtrain.events import ProgressListener, ticking
 from mtrain.files import file_hash
-from mtrain.filesystem import rename
 from mtrain.formats.rows import Pair, Row
+from mtrain.storage.disk_cache import DiskCache
 from mtrain.text.pretrained_tokenizer import PretrainedTokenizer
 from mtrain.text.tokenizer import TOKENIZER, SentencePieceTokenizer, Tokenizer
 
 # Increase it when the files change, or when the same corpus would be read or cleaned differently.
-# A run records the version that it began with.
-FORMAT_VERSION = 5
+FORMAT_VERSION = 6
 
 DROPPED = "dropped.jsonl"
 STATS = "findings.json"
@@ -41,7 +27,6 @@ STATS = "findings.json"
 OTHERS_REVERSED = 0.25
 SIDES = ("source", "target")
 _CHECKSUMS = "checksums.json"
-_ENTRY_NAME = re.compile(r"corpus-[0-9a-f]{24}-[0-9a-f]{8}")
 
 
 @dataclass
@@ -100,16 +85,14 @@ class PreparedData:
         return self.stats.digests
 
 
-def open_entry(
-    entry: Path, data: DataConfig, normalize: bool, given: Tokenizer | None
-) -> PreparedData:
+def open_entry(entry: Path, data: DataConfig, given: Tokenizer | None) -> PreparedData:
     """The entry's tokenizer is of the same kind as the one that was `given` to build it."""
     tokenizer: Tokenizer
     if isinstance(given, PretrainedTokenizer):
         files = {name: (entry / name).read_bytes() for name in given.files}
         tokenizer = PretrainedTokenizer(files).with_prompts(given.prompts)
     else:
-        tokenizer = SentencePieceTokenizer.load(entry / TOKENIZER, normalize)
+        tokenizer = SentencePieceTokenizer.load(entry / TOKENIZER)
     stats = CorpusStats.model_validate_json((entry / STATS).read_bytes())
     source, target = (_open_side(entry, side, tokenizer.size) for side in SIDES)
     rows, parts = EncodedPairs(source, target), parts_of(data)
@@ -150,66 +133,26 @@ def side_files(entry: Path, side: str) -> tuple[Path, Path, Path]:
     return entry / f"{side}.ids", entry / f"{side}.starts.npy", entry / f"{side}.lengths.npy"
 
 
-def entry_name(corpus_key: str, tokenizer_key: str | None) -> str:
-    """The folder name of an entry. Without a tokenizer, a glob pattern for any tokenizer."""
-    tokenizer = "?" * 8 if tokenizer_key is None else _short_hash(tokenizer_key, 8)
-    return f"corpus-{_short_hash(corpus_key, 24)}-{tokenizer}"
+def corpus_cache(folder: Path) -> DiskCache[Path]:
+    return DiskCache(folder, _checked, prefix="corpus-")
 
 
-def is_complete(entry: Path) -> bool:
-    """Whether the entry exists and each of its files has the right checksum."""
-    try:
-        written = json.loads((entry / _CHECKSUMS).read_bytes())
-        return bool(written) and written == {name: file_hash(entry / name) for name in written}
-    except (OSError, ValueError, TypeError):
-        return False
+def write_checksums(entry: Path) -> None:
+    checksums = {path.name: file_hash(path) for path in sorted(entry.iterdir())}
+    (entry / _CHECKSUMS).write_text(json.dumps(checksums, indent=2))
 
 
-@contextmanager
-def locked(entry: Path, on_event: ProgressListener) -> Iterator[None]:
-    """Wait until no other process builds this entry. After a failure, remove the new folders."""
-    new_folders = [folder for folder in entry.parents if not os.path.lexists(folder)]
-    lock = FileLock(entry.with_suffix(".lock"))
-    try:
-        with ticking("Waiting for another process to prepare this corpus", on_event):
-            _acquire(lock, entry.parent)
-        yield
-    finally:
-        if lock.is_locked:
-            _clean_up_and_release(lock)
-        with suppress(OSError):  # the folder is not empty
-            for folder in new_folders:
-                folder.rmdir()
-
-
-@contextmanager
-def building(entry: Path) -> Iterator[Path]:
-    """Yield an empty folder. If there is no error, it becomes the entry, which must be locked."""
-    folder = entry.with_suffix(".partial")
-    for leftover in (folder, entry):
-        shutil.rmtree(leftover, ignore_errors=True)
-    folder.mkdir()
-    yield folder
-    # No fsync is needed. After a power failure the checksums are wrong, so we build it again.
-    checksums = {path.name: file_hash(path) for path in sorted(folder.iterdir())}
-    (folder / _CHECKSUMS).write_text(json.dumps(checksums, indent=2))
-    rename(folder, entry)
-
-
-def remove_unfinished_entries(cache: Path) -> None:
-    """Remove the locks and the partial folders of processes that were killed."""
-    for name in _entry_names(cache, ".lock") | _entry_names(cache, ".partial"):
-        with suppress(Timeout, OSError):  # the process is still running, or the cache is read-only
-            lock = FileLock(cache / f"{name}.lock", blocking=False)
-            lock.acquire()
-            _clean_up_and_release(lock)
-
-
-def remove_stale_entries(cache: Path, keep: PreparedData) -> None:
+def remove_stale_entries(folder: Path, keep: PreparedData) -> None:
     """Remove all other entries. Use it only on a cache that no other run uses."""
-    for name in _entry_names(cache, "") - {keep.dropped.parent.name}:
-        shutil.rmtree(cache / name, ignore_errors=True)
-    remove_unfinished_entries(cache)
+    cache = corpus_cache(folder)
+    cache.keep_only([key for key in cache.list_keys() if cache.path(key) == keep.dropped.parent])
+
+
+def _checked(entry: Path) -> Path:
+    written = json.loads((entry / _CHECKSUMS).read_bytes())
+    if not written or written != {name: file_hash(entry / name) for name in written}:
+        raise ValueError(f"{entry} is damaged")
+    return entry
 
 
 def _open_side(entry: Path, side: str, vocab_size: int) -> Sentences:
@@ -217,30 +160,3 @@ def _open_side(entry: Path, side: str, vocab_size: int) -> Sentences:
     starts, lengths = (np.asarray(np.load(path, mmap_mode="r")) for path in index)
     with ids.open("rb") as file:
         return Sentences(MappedIds(file, vocab_size), starts, lengths)
-
-
-def _short_hash(key: str, digits: int) -> str:
-    return hashlib.sha256(key.encode()).hexdigest()[:digits]
-
-
-def _acquire(lock: FileLock, cache: Path) -> None:
-    try:
-        cache.mkdir(parents=True, exist_ok=True)
-        lock.acquire()
-    except (FileExistsError, NotADirectoryError, PermissionError):
-        raise InputError(
-            f"data.cache_dir: {cache} is not a folder that you may write to. Choose another."
-        ) from None
-
-
-def _clean_up_and_release(lock: FileLock) -> None:
-    path = Path(lock.lock_file)
-    shutil.rmtree(path.with_suffix(".partial"), ignore_errors=True)
-    with suppress(OSError):  # on Windows, `release` removes the file
-        path.unlink()  # a waiting process notices this, and creates a new lock file
-    lock.release()
-
-
-def _entry_names(cache: Path, suffix: str) -> set[str]:
-    paths = (path for path in cache.glob("corpus-*") if path.suffix == suffix)
-    return {path.stem for path in paths if _ENTRY_NAME.fullmatch(path.stem)}

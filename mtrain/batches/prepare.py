@@ -1,23 +1,30 @@
 """Turns the corpora of a config into what training needs: clean splits, a tokenizer and ids."""
 
-import json
 import logging
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from mtrain.batches import corpus_cache
 from mtrain.batches.build import write_entry
-from mtrain.batches.corpus_cache import PreparedData
+from mtrain.batches.corpus_cache import (
+    DROPPED,
+    FORMAT_VERSION,
+    CorpusStats,
+    PreparedData,
+    corpus_cache,
+    open_entry,
+    write_checksums,
+)
 from mtrain.config.corpora import TRANSLATIONS, weight_of
 from mtrain.config.parts import Kind, Part, directions_of, is_mixed, parts_of
 from mtrain.config.schema import Config, DataConfig
-from mtrain.corpus.chunks import CorpusReader, Rules
+from mtrain.corpus.chunks import CorpusReader
 from mtrain.corpus.synthetic import Teacher
 from mtrain.errors import InputError
 from mtrain.events import ProgressListener, ticking
 from mtrain.formats.hub_datasets import opening_once
+from mtrain.storage.disk_cache import DiskCache, cache_key
 from mtrain.text.pretrained_tokenizer import PretrainedTokenizer
 from mtrain.text.tags import SYNTHETIC, check_tags
 from mtrain.text.tokenizer import SentencePieceTokenizer, Tokenizer
@@ -35,7 +42,6 @@ def prepare_data(
     cache_dir: Path,
     on_event: ProgressListener,
     tokenizer: Tokenizer | None = None,
-    version: int = corpus_cache.FORMAT_VERSION,
     fit: bool = False,
     teachers: Mapping[Part, Teacher] | None = None,
     translate_at_most: int | None = None,
@@ -43,9 +49,9 @@ def prepare_data(
     """Open the data from the cache, and build it first if it is not there.
 
     A given `tokenizer` replaces the config's. The text is put in Unicode's form NFC, unless the
-    tokenizer does not normalise. A run that began with an older `version` keeps its cleaning rules.
-    With `fit`, a pretrained vocabulary is first fitted to the corpus. `teachers` translate the
-    text whose `translate_with` names a model, or at most so many sentences of each.
+    tokenizer does not normalise. With `fit`, a pretrained vocabulary is first fitted to the corpus.
+    `teachers` translate the text whose `translate_with` names a model, or at most so many sentences
+    of each.
     """
     if tokenizer is None and config.tokenizer.model:
         tokenizer = SentencePieceTokenizer.load(config.tokenizer.model)
@@ -57,27 +63,26 @@ def prepare_data(
         ):
             log.warning("Synthetic pairs are not tagged, since this tokenizer has no tag for them.")
     normalize = tokenizer is None or tokenizer.normalizes
-    rules = Rules(
-        normalize,
-        keep_short_copies=version >= 3,
-        drop_unconfirmed=version >= 3,
-    )
     reader = CorpusReader(
-        config.data, rules, teachers or {}, cache_dir / TRANSLATIONS, translate_at_most
+        config.data, normalize, teachers or {}, cache_dir / TRANSLATIONS, translate_at_most
     )
+    cache = corpus_cache(cache_dir)
     with ticking(_CHECKING, on_event):
-        corpus_cache.remove_unfinished_entries(cache_dir)
-        key = _corpus_key(reader)
-        entry = _find_entry(cache_dir, key, config, tokenizer, fit)
-        is_ready = corpus_cache.is_complete(entry)
+        cache.remove_unfinished()
+        corpus_key = _corpus_key(reader)
+        key = _entry_key(cache, corpus_key, config, tokenizer, fit)
+        is_ready = cache.get(key) is not None
+
+    def write(entry: Path) -> None:
+        entry.mkdir()
+        write_entry(entry, config, tokenizer, reader, on_event, fit)
+        with ticking(_CHECKING, on_event):
+            _check_unchanged(reader, corpus_key)
+            write_checksums(entry)
+
     if not is_ready:
-        with corpus_cache.locked(entry, on_event):
-            if not corpus_cache.is_complete(entry):  # another process may have built it meanwhile
-                with corpus_cache.building(entry) as folder:
-                    write_entry(folder, config, tokenizer, reader, on_event, fit)
-                    with ticking(_CHECKING, on_event):
-                        _check_unchanged(reader, key)
-    data = corpus_cache.open_entry(entry, config.data, rules.normalize, tokenizer)
+        cache.put(key, write, on_event)
+    data = open_entry(cache.path(key), config.data, tokenizer)
     _check_directions_remain(config.data, data)
     for warning in data.stats.warnings:
         log.warning(warning)
@@ -86,39 +91,38 @@ def prepare_data(
 
 
 def _corpus_key(reader: CorpusReader) -> str:
-    """The content and the settings that decide the prepared rows. It contains no file path."""
+    """Of the content and the settings that decide the prepared rows, and of no file's path."""
     data = reader.data
-    key = data.model_dump(include={"max_length", "clean"}) | {"format": corpus_cache.FORMAT_VERSION}
-    key |= reader.rules._asdict()
+    key = data.model_dump(include={"max_length", "clean", "fuzzy_matches"})
     for split, given in [("valid", data.valid), ("test", data.test)]:
         key[split] = (
             [reader.digest_pairs(x, split) for x in given] if isinstance(given, list) else given
         )
     key["train"] = [(reader.digest(part), weight_of(part.corpus)) for part in parts_of(data)]
-    key |= {"fuzzy_matches": True} if data.fuzzy_matches else {}
-    return json.dumps(key | ({"directions": directions_of(data)} if is_mixed(data) else {}))
+    return cache_key(FORMAT_VERSION, key, reader.normalize, is_mixed(data), directions_of(data))
 
 
-def _find_entry(
-    cache_dir: Path, key: str, config: Config, tokenizer: Tokenizer | None, fit: bool
-) -> Path:
-    """The folder of the entry for this corpus and this tokenizer. It may not exist yet."""
-    if tokenizer is None:
-        learned = config.tokenizer.model_dump_json(exclude={"dropout"})
-        settings = f"{learned} {config.seed} {config.data.augment}"
-        return cache_dir / corpus_cache.entry_name(key, settings)
+def _entry_key(
+    cache: DiskCache[Path], corpus_key: str, config: Config, tokenizer: Tokenizer | None, fit: bool
+) -> str:
+    """The key of the entry for this corpus and this tokenizer. The entry may not exist yet."""
     if isinstance(tokenizer, PretrainedTokenizer):
-        key += repr(tokenizer.prompts)  # the ids hold them
+        corpus_key = cache_key(corpus_key, repr(tokenizer.prompts))  # the ids hold them
+
+    def key_with(*about_tokenizer: object) -> str:
+        return f"{corpus_key}-{cache_key(*about_tokenizer)[:8]}"
+
+    if tokenizer is None:
+        settings = config.tokenizer.model_dump_json(exclude={"dropout"})
+        return key_with(settings, config.seed, config.data.augment)
     if fit:
-        return cache_dir / corpus_cache.entry_name(
-            key, f"{tokenizer.sha256} {config.tokenizer.trim}"
-        )
-    for entry in sorted(cache_dir.glob(corpus_cache.entry_name(key, None))):
+        return key_with(tokenizer.sha256, config.tokenizer.trim)
+    for key in sorted(each for each in cache.list_keys() if each.startswith(corpus_key)):
         with suppress(OSError):  # look for the entry in which this tokenizer was trained
-            is_same = all((entry / x).read_bytes() == each for x, each in tokenizer.files.items())
-            if is_same and corpus_cache.is_complete(entry):
-                return entry
-    return cache_dir / corpus_cache.entry_name(key, tokenizer.sha256)
+            stored = {name: (cache.path(key) / name).read_bytes() for name in tokenizer.files}
+            if stored == tokenizer.files and cache.get(key):
+                return key
+    return key_with(tokenizer.sha256)
 
 
 def _check_unchanged(reader: CorpusReader, key: str) -> None:
@@ -144,7 +148,7 @@ def _check_directions_remain(config: DataConfig, data: PreparedData) -> None:
         )
 
 
-def _warn_about_cleaning(stats: corpus_cache.CorpusStats) -> None:
+def _warn_about_cleaning(stats: CorpusStats) -> None:
     for rule in stats.waived_rules:
         log.warning(
             f"data.clean.{rule} would leave nothing to train on, so it is NOT APPLIED. Check the "
@@ -159,5 +163,5 @@ def _warn_about_cleaning(stats: corpus_cache.CorpusStats) -> None:
             log.warning(
                 f"{100 * lost / counts.read:.3g}% of {name} is DROPPED: {lost:,} of "
                 f"{counts.read:,} rows ({reasons}). --dry-run shows examples, and the run's "
-                f"{corpus_cache.DROPPED} lists all of them."
+                f"{DROPPED} lists all of them."
             )

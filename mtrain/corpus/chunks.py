@@ -1,10 +1,9 @@
-"""Reads a run's corpora in chunks, under the rules that the run began with."""
+"""Reads a run's corpora in chunks of rows."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
 
 from mtrain.config.corpora import Corpus, TextCorpus, as_folder, named_files
 from mtrain.config.parts import Part
@@ -19,18 +18,10 @@ CHUNK_ROWS = 2000
 CHUNK_CHARACTERS = 1_000_000
 
 
-class Rules(NamedTuple):
-    """The rules that are newer than some stored runs. Such a run resumes without them."""
-
-    normalize: bool = True
-    keep_short_copies: bool = True
-    drop_unconfirmed: bool = True  # and rejected segments
-
-
 @dataclass
 class CorpusReader:
     data: DataConfig
-    rules: Rules = field(default_factory=Rules)
+    normalize: bool = True  # whether to put the text in Unicode's form NFC
     teachers: Mapping[Part, Teacher] = field(default_factory=dict)
     translations: Path = Path()  # the cache of what the teachers write
     translate_at_most: int | None = None  # sentences of each text
@@ -40,7 +31,7 @@ class CorpusReader:
         """One entry of data.train. Text without a teacher gives rows with one side."""
         if not isinstance(part.corpus, TextCorpus):
             return self.read_pairs(part.corpus, "train")
-        rows = self._under_rules(read_sentences(part))
+        rows = self._normalized(read_sentences(part))
         if teacher := self.teachers.get(part):
             return in_chunks(
                 synthesize(islice(rows, self.translate_at_most), teacher, self.translations)
@@ -51,7 +42,7 @@ class CorpusReader:
         languages = self.data.languages_of(corpus)
         rows = read_rows(corpus, split, languages, self._named_beside(corpus, split))
         inspection = Inspection(languages)
-        for chunk in in_chunks(self._under_rules(rows)):
+        for chunk in in_chunks(self._normalized(rows)):
             inspection.add(chunk)
             yield chunk
         self.warnings += (f"data.{split}: {warning}" for warning in inspection.warnings())
@@ -80,15 +71,14 @@ class CorpusReader:
             languages,
         )
 
-    def _under_rules(self, rows: Iterable[Row]) -> Iterator[Row]:
-        for row in rows:
-            if row.problem in ("unconfirmed", "rejected") and not self.rules.drop_unconfirmed:
-                row = row._replace(problem=None)
-            if self.rules.normalize:
-                source, target = compose(row.source), compose(row.target)
-                if source is not row.source or target is not row.target:  # a new row is slow
-                    row = row._replace(source=source, target=target)
-            yield row
+    def _normalized(self, rows: Iterable[Row]) -> Iterable[Row]:
+        return map(_composed, rows) if self.normalize else rows
+
+
+def _composed(row: Row) -> Row:
+    source, target = compose(row.source), compose(row.target)
+    is_same = source is row.source and target is row.target  # a new row is slow
+    return row if is_same else row._replace(source=source, target=target)
 
 
 def in_chunks(rows: Iterable[Row]) -> Iterator[list[Row]]:

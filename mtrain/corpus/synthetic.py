@@ -1,9 +1,7 @@
 """Text in one language: its sentences, and the synthetic pairs that a model makes of them."""
 
-import hashlib
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import Protocol
@@ -13,9 +11,10 @@ import regex
 from mtrain.config.corpora import TextCorpus
 from mtrain.config.parts import Part
 from mtrain.errors import InputError
-from mtrain.files import NotText, stream_lines, write_json
+from mtrain.files import NotText, stream_lines
 from mtrain.formats.rows import Row
 from mtrain.languages import sentence_separator
+from mtrain.storage.disk_cache import DiskCache, cache_key
 from mtrain.text.sentences import split_sentences
 from mtrain.text.tokenizer import tidy_spaces
 
@@ -98,17 +97,17 @@ def _is_full(line: str) -> bool:
     return len(line.encode()) in WRAPPED_BYTES
 
 
-def _translated(sentences: list[str], teacher: Teacher, cache: Path) -> list[Checked]:
-    """From the cache, where each chunk has a file that is named after its text and its teacher."""
-    name = hashlib.sha256(json.dumps([teacher.key, sentences]).encode()).hexdigest()[:32]
-    path = cache / f"{name}.json"
-    with suppress(OSError, ValueError, TypeError):  # it is missing or damaged
-        stored = [(text, problem) for text, problem in json.loads(path.read_bytes())]
-        if len(stored) == len(sentences):
-            return stored
-    found = teacher.translate(sentences)
-    cache.mkdir(parents=True, exist_ok=True)
-    write_json(path, found)
+def _translated(sentences: list[str], teacher: Teacher, folder: Path) -> list[Checked]:
+    """Each chunk has its own entry in the cache."""
+
+    def read(entry: Path) -> list[Checked]:
+        stored = zip(sentences, json.loads(entry.read_bytes()), strict=True)
+        return [(text, problem) for _, (text, problem) in stored]
+
+    cache, key = DiskCache(folder, read, suffix=".json"), cache_key(teacher.key, sentences)
+    if (found := cache.get(key)) is None:
+        found = teacher.translate(sentences)
+        cache.put(key, lambda path: path.write_text(json.dumps(found, ensure_ascii=False), "utf-8"))
     return found
 
 

@@ -75,7 +75,7 @@ class Start:
         """The weights' own tokenizer. A run that began without normalising goes on without."""
         if not self.base:
             return None
-        tokenizer = self.base.tokenizer(normalize=self.resumed is None or self.resumed.normalized)
+        tokenizer = self.base.tokenizer()
         # A model of ours gets its tags with each batch, so the cache holds none.
         prompts = self.origin.prompts(*self.config.data.languages) if self.origin else Prompts()
         assert prompts, "`with_direction` has added them"
