@@ -20,6 +20,7 @@ from mtrain.config.corpora import TRANSLATIONS, weight_of
 from mtrain.config.parts import Kind, Part, directions_of, is_mixed, parts_of
 from mtrain.config.schema import Config, DataConfig
 from mtrain.corpus.chunks import CorpusReader
+from mtrain.corpus.folders import data_files
 from mtrain.corpus.synthetic import Teacher
 from mtrain.errors import InputError
 from mtrain.events import ProgressListener, ticking
@@ -127,7 +128,7 @@ def _entry_key(
 
 def _check_unchanged(reader: CorpusReader, key: str) -> None:
     """If a file changed while we read it, the entry would be stored under the wrong key."""
-    has_pipe = any(map(Path.is_fifo, reader.data.files))  # a pipe gets a new digest each time
+    has_pipe = any(map(Path.is_fifo, data_files(reader.data)))  # a pipe gets a new digest each time
     if not has_pipe and _corpus_key(reader) != key:
         raise InputError("data: a corpus changed while it was read. Try again when it is complete.")
 

@@ -5,9 +5,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from mtrain.api import train as api
-from mtrain.config.parsing import parse_assignments
+from mtrain.config.parsing import load_config, parse_assignments
 from mtrain.reports.terminal import printable
+from mtrain.training import workflow
 from mtrain.training.distributed import ProcessGroup
 
 
@@ -28,10 +28,10 @@ def train(
 
     The same command resumes a run that was stopped, and a higher limit continues a finished one.
     """
-    overrides = parse_assignments(assignments or [])
+    settings = load_config(config, parse_assignments(assignments or []))
     if dry_run:
-        print(printable(api.dry_run(config, overrides)))
+        print(printable(workflow.dry_run(settings)))
         return
-    model = api.train(config, overrides=overrides, overwrite=overwrite)
+    model = workflow.train(settings, overwrite)
     if ProcessGroup.from_environment().is_rank_zero:
         print(printable(str(model)))

@@ -196,11 +196,21 @@ class ModelConfig(Section):
         return self.activation in ("swiglu", "geglu")
 
     def count_parameters(self, vocab_size: int) -> int:
-        """Of the matrices alone, which is close enough to estimate the memory."""
-        attention = 4 * self.dim * self.heads * self.d_k
-        layer = attention + (3 if self.is_gated else 2) * self.dim * self.ffn_dim
-        embeddings = (1 if self.tied_output else 2) * vocab_size * self.dim
-        return embeddings + self.encoder_layers * layer + self.decoder_layers * (layer + attention)
+        """Of the Transformer with this shape, without building it."""
+        dim, width = self.dim, self.heads * self.d_k
+        norm = (2 if self.norm_type == "layer" else 1) * dim
+        attention = 4 * dim * width + self.bias * (3 * width + dim) + norm
+        feed_forward = (3 if self.is_gated else 2) * dim * self.ffn_dim + norm
+        if self.bias and not self.is_gated:
+            feed_forward += self.ffn_dim + dim
+        count = (1 if self.tied_output else 2) * vocab_size * dim
+        count += self.encoder_layers * (attention + feed_forward)
+        count += self.decoder_layers * (2 * attention + feed_forward)
+        if self.norm == "pre":
+            count += 2 * norm
+        if self.positions == "relative":
+            count += 2 * self.position_buckets * self.heads
+        return count
 
     @property
     def has_dropout(self) -> bool:

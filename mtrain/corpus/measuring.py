@@ -12,6 +12,7 @@ from mtrain.config.parts import Kind, parts_of
 from mtrain.config.schema import DataConfig
 from mtrain.corpus.chunks import CorpusReader
 from mtrain.corpus.filters import weighted_length
+from mtrain.corpus.folders import data_files
 from mtrain.errors import InputError
 from mtrain.events import ProgressListener, StageEvent
 from mtrain.text.words import words
@@ -42,7 +43,7 @@ class CorpusSize:
 
 
 def measure(data: DataConfig, on_event: ProgressListener) -> CorpusSize:
-    if pipe := next(filter(Path.is_fifo, data.files), None):
+    if pipe := next(filter(Path.is_fifo, data_files(data)), None):
         raise InputError(
             f"{pipe} is a pipe, and `preset: auto` reads each corpus twice. Save it as a file."
         )

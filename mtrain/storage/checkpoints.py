@@ -8,14 +8,14 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from mtrain.errors import InputError
 from mtrain.files import file_hash
 from mtrain.filesystem import rename, sync
 from mtrain.storage.cards import MODEL_FILES
+from mtrain.storage.run_migrations import migrate_state
 
 log = logging.getLogger(__name__)
 
@@ -39,17 +39,17 @@ class Window(BaseModel):
     seconds: float = 0
 
 
-class Best(BaseModel, validate_by_name=True, serialize_by_alias=True):
+class Best(BaseModel):
     step: int
-    score: Annotated[SelectionScore, Field(alias="merit")]
+    score: SelectionScore
     is_base: bool = False  # the score is a pretrained model's, with its own vocabulary
 
 
-class Patience(BaseModel, serialize_by_alias=True):
+class Patience(BaseModel):
     """Early stopping. New limits reset it: they raise the rate, so the model first gets worse."""
 
     limits: tuple[float | None, ...] = ()
-    best_score: Annotated[SelectionScore | None, Field(alias="best_merit")] = None
+    best_score: SelectionScore | None = None
     validations_since: int = 0
 
 
@@ -77,7 +77,7 @@ class State(BaseModel):
     validated_step: int = 0
     best: Best | None = None
     patience: Patience = Patience()
-    tokens: int = 0  # target tokens trained on; an older run counts from where it was resumed
+    tokens: int = 0  # target tokens trained on
     rounds: list[Round] = []
     earlier_rounds: int = 0  # under other limits
     is_final: bool = False  # whether only the main direction's real pairs are trained on now
@@ -89,7 +89,7 @@ class State(BaseModel):
 
 
 def read_state(checkpoint: Path) -> State:
-    return State.model_validate_json((checkpoint / STATE).read_bytes())
+    return State.model_validate(migrate_state(json.loads((checkpoint / STATE).read_bytes())))
 
 
 class Checkpoints:

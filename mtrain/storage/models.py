@@ -143,7 +143,7 @@ def _find_damage(
         return None if is_whole else f"wrong checksum: it or {CARD} has changed"
     if card.has_checksum:
         return f"it has lost its checksum; if you edited it, remove has_checksum from {CARD}"
-    # An older release stored it, and gave checksums only to a checkpoint.
+    # A checkpoint also lists the hash of each of its files.
     if (folder / STATE).exists() and (folder / CHECKSUMS).exists():
         return find_damage(folder, [WEIGHTS])
     is_finite = all(each.float().isfinite().all() for each in weights.values())

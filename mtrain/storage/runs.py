@@ -3,14 +3,13 @@
 import json
 import os
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from glob import escape
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from mtrain.config.corpora import TRANSLATIONS, TextCorpus
 from mtrain.config.parsing import dump_config
@@ -22,8 +21,7 @@ from mtrain.filesystem import is_read_only
 from mtrain.languages import LanguagePair
 from mtrain.storage.cards import CARD, MODEL_FILES, MODEL_IN_RUN
 from mtrain.storage.checkpoints import CHECKPOINT_FILES, Checkpoints
-
-FORMAT_VERSION = 2
+from mtrain.storage.run_migrations import RUN_VERSION, migrate_run
 
 _CHECKPOINTS = "checkpoints"
 
@@ -31,17 +29,16 @@ _CHECKPOINTS = "checkpoints"
 class RunRecord(BaseModel):
     """run.json. It is written first, and marks the files beside it as mtrain's."""
 
-    format_version: int = Field(le=FORMAT_VERSION)
+    format_version: int = RUN_VERSION
     config: Config  # as trained; a user may edit config.yaml
     result: dict[str, Any] | None = None  # set when the run has finished
-    # Version 1 has none of the rest, and no checkpoints.
     pairs: dict[str, str] = {}  # a hash of each split, as it was after cleaning
+    pairs_changed_at: int | None = None  # the step from which the same files gave other pairs
     files: dict[str, str] = {}  # a hash of each corpus file, by path
     launches: list[str] = []  # of torchrun, if that started the run
-    normalized: bool = False  # whether its text was put in form NFC, and its sources cleaned
-    data_version: int = 2  # data.cache.FORMAT_VERSION when it began
     base: dict[str, str | None] | None = None  # a pretrained model's name, revision and licence
-    chosen: list[str] = []  # the dotted keys whose values a preset has chosen
+    chosen: list[str] = []  # the dotted keys whose values mtrain has chosen, as for a preset
+    has_checkpoints: bool = True  # and with them a report, its dropped rows and TensorBoard's file
 
 
 class RunFolder:
@@ -91,8 +88,11 @@ class RunFolder:
             or path.parent.parent == self.cache
         )
 
-    def check_writable(self, config: Config) -> None:
-        """Refuse a folder that can't be written, or in which a run would replace a user's file."""
+    def check_writable(self, config: Config, corpora: Iterable[Path]) -> None:
+        """Refuse a folder that can't be written, or in which a run would replace a user's file.
+
+        `corpora` are the files of the config's corpora.
+        """
         existing = next(each for each in [self.path, *self.path.parents] if os.path.lexists(each))
         if not existing.is_dir() or not os.access(existing, os.W_OK):
             raise InputError(
@@ -107,7 +107,7 @@ class RunFolder:
                 )
         earlier = self.read_record()
         ours = set(self._files(earlier)) if earlier else set()
-        wanted = list(self._files(RunRecord(format_version=FORMAT_VERSION, config=config)))
+        wanted = list(self._files(RunRecord(config=config)))
         for path in [*wanted, self.checkpoints.path / "step"]:
             is_blocked = path.parent != self.path and (
                 path.parent.is_file() or (path.parent.is_symlink() and path in wanted)
@@ -126,7 +126,7 @@ class RunFolder:
                     "writable, or choose another output_dir."
                 )
         replaced = {each.resolve() for each in ours}
-        for path in input_files(config):
+        for path in [*corpora, *_model_inputs(config)]:
             if not replaced.isdisjoint([path.resolve(), *path.resolve().parents]):
                 raise InputError(
                     f"{path} is read by this config, and belongs to the run that it would replace. "
@@ -163,7 +163,7 @@ class RunFolder:
         """Remove an earlier run's files, except its record and its cache."""
         if earlier := self.read_record():
             (self.model / CARD).unlink(missing_ok=True)  # first, so that no half model is left
-            if earlier.format_version >= 2:
+            if earlier.has_checkpoints:
                 self.checkpoints.remove_from(0)
                 shutil.rmtree(self.rounds, ignore_errors=True)
             for path in self._files(earlier):
@@ -179,9 +179,6 @@ class RunFolder:
     ) -> None:
         """Write all that is known before training."""
         (self.path / "data").mkdir(exist_ok=True)
-        for path in [self.record, *self._files(record)]:
-            for leftover in path.parent.glob(f".{escape(path.name)}.*.tmp"):  # of older releases
-                leftover.unlink()
         self.write_record(record)
         write_bytes(self._config, dump_config(record.config).encode())
         self.write_counts(counts)
@@ -202,26 +199,29 @@ class RunFolder:
             return None
         with open_input(self.record) as stream:
             try:
-                record = RunRecord.model_validate(json.load(stream))
-            except (ValueError, RecursionError):
-                raise InputError(
-                    f"output_dir: {self.record} is damaged, not from mtrain, or from a newer "
-                    "mtrain. Move the folder, or choose another output_dir."
-                ) from None
-        record.config = record.config.with_defaults("data", augment=False)  # as in older runs
-        return record
+                fields = json.load(stream)
+                if (version := fields["format_version"]) <= RUN_VERSION:
+                    return RunRecord.model_validate(migrate_run(fields))
+            except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+                problem = f"{self.record} is damaged or not from mtrain."
+                remedy = "Move the folder, or choose another output_dir."
+                raise InputError(problem, remedy, "output_dir") from None
+        raise InputError(
+            f"{self.record} has format version {version}, and this mtrain reads up to "
+            f"{RUN_VERSION}. Upgrade mtrain."
+        )
 
     def _files(self, record: RunRecord) -> Iterator[Path]:
         yield from (self.model / name for name in MODEL_FILES)
         yield from (self._config, self._counts, self.metrics)
         for name, languages in held_sets(record.config.data).items():
             yield from self.split_files(name, languages)
-        if record.format_version >= 2:
+        if record.has_checkpoints:
             yield from (self.report, self._dropped, self.events, *self.checkpoints.folders())
 
 
-def input_files(config: Config) -> list[Path]:
-    paths = [*config.data.files, config.tokenizer.model]
+def _model_inputs(config: Config) -> list[Path]:
+    paths = [config.tokenizer.model]
     texts = (each for each in config.data.train if isinstance(each, TextCorpus))
     teachers = [each.translate_with for each in texts if not each.by_self]
     for model in filter(None, [config.train.init_from, *teachers]):

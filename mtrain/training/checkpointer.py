@@ -98,7 +98,7 @@ class Checkpointer:
         self._group.on_rank_zero(lambda: write_model(files, self._run.model))
 
     def _best_weights(self) -> Content:
-        """From the newest checkpoint. Not just copied, since an older run's have no checksum."""
+        """From the newest checkpoint. The checksum is made anew, as it covers the card too."""
         name = BEST if (self._newest / BEST).exists() else WEIGHTS
         yield from serialise_weights(StoredTensors(self._newest / name), self._model.card)
 

@@ -13,7 +13,6 @@ from mtrain.config.schema import Config, Hardware, ModelConfig
 from mtrain.devices import Workers, choose_device, count_threads, torch_threads
 from mtrain.engines.finding import check_memory
 from mtrain.errors import InputError
-from mtrain.model.transformer import Transformer
 from mtrain.pretrained.families import is_t5
 from mtrain.system import allowed_cores, keep_freed_memory
 from mtrain.training.distributed import ProcessGroup
@@ -118,12 +117,6 @@ def count_loaders(device: torch.device, cores: int) -> int:
     """A CPU has no core to spare. Forking is safe only on Linux, and a pool's process may not."""
     can_fork = sys.platform == "linux" and not multiprocessing.current_process().daemon
     return min(MAX_LOADERS, cores) if can_fork and device.type != "cpu" and cores > 1 else 0
-
-
-def count_parameters(config: ModelConfig, vocab_size: int) -> int:
-    with torch.device("meta"):
-        model = Transformer(config, vocab_size, seed=0)
-    return sum(each.numel() for each in model.parameters())
 
 
 def check_training_memory(config: Config, vocab_size: int) -> None:

@@ -14,7 +14,7 @@ from mtrain.events import Listener, LogEvent, Validation
 from mtrain.model.lora import add_adapters
 from mtrain.model.transformer import Transformer
 from mtrain.storage.cards import ModelCard
-from mtrain.storage.models import TrainedModel
+from mtrain.storage.models import TrainedModel, load_model
 from mtrain.storage.runs import RunFolder
 from mtrain.text.tokenizer import start_tokens
 from mtrain.training.adapting import as_configured, fixed_rows, start_new_tags, with_vocabulary
@@ -23,15 +23,14 @@ from mtrain.training.distributed import ProcessGroup
 from mtrain.training.hardware import (
     Runtime,
     choose_runtime,
-    count_parameters,
     warn_if_too_slow,
 )
 from mtrain.training.initialization import initialise_from_corpus
 from mtrain.training.loader import load_batches
 from mtrain.training.model_card import make_card, make_changes, sample_directions
-from mtrain.training.resume import Start
 from mtrain.training.sampled_softmax import CandidateSampler
 from mtrain.training.stages import Stages
+from mtrain.training.starting import Start
 from mtrain.training.trainer import Trainer
 from mtrain.training.validation import Validator
 
@@ -57,7 +56,7 @@ def plan_training(start: Start, data: PreparedData, group: ProcessGroup) -> tupl
     model, train, vocab_size = start.config.model, start.config.train, data.tokenizer.size
     pairs_per_update = train.batch_tokens * len(data.train) // data.train.target_tokens
     runtime = choose_runtime(start.config, train.precision, model, pairs_per_update, group)
-    parameters = count_parameters(model, vocab_size)
+    parameters = model.count_parameters(vocab_size)
     if (train.warmup_steps or 0) > (train.max_steps or math.inf):
         log.warning("train.warmup_steps is over train.max_steps: the rate never reaches its peak.")
     if train.consistency and (train.max_epochs or math.inf) <= (train.ramp_epochs or 0):
@@ -110,6 +109,8 @@ def run_training(
         group.on_rank_zero(open_folder)
         if state.best:
             checkpointer.restore_best()
+            if start.has_new_pairs and not state.best.is_base:
+                _score_best_again(start, data, runtime, trainer.accumulator.micro_tokens, on_event)
         elif start.base and not start.resumed:
             # The starting model is the first best one, so fine-tuning can't end with a worse one.
             scores = base_scores or validator.score(0, trainer.accumulator.micro_tokens)
@@ -169,6 +170,20 @@ def _validate_base(
     scores = validator.score(0, BASE_MICRO_TOKENS)
     model.transformer.cpu()
     return scores
+
+
+def _score_best_again(
+    start: Start, data: PreparedData, runtime: Runtime, micro_tokens: int, on_event: Listener
+) -> None:
+    """So that the next validations are compared with a score that was made in the same way."""
+    config, best, patience = start.config, start.state.best, start.state.patience
+    assert best
+    model = load_model(RunFolder(config.output_dir).model, runtime.device)
+    validator = Validator(model, data, config.train.select_by, runtime, on_event)
+    score = validator.selection_score(validator.score(best.step, micro_tokens))
+    if patience.best_score == best.score:
+        patience.best_score = score
+    best.score = score
 
 
 def _first_weights(

@@ -76,7 +76,7 @@ class Validator:
         return mean_loss(transformer, start_tokens(tokenizer), encoded, micro_tokens, self._runtime)
 
     def note(self, result: Validation, state: State, log: LogEvent) -> LogEvent:
-        score, patience = self._selection_score(result), state.patience
+        score, patience = self.selection_score(result), state.patience
         state.validated_step = state.step
         if is_best := state.best is None or score > state.best.score:
             state.best = Best(step=state.step, score=score)
@@ -89,15 +89,13 @@ class Validator:
         card, loss = self._model.card, self.loss_on(self._pairs, micro_tokens)
         if not math.isfinite(loss):
             raise diverged(f"the validation loss at step {step} is not finite")
-        # A run that began before there was a lexicon must go on comparing like with like.
-        options = default_options(card, raw=not (card.lexicon or card.origin))
-        options = with_options(options, memories=self._memories, is_test=True)
+        options = with_options(default_options(card), memories=self._memories, is_test=True)
         texts = [each.text for each in self._pipeline.translate(as_units(self._sources), options)]
         scores = self._scorer.score(texts, [self._references])
         samples = [Sample(self._sources[i], self._references[i], texts[i]) for i in self._shown]
         return Validation(loss, scores["bleu"].score, scores["chrf"].score, samples)
 
-    def _selection_score(self, result: Validation) -> SelectionScore:
+    def selection_score(self, result: Validation) -> SelectionScore:
         scores = {"bleu": result.bleu, "chrf": result.chrf, "loss": -result.loss}
         return scores[self._select_by], -result.loss
 

@@ -143,7 +143,7 @@ def test_a_dry_run_checks_the_data_without_a_missing_extra(cli, project, monkeyp
     def lacks_its_tokeniser(language):
         raise InputError("Install it.")
 
-    monkeypatch.setattr("mtrain.api.train.Scorer", lacks_its_tokeniser)
+    monkeypatch.setattr("mtrain.training.workflow.Scorer", lacks_its_tokeniser)
     result = cli("train", project, "--dry-run")
     assert result.code == 0 and "First pairs" in result.out
     assert "will not start yet. Install it." in result.err
@@ -221,11 +221,11 @@ def test_a_linked_model_folder_is_read_but_not_overwritten(cli, refused, project
 
 
 def test_a_run_is_finished_even_if_its_test_is_interrupted(cli, project, monkeypatch):
-    def interrupt(**options):
+    def interrupt(*arguments):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr("mtrain.api.train.evaluate", interrupt)
+        patch.setattr("mtrain.training.ending.score_test_sets", interrupt)
         assert cli("train", project).code == 130
     assert "already finished" in cli("train", project).err
     assert "bleu" in json.loads(Path("run/run.json").read_text())["result"]["test"]

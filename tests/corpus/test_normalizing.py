@@ -1,12 +1,9 @@
 """Rows are put in Unicode's form NFC, unless the tokenizer does not normalise."""
 
-import json
 import unicodedata
-from pathlib import Path
 
 import pytest
 
-import mtrain
 from mtrain.text.tokenizer import SentencePieceTokenizer
 
 
@@ -44,29 +41,8 @@ def test_given_and_held_out_sets_are_composed(prepare, corpora, write_corpus):
 def test_a_tokenizer_that_does_not_normalise_gets_the_rows_unchanged(prepare, corpora):
     learned = prepare(**corpora)
     for normalize in (False, True, False):  # the last two come from the cache
-        tokenizer = SentencePieceTokenizer(learned.tokenizer.serialised, normalize)
+        tokenizer = SentencePieceTokenizer(learned.tokenizer.serialised)
+        tokenizer.normalizes = normalize
         data = prepare(tokenizer=tokenizer, **corpora)
-        assert data.tokenizer.normalizes == normalize
         assert len(data.train) == len(learned.train) + (0 if normalize else len(COPIES))
         assert (data.held == learned.held) == normalize
-
-
-def test_a_run_that_began_under_older_rules_resumes_on_its_own_pairs(
-    project, prepare, corpora, write_corpus, monkeypatch
-):
-    tokenizer = SentencePieceTokenizer(prepare(**corpora).tokenizer.serialised, normalize=False)
-    overrides = {f"data.{key}": value for key, value in corpora.items()}
-    overrides["data.train"] = [corpora["train"], write_corpus("short", [("OK", "OK")])]
-    with monkeypatch.context() as patch:
-        patch.setattr("mtrain.training.resume.Start.data_version", 2)
-        patch.setattr("mtrain.training.resume.Start.tokenizer", lambda start: tokenizer)
-        mtrain.train(project, overrides=overrides | {"train.max_steps": 2})
-    record = json.loads(Path("run/run.json").read_text())
-    del record["normalized"], record["data_version"]  # as in a run from before these keys
-    Path("run/run.json").write_text(json.dumps(record))
-
-    mtrain.train(project, overrides=overrides | {"train.max_steps": 4})
-    resumed = json.loads(Path("run/run.json").read_text())
-    assert (resumed["pairs"], resumed["normalized"]) == (record["pairs"], False)
-    assert resumed["pairs"] != prepare(**corpora).digests
-    assert '"untranslated", "source": "OK"' in Path("run/dropped.jsonl").read_text("utf-8")

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from mtrain.storage.runs import RunFolder
+
 STORED = Path(__file__).parent
 
 
@@ -13,18 +15,94 @@ def records(path):
 
 @pytest.mark.parametrize(
     ("fixture", "run", "step"),
-    [("format-2", "run", 5), ("format-2-pretrained", "marian", 90), ("release-a0e8cba", "run", 4)],
+    [
+        ("format-2", "run", 5),
+        ("format-2-pretrained", "marian", 90),
+        ("release-a0e8cba", "run", 4),
+        ("run-3", "run", 9),
+    ],
 )
-def test_a_stopped_run_of_format_2_goes_on_as_it_would_have(
-    cli, tmp_path, monkeypatch, fixture, run, step
-):
+def test_a_stopped_run_goes_on_as_it_would_have(cli, tmp_path, monkeypatch, fixture, run, step):
     monkeypatch.chdir(shutil.copytree(STORED / fixture, tmp_path / "copy"))
-    assert f"Resuming from step {step}." in cli("train", f"{run}/config.yaml").err
+    said = cli("train", f"{run}/config.yaml").err
+    assert f"Resuming from step {step}." in said and "other pairs" not in said
     for found, expected in zip(
         records(f"{run}/metrics.jsonl"), records("unbroken.jsonl"), strict=True
     ):
         for key in ("step", "epoch", "learning_rate", "loss", "valid_loss"):
             assert found.get(key) == pytest.approx(expected.get(key), abs=1e-3)
+
+
+@pytest.fixture
+def skipped_a_folder(tmp_path, monkeypatch):
+    """The command for a run that a release stopped at step 6. It did not read corpus/license/."""
+    monkeypatch.chdir(shutil.copytree(STORED / "release-a0e8cba-folder", tmp_path / "copy"))
+    return ["train", "run/config.yaml"]
+
+
+def held_out():
+    return {path.name: path.read_text("utf-8").splitlines() for path in Path("run/data").iterdir()}
+
+
+def test_a_run_whose_files_give_other_pairs_keeps_its_sets_and_warns_once(cli, skipped_a_folder):
+    before = held_out()
+    said = cli(*skipped_a_folder).err
+    assert said.count("other pairs") == 1 and "more.tsv" in said and "Resuming from step 6." in said
+    assert held_out() == before and "Test set of 8 sentences" in said
+    lines = (x for path in Path("corpus").rglob("*.tsv") for x in path.read_bytes().splitlines())
+    sources, held = (
+        [x.decode().split("\t")[0] for x in lines],
+        before["valid.en"] + before["test.en"],
+    )
+    counts = json.loads(Path("run/data.json").read_text())["train"]
+    assert (counts["read"], counts["kept"]) == (120, sum(each not in held for each in sources))
+    said = cli(*skipped_a_folder, "--set", "train.max_steps=18").err
+    assert "Resuming from step 16." in said and "other pairs" not in said and held_out() == before
+
+
+def test_other_pairs_start_an_epoch_and_a_new_best_score_even_after_a_kill(cli, skipped_a_folder):
+    checkpoints = RunFolder(Path("run")).checkpoints
+    files = {path.name: path.read_bytes() for path in Path("run/checkpoints/step-6").iterdir()}
+    state = json.loads(files["state.json"]) | {"batches": 3, "epochs": 0.5}
+    state["best"]["merit"] = state["patience"]["best_merit"] = [0, 0]  # no loss is as good
+    files["state.json"] = json.dumps(state).encode()
+    del files["checksums.json"]
+    for _ in range(2):  # the second time, run.json has the new pairs, but no checkpoint has
+        checkpoints.remove_from(0)
+        checkpoints.write(6, [(name, [content]) for name, content in files.items()], keep=2)
+        assert "The best model is from step 16." in cli(*skipped_a_folder).err
+        at_8 = next(each for each in records("run/metrics.jsonl") if each["step"] == 8)
+        assert at_8["epoch"] == 0.7  # two more batches of ten
+        record = json.loads(Path("run/run.json").read_text())
+        Path("run/run.json").write_text(json.dumps(record | {"result": None}))
+
+
+def test_other_pairs_are_refused_if_a_file_or_a_key_has_changed(cli, refused, skipped_a_folder):
+    assert "through data.valid." in refused(*skipped_a_folder, "--set", "data.valid=9")
+    corpus = Path("corpus/numbers.tsv")
+    whole = corpus.read_bytes()
+    corpus.write_bytes(whole + b"one.\teins.\n")
+    assert "through their files" in refused(*skipped_a_folder)
+    corpus.write_bytes(whole)
+    cli(*skipped_a_folder)
+    keys = ["--set", "train.max_steps=18", "--set", "data.valid=9"]
+    assert "another data.valid." in refused(*skipped_a_folder, *keys)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"format_version": 99, "config": {"new_key": 1}}, "Upgrade mtrain"),
+        ({"format_version": 0}, "damaged"),
+        ({"format_version": "2"}, "damaged"),
+        ({"config": {"data": []}}, "damaged"),
+    ],
+)
+def test_a_newer_run_is_not_called_damaged(refused, skipped_a_folder, change, message):
+    path = Path("run/run.json")
+    path.write_text(json.dumps(json.loads(path.read_text()) | change))
+    said = refused(*skipped_a_folder)
+    assert message in said and ("damaged" in said) == (message == "damaged")
 
 
 def test_a_run_of_format_1_is_kept_and_can_be_fine_tuned(cli, refused, project):

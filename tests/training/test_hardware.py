@@ -82,3 +82,16 @@ def test_a_small_model_or_a_long_run_gets_no_warning(caplog, parameters, max_min
     )
     warn_if_too_slow(parameters, max_minutes, runtime)
     assert not caplog.text
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        {},
+        {"activation": "swiglu", "norm": "pre", "head_dim": 6, "decoder_layers": 1},
+        {"positions": "relative", "norm_type": "rms", "bias": False, "tied_output": False},
+    ],
+)
+def test_parameters_are_counted_without_building_the_model(random_model, shape):
+    model = random_model(23, **shape)
+    assert model.config.count_parameters(23) == sum(each.numel() for each in model.parameters())

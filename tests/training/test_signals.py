@@ -2,21 +2,18 @@
 
 import signal
 from contextlib import suppress
-from importlib import import_module
 from pathlib import Path
 
 import pytest
 
 from mtrain.errors import Stopped
 from mtrain.storage.checkpoints import Checkpoints
-from mtrain.training import run
+from mtrain.training import ending, run
 from mtrain.training.checkpointer import Checkpointer
 from mtrain.training.signals import deferred_signals, stopping_on_signals
 from mtrain.training.teachers import ModelTeacher
 from mtrain.training.validation import Validator
 from tests.training.test_directions import BOTH, MODEL, with_text
-
-api = import_module("mtrain.api.train")
 
 
 @pytest.fixture
@@ -50,8 +47,8 @@ def test_a_signal_in_each_part_of_a_run(cli, arguments, outcome, signal_in):
         ((Checkpoints, "write", lambda _, step, *__: step == 18), 18),
         ((Validator, "score", lambda _, step, __: step == 20), 20),
         ((Validator, "loss_on"), 20),
-        ((api, "evaluate"), 20),
-        ((api, "evaluate", lambda **options: "source_lang" in options), 20),
+        ((ending, "make_requests"), 20),
+        ((ending, "make_requests", lambda _, options: "source_lang" in options), 20),
     ]:
         signal_in(*moment)
         stopped = cli(*arguments("run", *keys))

@@ -5,14 +5,8 @@ import pytest
 
 from mtrain.batches.prepare import prepare_data
 from mtrain.config.parsing import load_config
-from mtrain.reports.training import (
-    HEIGHT,
-    MAX_POINTS,
-    WIDTH,
-    describe_data,
-    describe_run,
-    make_chart,
-)
+from mtrain.reports.charts import HEIGHT, MAX_POINTS, WIDTH, make_chart
+from mtrain.reports.run_summary import describe_data, describe_run
 
 HOSTILE = "<script>alert(1)</script><img src=http://localhost/x> one."
 

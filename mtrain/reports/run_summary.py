@@ -1,0 +1,131 @@
+"""The summary that a run prints at its start, and the longer report of a dry run."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from mtrain.batches.corpus_cache import Counts, PreparedData
+from mtrain.batches.mixture import repeats_of
+from mtrain.config.corpora import DEMO_NOTICE
+from mtrain.config.schema import Config
+from mtrain.formats.rows import Row
+from mtrain.reports.terminal import visible
+from mtrain.reports.text_tables import plain_table
+from mtrain.text.directions import Origin
+from mtrain.text.tokenizer import Tokenizer
+
+MAX_SHOWN_CHARACTERS = 200
+_NEXT_LINE = "\n" + " " * 12  # of one row of the summary
+PERCENTILES = {"shortest": 0, "median": 50, "90%": 90, "99%": 99, "longest": 100}
+
+
+def describe_run(
+    config: Config, data: PreparedData, model: str, choices: Sequence[str] = ()
+) -> str:
+    """The summary that is shown before training starts."""
+    first = data.stats.first_rows[0]  # shows whether source and target are swapped
+    rows = {
+        f"from {config.data.source_lang}": _shortened(first.source),
+        f"to {config.data.target_lang}": _shortened(first.target),
+    }
+    rows |= {split: describe_counts(counts, split) for split, counts in data.counts.items()}
+    if len(data.subsets) > 1 or any(weight != 1 for _, weight in data.train.weights):
+        rows["an epoch"] = _describe_epoch(data)
+    train = config.train
+    limits = {"step": train.max_steps, "epoch": train.max_epochs, "minute": train.max_minutes}
+    ends = [f"{n:,.10g} {unit}{'s' * (n != 1)}" for unit, n in limits.items() if n]
+    ends += [f"{train.patience} validations without a better score"] if train.patience else []
+    if choices:
+        rows["auto"] = _NEXT_LINE.join(choices)
+    rows["model"] = model
+    rows["training"] = f"{train.optimizer}, {train.batch_tokens:,} target tokens an update"
+    if train.lora:
+        rows["training"] += f", LoRA of rank {train.lora}"
+    rows["ends after"] = " or ".join(ends) or "Ctrl-C"
+    if config.data.is_scored_on_demo:
+        rows["note"] = DEMO_NOTICE
+    rows["run folder"] = str(config.output_dir)
+    return "\n".join(f"{label:<11} {text}" for label, text in rows.items())
+
+
+def describe_base(
+    config: Config, origin: Origin | None, base: Tokenizer, data: PreparedData
+) -> str:
+    """What fine-tuning starts from, and what became of a pretrained model's vocabulary."""
+    if not origin:
+        return f"Fine-tuning {config.train.init_from}, with its shape and its tokenizer."
+    before, now = set(base.vocabulary()), data.tokenizer.vocabulary()
+    revision = f"revision {origin.revision[:7]}; " if origin.revision else ""
+    text = f"Fine-tuning {config.train.init_from} ({revision}licence: {origin.describe_license()})."
+    added = [piece for piece in now if piece not in before]
+    if config.tokenizer.trim:
+        text += f" Kept {len(now) - len(added):,} of its {len(before):,} subwords."
+    if added:
+        text += f" Added {len(added):,} that it lacks: {_shortened(visible(' '.join(added)))}"
+    return text
+
+
+def describe_data(config: Config, data: PreparedData) -> str:
+    """The report of a dry run: first pairs, counts, lengths and examples of dropped rows."""
+    languages = config.data.languages
+    sections = {
+        "First pairs, as read": _describe_rows(data.stats.first_rows, languages),
+        "Rows": _count_table(data.counts),
+        "Subwords in the training pairs": _length_table(data, languages),
+    }
+    for reason, rows in data.stats.dropped_examples.items():
+        if total := sum(counts.lost.get(reason, 0) for counts in data.counts.values()):
+            heading = f"Dropped as {reason} ({len(rows)} of {total:,})"
+            sections[heading] = _describe_rows(rows, languages)
+    return "\n\n".join("\n  ".join([heading, *lines]) for heading, lines in sections.items())
+
+
+def _describe_epoch(data: PreparedData) -> str:
+    lines = []
+    for subset, repeats in zip(data.subsets, repeats_of(data.subsets), strict=True):
+        kind = "synthetic pairs" if subset.is_synthetic else "pairs"
+        shares = (f"{n:,} {kind} × {round(x * repeats, 2):g}" for n, x in subset.pairs.weights)
+        lines.append(f"{subset.languages}: " * (len(data.subsets) > 1) + " + ".join(shares))
+    return _NEXT_LINE.join(lines)
+
+
+def describe_counts(counts: Counts, split: str = "") -> str:
+    reasons = ", ".join(f"{n:,} {reason.replace('_', ' ')}" for reason, n in counts.dropped.items())
+    return f"{counts.kept:,} {'sentences' if split == 'text' else 'pairs'}" + (
+        f" of {counts.read:,} ({reasons})" if reasons else ""
+    )
+
+
+def _describe_rows(rows: list[Row], languages: tuple[str, str]) -> list[str]:
+    width = max(map(len, languages))
+    lines = []
+    for row in rows:
+        lines.append(f"{row.file}, line {row.line}")
+        for language, text in zip(languages, (row.source, row.target), strict=True):
+            lines.append(f"  {language:<{width}}  {_shortened(text)}".rstrip())
+    return lines
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= MAX_SHOWN_CHARACTERS else text[:MAX_SHOWN_CHARACTERS] + "…"
+
+
+def _count_table(counts: dict[str, Counts]) -> list[str]:
+    splits = counts.values()
+    reasons = [reason for each in splits for reason in each.dropped]
+    rows = {"read": [each.read for each in splits]}
+    rows |= {reason: [each.dropped.get(reason, 0) for each in splits] for reason in reasons}
+    return _table(list(counts), rows | {"kept": [each.kept for each in splits]})
+
+
+def _length_table(data: PreparedData, languages: tuple[str, str]) -> list[str]:
+    rows = {}
+    for language, side in zip(languages, (data.train.source, data.train.target), strict=True):
+        lengths = np.percentile(side.lengths, list(PERCENTILES.values()), method="higher")
+        rows[language] = [int(length) - 1 for length in lengths]  # without the end token
+    return _table(list(PERCENTILES), rows)
+
+
+def _table(headings: list[str], rows: dict[str, list[int]]) -> list[str]:
+    cells = [[label, *(f"{number:,}" for number in numbers)] for label, numbers in rows.items()]
+    return plain_table([["", *headings], *cells]).splitlines()

@@ -1,0 +1,106 @@
+"""What follows the last step: the result in run.json, the test scores and the advice."""
+
+import gc
+import logging
+from collections.abc import Callable
+from typing import Any
+
+from mtrain.config.schema import Config
+from mtrain.errors import InputError
+from mtrain.evaluation.results import Evaluation
+from mtrain.evaluation.scoring import score_test_sets
+from mtrain.evaluation.suites import make_requests
+from mtrain.evaluation.test_sets import prepare_test_sets
+from mtrain.metrics.scores import METRIC_NAMES
+from mtrain.reports.advice import Ending
+from mtrain.reports.run_report import RunReports
+from mtrain.reports.terminal import StageDisplay, say
+from mtrain.storage.runs import RunFolder, RunRecord
+from mtrain.system import release_freed_memory
+from mtrain.training.preset import has_learned_all
+from mtrain.training.starting import Start
+
+log = logging.getLogger(__name__)
+
+
+def store_base(run: RunFolder, start: Start) -> None:
+    """Replace the run's model, whose vocabulary was changed, by the better one that it began as."""
+    from mtrain.storage.models import model_files, write_model  # late: they need torch
+    from mtrain.training.adapting import as_configured
+
+    gc.collect()
+    release_freed_memory()  # of training; the whole vocabulary would come on top of it
+    try:
+        base = as_configured(start.first_base().load(), start.config)
+    except InputError as error:
+        log.warning(f"{run.model} is worse than the starting model, which is gone. {error}")
+    else:
+        write_model(model_files(base), run.model)
+
+
+def finish(run: RunFolder, record: RunRecord, result: dict[str, Any], reports: RunReports) -> None:
+    ending = (
+        f"Stopped by train.{result['stopped_by']} after {result['steps']:,} steps and "
+        f"{result['epochs']:.1f} epochs. The best model is from step {result['best_step']:,}."
+    )
+    reports.conclude(ending)
+    if scores := reports.before_and_after(result["best_step"]):
+        result["validation"] = scores
+    record.result = result
+    run.write_record(record)  # the run is finished, even if scoring the test set fails
+    _score_held_out(run, record, reports.conclude)
+    is_done = has_learned_all(record, result["stopped_by"])
+    if result["best_step"]:  # or else `before_and_after` has advised
+        reports.advise(
+            Ending(result["stopped_by"], result["epochs"], result["training_loss"], is_done)
+        )
+
+
+def say_finished(run: RunFolder, record: RunRecord) -> None:
+    can_go_on = bool(run.checkpoints.folders())
+    say(
+        f"The run in {run.path} is already finished. {'Raise a limit to go on. ' * can_go_on}Add "
+        "--overwrite to train it afresh."
+    )
+    if can_go_on and _unscored(run, record):
+        with run.locked():  # it was stopped while it scored them
+            _score_held_out(run, record, say)
+
+
+def _unscored(run: RunFolder, record: RunRecord) -> list[str]:
+    """The keys that a result still lacks. Training has validated only the main direction."""
+    data = record.config.data
+    wanted = {"test": data.test, "directions": len(run.held_files(data, "valid")) > 1}
+    return [key for key in wanted if wanted[key] and key not in (record.result or {})]
+
+
+def _score_held_out(run: RunFolder, record: RunRecord, tell: Callable[[str], None]) -> None:
+    config, result, unscored = record.config, record.result, _unscored(run, record)
+    assert result is not None
+    if "test" in unscored:
+        result["test"], text = _score(run, config)
+        run.write_record(record)
+        tell(f"Test set {text}")
+    if "directions" in unscored:
+        found = {}
+        for languages, (source, reference) in run.held_files(config.data, "valid").items():
+            if languages != config.data.languages:
+                options = {"source_lang": languages.source, "target_lang": languages.target}
+                found[str(languages)], text = _score(
+                    run, config, source=source, reference=reference, **options
+                )
+                tell(f"Validation set from {languages} {text}")
+        result["directions"] = found
+        run.write_record(record)
+
+
+def _score(run: RunFolder, config: Config, **test_set: Any) -> tuple[dict[str, Any], str]:
+    """The best model's scores, as in the JSON of `mtrain evaluate` and as text."""
+    options = {"ckpt": run.path, "device": config.device, "threads": config.threads, **test_set}
+    (request,) = make_requests(None, options)
+    with StageDisplay() as display:
+        (comparison,) = score_test_sets(prepare_test_sets(request, ()), display.show)
+    evaluation = Evaluation.of(comparison.results)
+    (result,) = evaluation.results
+    text = ", ".join(f"{METRIC_NAMES[k]} {v.score:.2f}" for k, v in result.scores.items())
+    return evaluation.to_dict()["results"][0]["scores"], f"of {result.segments:,} sentences: {text}"

@@ -1,0 +1,157 @@
+"""Where a run starts: from scratch, or from a trained model (fine-tuning)."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+
+from mtrain.config.parsing import validate
+from mtrain.config.parts import check_directions, directions_of
+from mtrain.config.schema import Config, ModelConfig, TrainConfig
+from mtrain.config.values import is_on_hub
+from mtrain.engines.finding import FoundModel
+from mtrain.errors import InputError
+from mtrain.events import ProgressListener
+from mtrain.files import file_hash
+from mtrain.pretrained.folder import require_transformers
+from mtrain.storage.cards import is_export
+from mtrain.storage.checkpoints import Patience, State
+from mtrain.storage.runs import RunRecord
+from mtrain.text.directions import Origin
+from mtrain.text.tokenizer import Prompts, Tokenizer
+from mtrain.training import preset
+from mtrain.training.fine_tuning import fine_tuning_defaults, with_direction
+
+log = logging.getLogger(__name__)
+
+# Fine-tuning may change these, since no weight depends on them.
+_MAY_DIFFER = {
+    "dropout",
+    "attention_dropout",
+    "activation_dropout",
+    "encoder_attention",
+    "decoder_attention",
+}
+
+
+@dataclass(frozen=True)
+class Start:
+    config: Config
+    state: State
+    base: FoundModel | None  # the model or the checkpoint that training goes on from
+    resumed: RunRecord | None = None
+    origin: Origin | None = None  # for the card of a model that began as a pretrained one
+    choices: preset.Choices | None = None  # that `preset: auto` has made just now
+    pairs_changed_at: int | None = None  # see `RunRecord`
+
+    @property
+    def chosen(self) -> list[str]:
+        """The dotted keys whose values mtrain has chosen."""
+        return self.choices.keys if self.choices else self.resumed.chosen if self.resumed else []
+
+    @property
+    def reasons(self) -> list[str]:
+        return self.choices.reasons if self.choices else []
+
+    @property
+    def has_new_pairs(self) -> bool:
+        """Whether the checkpoint's place in the data and its best score are from other pairs."""
+        return self.pairs_changed_at == self.state.step
+
+    def tokenizer(self) -> Tokenizer | None:
+        """The weights' own tokenizer."""
+        if not self.base:
+            return None
+        tokenizer = self.base.tokenizer()
+        # A model of ours gets its tags with each batch, so the cache holds none.
+        prompts = self.origin.prompts(*self.config.data.languages) if self.origin else Prompts()
+        assert prompts, "`with_direction` has added them"
+        return tokenizer.with_prompts(prompts)
+
+    def first_base(self) -> FoundModel:
+        """The model that the run began with, even if it has been resumed since."""
+        name, revision = self.config.train.init_from, self.origin and self.origin.revision
+        assert name and self.base
+        if not self.resumed:
+            return self.base
+        is_pinned = is_on_hub(name) and revision
+        return FoundModel.find(
+            Path(f"{str(name).partition('@')[0]}@{revision}") if is_pinned else name
+        )
+
+
+def start_afresh(config: Config, on_event: ProgressListener) -> Start:
+    base = _find_base(config.train.init_from) if config.train.init_from else None
+    origin = base.card.origin if base else None
+    if config.tokenizer.trim and not origin:
+        raise InputError(
+            "tokenizer.trim is for a pretrained model, such as train.init_from: hf:ORG/NAME. "
+            "Remove the key: mtrain's own tokenizers hold only what their corpus needs."
+        )
+    choices = (
+        preset.choose(config, base.card if base else None, on_event) if config.preset else None
+    )
+    config = choices.config if choices else config
+    if base:
+        check_base(base, config)
+        config = with_shape_of(base.card.model, config)
+    check_directions(config.data)
+    if base and origin:
+        require_transformers()
+        if len(directions_of(config.data)) > 1:
+            raise InputError(
+                f"train.init_from: {config.train.init_from} is fine-tuned in one direction at a "
+                "time. Remove data.both_directions and the corpora of other languages."
+            )
+        config = config.with_defaults("train", **fine_tuning_defaults(origin.family, config.train))
+        origin = with_direction(origin, config, base.tokenizer())
+    state = State(patience=Patience(limits=limits_of(config.train)))
+    return Start(config, state, base, origin=origin, choices=choices)
+
+
+def limits_of(train: TrainConfig) -> tuple[float | None, ...]:
+    return train.max_steps, train.max_epochs, train.max_minutes
+
+
+def with_shape_of(base: ModelConfig, config: Config) -> Config:
+    """The config, with the base model's value for each `model` key that it leaves out."""
+    given = {key: value for key, value in config.model if key in config.model.model_fields_set}
+    for key, value in given.items():
+        if key not in _MAY_DIFFER and value != getattr(base, key):
+            raise InputError(
+                f"model.{key} is {value}, but {getattr(base, key)} in {config.train.init_from}, "
+                "whose shape train.init_from takes over. Remove the key."
+            )
+    model = validate(ModelConfig, dict(base) | given, lambda _: "model")
+    if config.train.consistency and not model.has_dropout:
+        raise InputError(
+            f"train.consistency needs dropout, and {config.train.init_from} has none to take over. "
+            "Set model.dropout above 0, or train.consistency to 0."
+        )
+    return config.model_copy(update={"model": model})
+
+
+def _find_base(init_from: Path) -> FoundModel:
+    try:
+        if is_export(init_from):
+            raise InputError(f"{init_from} is exported for CTranslate2. Give its run or model.")
+        return FoundModel.find(init_from)
+    except InputError as error:
+        raise InputError(f"train.init_from: {error}") from None
+
+
+def check_base(base: FoundModel, config: Config) -> None:
+    """Refuse a tokenizer that is not the model's, and warn if the languages differ."""
+    folder, card, given = base.folder, base.card, config.tokenizer.model
+    if given and given.is_file() and file_hash(given) != card.tokenizer_sha256:
+        raise InputError(
+            f"tokenizer.model: {given} is not the tokenizer of {folder}, whose weights training "
+            "goes on from. Restore that file, or remove the key and start afresh."
+        )
+    if card.origin and (card.origin.family != "marian" or card.origin.has_tags):
+        return  # it has a prompt for each direction, or gets one
+    if not card.translates(config.data.languages):
+        log.warning(
+            f"train.init_from: {config.train.init_from} translates {' to '.join(card.languages)}, "
+            f"and this run {' to '.join(config.data.languages)}. Its subwords may fit the new "
+            "text badly."
+        )

@@ -1,0 +1,86 @@
+device: cpu
+threads: 1
+preset: null
+output_dir: run
+seed: 1
+data:
+  source_lang: en
+  target_lang: de
+  train:
+  - corpus
+  valid: 8
+  test: 8
+  max_length: 256
+  clean:
+    empty: false
+    too_long: false
+    untranslated: false
+    length_ratio: false
+    overlap: false
+    duplicate: false
+  augment: false
+  both_directions: false
+  fuzzy_matches: false
+  cache_dir: null
+tokenizer:
+  type: bpe
+  vocab_size: 300
+  model: null
+  trim: false
+  dropout: 0.0
+model:
+  dim: 8
+  heads: 2
+  ffn_dim: 8
+  encoder_layers: 1
+  decoder_layers: 1
+  dropout: 0.1
+  attention_dropout: 0.0
+  activation_dropout: 0.0
+  activation: relu
+  norm: post
+  positions: sinusoidal
+  bias: true
+  encoder_attention: null
+  decoder_attention: null
+  head_dim: null
+  norm_type: layer
+  norm_eps: 1.0e-06
+  tied_output: true
+  output_bias: false
+  position_buckets: 32
+  max_distance: 128
+train:
+  max_steps: 16
+  max_epochs: null
+  max_minutes: null
+  patience: 10
+  select_by: loss
+  optimizer: muon
+  learning_rate: null
+  schedule: auto
+  warmup_steps: null
+  weight_decay: 0.01
+  label_smoothing: 0.1
+  sampled_softmax: null
+  consistency: 0.0
+  clip_norm: 1.0
+  average_decay: null
+  batch_tokens: 120
+  micro_batch_tokens: null
+  ramp_epochs: null
+  short_first: null
+  log_every: 2
+  validate_every: 4
+  save_every: 500
+  keep_checkpoints: 2
+  init_from: null
+  lora: null
+  base_share: 0.0
+  precision: float32
+  tensorboard: false
+decode:
+  beam: 2
+  length_penalty: 1.0
+  max_length: 6
+  batch_size: 64
