@@ -23,8 +23,8 @@ from mtrain.batches.mixture import balanced
 from mtrain.batches.near_matches import write_matches, write_memory
 from mtrain.config.corpora import weight_of
 from mtrain.config.parts import (
-    Kind,
-    Part,
+    CorpusPart,
+    PartKind,
     directions_of,
     held_name,
     held_sets,
@@ -96,7 +96,7 @@ class _RowFile:
     def __init__(self, file: IO[bytes], on_event: ProgressListener) -> None:
         self._file, self._on_event = file, on_event
         self._size = 0
-        self.parts: list[tuple[Part, int]] = []  # in order, each with the number of its rows
+        self.parts: list[tuple[CorpusPart, int]] = []  # in order, each with the number of its rows
 
     def append(self, chunk: list[Row]) -> None:
         columns = list(zip(*chunk, strict=True))  # a few long lists are read faster than many short
@@ -116,10 +116,10 @@ class _RowFile:
     def read(self, stage: str) -> Iterator[Row]:
         return chain.from_iterable(self.read_chunks(stage))
 
-    def read_with_parts(self, stage: str) -> Iterator[tuple[Row, Part]]:
+    def read_with_parts(self, stage: str) -> Iterator[tuple[Row, CorpusPart]]:
         return zip(self.read(stage), chain.from_iterable(starmap(repeat, self.parts)), strict=True)
 
-    def count(self, chosen: Mask) -> list[tuple[Part, int]]:
+    def count(self, chosen: Mask) -> list[tuple[CorpusPart, int]]:
         """How many of each part's rows are chosen."""
         masks = np.split(chosen, np.cumsum([size for _, size in self.parts])[:-1])
         return [(part, int(x.sum())) for (part, _), x in zip(self.parts, masks, strict=True)]
@@ -155,7 +155,7 @@ class _RowCounter:
         self._dropped.write(json.dumps(record, ensure_ascii=False).encode() + b"\n")
 
     def stats(self) -> CorpusStats:
-        order = [*(kind.value for kind in Kind), *HELD_SPLITS]
+        order = [*(kind.value for kind in PartKind), *HELD_SPLITS]
         splits = sorted(self._counts, key=lambda name: (order.index(name.partition(".")[0]), name))
         return CorpusStats(
             held={split: self.held[split] for split in splits if split in self.held},
@@ -236,14 +236,14 @@ def _train_tokenizer(
     """In a run with several directions, a small language is repeated to get its own subwords."""
     data, sizes = config.data, Counter[str]()
     for part, size in rows.count(kept):
-        sizes.update(dict.fromkeys(part.languages, size * (part.kind is not Kind.TEXT)))
+        sizes.update(dict.fromkeys(part.languages, size * (part.kind is not PartKind.TEXT)))
     repeats = {key: round(balanced(size, max(sizes.values()))) for key, size in sizes.items()}
-    has_text = any(part.kind is not Kind.REAL for part, _ in rows.parts)
+    has_text = any(part.kind is not PartKind.REAL for part, _ in rows.parts)
     with ExitStack() as stack:
 
         def lines() -> Iterator[str]:
             for row, part in compress(rows.read_with_parts("Sampling"), kept.tobytes()):
-                if part.kind is not Kind.TEXT:
+                if part.kind is not PartKind.TEXT:
                     yield from repeat(clean_source(row.source), repeats[part.languages.source])
                     yield from repeat(row.target, repeats[part.languages.target])
             stack.enter_context(ticking("Learning subwords", on_event))  # after the last line
@@ -313,7 +313,7 @@ def _find_matches(
 
     def main_rows(stage: str, chosen: Mask) -> Iterator[Row]:
         found = compress(rows.read_with_parts(stage), chosen.tobytes())
-        return (row for row, x in found if (x.languages, x.kind) == (data.languages, Kind.REAL))
+        return (row for row, x in found if (x.languages, x.kind) == (data.languages, PartKind.REAL))
 
     held_out = {key_of(pair.source) for pair in chain(*held.values())}
     everything = main_rows("Indexing the memory", np.ones_like(kept))

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from mtrain.batches.near_matches import Matches
-from mtrain.config.parts import Kind, Part, parts_of
+from mtrain.config.parts import CorpusPart, PartKind, parts_of
 from mtrain.config.schema import DataConfig
 from mtrain.corpus.encoded import EncodedPairs, Indices, MappedIds, Sentences, Subset
 from mtrain.files import file_hash
@@ -62,7 +62,7 @@ class PreparedData:
     tokenizer: Tokenizer
     pairs: EncodedPairs  # of all corpora, each in its own direction
     subsets: list[Subset]  # the same by direction, with the main one and real pairs first
-    texts: list[tuple[Part, EncodedPairs]]  # for the model in training; one side is empty
+    texts: list[tuple[CorpusPart, EncodedPairs]]  # for the model in training; one side is empty
     dropped: Path  # JSON Lines: every row that is not kept, with its file, line and reason
     stats: CorpusStats
     matches: Matches | None = None  # with data.fuzzy_matches
@@ -107,8 +107,8 @@ def open_entry(entry: Path, data: DataConfig, given: Tokenizer | None) -> Prepar
 
     groups = defaultdict(list)
     for number, part in enumerate(parts):
-        if part.kind is not Kind.TEXT:
-            groups[part.languages, part.kind is Kind.SYNTHETIC].append(number)
+        if part.kind is not PartKind.TEXT:
+            groups[part.languages, part.kind is PartKind.SYNTHETIC].append(number)
     subsets = [Subset(key[0], rows_of(numbers), key[1]) for key, numbers in groups.items()]
     subsets += [
         x.reversed(1 if x.languages == data.languages else OTHERS_REVERSED)
@@ -116,7 +116,7 @@ def open_entry(entry: Path, data: DataConfig, given: Tokenizer | None) -> Prepar
         if data.both_directions and not x.is_synthetic
     ]
     subsets.sort(key=lambda each: (each.languages != data.languages, each.is_synthetic))
-    texts = [(part, rows_of([n])) for n, part in enumerate(parts) if part.kind is Kind.TEXT]
+    texts = [(part, rows_of([n])) for n, part in enumerate(parts) if part.kind is PartKind.TEXT]
     return PreparedData(
         tokenizer,
         rows_of(list(range(len(parts) - len(texts)))),

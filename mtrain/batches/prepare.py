@@ -17,7 +17,7 @@ from mtrain.batches.corpus_cache import (
     write_checksums,
 )
 from mtrain.config.corpora import TRANSLATIONS, weight_of
-from mtrain.config.parts import Kind, Part, directions_of, is_mixed, parts_of
+from mtrain.config.parts import CorpusPart, PartKind, directions_of, is_mixed, parts_of
 from mtrain.config.schema import Config, DataConfig
 from mtrain.corpus.chunks import CorpusReader
 from mtrain.corpus.folders import data_files
@@ -33,7 +33,7 @@ from mtrain.text.tokenizer import SentencePieceTokenizer, Tokenizer
 log = logging.getLogger(__name__)
 
 WARNING_SHARE = 0.2  # warn if more than this share of the training rows is dropped
-_NAMES = {Kind.SYNTHETIC.value: "the synthetic pairs", Kind.TEXT.value: "the text"}
+_NAMES = {PartKind.SYNTHETIC.value: "the synthetic pairs", PartKind.TEXT.value: "the text"}
 _CHECKING = "Checking the corpus and the cache"
 
 
@@ -44,7 +44,7 @@ def prepare_data(
     on_event: ProgressListener,
     tokenizer: Tokenizer | None = None,
     fit: bool = False,
-    teachers: Mapping[Part, Teacher] | None = None,
+    teachers: Mapping[CorpusPart, Teacher] | None = None,
     translate_at_most: int | None = None,
 ) -> PreparedData:
     """Open the data from the cache, and build it first if it is not there.
@@ -60,7 +60,7 @@ def prepare_data(
         check_tags(tokenizer, directions_of(config.data))
         if (
             SYNTHETIC not in tokenizer.tags
-            and len({x.kind is Kind.REAL for x in parts_of(config.data)}) > 1
+            and len({x.kind is PartKind.REAL for x in parts_of(config.data)}) > 1
         ):
             log.warning("Synthetic pairs are not tagged, since this tokenizer has no tag for them.")
     normalize = tokenizer is None or tokenizer.normalizes

@@ -10,7 +10,7 @@ from mtrain.errors import InputError
 from mtrain.languages import LanguagePair, is_same_code
 
 
-class Kind(Enum):
+class PartKind(Enum):
     """Each value is the name under which such rows are counted."""
 
     REAL = "train"  # pairs that people have translated
@@ -18,12 +18,12 @@ class Kind(Enum):
     TEXT = "text"  # sentences that the model in training will translate
 
 
-class Part(NamedTuple):
+class CorpusPart(NamedTuple):
     """One entry of data.train."""
 
     corpus: Corpus | TextCorpus
     languages: LanguagePair  # of the pairs that it has, or that are made from it
-    kind: Kind
+    kind: PartKind
 
     @property
     def is_backwards(self) -> bool:
@@ -37,13 +37,19 @@ class Part(NamedTuple):
         return self.languages.reversed if self.is_backwards else self.languages
 
 
-def parts_of(data: DataConfig) -> list[Part]:
+def parts_of(data: DataConfig) -> list[CorpusPart]:
     """Real pairs come first, so that their errors are found before any text is translated."""
-    real = [Part(x, data.languages_of(x), Kind.REAL) for x in data.train if not _is_text(x)]
+    real = [
+        CorpusPart(x, data.languages_of(x), PartKind.REAL) for x in data.train if not _is_text(x)
+    ]
     known = [data.languages, *(part.languages for part in real)]
     texts = [x for x in data.train if isinstance(x, TextCorpus)]
     return real + [
-        Part(x, _languages_of_text(x, data, known), Kind.TEXT if x.by_self else Kind.SYNTHETIC)
+        CorpusPart(
+            x,
+            _languages_of_text(x, data, known),
+            PartKind.TEXT if x.by_self else PartKind.SYNTHETIC,
+        )
         for x in sorted(texts, key=lambda x: x.by_self)
     ]
 
@@ -52,8 +58,8 @@ def directions_of(data: DataConfig) -> list[LanguagePair]:
     """All that the model learns from the start. The main direction is first."""
     found = [data.languages]
     for _, languages, kind in parts_of(data):
-        found += [languages] * (kind is not Kind.TEXT)
-        found += [languages.reversed] * (kind is Kind.REAL and data.both_directions)
+        found += [languages] * (kind is not PartKind.TEXT)
+        found += [languages.reversed] * (kind is PartKind.REAL and data.both_directions)
     return list(dict.fromkeys(found))
 
 
@@ -83,18 +89,20 @@ def check_directions(data: DataConfig) -> None:
     """Refuse a config that needs a direction in which nothing is trained."""
     parts, learned, main = parts_of(data), directions_of(data), data.languages
     kinds = {part.kind for part in parts if part.languages == main}
-    if kinds <= {Kind.TEXT}:
+    if kinds <= {PartKind.TEXT}:
         raise InputError(
             f"data.train has no pairs from {main}, which data.source_lang and data.target_lang "
             "name as the main direction. Add some, or change those two keys."
         )
-    if Kind.REAL not in kinds and (not isinstance(data.valid, list) or isinstance(data.test, int)):
+    if PartKind.REAL not in kinds and (
+        not isinstance(data.valid, list) or isinstance(data.test, int)
+    ):
         raise InputError(
             f"data.train has only synthetic pairs from {main}, so none can be held out. Name "
             "a corpus of real pairs in data.valid, and in data.test if you use it."
         )
     for part in parts:
-        needed = [part.teacher_languages, part.languages] if part.kind is Kind.TEXT else []
+        needed = [part.teacher_languages, part.languages] if part.kind is PartKind.TEXT else []
         if missing := [each for each in needed if each not in learned]:
             raise InputError(
                 f"data.train: `translate_with: self` needs a model that learns {missing[0]}, and "
@@ -135,3 +143,7 @@ def _is_text(corpus: object) -> bool:
 
 def _listed(directions: list[LanguagePair]) -> str:
     return ", ".join(map(str, dict.fromkeys(directions)))
+
+
+Kind = PartKind
+Part = CorpusPart

@@ -1,6 +1,5 @@
 """Every config key, with its type, its range and its default."""
 
-from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
@@ -11,7 +10,6 @@ from mtrain.config.corpora import (
     CorpusOrText,
     HeldOutOrCorpora,
     InBraces,
-    text_files,
     weight_of,
 )
 from mtrain.config.values import (
@@ -83,10 +81,6 @@ class DataConfig(Section):
     def corpora(self) -> list[CorpusOrText]:
         splits = (self.train, self.valid, self.test)
         return [corpus for split in splits if isinstance(split, list) for corpus in split]
-
-    @property
-    def files(self) -> list[Path]:
-        return [path for x in self.corpora for path in text_files(x, self.languages_of(x))]
 
     @property
     def is_scored_on_demo(self) -> bool:

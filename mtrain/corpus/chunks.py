@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from mtrain.config.corpora import Corpus, TextCorpus, as_folder, named_files
-from mtrain.config.parts import Part
+from mtrain.config.parts import CorpusPart
 from mtrain.config.schema import DataConfig
 from mtrain.corpus.inspection import Inspection
 from mtrain.corpus.reading import corpus_digest, file_digest, read_rows
@@ -22,12 +22,12 @@ CHUNK_CHARACTERS = 1_000_000
 class CorpusReader:
     data: DataConfig
     normalize: bool = True  # whether to put the text in Unicode's form NFC
-    teachers: Mapping[Part, Teacher] = field(default_factory=dict)
+    teachers: Mapping[CorpusPart, Teacher] = field(default_factory=dict)
     translations: Path = Path()  # the cache of what the teachers write
     translate_at_most: int | None = None  # sentences of each text
     warnings: list[str] = field(default_factory=list)  # about the text that has been read
 
-    def read(self, part: Part) -> Iterator[list[Row]]:
+    def read(self, part: CorpusPart) -> Iterator[list[Row]]:
         """One entry of data.train. Text without a teacher gives rows with one side."""
         if not isinstance(part.corpus, TextCorpus):
             return self.read_pairs(part.corpus, "train")
@@ -47,7 +47,7 @@ class CorpusReader:
             yield chunk
         self.warnings += (f"data.{split}: {warning}" for warning in inspection.warnings())
 
-    def digest(self, part: Part) -> str:
+    def digest(self, part: CorpusPart) -> str:
         """A hash of all that decides the rows of `read`."""
         if not isinstance(text := part.corpus, TextCorpus):
             return self.digest_pairs(text, "train")

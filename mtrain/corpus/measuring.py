@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from pathlib import Path
 
-from mtrain.config.parts import Kind, parts_of
+from mtrain.config.parts import PartKind, parts_of
 from mtrain.config.schema import DataConfig
 from mtrain.corpus.chunks import CorpusReader
 from mtrain.corpus.filters import weighted_length
@@ -49,12 +49,12 @@ def measure(data: DataConfig, on_event: ProgressListener) -> CorpusSize:
         )
     size, reader = CorpusSize(), CorpusReader(data)
     with _without_warnings():  # they come when the corpora are prepared
-        for part in (each for each in parts_of(data) if each.kind is not Kind.TEXT):
+        for part in (each for each in parts_of(data) if each.kind is not PartKind.TEXT):
             counted = 0
             for chunk in reader.read(part):
                 text = " ".join(f"{row.source} {row.target}" for row in chunk if not row.problem)
                 size.pairs += len(chunk)
-                size.words += count_words(text) / (2 if part.kind is Kind.REAL else 1)
+                size.words += count_words(text) / (2 if part.kind is PartKind.REAL else 1)
                 size.characters.update(text if counted < FOR_ALPHABET else "")
                 size.forms.update(words(text) if counted < FOR_WORD_FORMS else ())
                 counted += len(text)

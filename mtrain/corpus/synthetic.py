@@ -9,7 +9,7 @@ from typing import Protocol
 import regex
 
 from mtrain.config.corpora import TextCorpus
-from mtrain.config.parts import Part
+from mtrain.config.parts import CorpusPart
 from mtrain.errors import InputError
 from mtrain.files import NotText, stream_lines
 from mtrain.formats.rows import Row
@@ -39,7 +39,7 @@ class Teacher(Protocol):
         """Give back its memory."""
 
 
-def read_sentences(part: Part) -> Iterator[Row]:
+def read_sentences(part: CorpusPart) -> Iterator[Row]:
     """Each sentence as a row with one side."""
     corpus, found = part.corpus, False
     assert isinstance(corpus, TextCorpus)

@@ -67,7 +67,11 @@ class StoredTensors(Mapping[str, torch.Tensor]):
 
 
 def serialise(tensors: Mapping[str, torch.Tensor], **metadata: str) -> Content:
-    """A safetensors file, a tensor at a time. The library's own `save` copies all of it twice."""
+    """A safetensors file, a tensor at a time.
+
+    The library's `save_file` needs all tensors at once. With LoRA that is a second copy of the
+    model, as each is merged when it is asked for. And its error for a full disk is no OSError.
+    """
     header: dict[str, object] = {"__metadata__": metadata} if metadata else {}
     end = 0
     for name in (names := sorted(tensors)):

@@ -16,7 +16,7 @@ from mtrain.model.linear import add_product, linear
 from mtrain.model.packing import count_within
 from mtrain.model.transformer import Transformer
 from mtrain.training.loader import MicroBatch
-from mtrain.training.sampled_softmax import Candidates
+from mtrain.training.sampled_softmax import SampledSubwords
 
 CHUNK_LOGITS = {"cpu": 2**21, "gpu": 2**26}
 MIN_CHUNK_ROWS = 256  # with fewer, reading a large vocabulary's matrix would take most of the time
@@ -37,7 +37,7 @@ class Loss(nn.Module):
         self._smoothing, self._precision = smoothing, precision
 
     def forward(
-        self, batch: MicroBatch, consistency: float = 0, candidates: Candidates | None = None
+        self, batch: MicroBatch, consistency: float = 0, candidates: SampledSubwords | None = None
     ) -> Tensor:
         """With `consistency` (R-Drop), the mean of two passes that differ in their dropout.
 

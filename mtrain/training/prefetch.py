@@ -2,6 +2,9 @@
 
 A GPU needs more pairs than one core can augment. A thread would also hold the interpreter's lock,
 which the training loop needs to give the GPU its work.
+
+torch's DataLoader does not fit. It raises an error in the middle of a step when a cluster's SIGTERM
+ends its processes. If they ignore SIGTERM, Python waits for them for ever after an error.
 """
 
 import multiprocessing

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from mtrain.config.parsing import validate
-from mtrain.config.parts import Kind, parts_of
+from mtrain.config.parts import PartKind, parts_of
 from mtrain.config.schema import Config, ModelConfig
 from mtrain.corpus.measuring import CorpusSize, measure
 from mtrain.events import ProgressListener
@@ -51,7 +51,7 @@ def choose(config: Config, base: ModelCard | None, on_event: ProgressListener) -
     if base and base.origin:
         choices.reasons.append("the defaults for a pretrained model apply")
         return choices
-    if any(part.kind is Kind.TEXT and part.is_backwards for part in parts_of(config.data)):
+    if any(part.kind is PartKind.TEXT and part.is_backwards for part in parts_of(config.data)):
         choices.set("the model must translate the text backwards", "data", both_directions=True)
 
     size = measure(config.data, on_event)

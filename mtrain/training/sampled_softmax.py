@@ -20,7 +20,7 @@ COUNT_POWER = 0.75  # below 1, rare subwords are drawn more often than they occu
 ROUND_SIZE = 64  # for 16-bit products, a CPU compiles code for each new size
 
 
-class Candidates(NamedTuple):
+class SampledSubwords(NamedTuple):
     ids: Tensor  # in rising order
     corrections: Tensor  # -log p
 
@@ -33,7 +33,7 @@ class CandidateSampler:
 
     def draw(
         self, pairs: EncodedPairs, seed: tuple[int, ...], device: torch.device
-    ) -> Candidates | None:
+    ) -> SampledSubwords | None:
         """The subwords of both sides, and at least `draws` others. None if that makes all.
 
         The source's subwords are the likeliest mistakes of a model that can copy. The others come
@@ -48,4 +48,6 @@ class CandidateSampler:
         threshold = np.partition(priorities, -count - 1)[-count - 1]
         ids = np.flatnonzero(priorities > threshold)
         corrections = np.log(np.maximum(1, threshold / weights[ids]), dtype=np.float32)
-        return Candidates(*(send(torch.from_numpy(each), device) for each in (ids, corrections)))
+        return SampledSubwords(
+            *(send(torch.from_numpy(each), device) for each in (ids, corrections))
+        )

@@ -13,13 +13,13 @@ FIRST_BATCH_SHARE = 1 / 3
 
 
 @dataclass(frozen=True)
-class Progress:
+class Elapsed:
     steps: float = 0
     epochs: float = 0
     seconds: float = 0
 
     @classmethod
-    def of(cls, state: State) -> "Progress":
+    def of(cls, state: State) -> "Elapsed":
         return cls(state.step, state.epochs, state.seconds)
 
 
@@ -30,12 +30,12 @@ class Schedule:
         default = (0.1 if config.optimizer == "muon" else 4000**-0.5) / math.sqrt(dim)
         self._peak = config.learning_rate or default
 
-    def nearest_limit(self, progress: Progress) -> tuple[float, str] | None:
+    def nearest_limit(self, elapsed: Elapsed) -> tuple[float, str] | None:
         """The largest fraction of any limit, and that limit's key."""
         used = {
-            "max_steps": progress.steps,
-            "max_epochs": progress.epochs,
-            "max_minutes": progress.seconds / 60,
+            "max_steps": elapsed.steps,
+            "max_epochs": elapsed.epochs,
+            "max_minutes": elapsed.seconds / 60,
         }
         limits = {key: getattr(self._config, key) for key in used}
         return max(
@@ -44,7 +44,7 @@ class Schedule:
 
     def reached_limit(self, state: State) -> str | None:
         """The key of a limit that has been reached, such as "max_steps"."""
-        fraction, limit = self.nearest_limit(Progress.of(state)) or (0, None)
+        fraction, limit = self.nearest_limit(Elapsed.of(state)) or (0, None)
         if fraction >= 1:
             return limit
         waited = state.patience.validations_since
@@ -52,12 +52,12 @@ class Schedule:
 
     def next_rate(self, state: State, epochs_after: float) -> float:
         """The learning rate of the next update, which ends after so many epochs."""
-        middle = Progress(state.step + 0.5, (state.epochs + epochs_after) / 2, state.seconds)
+        middle = Elapsed(state.step + 0.5, (state.epochs + epochs_after) / 2, state.seconds)
         return self.learning_rate(state.step + 1, middle)
 
-    def learning_rate(self, step: int, progress: Progress) -> float:
-        """The rate of update `step`, counted from 1, whose middle lies at `progress`."""
-        nearest, warmup = self.nearest_limit(progress), self._config.warmup_steps
+    def learning_rate(self, step: int, elapsed: Elapsed) -> float:
+        """The rate of update `step`, counted from 1, with so much `elapsed` at its middle."""
+        nearest, warmup = self.nearest_limit(elapsed), self._config.warmup_steps
         if nearest is None or self._config.schedule == "inverse_sqrt":
             warmup = warmup or WARMUP_STEPS
             return self._peak * min(step / warmup, math.sqrt(warmup / step))

@@ -17,7 +17,7 @@ import numpy as np
 from mtrain.batches.corpus_cache import PreparedData
 from mtrain.batches.mixture import Changes, Mixture
 from mtrain.config.corpora import weight_of
-from mtrain.config.parts import Part
+from mtrain.config.parts import CorpusPart
 from mtrain.config.schema import Config
 from mtrain.corpus.encoded import EncodedPairs, Subset, spool
 from mtrain.corpus.synthetic import CHUNK_SENTENCES, synthesize
@@ -29,7 +29,7 @@ from mtrain.storage.checkpoints import Round, State
 from mtrain.storage.runs import RunFolder
 from mtrain.text.normalize import clean_source
 from mtrain.training.distributed import ProcessGroup
-from mtrain.training.schedule import Progress, Schedule
+from mtrain.training.schedule import Elapsed, Schedule
 from mtrain.training.teachers import ModelTeacher
 
 log = logging.getLogger(__name__)
@@ -97,7 +97,7 @@ class Stages:
         return len(state.rounds) - state.earlier_rounds < len(self._rounds_at)
 
     def _fraction(self, state: State) -> float:
-        fraction, _ = self._schedule.nearest_limit(Progress.of(state)) or (0, None)
+        fraction, _ = self._schedule.nearest_limit(Elapsed.of(state)) or (0, None)
         return fraction
 
     def _all_tokens(self, state: State) -> float:
@@ -105,7 +105,7 @@ class Stages:
         return state.tokens / (self._fraction(state) or ROUNDS_AT[0])
 
     def _final_share(self, state: State) -> float:
-        _, limit = self._schedule.nearest_limit(Progress.of(state)) or (0, None)
+        _, limit = self._schedule.nearest_limit(Elapsed.of(state)) or (0, None)
         if limit == "max_epochs":  # that stage's epochs count in full, though they are shorter
             return min(FINAL_SHARE, FINAL_EPOCHS / (self._config.train.max_epochs or 1))
         return min(FINAL_SHARE, FINAL_EPOCHS * self._main_tokens / max(1, self._all_tokens(state)))
@@ -147,7 +147,7 @@ class Stages:
         return subsets
 
     def _pairs(
-        self, part: Part, text: EncodedPairs, key: str, first: int, count: int
+        self, part: CorpusPart, text: EncodedPairs, key: str, first: int, count: int
     ) -> Iterator[Row]:
         """Translate `count` sentences. Each round takes the next ones of one random order."""
         order = np.random.default_rng(self._config.seed).permutation(len(text))

@@ -21,7 +21,7 @@ from mtrain.training.hardware import Runtime
 from mtrain.training.loader import Batch
 from mtrain.training.optimizers import build_optimizers
 from mtrain.training.sampled_softmax import CandidateSampler
-from mtrain.training.schedule import Progress, Schedule
+from mtrain.training.schedule import Elapsed, Schedule
 from mtrain.training.signals import deferred_signals
 from mtrain.training.validation import Validator, diverged
 
@@ -181,7 +181,7 @@ class Trainer:
 
     def describe_step(self, state: State) -> StepEvent:
         window = state.window
-        fraction, _ = self.schedule.nearest_limit(Progress.of(state)) or (None, None)
+        fraction, _ = self.schedule.nearest_limit(Elapsed.of(state)) or (None, None)
         loss = window.loss / window.tokens if window.tokens else math.nan
         speed = window.tokens / window.seconds if window.seconds else 0
         return StepEvent(state.step, state.epochs, loss, speed, fraction, state.seconds)

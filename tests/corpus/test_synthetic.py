@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from mtrain.config.corpora import TextCorpus
-from mtrain.config.parts import Kind, Part
+from mtrain.config.parts import CorpusPart, PartKind
 from mtrain.corpus import synthetic
 from mtrain.errors import InputError
 from mtrain.languages import LanguagePair
@@ -25,7 +25,9 @@ def read(tmp_path):
     def rows(content, lang="de", name="text", **settings):
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
         corpus = TextCorpus(text=tmp_path / name, lang=lang, translate_with="self", **settings)
-        return list(synthetic.read_sentences(Part(corpus, LanguagePair("zh", "de"), Kind.TEXT)))
+        return list(
+            synthetic.read_sentences(CorpusPart(corpus, LanguagePair("zh", "de"), PartKind.TEXT))
+        )
 
     return rows
 

@@ -1,7 +1,7 @@
 import pytest
 
 from mtrain.config.schema import TrainConfig
-from mtrain.training.schedule import Progress, Schedule
+from mtrain.training.schedule import Elapsed, Schedule
 
 
 @pytest.mark.parametrize("limit", [{}, {"max_steps": 200_000, "schedule": "inverse_sqrt"}])
@@ -9,7 +9,7 @@ from mtrain.training.schedule import Progress, Schedule
 def test_the_papers_schedule(step, limit):
     schedule = Schedule(TrainConfig(optimizer="adamw", warmup_steps=4000, **limit), dim=512)
     expected = 512**-0.5 * min(step**-0.5, step * 4000**-1.5)
-    assert schedule.learning_rate(step, Progress(step)) == pytest.approx(expected)
+    assert schedule.learning_rate(step, Elapsed(step)) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(
@@ -18,16 +18,16 @@ def test_the_papers_schedule(step, limit):
 def test_the_rate_follows_the_largest_fraction_of_any_limit(fraction, share):
     config = TrainConfig(max_steps=1000, max_epochs=10, max_minutes=2, learning_rate=0.5)
     for progress in [
-        Progress(1000 * fraction, 0.01, 0.1),
-        Progress(1, 10 * fraction, 0.1),
-        Progress(1, 0.01, 120 * fraction),
+        Elapsed(1000 * fraction, 0.01, 0.1),
+        Elapsed(1, 10 * fraction, 0.1),
+        Elapsed(1, 0.01, 120 * fraction),
     ]:
         assert Schedule(config, 64).learning_rate(1, progress) == pytest.approx(0.5 * share)
 
 
 def test_warmup_steps_replace_the_share_of_the_limit():
     schedule = Schedule(TrainConfig(max_steps=1000, warmup_steps=200, learning_rate=1), 64)
-    assert schedule.learning_rate(100, Progress(100)) == pytest.approx(0.5)
+    assert schedule.learning_rate(100, Elapsed(100)) == pytest.approx(0.5)
 
 
 def test_dropout_and_batches_grow_over_the_ramp():
