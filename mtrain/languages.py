@@ -14,6 +14,7 @@ import regex
 from langcodes.data_dicts import MACROLANGUAGES
 
 MAX_TAG_CHARACTERS = 64
+UNDETERMINED = "und"  # the standard code for a language that is not known
 ANY_LANGUAGE = "another language"  # a source language that is not known: every tag fits it
 
 _CHINESE = {"zh", "yue", "wuu", "lzh"}
@@ -140,6 +141,13 @@ def scripts_of(code: str) -> set[str]:
     return {script}
 
 
+def usual_script(code: str) -> str | None:
+    """The script that a code names or implies: `Hant` for `zh-TW`. None for an unknown code."""
+    if not langcodes.tag_is_valid(code):
+        return None
+    return langcodes.get(code).prefer_macrolanguage().maximize().script
+
+
 def has_script(text: str, scripts: Iterable[str]) -> bool:
     """Whether the text has a letter in one of these Unicode scripts."""
     return any(regex.search(rf"(?=\p{{L}})\p{{Script={script}}}", text) for script in scripts)
@@ -199,6 +207,14 @@ def fit(tag: str, wanted: str) -> Fit:
         return Fit.WIDER if variety in _USUAL_VARIETIES else Fit.SIBLING
     is_wider = any(theirs and not ours for ours, theirs in [scripts, regions])
     return Fit.WIDER if is_wider else Fit.NARROWER
+
+
+@lru_cache(maxsize=4096)
+def distance(tag: str, wanted: str) -> tuple[int, ...]:
+    """To sort tags that fit: the usual script first, then the usual region (`pes`, not `prs`)."""
+    parsed = langcodes.get(tag) if langcodes.tag_is_valid(tag) else langcodes.Language()
+    is_other_script = usual_script(tag) != usual_script(wanted)
+    return is_other_script, not parsed.script, fit(tag, wanted), bool(parsed.territory)
 
 
 @cache

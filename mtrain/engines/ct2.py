@@ -4,13 +4,12 @@ import logging
 import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from hashlib import sha256
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import ctranslate2
-from xxhash import xxh3_128
+from xxhash import xxh3_128_hexdigest
 
 from mtrain.config.schema import Hardware
 from mtrain.engines.batching import Batch, Batcher
@@ -204,9 +203,8 @@ class CTranslate2Engine:
 def _read_checked(folder: Path, export: cards.ExportCard) -> dict[str, bytes]:
     """CTranslate2 trusts its files, and may crash on damaged ones."""
     files = {name: (folder / name).read_bytes() for name in cards.CONVERTED_FILES}
-    digest, expected = (xxh3_128, export.xxh3) if export.xxh3 else (sha256, export.sha256)
     for name, content in files.items():
-        if digest(content).hexdigest() != expected.get(name):
+        if xxh3_128_hexdigest(content) != export.xxh3.get(name):
             raise cards.damaged(folder / name, "it is not the file that was exported")
     return files
 

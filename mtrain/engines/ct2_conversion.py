@@ -10,12 +10,12 @@ from torch import Tensor, nn
 from xxhash import xxh3_128_hexdigest
 
 from mtrain.config.schema import MAX_SUBWORDS
-from mtrain.files import file_hash, write_bytes, write_json
+from mtrain.files import write_bytes
 from mtrain.model.attention import MultiHeadAttention
 from mtrain.model.layers import Residual
 from mtrain.model.positions import ENCODINGS, RelativeBias
 from mtrain.model.transformer import Transformer
-from mtrain.storage.cards import CONVERTED_FILES, EXPORT_CARD, ExportCard, ModelCard
+from mtrain.storage.cards import CONVERTED_FILES, ExportCard, ModelCard, write_export_card
 from mtrain.storage.models import TrainedModel
 
 Spec = Any  # ctranslate2 has no annotations
@@ -51,13 +51,12 @@ def convert(model: TrainedModel, folder: Path, int8: bool) -> None:
     card = ExportCard(
         precision="int8" if int8 else "float32",
         positions=positions,
-        sha256={name: file_hash(folder / name) for name in CONVERTED_FILES},
         xxh3={name: xxh3_128_hexdigest((folder / name).read_bytes()) for name in CONVERTED_FILES},
         model=model.card,
     )
     for name, content in model.text_files.items():
         write_bytes(folder / name, content)
-    write_json(folder / EXPORT_CARD, card.model_dump(mode="json"))
+    write_export_card(folder, card)
 
 
 def _quantise(spec: Spec, name: str, value: Any) -> None:
@@ -70,7 +69,8 @@ def _count_positions(card: ModelCard) -> int | None:
     if card.model.positions not in ENCODINGS:
         return None
     longest = max(
-        max(x.long_source, min(x.longest_target, MAX_SUBWORDS // 2)) for x in card.directions
+        max(x.long_source, min(x.longest_target, MAX_SUBWORDS // 2))
+        for x in card.directions.learned
     )
     return max(MIN_POSITIONS, 2 * longest + 16)
 

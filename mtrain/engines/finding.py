@@ -10,7 +10,6 @@ from mtrain.pretrained.folder import CONFIG, Pretrained, require_transformers
 from mtrain.pretrained.hub import Snapshot
 from mtrain.storage import cards
 from mtrain.system import total_memory
-from mtrain.text.pretrained_tokenizer import SOURCE_TOKENIZER
 from mtrain.text.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
@@ -54,8 +53,8 @@ class FoundModel:
         if self.pretrained:
             return sorted(filter(Path.is_file, self.folder.iterdir()))
         names = cards.EXPORT_FILES if self.is_export else cards.MODEL_FILES
-        is_marian = self.card.origin and self.card.origin.family == "marian"
-        has = {SOURCE_TOKENIZER: is_marian, cards.MEMORY: self.card.own_memory}
+        has = {name: name in self.card.tokenizer_files for name in cards.TOKENIZER_FILES}
+        has[cards.MEMORY] = bool(self.card.own_memory)
         return [self.folder / name for name in names if has.get(name, True)]
 
     def tokenizer(self, normalize: bool = True) -> Tokenizer:

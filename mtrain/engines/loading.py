@@ -111,11 +111,11 @@ def _difference(first: cards.ModelCard, other: cards.ModelCard) -> str | None:
         return "their tokenizers differ. Train one with tokenizer.model set to the other's file"
     if _reads_matches(first) and not _reads_matches(other):
         return "only the first has learned data.fuzzy_matches. Give the other one first"
-    if not first.origin and not other.translates(first.languages):
+    if first.translates(first.languages) and not other.translates(first.languages):
         ways = [" to ".join(card.languages) for card in (first, other)]
         return f"one translates {ways[0]} and the other {ways[1]}. Give models of one direction"
     return None
 
 
 def _reads_matches(card: cards.ModelCard) -> bool:
-    return any(each.reads_matches for each in card.directions)
+    return any(each.reads_matches for each in card.directions.learned)

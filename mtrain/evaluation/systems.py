@@ -12,10 +12,9 @@ from mtrain.engines.loading import ModelSpec, find_models
 from mtrain.errors import InputError
 from mtrain.evaluation.suites import ENGINE_OPTIONS, TRANSLATE_OPTIONS, Settings
 from mtrain.events import ProgressListener
-from mtrain.languages import Fit, fit
+from mtrain.languages import UNDETERMINED, Fit, fit
 from mtrain.storage.cards import find_model
 from mtrain.storage.runs import RunFolder
-from mtrain.text.directions import UNDETERMINED
 from mtrain.translation.options import PipelineOptions, check_options
 from mtrain.translation.pipeline import Pipeline
 from mtrain.translation.segments import as_units
@@ -25,7 +24,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Model:
+class EvaluatedModel:
     """A model that has been checked but not loaded. Equal ones translate alike."""
 
     path: Path = field(compare=False)  # as the user wrote it
@@ -33,7 +32,7 @@ class Model:
     options: PipelineOptions
 
     @classmethod
-    def find_all(cls, ckpts: Sequence[Path], settings: Settings) -> dict[Path, "Model"]:
+    def find_all(cls, ckpts: Sequence[Path], settings: Settings) -> dict[Path, "EvaluatedModel"]:
         """A model with several directions takes the given one, its default, or the others'."""
         specs = {each: find_models([each], **settings.given(ENGINE_OPTIONS)) for each in ckpts}
         given = settings.source_lang, settings.target_lang
@@ -41,16 +40,11 @@ class Model:
         common = [next((x for x in side if x != UNDETERMINED), None) for side in defaults]
         seed, models = settings.seed if settings.sample else None, {}
         for ckpt, spec in specs.items():
-            if spec.card.other_directions:
-                spec = spec.towards(*given)
-            elif spec.card.origin:
-                sides = zip(given, spec.card.languages, common, strict=True)
-                spec = spec.towards(
-                    *(
-                        asked or (others if own == UNDETERMINED else own)
-                        for asked, own, others in sides
-                    )
-                )
+            sides = zip(given, spec.card.languages, common, strict=True)
+            wanted = [
+                asked or (others if own == UNDETERMINED else None) for asked, own, others in sides
+            ]
+            spec = spec.towards(*wanted)
             options = check_options(spec, **settings.given(TRANSLATE_OPTIONS), seed=seed)
             models[ckpt] = cls(ckpt, spec, options.model_copy(update={"is_test": True}))
         return models
@@ -93,8 +87,8 @@ class Model:
 
 
 @dataclass(frozen=True)
-class Job:
-    model: Model
+class TranslationJob:
+    model: EvaluatedModel
     sources: tuple[str, ...]
     source_name: str = field(compare=False)
 
@@ -103,14 +97,16 @@ class Job:
         return f"{self.source_name} with {self.model.path}"
 
 
-class Output(NamedTuple):
+class JobOutput(NamedTuple):
     lines: list[str]
     origins: dict[str, int] | None = None  # how many are from the model, a memory, or copied
 
 
-def translate_all(jobs: Iterable[Job], on_event: ProgressListener) -> Iterator[tuple[Job, Output]]:
+def translate_all(
+    jobs: Iterable[TranslationJob], on_event: ProgressListener
+) -> Iterator[tuple[TranslationJob, JobOutput]]:
     """Do each different job once. Each model is loaded once, and one is in memory at a time."""
-    by_model: dict[ModelSpec, list[Job]] = {}
+    by_model: dict[ModelSpec, list[TranslationJob]] = {}
     for job in dict.fromkeys(jobs):
         by_model.setdefault(job.model.spec, []).append(job)
     for spec, its_jobs in by_model.items():
@@ -121,11 +117,11 @@ def translate_all(jobs: Iterable[Job], on_event: ProgressListener) -> Iterator[t
             warn_about(found, units, prefix=f"{job.label}: ")
             _warn_of_training_sources(job)
             origins = {"model": 0, "memory": 0} | Counter(each.origin for each in found)
-            yield job, Output([each.text for each in found], origins)
+            yield job, JobOutput([each.text for each in found], origins)
         del pipeline  # before the next one is loaded
 
 
-def _warn_of_training_sources(job: Job) -> None:
+def _warn_of_training_sources(job: TranslationJob) -> None:
     """Only a model with a memory can tell."""
     own = [each for each in job.model.options.memories if each.is_own]
     if count := sum(memory.has(source) for memory in own for source in job.sources):
@@ -134,3 +130,8 @@ def _warn_of_training_sources(job: Job) -> None:
             "memory. It answers none of them, but the model was trained on them, so the scores may "
             "be too high. Test on other sentences."
         )
+
+
+Model = EvaluatedModel
+Job = TranslationJob
+Output = JobOutput

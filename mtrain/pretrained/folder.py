@@ -13,11 +13,12 @@ from pydantic import ValidationError
 
 from mtrain.config.schema import DecodeConfig, ModelConfig
 from mtrain.errors import InputError, is_out_of_memory, missing_extra
+from mtrain.languages import UNDETERMINED
 from mtrain.pretrained.families import MODEL_TYPES, VocabularyMatrices, read_config
 from mtrain.pretrained.hub import Snapshot
-from mtrain.storage.cards import ModelCard
-from mtrain.text.directions import UNDETERMINED, Origin
+from mtrain.storage.cards import ModelCard, Origin
 from mtrain.text.pretrained_tokenizer import SOURCE_TOKENIZER, PretrainedTokenizer
+from mtrain.text.prompts import PromptTable
 from mtrain.text.tokenizer import TOKENIZER
 
 if TYPE_CHECKING:
@@ -60,7 +61,7 @@ class Pretrained:
     def _read(cls, folder: Path, snapshot: Snapshot | None) -> "Pretrained":
         from transformers import AutoConfig, AutoTokenizer
 
-        from mtrain.pretrained.tokenizers import read_directions, read_source_group, read_tokenizer
+        from mtrain.pretrained.tokenizers import read_prompts, read_tokenizer
 
         local: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
         config = AutoConfig.from_pretrained(folder, **local)
@@ -69,17 +70,15 @@ class Pretrained:
             raise ValueError("it has no tokenizer. Save that into the same folder")
         theirs = AutoTokenizer.from_pretrained(folder, **local)
         tokenizer = read_tokenizer(theirs, config)
-        family, directions = read_directions(theirs, config, tokenizer.vocabulary())
+        family, table = read_prompts(theirs, config, tokenizer.vocabulary())
         origin = Origin(
             name=snapshot.name if snapshot else folder.resolve().name,
             revision=snapshot.commit if snapshot else None,
             license=_read_license(folder / "README.md"),
             family=family,
-            directions=tuple(directions),
-            source_group=read_source_group(theirs),
         )
-        _check_agreement(theirs, tokenizer, origin)
-        source, target = _default_languages(config, origin)
+        _check_agreement(theirs, tokenizer, table, origin.name)
+        source, target = _default_languages(config, table)
         card = ModelCard(
             source_lang=source,
             target_lang=target,
@@ -87,7 +86,8 @@ class Pretrained:
             seed=0,
             decode=DecodeConfig(),
             tokenizer_sha256=tokenizer.sha256,
-            letterless_sources=False,
+            copying="as_written",
+            prompt_table=table,
             origin=origin,
             **LENGTHS,  # type: ignore[arg-type]
         )
@@ -133,7 +133,7 @@ def _check_architecture(path: Path, name: str) -> None:
         raise InputError(f"{name} needs code of its own, which mtrain never runs. {SUPPORTED}")
 
 
-def _check_agreement(theirs: Any, ours: PretrainedTokenizer, origin: Origin) -> None:
+def _check_agreement(theirs: Any, ours: PretrainedTokenizer, table: PromptTable, name: str) -> None:
     """A tokenizer may have steps that SentencePiece lacks, such as making all letters small."""
     from mtrain.pretrained.trimming import Piece, read_protos  # late: it needs protobuf
 
@@ -143,17 +143,17 @@ def _check_agreement(theirs: Any, ours: PretrainedTokenizer, origin: Origin) -> 
     pieces = (each.piece for each in reader.pieces if each.type == Piece.NORMAL)
     words = [each for each in pieces if each[0] == "▁" and each[1:].isalpha()]
     text = "".join(words[:: 1 + len(words) // 20]).replace("▁", " ").strip()
-    first = 1 if origin.tags_both_sides else 0  # after the tag
+    first = 1 if table.tags_both_sides else 0  # after the tag
     if theirs(text).input_ids[first:] != ours.encode_source([text])[0]:
         log.warning(
-            f"The tokenizer of {origin.name} splits text in a way that mtrain can't follow "
+            f"The tokenizer of {name} splits text in a way that mtrain can't follow "
             "exactly, so translations may be worse than with transformers."
         )
 
 
-def _default_languages(config: Any, origin: Origin) -> list[str]:
+def _default_languages(config: Any, table: PromptTable) -> list[str]:
     """The direction that mtrain exported the model with, or else each side's only language."""
-    only = [x[0] if len(x) == 1 else UNDETERMINED for x in (origin.sources, origin.targets)]
+    only = [x[0] if len(x) == 1 else UNDETERMINED for x in (table.sources, table.targets)]
     return getattr(config, DEFAULT_LANGUAGES, only)
 
 

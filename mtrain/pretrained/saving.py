@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from mtrain.files import write_bytes, write_json
-from mtrain.languages import base_language
+from mtrain.languages import UNDETERMINED, base_language
 from mtrain.pretrained.families import write_config
 from mtrain.pretrained.folder import DEFAULT_LANGUAGES
 from mtrain.pretrained.tokenizers import KEPT_DIRECTIONS, kept_directions, write_tokenizer
@@ -16,7 +16,6 @@ from mtrain.pretrained.weights import their_weights
 from mtrain.storage.cards import WEIGHTS, ModelCard
 from mtrain.storage.models import TrainedModel, serialise, write_model
 from mtrain.storage.runs import RunFolder
-from mtrain.text.directions import UNDETERMINED
 from mtrain.text.pretrained_tokenizer import PretrainedTokenizer, prompt_text
 
 USAGE = """```python
@@ -41,11 +40,11 @@ def convert(model: TrainedModel, source: Path, folder: Path) -> None:
     }
     config = write_config(card.model) | tokens | {"vocab_size": tokenizer.size}
     config[DEFAULT_LANGUAGES] = card.languages
-    config |= kept_directions(card.origin, tokenizer.vocabulary())
+    config |= kept_directions(card, tokenizer.vocabulary())
     if card.origin.family == "t5":
         config["task_specific_params"] = {
             f"translation_{x.source}_to_{x.target}": {"prefix": prompt_text(x.prompt)}
-            for x in card.origin.directions
+            for x in card.prompt_table.rows
         }
     generation: dict[str, Any] = {
         **tokens,
@@ -86,7 +85,7 @@ def model_card(card: ModelCard, source: Path, is_trimmed: bool) -> str:
         facts["Fine-tuned with mtrain on"] = f"{card.training_pairs:,} sentence pairs"
     if is_trimmed:
         facts["Vocabulary"] = "trimmed, so the tags of other languages don't work"
-    prompt = "" if origin.tags_both_sides else prompt_text(card.prompts.source)
+    prompt = "" if card.prompt_table.tags_both_sides else prompt_text(card.prompts.source)
     parts = [
         f"---\n{yaml.safe_dump({key: x for key, x in header.items() if x}, sort_keys=False)}---",
         f"# Translation{' from {} to {}'.format(*languages) if len(languages) == 2 else ''}",

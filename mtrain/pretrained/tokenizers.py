@@ -13,12 +13,13 @@ from transformers import NllbTokenizer, T5Tokenizer
 from transformers.models.m2m_100.tokenization_m2m_100 import FAIRSEQ_LANGUAGE_CODES
 
 from mtrain.files import write_bytes, write_json
-from mtrain.languages import is_language
+from mtrain.languages import UNDETERMINED, is_language
 from mtrain.pretrained.trimming import ORDINARY, Piece, Proto, from_protos, read_protos
 from mtrain.storage.cards import ModelCard
-from mtrain.text.directions import TAGS, UNDETERMINED, Direction, Family, Origin
 from mtrain.text.language_groups import members
 from mtrain.text.pretrained_tokenizer import SOURCE_TOKENIZER, PretrainedTokenizer
+from mtrain.text.prompts import PromptRow, PromptTable
+from mtrain.text.tags import TAGS, Family
 from mtrain.text.tokenizer import TOKENIZER
 
 _FAMILIES: dict[str, list[Family]] = {"marian": ["marian"], "m2m_100": ["nllb", "m2m100"]}
@@ -55,43 +56,48 @@ def read_tokenizer(theirs: Any, config: Any) -> PretrainedTokenizer:
     return from_protos(protos)
 
 
-def read_directions(theirs: Any, config: Any, pieces: list[str]) -> tuple[Family, list[Direction]]:
+def read_prompts(theirs: Any, config: Any, pieces: list[str]) -> tuple[Family, PromptTable]:
     """From the vocabulary's tags, from T5's tasks, or from what Marian's tokenizer says."""
     source, target = (_language(theirs, key) for key in ("source_lang", "target_lang"))
+    group = _source_group(theirs)
     for family in _FAMILIES.get(config.model_type, ["madlad"]):
         if tags := TAGS[family].find(pieces):
             split = theirs.tokenize if family == "madlad" else lambda tag: [tag]
             targets = {tag: language for language, tag in tags.items()}
             kept = getattr(config, KEPT_DIRECTIONS, [(source, tag) for tag in targets])
-            return family, [
-                Direction(source=read, target=targets[tag], prompt=(*split(tag),))
-                for read, tag in kept
+            rows = [
+                PromptRow(source=x, target=targets[tag], prompt=(*split(tag),)) for x, tag in kept
             ]
+            return family, PromptTable(
+                rows=tuple(rows), style=TAGS[family].style, source_group=group
+            )
     if config.model_type == "marian":
-        return "marian", [Direction(source=source, target=target)]
+        only = PromptRow(source=source, target=target)
+        return "marian", PromptTable(rows=(only,), source_group=group)
     if config.model_type == "m2m_100":
         raise ValueError("its vocabulary has no language tags")
     tasks = getattr(config, "task_specific_params", None) or {}
-    return "t5", [
-        Direction(source=task[1], target=task[2], prompt=theirs.tokenize(prefix.strip()))
+    rows = [
+        PromptRow(source=task[1], target=task[2], prompt=theirs.tokenize(prefix.strip()))
         for task in map(_TASK.fullmatch, tasks)
         if task and isinstance(prefix := tasks[task[0]].get("prefix", ""), str)
     ]
+    return "t5", PromptTable(rows=tuple(rows), style="task")
 
 
-def read_source_group(theirs: Any) -> str | None:
+def _source_group(theirs: Any) -> str | None:
     """What Marian's tokenizer names in place of one source language, such as `ROMANCE`."""
     group = theirs.init_kwargs.get("source_lang")
     is_open = _language(theirs, "source_lang") == UNDETERMINED
     return group if is_open and isinstance(group, str) and members(group) else None
 
 
-def kept_directions(origin: Origin, pieces: list[str]) -> dict[str, list[tuple[str, str]]]:
+def kept_directions(card: ModelCard, pieces: list[str]) -> dict[str, list[tuple[str, str]]]:
     """For config.json, if the vocabulary has tags that the model can't use."""
-    if not origin.has_tags:
+    if not card.origin or not card.prompt_table.has_tags:
         return {}
-    tags = set(TAGS[origin.family].find(pieces).values())
-    kept = [(each.source, each.prompt[-1]) for each in origin.directions if each.prompt[-1] in tags]
+    tags = set(TAGS[card.origin.family].find(pieces).values())
+    kept = [(x.source, x.prompt[-1]) for x in card.prompt_table.rows if x.prompt[-1] in tags]
     return {KEPT_DIRECTIONS: kept} if tags - {tag for _, tag in kept} else {}
 
 
@@ -100,7 +106,7 @@ def write_tokenizer(tokenizer: PretrainedTokenizer, card: ModelCard, folder: Pat
     assert card.origin
     proto, family = read_protos(tokenizer)[TOKENIZER], card.origin.family
     ids = {piece: token for token, piece in enumerate(tokenizer.vocabulary())}
-    tags = list(TAGS[family].find(ids).values()) if card.origin.has_tags else []
+    tags = list(TAGS[family].find(ids).values()) if card.prompt_table.has_tags else []
     languages = dict(zip(["src_lang", "tgt_lang"], chain(*card.prompts), strict=False))
     settings: dict[str, Any] = {"clean_up_tokenization_spaces": False}
 
@@ -112,7 +118,7 @@ def write_tokenizer(tokenizer: PretrainedTokenizer, card: ModelCard, folder: Pat
         write_bytes(folder / "source.spm", tokenizer.files[SOURCE_TOKENIZER])
         write_bytes(folder / "target.spm", tokenizer.files[TOKENIZER])
         source, target = card.languages
-        source = (source == UNDETERMINED and card.origin.source_group) or source
+        source = (source == UNDETERMINED and card.prompt_table.source_group) or source
         return write_files("MarianTokenizer", ids, source_lang=source, target_lang=target)
     # M2M100Tokenizer numbers a fixed list of tags. With a new tag, NllbTokenizer stands in for it.
     if [tag.strip("_") for tag in tags] == FAIRSEQ_LANGUAGE_CODES["m2m100"]:
@@ -123,7 +129,7 @@ def write_tokenizer(tokenizer: PretrainedTokenizer, card: ModelCard, folder: Pat
 
     settings["_spm_precompiled_charsmap"] = proto.normalizer_spec.precompiled_charsmap or None
     special = [each.piece for each in proto.pieces if each.type == Piece.CONTROL]
-    if card.origin.tags_both_sides:
+    if card.prompt_table.tags_both_sides:
         settings |= {"src_lang": tags[0], "mask_token": "<mask>" if "<mask>" in ids else None}
         theirs = NllbTokenizer(
             ids, list(_merges(proto)), extra_special_tokens=special, **settings | languages

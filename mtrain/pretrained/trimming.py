@@ -8,8 +8,8 @@ from typing import Any
 from sentencepiece import SentencePieceNormalizer, set_min_log_level
 from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
-from mtrain.text.directions import TAGS
 from mtrain.text.pretrained_tokenizer import SOURCE_TOKENIZER, PretrainedTokenizer
+from mtrain.text.tags import TAGS
 from mtrain.text.tokenizer import TOKENIZER
 
 Proto = Any  # a ModelProto, the content of a SentencePiece file

@@ -19,7 +19,7 @@ from babel import Locale, UnknownLocaleError
 from mtrain.copying.lexicon import Lexicon
 from mtrain.engines.engine import Engine
 from mtrain.languages import Fit, base_language, fit
-from mtrain.server.offers import Directions, listed_code, requested_code
+from mtrain.server.offers import ServedDirections, listed_code, requested_code
 from mtrain.text.words import is_unspaced
 
 ORDER = 4  # a letter is predicted from the three before it
@@ -40,7 +40,7 @@ class Detected(NamedTuple):
 
 
 class Detector:
-    def __init__(self, directions: Directions) -> None:
+    def __init__(self, directions: ServedDirections) -> None:
         self._directions, self._model = directions, cache(self._learn)
 
     def detect(self, text: str, among: Sequence[str]) -> list[Detected]:
@@ -106,7 +106,8 @@ def _ngrams(word: str) -> Iterator[list[str]]:
 
 
 def _lexicons(engine: Engine) -> dict[str, Lexicon]:
-    return {listed_code(x.source_lang): x.lexicon for x in engine.card.directions if x.lexicon}
+    learned = engine.card.directions.learned
+    return {listed_code(x.source_lang): x.lexicon for x in learned if x.lexicon}
 
 
 def _subwords_of(engine: Engine, language: str) -> list[str]:
@@ -116,7 +117,7 @@ def _subwords_of(engine: Engine, language: str) -> list[str]:
     none of them.
     """
     lexicons = _lexicons(engine)
-    targets = [listed_code(each.target_lang) for each in engine.card.directions]
+    targets = [listed_code(each.target_lang) for each in engine.card.directions.learned]
     if not lexicons or language not in (*lexicons, *targets):
         return []
     texts = (each.decode(errors="replace").lower() for each in engine.tokenizer.token_bytes)

@@ -4,7 +4,6 @@ import logging
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import permutations
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,9 +11,16 @@ from mtrain.engines.engine import towards
 from mtrain.engines.loading import ModelSpec, load_engine
 from mtrain.errors import InputError, some_of
 from mtrain.files import format_suffix
-from mtrain.languages import Fit, LanguagePair, fit, is_same_code, standard_tag
+from mtrain.languages import (
+    UNDETERMINED,
+    Fit,
+    LanguagePair,
+    distance,
+    fit,
+    is_same_code,
+    standard_tag,
+)
 from mtrain.storage.cards import ModelCard
-from mtrain.text.directions import UNDETERMINED, distance
 from mtrain.text.language_groups import members, reads, writes
 from mtrain.translation.options import PipelineOptions, check_options
 from mtrain.translation.pipeline import Pipeline
@@ -40,7 +46,7 @@ class Offer(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Direction:
+class ServedDirection:
     languages: LanguagePair  # as the server lists them
     pipeline: Pipeline
     options: PipelineOptions
@@ -62,14 +68,14 @@ class Direction:
         return not is_named, not self.fits(side, wanted), *distance(own, wanted)
 
 
-class Directions:
+class ServedDirections:
     """The first one is the main direction.
 
     A model that reads a group of languages has a direction for each well-known member. One more,
     which is not listed, takes the others.
     """
 
-    def __init__(self, directions: Sequence[Direction]) -> None:
+    def __init__(self, directions: Sequence[ServedDirection]) -> None:
         self.all = {each.languages: each for each in directions}
         self.main = directions[0]
         self._listed = [pair for pair in self.all if not members(pair.source)] or list(self.all)
@@ -82,7 +88,7 @@ class Directions:
         target = requested_code(target)
         return list(dict.fromkeys(x.source for x in self._listed if self.all[x].gives(target)))
 
-    def find(self, source: str, target: str) -> Direction | None:
+    def find(self, source: str, target: str) -> ServedDirection | None:
         """The closest direction, or None if both are the same served language."""
         source, target = requested_code(source), requested_code(target)
         if listed := self.all.get(LanguagePair(source, target)):
@@ -131,7 +137,7 @@ def choose_directions(models: Sequence[ModelSpec], source: str | None, target: s
     return chosen
 
 
-def load_directions(specs: Specs, given: dict[str, Any]) -> Directions:
+def load_directions(specs: Specs, given: dict[str, Any]) -> ServedDirections:
     """`given` are `TranslateOptions`. They are checked before any model is loaded."""
     options = _options_of(specs, given)
     # OpenMP keeps helpers for each thread that has used torch, until that thread ends. With more
@@ -140,7 +146,7 @@ def load_directions(specs: Specs, given: dict[str, Any]) -> Directions:
         return thread.submit(_load, specs, options).result()
 
 
-def _load(specs: Specs, options: dict[LanguagePair, PipelineOptions]) -> Directions:
+def _load(specs: Specs, options: dict[LanguagePair, PipelineOptions]) -> ServedDirections:
     engines, directions = {}, []
     for languages, spec in specs.items():
         if is_new := spec.models[0].folder not in engines:
@@ -148,8 +154,8 @@ def _load(specs: Specs, options: dict[LanguagePair, PipelineOptions]) -> Directi
         pipeline = Pipeline(towards(engines[spec.models[0].folder], spec.card))
         if is_new:  # so that the first caller does not wait for imports and indexes
             pipeline.translate(as_units(["a"]), options[languages])
-        directions.append(Direction(languages, pipeline, options[languages]))
-    return Directions(directions)
+        directions.append(ServedDirection(languages, pipeline, options[languages]))
+    return ServedDirections(directions)
 
 
 def _directions_of(model: ModelSpec, source: str | None, target: str | None) -> Iterator[Offer]:
@@ -167,24 +173,20 @@ def _directions_of(model: ModelSpec, source: str | None, target: str | None) -> 
             "Choose some with --source-lang or --target-lang."
         )
     for (member, other), one in found.items():
-        read = one
-        if origin := model.card.origin:  # it takes the member, for sentence splitting and checks
-            read = UNDETERMINED if member == origin.source_group else member
+        # The model gets the member, for splitting sentences and for the checks.
+        read = UNDETERMINED if member == model.card.prompt_table.source_group else member
         yield Offer(_as_listed(member, other), model.towards(read, other), len(members(one)))
     if not found:  # the model either takes the given languages, or says what is wrong with them
         spec = model.towards(source, target)
         yield Offer(_as_listed(*spec.card.languages), spec)
 
 
-def _pairs_of(card: ModelCard) -> list[tuple[str, str]]:
-    pairs: list[tuple[str, str]] = [each.languages for each in card.directions]
-    if not (origin := card.origin) or card.training_pairs:
-        return pairs
-    if origin.tags_both_sides:  # from here on, it is a pretrained model as it came
-        return [x for x in pairs if UNDETERMINED not in x] + list(permutations(origin.targets, 2))
-    pairs += [(each.source, each.target) for each in origin.directions]
-    group = origin.source_group or UNDETERMINED
-    return [(group if one == UNDETERMINED else one, other) for one, other in pairs]
+def _pairs_of(card: ModelCard) -> Iterator[LanguagePair]:
+    """A model that mtrain has trained is served only in the directions of that training."""
+    learned = [each.languages for each in card.directions.learned if each.training_pairs]
+    group = card.prompt_table.source_group or UNDETERMINED
+    for source, target in learned or card.directions.pairs():
+        yield LanguagePair(group if source == UNDETERMINED else source, target)
 
 
 def _sources(own: str, wanted: str | None) -> list[str]:
@@ -230,3 +232,7 @@ def _users_of(path: Path, option: str, specs: Specs) -> list[LanguagePair]:
 
 def _fits(own: str, wanted: str) -> bool:
     return fit(own, wanted) <= Fit.WIDER
+
+
+Direction = ServedDirection
+Directions = ServedDirections

@@ -1,26 +1,107 @@
 """Bringing the cards that earlier releases stored up to today's format.
 
-This happens in memory, as a model's folder may be read-only.
+Each step takes the JSON of one version and gives that of the next. This happens in memory, as a
+model's folder may be read-only. No other code knows of earlier cards.
 """
 
+import hashlib
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
+from xxhash import xxh3_128_hexdigest
+
 from mtrain.copying.lexicon import Lexicon
+from mtrain.files import file_hash
+from mtrain.text.tokenizer import SentencePieceTokenizer
+from mtrain.text.words import has_letters
 
 Fields = dict[str, Any]
+Step = Callable[[Fields, Path], Fields]  # it also gets the card's folder
 
 
-def migrate_model_card(card: Fields) -> Fields:
-    if card.get("format_version") == 1:
-        others = [_direction_from_1(each) for each in card.get("other_directions", ())]
-        card = _direction_from_1(card) | {"other_directions": others, "format_version": 2}
+class ChangedFile(Exception):
+    """A file lacks the checksum that an earlier release kept for it. The argument is its path."""
+
+
+def migrate_model_card(card: Fields, folder: Path) -> Fields:
+    return _migrate(card, folder, {1: _model_from_1})
+
+
+def migrate_export_card(card: Fields, folder: Path) -> Fields:
+    card = _migrate(card, folder, {1: _export_from_1})
+    return card | {"model": migrate_model_card(card["model"], folder)}
+
+
+def _migrate(card: Fields, folder: Path, steps: dict[int, Step]) -> Fields:
+    while (version := card["format_version"]) in steps:
+        card = steps[version](card, folder) | {"format_version": version + 1}
     return card
 
 
-def _direction_from_1(direction: Fields) -> Fields:
-    """Version 1 listed the lexicon's words, and a model that read matches always had a memory."""
-    changes: Fields = {"reads_matches": bool(direction.get("memory_sha256"))}
-    if (old := direction.get("lexicon")) is not None:
-        kept = {"copied": old["copied"]} if "copied" in old else {}
-        changes["lexicon"] = Lexicon.of(old["words"].split()).model_dump() | kept
-    return direction | changes
+def _model_from_1(card: Fields, folder: Path) -> Fields:
+    if not card.get("has_checksum"):
+        _check_checkpoint(folder)
+    if card.get("letterless_sources") is None:
+        card = card | {"letterless_sources": _has_few_words(folder, card["tokenizer_sha256"])}
+    others = [_direction_from_1(each) for each in card.get("other_directions", ())]
+    card = _direction_from_1(card) | {"other_directions": others}
+    return card | _pretrained_from_1(card["origin"]) if card.get("origin") else card
+
+
+def _direction_from_1(old: Fields) -> Fields:
+    """It listed the lexicon's words, and a model that read matches always had a memory."""
+    new = dict(old)
+    new["copying"] = "tokens" if new.pop("reserved_tokens", False) else "insertion"
+    new["reads_matches"] = bool(old.get("memory_sha256"))
+    if (lexicon := old.get("lexicon")) is not None:
+        kept = {"copied": lexicon["copied"]} if "copied" in lexicon else {}
+        new["lexicon"] = Lexicon.of(lexicon["words"].split()).model_dump() | kept
+    return new
+
+
+def _pretrained_from_1(old: Fields) -> Fields:
+    """The origin held the prompts, and said by being there how the model copies."""
+    origin = dict(old)
+    rows, family = origin.pop("directions"), origin["family"]
+    style = {"t5": "task", "m2m100": "both_tags", "nllb": "both_tags"}.get(family, "target_tag")
+    if family == "marian" and not any(row.get("prompt") for row in rows):
+        style = "none"
+    table = {"rows": rows, "style": style, "source_group": origin.pop("source_group", None)}
+    return {"origin": origin, "prompt_table": table, "copying": "as_written"}
+
+
+def _has_few_words(folder: Path, sha256: str) -> bool:
+    """The first cards don't say whether the sources had letters, but the subwords tell."""
+    path = folder / "tokenizer.model"
+    if not path.is_file() or file_hash(path) != sha256:
+        return False  # loading the tokenizer will report it
+    tokens = SentencePieceTokenizer(path.read_bytes()).token_bytes
+    subwords = [each.decode() for each in tokens if len(each) > 1]
+    return sum(map(has_letters, subwords)) < 2 / 3 * len(subwords)
+
+
+def _check_checkpoint(folder: Path) -> None:
+    """At first only a checkpoint had a checksum for its weights, in a file beside them."""
+    weights, listing = folder / "model.safetensors", folder / "checksums.json"
+    if not all(map(Path.is_file, [weights, listing, folder / "state.json"])):
+        return
+    with suppress(ValueError, TypeError, KeyError):  # the listing itself may be damaged
+        if json.loads(listing.read_bytes())[weights.name] == file_hash(weights):
+            return
+    raise ChangedFile(weights)
+
+
+def _export_from_1(old: Fields, folder: Path) -> Fields:
+    """It had each file's SHA-256, and at first no XXH3. A file that has changed gets none."""
+    new = dict(old)
+    sha256 = new.pop("sha256")
+    if not new.get("xxh3"):
+        new["xxh3"] = {}
+        for name in ("model.bin", "config.json", "shared_vocabulary.json"):
+            content = (folder / name).read_bytes() if (folder / name).is_file() else b""
+            if hashlib.sha256(content).hexdigest() == sha256.get(name):
+                new["xxh3"][name] = xxh3_128_hexdigest(content)
+    return new

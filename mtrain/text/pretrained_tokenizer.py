@@ -17,6 +17,8 @@ SOURCE_TOKENIZER = "source.model"
 
 
 class PretrainedTokenizer(SentencePieceTokenizer):
+    lacks_characters = True
+
     def __init__(self, files: Mapping[str, bytes]) -> None:
         super().__init__(files[TOKENIZER])
         self.files = {TOKENIZER: self.serialised, **files}

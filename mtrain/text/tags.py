@@ -1,16 +1,55 @@
-"""The tokens that start a source to tell a model of ours what to write, such as <2de>.
+"""The tokens that start a text to tell a model what to write, such as <2de>.
 
-They are control symbols of SentencePiece. So no text is ever encoded as one, and none is written.
+Ours are control symbols of SentencePiece. So no text is ever encoded as one, and none is written.
+Each family of pretrained models has a form of its own.
 """
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from itertools import combinations
+from typing import Literal, NamedTuple
+
+import langcodes
 
 from mtrain.errors import InputError
-from mtrain.languages import Fit, LanguagePair, fit
+from mtrain.languages import Fit, LanguagePair, english_name, fit, usual_script
+from mtrain.text.prompts import Style
 from mtrain.text.tokenizer import Ids, Tokenizer
 
 SYNTHETIC = "<synthetic>"  # a model has written one side of this pair (Caswell et al., 2019)
+_STANDARD_CODES = {"pob": "pt-BR"}  # for OPUS-MT's own
+
+Family = Literal["marian", "m2m100", "nllb", "t5", "madlad"]
+
+
+class TagForm(NamedTuple):
+    template: str
+    code: str = r"[\w-]+"
+    style: Style = "target_tag"
+
+    @property
+    def pattern(self) -> re.Pattern[str]:
+        return re.compile(self.template.format(f"({self.code})"))
+
+    def find(self, pieces: Iterable[str]) -> dict[str, str]:
+        """A vocabulary's tags, by their language."""
+        tags = filter(None, map(self.pattern.fullmatch, pieces))
+        return {_STANDARD_CODES.get(tag[1], tag[1]): tag[0] for tag in tags}
+
+
+TAGS: dict[Family, TagForm] = {
+    "marian": TagForm(">>{}<<"),
+    "m2m100": TagForm("__{}__", style="both_tags"),
+    "nllb": TagForm("{}", "[a-z]{3}_[A-Z][a-z]{3}", style="both_tags"),
+    "madlad": TagForm("<2{}>", r"[a-z]{2,3}(?:[_-]\w+)?"),
+}
+
+
+def new_tag(family: Family, language: str) -> str:
+    """The tag that a family would have for a language: `hsb_Latn` or `__hsb__`."""
+    if family == "nllb" and langcodes.tag_is_valid(language) and english_name(language):
+        language = f"{langcodes.get(language).to_alpha3()}_{usual_script(language) or 'Zyyy'}"
+    return TAGS[family].template.format(language)
 
 
 def target_tag(language: str) -> str:

@@ -70,6 +70,7 @@ class Tokenizer(Hashable, Protocol):
     files: dict[str, bytes]  # their content, by name
     sha256: str
     has_reserved: bool  # whether its vocabulary holds the tokens of RESERVED
+    lacks_characters: bool  # ours lack none, as they spell a rare one in bytes
     normalizes: bool  # false if it has learned from text that was not normalised
 
     def with_prompts(self, prompts: Prompts) -> Self:
@@ -103,6 +104,8 @@ class Tokenizer(Hashable, Protocol):
 
 class SentencePieceTokenizer:
     """One subword vocabulary for both languages."""
+
+    lacks_characters = False
 
     def __init__(self, serialised: bytes, normalize: bool = True) -> None:
         self.serialised, self.files = serialised, {TOKENIZER: serialised}

@@ -12,9 +12,9 @@ from mtrain.engines.pytorch import TorchEngine
 from mtrain.formats.rows import Pair
 from mtrain.languages import scripts_of
 from mtrain.model.transformer import Transformer
-from mtrain.storage.cards import ModelCard
+from mtrain.storage.cards import ModelCard, Origin
 from mtrain.storage.models import TrainedModel, assemble
-from mtrain.text.directions import Direction, Origin
+from mtrain.text.prompts import PromptRow, PromptTable
 from mtrain.text.tokenizer import Tokenizer
 
 log = logging.getLogger(__name__)
@@ -56,13 +56,16 @@ def with_vocabulary(base: TrainedModel, card: ModelCard, tokenizer: Tokenizer) -
 
 
 @torch.no_grad()
-def start_new_tags(model: TrainedModel, base: Origin, pairs: Sequence[Pair], threads: int) -> None:
+def start_new_tags(
+    model: TrainedModel, base: ModelCard | Origin, pairs: Sequence[Pair], threads: int
+) -> None:
     """Give each new language tag the weights of the known tag that is closest to it."""
     card, tokenizer, transformer, _ = model
+    known = base._table if isinstance(base, Origin) else base.prompt_table
     ids = {piece: token for token, piece in enumerate(tokenizer.vocabulary())}
     source, target = card.languages
     tags = {target: (card.prompts.target or card.prompts.source)[-1]}
-    if base.tags_both_sides:
+    if known.tags_both_sides:
         tags[source] = card.prompts.source[-1]
     # Pairs of middling length: short ones say little, and long ones take too long.
     pairs = sorted(pairs, key=lambda pair: abs(len(pair.target) - TYPICAL_CHARACTERS))
@@ -70,9 +73,9 @@ def start_new_tags(model: TrainedModel, base: Origin, pairs: Sequence[Pair], thr
         if ids[tag] in card.new_tokens:
             texts = pairs if language == target else [Pair(*pair[::-1]) for pair in pairs]
             other = source if language == target else target
-            closest = _closest(model, base, (other, language), texts, threads)
+            closest = _closest(model, known, (other, language), texts, threads)
             log.warning(
-                f"{base.name} does not know {language}. Its new tag {tag} starts from "
+                f"The base model does not know {language}. Its new tag {tag} starts from "
                 f"{closest.prompt[-1]}, under which the model finds this text most probable."
             )
             for rows in [*transformer.vocabulary_matrices(), transformer.output_bias]:
@@ -95,16 +98,20 @@ def fixed_rows(transformer: Transformer, card: ModelCard, start: int, lora: bool
 
 
 def _closest(
-    model: TrainedModel, base: Origin, wanted: tuple[str, str], pairs: Sequence[Pair], threads: int
-) -> Direction:
-    """The direction of the base in which the pairs' targets get the highest probability."""
+    model: TrainedModel,
+    base: PromptTable,
+    wanted: tuple[str, str],
+    pairs: Sequence[Pair],
+    threads: int,
+) -> PromptRow:
+    """The row of the base with which the pairs' targets get the highest probability."""
     (source, target), engine = wanted, TorchEngine([model], threads)
-    same_script = [x for x in base.directions if scripts_of(x.target) & scripts_of(target)]
-    candidates = same_script or list(base.directions)
+    same_script = [x for x in base.rows if scripts_of(x.target) & scripts_of(target)]
+    candidates = same_script or list(base.rows)
 
-    def log_prob(direction: Direction, sample: Sequence[Pair]) -> float:
-        read = source if base.prompts(source, direction.target) else base.sources[0]
-        languages = {"source_lang": read, "target_lang": direction.target, "origin": base}
+    def log_prob(row: PromptRow, sample: Sequence[Pair]) -> float:
+        read = source if base.prompts(source, row.target) else base.sources[0]
+        languages = {"source_lang": read, "target_lang": row.target, "prompt_table": base}
         turned = towards(engine, model.card.model_copy(update=languages))
         sources = turned.tokenizer.encode_source(pair.source for pair in sample)
         targets = (turned.tokenizer.encode(pair.target) for pair in sample)

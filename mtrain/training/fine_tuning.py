@@ -1,17 +1,11 @@
 """What a run takes over from a pretrained model: its defaults, and the prompt for its languages."""
 
 from mtrain.config.schema import Config, TrainConfig
-from mtrain.text.directions import (
-    TAGS,
-    UNDETERMINED,
-    Direction,
-    Family,
-    Origin,
-    best_language,
-    new_tag,
-    task_prefix,
-)
-from mtrain.text.tokenizer import Tokenizer
+from mtrain.languages import UNDETERMINED, english_name
+from mtrain.storage.cards import ModelCard, Origin
+from mtrain.text.prompts import PromptRow, PromptTable, best_language
+from mtrain.text.tags import TAGS, Family, new_tag
+from mtrain.text.tokenizer import Prompts, Tokenizer
 
 # AdamW's peak rate for all weights, and for LoRA. T5's weights are several times as large.
 RATES = {"t5": (1.5e-3, 8e-3), "other": (1e-4, 5e-4)}
@@ -34,31 +28,51 @@ def fine_tuning_defaults(family: Family, config: TrainConfig) -> dict[str, objec
 DEFAULT_KEYS = tuple(fine_tuning_defaults("t5", TrainConfig()))
 
 
-def with_direction(origin: Origin, config: Config, tokenizer: Tokenizer) -> Origin:
-    """The origin of the fine-tuned model. It has the run's direction, even if the base lacks it."""
+def run_prompts(base: ModelCard, config: Config, tokenizer: Tokenizer) -> Prompts:
+    """What starts each text of the corpus. A model of ours gets its tags later, with each batch."""
+    return tuned_table(base, config, tokenizer).prompts(*config.data.languages) or Prompts()
+
+
+def tuned_table(base: ModelCard, config: Config, tokenizer: Tokenizer) -> PromptTable:
+    """The prompts of the fine-tuned model. It has the run's direction even if the base lacks it."""
+    if not base.origin:
+        return base.prompt_table
+    return _tuned(base.prompt_table, base.origin.family, config, tokenizer)
+
+
+def _tuned(table: PromptTable, family: Family, config: Config, tokenizer: Tokenizer) -> PromptTable:
     source, target = config.data.languages
-    wanted = [(source, target), (target, source)] if origin.tags_both_sides else [(source, target)]
-    own = [origin.find(*each) or _new_direction(origin, *each, tokenizer) for each in wanted]
-    if not origin.has_tags and origin.family == "marian":  # it has one direction
-        return origin.model_copy(update={"directions": (Direction(source=source, target=target),)})
-    if config.tokenizer.trim and not origin.tags_both_sides:  # it may have read any language
+    if family == "marian" and not table.has_tags:  # it has one direction
+        return table.model_copy(update={"rows": (PromptRow(source=source, target=target),)})
+    wanted = [(source, target), (target, source)] if table.tags_both_sides else [(source, target)]
+    own = [table.find(*each) or _new_row(table, family, *each, tokenizer) for each in wanted]
+    if config.tokenizer.trim and not table.tags_both_sides:  # it may have read any language
         own = [each.model_copy(update={"source": source}) for each in own]
-    others = () if config.tokenizer.trim else origin.directions
-    return origin.model_copy(update={"directions": tuple(dict.fromkeys([*others, *own]))})
+    others = () if config.tokenizer.trim else table.rows
+    return table.model_copy(update={"rows": tuple(dict.fromkeys([*others, *own]))})
 
 
-def _new_direction(origin: Origin, source: str, target: str, tokenizer: Tokenizer) -> Direction:
-    read = origin.own_source(source) or source  # as the base writes it
-    if not origin.has_tags:
+def _new_row(
+    table: PromptTable, family: Family, source: str, target: str, tokenizer: Tokenizer
+) -> PromptRow:
+    read = table.own_source(source) or source  # as the base writes it
+    if not table.has_tags:  # T5 is asked in words
+        task = f"translate {english_name(source) or source} to {english_name(target) or target}:"
         pieces = tokenizer.vocabulary()
-        prompt = tuple(pieces[token] for token in tokenizer.encode(task_prefix(source, target)))
-        return Direction(source=read, target=target, prompt=prompt)
+        prompt = tuple(pieces[token] for token in tokenizer.encode(task))
+        return PromptRow(source=read, target=target, prompt=prompt)
     # A trimmed model still has the tags of the directions that it has lost.
-    tags = TAGS[origin.family].find(tokenizer.vocabulary())
+    tags = TAGS[family].find(tokenizer.vocabulary())
     known = best_language(target, tags)
-    *before, _ = origin.directions[0].prompt
-    return Direction(
-        source=UNDETERMINED if origin.tags_both_sides else read,
+    *before, _ = table.rows[0].prompt
+    return PromptRow(
+        source=UNDETERMINED if table.tags_both_sides else read,
         target=known or target,
-        prompt=(*before, tags[known] if known else new_tag(origin.family, target)),
+        prompt=(*before, tags[known] if known else new_tag(family, target)),
     )
+
+
+def with_direction(origin: Origin, config: Config, tokenizer: Tokenizer) -> Origin:
+    tuned = origin.model_copy()
+    tuned._table = _tuned(origin._table, origin.family, config, tokenizer)  # type: ignore[misc]
+    return tuned

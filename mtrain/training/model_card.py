@@ -12,10 +12,13 @@ from mtrain.batches.subword_dropout import SubwordSampler
 from mtrain.copying.lexicon import Lexicon, guess_lexicon
 from mtrain.corpus.encoded import EncodedPairs, Lengths, Subset
 from mtrain.languages import LanguagePair
-from mtrain.storage.cards import LearnedDirection, ModelCard
+from mtrain.storage.cards import ModelCard
+from mtrain.storage.directions import Copying, Direction
+from mtrain.text.prompts import PromptTable
 from mtrain.text.tags import find_tag
 from mtrain.text.tokenizer import Tokenizer
 from mtrain.text.words import has_letters
+from mtrain.training.fine_tuning import tuned_table
 from mtrain.training.resume import Start
 
 SAMPLE_TOKENS = 1_000_000  # for the lexicon, and for augmentation's dictionary
@@ -43,14 +46,15 @@ def make_card(start: Start, data: PreparedData, samples: Samples) -> ModelCard:
         seed=before.seed if before else config.seed,  # of its patterns
         decode=config.decode,
         tokenizer_sha256=tokenizer.sha256,
-        origin=start.origin,
+        prompt_table=_prompt_table(start),
+        origin=before.origin.model_copy() if before and before.origin else None,
         new_tokens=_new_tokens(start, tokenizer),
     )
 
 
 def make_changes(start: Start, card: ModelCard, data: PreparedData, samples: Samples) -> Changes:
     config, tokenizer, augmenters = start.config, data.tokenizer, {}
-    for each in card.directions:
+    for each in card.directions.learned:
         if config.data.augment and not each.letterless_sources:
             _, sample = samples[each.languages]
             augmenters[each.languages] = Augmenter(
@@ -62,18 +66,15 @@ def make_changes(start: Start, card: ModelCard, data: PreparedData, samples: Sam
     return Changes(tokenizer, augmenters, sampler, matcher)
 
 
-def _learn(
-    start: Start, tokenizer: Tokenizer, subset: Subset, sample: EncodedPairs
-) -> LearnedDirection:
+def _learn(start: Start, tokenizer: Tokenizer, subset: Subset, sample: EncodedPairs) -> Direction:
     (source, target), pairs, texts = subset.languages, subset.pairs, sample.decode(tokenizer)
-    before = start.base.card if start.base else None
-    if before and before.other_directions and before.translates(subset.languages):
-        before = before.towards(source, target, start.config.train.init_from)
+    base = start.base.card if start.base else None
+    before, is_pretrained = base and _learned_before(base, subset.languages), base and base.origin
     lexicon = before.lexicon if before else None
     # A pretrained model knows far more words than its fine-tuning corpus shows.
-    if tokenizer.normalizes and not start.resumed and not start.origin:
+    if tokenizer.normalizes and not start.resumed and not is_pretrained:
         lexicon = Lexicon.learn(texts, (lexicon or guess_lexicon(tokenizer)) if before else None)
-    learned = LearnedDirection(
+    learned = Direction(
         source_lang=source,
         target_lang=target,
         tag=find_tag(tokenizer, target),
@@ -82,15 +83,32 @@ def _learn(
         longest_target=_length_at(1, pairs.target.lengths),
         length_ratio=pairs.target_tokens / int(pairs.source.lengths.sum()),
         letterless_sources=2 * sum(has_letters(text) for text, _ in texts) < len(texts),
-        reserved_tokens=tokenizer.has_reserved and start.config.data.augment,
+        copying=_copying(before, tokenizer.has_reserved and start.config.data.augment),
         lexicon=lexicon,
         training_pairs=len(pairs),
     )
-    keys = ["long_source", "longest_target", "reserved_tokens"] if before else []
-    keys += ["length_ratio"] if start.origin else []
+    keys = ["long_source", "longest_target"] if before else []
+    keys += ["length_ratio"] if is_pretrained else []
     return learned.model_copy(
         update={key: max(getattr(learned, key), getattr(before, key)) for key in keys}
     )
+
+
+def _learned_before(base: ModelCard, languages: LanguagePair) -> Direction:
+    """What the base knows about these languages, or else about its default ones."""
+    return base.directions.find(languages) or base.directions.default
+
+
+def _copying(before: Direction | None, learns_tokens: bool) -> Copying:
+    if learns_tokens:
+        return "tokens"
+    return before.copying if before else "insertion"
+
+
+def _prompt_table(start: Start) -> PromptTable:
+    if not start.base:
+        return PromptTable()
+    return tuned_table(start.base.card, start.config, start.base.tokenizer())
 
 
 def _new_tokens(start: Start, tokenizer: Tokenizer) -> tuple[int, ...]:

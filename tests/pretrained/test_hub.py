@@ -74,7 +74,7 @@ def test_a_model_that_cannot_be_had_is_bad_input(refused, hub, monkeypatch, stat
 
 
 def test_no_weights_are_fetched_for_a_request_that_is_refused(refused, hub, monkeypatch):
-    assert "does not translate into fr" in refused(*TRANSLATE, MODEL, "--target-lang", "fr")
+    assert "translates into de, not fr" in refused(*TRANSLATE, MODEL, "--target-lang", "fr")
     monkeypatch.setattr("mtrain.engines.finding.total_memory", lambda: 1e8)
     assert "this machine has 0.1 GB" in refused(*TRANSLATE, MODEL)
     assert "pytorch_model.bin" not in fetched(hub)

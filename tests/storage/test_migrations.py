@@ -5,7 +5,9 @@ from pathlib import Path
 import pytest
 
 import mtrain
+from mtrain.config.schema import TokenizerConfig
 from mtrain.storage.cards import read_card
+from mtrain.text.tokenizer import SentencePieceTokenizer
 
 STORED = Path(__file__).parent
 RELEASED = STORED / "release-a0e8cba"
@@ -19,7 +21,9 @@ VERSION_1 = [
 @pytest.mark.parametrize("folder", VERSION_1, ids=lambda x: str(x.relative_to(STORED)))
 def test_a_list_of_words_becomes_hashes_that_know_each_word(folder):
     old, card = json.loads((folder / "model.json").read_text("utf-8")), read_card(folder)
-    for before, after in zip([old, *old.get("other_directions", [])], card.directions, strict=True):
+    for before, after in zip(
+        [old, *old.get("other_directions", [])], card.directions.learned, strict=True
+    ):
         words = before["lexicon"]["words"].split()
         assert [after.lexicon.words.forms(each) for each in words] == [[each] for each in words]
         assert list(after.lexicon.copied) == before["lexicon"]["copied"]
@@ -54,3 +58,42 @@ def test_a_damaged_lexicon_is_named(refused, tmp_path, stored, lexicon):
     card = shutil.copytree(STORED / stored, tmp_path / "model") / "model.json"
     card.write_text(json.dumps(json.loads(card.read_text("utf-8")) | {"lexicon": lexicon}))
     assert "model.json is damaged" in refused("translate", "--ckpt", card.parent, "one.")
+
+
+def test_the_subwords_tell_whether_an_old_model_reads_letters(tmp_path):
+    folder = shutil.copytree(STORED / "format-1/classic/model", tmp_path / "model")
+    old = json.loads((folder / "model.json").read_text("utf-8"))
+    assert "letterless_sources" not in old and not read_card(folder).letterless_sources
+    sums = [f"{n} + {n * 7}" for n in range(500)]
+    digits = SentencePieceTokenizer.train(sums, TokenizerConfig(vocab_size=400), seed=1)
+    (folder / "tokenizer.model").write_bytes(digits.serialised)
+    (folder / "model.json").write_text(json.dumps(old | {"tokenizer_sha256": digits.sha256}))
+    assert read_card(folder).letterless_sources
+
+
+@pytest.mark.parametrize(
+    ("stored", "copying"),
+    [
+        ("format-1/classic/model", "insertion"),
+        ("format-1-reserved", "tokens"),
+        ("format-2-pretrained/nllb/model", "as_written"),
+    ],
+)
+def test_an_old_model_keeps_its_way_of_copying(stored, copying):
+    assert read_card(STORED / stored).copying == copying
+
+
+@pytest.mark.parametrize("family", ["marian", "nllb", "flan-t5"])
+def test_an_export_lists_the_prompts_where_the_manual_says(tmp_path, family):
+    folder = STORED / "format-2-pretrained" / family / "model"
+    old = json.loads((folder / "model.json").read_text("utf-8"))
+    export = mtrain.export(folder, tmp_path / "export")
+    new = json.loads((export / "export.json").read_text("utf-8"))["model"]
+    assert new["origin"]["directions"] == old["origin"]["directions"]
+    assert read_card(export).prompts == read_card(folder).prompts
+
+
+def test_an_old_export_that_is_damaged_can_be_replaced(tmp_path):
+    export = shutil.copytree(STORED / "format-1-export", tmp_path / "export")
+    (export / "model.bin").write_bytes(b"")
+    assert mtrain.Translator.load(mtrain.export(RELEASED / "run", export))

@@ -85,6 +85,8 @@ def test_a_damaged_file_is_named(refused, model, name, damage):
     ("change", "message"),
     [
         ({"format_version": 3}, "Upgrade mtrain"),
+        ({"quality": 1}, "has the key quality, which this mtrain does not know. Upgrade mtrain"),
+        ({"model": {"experts": 8}}, "has the key model.experts, which"),
         ({"format_version": None}, "no format_version"),
         ({"model": {"dim": 65_536}}, "not those that model.json describes"),
         ({"tokenizer_sha256": "0"}, "not the tokenizer"),

@@ -56,12 +56,12 @@ def test_a_language_that_is_left_out(cli, refused):
     assert cli(*command, "--target-lang", "EN", SAME["de"]).out == SAME["en"] + "\n"
     assert "Choose one with --target-lang" in refused(*command, "--source-lang", "de", "x")
     unlearned = refused(*command, "--source-lang", "en", "--target-lang", "fr", "x")
-    assert "from en into fr. It translates en to de, fr to de, de to en, de to fr." in unlearned
+    assert "translate en to fr. It translates en to de, fr to de, de to en, de to fr." in unlearned
 
 
 def test_an_export_has_every_direction_and_a_chosen_default(cli, refused, tmp_path):
     command = ["export", "--ckpt", MODEL, "--output", tmp_path / "out", "--target-lang"]
-    assert "has not learned" in refused(*command, "zh")
+    assert "translates into de, en, fr, not zh" in refused(*command, "zh")
     assert cli(*command, "fr").code == 0
     translator = mtrain.Translator.load(tmp_path / "out")
     assert translator.translate([SAME["de"]]) == [SAME["fr"]]

@@ -172,7 +172,9 @@ def test_a_base_that_stays_best_is_stored_with_its_own_vocabulary(tune):
 
 def test_a_trimmed_model_finds_the_tags_of_its_lost_directions_again(refused, tune):
     tune("marian-multi", "german", tokenizer__trim=True)
-    assert "into nl" in refused("translate", "--ckpt", "german", "--target-lang", "nl", "one")
+    assert "into deu, not nl" in refused(
+        "translate", "--ckpt", "german", "--target-lang", "nl", "one"
+    )
     assert load_model(tune("german", data__target_lang="nl")).card.prompts.source == (">>nld<<",)
 
 
@@ -193,7 +195,8 @@ def test_the_export_of_a_trimmed_model_refuses_its_lost_directions(refused, tune
         assert card.prompts == FoundModel.find(Path("run")).card.prompts
         for source, target in lost:
             flags = ["--source-lang", source, "--target-lang", target]
-            assert "does not translate" in refused("translate", "--ckpt", format, *flags, "one")
+            said = refused("translate", "--ckpt", format, *flags, "one")
+            assert ", not fr." in said or ", not nl." in said
 
 
 def test_trimming_keeps_the_frequent_subwords_of_an_alphabetical_vocabulary(saved):
