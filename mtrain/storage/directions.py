@@ -107,7 +107,8 @@ class Directions:
             wanted = self._only_possible(source, target, name)
         row, chosen = self.table.find(*wanted), self.find(wanted)
         assert row and chosen
-        _warn_of_other_target(row.target, wanted.target, name)
+        if row not in self._by_row:  # whose codes the user has chosen
+            _warn_of_other_target(row.target, wanted.target, name)
         return chosen
 
     def _check_known(self, source: str | None, target: str | None, name: object) -> None:
