@@ -13,6 +13,7 @@ import pytest
 
 import mtrain
 from mtrain.engines.loading import find_models
+from mtrain.memory import opening
 from mtrain.memory.store import TranslationMemory
 from mtrain.translation import memories
 from mtrain.translation.options import check_options
@@ -39,7 +40,7 @@ FILES = {
 def cache(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    memories._opened.clear()
+    opening._opened.clear()
     return tmp_path / "cache/mtrain/memories"
 
 
@@ -237,11 +238,11 @@ def test_bad_memories_are_explained(cli, refused, aligned_model):
 def test_a_large_memory_is_indexed_once_unless_it_or_the_cache_changes(cache, monkeypatch):
     built, build = [], TranslationMemory.build
     monkeypatch.setattr(TranslationMemory, "build", lambda *given: built.append(1) or build(*given))
-    monkeypatch.setattr(memories, "CACHED_PAIRS", 2)
-    monkeypatch.setattr(memories, "KEPT", 2)
+    monkeypatch.setattr(opening, "CACHED_PAIRS", 2)
+    monkeypatch.setattr(opening, "KEPT", 2)
 
     def in_a_new_process(translation, copies=2):
-        memories._opened.clear()
+        opening._opened.clear()
         write("m.tsv", f"Open it\t{translation}\n" * copies)
         match = memories.open_corpus(Path("m.tsv"), ("en", "de")).nearest("Open it!")
         assert match.translation == translation
@@ -258,7 +259,7 @@ def test_a_large_memory_is_indexed_once_unless_it_or_the_cache_changes(cache, mo
 
 
 def test_a_cache_that_cannot_be_written_costs_only_time(cli, aligned_model, monkeypatch):
-    monkeypatch.setattr(memories, "CACHED_PAIRS", 1)
+    monkeypatch.setattr(opening, "CACHED_PAIRS", 1)
     write("cache", "a file")
     result = cli("translate", "--ckpt", aligned_model, "--memory", write("m.tsv", "a\tb\n"), "a")
     assert result.out == "b\n" and "XDG_CACHE_HOME" in result.err
