@@ -12,8 +12,7 @@ from mtrain.languages import base_language
 from mtrain.text.words import has_letters, is_unspaced, words
 
 LONGEST_LOOP = 60  # words, or letters
-LONG_PHRASE = 4  # words; people hardly ever write so many twice in a row, even with a comma
-LONG_UNSPACED_PHRASE = 10  # characters
+LONG_PHRASE = 5  # words; people hardly ever write so many twice in a row, even with a comma
 LONG_WORD = 5  # letters; grammar can double a shorter one: "die die", "nous nous", "that that"
 LONGEST_WORD = 200  # letters; the start of a longer one is enough
 TRIED_LOOPS = 100  # of one text; each is searched for in the whole text
@@ -75,7 +74,7 @@ def _faulty_text(loop: Loop, found: list[str], text: str, language: str) -> str 
     if not any(map(has_letters, phrase)):
         return None
     if is_unspaced(phrase[0][0]):  # each character is a word, and doubling is common: 研究研究
-        is_loop = loop.times >= 3 or loop.period >= LONG_UNSPACED_PHRASE
+        is_loop = loop.times >= 3 or loop.period >= 2 * LONG_PHRASE
         may_stutter = loop.period >= 4
     else:
         is_loop = loop.times >= 3 or loop.period >= LONG_PHRASE
