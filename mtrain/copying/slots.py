@@ -1,6 +1,6 @@
 """Taking placeholders out of a source, and inserting them into its translation.
 
-This is the fallback for a model that has not learned reserved tokens, or that has just lost one.
+Insertion is the fallback for a model that has not learned reserved tokens, or has just lost one.
 It needs only the model's scores. Each slot goes between the words that its neighbours became.
 """
 

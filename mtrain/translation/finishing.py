@@ -44,7 +44,7 @@ class Finisher:
 
         def restore(text: str) -> str:
             text = without_invented(text, source, terms)
-            if card.origin and not is_raw:
+            if self._tokenizer.lacks_characters and not is_raw:
                 text = missing_characters(self._tokenizer).restored(text, source.text)
             text = in_capitals(text, card.target_lang) if segment.is_in_capitals else text
             return reserved.restore(text, source.tokens)

@@ -1,7 +1,6 @@
 """Preparing a source for the model: normalising it, and protecting what must be copied."""
 
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -13,7 +12,6 @@ from mtrain.memory.hints import hint
 from mtrain.pretrained.missing_characters import missing_characters
 from mtrain.text.glossary import TermMatch
 from mtrain.text.normalize import clean_source
-from mtrain.text.tokenizer import Tokenizer
 from mtrain.text.words import has_letters
 from mtrain.translation.options import PipelineOptions
 from mtrain.translation.segments import Source
@@ -51,7 +49,7 @@ class Preparer:
         learned = engine.card.lexicon
         self._lexicon = learned or guess_lexicon(engine.tokenizer)
         self._quotes = learned.quotes if learned else quotes_for(engine.tokenizer)
-        is_needed = engine.card.origin and not options.raw  # our own models spell all in bytes
+        is_needed = engine.tokenizer.lacks_characters and not options.raw
         self._missing = missing_characters(engine.tokenizer) if is_needed else None
 
     def prepare(
@@ -61,7 +59,7 @@ class Preparer:
         if source.reused or not self._is_translatable(source.masked, self._terms(source.masked)):
             return Segment(source)
         masked = Masked(source.masked, source.placeholders, source.markup)
-        if self._options.raw or self._reads_no_letters:
+        if self._options.raw or self._card.letterless_sources:
             protected, is_in_capitals = protect(masked, lexicon=None), False
         else:
             protected, is_in_capitals = self._normalised(masked, all_literals)
@@ -108,10 +106,11 @@ class Preparer:
 
     def _in_best_form(self, protected: Protected, may_show: bool) -> Protected:
         """The form in which the model has learned to copy, if that is possible, or else slots."""
-        may_show = may_show and bool(self._card.origin) and has_letters(protected.text)
+        way = self._card.copying
+        may_show = may_show and way == "as_written" and has_letters(protected.text)
         if may_show and all(map(self._tokenizer.can_copy, "".join(protected.copied))):
             return protected.as_written()
-        with_tokens = protected.with_tokens() if self._card.reserved_tokens else None
+        with_tokens = protected.with_tokens() if way == "tokens" else None
         return with_tokens or protected.with_slots()
 
     def _recase(self, text: str) -> str:
@@ -126,7 +125,7 @@ class Preparer:
 
     def _is_translatable(self, text: str, terms: list[TermMatch]) -> bool:
         """False for "---" or "12:30", of which a model would make words."""
-        return has_letters(text) or bool(terms) or (bool(text) and self._reads_no_letters)
+        return has_letters(text) or bool(terms) or (bool(text) and self._card.letterless_sources)
 
     def _terms(self, text: str, gaps: Iterable[int] = ()) -> list[TermMatch]:
         """The glossary's terms in the text. None may reach across a gap that a slot has left."""
@@ -136,16 +135,3 @@ class Preparer:
             for start, end in pairwise([0, *gaps, len(text)])
             for term in (glossary.find(text[start:end]) if glossary else ())
         ]
-
-    @property
-    def _reads_no_letters(self) -> bool:
-        """Whether the model reads digits or Braille, say. For older cards, its subwords tell."""
-        if self._card.letterless_sources is not None:
-            return self._card.letterless_sources
-        return _has_few_words(self._tokenizer)
-
-
-@lru_cache(maxsize=4)
-def _has_few_words(tokenizer: Tokenizer) -> bool:
-    subwords = [each.decode() for each in tokenizer.token_bytes if len(each) > 1]
-    return sum(map(has_letters, subwords)) < 2 / 3 * len(subwords)

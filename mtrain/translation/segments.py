@@ -9,7 +9,7 @@ from mtrain.copying.placeholders import IN_PROSE, MARK, as_prose, mask, unmask
 from mtrain.engines.engine import Engine
 from mtrain.memory.matches import MemoryMatch
 from mtrain.memory.store import find_match, find_reusable
-from mtrain.storage.cards import LONG_SENTENCE
+from mtrain.storage.directions import LONG_SENTENCE
 from mtrain.text.normalize import clean_source
 from mtrain.text.sentences import cut_to_fit, split_sentences
 from mtrain.text.tokenizer import tidy_spaces

@@ -56,7 +56,7 @@ class Searcher:
     def _search_freely(self, segments: Sequence[Segment]) -> list[list[Hypothesis]]:
         """A pretrained model may write <unk> for a letter that it lacks, if we can tell which."""
         requests, options = list(map(self.request, segments)), self._options.search
-        if not self._card.origin or options.raw:
+        if not self._tokenizer.lacks_characters or options.raw:
             return self._engine.search(requests, options)
         missing = missing_characters(self._tokenizer)
 

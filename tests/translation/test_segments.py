@@ -1,4 +1,3 @@
-import json
 from pathlib import Path
 
 import pytest
@@ -23,7 +22,3 @@ def test_a_model_that_learned_from_digits_translates_them(project):
     model = mtrain.train(project, overrides={"data.test": None, "train.max_steps": 40})
     (found,) = mtrain.Translator.load(model).translate(["12 13"])
     assert found != "12 13"
-    card = json.loads((model / "model.json").read_text())
-    assert card.pop("letterless_sources") is True
-    (model / "model.json").write_text(json.dumps(card))
-    assert mtrain.Translator.load(model).translate(["12 13"]) == [found]
