@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import cast
 
 from mtrain.config.corpora import PathCorpus
 from mtrain.formats import columns
@@ -29,7 +28,9 @@ def read_xliff(corpus: PathCorpus, languages: tuple[str, str]) -> RowStream:
     first = next(units, None)
     if first is None:
         return RowStream(SIDES, iter(()))
-    order = chosen or columns.declared_order(_languages_of(first), SIDES, languages) or SIDES
+    order = (
+        chosen or columns.declared_order(_languages_of(_outwards(first)), SIDES, languages) or SIDES
+    )
     return RowStream(order, _rows(chain([first], units), name, chosen, languages))
 
 
@@ -40,36 +41,36 @@ def _rows(
     declared: Declared = None, None
     any_fits = False
     for unit in units:
-        declared = _languages_of(unit)
+        declared = _languages_of(outwards := _outwards(unit))
         order = chosen or columns.declared_order(declared, SIDES, languages)
         any_fits = any_fits or bool(order)
-        problem = _reason_to_skip(unit) if order else "other_language"
+        problem = _reason_to_skip(outwards) if order else "other_language"
         for row in _unit_rows(unit, name):
             if order and order != SIDES:
                 row = row._replace(source=row.target, target=row.source)
-            if key := vocabulary.string_name(_attributes(unit)):
+            if key := vocabulary.string_name(unit):
                 row = row._replace(context=key)
             yield row._replace(problem=problem) if problem else row
     if not any_fits:
         raise columns.language_mismatch_error(name, declared, SIDES, languages)
 
 
-def _languages_of(unit: Element) -> Declared:
-    source = _inherited(unit, vocabulary.SOURCE_LANGUAGE)
-    target = _inherited(unit, vocabulary.TARGET_LANGUAGE)
-    if not target and (element := first_child(unit, "target")) is not None:
+def _outwards(unit: Element) -> list[Element]:
+    """The unit, and then its ancestors."""
+    return [unit, *unit.iterancestors()]
+
+
+def _languages_of(outwards: list[Element]) -> Declared:
+    source = _inherited(outwards, vocabulary.SOURCE_LANGUAGE)
+    target = _inherited(outwards, vocabulary.TARGET_LANGUAGE)
+    if not target and (element := first_child(outwards[0], "target")) is not None:
         target = element.get(XML_LANG)
     return source, target
 
 
-def _reason_to_skip(unit: Element) -> str | None:
-    outwards = map(_attributes, chain([unit], unit.iterancestors()))
-    is_text = vocabulary.is_translatable(outwards)
-    return (
-        None
-        if is_text and not vocabulary.is_gettext_header(_attributes(unit))
-        else "untranslatable"
-    )
+def _reason_to_skip(outwards: list[Element]) -> str | None:
+    is_header = vocabulary.is_gettext_header(outwards[0])
+    return "untranslatable" if is_header or not vocabulary.is_translatable(outwards) else None
 
 
 def _unit_rows(unit: Element, name: str) -> Iterator[Row]:
@@ -115,17 +116,12 @@ def _status_problem(described: list[Element]) -> str | None:
     states = (each.get("state") for each in described if tag_of(each) != "trans-unit")
     if any(state in vocabulary.UNTRANSLATED_STATES for state in states):
         return "fuzzy"
-    return vocabulary.review_problem(list(map(_attributes, described)))
+    return vocabulary.review_problem(described)
 
 
-def _inherited(element: Element, attributes: Iterable[str]) -> str | None:
+def _inherited(outwards: list[Element], attributes: Iterable[str]) -> str | None:
     for attribute in attributes:
-        for each in chain([element], element.iterancestors()):
+        for each in outwards:
             if value := each.get(attribute):
                 return value
     return None
-
-
-def _attributes(element: Element) -> vocabulary.Attributes:
-    """An element of lxml has `get` and `items` too."""
-    return cast(vocabulary.Attributes, element)

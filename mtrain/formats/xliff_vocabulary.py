@@ -1,13 +1,12 @@
 """What XLIFF's names and states mean, for both reading a corpus and filling a document.
 
-Each function takes the attributes of an element, which lxml and documents/xml.py both have.
+Each function takes an element of lxml, or the attributes of one of documents/xml.py.
 """
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
-
-Attributes = Mapping[str, str]
+from typing import Any, Protocol
 
 # In each of these, version 1.2 comes first, and then version 2.
 UNITS = ("trans-unit", "unit")
@@ -31,6 +30,12 @@ _CONFIRMED = re.compile(
 )
 
 
+class Attributes(Protocol):
+    def get(self, key: str, /) -> str | None: ...
+
+    def items(self) -> Iterable[tuple[Any, Any]]: ...
+
+
 def string_name(unit: Attributes) -> str:
     """The name of the string in its program. An `id` is often only a running number."""
     return unit.get("resname") or unit.get("name") or ""
@@ -42,8 +47,10 @@ def is_gettext_header(unit: Attributes) -> bool:
 
 def is_translatable(outwards: Iterable[Attributes]) -> bool:
     """For a unit and then its ancestors. The nearest `translate` attribute counts."""
-    wishes = (each.get("translate") for each in outwards)
-    return next((each for each in wishes if each in ("yes", "no")), "yes") == "yes"
+    for each in outwards:
+        if (wish := each.get("translate")) in ("yes", "no"):
+            return wish == "yes"
+    return True
 
 
 def is_closed(element: Attributes) -> bool:
@@ -65,7 +72,8 @@ def review_problem(described: Sequence[Attributes]) -> str | None:
         for key, value in element.items():
             if (name := _local(key)) in _STATUS_ATTRIBUTES:
                 labels.append(value)
-            is_unconfirmed |= name == "confirmed" and value in ("0", "false")  # in Phrase's .mxliff
+            elif name == "confirmed":  # in Phrase's .mxliff
+                is_unconfirmed |= value in ("0", "false")
         is_rejected |= any("reject" in label.lower() for label in labels)
         if not any(map(_CONFIRMED.fullmatch, labels)):
             is_unconfirmed |= any(map(_UNCONFIRMED.search, labels))
