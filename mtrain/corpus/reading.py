@@ -32,7 +32,7 @@ from mtrain.formats.arrow import read_dataset
 from mtrain.formats.columns import Wanted
 from mtrain.formats.hub_datasets import dataset_files, split_of
 from mtrain.formats.registry import BY_ENDING, CORPUS_ENDINGS, TEXT, TSV, Format, function
-from mtrain.formats.rows import OtherLanguages, Row, RowStream, SettingNeeded, as_yaml
+from mtrain.formats.rows import OtherLanguages, Row, RowStream, SettingNeeded
 from mtrain.formats.structures import LINES_LOOKED_AT, by_name, check_plain_lines
 from mtrain.languages import has_script, scripts_of
 from mtrain.text.words import has_letters
@@ -57,11 +57,11 @@ def read_rows(
 
     A folder is read `without` some files: see `named_files`.
     """
-    with _with_config_key(corpus, split):
+    with _with_config_key(split):
         if folder := as_folder(corpus, languages):
             rows = _folder_rows(folder, split, languages, without)
         else:
-            rows = _checked_rows(corpus, split, languages)
+            rows = _single_rows(corpus, split, languages)
         first = list(islice(rows, ROWS_CHECKED_FOR_SCRIPTS))
         _warn_about_scripts([row for row in first if row.is_usable], languages)
         yield from first
@@ -72,7 +72,7 @@ def corpus_digest(
     corpus: Corpus, split: str, languages: tuple[str, str], without: Container[Path] = ()
 ) -> str:
     """A hash of a corpus's content and of the settings that decide how it is read."""
-    with _with_config_key(corpus, split):
+    with _with_config_key(split):
         if folder := as_folder(corpus, languages):
             listing = list_corpora(folder.path, languages)
             members = _members(folder, listing, without)
@@ -110,6 +110,19 @@ def _checked_rows(corpus: Corpus, split: str, languages: tuple[str, str]) -> Ite
     if are_swapped(pairs, languages):
         raise _swapped_error(resolved, pairs[0].file, [columns[1], columns[0]], languages)
     return chain(first, rows)
+
+
+def _single_rows(corpus: Corpus, split: str, languages: tuple[str, str]) -> Iterator[Row]:
+    """For a corpus that is no folder. If it needs a setting, show how to write it with that."""
+    try:
+        yield from _checked_rows(corpus, split, languages)
+    except InputError as error:
+        error = _with_encoding_advice(error)
+        if isinstance(error, SettingNeeded) and "source" in error.settings:  # a whole corpus
+            error.with_example(error.settings)
+        elif isinstance(error, SettingNeeded) and isinstance(corpus, Path):
+            error.with_example({"path": str(corpus)} | error.settings)
+        raise error from None
 
 
 def _folder_rows(
@@ -172,10 +185,8 @@ def _in_folder(error: InputError, member: PathCorpus | FilePair, folder: PathCor
     if not isinstance(error, SettingNeeded):
         return InputError(f"{error} It was found in {folder.path}; a pattern can leave it out.")
     whole, one = (each.model_dump(mode="json", exclude_defaults=True) for each in (folder, member))
-    return InputError(
-        f"{error.advice} `{as_yaml([whole, one | error.settings])}`. A setting that every file "
-        f"needs can go to {folder.path} instead."
-    )
+    more = f"A setting that every file needs can go to {folder.path} instead."
+    return error.with_example([whole, one | error.settings], more)
 
 
 def _digest_parts(corpus: Corpus, split: str, languages: tuple[str, str]) -> list[object]:
@@ -272,31 +283,25 @@ def _swapped_error(
 ) -> InputError:
     problem = (
         f"{name}: the sides are swapped. The side that is read as {languages[0]} is in the "
-        f"script of {languages[1]}, and the reverse. To swap them back, write"
+        f"script of {languages[1]}, and the reverse."
     )
+    advice = "To swap them back, write"
     if isinstance(corpus, FilePair):
-        return SettingNeeded(problem, source=str(corpus.target), target=str(corpus.source))
-    return SettingNeeded(problem, columns=columns)
+        return SettingNeeded(problem, advice, source=str(corpus.target), target=str(corpus.source))
+    return SettingNeeded(problem, advice, columns=columns)
 
 
 @contextmanager
-def _with_config_key(corpus: Corpus, split: str) -> Iterator[None]:
-    """Add the config key to an error message, and an example of how to write the corpus."""
+def _with_config_key(split: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        error = _with_encoding_advice(error)
-        message = str(error)
-        if isinstance(error, SettingNeeded) and "source" in error.settings:  # a whole corpus
-            message = f"{error.advice} `{as_yaml(error.settings)}`."
-        elif isinstance(error, SettingNeeded) and isinstance(corpus, Path):
-            message = error.for_bare_path(corpus)
-        raise InputError(message, place=f"data.{split}") from None
+        raise error.at(f"data.{split}") from None
 
 
 def _with_encoding_advice(error: InputError) -> InputError:
     if isinstance(error, NotText):
-        return SettingNeeded(f"{error} Or name its encoding, as in", encoding="ITS_ENCODING")
+        return SettingNeeded(str(error), "Or name its encoding, as in", encoding="ITS_ENCODING")
     return error
 
 

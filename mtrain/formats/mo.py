@@ -32,10 +32,10 @@ def read_mo(corpus: PathCorpus, languages: tuple[str, str]) -> RowStream:
         try:
             entries.append(_entry(number, original.decode(encoding), translation.decode(encoding)))
         except UnicodeError:
-            advice = (
-                f"{corpus.path}, message {number}: not {encoding} text. Name its encoding, as in"
-            )
-            raise SettingNeeded(advice, encoding="ITS_ENCODING") from None
+            problem = f"{corpus.path}, message {number}: not {encoding} text."
+            raise SettingNeeded(
+                problem, "Name its encoding, as in", encoding="ITS_ENCODING"
+            ) from None
     return po.catalogue_rows(entries, corpus, languages)
 
 

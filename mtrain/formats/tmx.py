@@ -51,7 +51,8 @@ def _tmx_rows(corpus: PathCorpus, wanted: tuple[str, str]) -> Iterator[Row]:
     if seen and not has_both:
         raise OtherLanguages(
             f"{name} has no unit with both {wanted[0]} and {wanted[1]}; its languages are "
-            f"{listed(seen)}. Check the two languages, or name two of its tags, as in",
+            f"{listed(seen)}.",
+            "Check the two languages, or name two of its tags, as in",
             columns=_likely_tags(tuple(seen), wanted),
         )
 
@@ -71,7 +72,8 @@ def _ambiguous_tags_error(
 ) -> SettingNeeded:
     return SettingNeeded(
         f"{place}: several of this unit's languages fit {wanted[0]} or {wanted[1]}; it has "
-        f"{listed(tags)}. Name two of them, as in",
+        f"{listed(tags)}.",
+        "Name two of them, as in",
         columns=_likely_tags(tags, wanted),
     )
 
