@@ -134,10 +134,6 @@ class Translator:
         folder.raise_failures()
         return count_results(folder.results)
 
-    def translate_po(self, input: PathLike, output: PathLike) -> int:
-        """Use `translate_file`."""
-        return self.translate_file(input, output, format="po")["model"]
-
     def _towards(self, source: str | None, target: str | None) -> tuple[ModelSpec, Pipeline]:
         spec = self._spec.towards(source, target)
         if spec.card.languages not in self._pipelines:
