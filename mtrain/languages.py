@@ -182,7 +182,11 @@ def best_tags(
 
 @lru_cache(maxsize=4096)
 def fit(tag: str, wanted: str) -> Fit:
-    """How well `tag` matches `wanted`. For example, fit("de-AT", "de") is NARROWER."""
+    """How well `tag` matches `wanted`. For example, fit("de-AT", "de") is NARROWER.
+
+    `langcodes.tag_distance` can't decide this. It measures who understands whom, so Croatian is
+    closer to Bosnian (8) than Egyptian Arabic is to Arabic (10).
+    """
     if is_same_code(tag, wanted):
         return Fit.EXACT
     if wanted == ANY_LANGUAGE:  # a column named id is seldom in Indonesian
@@ -219,6 +223,7 @@ def distance(tag: str, wanted: str) -> tuple[int, ...]:
 
 @cache
 def _tags_by_name(languages: tuple[str, str]) -> dict[str, str]:
+    """`langcodes.find` knows too many names: it takes "label" and "index" for languages."""
     wanted = [code for code in map(base_language, languages) if langcodes.tag_is_valid(code)]
     codes = [*short_codes(), *wanted]
     written_in = [code for code in wanted if code != "en"] + ["zh-Hant"] * ("zh" in wanted)

@@ -1,4 +1,8 @@
-"""Finding out quickly whether the Hugging Face hub answers."""
+"""Finding out quickly whether the Hugging Face hub answers.
+
+If it does not, its libraries are used in their offline modes. By themselves they wait for minutes
+on a hub that is silent, and `datasets` reports one that is down as a missing file.
+"""
 
 from queue import Empty, SimpleQueue
 from threading import Thread
@@ -7,7 +11,7 @@ ANSWER_SECONDS = 7  # the hub counts as unreachable if its first answer takes lo
 
 
 def why_unreachable(hub: str, path: str) -> str | None:
-    """Ask the hub one short question. The libraries would repeat a failed request for minutes."""
+    """Ask the hub for one file's header. None if it answers, even with a refusal."""
     from huggingface_hub import get_session
 
     hub, causes = hub.rstrip("/"), SimpleQueue[str | None]()

@@ -57,10 +57,10 @@ class FoundModel:
         has[cards.MEMORY] = bool(self.card.own_memory)
         return [self.folder / name for name in names if has.get(name, True)]
 
-    def tokenizer(self, normalize: bool = True) -> Tokenizer:
+    def tokenizer(self) -> Tokenizer:
         if self.pretrained:
             return self.pretrained.tokenizer
-        return cards.load_tokenizer(self.folder, self.card, normalize)
+        return cards.load_tokenizer(self.folder, self.card)
 
     def load(self) -> "TrainedModel":
         """On the CPU. A model on the hub is downloaded now, if it fits into the memory."""

@@ -44,7 +44,7 @@ _MARIAN = {"norm": "post", "positions": "marian", "norm_eps": 1e-5, "output_bias
 _M2M100 = {"norm": "pre", "positions": "fairseq", "norm_eps": 1e-5}
 
 
-class Weight(NamedTuple):
+class WeightMapping(NamedTuple):
     """One of our tensors is theirs, one below the other, with the first multiplied by `factor`."""
 
     ours: str
@@ -127,37 +127,37 @@ def embedding_names(config: ModelConfig) -> list[str]:
     return [f"{name}.weight" if is_t5(config) else f"model.{name}.weight" for name in names]
 
 
-def weight_names(config: ModelConfig) -> Iterator[Weight]:
+def weight_names(config: ModelConfig) -> Iterator[WeightMapping]:
     """Every tensor that does not depend on the vocabulary."""
     names_in = _t5_layer if is_t5(config) else _bart_layer
     for stack, count in [("encoder", config.encoder_layers), ("decoder", config.decoder_layers)]:
         modules = [
-            Weight(f"{stack}.{index}.{ours}", theirs, factor)
+            WeightMapping(f"{stack}.{index}.{ours}", theirs, factor)
             for index in range(count)
             for ours, theirs, factor in names_in(config, stack, index)
         ]
         if is_t5(config):
             table = f"{stack}.block.0.layer.0.SelfAttention.relative_attention_bias"
-            modules.append(Weight(f"{stack}_bias", [table]))
-            modules.append(Weight(f"{stack}_norm", [f"{stack}.final_layer_norm"]))
+            modules.append(WeightMapping(f"{stack}_bias", [table]))
+            modules.append(WeightMapping(f"{stack}_norm", [f"{stack}.final_layer_norm"]))
         elif config.norm == "pre":
-            modules.append(Weight(f"{stack}_norm", [f"model.{stack}.layer_norm"]))
+            modules.append(WeightMapping(f"{stack}_norm", [f"model.{stack}.layer_norm"]))
         for ours, theirs, factor in modules:
             for kind in ["weight", "bias"] if config.bias else ["weight"]:
-                yield Weight(f"{ours}.{kind}", [f"{each}.{kind}" for each in theirs], factor)
+                yield WeightMapping(f"{ours}.{kind}", [f"{each}.{kind}" for each in theirs], factor)
 
 
-def _bart_layer(_config: ModelConfig, stack: str, index: int) -> Iterator[Weight]:
+def _bart_layer(_config: ModelConfig, stack: str, index: int) -> Iterator[WeightMapping]:
     layer = f"model.{stack}.layers.{index}"
     for ours, theirs in _attentions(stack, "self_attn", "encoder_attn"):
         parts = [f"{layer}.{theirs}.{each}_proj" for each in ("q", "k", "v", "out")]
         yield from _attention(ours, parts, f"{layer}.{theirs}_layer_norm")
-    yield Weight("feed_forward.sublayer.w1", [f"{layer}.fc1"])
-    yield Weight("feed_forward.sublayer.w2", [f"{layer}.fc2"])
-    yield Weight("feed_forward.norm", [f"{layer}.final_layer_norm"])
+    yield WeightMapping("feed_forward.sublayer.w1", [f"{layer}.fc1"])
+    yield WeightMapping("feed_forward.sublayer.w2", [f"{layer}.fc2"])
+    yield WeightMapping("feed_forward.norm", [f"{layer}.final_layer_norm"])
 
 
-def _t5_layer(config: ModelConfig, stack: str, index: int) -> Iterator[Weight]:
+def _t5_layer(config: ModelConfig, stack: str, index: int) -> Iterator[WeightMapping]:
     layer = f"{stack}.block.{index}.layer"
     attentions = _attentions(stack, "SelfAttention", "EncDecAttention")
     for place, (ours, theirs) in enumerate(attentions):
@@ -167,8 +167,8 @@ def _t5_layer(config: ModelConfig, stack: str, index: int) -> Iterator[Weight]:
     last = f"{layer}.{len(attentions)}"
     inner = {"w1": "wi_0", "w3": "wi_1"} if config.is_gated else {"w1": "wi"}
     for ours, theirs in {**inner, "w2": "wo"}.items():
-        yield Weight(f"feed_forward.sublayer.{ours}", [f"{last}.DenseReluDense.{theirs}"])
-    yield Weight("feed_forward.norm", [f"{last}.layer_norm"])
+        yield WeightMapping(f"feed_forward.sublayer.{ours}", [f"{last}.DenseReluDense.{theirs}"])
+    yield WeightMapping("feed_forward.norm", [f"{last}.layer_norm"])
 
 
 def _attentions(stack: str, own: str, cross: str) -> list[tuple[str, str]]:
@@ -176,12 +176,14 @@ def _attentions(stack: str, own: str, cross: str) -> list[tuple[str, str]]:
     return both if stack == "decoder" else both[:1]
 
 
-def _attention(name: str, parts: list[str], norm: str, factor: float = 1) -> Iterator[Weight]:
+def _attention(
+    name: str, parts: list[str], norm: str, factor: float = 1
+) -> Iterator[WeightMapping]:
     query, key, value, output = parts
     if name == "self_attention":
-        yield Weight(f"{name}.sublayer.query_key_value", [query, key, value], factor)
+        yield WeightMapping(f"{name}.sublayer.query_key_value", [query, key, value], factor)
     else:
-        yield Weight(f"{name}.sublayer.query", [query], factor)
-        yield Weight(f"{name}.sublayer.key_value", [key, value])
-    yield Weight(f"{name}.sublayer.output", [output])
-    yield Weight(f"{name}.norm", [norm])
+        yield WeightMapping(f"{name}.sublayer.query", [query], factor)
+        yield WeightMapping(f"{name}.sublayer.key_value", [key, value])
+    yield WeightMapping(f"{name}.sublayer.output", [output])
+    yield WeightMapping(f"{name}.norm", [norm])

@@ -14,7 +14,6 @@ from mtrain.errors import InputError
 from mtrain.files import open_input, write_json
 from mtrain.filesystem import backup_of
 from mtrain.languages import LanguagePair
-from mtrain.storage.directions import LONG_SENTENCE as LONG_SENTENCE
 from mtrain.storage.directions import Direction, Directions
 from mtrain.storage.migrations import ChangedFile, Fields, migrate_export_card, migrate_model_card
 from mtrain.text.directions import Origin as Origin
@@ -67,10 +66,6 @@ class ModelCard(Direction, frozen=True):
         if self.origin:
             self.origin._table = self.prompt_table  # type: ignore[misc]
         return self
-
-    @property
-    def reserved_tokens(self) -> bool:
-        return self.copying == "tokens"
 
     @property
     def directions(self) -> Directions:
@@ -160,7 +155,7 @@ def write_export_card(folder: Path, card: ExportCard) -> None:
     write_json(folder / EXPORT_CARD, fields)
 
 
-def load_tokenizer(folder: Path, card: ModelCard, normalize: bool = True) -> Tokenizer:
+def load_tokenizer(folder: Path, card: ModelCard) -> Tokenizer:
     """Its bytes are checked first, since SentencePiece fails in many ways on damaged ones."""
     files = {name: _read_file(folder / name) for name in card.tokenizer_files}
     if hash_of(files) != card.tokenizer_sha256:
@@ -169,7 +164,7 @@ def load_tokenizer(folder: Path, card: ModelCard, normalize: bool = True) -> Tok
         raise damaged(folder / TOKENIZER, reason)
     if card.origin:
         return PretrainedTokenizer(files).with_prompts(card.prompts)
-    return SentencePieceTokenizer(files[TOKENIZER], normalize).with_prompts(card.prompts)
+    return SentencePieceTokenizer(files[TOKENIZER]).with_prompts(card.prompts)
 
 
 def read_memory(folder: Path, sha256: str) -> bytes:

@@ -29,7 +29,7 @@ MAX_LINE_CHARACTERS = 1000  # SentencePiece silently skips lines over 4,192 byte
 # Blanks, and every character that some program reads as a line break. No-break spaces stay.
 _SPACES = re.compile(r"[ \t\n\v\f\r\x1c-\x1e\x85\u2028\u2029]+")
 
-# Tokens that stand for text to copy; see reserved.py. They are Unicode's noncharacters, which are
+# Tokens that stand for text to copy; see copying/. They are Unicode's noncharacters, which are
 # meant for use inside a program. Stored models depend on them.
 RESERVED = [chr(code) for code in range(0xFDD0, 0xFDF0)]
 
@@ -107,7 +107,7 @@ class SentencePieceTokenizer:
 
     lacks_characters = False
 
-    def __init__(self, serialised: bytes, normalize: bool = True) -> None:
+    def __init__(self, serialised: bytes) -> None:
         self.serialised, self.files = serialised, {TOKENIZER: serialised}
         self.prompts = Prompts()
         self.source_prefix: Ids = []
@@ -125,15 +125,15 @@ class SentencePieceTokenizer:
         controls = filter(self._processor.is_control, self.banned)
         self.tags: dict[str, int] = {self._processor.id_to_piece(x): x for x in controls}
         self.has_reserved = self.unknown not in self._processor.piece_to_id(RESERVED)
-        # An older or foreign vocabulary may hold "é" as a letter and an accent. Its model knows
+        # A vocabulary from elsewhere may hold "é" as a letter and an accent. Its model knows
         # only that form, so its input must stay as it is.
-        self.normalizes = normalize and all(piece == compose(piece) for piece in self.vocabulary())
+        self.normalizes = all(piece == compose(piece) for piece in self.vocabulary())
 
     @classmethod
-    def load(cls, path: Path, normalize: bool = True) -> Self:
+    def load(cls, path: Path) -> Self:
         with open_input(path) as stream:
             try:
-                tokenizer = cls(stream.read(), normalize)
+                tokenizer = cls(stream.read())
             except RuntimeError:
                 raise InputError(
                     f"{path} is not a SentencePiece model, or is cut off. Use a whole .model file."

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from mtrain.config.corpora import TextCorpus
-from mtrain.config.parts import Kind, Part, parts_of
+from mtrain.config.parts import CorpusPart, PartKind, parts_of
 from mtrain.config.schema import Config
 from mtrain.corpus.synthetic import Checked
 from mtrain.engines.export import check_exportable
@@ -62,16 +62,16 @@ class ModelTeacher:
         return Pipeline.load(_on_fastest_engine(self._spec))
 
 
-def find_teachers(config: Config) -> dict[Part, ModelTeacher]:
+def find_teachers(config: Config) -> dict[CorpusPart, ModelTeacher]:
     """The models that `translate_with` names, checked but not loaded."""
     teachers = {}
     for part in parts_of(config.data):
-        if isinstance(part.corpus, TextCorpus) and part.kind is Kind.SYNTHETIC:
+        if isinstance(part.corpus, TextCorpus) and part.kind is PartKind.SYNTHETIC:
             try:
                 model = part.corpus.translate_with
                 teachers[part] = ModelTeacher(model, part.teacher_languages, config)
             except InputError as error:
-                raise InputError(f"data.train: translate_with: {error}") from None
+                raise error.at("data.train: translate_with") from None
     return teachers
 
 

@@ -152,8 +152,8 @@ def test_a_kill_during_back_translation_changes_nothing(cli, arguments, outcome,
 import os, sys
 from mtrain.corpus import synthetic
 from mtrain.__main__ import main
-synthetic.CHUNK_SENTENCES, write = 25, synthetic.write_json
-synthetic.write_json = lambda *arguments: (write(*arguments), os.kill(os.getpid(), 9))
+synthetic.CHUNK_SENTENCES, put = 25, synthetic.DiskCache.put
+synthetic.DiskCache.put = lambda x, *more: (put(x, *more), x.suffix and os.kill(os.getpid(), 9))
 main()
 """
     killed = subprocess.run([sys.executable, "-c", killer, *arguments("run", *keys)])

@@ -2,7 +2,8 @@ import pytest
 from transformers.models.m2m_100.tokenization_m2m_100 import FAIRSEQ_LANGUAGE_CODES
 from transformers.models.nllb.tokenization_nllb import FAIRSEQ_LANGUAGE_CODES as NLLB
 
-from mtrain.text.directions import TAGS, best_language
+from mtrain.text.prompts import best_language
+from mtrain.text.tags import TAGS
 
 OPUS_CHINESE = ["cmn", "cmn_Hans", "cmn_Hant", "yue", "yue_Hant", "wuu", "lzh", "nan"]
 USUAL = """
