@@ -147,7 +147,7 @@ def test_a_failed_export_leaves_the_earlier_one(cli, aligned_run, exported, tmp_
         raise OSError(28, "No space left on device")
 
     folder = shutil.copytree(exported, tmp_path / "out")
-    monkeypatch.setattr(ct2_conversion, "write_json", full)
+    monkeypatch.setattr(ct2_conversion, "write_export_card", full)
     for output in (folder, tmp_path / "new"):
         assert cli("export", "--ckpt", aligned_run, "--output", output, "--int8").code == 3
     assert list(tmp_path.iterdir()) == [folder]

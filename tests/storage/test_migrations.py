@@ -14,7 +14,7 @@ RELEASED = STORED / "release-a0e8cba"
 VERSION_1 = [
     each.parent
     for each in sorted(STORED.rglob("model.json"))
-    if json.loads(each.read_text("utf-8")).get("lexicon") and each.parent.parent.name != "model-2"
+    if (card := json.loads(each.read_text("utf-8"))).get("lexicon") and card["format_version"] == 1
 ]
 
 
