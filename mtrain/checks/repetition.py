@@ -13,6 +13,7 @@ from mtrain.text.words import has_letters, is_unspaced, words
 
 LONGEST_LOOP = 60  # words, or letters
 LONG_PHRASE = 5  # words; people hardly ever write so many twice in a row, even with a comma
+SENTENCE = 4  # words; so many are enough if the translation has nothing else
 LONG_WORD = 5  # letters; grammar can double a shorter one: "die die", "nous nous", "that that"
 LONGEST_WORD = 200  # letters; the start of a longer one is enough
 TRIED_LOOPS = 100  # of one text; each is searched for in the whole text
@@ -73,11 +74,13 @@ def _faulty_text(loop: Loop, found: list[str], text: str, language: str) -> str 
     phrase = found[loop.start : loop.start + loop.period]
     if not any(map(has_letters, phrase)):
         return None
+    is_whole_text = len(found) == 2 * loop.period
     if is_unspaced(phrase[0][0]):  # each character is a word, and doubling is common: 研究研究
         is_loop = loop.times >= 3 or loop.period >= 2 * LONG_PHRASE
         may_stutter = loop.period >= 4
     else:
-        is_loop = loop.times >= 3 or loop.period >= LONG_PHRASE
+        long = SENTENCE if is_whole_text else LONG_PHRASE
+        is_loop = loop.times >= 3 or loop.period >= long
         may_stutter = base_language(language) not in _DOUBLE_WORDS
     between = r"[\W_]*" if is_loop else r"\s*"  # "very, very" and "anak-anak" are no stutter
     once = r"[\W_]*".join(map(re.escape, phrase))
@@ -88,7 +91,7 @@ def _faulty_text(loop: Loop, found: list[str], text: str, language: str) -> str 
         return None
     is_noun = twice[1] == twice[2] and twice[2].istitle() and len(twice[2]) > 3
     is_long = len(twice[2]) >= LONG_WORD + 2 * (loop.period > 1) or is_unspaced(phrase[0][0])
-    return twice[0] if is_long or is_noun or len(found) == 2 * loop.period else None
+    return twice[0] if is_long or is_noun or is_whole_text else None
 
 
 @lru_cache(maxsize=65536)

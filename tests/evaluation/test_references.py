@@ -36,7 +36,7 @@ def kinds(tmp_path):
         ("Angela Merkel", "Angela Merkel", "Angela Merkel", None),
         ("1.5", "1,5 m", "1.5", None),
         ("A dog runs.", "Ein Hund läuft.", "Ein Hund, Hund, Hund läuft.", "repetition"),
-        ("A dog runs.", "Ein Hund läuft.", "Ein Hund läuft dort weg. " * 2, "repetition"),
+        ("A dog runs.", "Ein Hund läuft.", "Ein Hund läuft weg. Ein Hund läuft weg.", "repetition"),
         ("A house.", "Ein Haus.", "Ein Haushaushaushaushaushaus.", "repetition"),
         ("A dog runs.", "狗在跑。", "狗在跑在跑在跑。", "repetition"),
         ("Thank you, look.", "多谢，看。", "谢谢，看看。", None),
