@@ -12,7 +12,6 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from mtrain.checks.checked_pair import SHOWN as SHOWN
 from mtrain.checks.checked_pair import CheckedPair
 from mtrain.checks.lengths import missing_end, wrong_length
 from mtrain.checks.markup import changed_markup

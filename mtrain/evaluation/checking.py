@@ -10,7 +10,7 @@ from mtrain.checks.checked_pair import SHOWN, CheckedPair
 from mtrain.checks.problems import Problem, find_problems
 from mtrain.checks.repetition import added_repetition
 from mtrain.checks.untranslated import is_copy
-from mtrain.evaluation.systems import Job
+from mtrain.evaluation.systems import TranslationJob
 from mtrain.evaluation.test_sets import TestSet
 from mtrain.text.glossary import Glossary
 from mtrain.text.words import sample_of, unspaced_language, words
@@ -57,7 +57,7 @@ def _empty_or_copied(source: str, text: str, references: Sequence[str]) -> list[
 def _languages_and_glossary(test_set: TestSet) -> tuple[tuple[str | None, str], Glossary | None]:
     """All systems get the same ones, so that their warnings can be compared."""
     for system in test_set.systems:
-        if isinstance(system.translations, Job):
+        if isinstance(system.translations, TranslationJob):
             model = system.translations.model
             return (model.source_lang, model.target_lang), model.options.terms
     given = test_set.request.settings

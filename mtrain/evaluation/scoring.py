@@ -7,7 +7,7 @@ from mtrain.evaluation.checking import Problems, check_translations
 from mtrain.evaluation.misleading import warn_about_system
 from mtrain.evaluation.pairing import NamedText
 from mtrain.evaluation.results import SystemResult, Warnings, check_gates
-from mtrain.evaluation.systems import Job, Output, translate_all
+from mtrain.evaluation.systems import JobOutput, TranslationJob, translate_all
 from mtrain.evaluation.test_sets import TestSet, output_files
 from mtrain.events import ProgressListener, StageEvent
 from mtrain.files import write_lines
@@ -41,7 +41,9 @@ class Comparison:
 
 def score_test_sets(test_sets: Sequence[TestSet], on_event: ProgressListener) -> list[Comparison]:
     systems = [system for test_set in test_sets for system in test_set.systems]
-    jobs = [system.translations for system in systems if isinstance(system.translations, Job)]
+    jobs = [
+        system.translations for system in systems if isinstance(system.translations, TranslationJob)
+    ]
     outputs = {path: job for test_set in test_sets for path, job in output_files(test_set)}
     translated, access = {}, Access.of(path for each in test_sets for path in each.inputs)
     for job, output in translate_all(jobs, on_event):
@@ -52,11 +54,13 @@ def score_test_sets(test_sets: Sequence[TestSet], on_event: ProgressListener) ->
 
 
 def _compare(
-    test_set: TestSet, translated: Mapping[Job, Output], on_event: ProgressListener
+    test_set: TestSet, translated: Mapping[TranslationJob, JobOutput], on_event: ProgressListener
 ) -> Comparison:
     request, baseline, size = test_set.request, test_set.baseline, len(test_set.references[0])
     given = (system.translations for system in test_set.systems)
-    outputs = [translated[each] if isinstance(each, Job) else Output(each) for each in given]
+    outputs = [
+        translated[each] if isinstance(each, TranslationJob) else JobOutput(each) for each in given
+    ]
     texts = [each.lines for each in outputs]
     for system, lines in zip(test_set.systems, texts, strict=True):
         test_set.check_output(NamedText(system.name, lines))

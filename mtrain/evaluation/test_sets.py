@@ -14,22 +14,23 @@ from mtrain.evaluation import misleading
 from mtrain.evaluation.inputs import CorpusRows, Input, Languages, read_inputs
 from mtrain.evaluation.pairing import MatchedTexts, NamedText, match
 from mtrain.evaluation.suites import REPORTS, EvaluationRequest
-from mtrain.evaluation.systems import Job, Model
-from mtrain.languages import Fit, english_name, fit
+from mtrain.evaluation.systems import EvaluatedModel, TranslationJob
+from mtrain.languages import UNDETERMINED, Fit, english_name, fit
 from mtrain.metrics.scores import Scorer, is_blank
 from mtrain.storage.outputs import identity, why_not_writable
-from mtrain.text.directions import UNDETERMINED
 from mtrain.text.language_groups import reads
 
 log = logging.getLogger(__name__)
 
-UnreadSystem = Corpus | Model  # a file of translations, or a model
+UnreadSystem = Corpus | EvaluatedModel  # a file of translations, or a model
 
 
 @dataclass(frozen=True)
 class NamedSystem:
     name: str
-    translations: list[str] | Job  # the lines of a file, or the job in which a model makes them
+    translations: (
+        list[str] | TranslationJob
+    )  # the lines of a file, or the job in which a model makes them
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ def prepare_test_sets(request: EvaluationRequest, order: Sequence[str] = ()) -> 
     """
     settings = request.settings
     _check_options(request)
-    models = Model.find_all(request.models, settings)
+    models = EvaluatedModel.find_all(request.models, settings)
     languages = (
         _source_language(request, list(models.values())),
         _target_language(settings.target_lang, list(models.values())),
@@ -128,7 +129,7 @@ def _check_sides(request: EvaluationRequest, has_source: bool, has_reference: bo
         )
 
 
-def _source_language(request: EvaluationRequest, models: list[Model]) -> str | None:
+def _source_language(request: EvaluationRequest, models: list[EvaluatedModel]) -> str | None:
     given = request.settings.source_lang
     for model in models:
         own = model.source_lang
@@ -140,7 +141,7 @@ def _source_language(request: EvaluationRequest, models: list[Model]) -> str | N
     return given or next((x.source_lang for x in models if x.source_lang != UNDETERMINED), None)
 
 
-def _target_language(given: str | None, models: list[Model]) -> str | None:
+def _target_language(given: str | None, models: list[EvaluatedModel]) -> str | None:
     """Compare every pair of languages, because zh fits zh-Hans and zh-Hant, but those differ."""
     languages = [given] if given else []
     for model in models:
@@ -155,7 +156,7 @@ def _target_language(given: str | None, models: list[Model]) -> str | None:
 
 
 def _in_order(
-    models: list[Model], files: Sequence[Corpus], order: Sequence[str]
+    models: list[EvaluatedModel], files: Sequence[Corpus], order: Sequence[str]
 ) -> list[UnreadSystem]:
     if sorted(order) != ["ckpt"] * len(models) + ["hypothesis"] * len(files):
         return [*models, *files]  # not all of them come from the command line
@@ -171,8 +172,8 @@ def _read(
     source: Corpus | None,
     references: Sequence[Corpus],
 ) -> TestSet:
-    models = [entry for entry in entries if isinstance(entry, Model)]
-    files = [entry for entry in entries if not isinstance(entry, Model)]
+    models = [entry for entry in entries if isinstance(entry, EvaluatedModel)]
+    files = [entry for entry in entries if not isinstance(entry, EvaluatedModel)]
     inputs = read_inputs([source, *references] if source else references, files, languages)
     # An input with both languages also gives the side that the user has left out.
     source = source or next((x for x in references if inputs[x].has_both_sides), None)
@@ -197,12 +198,12 @@ def _read(
         log.warning(f"{name} goes to models that read {' and '.join(read)}.")
     translated = iter(texts.systems)
     systems = [
-        NamedSystem(str(entry.path), Job(entry, tuple(sources or ()), name))
-        if isinstance(entry, Model)
+        NamedSystem(str(entry.path), TranslationJob(entry, tuple(sources or ()), name))
+        if isinstance(entry, EvaluatedModel)
         else NamedSystem(*next(translated))
         for entry in entries
     ]
-    owners: list[Input | Model] = [*inputs.values(), *models]
+    owners: list[Input | EvaluatedModel] = [*inputs.values(), *models]
     paths = [path for each in owners for path in each.files]
     return TestSet(request, scorer, sources, texts.references, systems, paths)
 
@@ -230,11 +231,15 @@ def _check_texts(texts: MatchedTexts, scorer: Scorer, has_gate: bool) -> None:
     misleading.warn_about_references(texts.references, scorer)
 
 
-def output_files(test_set: TestSet) -> Iterator[tuple[Path, Job]]:
+def output_files(test_set: TestSet) -> Iterator[tuple[Path, TranslationJob]]:
     """The file that `--output` names for each model, other than the baseline."""
     pattern = test_set.request.settings.output
     for system in test_set.systems:
-        if pattern and isinstance(system.translations, Job) and system is not test_set.baseline:
+        if (
+            pattern
+            and isinstance(system.translations, TranslationJob)
+            and system is not test_set.baseline
+        ):
             names = {"{system}": system.name, "{test_set}": test_set.request.name}
             path = str(pattern)
             for field, name in names.items():
@@ -245,9 +250,9 @@ def output_files(test_set: TestSet) -> Iterator[tuple[Path, Job]]:
 def check_destinations(test_sets: Sequence[TestSet], suite: Path | None) -> None:
     """Refuse an output that can't be written, that is an input, or that would be written twice."""
     inputs = {identity(path) for each in test_sets for path in [*each.inputs, suite] if path}
-    written: dict[Hashable, tuple[str, Job | None]] = {}
+    written: dict[Hashable, tuple[str, TranslationJob | None]] = {}
 
-    def check(option: str, path: Path, job: Job | None) -> None:
+    def check(option: str, path: Path, job: TranslationJob | None) -> None:
         if problem := why_not_writable(path):
             raise InputError(f"cannot write {path}: {problem}.", "Name another file.", option)
         if path.exists() and not path.is_file():

@@ -8,7 +8,7 @@ import pytest
 import mtrain
 from mtrain import InputError
 from mtrain.evaluation.subwords import cut_lines
-from mtrain.evaluation.systems import Output
+from mtrain.evaluation.systems import JobOutput
 from tests.evaluation.samples import REFERENCES
 
 CUT = [
@@ -53,7 +53,7 @@ def test_each_gate_refuses_what_is_otherwise_scored_with_a_warning(score, gate):
 
 def test_a_model_that_writes_marks_is_refused(texts, aligned_model, monkeypatch):
     def translate_all(jobs, _):
-        return [(job, Output(["eins zw@@ ei.", "sechs."])) for job in jobs]
+        return [(job, JobOutput(["eins zw@@ ei.", "sechs."])) for job in jobs]
 
     monkeypatch.setattr("mtrain.evaluation.scoring.translate_all", translate_all)
     with pytest.raises(InputError, match="cut into subwords"):
