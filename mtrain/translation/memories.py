@@ -3,18 +3,20 @@
 import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
 
 from mtrain.batches.corpus_cache import FORMAT_VERSION
 from mtrain.corpus.reading import corpus_digest, read_rows
 from mtrain.engines.loading import ModelSpec
 from mtrain.errors import InputError
+from mtrain.formats.rows import SettingNeeded
 from mtrain.languages import LanguagePair
 from mtrain.memory.opening import open_memory, open_own_memory
 from mtrain.memory.store import TranslationMemory, as_line
 
 log = logging.getLogger(__name__)
+
+NO_SETTINGS = "--memory takes only a path, so save the file in a form that needs no setting."
 
 
 def open_memories(
@@ -40,16 +42,11 @@ def open_corpus(path: Path, languages: LanguagePair) -> TranslationMemory:
         elif count := problems["malformed"]:
             log.warning(f"--memory: {count:,} malformed rows of {path} are left out.")
 
-    with _as_flag():
+    try:
         # Another version may read other pairs from the same files.
         digest = f"{FORMAT_VERSION} {corpus_digest(path, 'memory', languages)}"
         return open_memory(digest, lines, path, LanguagePair(*languages))
-
-
-@contextmanager
-def _as_flag() -> Iterator[None]:
-    try:
-        yield
+    except SettingNeeded as error:
+        raise InputError(error.problem, NO_SETTINGS, "--memory") from None
     except InputError as error:
-        advice = "--memory takes only a path, so save the file in a form that needs no setting."
-        raise InputError(error.problem, advice * ("{path:" in error.problem), "--memory") from None
+        raise error.at("--memory") from None

@@ -229,7 +229,8 @@ def test_bad_memories_are_explained(cli, refused, aligned_model):
     assert "--memory: Cannot read absent.tmx" in refused(*command, "absent.tmx")
     assert "line 1" in refused(*command, write("cut.tmx", FILES["m.tmx"][:-20]))
     french = write("fr.tmx", FILES["m.tmx"].replace('"de"', '"fr"'))
-    assert "--memory takes only a path" in refused(*command, french)
+    message = refused(*command, french)
+    assert "--memory takes only a path" in message and "{path:" not in message
     assert "no approved pair" in cli(*command, write("empty.tsv", "")).err
     write("old/m.tsv", FILES["m.tsv"])
     assert "is the input" in refused(*command, "old", "--output", "old/m.tsv")
