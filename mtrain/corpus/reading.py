@@ -29,7 +29,6 @@ from mtrain.errors import InputError, some_of
 from mtrain.files import NotText, corpus_hash, format_suffix, stream_aligned
 from mtrain.filesystem import real_path
 from mtrain.formats.arrow import read_dataset
-from mtrain.formats.columns import Wanted
 from mtrain.formats.hub_datasets import dataset_files, split_of
 from mtrain.formats.registry import BY_ENDING, CORPUS_ENDINGS, TEXT, TSV, Format, function
 from mtrain.formats.rows import OtherLanguages, Row, RowStream, SettingNeeded
@@ -103,8 +102,7 @@ def are_swapped(rows: Sequence[Row], languages: tuple[str, str]) -> bool:
 def _checked_rows(corpus: Corpus, split: str, languages: tuple[str, str]) -> Iterator[Row]:
     """The rows of one file, two line-aligned files or a dataset, unless the sides are swapped."""
     resolved = _resolve(corpus, languages)
-    wanted = Wanted(languages, getattr(resolved, "columns", None))
-    columns, rows = _read(resolved, split, wanted, isinstance(corpus, BuiltinCorpus))
+    columns, rows, _ = _read(resolved, split, languages, isinstance(corpus, BuiltinCorpus))
     first = list(islice(rows, ROWS_CHECKED_FOR_SCRIPTS))
     pairs = [row for row in first if row.is_usable]
     if are_swapped(pairs, languages):
@@ -252,18 +250,16 @@ def _check_settings(corpus: PathCorpus, kind: str, usable: set[str]) -> None:
         raise InputError(f"{corpus.path} is {kind}, which has no setting `{key}`. Remove it.")
 
 
-def _read(corpus: _Resolved, split: str, wanted: Wanted, is_builtin: bool) -> RowStream:
+def _read(corpus: _Resolved, split: str, languages: tuple[str, str], is_builtin: bool) -> RowStream:
     match corpus:
         case PathCorpus():
-            format = _format_of(corpus.path)
-            asked = wanted if format.has_columns else wanted.languages
-            return cast(RowStream, function(format.reader)(corpus, asked))
+            return cast(RowStream, function(_format_of(corpus.path).reader)(corpus, languages))
         case HubCorpus():
             name = Path(corpus.dataset).name if is_builtin else corpus.dataset
-            return read_dataset(corpus, split, wanted, name)
+            return read_dataset(corpus, split, languages, name)
         case FilePair():
             name = str(corpus.source)
-            lines = enumerate(_aligned_lines(corpus, wanted.languages), 1)
+            lines = enumerate(_aligned_lines(corpus, languages), 1)
             return RowStream((0, 1), (Row.tidy(one, other, name, at) for at, (one, other) in lines))
 
 

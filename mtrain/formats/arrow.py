@@ -3,45 +3,38 @@
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import chain, count, islice, tee
+from itertools import chain, count, islice
 from pathlib import Path
 from typing import Any
 
 from mtrain.config.corpora import HubCorpus, PathCorpus
 from mtrain.errors import InputError
 from mtrain.files import CHUNK_BYTES, UNPACKERS, file_bytes, open_input
-from mtrain.formats.columns import MAX_COLUMNS, Wanted, field_row
+from mtrain.formats.columns import Wanted
 from mtrain.formats.hub_datasets import open_split
-from mtrain.formats.labels import find_labels
-from mtrain.formats.rows import Row, RowStream, SettingNeeded, listed
-from mtrain.formats.samples import FIRST_RECORDS, Sample
-from mtrain.formats.sides import choose_sides
+from mtrain.formats.rows import RowStream, SettingNeeded, listed
+from mtrain.formats.tables import FIRST_ROWS, TableRow, read_keyed
 
 BATCH_ROWS = 1000
 
 
-def read_parquet(corpus: PathCorpus, wanted: Wanted) -> RowStream:
+def read_parquet(corpus: PathCorpus, languages: tuple[str, str]) -> RowStream:
+    wanted = Wanted(languages, corpus.columns)
     return _read_tables(_parquet_tables(corpus.path), wanted, str(corpus.path))
 
 
-def read_dataset(corpus: HubCorpus, split: str, wanted: Wanted, name: str) -> RowStream:
-    return _read_tables(_dataset_tables(corpus, split), wanted, name)
+def read_dataset(corpus: HubCorpus, split: str, languages: tuple[str, str], name: str) -> RowStream:
+    return _read_tables(_dataset_tables(corpus, split), Wanted(languages, corpus.columns), name)
 
 
 def _read_tables(tables: Iterator[Any], wanted: Wanted, name: str) -> RowStream:
     """The first table has no rows. It gives the column names, even if the corpus is empty."""
     tables = map(_flatten, tables)
     first = list(islice(tables, 2))
-    names, start = first[0].column_names, first[-1].slice(0, FIRST_RECORDS)
-    sample = Sample(names, [_strings(column) for column in start.columns[:MAX_COLUMNS]])
-    source, target = choose_sides(sample, wanted, name)
-    columns, tables = (names[source], names[target]), chain(first, tables)
-    if labels := find_labels(sample, (source, target), wanted, name):
-        tables, again = tee(tables)
-        cells = (zip(*map(_strings, each.select(labels.columns)), strict=True) for each in again)
-        labelled = zip(_rows(tables, columns, name), chain.from_iterable(cells), strict=True)
-        return RowStream(columns, labels.apply(labelled, name))
-    return RowStream(columns, _rows(tables, columns, name))
+    keys, start = first[0].column_names, first[-1].slice(0, FIRST_ROWS)
+    cells = zip(*map(_strings, start.columns), strict=True)
+    tables = chain(first, tables)
+    return read_keyed(keys, cells, lambda used: _select(tables, used, name), name, wanted)
 
 
 def _strings(column: Any) -> list[str]:
@@ -57,19 +50,26 @@ def _flatten(table: Any) -> Any:
     return table if flatter.column_names == table.column_names else _flatten(flatter)
 
 
-def _rows(tables: Iterable[Any], columns: tuple[str, str], name: str) -> Iterator[Row]:
+def _select(tables: Iterable[Any], keys: list[str], name: str) -> Iterator[TableRow]:
+    """The first two keys are the source and the target, which must be text."""
     numbers = count(1)
     for table in tables:
-        sides = [table[column].to_pylist() for column in columns]
-        for source, target, number in zip(*sides, numbers, strict=False):
-            for column, cell in zip(columns, (source, target), strict=True):
-                if not isinstance(cell, str | None):
-                    raise SettingNeeded(
-                        f"{name}, row {number}: column {listed([column])} holds {cell!r:.60}, "
-                        "which is not text. Name the two text columns, as in",
-                        columns=["SOURCE", "TARGET"],
-                    )
-            yield field_row(source, target, name, number)
+        columns = [table[key].to_pylist() for key in keys]
+        for cells, number in zip(zip(*columns, strict=True), numbers, strict=False):
+            row = TableRow.of_values(number, cells)
+            if row.is_broken:
+                _check_types(dict(zip(keys[:2], cells, strict=False)), f"{name}, row {number}")
+            yield row
+
+
+def _check_types(cells: dict[str, object], row: str) -> None:
+    for key, cell in cells.items():
+        if not isinstance(cell, str | None):
+            raise SettingNeeded(
+                f"{row}: column {listed([key])} holds {cell!r:.60}, which is not text.",
+                "Name the two text columns, as in",
+                columns=["SOURCE", "TARGET"],
+            )
 
 
 def _parquet_tables(path: Path) -> Iterator[Any]:
@@ -87,8 +87,8 @@ def _parquet_tables(path: Path) -> Iterator[Any]:
             if isinstance(error, MemoryError):
                 raise
             raise InputError(
-                f"{path} is cut off, damaged or not Parquet ({' '.join(str(error).split())!a}). "
-                "Download it again, or correct its extension."
+                f"{path} is cut off, damaged or not Parquet ({' '.join(str(error).split())!a}).",
+                "Download it again, or correct its extension.",
             ) from None
 
 

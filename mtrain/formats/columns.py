@@ -1,45 +1,44 @@
-"""Decides which side of a file is the source and which is the target.
+"""Chooses a table's columns from its headings and first cells, by the rules in tables.py."""
 
-Tables and records have column names: see `choose_columns`. PO and XLIFF files have two fixed sides,
-and declare their languages: see `declared_order`.
-"""
-
+import logging
+import math
 import re
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import combinations
 from typing import NamedTuple
 
 from mtrain.config.corpora import Columns
-from mtrain.errors import InputError
-from mtrain.formats.rows import OtherLanguages, Row, SettingNeeded, listed
-from mtrain.languages import Fit, base_language, best_tags, english_name, fit, mentions, tag_for
-
-MAX_COLUMNS = 1000
-OTHER_CODE = "code "  # `heading_meaning` gives "code fr" for a third language's code
-
-_ROLES = {"source": "source", "src": "source", "target": "target", "tgt": "target", "trg": "target"}
-_ROLES |= {"msgid": "source", "msgstr": "target", "input_text": "source", "output_text": "target"}
-_ID_HEADINGS = {"id", "key"}
-_TEXT_HEADINGS = {"text", "sentence", "segment", "original", "translation", "translated"}
-_AROUND_A_LANGUAGE = re.compile(
-    r"(?<![^\W_])"
-    r"(source|src|target|tgt|trg|text|words?|sentences?|segment|translation|lang|language)"
-    r"(?![^\W_])"
+from mtrain.formats import declared
+from mtrain.formats import rows as corpus_rows
+from mtrain.formats.declared import UNKNOWN_LANGUAGE, Labels, is_label, split_label
+from mtrain.formats.headings import (
+    NESTED,
+    Says,
+    find_sides,
+    find_sides_loosely,
+    heading_of,
+    named_columns,
+    named_languages,
 )
-_NOT_TEXT = re.compile("[\0\ud800-\udfff]")  # JSON can escape these, but they are not valid text
+from mtrain.formats.rows import MAX_LISTED, OtherLanguages, SettingNeeded, listed
+from mtrain.languages import ANY_LANGUAGE, MAX_TAG_CHARACTERS, english_name, tag_for
 
-Declared = tuple[str | None, str | None]  # the languages that a file declares for its two sides
-Sides = tuple[str, str]  # a format's names for its two sides, such as ("msgid", "msgstr")
+log = logging.getLogger(__name__)
+
+# A number or date, one ASCII word that has a digit or is like `app.title` or a URL, or the credit
+# that Tatoeba's files have in their third column.
+_ID = re.compile(r"[\d :T./-]+|(?=\D*\d|\S*?\w[._/]\w)[!-~]++|CC[- ]BY .*")
+_SENTENCE = re.compile(r"[.!?…。！？।؟።][\"'”“»)」]*$|(\s+\S+){3}")
+_OF_NEITHER_SIDE = re.compile(r"orig|country|region", re.IGNORECASE)  # such as WMT's `origlang`
 
 
 class Wanted(NamedTuple):
-    """What the config asks of a table."""
+    """What a caller asks of a table."""
 
     languages: tuple[str, str]
     columns: Columns | None = None
-    # A run from before data version 3 resumes on its own pairs. It knew fewer kinds of header, and
-    # nothing of quoted TSV, of records that name their languages, or of escaped bytes in PO.
-    is_legacy: bool = False
+    is_glossary: bool = False
 
     @property
     def numbers(self) -> tuple[int, int] | None:
@@ -54,185 +53,248 @@ class Wanted(NamedTuple):
         return None if self.numbers else self.columns
 
 
-def choose_columns(
-    names: Sequence[str], wanted: Columns | None, languages: tuple[str, str], table: str
-) -> tuple[str, str]:
-    """The names of the source and the target column. Without `wanted`, the headings decide."""
-    if len(names) > MAX_COLUMNS:
-        raise InputError(
-            f"{table} has more than {MAX_COLUMNS:,} columns or keys: {listed(names)}. Give each "
-            "pair its own row or record."
+class ColumnSample:
+    """The heading and the first cells of each column. Without a heading, its name is ""."""
+
+    def __init__(
+        self, names: Sequence[str], rows: Sequence[Sequence[str]], languages: tuple[str, str]
+    ) -> None:
+        width = max(map(len, [names, *rows]))
+        self.names = [*names, *[""] * (width - len(names))]
+        self.headings = [heading_of(name, languages) for name in self.names]
+        self.columns = [[row[at] if at < len(row) else "" for row in rows] for at in range(width)]
+        self.rows, self.languages = rows, languages
+
+    @cached_property
+    def labels(self) -> list[int]:
+        """The columns that name each row's languages. The source's comes first."""
+        everything = range(len(self.names))
+        found = [at for at in everything if len(everything) > 2 and self._holds_languages(at)]
+        found = [at for at in found if self.headings[at].order] or found
+        are_headed = all(Says.LANGUAGE in self.headings[at].says for at in found)
+        if sum(are_headed or _is_text(self.columns[x]) for x in everything if x not in found) < 2:
+            return []
+        if len(found) == 1:
+            return found if are_headed or self.holds_pairs(found[0]) else []
+        # A list of the names of languages has the same one in each column.
+        rows = zip(*(self.columns[at] for at in found), strict=True)
+        counts = [len({tag_for(cell, self.languages) for cell in row}) for row in rows if any(row)]
+        return self.in_order(found) if 2 * counts.count(1) <= len(counts) else []
+
+    @cached_property
+    def texts(self) -> list[int]:
+        """The columns that hold text."""
+        return [
+            x for x, cells in enumerate(self.columns) if x not in self.labels and _is_text(cells)
+        ]
+
+    def in_order(self, columns: Iterable[int]) -> list[int]:
+        """The source's column first: by the headings, or else as they stand in the file."""
+        return sorted(columns, key=lambda at: (self.headings[at].order, at))
+
+    def holds_pairs(self, at: int) -> bool:
+        """`pt-br` could be Portuguese and Breton, so the heading or our two languages must tell."""
+        pairs = filter(None, (split_label(cell, self.languages) for cell in set(self.columns[at])))
+        is_headed = re.search("pair|direction|^lp$", self.names[at], re.IGNORECASE)
+        return any(is_headed or all(named_languages(pair, self.languages)) for pair in pairs)
+
+    def likely_pair(self) -> list[int]:
+        """Two columns to suggest. Translations seldom repeat, and their lengths go together."""
+
+        def distance(pair: tuple[int, int]) -> float:
+            if [self.headings[at].order for at in pair] == [-1, 1]:
+                return -1
+            one, other = (self.columns[at] for at in pair)
+            gaps = sum(abs(_log_size(a) - _log_size(b)) for a, b in zip(one, other, strict=True))
+            return gaps + 2 * len(one) - len(set(one)) - len(set(other))
+
+        return list(min(combinations(self.texts[:MAX_LISTED], 2), key=distance, default=(0, 1)))
+
+    def _holds_languages(self, at: int) -> bool:
+        cells = [cell for cell in self.columns[at] if cell.strip().lower() not in UNKNOWN_LANGUAGE]
+        if _OF_NEITHER_SIDE.search(self.names[at]) or any(
+            len(x) > MAX_TAG_CHARACTERS for x in cells
+        ):
+            return False
+        # Under a heading such as `lang`, even a code that looks like a word is a language.
+        is_headed = Says.LANGUAGE in self.headings[at].says
+        count = sum(
+            is_label(x, self.languages) or bool(is_headed and english_name(x)) for x in cells
         )
-    if wanted:
-        chosen = [find_column(names, str(each)) for each in wanted]
-    else:
-        chosen = [*(find_sides(names, languages) or _first_two(names, languages))]
-    found = [name for name in dict.fromkeys(chosen) if name]
-    if len(found) == 2:
-        return found[0], found[1]
-    candidates = named_languages(names, languages)
-    are_variants = all(candidates) and not wanted
-    is_foreign = not (wanted or are_variants) and _count_languages(names, languages) > 1
-    raise (OtherLanguages if is_foreign else SettingNeeded)(
+        return 2 * count > len(cells)
+
+
+def choose_sides(sample: ColumnSample, wanted: Wanted, table: str) -> tuple[int, int]:
+    """The numbers of the source's and the target's column. `table` names it in a message."""
+    if wanted.columns:
+        return _numbers(named_columns(sample.names, wanted.columns, table), sample, table)
+    languages = wanted.languages
+    names = [name for at, name in enumerate(sample.names) if at not in sample.labels]
+    nested = [name for name in names if name.startswith(NESTED)]
+    if headed := find_sides(nested, languages) or find_sides(names, languages):
+        return _numbers(headed, sample, table)
+    if labelled := _labelled_sides(sample):
+        return labelled
+    if mentioned := find_sides_loosely(names, languages):
+        return _numbers(mentioned, sample, table)
+    return _hinted_sides(sample, table) or _first_two(sample, wanted, table)
+
+
+def find_labels(sample: ColumnSample, sides: tuple[int, int]) -> Labels | None:
+    """The labels of two text columns. None if there are none, or if they have nothing to add."""
+    columns, languages = sample.labels, sample.languages
+    if not columns or set(columns) & set(sides):
+        return None
+    are_headed = all(named_languages([sample.names[at] for at in sides], languages))
+    codes = [each for each in languages if each != ANY_LANGUAGE]
+    are_made_up = any(heading_of(x, languages).role or not english_name(x) for x in codes)  # src
+    if are_headed or are_made_up:
+        return None
+    if len(columns) == len(sample.texts) > 2 and set(sides) <= set(sample.texts):
+        columns = [columns[sample.texts.index(at)] for at in sorted(sides)]
+    is_pair = len(columns) == 1 and sample.holds_pairs(columns[0])
+    parts: tuple[int | None, int | None] = (0, -1)
+    if len(columns) == 1 and not is_pair:
+        parts = {-1: (0, None), 0: (0, 0), 1: (None, 0)}[sample.headings[columns[0]].order]
+    if sample.in_order(sides) != list(sides):
+        parts = parts[1], parts[0]
+    return Labels(columns, parts, is_pair, languages)
+
+
+def _labelled_sides(sample: ColumnSample) -> tuple[int, int] | None:
+    """If each text has a label, the labels take the place of headings."""
+    labels = sample.labels
+    if len(labels) < (2 if any(sample.names) else 1):
+        return None
+    texts = sample.in_order(sample.texts)
+    if len(labels) == len(texts) > 2:
+        tags = [sample.columns[at][0] for at in labels]
+        texts = [sample.texts[tags.index(tag)] for tag in find_sides(tags, sample.languages) or ()]
+    return (texts[0], texts[1]) if len(texts) == 2 else None
+
+
+def _hinted_sides(sample: ColumnSample, table: str) -> tuple[int, int] | None:
+    """Beside other text, `reference` may say where a string is used, so there must be none."""
+    texts = sample.in_order(sample.texts)
+    headings = [sample.headings[at] for at in texts]
+    if [each.side for each in headings] != [-1, 1] or any(each.rest for each in headings):
+        return None
+    if not headings[0].role:
+        _warn_of_guess(sample, texts, table)
+    return texts[0], texts[1]
+
+
+def _first_two(sample: ColumnSample, wanted: Wanted, table: str) -> tuple[int, int]:
+    """The last resort. It is refused if the headings or the cells speak against it."""
+    others = [at for at in range(len(sample.names)) if at not in sample.labels]
+    filled = [at for at in others if sample.names[at] or any(sample.columns[at])]
+    is_in_margin = filled[1:] and filled[0] != others[0]  # as in a sheet that starts at B2
+    pair = (filled if is_in_margin else others)[:2]
+    if len(pair) < 2 or any(_heading_disagrees(sample, at, pair) for at in others):
+        raise _no_columns_error(sample, table)
+    source, target = pair
+    texts, has_header = sample.texts, any(sample.names)
+    if len(texts) >= 2 and texts[:2] != pair:
+        raise _which_two_error(sample, "its first two columns are not both text", table)
+    has_comments = wanted.is_glossary and not has_header
+    is_in_doubt = len(texts) > 2 and sample.headings[target].side < 1 and not has_comments
+    if is_in_doubt and (has_header or _with_header(sample)):
+        raise _which_two_error(sample, f"{len(texts)} of its columns hold text", table)
+    if has_header or is_in_doubt:
+        _warn_of_guess(sample, pair, table)
+    return source, target
+
+
+def _warn_of_guess(sample: ColumnSample, pair: list[int], table: str) -> None:
+    first, second = (listed([sample.names[at] or f"column {at}"]) for at in pair)
+    log.warning(
+        f"{table}: taking {first} as {sample.languages[0]} and {second} as {sample.languages[1]}. "
+        "If that is wrong, head the columns with their languages, or set "
+        "`columns: [SOURCE, TARGET]`."
+    )
+
+
+def _heading_disagrees(sample: ColumnSample, at: int, pair: list[int]) -> bool:
+    """Whether a heading shows that `pair` may not be the source and the target."""
+    name, heading = sample.names[at], sample.headings[at]
+    if heading.role:  # `source` alone may say where the text comes from
+        return Says.TEXT not in heading.says or at != pair[heading.role == Says.TARGET]
+    if at in pair:
+        return bool(heading.language or heading.meaning == Says.ID or name.startswith(NESTED))
+    return any(named_languages([name], sample.languages))
+
+
+def _numbers(names: tuple[str, str], sample: ColumnSample, table: str) -> tuple[int, int]:
+    source, target = map(sample.names.index, names)
+    if any(sample.names.count(name) > 1 for name in names):
+        raise SettingNeeded(
+            f"{table} repeats a heading; it has {listed(sample.names)}.",
+            "Number the source and the target from 0, as in",
+            columns=[source, target],
+        )
+    return source, target
+
+
+def _with_header(sample: ColumnSample) -> ColumnSample | None:
+    """Take the first row for a header in unknown words, if it is short and sentences follow."""
+    names, rows = [cell.strip() for cell in sample.rows[0]], sample.rows[1:]
+    if len(set(names)) < len(names) or any(_is_sentence(x) or x.isdigit() for x in names):
+        return None
+    below = ColumnSample(names, rows, sample.languages)
+    has_sentences = any(sum(map(_is_sentence, cells)) > 0.7 * len(rows) for cells in below.columns)
+    repeats = any(x and x in cells for x, cells in zip(names, below.columns, strict=True))
+    return below if has_sentences and not repeats else None
+
+
+def _no_columns_error(sample: ColumnSample, table: str) -> SettingNeeded:
+    candidates = named_languages(sample.names, sample.languages)
+    are_variants = all(candidates)
+    is_foreign = not are_variants and len({each.language for each in sample.headings} - {None}) > 1
+    return (OtherLanguages if is_foreign else SettingNeeded)(
         f"{table} has {'several' if are_variants else 'no'} columns for "
-        f"{' and '.join(map(str, wanted or languages))}; it has {listed(names)}. Check the two "
-        "languages, or name the columns, as in",
+        f"{' and '.join(sample.languages)}; it has {listed(sample.names)}.",
+        "Check the two languages, or name the columns, as in",
         columns=[each[0] for each in candidates] if are_variants else ["SOURCE", "TARGET"],
     )
 
 
-def find_sides(names: Sequence[str], languages: tuple[str, str]) -> tuple[str, str] | None:
-    """The columns named after the two languages, or else named like `source` and `target`."""
-    return _one_each(named_languages(names, languages)) or _one_each(_by_role(names))
-
-
-def find_sides_loosely(names: Sequence[str], languages: tuple[str, str]) -> tuple[str, str] | None:
-    """Like `find_sides`, for headings with other words too: `Source term`, `Terme anglais`."""
-    short = [name for name in names if len(name) <= 40 and len(name.split()) <= 3]
-    by_language = [
-        [name for name in short if mentions(name, each, languages)] for each in languages
-    ]
-    by_role = [
-        [name for name in short if role in re.split(r"[\W_]", name.lower())]
-        for role in ("source", "target")
-    ]
-    return _one_each(by_language) or _one_each(by_role)
-
-
-def named_languages(names: Sequence[str], languages: tuple[str, str]) -> list[list[str]]:
-    """For each of the two languages, the names that fit it best."""
-    tags = [_tag(name, languages) for name in names]
-    return [
-        [name for name in names if _heading(name) == language.lower()]
-        or [name for name, tag in zip(names, tags, strict=True) if tag in best]
-        for language, best in zip(languages, best_tags(tags, languages, Fit.SIBLING), strict=True)
-    ]
-
-
-def role_of(name: str) -> str | None:
-    """`source` or `target`, for a name such as `src` or `Target text`."""
-    heading = _heading(name)
-    return _ROLES.get(heading) or _ROLES.get(
-        re.sub(r"[ _-]?(text|sentence|segment)s?$", "", heading)
+def _which_two_error(sample: ColumnSample, reason: str, table: str) -> SettingNeeded:
+    sample = sample if any(sample.names) else _with_header(sample) or sample
+    pair = sample.likely_pair()
+    names = [sample.names[at] for at in pair]
+    return SettingNeeded(
+        f"{table} has no headings for the two languages, and {reason}: it starts with "
+        f"{listed(sample.names if any(sample.names) else sample.rows[0])}.",
+        "Say which are the source and the target, as in",
+        columns=names if all(name and sample.names.count(name) == 1 for name in names) else pair,
     )
 
 
-def find_column(names: Sequence[str], spelling: str) -> str | None:
-    """Find a column by its exact name, its name in any letter case, or its number."""
-    known = {str(number): name for number, name in enumerate(names)}
-    known |= {_heading(name): name for name in names} | {name: name for name in names}
-    return known.get(spelling) or known.get(_heading(spelling))
+def _is_text(cells: Sequence[str]) -> bool:
+    """Whether a column holds text, and not numbers, ids, dates or a few repeated categories."""
+    filled = [cell.strip() for cell in cells if cell.strip()]
+    kinds = len(set(filled))
+    is_constant = len(filled) > 1 and kinds == 1 and re.fullmatch(r"[a-z_-]+", filled[0])
+    ids = sum(bool(_ID.fullmatch(cell)) for cell in filled)
+    return not is_constant and kinds > len(filled) / 10 and ids < len(filled) / 2
 
 
-def heading_meaning(cell: str, languages: tuple[str, str]) -> str | None:
-    """The cell's meaning as a heading: a language, a role or a word like `id`. None for text."""
-    heading, tag = _heading(cell), _tag(cell, languages)
-    for language in languages:
-        if min(fit(heading, language), fit(tag, language)) < Fit.NONE:
-            return language
-    if heading in _ID_HEADINGS | _TEXT_HEADINGS or role_of(cell):
-        return role_of(cell) or heading
-    # Accept only two-letter codes in one letter case: `src`, `No` and `Hi` are valid codes too.
-    if not re.fullmatch(r"[a-z]{2}([-_][a-z]{2,4})?", tag, re.IGNORECASE) or not english_name(tag):
-        return None
-    if tag != heading:
-        return english_name(tag)
-    return None if re.fullmatch(r"[A-Z][a-z]", cell.strip()) else OTHER_CODE + base_language(tag)
+def _is_sentence(cell: str) -> bool:
+    return len(cell) > 40 or bool(_SENTENCE.search(cell.strip()))
 
 
-def is_translation_heading(name: str) -> bool:
-    return _heading(name) in ("translation", "translated") or role_of(name) == "target"
+def _log_size(text: str) -> float:
+    return math.log(1 + len(text.encode()))  # in bytes, Chinese is about as long as English
 
 
-def is_text(cell: object) -> bool:
-    """Whether a cell is valid text. A null counts as empty text."""
-    return cell is None or (isinstance(cell, str) and not _NOT_TEXT.search(cell))
+# Names that po.py, xliff.py and documents/po_entries.py still take from this module.
+Declared = declared.Declared
+Sides = declared.Sides
+declared_order, language_mismatch_error = declared.declared_order, declared.language_mismatch_error
+is_text, field_row = corpus_rows.is_text, corpus_rows.field_row
 
 
-def as_text(cell: object) -> str:
-    """A cell as text. Other values get a short form, for the list of dropped rows."""
-    if isinstance(cell, list | dict):
-        return "[...]" if isinstance(cell, list) else "{...}"
-    return "" if cell is None else _NOT_TEXT.sub("\ufffd", str(cell))
-
-
-def field_row(source: object, target: object, name: str, line: int) -> Row:
-    problem = None if is_text(source) and is_text(target) else "malformed"
-    return Row.tidy(as_text(source), as_text(target), name, line, problem)
-
-
-@lru_cache(maxsize=256)
-def declared_order(declared: Declared, sides: Sides, languages: tuple[str, str]) -> Sides | None:
-    """The sides as (source, target). None if the file's languages do not match the config's."""
-
-    def fits(wanted: tuple[str, ...]) -> list[Fit]:
-        both = zip(declared, wanted, strict=True)
-        return [fit(tag_for(tag, languages), each) if tag else Fit.WIDER for tag, each in both]
-
-    forward, backward = fits(languages), fits(languages[::-1])
-    # Swap the sides only if the file declares both languages.
-    if all(declared) and max(backward) <= Fit.WIDER and sum(backward) < sum(forward):
-        return sides[1], sides[0]
-    return sides if max(forward) <= Fit.WIDER else None
-
-
-def language_mismatch_error(
-    name: str, declared: Declared, sides: Sides, languages: tuple[str, str]
-) -> SettingNeeded:
-    first, second = (listed([tag]) if tag else "an unnamed language" for tag in declared)
-    backward = zip(declared, languages[::-1], strict=True)
-    seems_swapped = any(tag and fit(tag, language) < Fit.NONE for tag, language in backward)
-    return OtherLanguages(
-        f"{name} translates {first} into {second}, but the config has {languages[0]} and "
-        f"{languages[1]}. Check the two languages. To read it anyway, name the side in "
-        f"{languages[0]} and then the other, as in",
-        columns=list(sides[::-1] if seems_swapped else sides),
-    )
-
-
-def _first_two(names: Sequence[str], languages: tuple[str, str]) -> Sequence[str]:
-    """Guess the first two columns. Return none if the headings suggest that this is wrong."""
-    # `source_text` first or `target_text` second confirms the guess; `source` alone does not.
-    confirming = [
-        name
-        for name, role in zip(names, ("source", "target"), strict=False)
-        if role_of(name) == role and _heading(name).endswith(("text", "sentence", "segment"))
-    ]
-    others = [name for name in names if name not in confirming]
-    has_known_heading = any(named_languages(names, languages)) or any(_by_role(others))
-    if has_known_heading or len(names) < 2 or names[0].startswith("translation."):
-        return []
-    meanings = (heading_meaning(name, languages) for name in names[:2] if name in others)
-    return names[:2] if set(meanings) <= {None, *_TEXT_HEADINGS} else []
-
-
-def _count_languages(names: Sequence[str], languages: tuple[str, str]) -> int:
-    meanings = {heading_meaning(name, languages) for name in names}
-    return len(meanings - {None, *_ROLES.values(), *_ID_HEADINGS, *_TEXT_HEADINGS})
-
-
-def _one_each(candidates: list[list[str]]) -> tuple[str, str] | None:
-    sources, targets = candidates
-    is_clear = len(sources) == len(targets) == 1 and sources != targets
-    return (sources[0], targets[0]) if is_clear else None
-
-
-def _by_role(names: Sequence[str]) -> list[list[str]]:
-    return [
-        [name for name in names if _heading(name) == role]
-        or [name for name in names if role_of(name) == role]
-        for role in ("source", "target")
-    ]
-
-
-def _heading(name: str) -> str:
-    return name.removeprefix("translation.").strip().lower()
-
-
-def _tag(name: str, languages: tuple[str, str]) -> str:
-    """`de` for `DE`, `German`, `text_de`, `Target (German)` or `German [de]`."""
-    label = _AROUND_A_LANGUAGE.sub("", _heading(name)).strip(" _-:/")
-    qualified = re.fullmatch(r"(\w+) (?:\[[\w-]+\]|- [\w ]+)", label)
-    if qualified and (tag := tag_for(qualified[1], languages)) != qualified[1]:
-        return tag
-    return tag_for(label[1:-1] if label[:1] + label[-1:] in ("()", "[]") else label, languages)
+def choose_columns(
+    names: Sequence[str], columns: Columns, languages: tuple[str, str], table: str
+) -> tuple[str, str]:
+    return named_columns(names, columns, table)

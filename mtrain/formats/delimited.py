@@ -7,92 +7,94 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, dropwhile, islice
 
-from mtrain.config.corpora import PathCorpus, format_of
+from mtrain.config.corpora import PathCorpus
 from mtrain.errors import InputError
-from mtrain.files import MAX_LINE_CHARACTERS, stream_lines
+from mtrain.files import MAX_LINE_CHARACTERS, format_suffix, stream_lines
 from mtrain.formats import tables, tsv
-from mtrain.formats.columns import Wanted, find_sides
+from mtrain.formats.columns import Wanted
+from mtrain.formats.headings import find_sides
 from mtrain.formats.rows import RowStream, SettingNeeded, listed
-from mtrain.formats.samples import FIRST_RECORDS
-from mtrain.formats.tables import Record
-from mtrain.formats.tsv import Line, plain_records
+from mtrain.formats.tables import FIRST_ROWS, Table, TableRow
+from mtrain.formats.tsv import Line, plain_rows
 
 log = logging.getLogger(__name__)
 
-MAX_RECORD_LINES = 10_000
+MAX_ROW_LINES = 10_000
 SEPARATORS = ",;\t|"
 
 
-def read_delimited(corpus: PathCorpus, wanted: Wanted) -> RowStream:
-    separator, records = split_records(corpus, wanted)
-    first = list(islice(records, FIRST_RECORDS))
-    _check_has_columns(first, separator, corpus, wanted)
-    return tables.read_records(chain(first, records), str(corpus.path), wanted)
+def read_delimited(
+    corpus: PathCorpus, languages: tuple[str, str], is_glossary: bool = False
+) -> RowStream:
+    wanted = Wanted(languages, corpus.columns, is_glossary)
+    separator, rows = _split_rows(corpus, wanted)
+    table = Table(rows, str(corpus.path), wanted)
+    if table.width == 1:
+        raise _one_column_error(table, separator)
+    return table.read()
 
 
-def split_records(corpus: PathCorpus, wanted: Wanted) -> tuple[str, Iterator[Record]]:
-    """The separator, and the rows that are not empty. Any file but a `.csv` is taken for TSV."""
+def _split_rows(corpus: PathCorpus, wanted: Wanted) -> tuple[str, Iterator[TableRow]]:
+    """The separator and the rows. Any file but a `.csv` is taken for TSV."""
     name, separator = str(corpus.path), corpus.separator
     lines: Iterator[Line] = enumerate(stream_lines(corpus.path, corpus.encoding or "UTF-8"), 1)
     first = _first_lines(lines)
     if first and (hint := re.fullmatch(r'"?sep=([^"\r])"?[\s,;]*', first[0][1], re.IGNORECASE)):
         first, separator = first[1:], separator or hint[1]  # Excel writes `sep=;`
-    lines, is_csv = chain(first, lines), format_of(corpus.path) == "CSV"
+    lines, is_csv = chain(first, lines), format_suffix(corpus.path) == ".csv"
     # In CSV a bar is a usual separator, so `columns` counts the empty cells between three bars.
-    if tsv.has_bars(first) and not (separator or wanted.is_legacy or (is_csv and corpus.columns)):
-        return tsv.BARS, tables.without_empty(plain_records(lines, tsv.BARS))
+    if tsv.has_bars(first) and not (separator or (is_csv and corpus.columns)):
+        return tsv.BARS, plain_rows(lines, tsv.BARS)
     separator = separator or (_likely_separator(first, corpus, wanted) if is_csv else "\t")
     if is_csv or separator != "\t":
         width = tables.usual_width(_sample(first, separator))
-        records = _quoted_records(lines, separator, name)
-        records = _check_stray_quotes(records, width, separator, name)
-    elif wanted.is_legacy:
-        records = plain_records(lines)
+        rows = _quoted_rows(lines, separator, name)
+        rows = _check_stray_quotes(rows, width, separator, name)
     elif tsv.is_wordfast(first):
-        records = tsv.wordfast_records(lines)
+        rows = tsv.wordfast_rows(lines)
     else:
-        records = _tsv_records(lines, first, corpus, wanted.languages)
-    return separator, tables.without_empty(records)
+        rows = _tsv_rows(lines, first, corpus, wanted.languages)
+    return separator, rows
 
 
 def _first_lines(lines: Iterator[Line]) -> list[Line]:
     """The start of the file: skip leading empty lines, and stop after 100 lines with text."""
     first, filled = [], 0
-    for line in islice(dropwhile(lambda line: not line[1].strip(), lines), MAX_RECORD_LINES):
+    for line in islice(dropwhile(lambda line: not line[1].strip(), lines), MAX_ROW_LINES):
         first.append(line)
-        if (filled := filled + bool(line[1].strip())) == FIRST_RECORDS:
+        if (filled := filled + bool(line[1].strip())) == FIRST_ROWS:
             break
     return first
 
 
-def _tsv_records(
+def _tsv_rows(
     lines: Iterator[Line], first: list[Line], corpus: PathCorpus, languages: tuple[str, str]
-) -> Iterator[Record]:
+) -> Iterator[TableRow]:
     """At the first quote, look at the whole file to see whether its cells are quoted."""
     for number, text in lines:
         if '"' in text:
             break
-        yield Record.of(number, text.split("\t"))
+        yield TableRow.of(number, text.split("\t"))
     else:
         return
     name, lines = str(corpus.path), chain([(number, text)], lines)
-    sample = list(tables.without_empty(plain_records(first)))
+    sample = list(tables.without_empty(plain_rows(first)))
     whole = stream_lines(corpus.path, corpus.encoding or "UTF-8")
     if not corpus.path.is_file():  # a pipe can be read only once
         whole = (text for _, text in [*first, (number, text)])
     if _has_quoted_header(sample, languages) or tsv.is_quoted(whole, tables.usual_width(sample)):
-        yield from _quoted_records(lines, "\t", name)
+        yield from _quoted_rows(lines, "\t", name)
     else:
-        yield from plain_records(_warn_about_quotes(lines, name))
+        yield from plain_rows(_warn_about_quotes(lines, name))
 
 
-def _quoted_records(lines: Iterable[Line], separator: str, name: str) -> Iterator[Record]:
-    taken: list[Line] = []  # the lines of the record that is being read
+def _quoted_rows(lines: Iterable[Line], separator: str, name: str) -> Iterator[TableRow]:
+    taken: list[Line] = []  # the lines of the row that is being read
 
     def feed() -> Iterator[str]:
         for line in lines:
             taken.append(line)
-            if len(taken) > MAX_RECORD_LINES:
+            if len(taken) > MAX_ROW_LINES:
                 raise _open_quote_error(name, taken[0][0])
             yield line[1].replace("\r", " ").rstrip(" ") + "\n"  # csv ends a row at a lone CR
 
@@ -101,48 +103,49 @@ def _quoted_records(lines: Iterable[Line], separator: str, name: str) -> Iterato
     while True:
         try:
             cells = next(reader)
-            yield Record.of(taken[0][0], cells)
+            yield TableRow.of(taken[0][0], cells)
         except StopIteration:
             return
         except csv.Error:
             if len(taken) > 1:  # we cannot know where the next row starts
                 raise _open_quote_error(name, taken[0][0]) from None
-            yield Record.of(taken[0][0], taken[0][1].split(separator), is_broken=True)
+            yield TableRow.of(taken[0][0], taken[0][1].split(separator), is_broken=True)
         taken.clear()
 
 
 def _check_stray_quotes(
-    records: Iterable[Record], width: int, separator: str, name: str
-) -> Iterator[Record]:
+    rows: Iterable[TableRow], width: int, separator: str, name: str
+) -> Iterator[TableRow]:
     """Look for two stray quotes, which turn all the rows between them into one valid cell."""
     has_warned = False
-    for record in records:
-        if any("\n" in cell and separator in cell for cell in record.cells):
-            if len(record.cells) != width:
-                raise _open_quote_error(name, record.line)
-            lines = [line.split(separator) for line in separator.join(record.cells).split("\n")]
+    for row in rows:
+        if any("\n" in cell and separator in cell for cell in row.cells):
+            if len(row.cells) != width:
+                raise _open_quote_error(name, row.line)
+            lines = [line.split(separator) for line in separator.join(row.cells).split("\n")]
             if not has_warned and all(len(cells) == width and all(cells) for cells in lines):
                 has_warned = True
                 log.warning(
-                    f"{name}, line {record.line}: quotes make one row of {len(lines)} lines that "
+                    f"{name}, line {row.line}: quotes make one row of {len(lines)} lines that "
                     'each look like a row. Inside a quoted cell, write a quote as "".'
                 )
-        yield record
+        yield row
 
 
 def _open_quote_error(name: str, line: int) -> InputError:
     return InputError(
         f"{name}, line {line}: a quote opens a cell that doesn't end properly, so it would include "
-        'the rows below. Put the regular cell in quotes, and write a quote inside it as "".'
+        "the rows below.",
+        'Put the whole cell in quotes, and write a quote inside it as "".',
     )
 
 
-def _sample(lines: list[Line], separator: str) -> list[Record]:
-    records: list[Record] = []
+def _sample(lines: list[Line], separator: str) -> list[TableRow]:
+    rows: list[TableRow] = []
     with suppress(InputError):  # the lines may end in the middle of a cell
-        for record in tables.without_empty(_quoted_records(lines, separator, "")):
-            records.append(record)
-    return records
+        for row in tables.without_empty(_quoted_rows(lines, separator, "")):
+            rows.append(row)
+    return rows
 
 
 def _likely_separator(lines: list[Line], corpus: PathCorpus, wanted: Wanted) -> str:
@@ -152,7 +155,7 @@ def _likely_separator(lines: list[Line], corpus: PathCorpus, wanted: Wanted) -> 
         sample = _sample(lines, separator)
         width = tables.usual_width(sample)
         regular = sum(len(each.cells) == width > 1 and not each.is_broken for each in sample)
-        return bool(tables.find_header(sample, wanted)), regular
+        return bool(Table(sample, "", wanted).header), regular
 
     scores = {separator: score(separator) for separator in SEPARATORS}
     best = [separator for separator in scores if scores[separator] == max(scores.values())]
@@ -161,33 +164,28 @@ def _likely_separator(lines: list[Line], corpus: PathCorpus, wanted: Wanted) -> 
         best = [separator for separator in scores if scores[separator][1] > 0.75 * regular]
     if len(best) > 1 and (has_header or regular):
         raise SettingNeeded(
-            f"{corpus.path}: {' and '.join(map(repr, best))} both divide its rows evenly. "
+            f"{corpus.path}: {' and '.join(map(repr, best))} both divide its rows evenly.",
             "Add a header with the two languages, or say which is the separator, as in",
             separator=best[-1],
         )
     return best[0]
 
 
-def _check_has_columns(
-    sample: list[Record], separator: str, corpus: PathCorpus, wanted: Wanted
-) -> None:
-    header = tables.find_header(sample, wanted)
-    below = sample[sample.index(header) :] if header else sample
-    if tables.usual_width(below) != 1:
-        return
-    line, (text,), _ = next(each for each in below if len(each.cells) == 1)
+def _one_column_error(table: Table, separator: str) -> SettingNeeded:
+    rows = [row for row in table.first if len(row.cells) == 1]
     others = SEPARATORS.replace(separator, "")
-    counts = {other: sum(other in each.cells[0] for each in below) for other in others}
+    counts = {other: sum(other in row.cells[0] for row in rows) for other in others}
     likely = max(reversed(others), key=counts.__getitem__)  # in a tie, a comma is part of the text
-    problem = (
-        f"{corpus.path}, line {line}: most rows have no {separator!r} between two cells, such as "
-        f"{listed([text])}. Write two line-aligned files as {{source: FILE, target: FILE}}, or "
-        "name this file's separator, as in"
+    return SettingNeeded(
+        f"{table.name}, line {rows[0].line}: most rows have no {separator!r} between two cells, "
+        f"such as {listed(rows[0].cells)}.",
+        "Write two line-aligned files as {source: FILE, target: FILE}, or name this file's "
+        "separator, as in",
+        separator=likely if 2 * counts[likely] > len(rows) else "SIGN",
     )
-    raise SettingNeeded(problem, separator=likely if 2 * counts[likely] > len(below) else "SIGN")
 
 
-def _has_quoted_header(sample: list[Record], languages: tuple[str, str]) -> bool:
+def _has_quoted_header(sample: list[TableRow], languages: tuple[str, str]) -> bool:
     top = sample[: tables.MAX_TITLE_ROWS + 1]
     return any(
         find_sides([c[1:-1] for c in each.cells if _is_quoted(c)], languages) for each in top

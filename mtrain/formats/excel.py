@@ -3,7 +3,7 @@
 import logging
 import zipfile
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import IO
 
@@ -12,52 +12,49 @@ from python_calamine import CalamineError, CalamineSheet, SheetVisibleEnum, load
 from mtrain.config.corpora import PathCorpus
 from mtrain.errors import InputError
 from mtrain.formats.arrow import seekable
-from mtrain.formats.columns import Wanted, as_text, find_sides, find_sides_loosely
-from mtrain.formats.rows import RowStream, listed
-from mtrain.formats.samples import FIRST_RECORDS
-from mtrain.formats.tables import Record, find_header, read_records, without_empty
+from mtrain.formats.columns import Wanted
+from mtrain.formats.rows import RowStream, as_text, listed
+from mtrain.formats.tables import Table, TableRow
 
 log = logging.getLogger(__name__)
 
 MAX_UNPACKED_BYTES = 500_000_000  # a workbook is held in memory
 
 
-def read_excel(corpus: PathCorpus, wanted: Wanted) -> RowStream:
-    sheets = read_sheets(corpus.path, wanted)
-    streams = [read_records(records, name, wanted) for name, records in sheets.items()]
-    columns = streams[0].columns if streams else (0, 1)
-    return RowStream(columns, chain.from_iterable(stream.rows for stream in streams))
+def read_excel(
+    corpus: PathCorpus, languages: tuple[str, str], is_glossary: bool = False
+) -> RowStream:
+    tables = _chosen_tables(corpus.path, Wanted(languages, corpus.columns, is_glossary))
+    streams = [table.read() for table in tables]
+    if not streams:
+        return RowStream((0, 1), iter(()))
+    return streams[0]._replace(rows=chain.from_iterable(stream.rows for stream in streams))
 
 
-def read_sheets(path: Path, wanted: Wanted) -> dict[str, Iterator[Record]]:
+def _chosen_tables(path: Path, wanted: Wanted) -> list[Table]:
     """The visible sheets whose header names both sides, or else the first one.
 
-    Each key names its sheet in a message. Other sheets often hold notes, and get a warning.
+    Other sheets often hold notes, and get a warning.
     """
-    sheets = [(sheet, is_visible) for sheet, is_visible in _load(path) if any(_records(sheet))]
-    visible = [sheet for sheet, is_visible in sheets if is_visible]
-    chosen = [sheet for sheet in visible if _names_both_sides(sheet, wanted)] or visible[:1]
-    if skipped := [sheet.name for sheet, _ in sheets if sheet not in chosen]:
+    sheets = [each for each in _load(path) if any(row.filled for row in _rows(each[0]))]
+    visible = {
+        sheet.name: Table(
+            _rows(sheet), f"{path}, sheet {sheet.name!r}" if sheets[1:] else str(path), wanted
+        )
+        for sheet, is_visible in sheets
+        if is_visible
+    }
+    chosen = [name for name in visible if visible[name].names_both_sides] or list(visible)[:1]
+    if skipped := [sheet.name for sheet, _ in sheets if sheet.name not in chosen]:
         log.warning(
             f"{path}: these sheets are not read: {listed(skipped)}. If they hold pairs, make them "
             f"visible, and head the columns of every sheet {' and '.join(wanted.languages)}."
         )
-    if len(sheets) == 1:
-        return {str(path): _records(sheet) for sheet in chosen}
-    return {f"{path}, sheet {sheet.name!r}": _records(sheet) for sheet in chosen}
-
-
-def _names_both_sides(sheet: CalamineSheet, wanted: Wanted) -> bool:
-    header = find_header(list(islice(_records(sheet), FIRST_RECORDS)), wanted)
-    return header is not None and bool(
-        wanted.headings
-        or find_sides(header.cells, wanted.languages)
-        or find_sides_loosely(header.cells, wanted.languages)
-    )
+    return [visible[name] for name in chosen]
 
 
 def _load(path: Path) -> list[tuple[CalamineSheet, bool]]:
-    """Each sheet, and whether it is visible."""
+    """Each sheet, and whether it is visible. The text of merged cells is in the first of them."""
     with seekable(path) as stream:
         try:
             _check_size(stream, path)
@@ -71,8 +68,8 @@ def _load(path: Path) -> list[tuple[CalamineSheet, bool]]:
                 ]
         except (CalamineError, zipfile.BadZipFile, OSError, ValueError) as error:
             raise InputError(
-                f"{path} cannot be read as a spreadsheet ({str(error)[:200]!a}). Save it again, "
-                "without a password, or correct its extension."
+                f"{path} cannot be read as a spreadsheet ({str(error)[:200]!a}).",
+                "Save it again, without a password, or correct its extension.",
             ) from None
 
 
@@ -81,15 +78,15 @@ def _check_size(stream: IO[bytes], path: Path) -> None:
         size = sum(member.file_size for member in zipfile.ZipFile(stream).infolist())
         if size > MAX_UNPACKED_BYTES:
             raise InputError(
-                f"{path} unpacks to more than {MAX_UNPACKED_BYTES:,} bytes. Save it as CSV."
+                f"{path} unpacks to more than {MAX_UNPACKED_BYTES:,} bytes.", "Save it as CSV."
             )
     stream.seek(0)
 
 
-def _records(sheet: CalamineSheet) -> Iterator[Record]:
+def _rows(sheet: CalamineSheet) -> Iterator[TableRow]:
     margin = [""] * (sheet.start or (0, 0))[1]  # calamine leaves out empty columns on the left
     rows = enumerate(sheet.iter_rows(), 1)
-    return without_empty(Record.of(number, [*margin, *map(_text, row)]) for number, row in rows)
+    return (TableRow.of(number, [*margin, *map(_text, row)]) for number, row in rows)
 
 
 def _text(cell: object) -> str:

@@ -1,7 +1,7 @@
 """Reads JSON Lines and JSON arrays. The start of the file decides which, not its extension.
 
-An array is read one record at a time by `_Cursor`. Unlike the ijson library, it knows the line of
-each record and accepts NaN.
+Python's decoder reads an array one record at a time. The ijson library would lose the lines, refuse
+NaN, and turn half a surrogate pair into another character.
 """
 
 import json
@@ -13,12 +13,10 @@ from typing import Any
 from mtrain.config.corpora import PathCorpus
 from mtrain.errors import InputError
 from mtrain.files import MAX_LINE_CHARACTERS, decoded, file_bytes, format_suffix, split_lines
-from mtrain.formats.columns import MAX_COLUMNS, Wanted, as_text, field_row, find_sides, is_text
-from mtrain.formats.labels import find_labels
-from mtrain.formats.rows import Row, RowStream, listed
-from mtrain.formats.samples import FIRST_RECORDS, Sample
-from mtrain.formats.sides import choose_sides
-from mtrain.formats.tables import Record, read_records
+from mtrain.formats.columns import Wanted
+from mtrain.formats.headings import find_sides
+from mtrain.formats.rows import RowStream, listed
+from mtrain.formats.tables import FIRST_ROWS, MAX_COLUMNS, Table, TableRow, read_keyed
 
 MAX_RECORD_CHARACTERS = MAX_LINE_CHARACTERS
 MAX_RECORD_KEYS = 10  # a file that is one object with more keys is not taken for one pair
@@ -28,55 +26,141 @@ _FORM = "The file must hold one whole record on each line, or one array of recor
 _DECODER = json.JSONDecoder(
     parse_int=str, parse_float=str, parse_constant=lambda name: None, strict=False
 )
-_BLANKS = re.compile(r"[ \t\r\n\ufeff]*")
+_BLANKS = " \t\r\n\ufeff"
+_NEXT_TOKEN = re.compile(rf"[^{_BLANKS}]|\Z")
+_ARRAY_OF_RECORDS = re.compile(r"\[[ \t\r]*(?:[\n{[\]]|\Z)")  # and not one record like ["a", "b"]
 
 Value = tuple[int, Any]  # the line on which it starts, and the value
 
 
-def read_json(corpus: PathCorpus, wanted: Wanted) -> RowStream:
-    name = str(corpus.path)
-    cursor = _Cursor(decoded(file_bytes(corpus.path), name, corpus.encoding or "UTF-8"), name)
-    if not wanted.is_legacy:
-        _check_has_records(cursor, corpus, wanted)
-    values = _array_values(cursor) if cursor.opens_array() else _line_values(cursor)
-    first = list(islice(values, FIRST_RECORDS))
-    objects = [_flatten(value) for _, value in first if isinstance(value, dict)]
+def read_json(corpus: PathCorpus, languages: tuple[str, str]) -> RowStream:
+    name, wanted = str(corpus.path), Wanted(languages, corpus.columns)
+    values = _values(corpus, languages)
+    first = list(islice(values, FIRST_ROWS))
+    values = chain(first, values)
     if first and not any(isinstance(value, dict | list) for _, value in first):
         raise InputError(
-            f"{name} holds single values, such as the strings of one language. Make each record "
-            "an object or an array with both languages."
+            f"{name} holds single values, such as the strings of one language.",
+            "Make each record an object or an array with both languages.",
         )
+    objects = [_flatten(value) for _, value in first if isinstance(value, dict)]
     if not objects:
-        records = (_record(*each) for each in chain(first, values))
-        return read_records(records, name, wanted)
+        rows = (TableRow.of_values(line, x if isinstance(x, list) else [x]) for line, x in values)
+        return Table(rows, name, wanted).read()
     keys = list(dict.fromkeys(chain.from_iterable(objects)))
-    cells = [[_string(each.get(key)) for each in objects] for key in keys[:MAX_COLUMNS]]
-    sample = Sample(keys, cells)
-    source, target = choose_sides(sample, wanted, name)
-    columns, values = (keys[source], keys[target]), chain(first, values)
-    if labels := find_labels(sample, (source, target), wanted, name):
-        label_keys = [keys[at] for at in labels.columns]
-        labelled = ((_row(*each, columns, name), _labels(each[1], label_keys)) for each in values)
-        return RowStream(columns, labels.apply(labelled, name))
-    return RowStream(columns, (_row(*each, columns, name) for each in values))
+    cells = (map(each.get, keys) for each in objects)
+    return read_keyed(keys, cells, lambda used: _select(values, used), name, wanted)
 
 
-def _check_has_records(cursor: "_Cursor", corpus: PathCorpus, wanted: Wanted) -> None:
+def _select(values: Iterable[Value], keys: list[str]) -> Iterator[TableRow]:
+    for line, value in values:
+        record = _flatten(value) if isinstance(value, dict) else {keys[0]: value}
+        row = TableRow.of_values(line, [record.get(key) for key in keys])
+        yield row if keys[0] in record and keys[1] in record else row._replace(is_broken=True)
+
+
+def _flatten(record: dict[str, Any]) -> dict[str, Any]:
+    """`translation` becomes `translation.en` and `translation.de`."""
+    flat: dict[str, Any] = {}
+    for key, value in record.items():
+        if isinstance(value, dict):
+            flat |= {f"{key}.{inner}": value[inner] for inner in value}
+        else:
+            flat[key] = value
+    return flat
+
+
+def _values(corpus: PathCorpus, languages: tuple[str, str]) -> Iterator[Value]:
+    name = str(corpus.path)
+    texts = decoded(file_bytes(corpus.path), name, corpus.encoding or "UTF-8")
+    first, size = [], 0
+    while size <= MAX_RECORD_CHARACTERS and (text := next(texts, "")):
+        first.append(text)
+        size += len(text)
+    start = "".join(first)
+    at = _token_at(start, 0)
+    if _ARRAY_OF_RECORDS.match(start, at):
+        return _array_values(start[at + 1 :], texts, name, 1 + start.count("\n", 0, at))
+    _check_has_records(start.strip(_BLANKS), corpus, languages)
+    return _line_values(chain(first, texts), name)
+
+
+def _line_values(texts: Iterable[str], name: str) -> Iterator[Value]:
+    for line, text in enumerate(chain.from_iterable(split_lines(texts, name)), 1):
+        try:
+            if text.strip():
+                yield line, _DECODER.decode(text)
+        except json.JSONDecodeError as error:
+            if text.strip() == "{":
+                raise InputError(
+                    f"{name}, line {line}: an object goes on over several lines, as in a file of "
+                    "one language's strings.",
+                    _FORM,
+                ) from None
+            raise _syntax_error(name, line, error.msg) from None
+        except RecursionError:
+            raise _nesting_error(name, line) from None
+
+
+def _array_values(text: str, texts: Iterator[str], name: str, line: int) -> Iterator[Value]:
+    """The values of an array whose `[` is on `line`. `text` comes after it, and then `texts`."""
+    at, is_first = 0, True
+    while True:
+        start = _token_at(text, at)
+        line, at = line + text.count("\n", at, start), start
+        if is_first and text.startswith("]", at):
+            at += 1
+            break
+        try:
+            value, end = _DECODER.raw_decode(text, at)
+            after = _token_at(text, end)
+            if not text.startswith((",", "]"), after):
+                raise json.JSONDecodeError("Expecting ',' or ']'", text, after)
+        except json.JSONDecodeError as error:
+            # The record may only be cut off, so try again with more text.
+            if len(text) - at <= 2 * MAX_RECORD_CHARACTERS and (more := next(texts, "")):
+                text, at = text[at:] + more, 0
+                continue
+            is_open = error.msg.startswith("Unterminated")  # its position is the string's start
+            _check_length((len(text) if is_open else error.pos) - at, name, line)
+            raise _syntax_error(name, line + text.count("\n", at, error.pos), error.msg) from None
+        except RecursionError:
+            raise _nesting_error(name, line) from None
+        _check_length(end - at, name, line)
+        yield line, value
+        line, at, is_first = line + text.count("\n", at, after), after + 1, False
+        if text[after] == "]":
+            break
+    for rest in chain([text[at:]], texts):
+        line += rest.count("\n", 0, _token_at(rest, 0))
+        if rest.strip(_BLANKS):
+            raise _syntax_error(name, line, "Text after the array")
+
+
+def _token_at(text: str, position: int) -> int:
+    """Where the white space at this position ends."""
+    found = _NEXT_TOKEN.search(text, position)
+    return found.start() if found else position
+
+
+def _check_has_records(start: str, corpus: PathCorpus, languages: tuple[str, str]) -> None:
     """Say what a file holds if it is one large object, and not records."""
-    whole = cursor.whole_object()
-    if not whole:
+    try:
+        content = _DECODER.decode(start)
+    except (json.JSONDecodeError, RecursionError):
         return
-    is_on_one_line, content = whole
+    if not content or not isinstance(content, dict):
+        return
     keys = list(_flatten(content))
     arrays = [key for key, value in content.items() if _is_array_of_records(value)]
-    sides = find_sides(list(content)[:MAX_COLUMNS], wanted.languages) or ()
-    is_pair = len(keys) <= MAX_RECORD_KEYS and find_sides(keys, wanted.languages)
+    sides = find_sides(list(content)[:MAX_COLUMNS], languages) or ()
+    is_pair = len(keys) <= MAX_RECORD_KEYS and find_sides(keys, languages)
     if sides and all(isinstance(content[side], dict | list) for side in sides):
         kind = (
             f"all the strings of a language under one key: {listed(sides)}. Give each pair its own "
             'record; in pandas, use `to_json(orient="records")`'
         )
-    elif is_on_one_line and (is_pair or wanted.columns or format_suffix(corpus.path) != ".json"):
+    elif "\n" not in start and (is_pair or corpus.columns or format_suffix(corpus.path) != ".json"):
         return
     elif is_pair:
         kind = "one record on several lines"
@@ -87,156 +171,26 @@ def _check_has_records(cursor: "_Cursor", corpus: PathCorpus, wanted: Wanted) ->
             "the strings of one language, as i18next or Flutter keep them: it has keys such as "
             f"{listed(keys[:3])}, and no pairs. A corpus needs both languages"
         )
-    raise InputError(f"{corpus.path} holds {kind}. {_FORM}")
+    raise InputError(f"{corpus.path} holds {kind}.", _FORM)
 
 
 def _is_array_of_records(value: Any) -> bool:
     return isinstance(value, list) and all(isinstance(each, dict | list) for each in value)
 
 
-def _string(cell: object) -> str:
-    return as_text(cell) if isinstance(cell, str) else ""
-
-
-def _labels(value: Any, keys: list[str]) -> tuple[str, ...]:
-    cells = _flatten(value) if isinstance(value, dict) else {}
-    return tuple(_string(cells.get(key)) for key in keys)
-
-
-def _flatten(record: dict[str, Any]) -> dict[str, Any]:
-    """`translation` becomes `translation.en` and `translation.de`."""
-    flat: dict[str, Any] = {}
-    for key, value in record.items():
-        is_nested = isinstance(value, dict)
-        flat |= {f"{key}.{inner}": value[inner] for inner in value} if is_nested else {key: value}
-    return flat
-
-
-def _row(line: int, value: Any, columns: tuple[str, str], name: str) -> Row:
-    cells = _flatten(value) if isinstance(value, dict) else {columns[0]: value}
-    row = field_row(cells.get(columns[0]), cells.get(columns[1]), name, line)
-    return row if all(key in cells for key in columns) else row._replace(problem="malformed")
-
-
-def _record(line: int, value: Any) -> Record:
-    cells = value if isinstance(value, list) else [value]
-    return Record.of(line, list(map(as_text, cells)), is_broken=not all(map(is_text, cells)))
-
-
-class _Cursor:
-    """A position in a JSON text. Its buffer is always large enough for the next record."""
-
-    def __init__(self, texts: Iterator[str], name: str) -> None:
-        self.name, self.line = name, 1
-        self._texts, self._text, self._position = texts, "", 0
-        self._is_all_read = False
-
-    def opens_array(self) -> bool:
-        """Whether an array of records starts here, and not a single record like ["a", "b"]."""
-        if self.peek() != "[":
-            return False
-        start = self._text[self._position + 1 :].partition("\n")[0].strip()
-        return not start or start[0] in "{[]"
-
-    def whole_object(self) -> tuple[bool, dict[str, Any]] | None:
-        """If the file is one object: whether it is on one line, and the object. Does not move."""
-        if self.peek() != "{":
-            return None
-        try:
-            value, end = _DECODER.raw_decode(self._text, self._position)
-        except (json.JSONDecodeError, RecursionError):
-            return None
-        is_on_one_line = self._text.find("\n", self._position, end) < 0
-        is_whole = value and _BLANKS.fullmatch(self._text, end)
-        return (is_on_one_line, value) if is_whole else None
-
-    def peek(self) -> str:
-        """Skip white space and return the next character. At the end of the file, return ""."""
-        while True:
-            self._fill()
-            blanks = _BLANKS.match(self._text, self._position)
-            if not blanks or not blanks[0]:
-                return self._text[self._position : self._position + 1]
-            self._move_to(blanks.end())
-
-    def take(self, character: str) -> bool:
-        is_next = self.peek() == character
-        self._position += is_next
-        return is_next
-
-    def take_value(self) -> Value:
-        self.peek()
-        line, limit = self.line, self._position + MAX_RECORD_CHARACTERS
-        try:
-            value, end = _DECODER.raw_decode(self._text, self._position)
-        except json.JSONDecodeError as error:
-            is_unfinished = error.msg.startswith("Unterminated") and not self._is_all_read
-            end = len(self._text) if is_unfinished else error.pos
-            if end <= limit:
-                self._move_to(end)
-                raise _syntax_error(self.name, self.line, error.msg) from None
-        except RecursionError:
-            raise _nesting_error(self.name, line) from None
-        if end > limit:
-            raise InputError(
-                f"{self.name}, line {line}: a record of more than {MAX_RECORD_CHARACTERS:,} "
-                "characters. Put one sentence or paragraph in each."
-            )
-        self._move_to(end)
-        return line, value
-
-    def rest(self) -> Iterable[str]:
-        return chain([self._text[self._position :]], self._texts)
-
-    def _move_to(self, position: int) -> None:
-        self.line += self._text.count("\n", self._position, position)
-        self._position = position
-
-    def _fill(self) -> None:
-        margin = MAX_RECORD_CHARACTERS + 100  # a token that the buffer cuts is then past the limit
-        if self._is_all_read or len(self._text) - self._position >= margin:
-            return
-        parts, size = [self._text[self._position :]], 0
-        while size < margin and not self._is_all_read:
-            parts.append(next(self._texts, ""))
-            size, self._is_all_read = size + len(parts[-1]), not parts[-1]
-        self._text, self._position = "".join(parts), 0
-
-
-def _array_values(cursor: _Cursor) -> Iterator[Value]:
-    cursor.take("[")
-    if not cursor.take("]"):
-        yield cursor.take_value()
-        while cursor.take(","):
-            yield cursor.take_value()
-        if not cursor.take("]"):
-            raise _syntax_error(cursor.name, cursor.line, "Expecting ',' or ']'")
-    if cursor.peek():
-        raise _syntax_error(cursor.name, cursor.line, "Text after the array")
-
-
-def _line_values(cursor: _Cursor) -> Iterator[Value]:
-    texts = chain("\n" * (cursor.line - 1), filter(None, cursor.rest()))
-    for line, text in enumerate(chain.from_iterable(split_lines(texts, cursor.name)), 1):
-        try:
-            if text.strip():
-                yield line, _DECODER.decode(text)
-        except json.JSONDecodeError as error:
-            if text.strip() == "{":
-                raise InputError(
-                    f"{cursor.name}, line {line}: an object goes on over several lines, as in a "
-                    f"file of one language's strings. {_FORM}"
-                ) from None
-            raise _syntax_error(cursor.name, line, error.msg) from None
-        except RecursionError:
-            raise _nesting_error(cursor.name, line) from None
+def _check_length(length: int, name: str, line: int) -> None:
+    if length > MAX_RECORD_CHARACTERS:
+        raise InputError(
+            f"{name}, line {line}: a record of more than {MAX_RECORD_CHARACTERS:,} characters.",
+            "Put one sentence or paragraph in each.",
+        )
 
 
 def _syntax_error(name: str, line: int, reason: str) -> InputError:
-    return InputError(
-        f"{name}, line {line}: not valid JSON ({reason.removesuffix(' at')}). {_FORM}"
-    )
+    return InputError(f"{name}, line {line}: not valid JSON ({reason.removesuffix(' at')}).", _FORM)
 
 
 def _nesting_error(name: str, line: int) -> InputError:
-    return InputError(f"{name}, line {line}: nested hundreds of levels deep. Flatten the record.")
+    return InputError(
+        f"{name}, line {line}: nested hundreds of levels deep.", "Flatten the record."
+    )

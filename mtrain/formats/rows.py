@@ -1,8 +1,8 @@
 """The rows that every corpus reader returns, and helpers for the readers' error messages."""
 
+import re
 import sys
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import yaml
@@ -12,6 +12,8 @@ from mtrain.errors import InputError
 from mtrain.text.tokenizer import tidy_spaces
 
 MAX_LISTED = 20  # names or cells in one error message
+
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")  # JSON can escape these, but they are not valid text
 
 
 class Pair(NamedTuple):
@@ -52,13 +54,14 @@ class RowStream(NamedTuple):
 
     columns: Columns
     rows: Iterator[Row]
+    headings: tuple[str, ...] = ()  # of a table, if it has any
 
 
 class SettingNeeded(InputError):
     """A corpus needs another setting. The remedy is the advice, and the settings as an example."""
 
-    def __init__(self, problem: str, advice: str = "", /, **settings: Any) -> None:
-        super().__init__(problem, f"{advice} `{as_yaml(settings)[1:-1]}`.".lstrip())
+    def __init__(self, problem: str, advice: str, /, **settings: Any) -> None:
+        super().__init__(problem, f"{advice} `{as_yaml(settings)[1:-1]}`.")
         self._advice, self.settings = advice, settings
 
     def with_example(self, example: dict[str, Any] | list[Any], more: str = "") -> Self:
@@ -66,16 +69,26 @@ class SettingNeeded(InputError):
         self.remedy = f"{self._advice} `{as_yaml(example)}`. {more}".strip()
         return self
 
-    @property
-    def advice(self) -> str:
-        return f"{self.problem} {self._advice}".strip()
-
-    def for_bare_path(self, path: Path) -> str:
-        return str(self.with_example({"path": str(path)} | self.settings))
-
 
 class OtherLanguages(SettingNeeded):
     """A file declares languages that are not the config's. In a folder, it is left out."""
+
+
+def is_text(cell: object) -> bool:
+    """Whether a cell is valid text. A null counts as empty text."""
+    return cell is None or (isinstance(cell, str) and not _NOT_TEXT.search(cell))
+
+
+def as_text(cell: object) -> str:
+    """A cell as text. Other values get a short form, for the list of dropped rows."""
+    if isinstance(cell, list | dict):
+        return "[...]" if isinstance(cell, list) else "{...}"
+    return "" if cell is None else _NOT_TEXT.sub("\ufffd", str(cell))
+
+
+def field_row(source: object, target: object, name: str, line: int) -> Row:
+    problem = None if is_text(source) and is_text(target) else "malformed"
+    return Row.tidy(as_text(source), as_text(target), name, line, problem)
 
 
 def as_yaml(settings: dict[str, Any] | list[Any]) -> str:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from mtrain.files import MAX_LINE_CHARACTERS
-from mtrain.formats.tables import Record
+from mtrain.formats.tables import TableRow
 
 BARS = "|||"
 
@@ -26,8 +26,8 @@ _WORDFAST_TAGS_IN_TEXT = re.compile(r"(?<=[^\W\u2e80-\uffef])(?:&t\w{1,3};)+(?=[
 _WORDFAST_ESCAPE = re.compile(r"&'([2-9A-F][0-9A-F]);")  # a byte of Windows-1252
 
 
-def plain_records(lines: Iterable[Line], separator: str = "\t") -> Iterator[Record]:
-    return (Record.of(number, text.split(separator)) for number, text in lines)
+def plain_rows(lines: Iterable[Line], separator: str = "\t") -> Iterator[TableRow]:
+    return (TableRow.of(number, text.split(separator)) for number, text in lines)
 
 
 def has_bars(first: Sequence[Line]) -> bool:
@@ -39,7 +39,7 @@ def is_wordfast(first: Sequence[Line]) -> bool:
     return any(_WORDFAST_DATE.match(text) and text.count("\t") >= 5 for _, text in first[:1])
 
 
-def wordfast_records(lines: Iterable[Line]) -> Iterator[Record]:
+def wordfast_rows(lines: Iterable[Line]) -> Iterator[TableRow]:
     """Columns 3 to 6 are the source's language, the source, the target's language and the target.
 
     The date, user and counter before them are emptied, and the optional attributes are left out.
@@ -48,7 +48,7 @@ def wordfast_records(lines: Iterable[Line]) -> Iterator[Record]:
         if text.strip() and not text.startswith("%"):  # the header
             cells = [_wordfast_text(cell) for cell in text.split("\t")[3:7]]
             cells[::2] = [tag.removesuffix("-01") for tag in cells[::2]]  # EL-01 is plain Greek
-            yield Record(number, ["", "", "", *cells], is_broken=len(cells) < 4)
+            yield TableRow(number, ["", "", "", *cells], is_broken=len(cells) < 4)
 
 
 def is_quoted(lines: Iterable[str], width: int) -> bool:

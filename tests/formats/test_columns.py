@@ -1,7 +1,10 @@
+import json
+
 import pytest
 
-from mtrain.errors import InputError
-from mtrain.formats.columns import choose_columns
+
+def record(names):
+    return json.dumps([{name: f"under {name}" for name in names}])
 
 
 @pytest.mark.parametrize(
@@ -15,16 +18,16 @@ from mtrain.formats.columns import choose_columns
         (["a", "b", "c"], ("2", 0), ["c", "a"]),
     ],
 )
-def test_columns_are_found(names, wanted, expected):
-    assert choose_columns(names, wanted, ("en", "de"), "table") == tuple(expected)
+def test_columns_are_found(pairs, names, wanted, expected):
+    assert pairs("a.json", record(names), columns=wanted) == [tuple(f"under {x}" for x in expected)]
 
 
 @pytest.mark.parametrize(
     "names", [["en", "fr"], ["fr", "es"], ["text"], ["id", "a", "b"], ["en", "de-DE", "de-AT"]]
 )
-def test_columns_are_not_guessed_against_their_headings(names):
-    with pytest.raises(InputError, match=f"it has {', '.join(names)}.*columns:"):
-        choose_columns(names, None, ("en", "de"), "table")
+def test_columns_are_not_guessed_against_their_headings(refusal, names):
+    message = refusal("a.json", record(names))
+    assert f"it has {', '.join(names)}." in message and "columns:" in message
 
 
 def test_one_role_in_its_place_confirms_the_first_two_columns(pairs, refusal):

@@ -49,13 +49,19 @@ def test_csv_as_people_save_it(pairs, text):
 
 
 @pytest.mark.parametrize(
-    "first", [("No", "Nein"), ("It", "Es"), ("so", "so"), ("source", "Quelle")]
+    "first",
+    [
+        *[("No", "Nein"), ("It", "Es"), ("so", "so"), ("source", "Quelle")],
+        *[("German", "Deutsch"), ("English", "Englisch"), ("French", "Französisch")],
+        *[("English", "Englische Sprache"), ("Sentence 1", "Satz 1"), ("Notes", "Note")],
+        *[("Player 1", "Player 2"), ("Plan A", "Plan B")],
+    ],
 )
 def test_a_first_pair_is_not_taken_for_a_header(pairs, first):
     assert pairs("a.tsv", "\t".join(first) + "\nA dog\tEin Hund\n") == [first, CLEAN[0]]
 
 
-@pytest.mark.parametrize("first", [("English", "Englisch"), ("it", "es")])
+@pytest.mark.parametrize("first", [("English", "Anglais"), ("it", "es")])
 def test_a_first_row_that_may_be_either_is_settled_by_numbers(pairs, refusal, first):
     assert "columns: [" in refusal("a.tsv", "\t".join(first) + "\nA dog\tEin Hund\n")
     assert pairs("a.tsv", columns=[0, 1]) == [first, CLEAN[0]]
@@ -98,11 +104,12 @@ def test_both_kinds_of_tatoeba_export(pairs, refusal):
         ("a.csv", "a,b\n", {"columns": [1, 1]}, "no two columns 1 and 1"),
         ("a.csv", "a,\x1b[2J\n", {"columns": ["x", "y"]}, "no header with x and y"),
         ("a.csv", 'a,b\n"Wait,Warte\nc,d\n', {}, "line 2: a quote opens a cell"),
+        ("a.csv", 'a,b\n"Wait,Warte\nc,d\n', {}, "Put the whole cell in quotes"),
         ("a.csv", 'a,b\n"Wait,Warte\nc,d\n"e, f",g\n', {}, "line 2: a quote opens a cell"),
         ("a.csv", 'a,b\n"Wait,Warte\nc,d\ne,f"\n', {}, "line 2: a quote opens a cell"),
         ("a.csv", '"No" he said,Nein\n', {}, "rows that all have a stray quote"),
         ("a.csv", "Title, part 1\n" + "Hi, Tom;Hallo\n" * 4, {}, "separator: ;"),
-        ("a.csv", "Key,Original,Translated\napp.a,A,B\n", {}, "it has Key, Original, Translated"),
+        ("a.csv", "Key,Alt,Text\napp.a,A,B\n", {}, "it has Key, Alt, Text"),
         ("a.csv", "https://a.org/b,A dog,Ein Hund\n", {}, "columns: [1, 2]"),
         ("a.json", '{"en": {"0": "a", "1": "b"}, "de": {"0": "c", "1": "d"}}', {}, "orient="),
         ("a.txt", "a;b\nc;d\n", {}, "{path: a.txt, separator: ;}"),

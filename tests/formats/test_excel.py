@@ -71,6 +71,10 @@ def test_a_file_that_is_no_workbook(refusal, content):
     assert "a.xlsx cannot be read as a spreadsheet" in refusal("a.xlsx", content)
 
 
+def test_a_sheet_with_one_column(refusal):
+    assert "has only one column" in refusal("a.xlsx", workbook(One=[["de"], ["Ein Hund"]]))
+
+
 def test_the_limits(refusal, monkeypatch):
     far_apart = workbook(One=[["a"], *[[]] * 10_000, {"XFD": "b"}])
     assert "limit exceeded" in refusal("a.xlsx", far_apart)

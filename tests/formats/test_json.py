@@ -79,3 +79,10 @@ def test_only_a_record_is_limited_and_not_the_array(pairs, refusal, monkeypatch,
     for length in (30, 3000):
         text = f'[{GOOD},\n{{"en": "{"x" * length}", "de": "y"}}]'
         assert "line 2: a record of more than 50 characters" in refusal("a.json", text)
+
+
+def test_lines_are_counted_through_an_array_of_several_megabytes(rows, refusal):
+    text = "\n" + json.dumps([{"en": "a" * 1000, "de": "b"}] * 3000, indent=1)
+    assert [row.line for row in rows("a.json", text)] == list(range(3, 12_003, 4))
+    assert "line 12002: not valid JSON" in refusal("a.json", text[:-3] + "]")
+    assert "line 12004: not valid JSON (Text after" in refusal("a.json", text + "\nx")

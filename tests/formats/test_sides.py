@@ -34,7 +34,7 @@ def test_three_columns_of_text_are_refused_with_advice_that_works(advised, heade
     assert advised("a.parquet", parquet.getvalue()) == PAIRS
 
 
-@pytest.mark.parametrize("header", ["Satz 1,Satz 2", "input,output", "text_a,text_b"])
+@pytest.mark.parametrize("header", ["Satz 1,Satz 2", "input,output", "text_a,text_b", "col1,col2"])
 def test_of_two_columns_the_first_is_the_source_with_a_warning(pairs, caplog, header):
     assert pairs("a.tsv", table(header, PAIRS)) == PAIRS
     assert f"taking {header.split(',')[0]} as en" in caplog.text
@@ -46,6 +46,14 @@ def test_a_reference_is_the_target_unless_other_text_could_be(pairs, refusal):
     assert pairs("a.tsv", table("id,ref,src", rows)) == PAIRS
     rows = [(*pair, f"See {topic}") for pair, topic in zip(PAIRS, TOPICS, strict=True)]
     assert "columns" in refusal("a.tsv", table("Source,Übersetzung,Reference", rows))
+
+
+def test_two_columns_of_text_may_hint_at_their_sides(pairs, caplog):
+    rows = [(f"app.{number}", de, en) for number, (en, de) in enumerate(PAIRS)]
+    assert pairs("a.tsv", table("Key,Translation,Source", rows)) == PAIRS
+    assert not caplog.text
+    assert pairs("a.tsv", table("Key,Translated,Original", rows)) == PAIRS
+    assert "taking Original as en and Translated as de" in caplog.text
 
 
 def test_three_columns_of_text_without_a_header_get_a_warning(pairs, caplog):
