@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,19 +10,14 @@ from itertools import count, islice, zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from mtrain.config.corpora import (
-    DEMO_NOTICE,
-    BuiltinCorpus,
-    Corpus,
-    PathCorpus,
-    format_of,
-    text_files,
-)
+from mtrain.config.corpora import DEMO_NOTICE, BuiltinCorpus, Corpus, PathCorpus
+from mtrain.corpus.folders import text_files
 from mtrain.corpus.reading import read_rows
 from mtrain.errors import InputError
-from mtrain.evaluation.wmt import WmtFile, first_tag, is_wmt
+from mtrain.evaluation.wmt import WmtFile, is_wmt
 from mtrain.files import format_suffix, stream_lines
-from mtrain.formats.rows import Row, listed
+from mtrain.formats.registry import CSV, SPREADSHEET, TEXT, TSV, corpus_format
+from mtrain.formats.rows import Row, SettingNeeded, listed
 from mtrain.formats.structures import (
     LINES_LOOKED_AT,
     SEPARATORS,
@@ -38,6 +34,7 @@ LINES, CORPUS, MARKUP = "lines", "corpus", "markup"  # the kinds of input
 Languages = tuple[str | None, str | None]
 
 _NO_TRANSLATION = ("malformed", "obsolete", "other_language")
+_FIRST_ELEMENT = re.compile(r"\s*(?:<!--.*?-->\s*)*+<(\w+)\b.*?</\1>", re.DOTALL | re.IGNORECASE)
 
 
 class SourceText(NamedTuple):
@@ -93,9 +90,10 @@ class CorpusRows:
         self.name = name_of(corpus)
         rows = _read_corpus(corpus, languages)
         # The reader has chosen the columns of a table that is named only by its path.
-        kind = format_of(corpus) if isinstance(corpus, Path) else None
-        self.columns_are_guessed = kind in ("TSV", "CSV", "Excel", "JSON", "Parquet")
-        self.lacks_header = kind in ("TSV", "CSV", "Excel") and any(x.line == 1 for x in rows[:1])
+        format = corpus_format(corpus) if isinstance(corpus, Path) else None
+        self.columns_are_guessed = bool(format and format.has_columns)
+        starts_with_a_pair = any(row.line == 1 for row in rows[:1])
+        self.lacks_header = format in (TEXT, TSV, CSV, SPREADSHEET) and starts_with_a_pair
         self.files = [Path(file) for file in {row.file for row in rows}]
         self.files += _files_of(corpus, languages)
         self._rows = dict(zip(source_keys(row.source for row in rows), rows, strict=True))
@@ -149,7 +147,7 @@ def _is_corpus(path: Path, is_alone: bool, languages: Languages) -> bool:
     if path.is_dir():
         return True
     ending = format_suffix(path)
-    if not format_of(path) or ending[1:] in languages:  # .mo is also Moldavian
+    if not corpus_format(path) or ending[1:] in languages:  # .mo is also Moldavian
         return False
     if ending not in SEPARATORS:
         return True
@@ -167,10 +165,9 @@ def _text_file(lines: list[str], path: Path, languages: Languages) -> Input:
     text = "\n".join(lines)
     if is_wmt(text):
         return MarkupFile(text, path)
-    if (tag := first_tag(text)) and "\n" in text.strip():
-        _, end_tag, rest = text.lower().partition(f"</{tag}>")
-        if end_tag and not rest.strip():  # it is all one element
-            raise not_plain_lines(path, "XML or HTML")
+    element = _FIRST_ELEMENT.match(text)
+    if element and "\n" in element[0].strip() and not text[element.end() :].strip():
+        raise not_plain_lines(path, "XML or HTML")
     check_plain_lines(path, lines, languages)
     return LineFile(lines, path)
 
@@ -178,20 +175,29 @@ def _text_file(lines: list[str], path: Path, languages: Languages) -> Input:
 def _read_corpus(corpus: Corpus, languages: Languages) -> list[Row]:
     source, target = languages
     if not target:
-        raise InputError(f"{name_of(corpus)} has two languages. Name one with --target-lang.")
+        raise InputError(f"{name_of(corpus)} has two languages.", "Name one with --target-lang.")
     if isinstance(corpus, BuiltinCorpus):
         log.warning(DEMO_NOTICE)
     if source:
         return _rows(corpus, (source, target))
-    problem = f"{name_of(corpus)} stands for several files, which are chosen by their languages."
+    error = InputError(
+        f"{name_of(corpus)} stands for several files, which are chosen by their languages."
+    )
     for guess in _source_guesses(corpus, target):
         try:
             return _rows(corpus, (guess, target))
-        except InputError as error:
-            if guess == ANY_LANGUAGE and guess not in str(error):  # the language is not the cause
+        except InputError as failure:
+            if guess == ANY_LANGUAGE and not _lacks_columns(corpus, failure):
                 raise
-            problem = str(error)
-    raise InputError(f"{problem} The source's language can be given with --source-lang.")
+            error = failure
+    remedy = f"{error.remedy} The source's language can be given with --source-lang."
+    raise InputError(error.problem, remedy.lstrip())
+
+
+def _lacks_columns(corpus: Corpus, error: InputError) -> bool:
+    """Whether the reader could not choose the two sides, which the source's language may settle."""
+    are_given = getattr(corpus, "columns", None)
+    return isinstance(error, SettingNeeded) and "columns" in error.settings and not are_given
 
 
 def _source_guesses(corpus: Corpus, target: str) -> Iterator[str]:

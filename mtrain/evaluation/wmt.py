@@ -35,7 +35,7 @@ class SegmentId(NamedTuple):
         return f"segment {self.number} of the document {self.document!r}"
 
 
-class _Segment(NamedTuple):
+class _WmtSegment(NamedTuple):
     id: SegmentId
     part: str  # src, ref or hyp
     language: str | None
@@ -44,7 +44,7 @@ class _Segment(NamedTuple):
 
 class WmtFile:
     def __init__(self, text: str, name: str) -> None:
-        self.format = "XML" if first_tag(text) in ("dataset", "mteval") else "SGML"
+        self.format = "XML" if _first_tag(text) in ("dataset", "mteval") else "SGML"
         self._name = name
         self._segments = list(self._parse(text))
         self.parts = {segment.part for segment in self._segments}
@@ -61,11 +61,12 @@ class WmtFile:
         if not any(texts.values()):
             raise InputError(
                 f"{self._name} is WMT's {self.format}, and its <{chosen[0].part}> is in "
-                f"{chosen[0].language}, not {language}. Check the file and the languages."
+                f"{chosen[0].language}, not {language}.",
+                "Check the file and the languages.",
             )
         return texts
 
-    def _parse(self, text: str) -> Iterator[_Segment]:
+    def _parse(self, text: str) -> Iterator[_WmtSegment]:
         part, tag, end = "", "", 0
         of_part: dict[str, str] = {}
         of_document: dict[str, str] = {}
@@ -91,12 +92,12 @@ class WmtFile:
                     attributes.get("id", ""),
                 )
                 author = (part, of_document.get("sysid"), *of_part.values())
-                yield _Segment(
+                yield _WmtSegment(
                     SegmentId(*place, seen[place + author]), part, of_part.get("lang"), content
                 )
                 seen[place + author] += 1
-        if first_tag(text) in _OUTERMOST and tag not in {f"/{each}" for each in _OUTERMOST}:
-            raise self._error(text, len(text), f"the file ends before </{first_tag(text)}>")
+        if _first_tag(text) in _OUTERMOST and tag not in {f"/{each}" for each in _OUTERMOST}:
+            raise self._error(text, len(text), f"the file ends before </{_first_tag(text)}>")
 
     def _content(self, text: str, start: re.Match[str]) -> tuple[str, int]:
         """A segment's text, and where its last tag ends."""
@@ -112,16 +113,16 @@ class WmtFile:
     def _error(self, text: str, position: int, problem: str) -> InputError:
         line = text.count("\n", 0, position) + 1
         return InputError(
-            f"{self._name}, line {line}: not valid {self.format} ({problem}). Fix it, or download "
-            "it again."
+            f"{self._name}, line {line}: not valid {self.format} ({problem}).",
+            "Fix it, or download it again.",
         )
 
 
 def is_wmt(text: str) -> bool:
-    return first_tag(text) in {*_OUTERMOST, "doc", "seg"} and bool(_SEGMENT_TAG.search(text))
+    return _first_tag(text) in {*_OUTERMOST, "doc", "seg"} and bool(_SEGMENT_TAG.search(text))
 
 
-def first_tag(text: str) -> str | None:
+def _first_tag(text: str) -> str | None:
     """The name of the element with which a text starts, after any declarations and comments."""
     found = _FIRST_TAG.match(text)
     return found[1].lower() if found else None
