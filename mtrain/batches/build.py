@@ -20,7 +20,6 @@ import numpy as np
 
 from mtrain.batches.corpus_cache import DROPPED, SIDES, STATS, CorpusStats, Counts, side_files
 from mtrain.batches.mixture import balanced
-from mtrain.batches.near_matches import write_matches, write_memory
 from mtrain.config.corpora import weight_of
 from mtrain.config.parts import (
     CorpusPart,
@@ -40,6 +39,7 @@ from mtrain.corpus.synthetic import sentences_of
 from mtrain.errors import InputError
 from mtrain.events import ProgressListener, StageEvent, ticking
 from mtrain.formats.rows import Pair, Row
+from mtrain.memory.hints import write_matches, write_memory
 from mtrain.memory.store import key_of
 from mtrain.text.normalize import clean_source
 from mtrain.text.pretrained_tokenizer import PretrainedTokenizer

@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 from pydantic import BaseModel
 
-from mtrain.batches.near_matches import Matches
 from mtrain.config.parts import CorpusPart, PartKind, parts_of
 from mtrain.config.schema import DataConfig
 from mtrain.corpus.encoded import EncodedPairs, Indices, MappedIds, Sentences, Subset
 from mtrain.files import file_hash
 from mtrain.formats.rows import Pair, Row
+from mtrain.memory.hints import NearMatches
 from mtrain.storage.disk_cache import DiskCache
 from mtrain.text.pretrained_tokenizer import PretrainedTokenizer
 from mtrain.text.tokenizer import TOKENIZER, SentencePieceTokenizer, Tokenizer
@@ -65,7 +65,7 @@ class PreparedData:
     texts: list[tuple[CorpusPart, EncodedPairs]]  # for the model in training; one side is empty
     dropped: Path  # JSON Lines: every row that is not kept, with its file, line and reason
     stats: CorpusStats
-    matches: Matches | None = None  # with data.fuzzy_matches
+    matches: NearMatches | None = None  # with data.fuzzy_matches
 
     @property
     def train(self) -> EncodedPairs:
@@ -124,7 +124,7 @@ def open_entry(entry: Path, data: DataConfig, given: Tokenizer | None) -> Prepar
         [(part, text) for part, text in texts if len(text)],
         entry / DROPPED,
         stats,
-        Matches.open(entry) if data.fuzzy_matches else None,
+        NearMatches.open(entry) if data.fuzzy_matches else None,
     )
 
 

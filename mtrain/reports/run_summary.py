@@ -11,7 +11,7 @@ from mtrain.config.schema import Config
 from mtrain.formats.rows import Row
 from mtrain.reports.terminal import visible
 from mtrain.reports.text_tables import plain_table
-from mtrain.text.directions import Origin
+from mtrain.storage.cards import Origin
 from mtrain.text.tokenizer import Tokenizer
 
 MAX_SHOWN_CHARACTERS = 200

@@ -110,7 +110,7 @@ class Checkpoints:
         """The checkpoint to resume from, or None if there never was one."""
         damaged: list[str] = []
         for folder in reversed(self.folders()):
-            if not (damage := find_damage(folder)):
+            if not (damage := _find_damage(folder)):
                 for each in damaged:
                     log.warning(f"The checkpoint {each}. Falling back to {folder.name}.")
                 return folder
@@ -158,14 +158,12 @@ def _is_checkpoint(folder: Path) -> bool:
     return not folder.is_symlink() and (not names or not names.isdisjoint(CHECKPOINT_FILES))
 
 
-def find_damage(
-    folder: Path, names: Iterable[str] = (*MODEL_FILES, STATE, TRAINER, BEST)
-) -> str | None:
+def _find_damage(folder: Path) -> str | None:
     try:
         checksums = dict(json.loads((folder / CHECKSUMS).read_bytes()))
     except (FileNotFoundError, ValueError, TypeError):
         return f"{CHECKSUMS} is missing or cut off"
-    for name in names:
+    for name in (*MODEL_FILES, STATE, TRAINER, BEST):
         exists = (folder / name).is_file()
         if (file_hash(folder / name) if exists else None) != checksums.get(name):
             return f"{name} {'has changed' if exists else 'is missing'}"

@@ -22,7 +22,7 @@ from mtrain.storage.cards import (
     read_card,
     read_memory,
 )
-from mtrain.storage.checkpoints import CHECKSUMS, STATE, Content, find_damage
+from mtrain.storage.checkpoints import Content
 from mtrain.text.tokenizer import Tokenizer
 
 CHECKSUM = "xxh3"  # SHA-256 would take longer than all the rest of loading
@@ -133,23 +133,20 @@ def load_model(folder: Path, device: torch.device | str = "cpu") -> TrainedModel
         raise damaged(
             folder / WEIGHTS, f"its tensors are not those that {CARD} describes"
         ) from None
-    if damage := _find_damage(folder, weights, stored.metadata.get(CHECKSUM), card):
+    if damage := _find_damage(weights, stored.metadata.get(CHECKSUM), card):
         raise damaged(folder / WEIGHTS, damage)
     memory = read_memory(folder, card.own_memory) if card.own_memory else None
     return TrainedModel(card, tokenizer, transformer.to(device, torch.float32).eval(), memory)
 
 
 def _find_damage(
-    folder: Path, weights: Mapping[str, torch.Tensor], checksum: str | None, card: ModelCard
+    weights: Mapping[str, torch.Tensor], checksum: str | None, card: ModelCard
 ) -> str | None:
     if checksum:
         is_whole = checksum == _checksum(weights, card)
         return None if is_whole else f"wrong checksum: it or {CARD} has changed"
     if card.has_checksum:
         return f"it has lost its checksum; if you edited it, remove has_checksum from {CARD}"
-    # A checkpoint also lists the hash of each of its files.
-    if (folder / STATE).exists() and (folder / CHECKSUMS).exists():
-        return find_damage(folder, [WEIGHTS])
     is_finite = all(each.float().isfinite().all() for each in weights.values())
     return None if is_finite else "some weights are not finite"
 

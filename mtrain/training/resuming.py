@@ -84,7 +84,7 @@ def resume(config: Config, run: RunFolder, record: RunRecord) -> Start:
             f"{run.path} has done {state.step:,} steps and {state.epochs:.2f} epochs in "
             f"{state.seconds / 60:.2f} minutes. Raise it to go on. {_AFRESH}"
         )
-    start = Start(config, state, base, record, base.card.origin, pairs_changed_at=changed_at)
+    start = Start(config, state, base, record, pairs_changed_at=changed_at)
     is_behind = changed_at is not None and state.step <= changed_at  # nothing was saved since
     return _with_new_pairs(start) if is_behind else start
 

@@ -156,8 +156,8 @@ def _validate_base(
     start: Start, base: TrainedModel, data: PreparedData, runtime: Runtime, on_event: Listener
 ) -> Validation | None:
     """The scores of a pretrained model as it came, if the run changes its vocabulary."""
-    config, origin = start.config, base.card.origin
-    if start.resumed or not origin or not origin.prompts(*config.data.languages):
+    config = start.config
+    if start.resumed or not start.origin or not base.card.translates(config.data.languages):
         return None
     # The loss per token can't be compared between two vocabularies.
     if base.tokenizer.sha256 == data.tokenizer.sha256 or config.train.select_by == "loss":
@@ -199,7 +199,7 @@ def _first_weights(
         initialise_from_corpus(transformer, data.pairs)
         return transformer
     transformer = with_vocabulary(base, card, data.tokenizer).eval()
-    if (origin := base.card.origin) and origin.has_tags and not start.resumed:
+    if base.card.prompt_table.has_tags and not start.resumed:
         model = TrainedModel(card, data.tokenizer, transformer)
-        start_new_tags(model, origin, sample.decode(data.tokenizer), threads)
+        start_new_tags(model, base.card, sample.decode(data.tokenizer), threads)
     return transformer

@@ -13,13 +13,12 @@ from mtrain.errors import InputError
 from mtrain.events import ProgressListener
 from mtrain.files import file_hash
 from mtrain.pretrained.folder import require_transformers
-from mtrain.storage.cards import is_export
+from mtrain.storage.cards import Origin, is_export
 from mtrain.storage.checkpoints import Patience, State
 from mtrain.storage.runs import RunRecord
-from mtrain.text.directions import Origin
-from mtrain.text.tokenizer import Prompts, Tokenizer
+from mtrain.text.tokenizer import Tokenizer
 from mtrain.training import preset
-from mtrain.training.fine_tuning import fine_tuning_defaults, with_direction
+from mtrain.training.fine_tuning import fine_tuning_defaults, run_prompts
 
 log = logging.getLogger(__name__)
 
@@ -39,9 +38,13 @@ class Start:
     state: State
     base: FoundModel | None  # the model or the checkpoint that training goes on from
     resumed: RunRecord | None = None
-    origin: Origin | None = None  # for the card of a model that began as a pretrained one
     choices: preset.Choices | None = None  # that `preset: auto` has made just now
     pairs_changed_at: int | None = None  # see `RunRecord`
+
+    @property
+    def origin(self) -> Origin | None:
+        """Of a model that began as a pretrained one."""
+        return self.base.card.origin if self.base else None
 
     @property
     def chosen(self) -> list[str]:
@@ -62,10 +65,7 @@ class Start:
         if not self.base:
             return None
         tokenizer = self.base.tokenizer()
-        # A model of ours gets its tags with each batch, so the cache holds none.
-        prompts = self.origin.prompts(*self.config.data.languages) if self.origin else Prompts()
-        assert prompts, "`with_direction` has added them"
-        return tokenizer.with_prompts(prompts)
+        return tokenizer.with_prompts(run_prompts(self.base.card, self.config, tokenizer))
 
     def first_base(self) -> FoundModel:
         """The model that the run began with, even if it has been resumed since."""
@@ -95,7 +95,7 @@ def start_afresh(config: Config, on_event: ProgressListener) -> Start:
         check_base(base, config)
         config = with_shape_of(base.card.model, config)
     check_directions(config.data)
-    if base and origin:
+    if origin:
         require_transformers()
         if len(directions_of(config.data)) > 1:
             raise InputError(
@@ -103,9 +103,8 @@ def start_afresh(config: Config, on_event: ProgressListener) -> Start:
                 "time. Remove data.both_directions and the corpora of other languages."
             )
         config = config.with_defaults("train", **fine_tuning_defaults(origin.family, config.train))
-        origin = with_direction(origin, config, base.tokenizer())
     state = State(patience=Patience(limits=limits_of(config.train)))
-    return Start(config, state, base, origin=origin, choices=choices)
+    return Start(config, state, base, choices=choices)
 
 
 def limits_of(train: TrainConfig) -> tuple[float | None, ...]:
@@ -136,7 +135,7 @@ def _find_base(init_from: Path) -> FoundModel:
             raise InputError(f"{init_from} is exported for CTranslate2. Give its run or model.")
         return FoundModel.find(init_from)
     except InputError as error:
-        raise InputError(f"train.init_from: {error}") from None
+        raise InputError(str(error), place="train.init_from") from None
 
 
 def check_base(base: FoundModel, config: Config) -> None:
@@ -147,7 +146,7 @@ def check_base(base: FoundModel, config: Config) -> None:
             f"tokenizer.model: {given} is not the tokenizer of {folder}, whose weights training "
             "goes on from. Restore that file, or remove the key and start afresh."
         )
-    if card.origin and (card.origin.family != "marian" or card.origin.has_tags):
+    if card.prompt_table.takes_new_directions:
         return  # it has a prompt for each direction, or gets one
     if not card.translates(config.data.languages):
         log.warning(

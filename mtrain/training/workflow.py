@@ -99,7 +99,7 @@ def _train(settings: Config, run: RunFolder, overwrite: bool, held: ExitStack) -
             launches=launches,
             pairs_changed_at=start.pairs_changed_at,
             chosen=start.chosen,
-            base=start.origin.model_dump(exclude={"directions"}) if start.origin else None,
+            base=start.origin.model_dump() if start.origin else None,
         )
         reports = RunReports(run, start.config, data, summary)
 
@@ -133,10 +133,10 @@ def _claim(
             return None
         if not run.checkpoints.folders():
             raise InputError(
-                f"{damage.finding} No checkpoint is left to restore it from. Copy it from a "
+                f"{damage.problem} No checkpoint is left to restore it from. Copy it from a "
                 "backup, or add --overwrite to train it afresh."
             )
-        log.warning(f"{damage.finding} Restoring it from a checkpoint.")
+        log.warning(f"{damage.problem} Restoring it from a checkpoint.")
     run.check_writable(settings, data_files(settings.data))
     held.enter_context(run.locked())
     return afresh
@@ -206,7 +206,7 @@ def _open_folder(run: RunFolder, record: RunRecord, start: Start, data: Prepared
         run.checkpoints.remove_from(start.state.step + 1)
     else:
         if start.base:
-            say(describe_base(start.config, start.base.card.origin, start.base.tokenizer(), data))
+            say(describe_base(start.config, start.origin, start.base.tokenizer(), data))
         run.clear()
     record.files = resuming.hash_inputs(start.config)
     counts = {split: asdict(each) for split, each in data.counts.items()}
