@@ -8,13 +8,9 @@ import numpy as np
 from mtrain.batches.augment import Augmenter, WithTokens
 from mtrain.corpus.encoded import Indices, Subset
 from mtrain.memory.hints import NearMatches, hint
-from mtrain.memory.hints import write_matches as write_matches
-from mtrain.memory.hints import write_memory as write_memory
 from mtrain.text.tokenizer import Ids, Tokenizer
 
 WITH_MATCH = 0.8  # of the pairs that have one; the others teach the model to do without
-
-Matches = NearMatches
 
 
 @dataclass(frozen=True)
