@@ -95,14 +95,6 @@ def _moved(module: str, name: str) -> Any:
     return getattr(import_module(f"mtrain.{module}"), name)
 
 
-def format_of(path: Path) -> str | None:
-    """Use `registry.corpus_format`."""
-    kinds = {"delimited": "TSV", "excel": "Excel", "json": "JSON", "parquet": "Parquet"}
-    found = _moved("formats.registry", "corpus_format")(path)
-    kind = found and kinds.get(found.reader.rpartition("read_")[2], found.name)
-    return "CSV" if found and found.endings == ".csv" else kind
-
-
 def text_files(corpus: object, languages: tuple[str, str]) -> list[Path]:
     """Use the one in corpus/folders.py."""
     return list(_moved("corpus.folders", "text_files")(corpus, languages))

@@ -22,7 +22,7 @@ from mtrain.documents.limits import (
     MAX_TEXT_CHARACTERS,
     MAX_TEXTS,
 )
-from mtrain.documents.review import TextResult, Translated
+from mtrain.documents.review import TextResult, TextTranslation
 from mtrain.errors import InputError
 from mtrain.files import decoded
 from mtrain.formats.registry import BY_OPTION, function
@@ -54,8 +54,8 @@ class Job:
     name: str  # of the file, for messages
     languages: LanguagePair
     memories: Sequence[Memory]
-    known: Mapping[Key, Translated]
-    watch: Watch = field(default=lambda _: None, kw_only=True)
+    known: Mapping[Key, TextTranslation]
+    watch: Watch | None = field(default=None, kw_only=True)
     missing: dict[Key, int] = field(default_factory=dict)  # with the first line of each
     results: list[TextResult] = field(default_factory=list)
     filled: int = 0  # entries of a catalogue that got a translation
@@ -74,7 +74,8 @@ class Job:
         return Document(rewritten, self.results, self.remark)
 
     def checkpoint(self) -> None:
-        self.watch(len(self.missing))
+        if self.watch:
+            self.watch(len(self.missing))
 
     def text(
         self, source: str, line: int, markup: re.Pattern[str] = IN_PROSE, context: str = ""
@@ -154,7 +155,7 @@ def texts_in(
     name: str,
     format: str,
     languages: LanguagePair,
-    watch: Watch = lambda _: None,
+    watch: Watch | None = None,
 ) -> list[Key]:
     """What would be translated in a file, in order and each text once. It needs no model."""
     job = Job(name, languages, (), {}, watch=watch)

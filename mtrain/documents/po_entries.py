@@ -14,9 +14,9 @@ from mtrain.documents.messages import translate_message
 from mtrain.documents.po_editor import PoEditor
 from mtrain.documents.review import notes_on
 from mtrain.errors import InputError
-from mtrain.formats.columns import is_text
 from mtrain.formats.po_header import PoHeader
 from mtrain.formats.po_syntax import PoEntry, syntax_error
+from mtrain.formats.rows import is_text
 from mtrain.languages import Fit, base_language, fit
 
 # The msgid in GNOME, and the msgctxt in KDE, of an entry in which translators write their names

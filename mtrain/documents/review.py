@@ -9,7 +9,7 @@ from mtrain.memory.matches import MemoryMatch
 from mtrain.memory.store import key_of
 
 
-class Translated(Protocol):
+class TextTranslation(Protocol):
     """What a document needs to know of a translation, whatever made it."""
 
     @property
@@ -35,7 +35,7 @@ class TextResult(NamedTuple):
     line: int
     source: str
     text: str
-    translations: list[Translated]  # one for each part, such as a line or a plural form
+    translations: list[TextTranslation]  # one for each part, such as a line or a plural form
 
     @property
     def problems(self) -> list[Problem]:

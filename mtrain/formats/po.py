@@ -6,10 +6,11 @@ from pathlib import Path
 from mtrain.config.corpora import PathCorpus
 from mtrain.errors import InputError
 from mtrain.files import file_bytes
-from mtrain.formats import columns
+from mtrain.formats.declared import declared_order, language_mismatch_error
+from mtrain.formats.headings import named_columns
 from mtrain.formats.po_header import PoHeader
 from mtrain.formats.po_syntax import PoEntry, header_among, parse_entries, po_encoding
-from mtrain.formats.rows import Row, RowStream
+from mtrain.formats.rows import Row, RowStream, field_row, is_text
 
 MAX_CATALOGUE_BYTES = 50_000_000
 SIDES = ("msgid", "msgstr")
@@ -44,11 +45,11 @@ def catalogue_rows(
     header = PoHeader(first.msgstr if first else "")
     declared = header.source_language, header.language
     if corpus.columns:  # this setting overrides the header
-        order = columns.choose_columns(SIDES, corpus.columns, languages, name)
-    elif matching := columns.declared_order(declared, SIDES, languages):
+        order = named_columns(SIDES, corpus.columns, name)
+    elif matching := declared_order(declared, SIDES, languages):
         order = matching
     else:
-        raise columns.language_mismatch_error(name, declared, SIDES, languages)
+        raise language_mismatch_error(name, declared, SIDES, languages)
     messages = (entry for entry in entries if entry is not first)
     return RowStream(order, _rows(messages, header, name, order != SIDES))
 
@@ -66,7 +67,7 @@ def _rows(
             pairs = [(entry.msgid, forms.get(one, "")), (entry.msgid_plural, plural)]
         for pair in pairs:
             source, target = pair[::-1] if is_swapped else pair
-            row = columns.field_row(source, target, name, entry.line)
+            row = field_row(source, target, name, entry.line)
             context = entry.texts.get("msgctxt")
-            row = row.of_message(context if columns.is_text(context) else None, target)
+            row = row.of_message(context if is_text(context) else None, target)
             yield row._replace(problem=problem) if problem else row

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from mtrain.config.corpora import PathCorpus
-from mtrain.formats import columns
 from mtrain.formats import xliff_vocabulary as vocabulary
-from mtrain.formats.columns import Declared, Sides
+from mtrain.formats.declared import Declared, Sides, declared_order, language_mismatch_error
+from mtrain.formats.headings import named_columns
 from mtrain.formats.rows import Row, RowStream
 from mtrain.formats.xml_units import (
     XML_LANG,
@@ -23,14 +23,12 @@ SIDES = ("source", "target")
 
 def read_xliff(corpus: PathCorpus, languages: tuple[str, str]) -> RowStream:
     name = str(corpus.path)
-    chosen = corpus.columns and columns.choose_columns(SIDES, corpus.columns, languages, name)
+    chosen = corpus.columns and named_columns(SIDES, corpus.columns, name)
     units = stream_units(corpus, "xliff", vocabulary.UNITS)
     first = next(units, None)
     if first is None:
         return RowStream(SIDES, iter(()))
-    order = (
-        chosen or columns.declared_order(_languages_of(_outwards(first)), SIDES, languages) or SIDES
-    )
+    order = chosen or declared_order(_languages_of(_outwards(first)), SIDES, languages) or SIDES
     return RowStream(order, _rows(chain([first], units), name, chosen, languages))
 
 
@@ -42,7 +40,7 @@ def _rows(
     any_fits = False
     for unit in units:
         declared = _languages_of(outwards := _outwards(unit))
-        order = chosen or columns.declared_order(declared, SIDES, languages)
+        order = chosen or declared_order(declared, SIDES, languages)
         any_fits = any_fits or bool(order)
         problem = _reason_to_skip(outwards) if order else "other_language"
         for row in _unit_rows(unit, name):
@@ -52,7 +50,7 @@ def _rows(
                 row = row._replace(context=key)
             yield row._replace(problem=problem) if problem else row
     if not any_fits:
-        raise columns.language_mismatch_error(name, declared, SIDES, languages)
+        raise language_mismatch_error(name, declared, SIDES, languages)
 
 
 def _outwards(unit: Element) -> list[Element]:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from zipfile import ZipFile
 
 from mtrain.documents.job import Document, Watch, texts_in
-from mtrain.documents.review import TextResult, Translated
+from mtrain.documents.review import TextResult, TextTranslation
 from mtrain.errors import InputError
 from mtrain.formats.registry import BY_ENDING, BY_OPTION, DOCUMENT_ENDINGS, XML
 from mtrain.formats.structures import by_start
@@ -34,7 +34,7 @@ class Answer(NamedTuple):
 
     text: str
     alternatives: Sequence[str] = ()
-    translations: Sequence[Translated] = ()  # of its lines or paragraphs
+    translations: Sequence[TextTranslation] = ()  # of its lines or paragraphs
 
     def details(self, with_match: bool) -> dict[str, Any]:
         """The fields that `translate --json` has too."""

@@ -82,7 +82,7 @@ class TwoPasses:
         self._known: dict[Key, Translation] = {}
         self.missing: dict[Key, int] = {}
 
-    def rewrite(self, original: Original, watch: Watch = lambda _: None) -> Document | None:
+    def rewrite(self, original: Original, watch: Watch | None = None) -> Document | None:
         """None if some of its texts are not known yet. They are added to the `missing` ones."""
         job = Job(original.name, self._languages, self._memories, self._known, watch=watch)
         document = job.run(original.content, original.format)
