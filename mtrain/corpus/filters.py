@@ -1,15 +1,15 @@
-"""The cleaning rules, and the choice of the validation and test pairs that are held out.
+"""Applying the cleaning rules, and choosing the validation and test pairs that are held out.
 
 `Filter` checks each training row while the corpus is read. Then `decide_status` says for each row
 whether it is kept, dropped or held out.
 """
 
 import hashlib
-import re
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -17,32 +17,19 @@ from numpy.typing import NDArray
 
 from mtrain.config.corpora import weight_of
 from mtrain.config.parts import Kind, Part
-from mtrain.config.schema import DataConfig
-from mtrain.copying.placeholders import IN_PROSE
+from mtrain.config.schema import CleanConfig, DataConfig
 from mtrain.corpus.encoded import Indices
+from mtrain.corpus.rules import chosen_rules
+from mtrain.corpus.rules.length_ratio import weighted_length as weighted_length
 from mtrain.errors import InputError
 from mtrain.formats.rows import Row
-from mtrain.text.words import has_letters, is_unspaced, words
 
 KEPT = "kept"
 HELD_SPLITS = ("valid", "test")
 
-# One side may be 4 times as long as the other, plus 30 characters. The extra characters are for
-# short texts, such as "FAQ" and "Häufig gestellte Fragen".
-MAX_LENGTH_RATIO = 4
-LENGTH_ALLOWANCE = 30
-
-# A short text is often its own translation: "OK", "Floating IP", "Google Analytics ID", "{n} MB".
-MAX_COPY_WORDS = 2  # besides numbers and placeholders; a name may have one more
-MAX_COPY_CHARACTERS = 120
-
-# Chinese characters and Korean syllables. Each one counts as three letters. \p{Han} is a slightly
-# different set: it would change which rows are kept, so stored runs could not resume.
-_CJK = re.compile("[\u3400-\u9fff\uac00-\ud7a3\uf900-\ufaff\U00020000-\U0003ffff]")
-
 # These rules drop pairs that a model could be trained on. They are applied last, in this order,
 # and a rule is skipped if it would leave too few pairs.
-_SKIPPABLE_RULES = ("untranslated", "length_ratio", "overlap", "duplicate")
+_SKIPPABLE_RULES = [name for name in CleanConfig.model_fields if name not in ("empty", "too_long")]
 
 Hashes = NDArray[np.uint64]
 Mask = NDArray[np.bool_]
@@ -63,9 +50,9 @@ class Filter:
     """Applies the cleaning rules to a stream of training rows. Stores hashes, not their text."""
 
     def __init__(
-        self, data: DataConfig, evaluation_sources: Iterable[str], keep_short_copies: bool
+        self, data: DataConfig, evaluation_sources: Iterable[str], keep_short_copies: bool = True
     ) -> None:
-        self._rules, self._keep_short_copies = data.clean, keep_short_copies
+        self._clean, self._rules = data.clean, chosen_rules(data.clean)
         # Only rows of one group can be duplicates of each other.
         self._group_numbers, self._groups = {(data.languages, Kind.REAL): 0}, array("H")
         self._evaluation_sources = set(filter(None, evaluation_sources))
@@ -73,47 +60,41 @@ class Filter:
         self._sources, self._targets = array("Q"), array("Q")  # hashes
         self._weights, self._is_usable = array("f"), bytearray()
 
-    def add(self, rows: Iterable[Row], part: Part) -> None:
+    def add(self, rows: Sequence[Row], part: Part) -> None:
         numbers, weight = self._group_numbers, weight_of(part.corpus)
         group = numbers.setdefault((part.languages, part.kind), len(numbers))
+        usable = {}
         for index, row in enumerate(rows, len(self._weights)):
-            for reason in self._drop_reasons(row, part):
+            if is_usable := row.is_usable:
+                usable[index] = row
+            elif reason := self._why_unusable(row, part):
                 self._rows_to_drop[reason].append(index)
+            if self._clean.overlap and row.source in self._evaluation_sources:
+                self._rows_to_drop["overlap"].append(index)
             self._sources.append(_hash(row.source))
             self._targets.append(_hash(row.target))
             self._weights.append(0 if row.problem else weight)
-            self._is_usable.append(row.is_usable)
+            self._is_usable.append(is_usable)
             self._groups.append(group)
+        for name, drops in self._rules.items():
+            if dropped := list(compress(usable, drops(list(usable.values())))):
+                self._rows_to_drop[name].extend(dropped)
 
     def results(self) -> FilterResults:
         rows_to_drop = {reason: np.asarray(rows) for reason, rows in self._rows_to_drop.items()}
         sources, targets = np.asarray(self._sources), np.asarray(self._targets)
         is_usable, groups = np.frombuffer(self._is_usable, np.bool_), np.asarray(self._groups)
-        short_copies = rows_to_drop.pop("short_copy", None)
-        # Where nothing at all is translated, a short copy is no translation either.
-        is_kept = self._keep_short_copies and (sources != targets)[is_usable].any()
-        if short_copies is not None and not is_kept:
-            long_copies = rows_to_drop.get("untranslated", short_copies)
-            rows_to_drop["untranslated"] = np.union1d(short_copies, long_copies)
-        if self._rules.duplicate:
+        if self._clean.untranslated and (sources == targets)[is_usable].all():
+            rows_to_drop["untranslated"] = np.flatnonzero(is_usable)  # even the short ones
+        if self._clean.duplicate:
             rows_to_drop["duplicate"] = _duplicates(
                 [groups, sources, targets], np.asarray(self._weights)
             )
         return FilterResults(rows_to_drop, sources, targets, is_usable, groups == 0)
 
-    def _drop_reasons(self, row: Row, part: Part) -> Iterator[str]:
-        source, target, rules = row.source, row.target, self._rules
-        if row.problem:
-            yield row.problem
-        elif not (source and target):
-            if (rules.empty and part.kind is Kind.REAL) or not (source or target):
-                yield "empty"
-        elif rules.untranslated and source == target and has_letters(source):
-            yield "short_copy" if _is_short(source) else "untranslated"
-        elif rules.length_ratio and _exceeds_length_ratio(source, target):
-            yield "length_ratio"
-        if rules.overlap and source in self._evaluation_sources:
-            yield "overlap"
+    def _why_unusable(self, row: Row, part: Part) -> str | None:
+        may_have_one_side = not self._clean.empty or part.kind is not Kind.REAL
+        return row.problem or (None if may_have_one_side and any(row[:2]) else "empty")
 
 
 @dataclass
@@ -192,24 +173,6 @@ def _hold_out(sources: Hashes, usable: Mask, count: int, split: str) -> Indices:
 
 def _hash(text: str) -> int:
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest())
-
-
-def _is_short(text: str) -> bool:
-    if len(text) > MAX_COPY_CHARACTERS:
-        return False
-    found = list(filter(has_letters, words(IN_PROSE.sub(" ", text))))
-    # In a script without spaces, a word has about two characters.
-    count = sum(len(word) / 2 if is_unspaced(word[0]) else 1 for word in found)
-    return count <= MAX_COPY_WORDS + all(word[0].isupper() for word in found)
-
-
-def _exceeds_length_ratio(source: str, target: str) -> bool:
-    shorter, longer = sorted([weighted_length(source), weighted_length(target)])
-    return longer > MAX_LENGTH_RATIO * shorter + LENGTH_ALLOWANCE
-
-
-def weighted_length(text: str) -> int:
-    return len(text) if text.isascii() else len(text) + 2 * len(_CJK.findall(text))
 
 
 def _duplicates(keys: list[NDArray[Any]], weights: NDArray[np.float32]) -> Indices:
