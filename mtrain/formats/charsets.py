@@ -7,7 +7,7 @@ guessed from the text, and no second encoding is tried.
 import codecs
 import re
 
-import webencodings  # type: ignore[import-untyped]
+import webencodings
 
 from mtrain.files import NotText
 
