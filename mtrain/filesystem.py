@@ -1,26 +1,21 @@
 """Walking folders, permissions, and temporary paths and renames that survive a kill or Windows."""
 
-import ctypes
 import os
-import secrets
 import shutil
 import stat
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import IO, Any
-
-from filelock import BaseFileLock, FileLock
 
 from mtrain.errors import InputError, RunError
 
 RENAME_WAITS = (0.01, 0.05, 0.2, 0.5, 1, 2, 4, 0)  # seconds after each try
-AT_FDCWD, RENAME_EXCHANGE = -100, 2  # from Linux's fcntl.h and fs.h
+TEMPORARY = ".mtrain-"  # how a temporary folder's name starts
 MAX_REPEATED_NAMES = 100_000  # a few links between folders can give millions of paths
 
 File = Path | IO[Any]
@@ -99,29 +94,21 @@ def walk(root: Path, is_ignored: Callable[[Path], bool]) -> Iterator[tuple[Path,
 
 @contextmanager
 def temporary_path(parent: Path) -> Iterator[Path]:
-    """A new name in a folder. The file or folder that gets this name is removed afterwards.
-
-    A killed process can't remove it, but loses its lock. So the next process does that.
-    """
-    _remove_leftovers(parent.absolute())
-    path = parent / f".mtrain-{secrets.token_hex(8)}.tmp"
-    lock_file = path.with_suffix(".lock")
-    lock_file.touch()  # fail if the folder is read-only or missing; the lock would create it
-    lock_file.unlink(missing_ok=True)
-    lock = FileLock(lock_file)
-    try:
-        with suppress(OSError):  # some network file systems have no locks
-            lock.acquire(timeout=1)
-        yield path
-    finally:
-        _remove(lock, path)
+    """A new name, from which a rename leads into `parent`. What still has it is then removed."""
+    with TemporaryDirectory(prefix=TEMPORARY, dir=parent, ignore_cleanup_errors=True) as folder:
+        yield Path(folder, "new")
 
 
 @contextmanager
 def temporary_folder() -> Iterator[Path]:
-    with temporary_path(Path(tempfile.gettempdir())) as folder:
-        folder.mkdir(mode=0o700)
-        yield folder
+    with TemporaryDirectory(prefix=TEMPORARY, ignore_cleanup_errors=True) as folder:
+        yield Path(folder)
+
+
+def remove_leftovers(folder: Path) -> None:
+    """The temporary paths of a process that was killed. No other process may be writing there."""
+    for path in folder.glob(f"{TEMPORARY}*/"):
+        shutil.rmtree(path, ignore_errors=True)
 
 
 def real_path(path: Path) -> Path:
@@ -154,7 +141,7 @@ def replace_folder(folder: Path, target: Path) -> None:
         sync(path)
     if not target.exists():
         rename(folder, target)
-    elif not _exchange(folder, target):
+    else:
         rename(target, backup_of(target))
         try:
             rename(folder, target)
@@ -183,27 +170,3 @@ def sync(path: Path) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
-
-
-def _exchange(one: Path, other: Path) -> bool:
-    """Swap two names in one step. Only Linux can, and not on every file system."""
-    swap = getattr(ctypes.CDLL(None), "renameat2", None) if sys.platform == "linux" else None
-    return bool(swap and swap(AT_FDCWD, bytes(one), AT_FDCWD, bytes(other), RENAME_EXCHANGE) == 0)
-
-
-@lru_cache(maxsize=1024)  # to list a folder for each file written there would take quadratic time
-def _remove_leftovers(folder: Path) -> None:
-    for leftover in folder.glob(f".mtrain-{'[0-9a-f]' * 16}.lock"):
-        lock = FileLock(leftover)
-        with suppress(OSError):  # it is in use, or another user's
-            lock.acquire(blocking=False)
-            _remove(lock, leftover.with_suffix(".tmp"))
-
-
-def _remove(lock: BaseFileLock, path: Path) -> None:
-    shutil.rmtree(path, ignore_errors=True)
-    with suppress(OSError):
-        path.unlink()
-    lock.release()
-    with suppress(OSError):
-        path.with_suffix(".lock").unlink()

@@ -1,42 +1,24 @@
-import errno
 import os
 import shutil
-from unittest import mock
 
 import pytest
 
 from mtrain import RunError, files, filesystem
 from mtrain.filesystem import recover_folder, replace_folder, temporary_path
+from mtrain.storage.runs import RunFolder
 
 
-def test_what_a_killed_process_left_is_removed_but_not_what_is_in_use(tmp_path):
-    live, killed = tmp_path / "live", tmp_path / "killed"
-    live.mkdir()
-    (live / ".mtrain-notes.lock").touch()
-    with temporary_path(live) as folder:
-        folder.mkdir()
-        (folder / "half").touch()
-        shutil.copytree(live, killed)  # a copy holds no lock
-        for each in (live, killed):
-            files.write_bytes(each / "out", b"")
-        assert (folder / "half").exists()
-    for each in (live, killed):
-        assert {path.name for path in each.iterdir()} == {".mtrain-notes.lock", "out"}
+def test_what_a_killed_run_left_is_removed_when_it_starts_again(tmp_path):
+    (tmp_path / "live/model").mkdir(parents=True)
+    (tmp_path / "live/.mtrain-notes.txt").touch()
+    with temporary_path(tmp_path / "live/model") as half:
+        half.touch()
+        killed = shutil.copytree(tmp_path / "live", tmp_path / "killed")
+    with RunFolder(killed).locked():
+        assert {x.name for x in killed.rglob("*")} == {".lock", ".mtrain-notes.txt", "model"}
 
 
-@pytest.mark.filterwarnings("ignore:flock not supported")
-@pytest.mark.parametrize("code", [errno.ENOSYS, errno.ENOLCK])
-def test_a_file_system_without_locks(tmp_path, monkeypatch, code):
-    monkeypatch.setattr("fcntl.flock", mock.Mock(side_effect=OSError(code, os.strerror(code))))
-    with temporary_path(tmp_path) as in_use:
-        in_use.touch()
-        files.write_bytes(tmp_path / "out", b"text")
-        assert in_use.exists()
-    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"text"]
-
-
-@pytest.mark.parametrize("can_exchange", [True, False])
-def test_a_kill_never_loses_a_replaced_folder(tmp_path, monkeypatch, can_exchange):
+def test_a_kill_never_loses_a_replaced_folder(tmp_path, monkeypatch):
     work, moments = tmp_path / "work", []
     for name, content in [("target", "old"), ("new", "new")]:
         (work / name).mkdir(parents=True)
@@ -48,8 +30,6 @@ def test_a_kill_never_loses_a_replaced_folder(tmp_path, monkeypatch, can_exchang
 
     with monkeypatch.context() as patch:
         patch.setattr(filesystem, "rename", rename)
-        if not can_exchange:
-            patch.setattr(filesystem, "_exchange", lambda *_: False)
         replace_folder(work / "new", work / "target")
     assert [(work / name / "file").read_text() for name in ("target", "new")] == ["new", "old"]
     for moment in moments:

@@ -17,7 +17,7 @@ from mtrain.config.parts import directions_of, held_sets
 from mtrain.config.schema import Config, DataConfig
 from mtrain.errors import InputError
 from mtrain.files import atomic_writer, open_input, write_bytes, write_json, write_lines
-from mtrain.filesystem import is_read_only
+from mtrain.filesystem import is_read_only, remove_leftovers
 from mtrain.languages import LanguagePair
 from mtrain.storage.cards import CARD, MODEL_FILES, MODEL_IN_RUN
 from mtrain.storage.checkpoints import CHECKPOINT_FILES, Checkpoints
@@ -147,6 +147,8 @@ class RunFolder:
             ) from None
         try:
             with lock:
+                for folder in (self.path, self.model, self.path / "data"):
+                    remove_leftovers(folder)
                 yield
         except InputError:
             if not self.record.exists():  # bad input leaves no run
