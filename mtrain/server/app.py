@@ -1,6 +1,7 @@
 """The routes of LibreTranslate's protocol, and of the page."""
 
 import asyncio
+import json
 from collections.abc import Awaitable, Callable
 from contextlib import ExitStack, nullcontext
 from importlib.resources import files
@@ -15,6 +16,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
+from mtrain.checks.problems import CHECKS
 from mtrain.documents.review import count_results
 from mtrain.errors import InputError
 from mtrain.languages import full_name
@@ -68,6 +70,7 @@ def make_app(directions: Directions, worker: Worker, access: Access, folder: Pat
         Route("/progress/{token}", api.progress),
         _fixed("/languages", JSONResponse(api.languages())),
         _fixed("/frontend/settings", JSONResponse(api.settings())),
+        _fixed("/checks.js", _sentences_of_checks()),
         _fixed("/health", JSONResponse({"status": "ok"})),
     ]
     for file in (files("mtrain.server") / "page").iterdir():
@@ -210,6 +213,12 @@ def _fixed(path: str, reply: Response) -> Route:
         return Response(reply.body, media_type=reply.media_type)
 
     return Route(path, endpoint)
+
+
+def _sentences_of_checks() -> Response:
+    sentences = {kind: x.sentence.removesuffix(".").capitalize() for kind, x in CHECKS.items()}
+    script = f"export const SENTENCES = {json.dumps(sentences)};"
+    return Response(script, media_type=MEDIA_TYPES[".js"])
 
 
 async def _unless_gone(request: Request, work: Awaitable[Any]) -> Any:

@@ -1,5 +1,7 @@
 // Building elements. Text always goes in as text, so that it can never become markup.
 
+import { SENTENCES } from "./checks.js";
+
 export const $ = (id) => document.getElementById(id);
 
 export function element(tag, properties, ...children) {
@@ -8,18 +10,7 @@ export function element(tag, properties, ...children) {
   return made;
 }
 
-const WARNINGS = {
-  number: "A number is lost, changed or added",
-  name: "A name, a code or a sign is lost or changed",
-  placeholder: "A placeholder is lost, added or out of order",
-  term: "A term of the glossary is missing",
-  untranslated: "This is not translated",
-  repetition: "The translation repeats itself",
-  length: "The translation is much shorter or longer than its source",
-  cut_off: "The translation seems cut off",
-};
-
-export const explain = (warning) => WARNINGS[warning.kind] ?? warning.kind;
+export const explain = (warning) => SENTENCES[warning.kind] ?? warning.kind;
 
 /** Lines as nodes, with a mark on the text of each of a line's warnings. */
 export function marked(lines, warningsOfLines) {
