@@ -18,14 +18,14 @@ _PLAIN_WORD = regex.compile(
 
 
 def copied_source(pair: CheckedPair) -> list[str]:
-    if not is_copy(pair.translation, pair.source):
+    if not _is_copy(pair.translation, pair.source):
         return []
     if pair.source_lang and fit(pair.source_lang, pair.target_lang) != Fit.NONE:
         return []  # such as en-US to en-GB
     return [pair.as_written[:SHOWN]] * _needs_translating(pair.translation, pair.target_lang)
 
 
-def is_copy(text: str, source: str) -> bool:
+def _is_copy(text: str, source: str) -> bool:
     """Whether both have the same words. A text without letters needs no translation."""
     ours, theirs = (_FIRST_LETTERS.match(each[:SHOWN].casefold()) for each in (source, text))
     if ours and theirs and ours[1] != theirs[1]:  # a quick test before the exact one

@@ -1,15 +1,13 @@
 """Running the checks of `checks/problems.py` on a system's translations.
 
-The references show a little more: that a line must not be empty, or that even a short one must not
-be a copy. Without a source, only empty lines and repetition can be found.
+Without a source, the references stand in for it, and show only empty lines and repetition.
 """
 
 from collections.abc import Sequence
 
-from mtrain.checks.checked_pair import SHOWN, CheckedPair
+from mtrain.checks.checked_pair import CheckedPair
 from mtrain.checks.problems import Problem, find_problems
 from mtrain.checks.repetition import added_repetition
-from mtrain.checks.untranslated import is_copy
 from mtrain.evaluation.systems import TranslationJob
 from mtrain.evaluation.test_sets import TestSet
 from mtrain.text.glossary import Glossary
@@ -28,30 +26,21 @@ def check_translations(translations: Sequence[str], test_set: TestSet) -> Proble
     found = {}
     for index, (text, *references) in enumerate(segments):
         if test_set.sources is None:
-            source, problems = "", _repeats_more(text, references, languages[1])
+            problems = _without_source(text, references, languages[1])
         else:
             source = test_set.sources[index]
             terms = [match.forms for match in glossary.find(source)] if glossary else []
             problems = find_problems(source, text, languages, terms=terms)
-        problems += [x for x in _empty_or_copied(source, text, references) if x not in problems]
         if problems:
             found[index] = problems
     return found
 
 
-def _repeats_more(text: str, references: Sequence[str], language: str) -> list[Problem]:
-    """Each reference stands in for the source."""
+def _without_source(text: str, references: Sequence[str], language: str) -> list[Problem]:
+    if not text.strip() and any(map(str.strip, references)):
+        return [Problem("length", "")]
     found = (added_repetition(CheckedPair(x, text, (language, language))) for x in references)
     return [Problem("repetition", each) for each in min(found, key=len)]
-
-
-def _empty_or_copied(source: str, text: str, references: Sequence[str]) -> list[Problem]:
-    """It is no problem if a reference does the same, for example by copying a name."""
-    if not text.strip() and any(map(str.strip, references)):
-        return [Problem("length", text[:SHOWN])]
-    if source and is_copy(text, source) and not any(is_copy(x, source) for x in references):
-        return [Problem("untranslated", text[:SHOWN])]
-    return []
 
 
 def _languages_and_glossary(test_set: TestSet) -> tuple[tuple[str | None, str], Glossary | None]:

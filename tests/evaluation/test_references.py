@@ -29,10 +29,9 @@ def kinds(tmp_path):
     [
         ("A dog runs.", "Ein Hund läuft.", "Ein Hund rennt.", None),
         ("A dog runs.", "Ein Hund läuft.", " ", "length"),
-        ("...", "…", "", "length"),
         ("", "", "", None),
         ("A dog runs.", "Ein Hund läuft.", "a dog runs", "untranslated"),
-        ("Open", "Öffnen", "Open", "untranslated"),
+        ("Open", "Öffnen", "Open", None),
         ("Angela Merkel", "Angela Merkel", "Angela Merkel", None),
         ("1.5", "1,5 m", "1.5", None),
         ("A dog runs.", "Ein Hund läuft.", "Ein Hund, Hund, Hund läuft.", "repetition"),

@@ -15,6 +15,7 @@ def test_the_page_shows_lengths_warnings_and_what_changed_most(tmp_path, monkeyp
     vocabulary = [f"w{number}" for number in range(500)]
     reference = [" ".join(generator.sample(vocabulary, 4 + at % 20)) for at in range(100)]
     source = [line.replace("w", "s") for line in reference]
+    source[10] = "This line is left as it was, although it is no name and has many words."
     old = [f"x {line}" for line in reference]
     new = [*old]
     old[18], new[19], new[10], new[5] = "y", "", source[10], "w1 w1 w1 w1"
