@@ -188,7 +188,7 @@ def _read_training_rows(
 ) -> tuple[FilterResults, list[Row]]:
     """Fill `rows`. Return the filter results, and each corpus's first pairs, main ones first."""
     held_sources = (pair.source for pair in chain(*held.values()))
-    row_filter = Filter(data, held_sources, True)
+    row_filter = Filter(data, held_sources)
     main_rows, first_rows = list[Row](), list[Row]()
     for part in parts_of(data):
         size, first = 0, list[Row]()

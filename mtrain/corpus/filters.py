@@ -16,11 +16,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mtrain.config.corpora import weight_of
-from mtrain.config.parts import Kind, Part
+from mtrain.config.parts import CorpusPart, PartKind
 from mtrain.config.schema import CleanConfig, DataConfig
 from mtrain.corpus.encoded import Indices
 from mtrain.corpus.rules import chosen_rules
-from mtrain.corpus.rules.length_ratio import weighted_length as weighted_length
 from mtrain.errors import InputError
 from mtrain.formats.rows import Row
 
@@ -49,18 +48,16 @@ class FilterResults:
 class Filter:
     """Applies the cleaning rules to a stream of training rows. Stores hashes, not their text."""
 
-    def __init__(
-        self, data: DataConfig, evaluation_sources: Iterable[str], keep_short_copies: bool = True
-    ) -> None:
+    def __init__(self, data: DataConfig, evaluation_sources: Iterable[str]) -> None:
         self._clean, self._rules = data.clean, chosen_rules(data.clean)
         # Only rows of one group can be duplicates of each other.
-        self._group_numbers, self._groups = {(data.languages, Kind.REAL): 0}, array("H")
+        self._group_numbers, self._groups = {(data.languages, PartKind.REAL): 0}, array("H")
         self._evaluation_sources = set(filter(None, evaluation_sources))
         self._rows_to_drop: defaultdict[str, array[int]] = defaultdict(lambda: array("q"))
         self._sources, self._targets = array("Q"), array("Q")  # hashes
         self._weights, self._is_usable = array("f"), bytearray()
 
-    def add(self, rows: Sequence[Row], part: Part) -> None:
+    def add(self, rows: Sequence[Row], part: CorpusPart) -> None:
         numbers, weight = self._group_numbers, weight_of(part.corpus)
         group = numbers.setdefault((part.languages, part.kind), len(numbers))
         usable = {}
@@ -92,8 +89,8 @@ class Filter:
             )
         return FilterResults(rows_to_drop, sources, targets, is_usable, groups == 0)
 
-    def _why_unusable(self, row: Row, part: Part) -> str | None:
-        may_have_one_side = not self._clean.empty or part.kind is not Kind.REAL
+    def _why_unusable(self, row: Row, part: CorpusPart) -> str | None:
+        may_have_one_side = not self._clean.empty or part.kind is not PartKind.REAL
         return row.problem or (None if may_have_one_side and any(row[:2]) else "empty")
 
 

@@ -11,8 +11,8 @@ from pathlib import Path
 from mtrain.config.parts import PartKind, parts_of
 from mtrain.config.schema import DataConfig
 from mtrain.corpus.chunks import CorpusReader
-from mtrain.corpus.filters import weighted_length
 from mtrain.corpus.folders import data_files
+from mtrain.corpus.rules.length_ratio import weighted_length
 from mtrain.errors import InputError
 from mtrain.events import ProgressListener, StageEvent
 from mtrain.text.words import words

@@ -1,15 +1,15 @@
 """Drops a pair in which one side is far longer than the other."""
 
+import re
 from collections.abc import Iterator, Sequence
 
-import regex
-
 from mtrain.formats.rows import Row
+from mtrain.text.words import HAN, HANGUL
 
 MAX_LENGTH_RATIO = 4
 LENGTH_ALLOWANCE = 30  # more characters, for short texts: "FAQ" and "Häufig gestellte Fragen"
 
-_SYLLABLE = regex.compile(r"[\p{Ideographic}\p{Hangul_Syllables}]+")
+_SYLLABLE = re.compile(f"[{HAN}{HANGUL}]")
 
 
 def drops(rows: Sequence[Row]) -> Iterator[bool]:
@@ -20,4 +20,4 @@ def drops(rows: Sequence[Row]) -> Iterator[bool]:
 
 def weighted_length(text: str) -> int:
     """A Chinese character or a Korean syllable counts as three letters."""
-    return len(text) if text.isascii() else len(text) + 2 * sum(map(len, _SYLLABLE.findall(text)))
+    return len(text) if text.isascii() else len(text) + 2 * len(_SYLLABLE.findall(text))
