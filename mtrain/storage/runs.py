@@ -35,6 +35,7 @@ class RunRecord(BaseModel):
     pairs: dict[str, str] = {}  # a hash of each split, as it was after cleaning
     pairs_changed_at: int | None = None  # the step from which the same files gave other pairs
     files: dict[str, str] = {}  # a hash of each corpus file, by path
+    reader_version: int = 0  # of the rules that chose and read those files, if it is known
     launches: list[str] = []  # of torchrun, if that started the run
     base: dict[str, str | None] | None = None  # a pretrained model's name, revision and licence
     chosen: list[str] = []  # the dotted keys whose values mtrain has chosen, as for a preset

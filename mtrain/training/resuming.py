@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from mtrain.batches.corpus_cache import FORMAT_VERSION
 from mtrain.config.corpora import FilePair
 from mtrain.config.parts import held_sets
 from mtrain.config.schema import Config
@@ -98,12 +99,13 @@ def go_on_with_other_pairs(start: Start, digests: Mapping[str, str]) -> Start:
     names = (key.partition(".")[0] if key.startswith(HELD_SPLITS) else "train" for key in changed)
     splits = " and ".join(f"data.{name}" for name in dict.fromkeys(names))
     keys = [key for key in _changes(record, config) if key.startswith("data.")]
-    if keys or not _has_same_files(record):
+    added = [path for path in hash_inputs(config) if path not in record.files]
+    has_new_files = added and record.reader_version == FORMAT_VERSION  # or it passed them over
+    if keys or has_new_files or not _has_same_files(record):
         raise InputError(
             f"{config.output_dir} holds a run with another corpus: the pairs of {splits} have "
             f"changed, through {', '.join(keys) or 'their files'}. Undo that to resume. {_AFRESH}"
         )
-    added = [path for path in hash_inputs(config) if path not in record.files]
     cause = f"It has not read {some_of(added)} so far." if added else "Its files are the same."
     log.warning(
         f"The corpus now gives other pairs than the run in {config.output_dir} has trained on. "

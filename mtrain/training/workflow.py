@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
 
-from mtrain.batches.corpus_cache import PreparedData, remove_stale_entries
+from mtrain.batches.corpus_cache import FORMAT_VERSION, PreparedData, remove_stale_entries
 from mtrain.batches.prepare import prepare_data
 from mtrain.config.schema import Config
 from mtrain.corpus.folders import data_files
@@ -208,7 +208,7 @@ def _open_folder(run: RunFolder, record: RunRecord, start: Start, data: Prepared
         if start.base:
             say(describe_base(start.config, start.origin, start.base.tokenizer(), data))
         run.clear()
-    record.files = resuming.hash_inputs(start.config)
+    record.files, record.reader_version = resuming.hash_inputs(start.config), FORMAT_VERSION
     counts = {split: asdict(each) for split, each in data.counts.items()}
     run.describe(record, counts, data.held, data.dropped)
     if not start.config.data.cache_dir:

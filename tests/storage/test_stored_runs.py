@@ -87,6 +87,8 @@ def test_other_pairs_are_refused_if_a_file_or_a_key_has_changed(cli, refused, sk
     cli(*skipped_a_folder)
     keys = ["--set", "train.max_steps=18", "--set", "data.valid=9"]
     assert "another data.valid." in refused(*skipped_a_folder, *keys)
+    Path("corpus/new.tsv").write_text("one one one one one two.\teins eins eins eins eins zwei.\n")
+    assert "through their files" in refused(*skipped_a_folder, *keys[:2])
 
 
 @pytest.mark.parametrize(
