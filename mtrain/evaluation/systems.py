@@ -130,8 +130,3 @@ def _warn_of_training_sources(job: TranslationJob) -> None:
             "memory. It answers none of them, but the model was trained on them, so the scores may "
             "be too high. Test on other sentences."
         )
-
-
-Model = EvaluatedModel
-Job = TranslationJob
-Output = JobOutput

@@ -71,7 +71,7 @@ class Directions:
     def __init__(self, learned: Sequence[Direction], listed: PromptTable) -> None:
         self.learned, self.default = tuple(learned), learned[0]
         self.table, self._by_row = listed, dict[PromptRow, Direction]()
-        if listed == PromptTable():
+        if listed == PromptTable():  # a model of ours, whose codes only its user has chosen
             self._by_row = {_row_of(each): each for each in learned}
             self.table = PromptTable(rows=tuple(self._by_row), takes_siblings=True)
 
@@ -107,7 +107,7 @@ class Directions:
             wanted = self._only_possible(source, target, name)
         row, chosen = self.table.find(*wanted), self.find(wanted)
         assert row and chosen
-        if row not in self._by_row:  # whose codes the user has chosen
+        if row not in self._by_row:
             _warn_of_other_target(row.target, wanted.target, name)
         return chosen
 

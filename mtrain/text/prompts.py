@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import permutations, starmap
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from mtrain.languages import UNDETERMINED, Fit, LanguagePair, distance, fit, is_same_code
 from mtrain.text.language_groups import reads, writes
@@ -39,7 +39,7 @@ class PromptTable(BaseModel, frozen=True, extra="forbid"):
     rows: tuple[PromptRow, ...] = ()
     style: Style = "none"
     source_group: str | None = None  # such as ROMANCE, where the rows name no source
-    takes_siblings: bool = False  # whether a row for de-AT also serves de-CH
+    takes_siblings: bool = Field(False, exclude=True)  # whether a row for de-AT also serves de-CH
 
     @property
     def has_tags(self) -> bool:

@@ -12,8 +12,8 @@ from typing import Literal, NamedTuple
 import langcodes
 
 from mtrain.errors import InputError
-from mtrain.languages import Fit, LanguagePair, english_name, fit, usual_script
-from mtrain.text.prompts import Style
+from mtrain.languages import LanguagePair, english_name, usual_script
+from mtrain.text.prompts import Style, best_language
 from mtrain.text.tokenizer import Ids, Tokenizer
 
 SYNTHETIC = "<synthetic>"  # a model has written one side of this pair (Caswell et al., 2019)
@@ -64,8 +64,8 @@ def tags_to_learn(directions: Sequence[LanguagePair], has_synthetic: bool) -> li
 
 def find_tag(tokenizer: Tokenizer, target: str) -> str | None:
     """The tag for a language, or for the closest one: <2de> also serves de-AT."""
-    fits = {tag: fit(tag[2:-1], target) for tag in tokenizer.tags if tag.startswith("<2")}
-    return min((x for x in fits if fits[x] is not Fit.NONE), key=fits.__getitem__, default=None)
+    tags = {tag[2:-1]: tag for tag in tokenizer.tags if tag.startswith("<2")}
+    return tags.get(best_language(target, tags, takes_siblings=True) or "")
 
 
 def tags_of(tokenizer: Tokenizer, target: str, is_synthetic: bool = False) -> Ids:
