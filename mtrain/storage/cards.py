@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Literal, Self, TypeVar
 
-from pydantic import BaseModel, ValidationError, model_validator
+from pydantic import BaseModel, ValidationError
 
 from mtrain.config.schema import DecodeConfig, ModelConfig
 from mtrain.config.values import Count, Seed
@@ -16,9 +16,9 @@ from mtrain.filesystem import backup_of
 from mtrain.languages import LanguagePair
 from mtrain.storage.directions import Direction, Directions
 from mtrain.storage.migrations import ChangedFile, Fields, migrate_export_card, migrate_model_card
-from mtrain.text.directions import Origin as Origin
 from mtrain.text.pretrained_tokenizer import SOURCE_TOKENIZER, PretrainedTokenizer, hash_of
 from mtrain.text.prompts import PromptTable
+from mtrain.text.tags import Family
 from mtrain.text.tokenizer import TOKENIZER, Prompts, SentencePieceTokenizer, Tokenizer
 
 # Raise a version whenever a released card gets a new key, and add a step to migrations.py.
@@ -42,9 +42,22 @@ Card = TypeVar("Card", bound=BaseModel)
 class Damaged(InputError):
     """A file of a model is missing, or is not as mtrain wrote it."""
 
-    @property
-    def finding(self) -> str:
-        return self.problem
+
+class Origin(BaseModel, frozen=True):
+    """The pretrained model that a model is, or was fine-tuned from.
+
+    Other keys are ignored, such as the prompts that `write_export_card` repeats here.
+    """
+
+    name: str
+    revision: str | None = None  # a commit on the hub
+    license: str | None = None
+    family: Family
+
+    def describe_license(self) -> str:
+        if not self.license:
+            return "not stated in its files"
+        return self.license + ", which forbids commercial use" * ("-nc" in self.license)
 
 
 class ModelCard(Direction, frozen=True):
@@ -60,12 +73,6 @@ class ModelCard(Direction, frozen=True):
     prompt_table: PromptTable = PromptTable()  # empty if it has only the directions above
     origin: Origin | None = None
     new_tokens: tuple[int, ...] = ()  # that the last fine-tuning added to a pretrained vocabulary
-
-    @model_validator(mode="after")
-    def _tell_origin(self) -> Self:
-        if self.origin:
-            self.origin._table = self.prompt_table  # type: ignore[misc]
-        return self
 
     @property
     def directions(self) -> Directions:

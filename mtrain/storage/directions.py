@@ -51,11 +51,6 @@ class Direction(BaseModel, frozen=True, extra="forbid"):
         """False for a model that was trained on whole documents."""
         return self.median_source <= LONG_SENTENCE
 
-    @property
-    def learned_raw_text(self) -> bool:
-        """Whether it was trained on sources that were not cleaned, and with nothing to copy."""
-        return not self.lexicon and self.copying != "as_written"
-
     def clean(self, source: str) -> str:
         """The source with the spaces and quotes that the model has learned."""
         return clean_source(source, self.lexicon.quotes) if self.lexicon else source

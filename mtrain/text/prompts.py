@@ -39,7 +39,9 @@ class PromptTable(BaseModel, frozen=True, extra="forbid"):
     rows: tuple[PromptRow, ...] = ()
     style: Style = "none"
     source_group: str | None = None  # such as ROMANCE, where the rows name no source
-    takes_siblings: bool = Field(False, exclude=True)  # whether a row for de-AT also serves de-CH
+    # Whether a row for de-AT also serves de-CH. Only the table of a model of ours does, and that
+    # is made from its directions, not stored.
+    takes_siblings: bool = Field(default=False, exclude=True)
 
     @property
     def has_tags(self) -> bool:

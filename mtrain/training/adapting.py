@@ -12,7 +12,7 @@ from mtrain.engines.pytorch import TorchEngine
 from mtrain.formats.rows import Pair
 from mtrain.languages import scripts_of
 from mtrain.model.transformer import Transformer
-from mtrain.storage.cards import ModelCard, Origin
+from mtrain.storage.cards import ModelCard
 from mtrain.storage.models import TrainedModel, assemble
 from mtrain.text.prompts import PromptRow, PromptTable
 from mtrain.text.tokenizer import Tokenizer
@@ -57,15 +57,14 @@ def with_vocabulary(base: TrainedModel, card: ModelCard, tokenizer: Tokenizer) -
 
 @torch.no_grad()
 def start_new_tags(
-    model: TrainedModel, base: ModelCard | Origin, pairs: Sequence[Pair], threads: int
+    model: TrainedModel, base: ModelCard, pairs: Sequence[Pair], threads: int
 ) -> None:
     """Give each new language tag the weights of the known tag that is closest to it."""
     card, tokenizer, transformer, _ = model
-    known = base._table if isinstance(base, Origin) else base.prompt_table
     ids = {piece: token for token, piece in enumerate(tokenizer.vocabulary())}
     source, target = card.languages
     tags = {target: (card.prompts.target or card.prompts.source)[-1]}
-    if known.tags_both_sides:
+    if base.prompt_table.tags_both_sides:
         tags[source] = card.prompts.source[-1]
     # Pairs of middling length: short ones say little, and long ones take too long.
     pairs = sorted(pairs, key=lambda pair: abs(len(pair.target) - TYPICAL_CHARACTERS))
@@ -73,7 +72,7 @@ def start_new_tags(
         if ids[tag] in card.new_tokens:
             texts = pairs if language == target else [Pair(*pair[::-1]) for pair in pairs]
             other = source if language == target else target
-            closest = _closest(model, known, (other, language), texts, threads)
+            closest = _closest(model, base.prompt_table, (other, language), texts, threads)
             log.warning(
                 f"The base model does not know {language}. Its new tag {tag} starts from "
                 f"{closest.prompt[-1]}, under which the model finds this text most probable."

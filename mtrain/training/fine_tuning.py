@@ -2,7 +2,7 @@
 
 from mtrain.config.schema import Config, TrainConfig
 from mtrain.languages import UNDETERMINED, english_name
-from mtrain.storage.cards import ModelCard, Origin
+from mtrain.storage.cards import ModelCard
 from mtrain.text.prompts import PromptRow, PromptTable, best_language
 from mtrain.text.tags import TAGS, Family, new_tag
 from mtrain.text.tokenizer import Prompts, Tokenizer
@@ -35,14 +35,11 @@ def run_prompts(base: ModelCard, config: Config, tokenizer: Tokenizer) -> Prompt
 
 def tuned_table(base: ModelCard, config: Config, tokenizer: Tokenizer) -> PromptTable:
     """The prompts of the fine-tuned model. It has the run's direction even if the base lacks it."""
+    table, (source, target) = base.prompt_table, config.data.languages
     if not base.origin:
-        return base.prompt_table
-    return _tuned(base.prompt_table, base.origin.family, config, tokenizer)
-
-
-def _tuned(table: PromptTable, family: Family, config: Config, tokenizer: Tokenizer) -> PromptTable:
-    source, target = config.data.languages
-    if family == "marian" and not table.has_tags:  # it has one direction
+        return table
+    family = base.origin.family
+    if not table.takes_new_directions:  # it has one direction
         return table.model_copy(update={"rows": (PromptRow(source=source, target=target),)})
     wanted = [(source, target), (target, source)] if table.tags_both_sides else [(source, target)]
     own = [table.find(*each) or _new_row(table, family, *each, tokenizer) for each in wanted]
@@ -70,9 +67,3 @@ def _new_row(
         target=known or target,
         prompt=(*before, tags[known] if known else new_tag(family, target)),
     )
-
-
-def with_direction(origin: Origin, config: Config, tokenizer: Tokenizer) -> Origin:
-    tuned = origin.model_copy()
-    tuned._table = _tuned(origin._table, origin.family, config, tokenizer)  # type: ignore[misc]
-    return tuned

@@ -47,7 +47,7 @@ def make_card(start: Start, data: PreparedData, samples: Samples) -> ModelCard:
         decode=config.decode,
         tokenizer_sha256=tokenizer.sha256,
         prompt_table=_prompt_table(start),
-        origin=before.origin.model_copy() if before and before.origin else None,
+        origin=before.origin if before else None,
         new_tokens=_new_tokens(start, tokenizer),
     )
 
