@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import chain
 
 from mtrain.errors import InputError
 from mtrain.files import CHUNK_BYTES, decoded, split_lines
@@ -77,7 +78,7 @@ def parse_entries(
     content: bytes, name: str, encoding: str, checkpoint: Callable[[], object] = lambda: None
 ) -> Iterator[PoEntry]:
     """`checkpoint` is called now and then, and may raise."""
-    lines = _lines(content, name, encoding, checkpoint)
+    lines = chain.from_iterable(_chunks_of_lines(content, name, encoding, checkpoint))
     entry, keyword = PoEntry(0), "msgstr"  # as if an entry had just ended
     strings: dict[str, list[str]] = {}
     start, flags = 0, set[str]()  # of the comments since the last keyword
@@ -121,13 +122,13 @@ def syntax_error(name: str, line: int, reason: str) -> InputError:
     return InputError(f"{name}, line {line}: not valid PO ({reason}). `msgfmt -c` helps to fix it.")
 
 
-def _lines(
+def _chunks_of_lines(
     content: bytes, name: str, encoding: str, checkpoint: Callable[[], object]
-) -> Iterator[str]:
+) -> Iterator[list[str]]:
     chunks = (content[n : n + CHUNK_BYTES] for n in range(0, len(content), CHUNK_BYTES))
     for lines in split_lines(decoded(chunks, name, encoding), name):
         checkpoint()
-        yield from lines
+        yield lines
 
 
 def _misplaced(keyword: str, earlier: dict[str, list[str]]) -> str | None:
