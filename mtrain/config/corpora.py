@@ -1,10 +1,8 @@
 """The forms in which a config can name a corpus: a path, two files, a dataset, the demo or text."""
 
 import re
-from collections.abc import Iterable
-from importlib import import_module
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag
 
@@ -89,25 +87,6 @@ class TextCorpus(InBraces):
 
 def weight_of(corpus: "Corpus | TextCorpus") -> float:
     return 1.0 if isinstance(corpus, Path) else corpus.weight
-
-
-def _moved(module: str, name: str) -> Any:
-    return getattr(import_module(f"mtrain.{module}"), name)
-
-
-def text_files(corpus: object, languages: tuple[str, str]) -> list[Path]:
-    """Use the one in corpus/folders.py."""
-    return list(_moved("corpus.folders", "text_files")(corpus, languages))
-
-
-def as_folder(corpus: object, languages: tuple[str, str]) -> Any:
-    """Use the one in corpus/folders.py."""
-    return _moved("corpus.folders", "as_folder")(corpus, languages)
-
-
-def named_files(corpora: Iterable[object], languages: tuple[str, str]) -> set[Path]:
-    """Use the one in corpus/folders.py."""
-    return set(_moved("corpus.folders", "named_files")(corpora, languages))
 
 
 def _form(value: object) -> str | None:

@@ -143,7 +143,3 @@ def _is_text(corpus: object) -> bool:
 
 def _listed(directions: list[LanguagePair]) -> str:
     return ", ".join(map(str, dict.fromkeys(directions)))
-
-
-Kind = PartKind
-Part = CorpusPart

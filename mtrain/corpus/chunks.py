@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
-from mtrain.config.corpora import Corpus, TextCorpus, as_folder, named_files
+from mtrain.config.corpora import Corpus, TextCorpus
 from mtrain.config.parts import CorpusPart
 from mtrain.config.schema import DataConfig
+from mtrain.corpus.folders import as_folder, named_files
 from mtrain.corpus.inspection import Inspection
 from mtrain.corpus.reading import corpus_digest, file_digest, read_rows
 from mtrain.corpus.synthetic import Teacher, read_sentences, synthesize

@@ -27,7 +27,7 @@ from mtrain.errors import InputError
 from mtrain.files import decoded
 from mtrain.formats.registry import BY_OPTION, function
 from mtrain.languages import LanguagePair, standard_tag
-from mtrain.memory.store import Memory, find_reusable, key_of
+from mtrain.memory.store import TranslationMemory, find_reusable, key_of
 from mtrain.text.words import has_letters
 
 Watch = Callable[[int], object]  # gets the number of missing texts at each checkpoint; may raise
@@ -53,7 +53,7 @@ class Document(NamedTuple):
 class Job:
     name: str  # of the file, for messages
     languages: LanguagePair
-    memories: Sequence[Memory]
+    memories: Sequence[TranslationMemory]
     known: Mapping[Key, TextTranslation]
     watch: Watch | None = field(default=None, kw_only=True)
     missing: dict[Key, int] = field(default_factory=dict)  # with the first line of each

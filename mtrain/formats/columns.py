@@ -9,8 +9,6 @@ from itertools import combinations
 from typing import NamedTuple
 
 from mtrain.config.corpora import Columns
-from mtrain.formats import declared
-from mtrain.formats import rows as corpus_rows
 from mtrain.formats.declared import UNKNOWN_LANGUAGE, Labels, is_label, split_label
 from mtrain.formats.headings import (
     NESTED,
@@ -285,16 +283,3 @@ def _is_sentence(cell: str) -> bool:
 
 def _log_size(text: str) -> float:
     return math.log(1 + len(text.encode()))  # in bytes, Chinese is about as long as English
-
-
-# Names that po.py, xliff.py and documents/po_entries.py still take from this module.
-Declared = declared.Declared
-Sides = declared.Sides
-declared_order, language_mismatch_error = declared.declared_order, declared.language_mismatch_error
-is_text, field_row = corpus_rows.is_text, corpus_rows.field_row
-
-
-def choose_columns(
-    names: Sequence[str], columns: Columns, languages: tuple[str, str], table: str
-) -> tuple[str, str]:
-    return named_columns(names, columns, table)

@@ -167,9 +167,6 @@ class TranslationMemory:
         return NearestIndex(sources, self.arrays["postings"], self.arrays["starts"])
 
 
-Memory = TranslationMemory
-
-
 def find_reusable(
     memories: Sequence[TranslationMemory], text: str, context: str = ""
 ) -> MemoryMatch | None:

@@ -35,7 +35,7 @@ from mtrain.server.detection import Detected, Detector
 from mtrain.server.downloads import Downloads
 from mtrain.server.fields import FieldReader, FileRequest, Languages, TextRequest, Texts
 from mtrain.server.guard import Access, Capacity, Guard, explain
-from mtrain.server.offers import Direction, Directions
+from mtrain.server.offers import ServedDirection, ServedDirections
 from mtrain.server.portions import Portions, Progress
 from mtrain.server.worker import Worker
 
@@ -55,7 +55,7 @@ Json = dict[str, Any]
 Endpoint = Callable[[Request], Awaitable[Response]]
 
 
-def make_app(directions: Directions, worker: Worker, access: Access, folder: Path) -> ASGIApp:
+def make_app(directions: ServedDirections, worker: Worker, access: Access, folder: Path) -> ASGIApp:
     """Translated files are kept in `folder`."""
     api = Api(directions, worker, access, Downloads(folder))
 
@@ -86,7 +86,7 @@ def make_app(directions: Directions, worker: Worker, access: Access, folder: Pat
 
 class Api:
     def __init__(
-        self, directions: Directions, worker: Worker, access: Access, downloads: Downloads
+        self, directions: ServedDirections, worker: Worker, access: Access, downloads: Downloads
     ) -> None:
         self._directions, self._worker, self._access = directions, worker, access
         self._downloads, self._detector = downloads, Detector(directions)
@@ -191,7 +191,7 @@ class Api:
 
     async def _choose(
         self, given: Languages, content: str | bytes, format: str, name: str = "q"
-    ) -> tuple[Direction | None, Detected | None]:
+    ) -> tuple[ServedDirection | None, Detected | None]:
         """The direction, and what was detected if the source is `auto`."""
         if given.source.lower() != "auto":
             return self._directions.find(given.source, given.target), None
@@ -202,7 +202,7 @@ class Api:
         detected = await asyncio.to_thread(self._detector.source_of, str(content), given.target)
         return self._directions.find(detected.language, given.target), detected
 
-    def _portions(self, direction: Direction, request: Request) -> Portions:
+    def _portions(self, direction: ServedDirection, request: Request) -> Portions:
         is_private = not self._access.may_read_memory(request)
         options = direction.options.model_copy(update={"private_memory": is_private})
         return Portions(self._worker, self._background, direction.pipeline, options, Progress())

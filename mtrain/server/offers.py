@@ -232,7 +232,3 @@ def _users_of(path: Path, option: str, specs: Specs) -> list[LanguagePair]:
 
 def _fits(own: str, wanted: str) -> bool:
     return fit(own, wanted) <= Fit.WIDER
-
-
-Direction = ServedDirection
-Directions = ServedDirections

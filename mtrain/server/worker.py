@@ -16,7 +16,7 @@ from typing import Self
 from mtrain.checks.problems import Checker
 from mtrain.system import release_freed_memory
 from mtrain.translation.options import PipelineOptions
-from mtrain.translation.pipeline import Pipeline, Translated
+from mtrain.translation.pipeline import Pipeline, TranslatedSegment
 from mtrain.translation.segments import Source
 
 TURN_SECONDS = 0.5
@@ -38,8 +38,8 @@ class Task:
         places: Sequence[tuple[int, int]],
     ) -> None:
         self.pipeline, self.options, self.sources, self.places = pipeline, options, sources, places
-        self.future = Future[list[Translated]]()
-        self.found: dict[int, Translated] = {}
+        self.future = Future[list[TranslatedSegment]]()
+        self.found: dict[int, TranslatedSegment] = {}
         self.checker = Checker(pipeline.engine.card.languages)
         self.is_short = sum(map(cost_of, sources)) <= SMALLEST_TURN
         # Sentences of like length make a batch with little padding.
@@ -75,7 +75,7 @@ class Worker:
             self._changed.notify()
         self._thread.join()
 
-    def submit(self, task: Task) -> Future[list[Translated]]:
+    def submit(self, task: Task) -> Future[list[TranslatedSegment]]:
         if not task.sources:
             task.future.set_result([])
         with self._changed:

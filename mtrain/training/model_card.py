@@ -19,7 +19,7 @@ from mtrain.text.tags import find_tag
 from mtrain.text.tokenizer import Tokenizer
 from mtrain.text.words import has_letters
 from mtrain.training.fine_tuning import tuned_table
-from mtrain.training.resume import Start
+from mtrain.training.starting import Start
 
 SAMPLE_TOKENS = 1_000_000  # for the lexicon, and for augmentation's dictionary
 

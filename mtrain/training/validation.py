@@ -16,7 +16,7 @@ from mtrain.engines.pytorch import TorchEngine
 from mtrain.errors import RunError
 from mtrain.events import LogEvent, ProgressListener, Sample, Validation, ticking
 from mtrain.formats.rows import Pair
-from mtrain.memory.store import Memory
+from mtrain.memory.store import TranslationMemory
 from mtrain.metrics.scores import Scorer
 from mtrain.model.transformer import Transformer
 from mtrain.storage.checkpoints import Best, SelectionScore, State
@@ -46,11 +46,9 @@ class Validator:
         self._model, self._select_by = model, select_by
         self._runtime, self._on_event = runtime, on_event
         self._pipeline = Pipeline(TorchEngine([model], runtime.threads))
-        self._memories = list[Memory]()
+        self._memories = list[TranslationMemory]()
         if data.matches:
-            self._memories.append(
-                Memory(data.matches.memory.arrays, model.card.languages, is_own=True)
-            )
+            self._memories.append(data.matches.memory.used_for(model.card.languages, is_own=True))
         pairs = data.held["valid"]
         self._sources, self._references = zip(*pairs, strict=True)
         self._scorer = Scorer(model.card.target_lang)

@@ -14,10 +14,10 @@ from typing import Annotated, Any, ParamSpec, TypeVar, get_type_hints
 from pydantic import BeforeValidator, Field, InstanceOf
 from pydantic.fields import FieldInfo
 
-from mtrain.config.corpora import text_files
 from mtrain.config.parsing import flag, with_options
 from mtrain.config.schema import DecodeConfig
 from mtrain.config.values import Count, Location, Section, Seed, as_list, option
+from mtrain.corpus.folders import text_files
 from mtrain.engines.engine import SearchOptions
 from mtrain.engines.loading import ModelSpec
 from mtrain.errors import InputError

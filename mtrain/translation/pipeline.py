@@ -25,7 +25,7 @@ UNITS_AT_ONCE = 512  # between two progress events
 CHECKED_IF_APPROVED = ("placeholder", "term")  # all else was the translator's choice
 
 
-class Translated(NamedTuple):
+class TranslatedSegment(NamedTuple):
     segment: Segment
     n_best: NBest
 
@@ -64,18 +64,20 @@ class Pipeline:
         places: Sequence[tuple[int, int]],
         options: PipelineOptions,
         checker: Checker,
-    ) -> list[Translated]:
+    ) -> list[TranslatedSegment]:
         """Only this step runs the model. A source's place is its unit's line, and its index."""
         selector = Selector(self.engine, options, checker)
         selected = selector.sample(sources, places) if options.sample else selector.search(sources)
         segments = (each.segment for each in selected)
-        return list(map(Translated, segments, Finisher(self.engine, options).finish(selected)))
+        return list(
+            map(TranslatedSegment, segments, Finisher(self.engine, options).finish(selected))
+        )
 
     def assemble(
         self,
         unit: Unit,
         split: SplitUnit,
-        done: Sequence[Translated],
+        done: Sequence[TranslatedSegment],
         options: PipelineOptions,
         checker: Checker,
     ) -> Translation:

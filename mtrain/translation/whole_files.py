@@ -18,7 +18,7 @@ from mtrain.files import file_bytes, write_bytes
 from mtrain.filesystem import Access
 from mtrain.formats.structures import refuse_binary
 from mtrain.languages import LanguagePair
-from mtrain.memory.store import Memory
+from mtrain.memory.store import TranslationMemory
 from mtrain.storage.outputs import refuse_existing
 from mtrain.translation.options import PipelineOptions
 from mtrain.translation.pipeline import Pipeline
@@ -77,7 +77,7 @@ class TwoPasses:
             passes.learn(units, translate(units))
     """
 
-    def __init__(self, languages: LanguagePair, memories: Sequence[Memory]) -> None:
+    def __init__(self, languages: LanguagePair, memories: Sequence[TranslationMemory]) -> None:
         self._languages, self._memories = languages, memories
         self._known: dict[Key, Translation] = {}
         self.missing: dict[Key, int] = {}

@@ -7,7 +7,7 @@ import pytest
 from mtrain.server import worker
 from mtrain.server.worker import Task, Worker
 from mtrain.translation.options import PipelineOptions
-from mtrain.translation.pipeline import Translated
+from mtrain.translation.pipeline import TranslatedSegment
 from mtrain.translation.segments import Source
 from mtrain.translation.translations import SegmentTranslation
 
@@ -26,7 +26,7 @@ class Capitals:
         if "bad" in texts:
             raise ValueError("bad")
         return [
-            Translated(None, [SegmentTranslation(x.upper() * options.seed, not x.isdigit())])
+            TranslatedSegment(None, [SegmentTranslation(x.upper() * options.seed, not x.isdigit())])
             for x in texts
         ]
 
