@@ -15,7 +15,7 @@ from mtrain.errors import InputError
 from mtrain.files import file_hash
 from mtrain.filesystem import rename, sync
 from mtrain.storage.cards import MODEL_FILES
-from mtrain.storage.run_migrations import migrate_state
+from mtrain.storage.migrations import migrate_state
 
 log = logging.getLogger(__name__)
 

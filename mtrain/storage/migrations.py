@@ -1,25 +1,26 @@
-"""Bringing the cards that earlier releases stored up to today's format.
+"""Bringing the cards and runs that earlier releases stored up to today's format.
 
 Each step takes the JSON of one version and gives that of the next. This happens in memory, as a
-model's folder may be read-only. No other code knows of earlier cards.
+model's folder may be read-only. No other code knows of earlier releases.
 """
 
 import hashlib
 import json
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from xxhash import xxh3_128_hexdigest
 
+from mtrain.config.schema import CleanConfig
 from mtrain.copying.lexicon import Lexicon
 from mtrain.files import file_hash
 from mtrain.text.tokenizer import SentencePieceTokenizer
 from mtrain.text.words import has_letters
 
 Fields = dict[str, Any]
-Step = Callable[[Fields, Path], Fields]  # it also gets the card's folder
 
 
 class ChangedFile(Exception):
@@ -27,18 +28,29 @@ class ChangedFile(Exception):
 
 
 def migrate_model_card(card: Fields, folder: Path) -> Fields:
-    return _migrate(card, folder, {1: _model_from_1})
+    return _migrate(card, {1: partial(_model_from_1, folder=folder)})
 
 
 def migrate_export_card(card: Fields, folder: Path) -> Fields:
-    card = _migrate(card, folder, {1: _export_from_1})
+    card = _migrate(card, {1: partial(_export_from_1, folder=folder)})
     return card | {"model": migrate_model_card(card["model"], folder)}
 
 
-def _migrate(card: Fields, folder: Path, steps: dict[int, Step]) -> Fields:
-    while (version := card["format_version"]) in steps:
-        card = steps[version](card, folder) | {"format_version": version + 1}
-    return card
+def migrate_run(run: Fields) -> Fields:
+    return _with_new_cleaning_rules(_migrate(run, {1: _run_from_1, 2: _run_from_2}))
+
+
+def migrate_state(state: Fields) -> Fields:
+    """Up to version 2 of a run, a score was called a merit."""
+    best = state["best"] and _renamed(state["best"], "merit", "score")
+    patience = _renamed(state["patience"], "best_merit", "best_score")
+    return state | {"best": best, "patience": patience}
+
+
+def _migrate(stored: Fields, steps: dict[int, Callable[[Fields], Fields]]) -> Fields:
+    while (version := stored["format_version"]) in steps:
+        stored = steps[version](stored) | {"format_version": version + 1}
+    return stored
 
 
 def _model_from_1(card: Fields, folder: Path) -> Fields:
@@ -105,3 +117,33 @@ def _export_from_1(old: Fields, folder: Path) -> Fields:
             if hashlib.sha256(content).hexdigest() == sha256.get(name):
                 new["xxh3"][name] = xxh3_128_hexdigest(content)
     return new
+
+
+def _run_from_1(run: Fields) -> Fields:
+    return run | {"has_checkpoints": False}
+
+
+def _run_from_2(run: Fields) -> Fields:
+    """Version 2 named the rules by which it read its corpus. Its first runs had no augmentation.
+
+    Their configs don't have that key, so they must not get its default.
+    """
+    run = {key: value for key, value in run.items() if key not in ("normalized", "data_version")}
+    if run["config"]["data"].get("augment"):
+        return run
+    return _with_data(run, augment=False) | {"chosen": [*run.get("chosen", ()), "data.augment"]}
+
+
+def _with_new_cleaning_rules(run: Fields) -> Fields:
+    """A rule that the run did not know is on, unless the run had `clean: false`."""
+    known = run["config"]["data"]["clean"]
+    new = dict.fromkeys(CleanConfig.model_fields, any(known.values()))
+    return _with_data(run, clean=new | known)
+
+
+def _with_data(run: Fields, **keys: object) -> Fields:
+    return run | {"config": run["config"] | {"data": run["config"]["data"] | keys}}
+
+
+def _renamed(fields: Fields, old: str, new: str) -> Fields:
+    return {new if key == old else key: value for key, value in fields.items()}

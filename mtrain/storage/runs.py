@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from mtrain.config.corpora import TRANSLATIONS, TextCorpus
 from mtrain.config.parsing import dump_config
@@ -21,15 +21,16 @@ from mtrain.filesystem import is_read_only, remove_leftovers
 from mtrain.languages import LanguagePair
 from mtrain.storage.cards import CARD, MODEL_FILES, MODEL_IN_RUN
 from mtrain.storage.checkpoints import CHECKPOINT_FILES, Checkpoints
-from mtrain.storage.run_migrations import RUN_VERSION, migrate_run
+from mtrain.storage.migrations import migrate_run
 
+RUN_VERSION = 3  # raise it, and add a migration, whenever a key of a run or of its config changes
 _CHECKPOINTS = "checkpoints"
 
 
 class RunRecord(BaseModel):
     """run.json. It is written first, and marks the files beside it as mtrain's."""
 
-    format_version: int = RUN_VERSION
+    format_version: int = Field(default=RUN_VERSION, ge=RUN_VERSION)
     config: Config  # as trained; a user may edit config.yaml
     result: dict[str, Any] | None = None  # set when the run has finished
     pairs: dict[str, str] = {}  # a hash of each split, as it was after cleaning
