@@ -52,20 +52,9 @@ class NotText(InputError):
     """A file is not valid text in the encoding that was used to read it."""
 
 
-def read_lines(path: Path, encoding: str = "UTF-8") -> list[str]:
-    return list(stream_lines(path, encoding))
-
-
 def stream_lines(path: Path, encoding: str = "UTF-8") -> Iterator[str]:
     texts = decoded(file_bytes(path), str(path), encoding)
     return chain.from_iterable(split_lines(texts, str(path)))
-
-
-def read_aligned(paths: Sequence[Path], encoding: str = "UTF-8") -> list[list[str]]:
-    """The lines of line-aligned files, as one list for each file."""
-    distinct = list(dict.fromkeys(paths))  # a pipe that is named twice can be read only once
-    rows = list(stream_aligned(distinct, encoding))
-    return [[row[index] for row in rows] for index in map(distinct.index, paths)]
 
 
 def stream_aligned(paths: Sequence[Path], encoding: str = "UTF-8") -> Iterator[tuple[str, ...]]:

@@ -68,7 +68,8 @@ def test_the_limit_on_a_line():
 def aligned(folder, one, other):
     (folder / "a").write_text(one)
     (folder / "b").write_text(other)
-    return files.read_aligned([folder / "a", folder / "b"])
+    rows = list(files.stream_aligned([folder / "a", folder / "b"]))
+    return [[row[side] for row in rows] for side in (0, 1)]
 
 
 def test_surplus_blank_lines_at_the_end_are_no_mismatch(tmp_path):

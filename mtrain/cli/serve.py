@@ -53,7 +53,7 @@ def serve(
         from mtrain.server import running
     except ModuleNotFoundError as error:
         raise missing_extra(f"serve needs {error.name}.", "serve") from None
-    from mtrain.server.guard import Access, host_name, is_loopback
+    from mtrain.server.guard import AccessPolicy, host_name, is_loopback
     from mtrain.server.offers import choose_directions, load_directions
 
     origins = [each.lower().removesuffix("/") for each in allow_origin or []]
@@ -70,7 +70,7 @@ def serve(
             f"{flag} lets other machines call. Set the variable {KEY_VARIABLE} to a key, or add "
             "--public to let anyone translate."
         )
-    access = Access(key, hosts if is_local or hosts else None, origins, show_matches)
+    access = AccessPolicy(key, hosts if is_local or hosts else None, origins, show_matches)
 
     reuse_freed_memory()
     engine = {name: given.pop(name) for name in EngineOptions.model_fields}

@@ -15,9 +15,10 @@ from mtrain.evaluation.inputs import CorpusRows, Input, Languages, read_inputs
 from mtrain.evaluation.pairing import MatchedTexts, NamedText, match
 from mtrain.evaluation.suites import REPORTS, EvaluationRequest
 from mtrain.evaluation.systems import EvaluatedModel, TranslationJob
+from mtrain.files import is_stream
 from mtrain.languages import UNDETERMINED, Fit, english_name, fit
 from mtrain.metrics.scores import Scorer, is_blank
-from mtrain.storage.outputs import identity, why_not_writable
+from mtrain.storage.outputs import Outputs, identity
 from mtrain.text.language_groups import reads
 
 log = logging.getLogger(__name__)
@@ -28,9 +29,7 @@ UnreadSystem = Corpus | EvaluatedModel  # a file of translations, or a model
 @dataclass(frozen=True)
 class NamedSystem:
     name: str
-    translations: (
-        list[str] | TranslationJob
-    )  # the lines of a file, or the job in which a model makes them
+    translations: list[str] | TranslationJob  # a file's lines, or the job that makes them
 
 
 @dataclass(frozen=True)
@@ -249,20 +248,13 @@ def output_files(test_set: TestSet) -> Iterator[tuple[Path, TranslationJob]]:
 
 def check_destinations(test_sets: Sequence[TestSet], suite: Path | None) -> None:
     """Refuse an output that can't be written, that is an input, or that would be written twice."""
-    inputs = {identity(path) for each in test_sets for path in [*each.inputs, suite] if path}
-    written: dict[Hashable, tuple[str, TranslationJob | None]] = {}
+    outputs = Outputs(path for each in test_sets for path in [*each.inputs, suite])
+    jobs: dict[Hashable, TranslationJob | None] = {}
 
     def check(option: str, path: Path, job: TranslationJob | None) -> None:
-        if problem := why_not_writable(path):
-            raise InputError(f"cannot write {path}: {problem}.", "Name another file.", option)
-        if path.exists() and not path.is_file():
-            return  # writing to a pipe or a device replaces nothing
-        if identity(path) in inputs:
-            raise InputError(f"{option} would replace {path}, an input.", "Name another file.")
-        first_option, first_job = written.setdefault(identity(path), (option, job))
-        if first_option != option:
-            raise InputError(f"{first_option} and {option} both name {path}.", "Use two files.")
-        if first_job != job:  # a report has no job, so test sets may share one
+        outputs.add(path, option)
+        # A report has no job, so test sets may share one.
+        if not is_stream(path) and jobs.setdefault(identity(path), job) != job:
             remedy = "Put {system} or {test_set} in the name, as in {test_set}.{system}.txt."
             raise InputError(f"several translations would go to {path}.", remedy, option)
 

@@ -34,9 +34,9 @@ from mtrain.server.background import Background
 from mtrain.server.detection import Detected, Detector
 from mtrain.server.downloads import Downloads
 from mtrain.server.fields import FieldReader, FileRequest, Languages, TextRequest, Texts
-from mtrain.server.guard import Access, Capacity, Guard, explain
+from mtrain.server.guard import AccessPolicy, Capacity, Guard, explain
 from mtrain.server.offers import ServedDirection, ServedDirections
-from mtrain.server.portions import Portions, Progress
+from mtrain.server.portions import Portions, RequestProgress
 from mtrain.server.worker import Worker
 
 WAITING_CHARACTERS = 500_000
@@ -55,7 +55,9 @@ Json = dict[str, Any]
 Endpoint = Callable[[Request], Awaitable[Response]]
 
 
-def make_app(directions: ServedDirections, worker: Worker, access: Access, folder: Path) -> ASGIApp:
+def make_app(
+    directions: ServedDirections, worker: Worker, access: AccessPolicy, folder: Path
+) -> ASGIApp:
     """Translated files are kept in `folder`."""
     api = Api(directions, worker, access, Downloads(folder))
 
@@ -86,13 +88,17 @@ def make_app(directions: ServedDirections, worker: Worker, access: Access, folde
 
 class Api:
     def __init__(
-        self, directions: ServedDirections, worker: Worker, access: Access, downloads: Downloads
+        self,
+        directions: ServedDirections,
+        worker: Worker,
+        access: AccessPolicy,
+        downloads: Downloads,
     ) -> None:
         self._directions, self._worker, self._access = directions, worker, access
         self._downloads, self._detector = downloads, Detector(directions)
         self._characters, self._files = Capacity(WAITING_CHARACTERS), Capacity(WAITING_FILES)
         self._reader, self._background = FieldReader(access.check_key), Background()
-        self._watched = dict[str, Progress]()  # by the name that a file's caller has chosen
+        self._watched = dict[str, RequestProgress]()  # by the name that a file's caller has chosen
 
     def guarded(self, handle: Callable[..., Awaitable[Any]], kind: type) -> Endpoint:
         """Read and check a request, and work on it for as long as its caller waits."""
@@ -168,7 +174,7 @@ class Api:
         return self._downloads.reply(request.path_params["token"])
 
     async def progress(self, request: Request) -> Response:
-        found = self._watched.get(request.path_params["token"], Progress())
+        found = self._watched.get(request.path_params["token"], RequestProgress())
         return JSONResponse({"done": found.done, "total": found.total} if found.total else {})
 
     def languages(self) -> list[Json]:
@@ -205,7 +211,9 @@ class Api:
     def _portions(self, direction: ServedDirection, request: Request) -> Portions:
         is_private = not self._access.may_read_memory(request)
         options = direction.options.model_copy(update={"private_memory": is_private})
-        return Portions(self._worker, self._background, direction.pipeline, options, Progress())
+        return Portions(
+            self._worker, self._background, direction.pipeline, options, RequestProgress()
+        )
 
 
 def _fixed(path: str, reply: Response) -> Route:

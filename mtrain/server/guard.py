@@ -29,7 +29,7 @@ PROXY_HEADERS = ("forwarded", "via", "x-forwarded-", "x-real-ip")  # how their n
 
 
 @dataclass(frozen=True)
-class Access:
+class AccessPolicy:
     key: str = ""
     hosts: Sequence[str] | None = ()  # besides this machine's own; None allows any
     origins: Sequence[str] = ()  # besides the server's own page
@@ -60,7 +60,7 @@ class Access:
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, access: Access) -> None:
+    def __init__(self, app: ASGIApp, access: AccessPolicy) -> None:
         self._app, self._access = app, access
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

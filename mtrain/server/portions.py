@@ -23,7 +23,7 @@ Check = Callable[[], None]
 
 
 @dataclass
-class Progress:
+class RequestProgress:
     total: int = 0  # texts
     finished: int = 0
     running: tuple[int, Task] | None = None  # with the number of its texts
@@ -44,7 +44,7 @@ class Portions:
     background: Background
     pipeline: Pipeline
     options: PipelineOptions
-    progress: Progress
+    progress: RequestProgress
 
     async def translate(self, units: Sequence[Unit]) -> list[Translation]:
         self.progress.total += len(units)

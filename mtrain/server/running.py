@@ -13,7 +13,7 @@ from mtrain.errors import InputError
 from mtrain.filesystem import temporary_folder
 from mtrain.server.app import make_app
 from mtrain.server.connections import KEEP_ALIVE_SECONDS, Connection
-from mtrain.server.guard import Access
+from mtrain.server.guard import AccessPolicy
 from mtrain.server.offers import ServedDirections
 from mtrain.server.worker import Worker
 
@@ -51,7 +51,7 @@ def listen(address: Address) -> socket.socket:
     return listener
 
 
-def run(listener: socket.socket, directions: ServedDirections, access: Access) -> None:
+def run(listener: socket.socket, directions: ServedDirections, access: AccessPolicy) -> None:
     """On SIGTERM or Ctrl-C, Uvicorn answers what it has accepted, and raises the signal again."""
     logging.getLogger(python_multipart.__name__).setLevel(logging.CRITICAL)  # it quotes requests
     sys.setswitchinterval(SWITCH_SECONDS)

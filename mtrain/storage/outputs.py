@@ -28,8 +28,9 @@ class Outputs:
         """A `source` is a file of a folder. The folders of its translation need not exist yet."""
         if (place := identity(path)) in self._read and path.is_file():
             raise InputError(
-                f"{flag} {path} is the input, a file of the input folder or part of the model, so "
-                "it is never replaced. Write to a place outside the input."
+                f"{flag} would replace {path}, which is the input, a file of the input folder or "
+                "part of the model.",
+                "Write to a place outside the input.",
             )
         problem = _why_kept(path)
         if not (problem or is_stream(path)):
@@ -43,7 +44,7 @@ class Outputs:
             problem = None if folder in self._folders else _why_closed(folder)
             self._folders.add(folder)
         if problem:
-            raise InputError(f"Cannot write {path}: {problem}. Name another file.")
+            raise InputError(f"cannot write {path}: {problem}.", "Name another file.", flag)
 
 
 def check_output(path: Path) -> None:
@@ -63,10 +64,6 @@ def identity(file: File) -> Hashable:
     if status := status_of(file):
         return status.st_dev, status.st_ino
     return real_path(file) if isinstance(file, Path) else file
-
-
-def why_not_writable(path: Path) -> str | None:
-    return _why_kept(path) or (None if is_stream(path) else _why_closed(real_path(path).parent))
 
 
 def _why_kept(path: Path) -> str | None:

@@ -69,9 +69,8 @@ class Pipeline:
         selector = Selector(self.engine, options, checker)
         selected = selector.sample(sources, places) if options.sample else selector.search(sources)
         segments = (each.segment for each in selected)
-        return list(
-            map(TranslatedSegment, segments, Finisher(self.engine, options).finish(selected))
-        )
+        finished = Finisher(self.engine, options).finish(selected)
+        return list(map(TranslatedSegment, segments, finished))
 
     def assemble(
         self,

@@ -82,7 +82,7 @@ def test_from_a_file_to_a_file(cli, trained_run, tmp_path):
         ("--input absent --output old", "Cannot read absent"),
         ("--input old --output ./old", "is the input"),
         ("--input old one.", "not both"),
-        ("--output absent/out one.", "Cannot write absent/out"),
+        ("--output absent/out one.", "cannot write absent/out"),
         ("--beam 0 one.", "--beam: should be greater"),
         ("--length-penalty nan one.", "--length-penalty: should be a finite"),
         ("--device cuda:99 --output old one.", "this machine has no cuda:99"),

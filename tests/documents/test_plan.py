@@ -98,12 +98,12 @@ def test_an_output_that_appears_during_the_work_is_kept(job, write, monkeypatch)
 @pytest.mark.parametrize(
     ("source", "output", "options", "message"),
     [
-        ("docs", "docs/guide", {}, "docs/guide/a.md is the input"),
-        ("docs/guide", "docs", {}, "docs/guide/a.md is the input"),
+        ("docs", "docs/guide", {}, "docs/guide/a.md, which is the input"),
+        ("docs/guide", "docs", {}, "docs/guide/a.md, which is the input"),
         ("docs", "alias", {}, "another folder"),
-        ("docs", "soft", {}, "soft/a.md is the input"),
-        ("docs", "hard", {}, "hard/a.md is the input"),
-        ("docs", "through", {}, "through/guide/a.md is the input"),
+        ("docs", "soft", {}, "soft/a.md, which is the input"),
+        ("docs", "hard", {}, "hard/a.md, which is the input"),
+        ("docs", "through", {}, "through/guide/a.md, which is the input"),
         ("docs/guide/a.md", "hard/a.md", {}, "is the input"),
         ("docs", "new", {"report": "hard/a.md"}, "is the input"),
         ("docs", "new", {"report": "docs/logo.png"}, "is the input"),
@@ -112,11 +112,11 @@ def test_an_output_that_appears_during_the_work_is_kept(job, write, monkeypatch)
         ("docs", "empty", {"report": "empty/guide"}, "the same file"),
         ("docs/a.md", "new.md", {"report": "./new.md"}, "the same file"),
         ("docs", "joined", {}, "of docs/a.md and the translation of docs/guide/a.md"),
-        ("docs", "tm", {"memory": "tm"}, "tm/b.txt is the input"),
-        ("docs", "tm", {"glossary": "tm/b.txt"}, "tm/b.txt is the input"),
-        ("docs/a.md", "tm/b.txt", {"memory": "tm"}, "tm/b.txt is the input"),
+        ("docs", "tm", {"memory": "tm"}, "tm/b.txt, which is the input"),
+        ("docs", "tm", {"glossary": "tm/b.txt"}, "tm/b.txt, which is the input"),
+        ("docs/a.md", "tm/b.txt", {"memory": "tm"}, "tm/b.txt, which is the input"),
         ("docs", "docs/a.md/x", {}, "Not a directory"),
-        ("docs/a.md", "loop", {}, "Cannot write loop"),
+        ("docs/a.md", "loop", {}, "cannot write loop"),
     ],
 )
 def test_no_flag_lets_a_job_destroy(job, write, no_work, source, output, options, message):

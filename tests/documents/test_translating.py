@@ -47,7 +47,7 @@ def test_bad_usage(refused, aligned_model, write, tmp_path):
         ("--input a.json --output o", "a.json, line 2"),
         ("--input d.md --format word", "no format 'word'"),
         ("--input d.md --format markdown --json", "Leave out --json"),
-        ("--input d.md --report d.md", "--report d.md is the input"),
+        ("--input d.md --report d.md", "--report would replace d.md, which is the input"),
         ("--input d.md --report o --output o", "the same file"),
         ("--format html one", "needs a file"),
         ("--input c.pdf", "a PDF file"),

@@ -46,7 +46,7 @@ def run(texts, trained_run):
         (f"{MODEL} --baseline good --output run/../good", "would replace"),
         (f"{MODEL} --junit run/model/model.json", "would replace"),
         ("--ckpt run --output run/data/test.de", "would replace"),
-        (f"{MODEL} --junit out --html run/../out", "--junit and --html both name"),
+        (f"{MODEL} --junit out --html run/../out", "--junit and --html would be the same file"),
         (f"{MODEL} --ckpt copy --output out", "Put {system} or {test_set} in the name"),
     ],
 )

@@ -15,7 +15,7 @@ from mtrain.documents.job import Job
 from mtrain.engines.loading import find_models
 from mtrain.server import answers, background, portions, worker
 from mtrain.server.background import Background
-from mtrain.server.portions import Portions, Progress
+from mtrain.server.portions import Portions, RequestProgress
 from mtrain.server.worker import Worker
 from mtrain.translation.options import check_options
 from mtrain.translation.pipeline import Pipeline
@@ -117,7 +117,9 @@ def run(spec, monkeypatch):
     def run(work, **options):
         with Worker() as own:
             given = check_options(spec, **options)
-            return asyncio.run(work(Portions(own, Background(), pipeline, given, Progress())))
+            return asyncio.run(
+                work(Portions(own, Background(), pipeline, given, RequestProgress()))
+            )
 
     def noting(sources, *more):
         run.turns.append(len(sources))
