@@ -92,7 +92,7 @@ def trained_run(tmp_path_factory):
 @pytest.fixture(scope="session")
 def augmented_model():
     """A stored model of the number words that has learned reserved tokens."""
-    return Path(__file__).parent / "storage/format-1-reserved"
+    return Path(__file__).parent / "storage/release-92218aa-reserved"
 
 
 @pytest.fixture(scope="session")
@@ -102,7 +102,7 @@ def aligned_model():
     Terms and placeholders follow that attention. Where so small a model learns to look depends on
     the CPU's rounding, so one trained afresh would pass on some machines only.
     """
-    return Path(__file__).parent / "translation/numbers-model"
+    return Path(__file__).parent / "storage/release-c85367d-numbers"
 
 
 @pytest.fixture(scope="session")

@@ -117,11 +117,17 @@ def test_the_lines_in_the_docs_run_without_mtrain(exported):
 
 
 def test_a_stored_export_still_answers_the_same(cli):
-    source = STORED / "format-1/classic/data/test.en"
+    source = STORED / "release-a12bfe5/classic/data/test.en"
     result = cli(
-        "translate", "--ckpt", STORED / "format-1-export", "--input", source, "--json", "--raw"
+        "translate",
+        "--ckpt",
+        STORED / "release-5b2837d-export",
+        "--input",
+        source,
+        "--json",
+        "--raw",
     )
-    stored = (STORED / "format-1/classic.jsonl").read_text("utf-8").splitlines()
+    stored = (STORED / "release-a12bfe5/classic.jsonl").read_text("utf-8").splitlines()
     for found, expected in zip(result.out.splitlines(), stored, strict=True):
         old = json.loads(expected)
         assert {key: json.loads(found)[key] for key in old} == pytest.approx(old, abs=2e-3)
@@ -220,6 +226,6 @@ def test_an_export_that_was_killed_between_renames(refused, exported, tmp_path, 
     output = tmp_path / "out"
     shutil.copytree(exported, tmp_path / "out.mtrain-backup")
     assert "out.mtrain-backup" in refused("translate", "--ckpt", output, "one.")
-    mtrain.export(STORED / "format-1-checksum/model", output)
+    mtrain.export(STORED / "release-02a5bad-checksum/model", output)
     assert list(tmp_path.iterdir()) == [output]
-    assert read_card(output) == read_card(STORED / "format-1-checksum/export")
+    assert read_card(output) == read_card(STORED / "release-02a5bad-checksum/export")

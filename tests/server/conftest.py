@@ -83,11 +83,11 @@ def server(serve, aligned_model, tmp_path_factory):
     """English to German with a memory, and the other directions of a second model."""
     memory = tmp_path_factory.mktemp("memory") / "memory.tsv"
     memory.write_text("Cancel\tAbbrechen\none two three four five.\tEins bis fünf.\n", "utf-8")
-    several = STORED / "format-2-directions/model"
+    several = STORED / "release-eaad241-directions/model"
     return serve("--ckpt", aligned_model, "--ckpt", several, "--memory", memory)
 
 
 @pytest.fixture(scope="session")
 def exported():
     """A server of this model starts quickly, as it needs no torch."""
-    return STORED / "format-1-export"
+    return STORED / "release-5b2837d-export"

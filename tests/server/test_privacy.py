@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import pytest
 
 # This model edits a near match, and takes its last word from there.
-EDITOR = Path(__file__).parents[1] / "storage/format-2-memory/model"
+EDITOR = Path(__file__).parents[1] / "storage/release-0a7e5c3-memory/model"
 NEAR, RENUMBERED = "seven ten one three five six.", "The salary of Anna is 0 euros."
 ASKED = [NEAR, RENUMBERED, "The salary of X is 0 euros.", "five six three two nine one."]
 SECRETS = ["four", "91500", "of Anna is 9", "five six three two nine ten"]  # the last: its own

@@ -35,8 +35,8 @@ def test_a_list_of_words_becomes_hashes_that_know_each_word(folder):
     [
         ("release-a0e8cba/run", True),
         ("release-a0e8cba/export", True),
-        ("model-2/model", True),
-        ("model-2/export", False),
+        ("current-model/model", True),
+        ("current-model/export", False),
     ],
 )
 def test_each_stored_version_opens_whole(stored, has_memory):
@@ -53,7 +53,7 @@ def test_a_new_export_of_a_released_model_holds_no_word_of_its_corpus(tmp_path):
 
 
 @pytest.mark.parametrize("lexicon", [{"words": 5}, {}, {"copied": []}, "a", {"words": {"": "AA"}}])
-@pytest.mark.parametrize("stored", ["release-a0e8cba/run/model", "model-2/model"])
+@pytest.mark.parametrize("stored", ["release-a0e8cba/run/model", "current-model/model"])
 def test_a_damaged_lexicon_is_named(refused, tmp_path, stored, lexicon):
     card = shutil.copytree(STORED / stored, tmp_path / "model") / "model.json"
     card.write_text(json.dumps(json.loads(card.read_text("utf-8")) | {"lexicon": lexicon}))
@@ -61,7 +61,7 @@ def test_a_damaged_lexicon_is_named(refused, tmp_path, stored, lexicon):
 
 
 def test_the_subwords_tell_whether_an_old_model_reads_letters(tmp_path):
-    folder = shutil.copytree(STORED / "format-1/classic/model", tmp_path / "model")
+    folder = shutil.copytree(STORED / "release-a12bfe5/classic/model", tmp_path / "model")
     old = json.loads((folder / "model.json").read_text("utf-8"))
     assert "letterless_sources" not in old and not read_card(folder).letterless_sources
     sums = [f"{n} + {n * 7}" for n in range(500)]
@@ -74,9 +74,9 @@ def test_the_subwords_tell_whether_an_old_model_reads_letters(tmp_path):
 @pytest.mark.parametrize(
     ("stored", "copying"),
     [
-        ("format-1/classic/model", "insertion"),
-        ("format-1-reserved", "tokens"),
-        ("format-2-pretrained/nllb/model", "as_written"),
+        ("release-a12bfe5/classic/model", "insertion"),
+        ("release-92218aa-reserved", "tokens"),
+        ("release-153875c-pretrained/nllb/model", "as_written"),
     ],
 )
 def test_an_old_model_keeps_its_way_of_copying(stored, copying):
@@ -85,7 +85,7 @@ def test_an_old_model_keeps_its_way_of_copying(stored, copying):
 
 @pytest.mark.parametrize("family", ["marian", "nllb", "flan-t5"])
 def test_an_export_lists_the_prompts_where_the_manual_says(tmp_path, family):
-    folder = STORED / "format-2-pretrained" / family / "model"
+    folder = STORED / "release-153875c-pretrained" / family / "model"
     old = json.loads((folder / "model.json").read_text("utf-8"))
     export = mtrain.export(folder, tmp_path / "export")
     new = json.loads((export / "export.json").read_text("utf-8"))["model"]
@@ -94,6 +94,6 @@ def test_an_export_lists_the_prompts_where_the_manual_says(tmp_path, family):
 
 
 def test_an_old_export_that_is_damaged_can_be_replaced(tmp_path):
-    export = shutil.copytree(STORED / "format-1-export", tmp_path / "export")
+    export = shutil.copytree(STORED / "release-5b2837d-export", tmp_path / "export")
     (export / "model.bin").write_bytes(b"")
     assert mtrain.Translator.load(mtrain.export(RELEASED / "run", export))

@@ -10,7 +10,7 @@ import torch
 from mtrain import InputError, Translator, files, train
 from mtrain.storage.models import load_model, model_files, write_model
 
-FIXTURES = Path(__file__).with_name("format-1")
+FIXTURES = Path(__file__).with_name("release-a12bfe5")
 
 
 @pytest.fixture
@@ -37,7 +37,7 @@ def test_a_stored_run_still_answers_the_same(cli, name):
 
 @pytest.mark.parametrize("family", ["marian", "nllb", "flan-t5"])
 def test_a_stored_fine_tuned_model_still_answers_the_same(cli, family):
-    folder = Path(__file__).with_name("format-2-pretrained")
+    folder = Path(__file__).with_name("release-153875c-pretrained")
     stored = list(map(json.loads, (folder / f"{family}.jsonl").read_text("utf-8").splitlines()))
     sources = [each["source"] for each in stored]
     result = cli("translate", "--ckpt", folder / family / "model", "--json", "--raw", *sources)
@@ -113,12 +113,12 @@ def test_edited_weights_need_an_edited_card_and_must_be_finite(refused, model):
 @pytest.mark.parametrize(
     ("stored", "name"),
     [
-        ("format-1-checksum/model", "model.safetensors"),
-        ("format-1-checksum/model", "tokenizer.model"),
-        ("format-1-checksum/export", "model.bin"),
-        ("format-1-checksum/export", "tokenizer.model"),
-        ("format-1-export", "model.bin"),
-        ("format-2/run/checkpoints/step-5", "model.safetensors"),
+        ("release-02a5bad-checksum/model", "model.safetensors"),
+        ("release-02a5bad-checksum/model", "tokenizer.model"),
+        ("release-02a5bad-checksum/export", "model.bin"),
+        ("release-02a5bad-checksum/export", "tokenizer.model"),
+        ("release-5b2837d-export", "model.bin"),
+        ("release-97a82e3/run/checkpoints/step-5", "model.safetensors"),
     ],
 )
 def test_any_changed_bit_is_found(tmp_path, stored, name):

@@ -13,8 +13,8 @@ STORED = Path(__file__).parent
 def stored(tmp_path, monkeypatch):
     """A run, a model and an export in the working folder. Returns all their files."""
     monkeypatch.chdir(tmp_path)
-    shutil.copytree(STORED / "format-2/run", "run")
-    shutil.copytree(STORED / "format-1-checksum", ".", dirs_exist_ok=True)
+    shutil.copytree(STORED / "release-97a82e3/run", "run")
+    shutil.copytree(STORED / "release-02a5bad-checksum", ".", dirs_exist_ok=True)
     return [path for path in Path().rglob("*") if path.is_file()]
 
 

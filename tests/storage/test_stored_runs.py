@@ -16,10 +16,10 @@ def records(path):
 @pytest.mark.parametrize(
     ("fixture", "run", "step"),
     [
-        ("format-2", "run", 5),
-        ("format-2-pretrained", "marian", 90),
+        ("release-97a82e3", "run", 5),
+        ("release-153875c-pretrained", "marian", 90),
         ("release-a0e8cba", "run", 4),
-        ("run-3", "run", 9),
+        ("current-run", "run", 9),
     ],
 )
 def test_a_stopped_run_goes_on_as_it_would_have(cli, tmp_path, monkeypatch, fixture, run, step):
@@ -108,7 +108,7 @@ def test_a_newer_run_is_not_called_damaged(refused, skipped_a_folder, change, me
 
 
 def test_a_run_of_format_1_is_kept_and_can_be_fine_tuned(cli, refused, project):
-    shutil.copytree(STORED / "format-1/modern", "old")
+    shutil.copytree(STORED / "release-a12bfe5/modern", "old")
     Path("old/report.html").write_text("mine")  # that format had no such file
     again = ["train", "old/config.yaml", "--set", "output_dir=old"]
     assert "report.html was not written by mtrain" in refused(*again, "--overwrite")
@@ -122,7 +122,7 @@ def test_a_run_of_format_1_is_kept_and_can_be_fine_tuned(cli, refused, project):
 
 
 def test_a_run_that_switched_off_all_the_rules_it_knew_is_still_finished(cli, tmp_path):
-    run = shutil.copytree(STORED / "format-1/classic", tmp_path / "run")
+    run = shutil.copytree(STORED / "release-a12bfe5/classic", tmp_path / "run")
     record = json.loads((run / "run.json").read_text())
     record["config"]["data"]["clean"] = {"empty": False, "too_long": False}
     (run / "run.json").write_text(json.dumps(record))
@@ -131,7 +131,7 @@ def test_a_run_that_switched_off_all_the_rules_it_knew_is_still_finished(cli, tm
 
 
 def test_a_run_from_before_augmentation_stays_without_it(cli, refused, tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(STORED / "format-2", tmp_path / "copy"))
+    monkeypatch.chdir(shutil.copytree(STORED / "release-97a82e3", tmp_path / "copy"))
     command = ["train", "run/config.yaml"]
     assert "another data.augment" in refused(*command, "--set", "data.augment=true")
     assert cli(*command).code == 0
@@ -141,7 +141,7 @@ def test_a_run_from_before_augmentation_stays_without_it(cli, refused, tmp_path,
 
 
 def test_a_finished_run_gets_its_damaged_model_back(cli, refused, tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(STORED / "format-2", tmp_path / "copy"))
+    monkeypatch.chdir(shutil.copytree(STORED / "release-97a82e3", tmp_path / "copy"))
     command, weights = ["train", "run/config.yaml"], Path("run/model/model.safetensors")
     cli(*command)
     whole = weights.read_bytes()
@@ -156,6 +156,6 @@ def test_a_finished_run_gets_its_damaged_model_back(cli, refused, tmp_path, monk
 
 @pytest.mark.parametrize("name", ["checkpoints", "checkpoints/step-5", "model", "metrics.jsonl"])
 def test_what_is_read_only_is_found_before_training(refused, tmp_path, monkeypatch, name):
-    monkeypatch.chdir(shutil.copytree(STORED / "format-2", tmp_path / "copy"))
+    monkeypatch.chdir(shutil.copytree(STORED / "release-97a82e3", tmp_path / "copy"))
     Path("run", name).chmod(0o555)
     assert f"run/{name} is read-only" in refused("train", "run/config.yaml")

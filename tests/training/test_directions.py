@@ -14,7 +14,7 @@ from mtrain.corpus import synthetic
 from mtrain.training.teachers import ModelTeacher
 from tests.conftest import numbers
 
-STORED = Path(__file__).parents[1] / "storage/format-2-directions"
+STORED = Path(__file__).parents[1] / "storage/release-eaad241-directions"
 MODEL = STORED / "model"  # of the number words: en to de, fr to de, and the opposite ways
 SAME = {"en": "two seven one.", "de": "zwei sieben eins.", "fr": "deux sept un."}
 BOTH = "data.both_directions=true"
@@ -199,7 +199,7 @@ main()
         (
             [
                 "data.train=[train, {source: train.en, target: train.de, target_lang: fr}]",
-                f"tokenizer.model={STORED.parent}/format-1-reserved/tokenizer.model",
+                f"tokenizer.model={STORED.parent}/release-92218aa-reserved/tokenizer.model",
             ],
             "no tag to choose",
         ),

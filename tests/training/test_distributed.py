@@ -103,7 +103,7 @@ def test_each_process_on_a_machine_needs_a_gpu_of_its_own(monkeypatch):
 
 
 def test_two_processes_share_the_rounds_and_the_stages(cli, arguments, outcome, torchrun):
-    model = Path(__file__).parents[1] / "storage/format-2-directions/model"
+    model = Path(__file__).parents[1] / "storage/release-eaad241-directions/model"
     keys = [*UNEVEN, "train.max_steps=10", "data.both_directions=true", f"train.init_from={model}"]
     keys += ["data.train=[test, {text: train.de, lang: de, translate_with: self}]"]
     keys += ["model.norm=pre", "train.learning_rate=0.001"]

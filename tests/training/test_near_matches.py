@@ -81,7 +81,7 @@ def test_a_run_resumes_exactly_and_gives_back_its_training_pairs(
 
 
 def test_the_text_does_not_pass_to_a_model_without_the_key(cli, project):
-    base = Path(__file__).parents[1] / "storage/format-2-memory/model"
+    base = Path(__file__).parents[1] / "storage/release-0a7e5c3-memory/model"
     data = {"source_lang": "en", "target_lang": "de", "train": "test", "valid": 2}
     config = {"output_dir": "run", "data": data, "train": {"init_from": str(base), "max_steps": 1}}
     project.write_text(json.dumps(config))

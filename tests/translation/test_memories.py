@@ -20,7 +20,7 @@ from mtrain.translation.options import check_options
 from mtrain.translation.pipeline import Pipeline
 from mtrain.translation.segments import as_units
 
-STORED = Path(__file__).parents[1] / "storage/format-2-memory/model"
+STORED = Path(__file__).parents[1] / "storage/release-0a7e5c3-memory/model"
 OLD, NEW = "seven ten one three five four.", "seven ten one three five six."
 OLD_WORDS, NEW_WORDS = "sieben zehn eins drei fünf vier", "sieben zehn eins drei fünf sechs"
 FILES = {
