@@ -97,26 +97,25 @@ def tuning_corpora(data: Path) -> Iterator[HumanTranslations]:
 def warned_share(corpus: HumanTranslations, damage: Damage | None = None, step: int = 1) -> float:
     """Of the lines that can be damaged in this way, as `mtrain evaluate` counts the warnings."""
     rng = random.Random(1)
-    rows = [
-        (source, damaged, reference)
-        for source, reference in corpus.pairs[::step]
-        if (damaged := damage(source, reference, rng) if damage else reference) is not None
+    pairs = [
+        (source, damaged)
+        for source, text in corpus.pairs[::step]
+        if (damaged := damage(source, text, rng) if damage else text) is not None
     ]
-    if not rows:
+    if not pairs:
         return float("nan")
     with TemporaryDirectory() as folder:
-        source, hypothesis, reference = (
-            save_lines(Path(folder, f"{number}.txt"), lines)
-            for number, lines in enumerate(zip(*rows, strict=True))
-        )
+        sources = save_lines(Path(folder, "sources.txt"), (source for source, _ in pairs))
+        texts = save_lines(Path(folder, "texts.txt"), (text for _, text in pairs))
+        # Each text is its own reference, as a true one would give the damage away.
         evaluation = mtrain.evaluate(
-            source=source,
-            hypothesis=hypothesis,
-            reference=reference,
+            source=sources,
+            hypothesis=texts,
+            reference=save_lines(Path(folder, "references.txt"), (text for _, text in pairs)),
             source_lang=corpus.languages[0],
             target_lang=corpus.languages[1],
         )
-    return evaluation.to_dict()["results"][0]["warnings"]["segments"] / len(rows)
+    return evaluation.to_dict()["results"][0]["warnings"]["segments"] / len(pairs)
 
 
 def checks(
