@@ -92,7 +92,7 @@ def bleu_lost(translate: Translate, test: Bitext, limit: int) -> Iterator[tuple[
             for texts in (test.sources, plain, test.references)
         )
         bleu = partial(Bitext(sources, references).bleu, lowercase=True)
-        yield kind, f"{bleu(before) - bleu(translate(list(map(change, sources)))):.1f}"
+        yield kind, f"{bleu(before) - bleu(translate(list(map(change, sources)))):.1f} BLEU"
 
 
 def faithfulness(
@@ -107,5 +107,5 @@ def faithfulness(
     test = Bitext.from_files(data / (MULTI30K.valid if valid else MULTI30K.test))
     training = (data / f"{MULTI30K.train}.en").read_text("utf-8").lower()
     translate = partial(mtrain.Translator.load(model).translate, raw=raw)
-    yield Figures("kept", {}, dict(kept(translate, test.sources, training, lines, show)))
-    yield Figures("bleu-lost", {}, dict(bleu_lost(translate, test, lines)))
+    shares = dict(kept(translate, test.sources, training, lines, show))
+    yield Figures("faithfulness", {}, shares | dict(bleu_lost(translate, test, lines)))
