@@ -192,9 +192,11 @@ def _first_two(sample: ColumnSample, wanted: Wanted, table: str) -> tuple[int, i
         raise _no_columns_error(sample, table)
     source, target = pair
     texts, has_header = sample.texts, any(sample.names)
+    has_comments = wanted.is_glossary and not has_header
+    if has_comments:  # only a column of comments has gaps
+        texts = [at for at in texts if all(sample.columns[at])]
     if len(texts) >= 2 and texts[:2] != pair:
         raise _which_two_error(sample, "its first two columns are not both text", table)
-    has_comments = wanted.is_glossary and not has_header
     is_in_doubt = len(texts) > 2 and sample.headings[target].side < 1 and not has_comments
     if is_in_doubt and (has_header or _with_header(sample)):
         raise _which_two_error(sample, f"{len(texts)} of its columns hold text", table)

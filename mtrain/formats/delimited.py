@@ -177,8 +177,8 @@ def _one_column_error(table: Table, separator: str) -> SettingNeeded:
     counts = {other: sum(other in row.cells[0] for row in rows) for other in others}
     likely = max(reversed(others), key=counts.__getitem__)  # in a tie, a comma is part of the text
     return SettingNeeded(
-        f"{table.name}, line {rows[0].line}: most rows have no {separator!r} between two cells, "
-        f"such as {listed(rows[0].cells)}.",
+        f"{table.name}, line {rows[0].line}: most rows have no {separator!r} between two cells. "
+        f"This one has only {listed(rows[0].cells)}.",
         "Write two line-aligned files as {source: FILE, target: FILE}, or name this file's "
         "separator, as in",
         separator=likely if 2 * counts[likely] > len(rows) else "SIGN",

@@ -30,9 +30,9 @@ AWKWARD = [
 
 
 @pytest.fixture(scope="module")
-def exported(aligned_model, tmp_path_factory):
+def exported(numbers_model, tmp_path_factory):
     """For tests of streams and signals, since a process starts much sooner without torch."""
-    return mtrain.export(aligned_model, tmp_path_factory.mktemp("export"))
+    return mtrain.export(numbers_model, tmp_path_factory.mktemp("export"))
 
 
 def test_one_line_out_for_each_line_in_whatever_the_locale(spawn, trained_run):
@@ -95,7 +95,7 @@ def test_from_a_file_to_a_file(cli, trained_run, tmp_path):
         ("--sample --top-p 1.5 one.", "--top-p: should be less"),
         ("--seed 0 one.", "Add --sample"),
         ("--sample --glossary old one.", "Leave out --sample"),
-        ("--glossary old --output old one.", "old, line 1: this row has too few"),
+        ("--glossary old --output old one.", "old, line 1: most rows have no"),
         ("--score old --beam 2 one.", "no use for --beam"),
         ("--score old one. two.", "has 2 lines but old has 1"),
         ("--score old --output old one.", "is the input"),
@@ -202,11 +202,11 @@ def test_score_refuses_a_pipe_of_another_length(refused, trained_run, tmp_path, 
 
 
 @pytest.mark.parametrize(("ending", "library"), [("gz", gzip), ("BZ2", bz2), ("xz", lzma)])
-def test_inputs_and_outputs_may_be_compressed(cli, aligned_model, tmp_path, ending, library):
+def test_inputs_and_outputs_may_be_compressed(cli, numbers_model, tmp_path, ending, library):
     def through(name, content, *more):
         source, output = tmp_path / f"{name}.{ending}", tmp_path / f"out.{ending}"
         source.write_bytes(library.compress(content))
-        cli("translate", "--ckpt", aligned_model, "--input", source, "--output", output, *more)
+        cli("translate", "--ckpt", numbers_model, "--input", source, "--output", output, *more)
         return library.decompress(output.read_bytes()).decode()
 
     assert through("lines", b"one two.\n\n") == "eins zwei.\n\n"
