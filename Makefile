@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.installed
 
-.PHONY: install demo test lint bench
+.PHONY: install demo test quick lint bench
 
 install: $(READY)
 
@@ -24,7 +24,10 @@ bench: $(READY)
 # Idle OpenMP threads must sleep, or the two test processes slow each other a hundredfold.
 # The slow tests lie together, so a process that is done takes work from the other.
 test: $(READY)
-	OMP_WAIT_POLICY=passive $(BIN)/pytest -q --numprocesses 2 --dist worksteal
+	OMP_WAIT_POLICY=passive $(BIN)/pytest -q --numprocesses 2 --dist worksteal $(OPTIONS)
+
+quick:
+	$(MAKE) test OPTIONS='-m "not slow"'
 
 lint: $(READY)
 	$(BIN)/ruff check .

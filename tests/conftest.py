@@ -6,7 +6,6 @@ import sys
 from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
-from unittest import mock
 
 import pytest
 import torch
@@ -61,6 +60,11 @@ def pytest_configure():
     collect_garbage_seldom()
 
 
+def pytest_itemcollected(item):
+    if {"spawn", "chromium", "real_data", "saved"} & set(item.fixturenames):
+        item.add_marker("slow")
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("gpu") and not torch.cuda.is_available():
         pytest.skip("there is no CUDA device")
@@ -82,39 +86,36 @@ def trained_run(tmp_path_factory):
     """A run folder whose model has learned the number words. Tests must not change it."""
     config = write_project(tmp_path_factory.mktemp("trained"))
     overrides = {"train.max_steps": 300, "train.validate_every": 100, "train.log_every": 50}
-    overrides |= {"model.dropout": 0, "model.norm": "pre", "data.augment": False}
-    with mock.patch(
-        "mtrain.training.run.initialise_from_corpus"
-    ):  # the tests expect what it then learns
-        return mtrain.train(config, overrides=overrides).parent
+    overrides |= {"model.dropout": 0, "model.norm": "pre", "seed": 5}
+    return mtrain.train(config, overrides=overrides).parent
 
 
 @pytest.fixture(scope="session")
-def augmented_model():
-    """A stored model of the number words that has learned reserved tokens."""
-    return Path(__file__).parent / "storage/release-92218aa-reserved"
+def numbers_model():
+    """The model of `trained_run`, stored: it has a lexicon, and has learned reserved tokens.
 
-
-@pytest.fixture(scope="session")
-def aligned_model():
-    """A stored model of the number words, whose attention rests on the word that it translates.
-
-    Terms and placeholders follow that attention. Where so small a model learns to look depends on
-    the CPU's rounding, so one trained afresh would pass on some machines only.
+    Terms follow its attention. Where so small a model learns to look depends on the CPU's
+    rounding, so one trained afresh would pass on some machines only.
     """
+    return Path(__file__).parent / "storage/current-numbers"
+
+
+@pytest.fixture(scope="session")
+def model_without_tokens():
+    """As with `data.augment: false`, its placeholders are taken out and inserted again."""
     return Path(__file__).parent / "storage/release-c85367d-numbers"
 
 
 @pytest.fixture(scope="session")
-def aligned_run(trained_run, aligned_model, tmp_path_factory):
-    run = shutil.copytree(trained_run, tmp_path_factory.mktemp("aligned") / "run")
-    shutil.copytree(aligned_model, run / "model", dirs_exist_ok=True)
+def numbers_run(trained_run, numbers_model, tmp_path_factory):
+    run = shutil.copytree(trained_run, tmp_path_factory.mktemp("numbers") / "run")
+    shutil.copytree(numbers_model, run / "model", dirs_exist_ok=True)
     return run
 
 
 @pytest.fixture(scope="session")
-def translator(aligned_model):
-    return mtrain.Translator.load(str(aligned_model), device="cpu")
+def translator(numbers_model):
+    return mtrain.Translator.load(str(numbers_model), device="cpu")
 
 
 @pytest.fixture

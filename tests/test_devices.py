@@ -37,8 +37,8 @@ def test_one_worker_gets_all_the_cores():
     assert Workers(CPU, 7, at_most=1).map(lambda _: torch.get_num_threads(), [0]) == [7]
 
 
-def test_threads_can_share_a_translator_and_torchs_settings_stay(aligned_model, monkeypatch):
-    translator, changes = Translator.load(aligned_model, device="cpu", threads=2), []
+def test_threads_can_share_a_translator_and_torchs_settings_stay(numbers_model, monkeypatch):
+    translator, changes = Translator.load(numbers_model, device="cpu", threads=2), []
     monkeypatch.setattr(torch, "set_num_threads", changes.append)
     jobs = [["one two."] * count for count in range(1, 9)]
     with ThreadPoolExecutor(4) as callers:

@@ -1,7 +1,7 @@
 """`preset: auto`: rules that choose a run's settings from its corpus, its limit and its device.
 
 Three numbers decide nearly everything: the words in the corpus, the operations that the limit
-allows, and the epochs that follow from the two. docs/little-data.md has the trials behind them.
+allows, and the epochs that follow from the two.
 """
 
 import math

@@ -1,3 +1,4 @@
+import json
 import math
 import shutil
 
@@ -21,9 +22,9 @@ def test_a_translation_does_not_depend_on_its_batch(translator, beam):
 
 
 @pytest.mark.parametrize("alpha", [0, 0.7])
-def test_the_score_is_what_a_full_pass_gives(translator, aligned_model, alpha):
+def test_the_score_is_what_a_full_pass_gives(translator, numbers_model, alpha):
     cpu = torch.device("cpu")
-    _, tokenizer, model, _ = load_model(aligned_model, cpu)
+    _, tokenizer, model, _ = load_model(numbers_model, cpu)
     ((found,),) = translator.translate(["two six one."], n_best=1, length_penalty=alpha)
     source, target = ([*tokenizer.encode(s), tokenizer.end] for s in ("two six one.", found[0]))
     states = model(pack([source], cpu), pack([[tokenizer.start, *target[:-1]]], cpu))
@@ -74,8 +75,8 @@ def test_a_paragraph_is_its_sentences_joined(translator, caplog):
     assert found == ["eins zwei. drei vier fünf. sechs.", "", "zehn."] and not caplog.text
 
 
-def test_chinese_sentences_are_joined_without_a_blank(aligned_run, tmp_path):
-    card = shutil.copytree(aligned_run / "model", tmp_path / "zh") / "model.json"
+def test_chinese_sentences_are_joined_without_a_blank(numbers_run, tmp_path):
+    card = shutil.copytree(numbers_run / "model", tmp_path / "zh") / "model.json"
     card.write_text(card.read_text().replace('"de"', '"zh-CN"'))
     found = Translator.load(card.parent).translate(["one. two."], split_sentences=True)
     assert found == ["eins.zwei."]
@@ -95,12 +96,14 @@ def test_n_best_with_sampling_gives_so_many_draws(translator):
     assert [drawn[0].translation] == translator.translate(["one two."], **options)
 
 
-def test_an_ensemble_averages_probabilities(translator, aligned_run, tmp_path):
-    other = shutil.copytree(aligned_run / "model", tmp_path / "other")
+def test_an_ensemble_averages_probabilities(translator, numbers_run, tmp_path):
+    other = shutil.copytree(numbers_run / "model", tmp_path / "other")
     weights = safetensors.torch.load_file(other / "model.safetensors")
     weights["embedding"] = weights["embedding"] * 0.7
     safetensors.torch.save_file(weights, other / "model.safetensors")
-    both = Translator.load([aligned_run, other])
+    card = json.loads((other / "model.json").read_text())
+    (other / "model.json").write_text(json.dumps(card | {"has_checksum": False}))
+    both = Translator.load([numbers_run, other])
     ending_at_once = ["one."], [""]  # one token, so the score is one log p
     alone = [each.score(*ending_at_once)[0] for each in (translator, Translator.load(other))]
     assert abs(alone[0] - alone[1]) > 0.1
@@ -111,7 +114,7 @@ def test_an_ensemble_averages_probabilities(translator, aligned_run, tmp_path):
     assert both.score(["two six."], [best.translation]) == pytest.approx([best.score], abs=1e-4)
 
 
-def test_scoring_makes_unlearned_quotes_plain_as_translating_does(augmented_model):
+def test_scoring_makes_unlearned_quotes_plain_as_translating_does(numbers_model):
     sources, targets = ["one “two”.", 'one "two".'], ["eins zwei."] * 2
-    curly, plain = Translator.load(augmented_model).score(sources, targets)
+    curly, plain = Translator.load(numbers_model).score(sources, targets)
     assert curly == pytest.approx(plain, abs=1e-5)

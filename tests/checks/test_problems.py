@@ -5,7 +5,7 @@ import pytest
 
 from mtrain.checks.problems import CHECKS, Problem, find_problems
 from mtrain.copying.placeholders import IN_OTHER_FORMAT
-from scripts.bench_checks import DAMAGES, caught_percent, wmt22
+from scripts.checks import DAMAGES, warned_share, wmt22
 
 
 def problems(languages, source, translation, **options):
@@ -190,4 +190,4 @@ def test_human_references_pass_and_damaged_ones_do_not(real_data):
         warned = sum(bool(find_problems(*pair, corpus.languages)) for pair in corpus.pairs)
         assert warned <= 0.04 * len(corpus.pairs)
         for damage in ("digit changed", "33-50% cut", "source copied", "phrase loops"):
-            assert caught_percent(corpus, DAMAGES[damage], step=4)[0] > 90
+            assert warned_share(corpus, DAMAGES[damage], step=4) > 0.9

@@ -14,6 +14,8 @@ from mtrain.translation.options import check_options
 from mtrain.translation.pipeline import Pipeline
 from mtrain.translation.segments import as_units
 
+pytestmark = pytest.mark.slow
+
 SIZES = {"band": 1, "block": 3, "global": 1, "random": 1}
 
 

@@ -10,6 +10,8 @@ import pytest
 import mtrain
 from mtrain.cli.main import main
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[2]
 
 

@@ -15,6 +15,8 @@ from mtrain.errors import InputError
 from mtrain.training import validation
 from mtrain.training.loss import Loss
 
+pytestmark = pytest.mark.slow
+
 
 def settings(*assignments):
     return [part for each in assignments for part in ("--set", each)]

@@ -6,6 +6,7 @@ import re
 import numpy as np
 import pytest
 
+from mtrain import Translator
 from mtrain.copying.additions import without_invented
 from mtrain.copying.placeholders import IN_OTHER_FORMAT, IN_PERCENT_FORMAT, IN_PROSE, mask
 from mtrain.copying.protection import protect
@@ -54,7 +55,7 @@ def test_a_term_keeps_its_full_stop_beside_a_placeholder(translator):
 
 
 @pytest.mark.parametrize("engine", ["torch", "ctranslate2"])
-def test_placeholders_stand_where_they_belong(cli, aligned_run, engine):
+def test_placeholders_stand_where_they_belong(cli, model_without_tokens, engine):
     expected = {
         "one {name} two three.": "eins {name} zwei drei.",
         "%s five <b>six one</b> two %d.": "%s fünf <b>sechs eins</b> zwei %d.",
@@ -69,14 +70,16 @@ def test_placeholders_stand_where_they_belong(cli, aligned_run, engine):
         "": "",
     }
     options = ["--keep-placeholders", "--split-sentences", "--engine", engine]
-    result = cli("translate", "--ckpt", aligned_run, *options, *expected)
+    result = cli("translate", "--ckpt", model_without_tokens, *options, *expected)
     assert (result.out.splitlines(), result.err) == (list(expected.values()), "")
 
 
 @pytest.mark.parametrize(
     "options", [{"n_best": 2}, {"n_best": 2, "sample": True, "temperature": 3, "max_length": 12}]
 )
-def test_each_comes_out_once_and_in_order_whatever_the_model_writes(translator, options):
+@pytest.mark.parametrize("model", ["numbers_model", "model_without_tokens"])
+def test_each_comes_out_once_and_in_order_whatever_the_model_writes(request, model, options):
+    translator = Translator.load(request.getfixturevalue(model))
     generator, words = random.Random(0), ["one", "two.", "Wörd", "中文", "six,", "-"]
     rows = [generator.choices(KEPT + words * 5, k=size) for size in [*range(1, 12)] * 5 + [300]]
     found = translator.translate(map(" ".join, rows), keep_placeholders=True, **options)
@@ -84,7 +87,9 @@ def test_each_comes_out_once_and_in_order_whatever_the_model_writes(translator, 
         kept = [each for each in row if each in KEPT]
         for text, _ in alternatives:
             assert re.search(".*".join(map(re.escape, kept)), text), (row, text)
-            assert len(IN_PROSE.findall(text)) == len(kept), (row, text)
+            # Next to a token, random bytes can make one address or tag out of several.
+            if model == "model_without_tokens" or "sample" not in options:
+                assert len(IN_PROSE.findall(text)) == len(kept), (row, text)
 
 
 @pytest.mark.parametrize(

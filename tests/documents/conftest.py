@@ -58,5 +58,5 @@ def write(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def translate(cli, aligned_model):
-    return lambda *arguments: cli("translate", "--ckpt", aligned_model, *arguments)
+def translate(cli, numbers_model):
+    return lambda *arguments: cli("translate", "--ckpt", numbers_model, *arguments)

@@ -13,6 +13,8 @@ from mtrain.documents.job import Job
 from mtrain.formats.registry import BY_OPTION
 from mtrain.languages import LanguagePair
 
+pytestmark = pytest.mark.slow
+
 
 def word_file(body):
     with zipfile.ZipFile(packed := BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:

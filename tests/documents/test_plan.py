@@ -156,12 +156,12 @@ def test_so_are_single_files_and_what_quotes_a_memory(job, write, umask, private
     assert (mode("o"), mode("r")) == (0o600, 0o600)
 
 
-def test_so_are_pictures_and_what_evaluate_writes(cli, translate, aligned_model, write, umask):
+def test_so_are_pictures_and_what_evaluate_writes(cli, translate, numbers_model, write, umask):
     write({"a.en": "one.\n", "a.de": "eins.\n"})
     Path("a.en").chmod(0o600)
     assert translate("--input", "a.en", "--plot-attention", "plots").code == 0
     texts = ["--source", "a.en", "--reference", "a.de", "--output", "o", "--html", "page"]
-    assert cli("evaluate", "--ckpt", aligned_model, *texts).code == 0
+    assert cli("evaluate", "--ckpt", numbers_model, *texts).code == 0
     assert {mode(each) for each in ["o", "page", *Path("plots").iterdir()]} == {0o600}
 
 

@@ -116,10 +116,10 @@ def assert_gettext_accepts(path):
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
-def test_only_the_empty_entries_change(cli, aligned_run, tmp_path, newline):
+def test_only_the_empty_entries_change(cli, numbers_run, tmp_path, newline):
     (tmp_path / "in.po").write_text(side("-"), "utf-8", newline=newline)
     files = ["--input", tmp_path / "in.po", "--output", tmp_path / "de.po"]
-    result = cli("translate", "--ckpt", aligned_run, *files)
+    result = cli("translate", "--ckpt", numbers_run, *files)
     assert (result.code, result.out) == (0, "") and result.err.endswith("review: 5\n")
     assert (tmp_path / "de.po").read_bytes().decode() == side("+").replace("\n", newline)
     assert_gettext_accepts(tmp_path / "de.po")
@@ -129,8 +129,8 @@ def test_only_the_empty_entries_change(cli, aligned_run, tmp_path, newline):
     ("language", "forms"),
     [("de", ["fünf.", "%(n)d zwei."]), ("ru", ["%(n)d zwei."] * 3), ("zh-CN", ["%(n)d zwei."])],
 )
-def test_a_template_gets_the_languages_header_and_plurals(aligned_run, tmp_path, language, forms):
-    card = shutil.copytree(aligned_run / "model", tmp_path / "model") / "model.json"
+def test_a_template_gets_the_languages_header_and_plurals(numbers_run, tmp_path, language, forms):
+    card = shutil.copytree(numbers_run / "model", tmp_path / "model") / "model.json"
     card.write_text(card.read_text().replace('"de"', f'"{language}"'))
     (tmp_path / "in.pot").write_text(TEMPLATE)
     Translator.load(card.parent).translate_file(tmp_path / "in.pot", tmp_path / "out.po")
@@ -152,8 +152,8 @@ def test_a_template_gets_the_languages_header_and_plurals(aligned_run, tmp_path,
         ("sr-Latn", "01220"),
     ],
 )
-def test_plurals_follow_the_language_and_its_region(aligned_model, tmp_path, language, forms):
-    card = shutil.copytree(aligned_model, tmp_path / "model") / "model.json"
+def test_plurals_follow_the_language_and_its_region(numbers_model, tmp_path, language, forms):
+    card = shutil.copytree(numbers_model, tmp_path / "model") / "model.json"
     card.write_text(card.read_text().replace('"de"', f'"{language}"'))
     (tmp_path / "in.pot").write_text(TEMPLATE)
     Translator.load(card.parent).translate_file(tmp_path / "in.pot", tmp_path / "out.po")
@@ -165,9 +165,9 @@ def test_plurals_follow_the_language_and_its_region(aligned_model, tmp_path, lan
 
 @pytest.mark.parametrize("language", ["rw", "xx"])
 def test_a_language_without_a_known_rule_does_not_get_the_english_one(
-    aligned_model, tmp_path, language
+    numbers_model, tmp_path, language
 ):
-    card = shutil.copytree(aligned_model, tmp_path / "model") / "model.json"
+    card = shutil.copytree(numbers_model, tmp_path / "model") / "model.json"
     card.write_text(card.read_text().replace('"de"', f'"{language}"'))
     (tmp_path / "in.pot").write_text(TEMPLATE)
     with pytest.raises(InputError, match=f"no usable Plural-Forms for {language}"):

@@ -41,7 +41,7 @@ def test_a_document_that_is_read_as_lines_gets_a_warning(translate, write, caplo
     assert "--format" not in translate("--input", "a.html", "--format", "lines").err
 
 
-def test_bad_usage(refused, aligned_model, write, tmp_path):
+def test_bad_usage(refused, numbers_model, write, tmp_path):
     write({"a.json": '{\n"a"}', "in/b.md": "one.", "c.pdf": "%PDF-1.4", "d.md": "one."})
     for arguments, message in [
         ("--input a.json --output o", "a.json, line 2"),
@@ -55,7 +55,7 @@ def test_bad_usage(refused, aligned_model, write, tmp_path):
         ("--input in --output in", "another folder"),
         ("--input in --output o --report in/b.md", "a file of the input"),
     ]:
-        assert message in refused("translate", "--ckpt", aligned_model, *arguments.split())
+        assert message in refused("translate", "--ckpt", numbers_model, *arguments.split())
     assert not (tmp_path / "o").exists()
 
 

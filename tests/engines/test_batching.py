@@ -43,9 +43,9 @@ def test_a_gpu_that_runs_out_of_memory_gets_smaller_batches_from_then_on():
 @pytest.mark.parametrize("beam", [1, 3])
 @pytest.mark.parametrize("as_on_gpu", [False, True])
 def test_on_ctranslate2_each_sentence_keeps_its_own_limit(
-    aligned_model, beam, length_penalty, as_on_gpu
+    numbers_model, beam, length_penalty, as_on_gpu
 ):
-    engine = load_engine(find_models([aligned_model], engine="ctranslate2", threads=1))
+    engine = load_engine(find_models([numbers_model], engine="ctranslate2", threads=1))
     engine._on_gpu = as_on_gpu
     sources = engine.tokenizer.encode_source(LINES)
     requests = [Request(each, 1 + place % 9) for place, each in enumerate(sources)]
@@ -56,8 +56,8 @@ def test_on_ctranslate2_each_sentence_keeps_its_own_limit(
     assert {x.ended for each in alone for x in each} == {True, False}
 
 
-def test_on_a_gpu_ctranslate2_gets_sentences_of_many_lengths_in_one_batch(aligned_model):
-    translator = Translator.load(aligned_model, engine="ctranslate2", threads=1)
+def test_on_a_gpu_ctranslate2_gets_sentences_of_many_lengths_in_one_batch(numbers_model):
+    translator = Translator.load(numbers_model, engine="ctranslate2", threads=1)
     translator._engine._on_gpu = True
     spy = translator._engine._translator = mock.Mock(wraps=translator._engine._translator)
     translator.translate([" ".join(ENGLISH[:count]) + "." for count in range(1, 6)], raw=True)
@@ -68,11 +68,11 @@ def test_on_a_gpu_ctranslate2_gets_sentences_of_many_lengths_in_one_batch(aligne
 @pytest.mark.parametrize(
     "options", [{}, {"n_best": 3}, {"glossary": {"two": "sieben"}}, {"sample": True}]
 )
-def test_a_gpu_translates_as_the_cpu_does(aligned_model, translator, options):
+def test_a_gpu_translates_as_the_cpu_does(numbers_model, translator, options):
     lines = [each for each in LINES if len(each.split()) <= 5] + ["one <b>two</b> {x} three."]
     found, expected = (
         each.translate(lines, **{"n_best": 1} | options)
-        for each in (Translator.load(aligned_model, device="cuda"), translator)
+        for each in (Translator.load(numbers_model, device="cuda"), translator)
     )
     for ours, theirs in zip(found, expected, strict=True):
         assert dict(ours) == pytest.approx(dict(theirs), abs=1e-3)

@@ -25,16 +25,16 @@ MODERN = {"norm": "pre", "positions": "rotary", "activation": "swiglu", "bias": 
 
 
 @pytest.fixture(scope="module")
-def exported(aligned_run, tmp_path_factory):
-    return mtrain.export(aligned_run, tmp_path_factory.mktemp("export") / "new/model")
+def exported(numbers_run, tmp_path_factory):
+    return mtrain.export(numbers_run, tmp_path_factory.mktemp("export") / "new/model")
 
 
 @pytest.fixture
-def random_folder(random_model, aligned_run, tmp_path):
+def random_folder(random_model, numbers_run, tmp_path):
     def make(**options):
-        tokenizer = SentencePieceTokenizer.load(aligned_run / "model/tokenizer.model")
+        tokenizer = SentencePieceTokenizer.load(numbers_run / "model/tokenizer.model")
         transformer = random_model(tokenizer.size, **options).float()
-        card = read_card(aligned_run / "model").model_copy(update={"model": transformer.config})
+        card = read_card(numbers_run / "model").model_copy(update={"model": transformer.config})
         write_model(model_files(TrainedModel(card, tokenizer, transformer)), tmp_path / "random")
         return tmp_path / "random"
 
@@ -70,14 +70,14 @@ def test_a_model_that_likes_control_tokens_writes_none(random_folder):
     assert not re.search(r"[\x00-\x1f⁇]", "".join(text for each in found for text, _ in each))
 
 
-def test_int8_is_smaller_and_translates_alike(cli, aligned_run, exported, tmp_path):
-    assert cli("export", "--ckpt", aligned_run, "--output", tmp_path / "int8", "--int8").code == 0
+def test_int8_is_smaller_and_translates_alike(cli, numbers_run, exported, tmp_path):
+    assert cli("export", "--ckpt", numbers_run, "--output", tmp_path / "int8", "--int8").code == 0
     sizes = [(each / "model.bin").stat().st_size for each in (tmp_path / "int8", exported)]
     assert sizes[0] < 0.8 * sizes[1]
     ways = [
         [tmp_path / "int8"],
         [exported, "--int8"],
-        [aligned_run, "--engine=ctranslate2", "--int8"],
+        [numbers_run, "--engine=ctranslate2", "--int8"],
     ]
     *found, precise = (
         json.loads(cli("translate", "--json", "one two.", "--ckpt", *way).out)
@@ -133,29 +133,29 @@ def test_a_stored_export_still_answers_the_same(cli):
         assert {key: json.loads(found)[key] for key in old} == pytest.approx(old, abs=2e-3)
 
 
-def test_only_an_earlier_export_is_replaced(cli, refused, aligned_run, exported, tmp_path):
+def test_only_an_earlier_export_is_replaced(cli, refused, numbers_run, exported, tmp_path):
     folder = shutil.copytree(exported, tmp_path / "out")
-    assert cli("export", "--ckpt", aligned_run, "--output", folder, "--int8").out == f"{folder}\n"
+    assert cli("export", "--ckpt", numbers_run, "--output", folder, "--int8").out == f"{folder}\n"
     assert json.loads((folder / "export.json").read_text())["precision"] == "int8"
     (folder / "notes.txt").write_text("mine")
     for output, message in [
         (folder, "holds notes.txt"),
         (folder / "notes.txt", "is a file"),
         (folder / "notes.txt/a", "Cannot write"),
-        (aligned_run / "model", "holds model.json"),
+        (numbers_run / "model", "holds model.json"),
     ]:
-        assert message in refused("export", "--ckpt", aligned_run, "--output", output)
+        assert message in refused("export", "--ckpt", numbers_run, "--output", output)
     assert list(tmp_path.iterdir()) == [folder] and (folder / "notes.txt").read_text() == "mine"
 
 
-def test_a_failed_export_leaves_the_earlier_one(cli, aligned_run, exported, tmp_path, monkeypatch):
+def test_a_failed_export_leaves_the_earlier_one(cli, numbers_run, exported, tmp_path, monkeypatch):
     def full(*_):
         raise OSError(28, "No space left on device")
 
     folder = shutil.copytree(exported, tmp_path / "out")
     monkeypatch.setattr(ct2_conversion, "write_export_card", full)
     for output in (folder, tmp_path / "new"):
-        assert cli("export", "--ckpt", aligned_run, "--output", output, "--int8").code == 3
+        assert cli("export", "--ckpt", numbers_run, "--output", output, "--int8").code == 3
     assert list(tmp_path.iterdir()) == [folder]
     assert (folder / "model.bin").read_bytes() == (exported / "model.bin").read_bytes()
 
@@ -191,16 +191,16 @@ def test_a_damaged_export_is_refused(exported, tmp_path, name, content, message)
         Translator.load(tmp_path / "copy")
 
 
-def test_a_missing_extra_gives_the_command(refused, aligned_run, tmp_path, monkeypatch):
+def test_a_missing_extra_gives_the_command(refused, numbers_run, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "ctranslate2", None)
-    assert '".[export]"' in refused("export", "--ckpt", aligned_run, "--output", tmp_path)
+    assert '".[export]"' in refused("export", "--ckpt", numbers_run, "--output", tmp_path)
 
 
-def test_the_engine_leaves_torch_its_threads(aligned_run):
+def test_the_engine_leaves_torch_its_threads(numbers_run):
     before = torch.get_num_threads()
     torch.set_num_threads(2)
     try:
-        Translator.load(aligned_run, engine="ctranslate2", threads=1).translate(["one."])
+        Translator.load(numbers_run, engine="ctranslate2", threads=1).translate(["one."])
         assert torch.get_num_threads() == 2
     finally:
         torch.set_num_threads(before)

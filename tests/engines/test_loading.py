@@ -6,15 +6,15 @@ import pytest
 from mtrain import InputError, Translator
 
 
-def test_an_ensemble_needs_one_tokenizer_and_one_direction(aligned_run, tmp_path):
+def test_an_ensemble_needs_one_tokenizer_and_one_direction(numbers_run, tmp_path):
     with pytest.raises(InputError, match="tokenizers differ"):
         Translator.load(
-            [aligned_run, Path(__file__).parents[1] / "storage/release-a12bfe5/classic"]
+            [numbers_run, Path(__file__).parents[1] / "storage/release-a12bfe5/classic"]
         )
-    card = shutil.copytree(aligned_run / "model", tmp_path / "fr") / "model.json"
+    card = shutil.copytree(numbers_run / "model", tmp_path / "fr") / "model.json"
     card.write_text(card.read_text().replace('"de"', '"fr"'))
     with pytest.raises(InputError, match="en to de and the other en to fr"):
-        Translator.load([aligned_run, card.parent])
+        Translator.load([numbers_run, card.parent])
 
 
 @pytest.mark.parametrize(
@@ -27,10 +27,10 @@ def test_an_ensemble_needs_one_tokenizer_and_one_direction(aligned_run, tmp_path
     ],
 )
 def test_an_ensemble_and_fine_tuning_tell_scripts_apart(
-    cli, project, aligned_model, one, other, fits
+    cli, project, numbers_model, one, other, fits
 ):
     for language in (one, other):
-        card = shutil.copytree(aligned_model, Path(language)) / "model.json"
+        card = shutil.copytree(numbers_model, Path(language)) / "model.json"
         card.write_text(card.read_text().replace('"de"', f'"{language}"'))
     result = cli("translate", "--ckpt", one, "--ckpt", other, "one.")
     assert (result.code, "can't be an ensemble" in result.err) == (0 if fits else 2, not fits)

@@ -97,11 +97,11 @@ def test_a_suites_corpora_start_at_its_folder(score):
     assert score(files, suite="ci/suite.yaml.gz").bleu == BLEU
 
 
-def test_a_model_translates_a_corpus_and_outputs_are_compressed(score, aligned_model):
+def test_a_model_translates_a_corpus_and_outputs_are_compressed(score, numbers_model):
     pairs = [("eins zwei drei vier.", "one two three four."), ("fünf sechs.", "five six.")]
     files = {"test.tmx": tmx(pairs, ("de", "en"))}
     outputs = {key: f"{key}.gz" for key in ("output", "junit", "markdown", "html")}
-    assert score(files, ckpt=aligned_model, reference="test.tmx", **outputs).bleu == 100
+    assert score(files, ckpt=numbers_model, reference="test.tmx", **outputs).bleu == 100
     written = {key: gzip.decompress(Path(name).read_bytes()) for key, name in outputs.items()}
     assert written.pop("output").decode().splitlines() == [german for german, _ in pairs]
     assert all(b"100.00" in report for report in written.values())
@@ -117,9 +117,9 @@ def test_the_source_language_chooses_among_several(score):
         score(files, **options)
 
 
-def test_another_source_language_than_the_models_is_refused(score, aligned_model):
+def test_another_source_language_than_the_models_is_refused(score, numbers_model):
     with pytest.raises(InputError, match="translates from en, not fr"):
-        score({"test.po": po(PAIRS)}, ckpt=aligned_model, reference="test.po", source_lang="fr")
+        score({"test.po": po(PAIRS)}, ckpt=numbers_model, reference="test.po", source_lang="fr")
 
 
 def test_a_readers_advice_works_on_the_command_line(score, cli, refused):

@@ -51,13 +51,13 @@ def test_each_gate_refuses_what_is_otherwise_scored_with_a_warning(score, gate):
         score(files, **options, **gate)
 
 
-def test_a_model_that_writes_marks_is_refused(texts, aligned_model, monkeypatch):
+def test_a_model_that_writes_marks_is_refused(texts, numbers_model, monkeypatch):
     def translate_all(jobs, _):
         return [(job, JobOutput(["eins zw@@ ei.", "sechs."])) for job in jobs]
 
     monkeypatch.setattr("mtrain.evaluation.scoring.translate_all", translate_all)
     with pytest.raises(InputError, match="cut into subwords"):
-        mtrain.evaluate(ckpt=aligned_model, source="src", reference="ref", min_bleu=0)
+        mtrain.evaluate(ckpt=numbers_model, source="src", reference="ref", min_bleu=0)
 
 
 def test_a_gate_in_a_suite(texts):

@@ -25,7 +25,7 @@ PRETTY = '{\n  "save": "Save",\n  "count": 1.5e3\n}\n'
         (".ts", "<TS>\n</TS>\n", "XML"),
     ],
 )
-def test_no_command_pairs_them(refused, project, aligned_model, ending, content, kind):
+def test_no_command_pairs_them(refused, project, numbers_model, ending, content, kind):
     names = [f"strings.{language}{ending}" for language in ("en", "de")]
     for name in names:
         Path(name).write_text(content, "utf-8", newline="")
@@ -34,7 +34,7 @@ def test_no_command_pairs_them(refused, project, aligned_model, ending, content,
     scoring = ["--hypothesis", names[0], "--reference", names[1], "--target-lang", "de"]
     assert kind in refused("evaluate", *scoring)
     if ending in ("", ".txt"):
-        assert kind in refused("translate", "--ckpt", aligned_model, "--memory", "strings*", "one.")
+        assert kind in refused("translate", "--ckpt", numbers_model, "--memory", "strings*", "one.")
 
 
 @pytest.mark.parametrize(

@@ -54,8 +54,8 @@ def test_a_pattern_filled_with_other_values_is_put_right():
         assert put_right(" and ".join(old), before, " and ".join(new)) == after
 
 
-def test_a_hint_has_the_values_and_the_reserved_tokens_of_the_new_source(augmented_model):
-    tokenizer = load_tokenizer(augmented_model, read_card(augmented_model))
+def test_a_hint_has_the_values_and_the_reserved_tokens_of_the_new_source(numbers_model):
+    tokenizer = load_tokenizer(numbers_model, read_card(numbers_model))
 
     def shown(old, translation, new, **tokens):
         *ids, end = hint(old, translation, new, tokens, tokenizer)

@@ -107,15 +107,15 @@ def test_a_direction_that_is_open_or_absent_is_refused(refused, saved, family, f
     assert message in refused("translate", "--ckpt", saved(family), *flags.split(), "one")
 
 
-def test_a_trained_model_has_one_direction(cli, refused, aligned_model):
-    translate = ["translate", "--ckpt", aligned_model, "one.", "--target-lang"]
+def test_a_trained_model_has_one_direction(cli, refused, numbers_model):
+    translate = ["translate", "--ckpt", numbers_model, "one.", "--target-lang"]
     assert cli(*translate, "de-CH").out == "eins.\n"
     assert "translates into de, not fr" in refused(*translate, "fr")
 
 
-def test_a_baseline_takes_the_other_models_direction(cli, saved, aligned_run, tmp_path):
+def test_a_baseline_takes_the_other_models_direction(cli, saved, numbers_run, tmp_path):
     suite = tmp_path / "suite.yaml"
-    suite.write_text(f"ckpt: {aligned_run}\nbaseline: {saved('nllb')}\ntest_sets:\n  own:\n")
+    suite.write_text(f"ckpt: {numbers_run}\nbaseline: {saved('nllb')}\ntest_sets:\n  own:\n")
     result = cli("evaluate", "--suite", suite, "--max-length", 8, "--max-drop", 0, "--json")
     (ours,) = json.loads(result.out)["results"]
     assert result.code == 0 and ours["scores"]["bleu"]["delta"] > 50

@@ -49,9 +49,9 @@ def test_a_run_records_the_revision_and_then_needs_no_hub(cli, hub, project):
     assert f"Revision: {COMMIT}" in card and not hub.asked
 
 
-def test_a_suite_may_name_a_model_on_the_hub(cli, hub, aligned_run):
+def test_a_suite_may_name_a_model_on_the_hub(cli, hub, numbers_run):
     Path("ci").mkdir()
-    Path("ci/suite.yaml").write_text(f"ckpt: {aligned_run}\nbaseline: {MODEL}\ntest_sets: {{a: }}")
+    Path("ci/suite.yaml").write_text(f"ckpt: {numbers_run}\nbaseline: {MODEL}\ntest_sets: {{a: }}")
     assert MODEL in cli("evaluate", "--suite", "ci/suite.yaml", "--max-length", 5).out
 
 

@@ -10,6 +10,8 @@ from mtrain.engines.finding import FoundModel
 from mtrain.model.packing import pack
 from tests.families import Oracle
 
+pytestmark = pytest.mark.slow
+
 SOURCES = [
     "The house is wonderful.",
     "Could not open “%s”: permission denied…",

@@ -50,9 +50,9 @@ def test_an_earlier_export_is_replaced_unless_it_was_edited(cli, refused, saved,
     assert "holds README.md, which would be lost" in refused(*export, "--format", "transformers")
 
 
-def test_what_cannot_be_exported_is_refused(refused, saved, aligned_model, tmp_path):
+def test_what_cannot_be_exported_is_refused(refused, saved, numbers_model, tmp_path):
     export = ["export", "--output", tmp_path / "out", "--format"]
-    assert "trained from scratch" in refused(*export, "transformers", "--ckpt", aligned_model)
+    assert "trained from scratch" in refused(*export, "transformers", "--ckpt", numbers_model)
     assert "--int8 is for" in refused(*export, "transformers", "--int8", "--ckpt", saved("t5"))
     assert "ctranslate2 or transformers" in refused(*export, "onnx", "--ckpt", saved("t5"))
     assert not (tmp_path / "out").exists()

@@ -79,12 +79,12 @@ def serve(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def server(serve, aligned_model, tmp_path_factory):
+def server(serve, numbers_model, tmp_path_factory):
     """English to German with a memory, and the other directions of a second model."""
     memory = tmp_path_factory.mktemp("memory") / "memory.tsv"
     memory.write_text("Cancel\tAbbrechen\none two three four five.\tEins bis fünf.\n", "utf-8")
     several = STORED / "release-eaad241-directions/model"
-    return serve("--ckpt", aligned_model, "--ckpt", several, "--memory", memory)
+    return serve("--ckpt", numbers_model, "--ckpt", several, "--memory", memory)
 
 
 @pytest.fixture(scope="session")

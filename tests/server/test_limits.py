@@ -21,6 +21,8 @@ from mtrain.translation.options import check_options
 from mtrain.translation.pipeline import Pipeline
 from mtrain.translation.segments import as_units
 
+pytestmark = pytest.mark.slow
+
 FORM = {"Content-Type": "multipart/form-data; boundary=b"}
 FILE = b'--b\r\nContent-Disposition: form-data; name="file"; filename="a.txt"\r\n\r\n'
 UPLOAD = "/translate_file?source=en&target=de"
@@ -103,8 +105,8 @@ def test_an_unfinished_upload_does_not_hold_off_sigterm(serve, exported):
 
 
 @pytest.fixture(scope="module")
-def spec(aligned_model):
-    return find_models([aligned_model], device="cpu")
+def spec(numbers_model):
+    return find_models([numbers_model], device="cpu")
 
 
 @pytest.fixture

@@ -41,13 +41,13 @@ def test_each_way_to_send_the_fields(server, path, body, headers):
 
 
 @pytest.mark.parametrize("callers", [1, 8])
-def test_translations_equal_the_commands(server, cli, aligned_model, callers):
+def test_translations_equal_the_commands(server, cli, numbers_model, callers):
     generator, words = (
         random.Random(0),
         ["one", "two", "six", "seven", "nine", "ten", "%s", "1,250", "<b>two</b>"],
     )
     lines = [" ".join(generator.choices(words, k=generator.randint(1, 5))) + "." for _ in range(40)]
-    records = cli("translate", "--ckpt", aligned_model, "--json", *lines).out.splitlines()
+    records = cli("translate", "--ckpt", numbers_model, "--json", *lines).out.splitlines()
     with ThreadPoolExecutor(callers) as pool:
         replies = [each.body for each in pool.map(server.translate, lines)]
     assert [(x["translatedText"], x["warnings"]) for x in replies] == [
@@ -60,8 +60,8 @@ def test_line_breaks_stay(server):
     assert found == "sechs zehn.\r\n\r\n  sieben zwei.\n"
 
 
-def test_alternatives_equal_the_commands(server, cli, aligned_model):
-    record = cli("translate", "--ckpt", aligned_model, "--json", "--n-best", 4, "seven two.").out
+def test_alternatives_equal_the_commands(server, cli, numbers_model):
+    record = cli("translate", "--ckpt", numbers_model, "--json", "--n-best", 4, "seven two.").out
     best, *others = [each["translation"] for each in json.loads(record)["alternatives"]]
     found = server.translate("seven two.", alternatives=3).body
     assert others and (found["translatedText"], found["alternatives"]) == (best, others)

@@ -6,6 +6,8 @@ import pytest
 
 from mtrain.storage.runs import RunFolder
 
+pytestmark = pytest.mark.slow
+
 STORED = Path(__file__).parent
 
 

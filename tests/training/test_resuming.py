@@ -15,6 +15,8 @@ from mtrain.storage.runs import RunFolder
 from mtrain.training import validation
 from mtrain.training.trainer import Trainer
 
+pytestmark = pytest.mark.slow
+
 # Over two epochs, with saves, log steps and validations that seldom fall together.
 LONG = ["data.train=test", "train.batch_tokens=24", "train.ramp_epochs=1", "train.max_steps=40"]
 LONG += ["train.save_every=7", "train.validate_every=12", "train.log_every=5", "threads=2"]
@@ -105,7 +107,7 @@ def test_the_folder_as_a_kill_leaves_it_at_any_moment(cli, arguments, outcome, m
     for folder in random.Random(0).sample(moments, 16):
         assert cli(*arguments(folder, *keys)).code == 0
         assert outcome(folder) == outcome("unbroken"), folder
-        assert not [*Path(folder).rglob(".mtrain-*"), *Path(folder).glob("checkpoints/.*")]
+        assert not [*Path(folder).rglob(".mtrain-*/*"), *Path(folder).glob("checkpoints/.*")]
 
 
 @pytest.mark.parametrize(

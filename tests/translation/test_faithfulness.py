@@ -18,16 +18,16 @@ LITERALS = ["4817", "X200", "{name}", "%s", "https://a.org/b", "🐕", "出口",
 
 
 @pytest.fixture(params=["tokens", "older"])
-def model(request, augmented_model, aligned_model):
-    return augmented_model if request.param == "tokens" else aligned_model
+def model(request, numbers_model, model_without_tokens):
+    return numbers_model if request.param == "tokens" else model_without_tokens
 
 
 @pytest.fixture
-def scripted(augmented_model, monkeypatch):
+def scripted(numbers_model, monkeypatch):
     """A translator whose search gives, for each source, the texts of a table in their order."""
 
     def make(table):
-        translator = mtrain.Translator.load(augmented_model)
+        translator = mtrain.Translator.load(numbers_model)
         engine = translator._engine
 
         def answers(request):
@@ -120,9 +120,9 @@ def test_raw_output_is_the_models_own_and_still_gets_warnings(scripted, caplog):
     assert "Line 2: a number is lost" in caplog.text and "repeats itself" in caplog.text
 
 
-def test_json_has_the_origin_and_the_warnings(cli, augmented_model):
+def test_json_has_the_origin_and_the_warnings(cli, numbers_model):
     lines = ["one two.", "***", "Zbigniew"]
-    result = cli("translate", "--ckpt", augmented_model, "--json", *lines)
+    result = cli("translate", "--ckpt", numbers_model, "--json", *lines)
     assert [
         (each["origin"], each["warnings"]) for each in map(json.loads, result.out.splitlines())
     ] == [
@@ -136,9 +136,9 @@ def test_json_has_the_origin_and_the_warnings(cli, augmented_model):
     )
 
 
-def test_the_defaults_can_be_switched_off(cli, aligned_model):
+def test_the_defaults_can_be_switched_off(cli, model_without_tokens):
     def translate(line, *options):
-        return cli("translate", "--ckpt", aligned_model, *options, line).out.strip()
+        return cli("translate", "--ckpt", model_without_tokens, *options, line).out.strip()
 
     paragraph = "one two. three four. five six."
     assert (

@@ -66,11 +66,11 @@ def write(name, text):
 
 
 @pytest.mark.parametrize("name", [*FILES, ""])
-def test_each_format_and_a_folder_give_their_approved_pairs(records, aligned_model, name):
+def test_each_format_and_a_folder_give_their_approved_pairs(records, numbers_model, name):
     for each, text in FILES.items():
         write(f"old/{each}", text)
     lines = ["Show 5 rows", "Show 12 rows", "one."]
-    found = records(aligned_model, "--memory", f"old/{name}", *lines)
+    found = records(numbers_model, "--memory", f"old/{name}", *lines)
     assert [x["translation"] for x in found] == ["Zeige 5 Zeilen", "Zeige 12 Zeilen", "eins."]
     assert [x["origin"] for x in found] == ["memory", "memory", "model"]
     match = {"source": "Show 5 rows", "translation": "Zeige 5 Zeilen", "similarity": 1}
@@ -99,15 +99,15 @@ def test_a_sentence_of_a_line_can_come_from_the_memory(translator, editor):
     ]
 
 
-def test_an_approved_translation_is_checked_only_for_placeholders_and_terms(records, aligned_model):
+def test_an_approved_translation_is_checked_only_for_placeholders_and_terms(records, numbers_model):
     write("m.tsv", "3 days\tDrei Tage\nHi {name}\tHallo\nCancel\tAbbrechen\n")
     options = ["--memory", "m.tsv", "--glossary", write("g.tsv", "Cancel\tStorno\n")]
-    found = records(aligned_model, *options, "3 days", "Hi {name}", "Cancel")
+    found = records(numbers_model, *options, "3 days", "Hi {name}", "Cancel")
     assert [[w["kind"] for w in x["warnings"]] for x in found] == [[], ["placeholder"], ["term"]]
 
 
-def test_another_model_only_reports_a_near_match(records, aligned_model):
-    (found,) = records(aligned_model, "--memory", write("m.tsv", "two six one.\tX\n"), "two six.")
+def test_another_model_only_reports_a_near_match(records, numbers_model):
+    (found,) = records(numbers_model, "--memory", write("m.tsv", "two six one.\tX\n"), "two six.")
     assert (found["translation"], found["match"]["translation"]) == ("zwei sechs.", "X")
 
 
@@ -153,16 +153,16 @@ def test_an_export_has_the_memory_only_if_asked_and_always_edits_matches(cli, re
             assert new["translation"] == f"{NEW_WORDS} {word}."
 
 
-def test_with_memory_needs_a_memory(refused, aligned_model):
+def test_with_memory_needs_a_memory(refused, numbers_model):
     pytest.importorskip("ctranslate2")
-    command = ["export", "--ckpt", aligned_model, "--output", "export", "--with-memory"]
+    command = ["export", "--ckpt", numbers_model, "--output", "export", "--with-memory"]
     assert "has no memory" in refused(*command)
 
 
-def test_a_match_with_new_numbers_gets_all_the_checks(records, aligned_model):
+def test_a_match_with_new_numbers_gets_all_the_checks(records, numbers_model):
     write("m.tsv", "Send 5 files to X200\tSende 5 Dateien\n")
     found = records(
-        aligned_model, "--memory", "m.tsv", *(f"Send {n} files to X200" for n in (5, 7))
+        numbers_model, "--memory", "m.tsv", *(f"Send {n} files to X200" for n in (5, 7))
     )
     assert [x["origin"] for x in found] == ["memory", "memory"]
     assert [[w["kind"] for w in x["warnings"]] for x in found] == [[], ["name"]]
@@ -193,11 +193,11 @@ def test_evaluate_answers_no_segment_from_the_models_own_memory(caplog):
     assert given["results"][0]["origins"] == {"model": 1, "memory": 1, "copy": 1}
 
 
-def test_exporting_again_keeps_a_users_file_of_that_name(refused, aligned_model):
+def test_exporting_again_keeps_a_users_file_of_that_name(refused, numbers_model):
     pytest.importorskip("ctranslate2")
-    mtrain.export(aligned_model, "export")
+    mtrain.export(numbers_model, "export")
     write("export/memory.jsonl", "mine")
-    assert "would be lost" in refused("export", "--ckpt", aligned_model, "--output", "export")
+    assert "would be lost" in refused("export", "--ckpt", numbers_model, "--output", "export")
 
 
 def test_a_changed_or_missing_memory_of_a_model_is_found(refused):
@@ -208,11 +208,11 @@ def test_a_changed_or_missing_memory_of_a_model_is_found(refused):
     assert "memory.jsonl is damaged" in refused("translate", "--ckpt", "model", "a")
 
 
-def test_a_suite_takes_memories_from_its_own_folder(cli, aligned_model):
+def test_a_suite_takes_memories_from_its_own_folder(cli, numbers_model):
     write("ci/m.tsv", FILES["m.tsv"])
     sets = {"with": {"source": "m.tsv"}, "without": {"source": "m.tsv", "memory": None}}
     suite = write("ci/suite.yaml", json.dumps({"memory": "m.tsv", "test_sets": sets}))
-    result = cli("evaluate", "--suite", suite, "--ckpt", aligned_model, "--json")
+    result = cli("evaluate", "--suite", suite, "--ckpt", numbers_model, "--json")
     first, second = (x["scores"]["chrf"]["score"] for x in json.loads(result.out)["results"])
     assert first == 100 and second < 50
 
@@ -224,8 +224,8 @@ def test_evaluate_needs_a_model_only_if_there_is_a_memory():
         mtrain.evaluate(**options, memory="m.tsv")
 
 
-def test_bad_memories_are_explained(cli, refused, aligned_model):
-    command = ["translate", "--ckpt", aligned_model, "one.", "--memory"]
+def test_bad_memories_are_explained(cli, refused, numbers_model):
+    command = ["translate", "--ckpt", numbers_model, "one.", "--memory"]
     assert "--memory: Cannot read absent.tmx" in refused(*command, "absent.tmx")
     assert "line 1" in refused(*command, write("cut.tmx", FILES["m.tmx"][:-20]))
     french = write("fr.tmx", FILES["m.tmx"].replace('"de"', '"fr"'))
@@ -259,8 +259,8 @@ def test_a_large_memory_is_indexed_once_unless_it_or_the_cache_changes(cache, mo
     assert [in_a_new_process(each) for each in "BC"] == [(6, 2), (7, 2)]
 
 
-def test_a_cache_that_cannot_be_written_costs_only_time(cli, aligned_model, monkeypatch):
+def test_a_cache_that_cannot_be_written_costs_only_time(cli, numbers_model, monkeypatch):
     monkeypatch.setattr(opening, "CACHED_PAIRS", 1)
     write("cache", "a file")
-    result = cli("translate", "--ckpt", aligned_model, "--memory", write("m.tsv", "a\tb\n"), "a")
+    result = cli("translate", "--ckpt", numbers_model, "--memory", write("m.tsv", "a\tb\n"), "a")
     assert result.out == "b\n" and "XDG_CACHE_HOME" in result.err

@@ -30,10 +30,10 @@ def test_an_unknown_keyword_of_evaluate_is_a_type_error():
         mtrain.evaluate(bean=1)
 
 
-def test_false_and_null_undo_a_suites_option(aligned_run, tmp_path, monkeypatch):
+def test_false_and_null_undo_a_suites_option(numbers_run, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("suite.yaml").write_text(
-        f"ckpt: {aligned_run}\nlowercase: true\nmax_length: 1\n"
+        f"ckpt: {numbers_run}\nlowercase: true\nmax_length: 1\n"
         "test_sets:\n  short:\n  whole: {max_length: null, beam: null}\n"
     )
     short, whole = mtrain.evaluate(suite="suite.yaml", lowercase=False).results

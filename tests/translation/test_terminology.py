@@ -89,9 +89,9 @@ def test_a_term_that_has_no_room_is_reported(translator, caplog):
         ("terms", "two\tacht\n"),
     ],
 )
-def test_a_glossary_as_people_save_it(cli, aligned_run, tmp_path, name, content):
+def test_a_glossary_as_people_save_it(cli, numbers_run, tmp_path, name, content):
     (tmp_path / name).write_bytes(content.encode())
-    result = cli("translate", "--ckpt", aligned_run, "--glossary", tmp_path / name, "one two.")
+    result = cli("translate", "--ckpt", numbers_run, "--glossary", tmp_path / name, "one two.")
     assert result.out == "eins acht.\n"
 
 
