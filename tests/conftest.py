@@ -61,7 +61,8 @@ def pytest_configure():
 
 
 def pytest_itemcollected(item):
-    if {"spawn", "chromium", "real_data", "saved"} & set(item.fixturenames):
+    fixtures = {"spawn", "chromium", "real_data", "saved"}.intersection(item.fixturenames)
+    if fixtures or item.path.parent.name in ("training", "server", "scripts"):
         item.add_marker("slow")
 
 

@@ -21,8 +21,6 @@ from mtrain.translation.options import check_options
 from mtrain.translation.pipeline import Pipeline
 from mtrain.translation.segments import as_units
 
-pytestmark = pytest.mark.slow
-
 FORM = {"Content-Type": "multipart/form-data; boundary=b"}
 FILE = b'--b\r\nContent-Disposition: form-data; name="file"; filename="a.txt"\r\n\r\n'
 UPLOAD = "/translate_file?source=en&target=de"

@@ -7,8 +7,6 @@ from urllib.parse import urlsplit
 
 import pytest
 
-pytestmark = pytest.mark.slow
-
 # This model edits a near match, and takes its last word from there.
 EDITOR = Path(__file__).parents[1] / "storage/release-0a7e5c3-memory/model"
 NEAR, RENUMBERED = "seven ten one three five six.", "The salary of Anna is 0 euros."

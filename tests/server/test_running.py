@@ -15,8 +15,6 @@ from starlette.requests import Request
 from mtrain.server import downloads
 from mtrain.server.guard import Capacity
 
-pytestmark = pytest.mark.slow
-
 SITE = "https://tool.example.org"
 
 

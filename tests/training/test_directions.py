@@ -14,8 +14,6 @@ from mtrain.corpus import synthetic
 from mtrain.training.teachers import ModelTeacher
 from tests.conftest import numbers
 
-pytestmark = pytest.mark.slow
-
 STORED = Path(__file__).parents[1] / "storage/release-eaad241-directions"
 MODEL = STORED / "model"  # of the number words: en to de, fr to de, and the opposite ways
 SAME = {"en": "two seven one.", "de": "zwei sieben eins.", "fr": "deux sept un."}

@@ -15,8 +15,6 @@ from mtrain.errors import InputError
 from mtrain.training.distributed import ProcessGroup
 from mtrain.training.hardware import choose_runtime
 
-pytestmark = pytest.mark.slow
-
 # 30 pairs in batches of one to three: some give a process nothing, and most are uneven.
 UNEVEN = ["data.train=test", "train.batch_tokens=9", "train.micro_batch_tokens=10", "threads=1"]
 UNEVEN += ["model.dropout=0", "train.log_every=1", "train.max_steps=30"]

@@ -19,8 +19,6 @@ from mtrain.pretrained.trimming import fit_vocabulary
 from mtrain.storage.models import load_model
 from tests.families import FAMILIES, Oracle
 
-pytestmark = pytest.mark.slow
-
 PAIRS = [
     ("one two.", "eins zwei."),
     ("the dog plays…", "der Hund spielt…"),

@@ -15,8 +15,6 @@ from mtrain.storage.runs import RunFolder
 from mtrain.training import validation
 from mtrain.training.trainer import Trainer
 
-pytestmark = pytest.mark.slow
-
 # Over two epochs, with saves, log steps and validations that seldom fall together.
 LONG = ["data.train=test", "train.batch_tokens=24", "train.ramp_epochs=1", "train.max_steps=40"]
 LONG += ["train.save_every=7", "train.validate_every=12", "train.log_every=5", "threads=2"]

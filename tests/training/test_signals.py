@@ -15,8 +15,6 @@ from mtrain.training.teachers import ModelTeacher
 from mtrain.training.validation import Validator
 from tests.training.test_directions import BOTH, MODEL, with_text
 
-pytestmark = pytest.mark.slow
-
 
 @pytest.fixture
 def signal_in(monkeypatch):
