@@ -50,9 +50,9 @@ def gettext_encoding(header: bytes, name: str) -> str:
 
 
 def _in_browsers(label: str) -> str:
-    """Python's name for what a label means on the web."""
+    """Python's name for what a label means on the web. Browsers refuse a few, as `replacement`."""
     known = webencodings.lookup(label)
-    return str(known.codec_info.name).upper() if known else label
+    return str(known.codec_info.name).upper() if known and known.name != "replacement" else label
 
 
 def _checked(label: str, name: str) -> str:

@@ -52,6 +52,6 @@ class PoHeader:
             return None
 
     def _place_of(self, field: str) -> int:
-        """For a field that is missing, the place after the last line."""
-        names = [line.partition(":")[0].strip().lower() for line in self._lines]
-        return [*names, field.lower()].index(field.lower())
+        """Of a repeated field, the last counts. A missing one belongs after the last line."""
+        places = {x.partition(":")[0].strip().lower(): at for at, x in enumerate(self._lines)}
+        return places.get(field.lower(), len(self._lines))

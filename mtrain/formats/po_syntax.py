@@ -19,7 +19,11 @@ _STRING_LINE = re.compile(
     r"(#~\s*)?(?:(msgctxt|msgid|msgid_plural|msgstr(?:\[\d\])?)\s*)?"
     rf"{_STRING.pattern}((?:\s*{_STRING.pattern})*+)"
 )
-_HEADER = re.compile(rb'^[ \t]*+msgid\s*+""\s*+msgstr((?:\s*+"[^\n]*")++)', re.MULTILINE)
+_HEADER = re.compile(  # comments may stand between its strings
+    rb'^[ \t]*+msgid(?:\s|""|#.*)++msgstr((?:\s|".*"|#.*)++)', re.MULTILINE
+)
+_COMMENT = re.compile(rb"^[ \t]*+#.*", re.MULTILINE)
+_BETWEEN_STRINGS = re.compile(rb'"\s*"(?![\w-]+: )')  # not before a field: its \n may be missing
 _CHARACTERS = dict(zip('abfnrtv"\\', '\a\b\f\n\r\t\v"\\', strict=True))
 _ESCAPES = {ord(character): f"\\{letter}" for letter, character in _CHARACTERS.items()}
 _ESCAPES |= {byte: f"\\{byte:03o}" for byte in range(32) if byte not in _ESCAPES}
@@ -66,7 +70,7 @@ class PoEntry:
 def po_encoding(content: bytes, name: str) -> str:
     """The encoding must be known before the header can be parsed."""
     header = _HEADER.search(content)
-    joined = re.sub(rb'"\s*"', b"", header[1]) if header else b""
+    joined = _BETWEEN_STRINGS.sub(b"", _COMMENT.sub(b"", header[1])) if header else b""
     return marked_encoding(content) or gettext_encoding(joined, name)
 
 

@@ -47,3 +47,21 @@ def test_only_html_takes_latin_1_for_windows_1252():
 def test_a_message_about_a_charset_is_no_header(pairs):
     text = 'msgid "Content-Type: text/html; charset=koi8-r"\nmsgstr "groß"\n'
     assert pairs("a.po", text)[0][1] == "groß"
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        '"Language: de\\n"\n# a comment\n"Content-Type: text/plain; charset=ISO-8859-1\\n"',
+        '#"Content-Type: text/plain; charset=UTF-8\\n"\n"Content-Type: a; charset=latin1\\n"',
+        '"Content-Type: text/plain; charset=ISO-8859-1"\n"Content-Transfer-Encoding: 8bit"',
+    ],
+)
+def test_a_header_that_was_edited_by_hand(pairs, header):
+    text = f'msgid ""\nmsgstr ""\n{header}\n\nmsgid "big"\nmsgstr "groß"\n'
+    assert pairs("a.po", text.encode("latin-1")) == [("big", "groß")]
+
+
+def test_html_in_an_encoding_that_browsers_have_dropped():
+    content = HTML.format("ISO-2022-KR").encode() + "개".encode("iso2022_kr")
+    assert content.decode(html_encoding(content, "a")).endswith("개")

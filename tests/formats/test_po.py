@@ -159,3 +159,8 @@ def test_bad_compiled_catalogues(refusal, monkeypatch):
 def test_a_line_may_have_several_strings(pairs):
     text = 'msgid "A " "dog"\nmsgstr "Ein "\t"\\"Hund\\"" ""\n"\\6""0"\n'
     assert pairs("a.po", text) == [("A dog", 'Ein "Hund"\x060')]
+
+
+def test_of_a_repeated_language_the_last_counts(refusal):
+    text = 'msgid ""\nmsgstr "Language: \\nLanguage: fr\\n"\n\nmsgid "dog"\nmsgstr "chien"\n'
+    assert "translates en into fr" in refusal("a.po", text)
