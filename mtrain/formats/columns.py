@@ -93,7 +93,7 @@ class ColumnSample:
     def holds_pairs(self, at: int) -> bool:
         """`pt-br` could be Portuguese and Breton, so the heading or our two languages must tell."""
         pairs = filter(None, (split_label(cell, self.languages) for cell in set(self.columns[at])))
-        is_headed = re.search("pair|direction|^lp$", self.names[at], re.IGNORECASE)
+        is_headed = Says.PAIR in self.headings[at].says
         return any(is_headed or all(named_languages(pair, self.languages)) for pair in pairs)
 
     def likely_pair(self) -> list[int]:
@@ -220,7 +220,8 @@ def _heading_disagrees(sample: ColumnSample, at: int, pair: list[int]) -> bool:
     if heading.role:  # `source` alone may say where the text comes from
         return Says.TEXT not in heading.says or at != pair[heading.role == Says.TARGET]
     if at in pair:
-        return bool(heading.language or heading.meaning == Says.ID or name.startswith(NESTED))
+        is_id = heading.says == Says.ID and not heading.rest
+        return bool(heading.language or is_id or name.startswith(NESTED))
     return any(named_languages([name], sample.languages))
 
 

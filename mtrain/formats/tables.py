@@ -4,8 +4,8 @@ A format only cuts its file into cells. These rules make pairs of them, from the
 
 The header, unless the records have keys:
 1. A row among the first 21 that names both sides, as in rules 1 to 3 below. Rows above are titles.
-2. Or the first full row, if it has known headings (headings.py) that differ in meaning. So
-   `Text, Translation` is a header, and `German, Deutsch` is a pair.
+2. Or the first full row, if it has known headings (headings.py) that differ in meaning, or
+   numbered ones. So `Text, Translation` and `L1, L2` are headers, and `German, Deutsch` is a pair.
 
 The source and the target, by the first rule that applies (columns.py):
 1. The setting `columns`.
@@ -25,7 +25,7 @@ The rows:
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, islice, takewhile
+from itertools import chain, compress, islice, takewhile
 from operator import not_
 from typing import NamedTuple
 
@@ -33,7 +33,7 @@ from mtrain.errors import InputError
 from mtrain.formats.columns import ColumnSample, Wanted, choose_sides, find_labels
 from mtrain.formats.declared import Labels, is_label
 from mtrain.formats.headings import (
-    Says,
+    are_numbered,
     find_column,
     find_sides,
     find_sides_loosely,
@@ -102,7 +102,7 @@ class Table:
         if self.wanted.is_glossary:
             width = max(width, len(header.cells)) if header else _margin(body) + 3
             body, rest = [_fitted(row, width) for row in body], (_fitted(x, width) for x in rest)
-        names = [cell.strip() for cell in header.cells] if header else []
+        names = [cell.strip() for cell in header.cells] if header else [""] * width
         cells = [row.cells for row in body if len(row.cells) == width]
         sample = ColumnSample(names, cells, self.wanted.languages)
         sides = self._sides(sample, header, width)
@@ -235,8 +235,10 @@ def _find_header(first: Sequence[TableRow], wanted: Wanted) -> TableRow | None:
         return next((x for x in top if all(find_column(x.cells, each) for each in headings)), None)
     top = _above_labels(top, first, wanted.languages)
     distinct = {tuple(row.cells): row for row in reversed(top)}.values()
-    if headers := [row for row in distinct if find_sides(row.cells, wanted.languages)]:
-        return max(headers)  # of two header rows, the lower one
+    sides = [find_sides(row.cells, wanted.languages) for row in distinct]
+    if any(sides):
+        are_labels = len(sides) > len(set(sides)) == 1  # every row names the same two languages
+        return None if are_labels else max(compress(distinct, sides))  # the lower of two headers
     counts = Counter(row.filled for row in first)
     usual = max(counts, key=lambda filled: (counts[filled], filled), default=0)
     full = next((row for row in top if row.filled >= usual - (usual > 2)), None)
@@ -259,18 +261,17 @@ def _above_labels(
 def _are_headings(cells: list[str], wanted: Wanted) -> bool:
     """Cells that mean the same translate each other, so they are a pair."""
     languages = wanted.languages
-    if find_sides_loosely(cells, languages):
+    if find_sides_loosely(cells, languages) or are_numbered(cells):
         return True
     ours = set(chain(*named_languages(cells, languages)))
     headings = [heading_of(cell, languages) for cell in cells]
-    if wanted.numbers and not ours and all(len(cell.strip()) == 2 for cell in cells):
-        return False  # the way to say that a row such as `it, es` is a pair
-    # Two words such as `question` and `answer` say nothing of their columns, but they differ.
-    meanings = [
-        cell.strip().lower().removesuffix("s") if heading.meaning == Says.OTHER else heading.meaning
-        for cell, heading in zip(cells, headings, strict=True)
-    ]
-    if len(set(meanings) - {None}) > 1:
+    if wanted.numbers:
+        chosen = [cell.strip() for at, cell in enumerate(cells) if at in wanted.numbers]
+        if not ours and all(len(cell) == 2 for cell in chosen):
+            return False  # the way to say that a row such as `it, es` is a pair
+        # In another column, a language may be the label of a pair.
+        headings = [x for at, x in enumerate(headings) if at in wanted.numbers or not x.language]
+    if len({each.meaning for each in headings} - {None}) > 1:
         return True
     if not ours or wanted.numbers:
         return False

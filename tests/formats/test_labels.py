@@ -48,6 +48,9 @@ def written(ending, records):
         "srcLang tgtLang src tgt",
         "lang1 lang2 sentence1 sentence2",
         "from to input output",
+        "SOURCELANG TARGETLANG input output",
+        "fromlang tolang L1 L2",
+        "srccode tgtcode source target",
     ],
 )
 def test_each_record_is_turned_round_or_counted(pairs, caplog, ending, keys):
@@ -98,3 +101,23 @@ def test_a_file_without_the_two_languages_says_what_it_has(refusal):
 def test_other_short_cells_are_not_labels(pairs, more):
     records = [{"source": "A dog", "target": "Ein Hund"} | more] * 3
     assert pairs("a.jsonl", written("jsonl", records)) == [("A dog", "Ein Hund")] * 3
+
+
+def test_joined_words_tell_which_label_is_the_sources(pairs):
+    record = {"TGTCODE": "de", "SRCCODE": "en", "source": "A red door", "target": "Eine rote Tür"}
+    assert pairs("a.jsonl", json.dumps(record)) == [("A red door", "Eine rote Tür")]
+
+
+def test_slovenian_is_not_the_source_language(pairs):
+    record = {"text": "A red door", "content_sl": "Rdeča vrata", "lp": "en-sl"}
+    assert pairs("a.jsonl", json.dumps(record), "en sl") == [("A red door", "Rdeča vrata")]
+
+
+def test_a_column_named_pair_need_not_hold_languages(pairs):
+    text = "source,target,pair\nA red door,Eine rote Tür,yes\n"
+    assert pairs("a.csv", text) == [("A red door", "Eine rote Tür")]
+
+
+def test_labels_beside_short_codes_are_no_header(pairs):
+    text = "MP3\tMP3\ten-US\tde-DE\nH2O\tWasser\ten-US\tde-DE\n"
+    assert pairs("a.tsv", text, columns=[0, 1]) == [("MP3", "MP3"), ("H2O", "Wasser")]

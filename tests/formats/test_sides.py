@@ -34,7 +34,13 @@ def test_three_columns_of_text_are_refused_with_advice_that_works(advised, heade
     assert advised("a.parquet", parquet.getvalue()) == PAIRS
 
 
-@pytest.mark.parametrize("header", ["Satz 1,Satz 2", "input,output", "text_a,text_b", "col1,col2"])
+@pytest.mark.parametrize(
+    "header",
+    [
+        *["Satz 1,Satz 2", "input,output", "text_a,text_b", "col1,col2", "sentence,text"],
+        *["L1,L2", "sent1,sent2", "列1,列2", "Colonne 1,Colonne 2", "Set A,Set B"],
+    ],
+)
 def test_of_two_columns_the_first_is_the_source_with_a_warning(pairs, caplog, header):
     assert pairs("a.tsv", table(header, PAIRS)) == PAIRS
     assert f"taking {header.split(',')[0]} as en" in caplog.text
@@ -81,3 +87,44 @@ def test_a_short_first_pair_stays(pairs, first):
 def test_a_header_that_is_too_short_is_refused_with_advice_that_works(advised):
     rows = [(str(number), *pair) for number, pair in enumerate(PAIRS)]
     assert advised("a.tsv", table("en,de", rows)) == PAIRS
+
+
+@pytest.mark.parametrize(
+    ("heading", "language"),
+    [("isiZulu", "zu"), ("IsiXhosa", "xh"), ("text_chiShona", "sn"), ("KiSwahili text", "sw")],
+)
+def test_a_capital_inside_the_name_of_a_language(pairs, heading, language):
+    text = table(f"{heading},English", [pair[::-1] for pair in PAIRS])
+    assert pairs("a.tsv", text, f"en {language}") == PAIRS
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "German term,German,English",
+        "German output,German,English",
+        "input_en,text_de,text_en",
+        "Source term,Target text,Source text",
+        "src_id,Target copy,Source copy",
+        "src_lang_note,Target copy,Source copy",
+    ],
+)
+def test_the_plainest_heading_wins(pairs, header):
+    rows = [(topic, de, en) for topic, (en, de) in zip(TOPICS, PAIRS, strict=True)]
+    assert pairs("a.tsv", table(header, rows)) == PAIRS
+
+
+@pytest.mark.parametrize("target", ["translated_text", "reference_text", "targets"])
+def test_source_may_say_where_the_text_comes_from(refusal, target):
+    rows = [(*pair, topic) for pair, topic in zip(PAIRS, TOPICS, strict=True)]
+    assert "columns" in refusal("a.tsv", table(f"text,{target},source", rows))
+
+
+def test_ids_and_one_text_are_no_pairs(refusal):
+    assert "no columns for en and de" in refusal("a.csv", "id,text\n1,Open the file\n")
+
+
+@pytest.mark.parametrize("first", [("Term", "Begriff", "de"), ("it", "es", "a pronoun")])
+def test_numbers_keep_a_first_pair_whatever_stands_beside_it(pairs, first):
+    text = table(",".join(first), [(*pair, first[2]) for pair in PAIRS])
+    assert pairs("a.tsv", text, columns=[0, 1]) == [first[:2], *PAIRS]

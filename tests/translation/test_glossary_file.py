@@ -119,6 +119,7 @@ def test_tbx_gives_every_source_term_the_best_target_term(terms, caplog, version
     [
         ("a\tb\nc\ne\tf\n", "line 2: this row has too few"),
         ("a\tb\nc\td\te\tf\n", "line 2: this row has too few or too many"),
+        ("a\tb\tc\td\n", "line 1: this row has too few or too many"),
         ("1\ta\tb\n2\tc\td\n", "line 1: .* first two columns are not both text.* A row has"),
         ("Term\tDefinition\tTranslation\na\tb\tc\n", "3 of its columns hold text.* en and de"),
         ("English\tFrançais\na\tb\n", "no columns for en and de"),
