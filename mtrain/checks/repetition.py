@@ -76,12 +76,10 @@ def _faulty_text(loop: Loop, found: list[str], text: str, language: str) -> str 
         return None
     is_whole_text = len(found) == 2 * loop.period
     if is_unspaced(phrase[0][0]):  # each character is a word, and doubling is common: 研究研究
-        is_loop = loop.times >= 3 or loop.period >= 2 * LONG_PHRASE
-        may_stutter = loop.period >= 4
+        long, may_stutter = 2 * LONG_PHRASE, loop.period >= 4
     else:
-        long = SENTENCE if is_whole_text else LONG_PHRASE
-        is_loop = loop.times >= 3 or loop.period >= long
-        may_stutter = base_language(language) not in _DOUBLE_WORDS
+        long, may_stutter = LONG_PHRASE, base_language(language) not in _DOUBLE_WORDS
+    is_loop = loop.times >= 3 or loop.period >= (SENTENCE if is_whole_text else long)
     between = r"[\W_]*" if is_loop else r"\s*"  # "very, very" and "anak-anak" are no stutter
     once = r"[\W_]*".join(map(re.escape, phrase))
     twice = re.search(f"({once}){between}({once})", text, re.IGNORECASE)
@@ -98,9 +96,14 @@ def _faulty_text(loop: Loop, found: list[str], text: str, language: str) -> str 
 def _stutters(word: str) -> bool:
     """Whether a part of the word is repeated, as in "yeseses" but not in "erschienenen"."""
     word = word[:LONGEST_WORD]
-    if len(word) < 6 or not _HAS_DOUBLE.search(word) or not word.isalpha() or is_unspaced(word[0]):
+    if len(word) < 6 or not _HAS_DOUBLE.search(word):
         return False
-    return any(_is_stutter(loop, len(word)) for loop in _find_loops(word))
+    if word.isalpha() and not is_unspaced(word[0]):
+        return any(_is_stutter(loop, len(word)) for loop in _find_loops(word))
+    # A word with vowel signs, or a whole clause of Thai, repeats more by chance. So does a code.
+    long_loops = (loop for loop in _find_loops(word) if loop.period > 1 and loop.times >= 4)
+    parts = (word[loop.start : loop.start + loop.period] for loop in long_loops)
+    return any(has_letters(part) and not part.isascii() for part in parts)
 
 
 def _is_stutter(loop: Loop, letters: int) -> bool:

@@ -75,6 +75,7 @@ def problems(languages, source, translation, **options):
         "en zh | Let us look into it. | 我们研究研究吧。",
         "en de | No, no, no, no! | Nein, nein, nein, nein!",
         "en th | I like this house. | ฉันชอบบ้านหลังนี้",
+        "en th | Ha ha, that is funny. | ฮ่าฮ่าฮ่า ตลกจังเลย",
         "en ko | I really like this house. | 나는 이 집이 정말 좋아요.",
         "en de |  | ",
     ],
@@ -117,6 +118,9 @@ def test_what_translators_write_is_no_fault(case):
         "de en | Ja | Yeseses | repetition | Yeseses",
         "en de | He sits and waits. | Er sitzt und und und wartet. | repetition | und und",
         "en zh | He is sitting and waiting there. | 他坐着等待等待等待。 | repetition | 等待等待",
+        "en zh | Thank you all very much. | 谢谢你们。谢谢你们。 | repetition | 谢谢你们。谢谢你们",
+        "en th | I like this house. | ฉันชอบบ้านบ้านบ้านบ้าน | repetition | ฉันชอบบ้านบ้านบ้านบ้าน",
+        "en ta | This is a house. | இது வீடுவீடுவீடுவீடு. | repetition | வீடுவீடுவீடுவீடு",
         "en de | A man in a blue shirt is standing on a ladder. | Ein Mann. | length | Ein Mann.",
         "en de | A man is standing. |  | length | ",
         "en de | A man is standing on a long ladder. | Ein Mann steht auf einer | cut_off | "
