@@ -22,6 +22,8 @@ from mtrain.translation.translations import warn_about
 
 log = logging.getLogger(__name__)
 
+_NAME_A_TEST_SET = "Give --source and --reference, or those keys in a suite."
+
 
 @dataclass(frozen=True)
 class EvaluatedModel:
@@ -71,8 +73,8 @@ class EvaluatedModel:
         )
         if not run or not (record := run.read_record()) or not record.config.data.test:
             raise InputError(
-                f"{self.path} has no test set, which a run keeps when its config sets data.test. "
-                "Give --source and --reference."
+                f"{self.path} has no test set, which a run keeps when its config sets data.test.",
+                _NAME_A_TEST_SET,
             )
         if record.config.data.is_scored_on_demo:
             log.warning(DEMO_NOTICE)
@@ -80,9 +82,7 @@ class EvaluatedModel:
         stored = run.held_files(data, "test")
         fitting = (x for x in stored if Fit.NONE not in map(fit, x, languages))
         if not (files := stored.get(languages) or next(map(stored.get, fitting), None)):
-            raise InputError(
-                f"{self.path} has no test set from {languages}. Give --source and --reference."
-            )
+            raise InputError(f"{self.path} has no test set from {languages}.", _NAME_A_TEST_SET)
         return files
 
 

@@ -51,7 +51,8 @@ def test_an_exported_model_is_a_system(cli, refused, trained_run, document):
     files = ["--source", "src", "--reference", "ref"]
     gate = ["--baseline", trained_run, "--max-drop", 0]
     assert cli("evaluate", "--ckpt", "shipped", *files, *gate).code == 0
-    assert "has no test set" in refused("evaluate", "--ckpt", "shipped")
+    message = refused("evaluate", "--ckpt", "shipped")
+    assert "has no test set" in message and "or those keys in a suite" in message
     terms = ["--glossary", "terms.tsv", "--output", "terms.tsv"]
     assert "terms.tsv" in refused("evaluate", "--ckpt", trained_run, *files, *terms)
     assert "--int8 needs --ckpt" in refused("evaluate", "--hypothesis", "good", *files, "--int8")
