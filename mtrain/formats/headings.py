@@ -16,6 +16,7 @@ from mtrain.formats.rows import SettingNeeded, listed
 from mtrain.languages import Fit, best_tags, english_name, fit, mentions, tag_for
 
 MAX_HEADING_CHARACTERS = 100
+MAX_HEADING_WORDS = 8
 MAX_SHORT_CHARACTERS = 40  # for a heading with words that mtrain does not know
 NESTED = "translation."  # Hugging Face's datasets keep both languages under this key
 
@@ -188,6 +189,8 @@ def _named_sides(names: Sequence[str], languages: tuple[str, str]) -> list[list[
 
 @lru_cache(maxsize=4096)
 def _heading_of(name: str, languages: tuple[str, str]) -> Heading:
+    if len(name.split()) > MAX_HEADING_WORDS:  # most cells are sentences, and need no closer look
+        return Heading(Says(0), frozenset(), (name,), "", None)
     text = _WORD.sub(lambda word: _taken_apart(word[0]), name).lower()
     words = _WORD.findall(text)
     # Alone, `sl` and `tl` are the source and the target language. But `title_sl` is Slovenian.

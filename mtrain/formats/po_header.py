@@ -52,6 +52,7 @@ class PoHeader:
             return None
 
     def _place_of(self, field: str) -> int:
-        """Of a repeated field, the last counts. A missing one belongs after the last line."""
-        places = {x.partition(":")[0].strip().lower(): at for at, x in enumerate(self._lines)}
-        return places.get(field.lower(), len(self._lines))
+        """Of a repeated field, the first that has a value. A missing one belongs at the end."""
+        fields = [line.partition(":") for line in self._lines]
+        places = [at for at, each in enumerate(fields) if each[0].strip().lower() == field.lower()]
+        return min(places, key=lambda at: not fields[at][2].strip(), default=len(fields))

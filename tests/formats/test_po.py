@@ -161,6 +161,6 @@ def test_a_line_may_have_several_strings(pairs):
     assert pairs("a.po", text) == [("A dog", 'Ein "Hund"\x060')]
 
 
-def test_of_a_repeated_language_the_last_counts(refusal):
+def test_an_empty_language_does_not_hide_a_later_one(refusal):
     text = 'msgid ""\nmsgstr "Language: \\nLanguage: fr\\n"\n\nmsgid "dog"\nmsgstr "chien"\n'
     assert "translates en into fr" in refusal("a.po", text)
