@@ -47,7 +47,7 @@ _SHOWN_META = re.compile(r"(?:og:|twitter:)?(?:description|title)|keywords", re.
 _NO_TRANSLATE = re.compile(r"(?<!\S)notranslate(?!\S)")
 _RIGHT_TO_LEFT = _names("Adlm Arab Hebr Nkoo Rohg Syrc Thaa")
 # A tag of Jinja, Liquid, Hugo, Vue or ERB. It is code, so it must not be escaped.
-TEMPLATE_TAG = r"\{\{\{[^{}]*\}\}\}|\{\{[^{}]*\}\}|\{%[^{}]*%\}|<%[^%]*%>"
+TEMPLATE_TAG = r"\{\{\{[^{}]*\}\}\}|\{\{[^{}]*\}\}|\{%[^{}]*%\}|<%(?:[^%]|(?<!<)%(?!>))*+%>"
 
 
 class _Open(NamedTuple):

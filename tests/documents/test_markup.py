@@ -43,6 +43,7 @@ def structure(page):
         "<table><tr><td translate=no>one<td>«two» &amp; &lt;<tr><th>«six»</table>",
         '<textarea placeholder="«one»">two</textarea>«x»<sub>«i»</sub>',
         "<p>«one» {% if a > b %}«two»{% endif %} &amp; {{ a && b }} <%= c %> «six»",
+        "<p><% if (row % 2 == 0 && shown) { %> «one» <% } %>",
     ],
 )
 def test_html(rewrite, marked):
