@@ -47,10 +47,7 @@ _Resolved = PathCorpus | FilePair | HubCorpus  # here a PathCorpus is always one
 
 
 def read_rows(
-    corpus: Corpus,
-    split: str,
-    languages: tuple[str, str],
-    without: Container[Path] = (),
+    corpus: Corpus, split: str, languages: tuple[str, str], without: Container[Path] = ()
 ) -> Iterator[Row]:
     """The rows of one corpus of a split such as `train`.
 
@@ -133,20 +130,12 @@ def _folder_rows(
             yield from _checked_rows(member, split, languages)
         except OtherLanguages as error:
             listing.skipped[OTHER_LANGUAGES] += text_files(member, languages)
-            usable, mismatch = usable - 1, mismatch or f" {_in_folder(error, member, folder)}"
+            usable, mismatch = usable - 1, mismatch or str(_in_folder(error, member, folder))
         except InputError as error:
             raise _in_folder(error, member, folder) from None
     skipped = listing.describe_skipped()
     if not usable:
-        raise InputError(
-            f"{folder.path} has no corpus for {' and '.join(languages)}. "
-            + (f"Not read: {skipped}." if skipped else "It has or matches no file.")
-            + (
-                mismatch
-                or f" Check the path. Line-aligned files must end in .{' and .'.join(languages)}, "
-                f"and a file with both languages in one of {_ENDINGS}."
-            )
-        )
+        raise _no_corpus_error(folder.path, skipped, mismatch, languages)
     if skipped:
         log.warning(f"Not all of {folder.path} is read. Left out: {skipped}.")
     if split == "train" and listing.test_sets:
@@ -155,6 +144,19 @@ def _folder_rows(
             f"testing ({some_of(listing.test_sets)}). The model learns them too, unless data.valid "
             "or data.test names them. A pattern such as `train*` can leave them out."
         )
+
+
+def _no_corpus_error(
+    path: Path, skipped: str, mismatch: str, languages: tuple[str, str]
+) -> InputError:
+    """`mismatch` is the message for the first file that declares other languages."""
+    found = f"Not read: {skipped}." if skipped else "It has or matches no file."
+    remedy = (
+        f"Check the path. Line-aligned files must end in .{' and .'.join(languages)}, and a file "
+        f"with both languages in one of {_ENDINGS}."
+    )
+    problem = f"{path} has no corpus for {' and '.join(languages)}. {found}"
+    return InputError(problem, mismatch or remedy)
 
 
 def _members(
@@ -244,10 +246,10 @@ def _format_of(path: Path) -> Format:
 
 
 def _check_settings(corpus: PathCorpus, kind: str, usable: set[str]) -> None:
-    for key in corpus.model_dump(
-        exclude={"path", *InBraces.model_fields, *usable}, exclude_none=True
-    ):
-        raise InputError(f"{corpus.path} is {kind}, which has no setting `{key}`. Remove it.")
+    allowed = {"path", *InBraces.model_fields, *usable}
+    if others := list(corpus.model_dump(exclude=allowed, exclude_none=True)):
+        problem = f"{corpus.path} is {kind}, which has no setting `{others[0]}`."
+        raise InputError(problem, "Remove it.")
 
 
 def _read(corpus: _Resolved, split: str, languages: tuple[str, str], is_builtin: bool) -> RowStream:

@@ -16,6 +16,8 @@ from mtrain.languages import Fit, fit
 
 _KINDS = dict.fromkeys(["bpt", "bx", "sc", "sm"], CodeKind.OPEN)
 _KINDS |= dict.fromkeys(["ept", "ex", "ec", "em"], CodeKind.CLOSE) | {"it": CodeKind.MARK}
+# Angular writes each HTML tag as an <x/> of its own, with an id such as START_BOLD_TEXT.
+_ANGULAR_KINDS = {"START": CodeKind.OPEN, "CLOSE": CodeKind.CLOSE}
 _WRAPPED = re.compile(r"(?<=\S)[ \t]*\n[ \t]+(?=\S)")  # by a tool that indents XML
 
 
@@ -192,8 +194,5 @@ def _segments(element: Element) -> dict[str, Element]:
 def _kind_of(code: Element) -> CodeKind:
     if code.get("ctype") == "lb" or code.get("subType") == "xlf:lb":
         return CodeKind.BREAK
-    # Angular writes each HTML tag as an <x/> of its own.
-    angular = {"START": CodeKind.OPEN, "CLOSE": CodeKind.CLOSE}.get(
-        code.get("id").partition("_")[0]
-    )
+    angular = _ANGULAR_KINDS.get(code.get("id").partition("_")[0])
     return _KINDS.get(code.tag) or angular or CodeKind.VALUE

@@ -66,11 +66,13 @@ class ColumnSample:
     @cached_property
     def labels(self) -> list[int]:
         """The columns that name each row's languages. The source's comes first."""
-        everything = range(len(self.names))
-        found = [at for at in everything if len(everything) > 2 and self._holds_languages(at)]
+        if len(self.names) < 3:
+            return []
+        found = [at for at in range(len(self.names)) if self._holds_languages(at)]
         found = [at for at in found if self.headings[at].order] or found
         are_headed = all(Says.LANGUAGE in self.headings[at].says for at in found)
-        if sum(are_headed or _is_text(self.columns[x]) for x in everything if x not in found) < 2:
+        others = [cells for at, cells in enumerate(self.columns) if at not in found]
+        if sum(are_headed or _is_text(cells) for cells in others) < 2:  # they are the text
             return []
         if len(found) == 1:
             return found if are_headed or self.holds_pairs(found[0]) else []
@@ -110,9 +112,8 @@ class ColumnSample:
 
     def _holds_languages(self, at: int) -> bool:
         cells = [cell for cell in self.columns[at] if cell.strip().lower() not in UNKNOWN_LANGUAGE]
-        if _OF_NEITHER_SIDE.search(self.names[at]) or any(
-            len(x) > MAX_TAG_CHARACTERS for x in cells
-        ):
+        has_long_cells = any(len(cell) > MAX_TAG_CHARACTERS for cell in cells)
+        if has_long_cells or _OF_NEITHER_SIDE.search(self.names[at]):
             return False
         # Under a heading such as `lang`, even a code that looks like a word is a language.
         is_headed = Says.LANGUAGE in self.headings[at].says
@@ -148,11 +149,11 @@ def find_labels(sample: ColumnSample, sides: tuple[int, int]) -> Labels | None:
     are_made_up = any(heading_of(x, languages).role or not english_name(x) for x in codes)  # src
     if are_headed or are_made_up:
         return None
-    if len(columns) == len(sample.texts) > 2 and set(sides) <= set(sample.texts):
+    if len(columns) == len(sample.texts) > 2 and set(sides) <= set(sample.texts):  # one for each
         columns = [columns[sample.texts.index(at)] for at in sorted(sides)]
     is_pair = len(columns) == 1 and sample.holds_pairs(columns[0])
     parts: tuple[int | None, int | None] = (0, -1)
-    if len(columns) == 1 and not is_pair:
+    if len(columns) == 1 and not is_pair:  # the source's language, either side's, or the target's
         parts = {-1: (0, None), 0: (0, 0), 1: (None, 0)}[sample.headings[columns[0]].order]
     if sample.in_order(sides) != list(sides):
         parts = parts[1], parts[0]
@@ -172,7 +173,7 @@ def _labelled_sides(sample: ColumnSample) -> tuple[int, int] | None:
 
 
 def _hinted_sides(sample: ColumnSample, table: str) -> tuple[int, int] | None:
-    """Beside other text, `reference` may say where a string is used, so there must be none."""
+    """The only two texts, as under `src` and `reference`. Beside a third, that may be a note."""
     texts = sample.in_order(sample.texts)
     headings = [sample.headings[at] for at in texts]
     if [each.side for each in headings] != [-1, 1] or any(each.rest for each in headings):

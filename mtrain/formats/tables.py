@@ -46,6 +46,7 @@ from mtrain.languages import mentions
 FIRST_ROWS = 100
 MAX_TITLE_ROWS = 20
 MAX_COLUMNS = 1000
+GLOSSARY_CELLS = 3  # without a header: the two terms and a comment
 
 _BY_NUMBER = "Number the source and the target from 0, as in"
 
@@ -100,7 +101,7 @@ class Table:
         titles = self._titles if header else []
         body, rest, width = self.first[len(titles) + bool(header) :], self._rest, self.width
         if self.wanted.is_glossary:
-            width = max(width, len(header.cells)) if header else _margin(body) + 3
+            width = max(width, len(header.cells)) if header else _margin(body) + GLOSSARY_CELLS
             body, rest = [_fitted(row, width) for row in body], (_fitted(x, width) for x in rest)
         names = [cell.strip() for cell in header.cells] if header else [""] * width
         cells = [row.cells for row in body if len(row.cells) == width]
@@ -159,16 +160,8 @@ class Table:
                 _BY_NUMBER,
                 columns=sample.likely_pair(),
             )
-        unheaded = sample.columns[len(top.cells) :] if header and not wanted.numbers else []
-        if any(map(str.strip, chain(*unheaded))):
-            # For example, R leaves out the heading of its first column, the row numbers.
-            shift = 0 if 0 in sample.texts else len(unheaded)
-            raise SettingNeeded(
-                f"{table} has {len(top.cells)} headings over rows with more cells, such as "
-                f"{listed(sample.rows[0])}.",
-                _BY_NUMBER,
-                columns=[source + shift, target + shift],
-            )
+        if header and not wanted.numbers:
+            _check_all_headed(sample, len(header.cells), (source, target), table)
         return source, target
 
 
@@ -207,6 +200,19 @@ def usual_width(rows: Sequence[TableRow]) -> int:
     """The most common number of cells. In a tie, width 1 loses, because it may be a title."""
     widths = Counter(len(row.cells) for row in rows if not row.is_broken)
     return max(widths, key=lambda width: (widths[width], width > 1), default=0)
+
+
+def _check_all_headed(sample: ColumnSample, count: int, sides: tuple[int, int], table: str) -> None:
+    """With too few headings, they may stand over the wrong columns. R has none for row numbers."""
+    unheaded = sample.columns[count:]
+    if any(map(str.strip, chain(*unheaded))):
+        shift = 0 if 0 in sample.texts else len(unheaded)
+        raise SettingNeeded(
+            f"{table} has {count} headings over rows with more cells, such as "
+            f"{listed(sample.rows[0])}.",
+            _BY_NUMBER,
+            columns=[at + shift for at in sides],
+        )
 
 
 def _pairs(

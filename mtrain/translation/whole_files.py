@@ -131,8 +131,8 @@ class DocumentTranslator:
             )
         if plan.files:
             _ = self._pipeline  # a bad model fails only once
-        for count, (file, original, document) in enumerate(self._in_groups(plan.files, done)):
-            self._on_event(StageEvent("Translating", count, len(plan.files), "files"))
+        for number, (file, original, document) in enumerate(self._in_groups(plan.files, done)):
+            self._on_event(StageEvent("Translating", number, len(plan.files), "files"))
             with done.noting_failure():
                 document = self._finish(original, f"{file.source}: ", document)
                 make_folder(file.target.parent, plan)
