@@ -75,7 +75,7 @@ def markdown_table(rows: Sequence[Mapping[str, str]]) -> str:
 def table_with_notes(rows: Sequence[Figures]) -> str:
     """Under the table stand its CPU and settings. If the rows differ in them, each has a letter."""
     if not rows:
-        return "It has not been measured."
+        return "There are no figures yet."
     notes = list(dict.fromkeys((each.cpu, each.settings) for each in rows))
     marks = dict(zip(notes, ascii_lowercase, strict=False)) if len(notes) > 1 else {}
     table = markdown_table([each.case | each.values for each in rows]).split("\n")
