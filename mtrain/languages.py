@@ -31,6 +31,7 @@ _MORE_NAMES = {
     "zh-Hans": ["simplified chinese", "chinese (simplified)", "简体中文"],
     "zh-Hant": ["traditional chinese", "chinese (traditional)", "繁體中文", "繁体中文"],
     "en": ["英文"],
+    "fil": ["tagalog"],
     "id": ["bahasa indonesia"],
     "ms": ["bahasa melayu"],
 }

@@ -111,3 +111,7 @@ def test_each_language_of_nllb_and_m2m100_keeps_a_standard_tag_of_its_own():
         tags = {standard_tag(code): code for code in codes}
         assert len(tags) == len(codes) >= 100
         assert all(langcodes.tag_is_valid(tag) or tag == code for tag, code in tags.items())
+
+
+def test_tagalog_is_a_name_of_its_code():
+    assert fit(tag_for("Tagalog", ("en", "tl")), "tl") == 0

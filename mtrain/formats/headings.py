@@ -67,7 +67,8 @@ _JOINT = re.compile(  # where two words may meet
     r"|(?i:\B(?=lang|locale|code|pair|(?<!con)text))"  # TOLANG
     r"|(?i:(?<=source|target)|(?<=src|tgt|trg)|(?<=lang)(?!uage))(?=\w\w)"  # srcsent
 )
-_FIRST_OF_TWO = re.compile(r"(\D*[^\W\d][ _#]?)1|(\D+[ _])a")
+# With a blank, only after a word for a column: "Player 1" and "Plan A" are texts.
+_FIRST_OF_TWO = re.compile(r"(\D*[^\W\d][_#]?(?=1)|\D+_|(?:col|columna?|colonne|spalte) )([1a])")
 _CODE = re.compile(r"[a-z]{2}([-_][a-z]{2,4})?", re.IGNORECASE)
 
 
@@ -157,7 +158,7 @@ def are_numbered(cells: Sequence[str]) -> bool:
     """Whether two cells differ only in a last 1 and 2, or A and B, in whatever language."""
     names = [_folded(cell) for cell in cells if len(cell) <= MAX_SHORT_CHARACTERS]
     firsts = filter(None, map(_FIRST_OF_TWO.fullmatch, names))
-    return any((f"{each[1]}2" if each[1] else f"{each[2]}b") in names for each in firsts)
+    return any(each[1] + {"1": "2", "a": "b"}[each[2]] in names for each in firsts)
 
 
 def find_column(names: Sequence[str], spelling: str | int) -> str | None:

@@ -54,6 +54,7 @@ def test_csv_as_people_save_it(pairs, text):
         *[("No", "Nein"), ("It", "Es"), ("so", "so"), ("source", "Quelle")],
         *[("German", "Deutsch"), ("English", "Englisch"), ("French", "Französisch")],
         *[("English", "Englische Sprache"), ("Sentence 1", "Satz 1"), ("Notes", "Note")],
+        *[("Player 1", "Player 2"), ("Plan A", "Plan B")],
         *[("Column", "Spalte"), ("Column A", "Spalte A"), ("Original text", "Texte original")],
     ],
 )

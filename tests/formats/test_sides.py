@@ -38,7 +38,7 @@ def test_three_columns_of_text_are_refused_with_advice_that_works(advised, heade
     "header",
     [
         *["Satz 1,Satz 2", "input,output", "text_a,text_b", "col1,col2", "sentence,text"],
-        *["L1,L2", "sent1,sent2", "列1,列2", "Colonne 1,Colonne 2", "Set A,Set B"],
+        *["L1,L2", "sent1,sent2", "列1,列2", "Colonne 1,Colonne 2", "Satz 1,Satz 2", "set_a,set_b"],
     ],
 )
 def test_of_two_columns_the_first_is_the_source_with_a_warning(pairs, caplog, header):
