@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from mtrain.errors import InputError
 from mtrain.files import file_hash
@@ -43,6 +43,8 @@ class Best(BaseModel):
     step: int
     score: SelectionScore
     is_base: bool = False  # the score is a pretrained model's, with its own vocabulary
+    # Whether new scores can't be compared with it. The run then scores that model again.
+    is_outdated: bool = Field(default=False, exclude=True)
 
 
 class Patience(BaseModel):

@@ -41,9 +41,14 @@ def migrate_run(run: Fields) -> Fields:
 
 
 def migrate_state(state: Fields) -> Fields:
-    """Up to version 2 of a run, a score was called a merit."""
-    best = state["best"] and _renamed(state["best"], "merit", "score")
-    patience = _renamed(state["patience"], "best_merit", "best_score")
+    """Up to version 2 of a run, a score was called a merit, and validation had other rules.
+
+    The first states have no patience.
+    """
+    best = state["best"]
+    if best and "merit" in best:
+        best = _renamed(best, "merit", "score") | {"is_outdated": True}
+    patience = _renamed(state.get("patience", {}), "best_merit", "best_score")
     return state | {"best": best, "patience": patience}
 
 

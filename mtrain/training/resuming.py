@@ -145,7 +145,10 @@ def _has_same_files(record: RunRecord) -> bool:
 
 
 def _with_new_pairs(start: Start) -> Start:
+    """The checkpoint's place in the data and its best score are from the pairs before."""
     start.state.start_new_epoch()
+    if start.state.best:
+        start.state.best.is_outdated = True
     return replace(start, pairs_changed_at=start.state.step)
 
 

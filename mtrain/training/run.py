@@ -109,7 +109,7 @@ def run_training(
         group.on_rank_zero(open_folder)
         if state.best:
             checkpointer.restore_best()
-            if start.has_new_pairs and not state.best.is_base:
+            if state.best.is_outdated and not state.best.is_base:
                 _score_best_again(start, data, runtime, trainer.accumulator.micro_tokens, on_event)
         elif start.base and not start.resumed:
             # The starting model is the first best one, so fine-tuning can't end with a worse one.
@@ -181,9 +181,9 @@ def _score_best_again(
     model = load_model(RunFolder(config.output_dir).model, runtime.device)
     validator = Validator(model, data, config.train.select_by, runtime, on_event)
     score = validator.selection_score(validator.score(best.step, micro_tokens))
-    if patience.best_score == best.score:
-        patience.best_score = score
-    best.score = score
+    # After a new limit, patience may count from a worse model, which was not kept.
+    patience.best_score = score if patience.best_score == best.score else None
+    best.score, best.is_outdated = score, False
 
 
 def _first_weights(

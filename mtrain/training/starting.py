@@ -55,11 +55,6 @@ class Start:
     def reasons(self) -> list[str]:
         return self.choices.reasons if self.choices else []
 
-    @property
-    def has_new_pairs(self) -> bool:
-        """Whether the checkpoint's place in the data and its best score are from other pairs."""
-        return self.pairs_changed_at == self.state.step
-
     def tokenizer(self) -> Tokenizer | None:
         """The weights' own tokenizer."""
         if not self.base:

@@ -35,6 +35,36 @@ def test_a_stopped_run_goes_on_as_it_would_have(cli, tmp_path, monkeypatch, fixt
             assert found.get(key) == pytest.approx(expected.get(key), abs=1e-3)
 
 
+def change_state(run, step, change):
+    files = {x.name: x.read_bytes() for x in Path(run, f"checkpoints/step-{step}").iterdir()}
+    change(state := json.loads(files["state.json"]))
+    files["state.json"] = json.dumps(state).encode()
+    del files["checksums.json"]
+    checkpoints = RunFolder(Path(run)).checkpoints
+    checkpoints.remove_from(0)
+    checkpoints.write(step, [(name, [content]) for name, content in files.items()], keep=2)
+
+
+def test_a_run_from_before_patience_was_stored_goes_on(cli, tmp_path, monkeypatch):
+    def as_5b2837d_wrote_it(state):
+        del state["patience"], state["validated_step"]
+        state["best"]["validations_since"] = 0
+
+    monkeypatch.chdir(shutil.copytree(STORED / "release-97a82e3", tmp_path / "copy"))
+    change_state("run", 5, as_5b2837d_wrote_it)
+    again = cli("train", "run/config.yaml")
+    assert again.code == 0 and "Resuming from step 5." in again.err
+
+
+def test_a_score_from_the_rules_of_a_release_does_not_stay_the_best(cli, tmp_path, monkeypatch):
+    def out_of_reach(state):  # the release let a model's memory answer in validation
+        state["best"]["merit"] = state["patience"]["best_merit"] = [100, 0]
+
+    monkeypatch.chdir(shutil.copytree(STORED / "release-a0e8cba", tmp_path / "copy"))
+    change_state("run", 4, out_of_reach)
+    assert "(best so far" in cli("train", "run/config.yaml").err
+
+
 @pytest.fixture
 def skipped_a_folder(tmp_path, monkeypatch):
     """The command for a run that a release stopped at step 6. It did not read corpus/license/."""
