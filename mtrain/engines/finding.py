@@ -53,9 +53,10 @@ class FoundModel:
         if self.pretrained:
             return sorted(filter(Path.is_file, self.folder.iterdir()))
         names = cards.EXPORT_FILES if self.is_export else cards.MODEL_FILES
-        has = {name: name in self.card.tokenizer_files for name in cards.TOKENIZER_FILES}
-        has[cards.MEMORY] = bool(self.card.own_memory)
-        return [self.folder / name for name in names if has.get(name, True)]
+        absent = set(cards.TOKENIZER_FILES) - set(self.card.tokenizer_files)
+        if not self.card.own_memory:
+            absent.add(cards.MEMORY)
+        return [self.folder / name for name in names if name not in absent]
 
     def tokenizer(self) -> Tokenizer:
         if self.pretrained:

@@ -79,12 +79,14 @@ class RunReports:
             {key: by_step[step][f"valid_{key}"] for key in ("bleu", "chrf", "loss")}
             for step in (0, best_step)
         )
-        self.conclude(
+        text = (
             f"Validation before and after: BLEU {before['bleu']:.2f} to {after['bleu']:.2f}, chrF "
             f"{before['chrf']:.2f} to {after['chrf']:.2f}."
-            + " Training did not help, so the starting model is kept. Try a lower "
-            "train.learning_rate, or more data." * (best_step == 0)
         )
+        if best_step == 0:
+            text += " Training did not help, so the starting model is kept. Try a lower "
+            text += "train.learning_rate, or more data."
+        self.conclude(text)
         return {"before": before, "after": after}
 
     def _count_round(self, number: int, counts: Counts) -> None:

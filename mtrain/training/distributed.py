@@ -60,9 +60,8 @@ class ProcessGroup:
         except RuntimeError as error:
             if not isinstance(error, distributed.DistError) and "gloo" not in str(error).lower():
                 raise
-            cause = re.sub(r"^\[.*?\] ", "", str(error)).split(". ")[
-                0
-            ]  # without gloo's source file
+            message = re.sub(r"^\[.*?\] ", "", str(error))  # without gloo's source file
+            cause, _, _ = message.partition(". ")
             raise RunError(
                 f"Process {self.rank} lost contact with another ({cause}). {TO_RESUME}"
             ) from None

@@ -11,6 +11,7 @@ from mtrain.batches.near_matches import Matcher
 from mtrain.batches.subword_dropout import SubwordSampler
 from mtrain.copying.lexicon import Lexicon, guess_lexicon
 from mtrain.corpus.encoded import EncodedPairs, Lengths, Subset
+from mtrain.formats.rows import Pair
 from mtrain.languages import LanguagePair
 from mtrain.storage.cards import ModelCard
 from mtrain.storage.directions import Copying, Direction
@@ -37,10 +38,13 @@ def sample_directions(data: PreparedData, seed: int) -> Samples:
 
 def make_card(start: Start, data: PreparedData, samples: Samples) -> ModelCard:
     config, before = start.config, start.base.card if start.base else None
-    tokenizer, memory = data.tokenizer, data.matches and sha256(data.matches.content).hexdigest()
+    tokenizer = data.tokenizer
     main, *others = (_learn(start, tokenizer, *each) for each in samples.values())
+    if data.matches:
+        memory = sha256(data.matches.content).hexdigest()
+        main = main.model_copy(update={"memory_sha256": memory, "reads_matches": True})
     return ModelCard(
-        **dict(main.model_copy(update={"memory_sha256": memory, "reads_matches": bool(memory)})),
+        **dict(main),
         other_directions=tuple(others),
         model=config.model,
         seed=before.seed if before else config.seed,  # of its patterns
@@ -68,12 +72,7 @@ def make_changes(start: Start, card: ModelCard, data: PreparedData, samples: Sam
 
 def _learn(start: Start, tokenizer: Tokenizer, subset: Subset, sample: EncodedPairs) -> Direction:
     (source, target), pairs, texts = subset.languages, subset.pairs, sample.decode(tokenizer)
-    base = start.base.card if start.base else None
-    before, is_pretrained = base and _learned_before(base, subset.languages), base and base.origin
-    lexicon = before.lexicon if before else None
-    # A pretrained model knows far more words than its fine-tuning corpus shows.
-    if tokenizer.normalizes and not start.resumed and not is_pretrained:
-        lexicon = Lexicon.learn(texts, (lexicon or guess_lexicon(tokenizer)) if before else None)
+    before = _learned_before(start.base.card, subset.languages) if start.base else None
     learned = Direction(
         source_lang=source,
         target_lang=target,
@@ -84,11 +83,13 @@ def _learn(start: Start, tokenizer: Tokenizer, subset: Subset, sample: EncodedPa
         length_ratio=pairs.target_tokens / int(pairs.source.lengths.sum()),
         letterless_sources=2 * sum(has_letters(text) for text, _ in texts) < len(texts),
         copying=_copying(before, tokenizer.has_reserved and start.config.data.augment),
-        lexicon=lexicon,
+        lexicon=_lexicon(start, before, tokenizer, texts),
         training_pairs=len(pairs),
     )
-    keys = ["long_source", "longest_target"] if before else []
-    keys += ["length_ratio"] if is_pretrained else []
+    if not before:
+        return learned
+    # A fine-tuning corpus of short texts must not shorten what the model reads and writes.
+    keys = ["long_source", "longest_target", *(["length_ratio"] if start.origin else [])]
     return learned.model_copy(
         update={key: max(getattr(learned, key), getattr(before, key)) for key in keys}
     )
@@ -97,6 +98,16 @@ def _learn(start: Start, tokenizer: Tokenizer, subset: Subset, sample: EncodedPa
 def _learned_before(base: ModelCard, languages: LanguagePair) -> Direction:
     """What the base knows about these languages, or else about its default ones."""
     return base.directions.find(languages) or base.directions.default
+
+
+def _lexicon(
+    start: Start, before: Direction | None, tokenizer: Tokenizer, texts: list[Pair]
+) -> Lexicon | None:
+    """A pretrained model gets none: it knows far more words than its fine-tuning corpus shows."""
+    if start.resumed or start.origin or not tokenizer.normalizes:
+        return before.lexicon if before else None
+    known = (before.lexicon or guess_lexicon(tokenizer)) if before else None
+    return Lexicon.learn(texts, known)
 
 
 def _copying(before: Direction | None, learns_tokens: bool) -> Copying:

@@ -94,19 +94,17 @@ def go_on_with_other_pairs(start: Start, digests: Mapping[str, str]) -> Start:
     """A changed corpus is refused. But the same files may give other pairs, as after an upgrade."""
     record, config = start.resumed, start.config
     assert record
-    before = record.pairs
-    changed = (key for key in {**before, **digests} if before.get(key) != digests.get(key))
-    names = (key.partition(".")[0] if key.startswith(HELD_SPLITS) else "train" for key in changed)
-    splits = " and ".join(f"data.{name}" for name in dict.fromkeys(names))
     keys = [key for key in _changes(record, config) if key.startswith("data.")]
-    added = [path for path in hash_inputs(config) if path not in record.files]
-    has_new_files = added and record.reader_version == FORMAT_VERSION  # or it passed them over
+    unread = [str(x) for x in data_files(config.data) if str(x) not in record.files]
+    # Other rules for reading may have passed over a file that was there all along.
+    has_new_files = bool(unread) and record.reader_version == FORMAT_VERSION
     if keys or has_new_files or not _has_same_files(record):
+        splits = " and ".join(_changed_splits(record.pairs, digests))
         raise InputError(
             f"{config.output_dir} holds a run with another corpus: the pairs of {splits} have "
             f"changed, through {', '.join(keys) or 'their files'}. Undo that to resume. {_AFRESH}"
         )
-    cause = f"It has not read {some_of(added)} so far." if added else "Its files are the same."
+    cause = f"It has not read {some_of(unread)} so far." if unread else "Its files are the same."
     log.warning(
         f"The corpus now gives other pairs than the run in {config.output_dir} has trained on. "
         f"{cause} The run starts a new epoch, keeps its validation and test sets, and scores its "
@@ -134,6 +132,13 @@ def with_stored_sets(config: Config) -> Config:
 def hash_inputs(config: Config) -> dict[str, str]:
     paths = [*data_files(config.data), config.tokenizer.model]
     return {str(path): corpus_hash(path) for path in paths if path and path.is_file()}
+
+
+def _changed_splits(before: Mapping[str, str], now: Mapping[str, str]) -> list[str]:
+    """By their keys in the config. Text and synthetic pairs belong to data.train."""
+    changed = (name for name in {**before, **now} if before.get(name) != now.get(name))
+    splits = (x.partition(".")[0] if x.startswith(HELD_SPLITS) else "train" for x in changed)
+    return [f"data.{split}" for split in dict.fromkeys(splits)]
 
 
 def _has_same_files(record: RunRecord) -> bool:

@@ -20,11 +20,7 @@ from mtrain.text.tokenizer import start_tokens
 from mtrain.training.adapting import as_configured, fixed_rows, start_new_tags, with_vocabulary
 from mtrain.training.checkpointer import Checkpointer
 from mtrain.training.distributed import ProcessGroup
-from mtrain.training.hardware import (
-    Runtime,
-    choose_runtime,
-    warn_if_too_slow,
-)
+from mtrain.training.hardware import Runtime, choose_runtime, warn_if_too_slow
 from mtrain.training.initialization import initialise_from_corpus
 from mtrain.training.loader import load_batches
 from mtrain.training.model_card import make_card, make_changes, sample_directions

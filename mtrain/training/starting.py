@@ -49,7 +49,9 @@ class Start:
     @property
     def chosen(self) -> list[str]:
         """The dotted keys whose values mtrain has chosen."""
-        return self.choices.keys if self.choices else self.resumed.chosen if self.resumed else []
+        if self.resumed:
+            return self.resumed.chosen
+        return self.choices.keys if self.choices else []
 
     @property
     def reasons(self) -> list[str]:
@@ -68,10 +70,9 @@ class Start:
         assert name and self.base
         if not self.resumed:
             return self.base
-        is_pinned = is_on_hub(name) and revision
-        return FoundModel.find(
-            Path(f"{str(name).partition('@')[0]}@{revision}") if is_pinned else name
-        )
+        if is_on_hub(name) and revision:  # the hub may have a newer one by now
+            name = Path(f"{str(name).partition('@')[0]}@{revision}")
+        return FoundModel.find(name)
 
 
 def start_afresh(config: Config, on_event: ProgressListener) -> Start:

@@ -49,10 +49,9 @@ class Validator:
         self._memories = list[TranslationMemory]()
         if data.matches:
             self._memories.append(data.matches.memory.used_for(model.card.languages, is_own=True))
-        pairs = data.held["valid"]
+        self._pairs = pairs = data.held["valid"]
         self._sources, self._references = zip(*pairs, strict=True)
         self._scorer = Scorer(model.card.target_lang)
-        self._pairs = pairs
         whole = [index for index, pair in enumerate(pairs) if all(pair)]
         self._shown = whole[:: math.ceil(len(whole) / SAMPLES)]
 

@@ -82,9 +82,10 @@ def _train(settings: Config, run: RunFolder, overwrite: bool, held: ExitStack) -
     group = ProcessGroup.from_environment()
     with group.connected():
         launches = group.launches()
-        afresh = group.on_rank_zero(lambda: _claim(settings, run, overwrite, launches, held))
-        if afresh is None:
+        afresh = overwrite and not group.on_rank_zero(lambda: _is_restart(run, launches))
+        if not afresh and group.on_rank_zero(lambda: _report_if_finished(settings, run)):
             return
+        group.on_rank_zero(lambda: _claim(settings, run, held))
         start, data = group.rank_zero_first(lambda: _start_and_prepare(settings, run, afresh))
         _check_agreement(start, data, group)
 
@@ -120,26 +121,32 @@ def _train(settings: Config, run: RunFolder, overwrite: bool, held: ExitStack) -
         ending.finish(run, record, asdict(outcome), reports)
 
 
-def _claim(
-    settings: Config, run: RunFolder, overwrite: bool, launches: list[str], held: ExitStack
-) -> bool | None:
-    """Lock the folder. Return whether to start afresh, or None if there is nothing to do."""
-    # When torchrun restarts the command, its --overwrite has already been obeyed.
+def _is_restart(run: RunFolder, launches: list[str]) -> bool:
+    """When torchrun restarts the command, its --overwrite has already been obeyed."""
     earlier = run.read_record()
-    afresh = overwrite and not (earlier and set(launches) & set(earlier.launches))
-    if earlier and not afresh and resuming.is_finished(settings, run, earlier):
-        if not (damage := _damage_to_model(run)):
-            ending.say_finished(run, earlier)
-            return None
-        if not run.checkpoints.folders():
-            raise InputError(
-                f"{damage.problem} No checkpoint is left to restore it from. Copy it from a "
-                "backup, or add --overwrite to train it afresh."
-            )
-        log.warning(f"{damage.problem} Restoring it from a checkpoint.")
+    return earlier is not None and not set(launches).isdisjoint(earlier.launches)
+
+
+def _report_if_finished(settings: Config, run: RunFolder) -> bool:
+    """Return whether there is nothing to train. A damaged model is restored by resuming."""
+    earlier = run.read_record()
+    if not earlier or not resuming.is_finished(settings, run, earlier):
+        return False
+    if not (damage := _damage_to_model(run)):
+        ending.say_finished(run, earlier)
+        return True
+    if not run.checkpoints.folders():
+        raise InputError(
+            f"{damage.problem} No checkpoint is left to restore it from. Copy it from a backup, or "
+            "add --overwrite to train it afresh."
+        )
+    log.warning(f"{damage.problem} Restoring it from a checkpoint.")
+    return False
+
+
+def _claim(settings: Config, run: RunFolder, held: ExitStack) -> None:
     run.check_writable(settings, data_files(settings.data))
     held.enter_context(run.locked())
-    return afresh
 
 
 def _start_and_prepare(
