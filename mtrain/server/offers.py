@@ -168,10 +168,14 @@ def _directions_of(model: ModelSpec, source: str | None, target: str | None) -> 
         if member == one or fit(member, other) is not Fit.EXACT
     }
     if len(found) > MAX_DIRECTIONS:
-        raise InputError(
-            f"{model.name} has {len(found):,} directions, and at most {MAX_DIRECTIONS} are served. "
-            "Choose some with --source-lang or --target-lang."
+        problem = (
+            f"{model.name} has {len(found):,} directions, and at most {MAX_DIRECTIONS} are served."
         )
+        remedy, default = "Choose some with --source-lang or --target-lang.", model.card.languages
+        if source or target or UNDETERMINED in default:
+            raise InputError(problem, remedy)
+        log.warning(f"{problem} Serving only its default, {default}. {remedy}")
+        found = {default: default.source}
     for (member, other), one in found.items():
         # The model gets the member, for splitting sentences and for the checks.
         read = UNDETERMINED if member == model.card.prompt_table.source_group else member

@@ -135,3 +135,10 @@ def test_an_export_still_knows_its_group(marian, tmp_path, format):
     folder = marian("ROMANCE")
     exported = mtrain.export(folder, tmp_path / "out", format=format)
     assert served(exported).codes == served(folder).codes
+
+
+def test_a_model_with_too_many_directions_serves_the_one_it_was_exported_for(saved, tmp_path):
+    with pytest.raises(InputError, match="at most 500 are served"):
+        served(saved("madlad"))
+    export = mtrain.export(saved("madlad"), tmp_path / "out", source_lang="en", target_lang="de")
+    assert list(served(export).all) == [("en", "de")]
