@@ -17,7 +17,7 @@ from mtrain.config.parts import directions_of, held_sets
 from mtrain.config.schema import Config, DataConfig
 from mtrain.errors import InputError
 from mtrain.files import atomic_writer, open_input, write_bytes, write_json, write_lines
-from mtrain.filesystem import is_read_only, remove_leftovers
+from mtrain.filesystem import TEMPORARY, is_read_only, remove_leftovers
 from mtrain.languages import LanguagePair
 from mtrain.storage.cards import CARD, MODEL_FILES, MODEL_IN_RUN
 from mtrain.storage.checkpoints import CHECKPOINT_FILES, Checkpoints
@@ -162,6 +162,12 @@ class RunFolder:
                     for folder in created:
                         folder.rmdir()
             raise
+
+    def tidy(self) -> None:
+        """Remove what a kill has left in a finished run, unless it is read-only or in use."""
+        if any(self.path.glob(f"{TEMPORARY}*/")):
+            with suppress(OSError), FileLock(self._lock, blocking=False):  # Timeout is an OSError
+                remove_leftovers(self.path)
 
     def clear(self) -> None:
         """Remove an earlier run's files, except its record and its cache."""

@@ -62,6 +62,7 @@ def say_finished(run: RunFolder, record: RunRecord) -> None:
         f"The run in {run.path} is already finished. {'Raise a limit to go on. ' * can_go_on}Add "
         "--overwrite to train it afresh."
     )
+    run.tidy()
     if can_go_on and _unscored(run, record):
         with run.locked():  # it was stopped while it scored them
             _score_held_out(run, record, say)
