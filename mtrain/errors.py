@@ -32,6 +32,10 @@ class InputError(MtrainError):
         self.place = place
         return self
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Another process gets a plain one, since a subclass may take other arguments."""
+        return InputError, (self.problem, self.remedy, self.place)
+
     def __str__(self) -> str:
         message = f"{self.problem} {self.remedy}" if self.remedy else self.problem
         return f"{self.place}: {message}" if self.place else message
