@@ -35,7 +35,7 @@ _NOTES = re.compile(
 )
 _TRAINING = re.compile(r"(?<![a-z])train(ing)?(?![a-z])")
 _TESTING = re.compile(r"(?<![a-z])((news|dev)?test|(news)?dev|val|valid|validation)(?![a-z])")
-_CACHE_ENTRY = re.compile(r"corpus-[0-9a-f]{24}-[0-9a-f]{8}(\.\w+)?")
+_CACHE_ENTRY = re.compile(r"corpus-[0-9a-f]{24,32}-[0-9a-f]{8}(\.\w+)?")
 _SAVED_DATASET = ("dataset_dict.json", "dataset_info.json")
 _OWN_FOLDERS = [
     {"run.json", "config.yaml"},

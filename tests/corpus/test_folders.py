@@ -8,7 +8,10 @@ import polib
 import pytest
 import yaml
 
+from mtrain.batches.prepare import prepare_data
+from mtrain.config.parsing import load_config
 from mtrain.corpus import folders
+from mtrain.corpus.folders import data_files
 
 
 def write(files):
@@ -138,3 +141,11 @@ def test_the_cache_follows_the_files_of_a_folder(prepare):
     assert prepare(train="c").dropped == first.dropped
     write({"c/b.tsv": "cat\tKatze\n"})
     assert len(prepare(train="c").train) == 2
+
+
+def test_a_cache_inside_a_corpus_folder_is_not_read(project):
+    write({"c/a.tsv": "".join(f"dog {n}\tHund {n}\n" for n in range(30))})
+    config = load_config(project, {"data.train": "c"})
+    before = data_files(config.data)
+    prepare_data(config, Path("c/cache"), lambda _: None)
+    assert data_files(config.data) == before
