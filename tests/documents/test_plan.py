@@ -184,8 +184,8 @@ def test_another_group_gets_only_what_everybody_had(tmp_path, umask):
 
 
 def test_linked_folders_are_translated(translate, write):
-    write({"s/a.md": "one.", "shared/x.md": "two."})
-    links = {"s/b": "../shared", "s/c": "b", "shared/loop": "../s", "s/up": ".."}
+    write({"s/a.md": "one.", "common/x.md": "two."})
+    links = {"s/b": "../common", "s/c": "b", "common/loop": "../s", "s/up": ".."}
     for link, target in links.items():
         Path(link).symlink_to(target)
     result = translate("--input", "s", "--output", "o")

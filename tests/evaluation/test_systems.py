@@ -30,15 +30,15 @@ def test_it_scores_what_translate_gives(trained_run, document, options):
     assert translator.translate(SOURCE, **options) != translator.translate(SOURCE)
 
 
-def test_the_options_are_suite_keys(cli, numbers_model, document, loads):
+def test_the_options_are_suite_keys(cli, model_without_tokens, document, loads):
     Path("ci").mkdir()
     Path("ci/suite.yaml").write_text(
         "source: ../src\nreference: ../ref\noutput: ../{test_set}\nsplit_sentences: true\n"
         "test_sets:\n  terms: {glossary: ../terms.tsv}\n"
         "  fast: {engine: ctranslate2, int8: true, keep_placeholders: true}\n"
     )
-    assert cli("evaluate", "--suite", "ci/suite.yaml", "--ckpt", numbers_model).code == 0
-    assert "zehn" in Path("terms").read_text().splitlines()[1]
+    assert cli("evaluate", "--suite", "ci/suite.yaml", "--ckpt", model_without_tokens).code == 0
+    assert Path("terms").read_text().endswith("\nzehn sieben acht neun.\n")
     assert Path("fast").read_text() == "eins zwei. drei {x} vier.\nsechs sieben acht neun.\n"
     assert [(spec.engine, spec.int8) for (spec,) in loads] == [
         ("torch", False),

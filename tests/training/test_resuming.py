@@ -105,7 +105,7 @@ def test_the_folder_as_a_kill_leaves_it_at_any_moment(cli, arguments, outcome, m
     for folder in random.Random(0).sample(moments, 16):
         assert cli(*arguments(folder, *keys)).code == 0
         assert outcome(folder) == outcome("unbroken"), folder
-        assert not [*Path(folder).rglob(".mtrain-*/*"), *Path(folder).glob("checkpoints/.*")]
+        assert not [*Path(folder).rglob(".mtrain-*"), *Path(folder).glob("checkpoints/.*")]
 
 
 @pytest.mark.parametrize(
