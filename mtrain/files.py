@@ -88,6 +88,16 @@ def file_bytes(path: Path) -> Iterator[bytes]:
         yield from content_of(stream, path)
 
 
+def read_at_most(chunks: Iterable[bytes], limit: int, too_large: InputError) -> bytes:
+    """Join the chunks, but stop as soon as they pass the limit."""
+    content = bytearray()
+    for chunk in chunks:
+        content += chunk
+        if len(content) > limit:
+            raise too_large
+    return bytes(content)
+
+
 def content_of(stream: BufferedIOBase, path: Path) -> Iterator[bytes]:
     """Like `file_bytes`, for a file that is open already."""
     return _unpacked(stream, path) if path.suffix.lower() in UNPACKERS else _stream_bytes(stream)

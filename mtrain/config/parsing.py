@@ -16,7 +16,7 @@ from pydantic import ValidationError
 from mtrain.config.schema import HAS_PRESET, CleanConfig, Config
 from mtrain.config.values import Section
 from mtrain.errors import InputError
-from mtrain.files import NotText, file_bytes, line_chunks
+from mtrain.files import NotText, file_bytes, line_chunks, read_at_most
 
 MAX_CONFIG_BYTES = 1_000_000
 MAX_EXTENDS = 20
@@ -208,10 +208,8 @@ def recipe_text(name: str) -> str:
 
 
 def _read_text(path: Path) -> str:
-    content = b""
-    for chunk in file_bytes(path):
-        if len(content := content + chunk) > MAX_CONFIG_BYTES:
-            raise InputError(f"{path}: over {MAX_CONFIG_BYTES:,} bytes. Check that it is a config.")
+    too_large = InputError(f"{path}: over {MAX_CONFIG_BYTES:,} bytes. Check that it is a config.")
+    content = read_at_most(file_bytes(path), MAX_CONFIG_BYTES, too_large)
     try:
         return "\n".join(chain.from_iterable(line_chunks(BytesIO(content), str(path))))
     except NotText as error:

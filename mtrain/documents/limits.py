@@ -7,6 +7,7 @@ hundreds of bytes when it is parsed.
 from collections.abc import Iterable
 
 from mtrain.errors import InputError
+from mtrain.files import read_at_most
 from mtrain.formats.registry import BY_OPTION
 
 MAX_DEPTH = 256  # of elements, brackets or lists inside each other
@@ -26,9 +27,6 @@ MAX_UNIT_BYTES = 10_000_000  # as XML
 
 
 def read_whole(chunks: Iterable[bytes], name: str, format: str) -> bytes:
-    content, limit = bytearray(), MAX_BYTES if BY_OPTION[format].is_binary else MAX_TEXT_BYTES
-    for chunk in chunks:
-        content += chunk
-        if len(content) > limit:
-            raise InputError(f"{name} has more than {limit:,} bytes, which is the limit. Split it.")
-    return bytes(content)
+    limit = MAX_BYTES if BY_OPTION[format].is_binary else MAX_TEXT_BYTES
+    problem = f"{name} has more than {limit:,} bytes, which is the limit."
+    return read_at_most(chunks, limit, InputError(problem, "Split it."))

@@ -4,6 +4,7 @@ import logging
 import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -109,13 +110,16 @@ class CTranslate2Engine:
         A GPU needs large batches, so it mixes the limits first. That changes nothing for a search
         that ends before its own limit, unless there is no length penalty.
         """
-        limits = [each.max_length for each in requests]
+        search = partial(self._search_batches, options=options, suppressed=suppressed)
         if not (self._on_gpu and options.length_penalty):
-            return self._search_batches(requests, options, suppressed, limits)
-        found = self._search_batches(requests, options, suppressed)
-        late = [n for n, each in enumerate(found) if any(x.length >= limits[n] for x in each)]
-        again = [requests[n] for n in late], options, suppressed, [limits[n] for n in late]
-        for place, hypotheses in zip(late, self._search_batches(*again), strict=True):
+            return search(requests)
+        found = search(requests, mixes_limits=True)
+        late = [
+            place
+            for place, request in enumerate(requests)
+            if any(each.length >= request.max_length for each in found[place])
+        ]
+        for place, hypotheses in zip(late, search([requests[n] for n in late]), strict=True):
             found[place] = hypotheses
         return found
 
@@ -124,7 +128,7 @@ class CTranslate2Engine:
         requests: Sequence[Request],
         options: SearchOptions,
         suppressed: list[list[str]],
-        groups: Sequence[int] = (),
+        mixes_limits: bool = False,
     ) -> list[list[Hypothesis]]:
         prefix = self._spell(self.tokenizer.target_prefix)
 
@@ -145,6 +149,7 @@ class CTranslate2Engine:
             )
 
         sizes = [options.beam * len(each.source) for each in requests]
+        groups = [] if mixes_limits else [each.max_length for each in requests]
         results = self._in_batches(start, sizes, options.batch_size, groups)
         return [self._hypotheses(each, options.length_penalty) for each in results]
 

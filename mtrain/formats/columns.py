@@ -24,6 +24,8 @@ from mtrain.languages import ANY_LANGUAGE, MAX_TAG_CHARACTERS, english_name, tag
 
 log = logging.getLogger(__name__)
 
+BY_NUMBER = "Number the source and the target from 0, as in"
+
 # A number or date, one ASCII word that has a digit or is like `app.title` or a URL, or the credit
 # that Tatoeba's files have in their third column.
 _ID = re.compile(r"[\d :T./-]+|(?=\D*\d|\S*?\w[._/]\w)[!-~]++|CC[- ]BY .*")
@@ -231,7 +233,7 @@ def _numbers(names: tuple[str, str], sample: ColumnSample, table: str) -> tuple[
     if any(sample.names.count(name) > 1 for name in names):
         raise SettingNeeded(
             f"{table} repeats a heading; it has {listed(sample.names)}.",
-            "Number the source and the target from 0, as in",
+            BY_NUMBER,
             columns=[source, target],
         )
     return source, target

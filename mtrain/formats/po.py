@@ -5,7 +5,7 @@ from pathlib import Path
 
 from mtrain.config.corpora import PathCorpus
 from mtrain.errors import InputError
-from mtrain.files import file_bytes
+from mtrain.files import file_bytes, read_at_most
 from mtrain.formats.declared import declared_order, language_mismatch_error
 from mtrain.formats.headings import named_columns
 from mtrain.formats.po_header import PoHeader
@@ -23,12 +23,7 @@ def read_po(corpus: PathCorpus, languages: tuple[str, str]) -> RowStream:
 
 
 def catalogue_bytes(path: Path) -> bytes:
-    content = bytearray()
-    for chunk in file_bytes(path):
-        content += chunk
-        if len(content) > MAX_CATALOGUE_BYTES:
-            raise too_large_error(path)
-    return bytes(content)
+    return read_at_most(file_bytes(path), MAX_CATALOGUE_BYTES, too_large_error(path))
 
 
 def too_large_error(path: Path) -> InputError:

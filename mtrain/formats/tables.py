@@ -30,7 +30,7 @@ from operator import not_
 from typing import NamedTuple
 
 from mtrain.errors import InputError
-from mtrain.formats.columns import ColumnSample, Wanted, choose_sides, find_labels
+from mtrain.formats.columns import BY_NUMBER, ColumnSample, Wanted, choose_sides, find_labels
 from mtrain.formats.declared import Labels, is_label
 from mtrain.formats.headings import (
     are_numbered,
@@ -47,8 +47,6 @@ FIRST_ROWS = 100
 MAX_TITLE_ROWS = 20
 MAX_COLUMNS = 1000
 GLOSSARY_CELLS = 3  # without a header: the two terms and a comment
-
-_BY_NUMBER = "Number the source and the target from 0, as in"
 
 
 class TableRow(NamedTuple):
@@ -157,7 +155,7 @@ class Table:
             raise SettingNeeded(
                 f"{table} has {width} cells in most of its first rows, so it has no two columns "
                 f"{source} and {target}. It has {listed(top.cells)}.",
-                _BY_NUMBER,
+                BY_NUMBER,
                 columns=sample.likely_pair(),
             )
         if header and not wanted.numbers:
@@ -210,7 +208,7 @@ def _check_all_headed(sample: ColumnSample, count: int, sides: tuple[int, int], 
         raise SettingNeeded(
             f"{table} has {count} headings over rows with more cells, such as "
             f"{listed(sample.rows[0])}.",
-            _BY_NUMBER,
+            BY_NUMBER,
             columns=[at + shift for at in sides],
         )
 

@@ -63,7 +63,7 @@ def count_edits(hypothesis: Sequence[str], reference: Sequence[str]) -> int:
 
 
 def _table_rows(hypotheses: list[list[int]], reference: list[int]) -> Iterator[NDArray[np.float32]]:
-    """Statistics i of every hypothesis's table, of shape (reference words + 1, hypotheses).
+    """Row i of every hypothesis's table, of shape (reference words + 1, hypotheses).
 
     Cell j holds the distance between the first i and the first j words, minus j. A step to the
     right is then free, so a running minimum takes all such steps at once. The array is reused.
