@@ -20,6 +20,7 @@ import numpy as np
 
 from mtrain.batches.corpus_cache import DROPPED, SIDES, STATS, CorpusStats, Counts, side_files
 from mtrain.batches.mixture import balanced
+from mtrain.batches.vocabulary import fit_tokenizer
 from mtrain.config.corpora import weight_of
 from mtrain.config.parts import (
     CorpusPart,
@@ -32,7 +33,7 @@ from mtrain.config.parts import (
 )
 from mtrain.config.schema import MAX_SUBWORDS, Config, DataConfig
 from mtrain.corpus import filters
-from mtrain.corpus.chunks import CorpusReader, in_chunks
+from mtrain.corpus.chunks import CorpusReader
 from mtrain.corpus.encoded import Indices, Lengths, SentenceWriter, starts_of
 from mtrain.corpus.filters import HELD_SPLITS, KEPT, Filter, FilterResults, Mask, RowStatus
 from mtrain.corpus.synthetic import sentences_of
@@ -42,7 +43,6 @@ from mtrain.formats.rows import Pair, Row
 from mtrain.memory.hints import write_matches, write_memory
 from mtrain.memory.store import key_of
 from mtrain.text.normalize import clean_source
-from mtrain.text.pretrained_tokenizer import PretrainedTokenizer
 from mtrain.text.tags import tags_to_learn
 from mtrain.text.tokenizer import SentencePieceTokenizer, Tokenizer
 
@@ -67,12 +67,14 @@ def write_entry(
 
         if tokenizer is None or fit:
             kept = _decide_status(results, rows, data, counter).kept
-            if isinstance(tokenizer, PretrainedTokenizer):
-                tokenizer = _fit_tokenizer(tokenizer, rows, kept, config.tokenizer.trim)
+            if tokenizer:
+                texts = compress(rows.read("Finding the subwords"), kept.tobytes())
+                tokenizer = fit_tokenizer(tokenizer, texts, config)
             else:
                 tokenizer = _train_tokenizer(rows, kept, config, on_event)
 
-        lengths = _encode(rows, tokenizer, reader.normalize, folder, config.threads)
+        cleans = reader.normalize and not data.both_directions  # there, a source is a target too
+        lengths = _encode(rows, tokenizer, cleans, folder, config.threads)
         results.rows_to_drop["too_long"] = _too_long(lengths, results.is_usable, data)
         status = _decide_status(results, rows, data, counter)
 
@@ -244,7 +246,8 @@ def _train_tokenizer(
         def lines() -> Iterator[str]:
             for row, part in compress(rows.read_with_parts("Sampling"), kept.tobytes()):
                 if part.kind is not PartKind.TEXT:
-                    yield from repeat(clean_source(row.source), repeats[part.languages.source])
+                    source = row.source if data.both_directions else clean_source(row.source)
+                    yield from repeat(source, repeats[part.languages.source])
                     yield from repeat(row.target, repeats[part.languages.target])
             stack.enter_context(ticking("Learning subwords", on_event))  # after the last line
 
@@ -254,16 +257,8 @@ def _train_tokenizer(
         )
 
 
-def _fit_tokenizer(base: PretrainedTokenizer, rows: _RowFile, kept: Mask, trim: bool) -> Tokenizer:
-    from mtrain.pretrained.trimming import fit_vocabulary  # late: it needs the extra `pretrained`
-
-    chunks = in_chunks(compress(rows.read("Finding the subwords"), kept.tobytes()))
-    texts = (([clean_source(x.source) for x in each], [x.target for x in each]) for each in chunks)
-    return fit_vocabulary(base, texts, trim)
-
-
 def _encode(
-    rows: _RowFile, tokenizer: Tokenizer, normalize: bool, folder: Path, threads: int | None
+    rows: _RowFile, tokenizer: Tokenizer, cleans: bool, folder: Path, threads: int | None
 ) -> list[Lengths]:
     """Write the token ids of each side to a file. Return the source and the target lengths."""
     threads = min(threads or ENCODING_THREADS, ENCODING_THREADS)
@@ -271,7 +266,7 @@ def _encode(
         files = [stack.enter_context(side_files(folder, side)[0].open("wb")) for side in SIDES]
         sources, targets = (SentenceWriter(file, tokenizer.size) for file in files)
         for chunk in rows.read_chunks("Encoding"):
-            texts = (clean_source(row.source) if normalize else row.source for row in chunk)
+            texts = (clean_source(row.source) if cleans else row.source for row in chunk)
             sources.add(tokenizer.encode_source(texts, threads))
             targets.add(tokenizer.encode_target((row.target for row in chunk), threads))
     return [sources.lengths, targets.lengths]
