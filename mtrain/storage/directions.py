@@ -11,6 +11,7 @@ from mtrain.copying.lexicon import Lexicon
 from mtrain.errors import InputError, some_of
 from mtrain.languages import UNDETERMINED, Fit, LanguagePair, base_language, fit, usual_script
 from mtrain.text.normalize import clean_source
+from mtrain.text.profile import Profile
 from mtrain.text.prompts import PromptRow, PromptTable
 from mtrain.text.tokenizer import Prompts
 
@@ -38,6 +39,7 @@ class Direction(BaseModel, frozen=True, extra="forbid"):
     letterless_sources: bool = False  # whether most had no letters, as with digits or Braille
     copying: Copying = "insertion"
     lexicon: Lexicon | None = None  # a pretrained model has none
+    measured: Profile | None = None  # see `profile`
     training_pairs: Count | None = None
     reads_matches: bool = False  # whether it has learned to edit a near match
     memory_sha256: str | None = None  # of its training pairs, if its folder holds them
@@ -45,6 +47,11 @@ class Direction(BaseModel, frozen=True, extra="forbid"):
     @property
     def languages(self) -> LanguagePair:
         return LanguagePair(self.source_lang, self.target_lang)
+
+    @property
+    def profile(self) -> Profile:
+        """As measured on its corpus, or else as Unicode and CLDR have its languages."""
+        return self.measured or Profile.of(self.languages)
 
     @property
     def reads_sentences(self) -> bool:
@@ -60,7 +67,7 @@ class Directions:
     """All the directions of a model. The first one that it has learned is the default.
 
     A table may list more than those. Such a direction is made when it is chosen, and is like the
-    default in all but its languages and its prompts.
+    default in all but its languages, its prompts and its profile.
     """
 
     def __init__(self, learned: Sequence[Direction], listed: PromptTable) -> None:
@@ -84,8 +91,10 @@ class Directions:
         """The closest direction, if one fits."""
         if not self.prompts(languages) or not (row := self.table.find(*languages)):
             return None
-        names = {"source_lang": languages.source, "target_lang": languages.target}
-        return self._by_row.get(row) or self.default.model_copy(update=names)
+        own: dict[str, object] = {"source_lang": languages.source, "target_lang": languages.target}
+        if row != self.table.find(*self.default.languages):
+            own["measured"] = None
+        return self._by_row.get(row) or self.default.model_copy(update=own)
 
     def choose(self, source: str | None, target: str | None, name: object) -> Direction:
         """Like `find`, for a user: it warns and explains. `name` is the model's.

@@ -18,8 +18,9 @@ _SPACES = "\xa0\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 _PLAIN_SPACES = str.maketrans(_SPACES, " " * len(_SPACES), _INVISIBLE)
 _ENTITY = re.compile(r"&(?:[A-Za-z]\w{1,30}|#\d{1,7}|#[xX][0-9A-Fa-f]{1,6});")
 
+APOSTROPHES = "'’‘ʼ´"
 # Training keeps curly double quotes, since they show which quote opens and which closes.
-PLAIN_APOSTROPHES = str.maketrans("’‘ʼ´", "''''")
+PLAIN_APOSTROPHES = dict.fromkeys(map(ord, APOSTROPHES[1:]), ord("'"))
 PLAIN_QUOTES = PLAIN_APOSTROPHES | str.maketrans("“”„", '"""')
 # `str.translate` is slow beyond ASCII, so it only gets the characters that it may change.
 _CHANGEABLE = re.compile(f"[{''.join(map(chr, _PLAIN_SPACES | PLAIN_QUOTES))}]+")

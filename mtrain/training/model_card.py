@@ -15,6 +15,7 @@ from mtrain.formats.rows import Pair
 from mtrain.languages import LanguagePair
 from mtrain.storage.cards import ModelCard
 from mtrain.storage.directions import Copying, Direction
+from mtrain.text.profile import Profile
 from mtrain.text.prompts import PromptTable
 from mtrain.text.tags import find_tag
 from mtrain.text.tokenizer import Tokenizer
@@ -84,6 +85,7 @@ def _learn(start: Start, tokenizer: Tokenizer, subset: Subset, sample: EncodedPa
         letterless_sources=2 * sum(has_letters(text) for text, _ in texts) < len(texts),
         copying=_copying(before, tokenizer.has_reserved and start.config.data.augment),
         lexicon=_lexicon(start, before, tokenizer, texts),
+        measured=Profile.learn(texts, subset.languages),
         training_pairs=len(pairs),
     )
     if not before:

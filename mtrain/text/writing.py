@@ -1,0 +1,247 @@
+"""How a language is written: what belongs to a word, its digits, its stops and its capitals.
+
+`Writing.learn` measures this on texts. Without texts, `Writing.of` asks Unicode and CLDR.
+"""
+
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property, lru_cache
+from itertools import filterfalse, pairwise
+from typing import Annotated, Literal, Self
+
+import regex
+from babel import Locale, UnknownLocaleError
+from pydantic import BaseModel, Field
+
+from mtrain.languages import base_language
+from mtrain.text.normalize import APOSTROPHES
+from mtrain.text.words import UNSPACED
+
+MAX_TEXTS = 5000  # that are measured, evenly spread
+MAX_CHARACTERS = 1000  # at each end of a text
+
+# A sign belongs to words if this share of the repeated words has it in that place.
+WORDS_WITH_SIGN = {"first": 0.01, "inner": 0.01, "last": 0.01, "only last": 0.15}
+FEWEST_WORDS = 3
+SYLLABLE = 2  # so few letters are often a word by chance
+MOSTLY = 0.75
+STOP_SHARE, FULL_STOP_SHARE = 0.005, 0.25  # of the texts
+NOUNS_SHARE, INNER_CAPITALS_SHARE = 0.27, 0.02  # of the words
+
+# none     The script has no capitals, or the texts use none.
+# names    They start sentences and names, as in English.
+# nouns    They start every noun, as in German.
+# inside   They follow a prefix too, as in Zulu's eThekwini.
+# always   Unicode takes all the letters for capitals, as in Cherokee.
+Capitals = Literal["none", "names", "nouns", "inside", "always"]
+
+STAND_IN = "ǂ"  # a letter without case, for a sign that is used as a letter
+ANY_DIGIT, ANY_APOSTROPHE = "0", "'"
+
+_LETTER = rf"(?:(?![{UNSPACED}])[\p{{L}}\p{{M}}])"
+_WORD = regex.compile(f"{_LETTER}++")
+# People borrow letters from their keyboard, and not from their own script's punctuation.
+_SIGN = r"(?![\p{Ps}\p{Pe}\p{Pd}\"“”„«»¿¡]|(?![!-~])\p{Terminal_Punctuation})[\p{P}\p{S}0]"
+_SIGNS_BESIDE = regex.compile(rf"(?<=^|({_LETTER}+))((?:{_SIGN})++)(?=({_LETTER}++)|$)")
+_ENDS_A_PHRASE = regex.compile(r"\p{Terminal_Punctuation}")
+_CLOSERS = r"[\s\p{Pe}\p{Pi}\p{Pf}\p{Cf}\"']*+"
+# (?r) matches backwards from the end of the text.
+_STOP = regex.compile(rf"(?r)((?:(?![,，、،၊፣:：](?<!::))\p{{Term}}|::)++){_CLOSERS}")
+_INNER_CAPITAL = regex.compile(r"\p{Ll}\p{Lu}|^\p{Lu}{2}\p{Ll}{2}")
+_IDEOGRAPH = regex.compile(r"(?=\p{L})\p{Line_Break=Ideographic}")
+
+Short = Annotated[str, Field(max_length=100)]
+
+
+class Writing(BaseModel, frozen=True, extra="forbid"):
+    # The signs that are used as letters, such as + in Wixarika, by their place in a word.
+    # A 0 stands for all ten digits, which may be tones, and ' for every form of the apostrophe.
+    first_signs: Short = ""
+    inner_signs: Short = ""
+    last_signs: Short = ""
+    zero: Annotated[str, Field(pattern=r"^\d$")] = "0"  # of the digits that numbers have
+    stops: tuple[Short, ...] = ()  # what the texts end with, the most frequent first
+    full_stop: Short = ""  # the first of them, if it is seldom inside a sentence
+    stopped: float | None = None  # the share of the texts that end with one; None if unknown
+    separator: Literal["", " "] = " "  # between two sentences
+    capitals: Capitals = "names"
+    has_dotless_i: bool = False  # so that I is the capital of ı, and İ that of i
+
+    @classmethod
+    def learn(cls, texts: Sequence[str], language: str | None) -> Self:
+        """What the texts don't show is taken from the language."""
+        usual = cls.of(language)
+        texts = [_shortened(text) for text in texts[:: len(texts) // MAX_TEXTS + 1] if text]
+        if not texts:
+            return usual
+        characters = Counter("".join(texts))
+        found = _signs_in_words(texts) | _stops(texts) | _letters(characters, usual)
+        if "capitals" not in found:
+            has_capitals = any(map(str.isupper, characters))
+            found["capitals"] = (_capitals(texts) or usual.capitals) if has_capitals else "none"
+        return usual.model_copy(update=found)
+
+    @classmethod
+    @lru_cache(maxsize=64)
+    def of(cls, language: str | None) -> Self:
+        """Measured on the few words that CLDR has of the language, such as "in 5 days"."""
+        if not (locale := find_locale(language)):
+            return cls()
+        phrases, names = _cldr_phrases(locale), [locale.language_name or ""]
+        names += locale.days["format"]["wide"].values()
+        found = _letters(Counter("".join(phrases + names).replace(" ", "")), cls())
+        if any(map(_INNER_CAPITAL.search, names)):  # as in isiZulu
+            found["capitals"] = "inside"
+        elif "capitals" not in found:
+            found["capitals"] = _capitals(phrases) or "names"
+        return cls().model_copy(update=found | {"zero": "0"})
+
+    def as_letters(self, text: str) -> str:
+        """The text with a letter for each sign that is one, so "ka3xi14" is plainly one word."""
+        if not self._signs_used_as_letters:
+            return text
+        return self._signs_used_as_letters.sub(lambda found: STAND_IN * len(found[0]), text)
+
+    def in_own_digits(self, text: str) -> str:
+        """In Marathi, 385 is ३८५."""
+        if self.zero == "0" and text.isascii():
+            return text
+        zero = ord(self.zero)
+        return regex.sub(r"\d", lambda digit: chr(zero + unicodedata.decimal(digit[0], 0)), text)
+
+    def lower(self, text: str) -> str:
+        """It stays as long as it is."""
+        return (text.replace("I", "ı") if self.has_dotless_i else text).replace("İ", "i").lower()
+
+    def upper(self, text: str) -> str:
+        """No letter is lost: ß becomes ẞ and not SS."""
+        return (text.replace("i", "İ") if self.has_dotless_i else text).replace("ß", "ẞ").upper()
+
+    @cached_property
+    def _signs_used_as_letters(self) -> regex.Pattern[str] | None:
+        first, inner, last = map(_any_of, (self.first_signs, self.inner_signs, self.last_signs))
+        if not self.first_signs + self.inner_signs + self.last_signs:
+            return None
+        return regex.compile(
+            rf"(?<={_LETTER})(?:(?:{inner})++(?={_LETTER})|(?:{last})++)"
+            rf"|(?<![\p{{L}}\p{{M}}\d]|{first})(?:{first})++(?={_LETTER})"
+        )
+
+
+@lru_cache(maxsize=64)
+def find_locale(language: str | None) -> Locale | None:
+    """CLDR's data for a language, if there are any."""
+    for code in (language, base_language(language)) if language else ():
+        try:
+            return Locale.parse(code.replace("-", "_"))
+        except (ValueError, UnknownLocaleError):
+            continue
+    return None
+
+
+def _cldr_phrases(locale: Locale) -> list[str]:
+    fields = locale._data["date_fields"]  # Babel has no public name for them
+    forms = (fields.get(unit, {}) for unit in ("year", "month", "week", "day", "hour", "minute"))
+    ways = (each.get(way, {}) for each in forms for way in ("future", "past"))
+    return [text.replace("{0}", "x") for each in ways for text in each.values()]
+
+
+def _any_of(signs: str) -> str:
+    forms = signs.replace(ANY_DIGIT, "0123456789").replace(ANY_APOSTROPHE, APOSTROPHES)
+    return f"[{regex.escape(forms, special_only=False)}]" if forms else "(?!)"
+
+
+def _shortened(text: str) -> str:
+    is_long = len(text) > 2 * MAX_CHARACTERS
+    return f"{text[:MAX_CHARACTERS]} {text[-MAX_CHARACTERS:]}" if is_long else text
+
+
+def _signs_in_words(texts: Sequence[str]) -> dict[str, object]:
+    """A sign is a letter if the letters beside it are no word alone: she’rni, but not dog’s."""
+    text = regex.sub("[0-9]", ANY_DIGIT, " ".join(texts))
+    text = regex.sub(f"[{APOSTROPHES}]", ANY_APOSTROPHE, text)
+    counts = Counter(regex.sub(r"\p{Term}++(?!\S)", "", text).split())
+    whole = set(map(str.lower, counts))
+    # Any sign may touch a word once, and a word with capitals may be a name with an ending.
+    words = [word for word, count in counts.items() if count > 1 and word == word.lower()]
+    bound, free = defaultdict[str, Counter[str]](Counter), defaultdict[str, Counter[str]](Counter)
+    for word in filterfalse(str.isalpha, words):
+        for sign, place, beside in set(_signs_of(word)):
+            is_free = beside in whole and (place != "inner" or len(beside) > SYLLABLE)
+            (free if is_free else bound)[place][sign] += 1
+
+    def in_place(place: str, share: float) -> set[str]:
+        enough = max(FEWEST_WORDS, share * len(words))
+        counts, against = bound[place].items(), free[place]
+        return {x for x, n in counts if n >= enough and n >= MOSTLY * (n + against[x])}
+
+    first, inner, last = (in_place(x, WORDS_WITH_SIGN[x]) for x in ("first", "inner", "last"))
+    # Any sign may follow a word, so there it needs more evidence.
+    last = last & (first | inner) | in_place("last", WORDS_WITH_SIGN["only last"])
+    last = {sign for sign in last if not _ENDS_A_PHRASE.match(sign)}
+    places = {"first_signs": first, "inner_signs": first | inner | last, "last_signs": last}
+    return {key: "".join(sorted(signs)) for key, signs in places.items()}
+
+
+def _signs_of(word: str) -> Iterator[tuple[str, str, str]]:
+    """Each sign that touches a letter, its place, and the longer run of letters beside it."""
+    for found in _SIGNS_BESIDE.finditer(word):
+        before, signs, after = found.groups("")
+        place = "inner" if before and after else "first" if after else "last"
+        is_number = not before and ANY_DIGIT in signs  # with an ending, as in 2019'da
+        if (beside := max(before, after, key=len)) and not is_number:
+            yield from ((sign, place, beside) for sign in signs)
+
+
+def _stops(texts: Sequence[str]) -> dict[str, object]:
+    ends = Counter(found[1] for text in texts if (found := _STOP.match(text)))
+    stops = [stop for stop, count in ends.most_common(20) if count >= STOP_SHARE * len(texts)]
+    stops = [stop for stop in stops if len(stop) <= 3]
+    full_stop = ""
+    if stops and ends[stops[0]] >= FULL_STOP_SHARE * len(texts):
+        everywhere = sum(text.count(stops[0]) for text in texts)
+        full_stop = stops[0] if ends[stops[0]] >= MOSTLY * everywhere else ""
+    return {"stops": tuple(stops), "full_stop": full_stop, "stopped": ends.total() / len(texts)}
+
+
+def _letters(characters: Counter[str], usual: Writing) -> dict[str, object]:
+    """What the counts of single characters show."""
+    zeros, letters, ideographs, caseless = Counter[str](), 0, 0, 0
+    for character, count in characters.items():
+        if character.isdecimal():
+            zeros[chr(ord(character) - unicodedata.decimal(character))] += count
+        elif character.isalpha():
+            letters += count
+            ideographs += count * bool(_IDEOGRAPH.match(character))
+            caseless += count * (character.lower() == character.upper())
+    is_unspaced = 2 * ideographs > letters and 10 * characters[" "] < letters
+    found: dict[str, object] = {
+        "zero": max(zeros, key=zeros.__getitem__, default=usual.zero),
+        "separator": "" if is_unspaced else " " if letters else usual.separator,
+        "has_dotless_i": usual.has_dotless_i or 10 * characters["ı"] > characters["i"] + 10,
+    }
+    return found | ({"capitals": "none"} if 2 * caseless > letters else {})
+
+
+def _capitals(texts: Sequence[str]) -> Capitals | None:
+    """From the words inside a sentence. None if there are none."""
+    counts = Counter[str]()
+    for text in texts:
+        counts.update(word for before, word in pairwise(text.split()) if before[-1].isalpha())
+    kinds = Counter[str]()
+    for chunk, count in counts.items():
+        for word in _WORD.findall(chunk):
+            if word.isupper():
+                kinds["always"] += count
+            elif _INNER_CAPITAL.search(word):
+                kinds["inside"] += count
+            else:
+                kinds["nouns" if word[0].isupper() else "small"] += count
+    if not (total := kinds.total()):
+        return None
+    if kinds["always"] >= MOSTLY * total:
+        return "always"
+    if kinds["inside"] >= INNER_CAPITALS_SHARE * total:
+        return "inside"
+    return "nouns" if kinds["nouns"] >= NOUNS_SHARE * total else "names"
