@@ -12,6 +12,7 @@ from mtrain.config.corpora import (
     InBraces,
     weight_of,
 )
+from mtrain.config.replacements import Replacements
 from mtrain.config.values import (
     AnyCase,
     Count,
@@ -58,6 +59,7 @@ class DataConfig(Section):
     test: HeldOutOrCorpora | None = None
     max_length: Length = 256
     clean: Annotated[CleanConfig, BeforeValidator(CleanConfig.expand)] = CleanConfig()
+    replace: Replacements = Field(default_factory=dict)
     augment: bool = True
     both_directions: bool = False
     fuzzy_matches: bool = False
@@ -76,6 +78,10 @@ class DataConfig(Section):
         named = [*self.languages, *(y for x in braces for y in (x.source_lang, x.target_lang) if y)]
         own = corpus.source_lang or self.source_lang, corpus.target_lang or self.target_lang
         return LanguagePair(*(next(x for x in named if is_same_code(x, each)) for each in own))
+
+    def replacements(self, language: str) -> dict[str, str]:
+        """The language's table in `replace`. It is empty if there is none."""
+        return next((x for code, x in self.replace.items() if is_same_code(code, language)), {})
 
     @property
     def corpora(self) -> list[CorpusOrText]:
@@ -103,6 +109,20 @@ class DataConfig(Section):
                     f"source_lang and target_lang are both {source}; give the sides different "
                     f"names, such as {source} and {source}-x-out"
                 )
+        return self
+
+    @model_validator(mode="after")
+    def _replaces_in_its_languages(self) -> Self:
+        pairs = [self.languages, *map(self.languages_of, self.corpora)]
+        known = list(dict.fromkeys(language for pair in pairs for language in pair))
+        for code in self.replace:
+            if not any(is_same_code(code, each) for each in known):
+                raise ValueError(
+                    f"replace names {code}, but the languages here are {', '.join(known)}; "
+                    "correct the code"
+                )
+            if sum(is_same_code(code, each) for each in self.replace) > 1:
+                raise ValueError(f"replace names {code} twice; merge the two tables")
         return self
 
 
