@@ -1,7 +1,7 @@
 """Builds a cache entry in four passes over the corpus. No pass holds all the text in memory.
 
 1. Read the corpora into a temporary file, inspect their text, and apply the cleaning rules.
-2. Train the tokenizer, or fit a pretrained one, on the rows that are not dropped or held out.
+2. Train the tokenizer, or fit a trained model's, on the rows that are not dropped or held out.
 3. Encode every row. Only now do we know which rows are too long, so each status is decided again.
 4. Count the rows, and write the dropped ones to a file.
 """
@@ -18,7 +18,15 @@ from typing import IO
 
 import numpy as np
 
-from mtrain.batches.corpus_cache import DROPPED, SIDES, STATS, CorpusStats, Counts, side_files
+from mtrain.batches.corpus_cache import (
+    DROPPED,
+    SIDES,
+    STATS,
+    CorpusStats,
+    Counts,
+    Example,
+    side_files,
+)
 from mtrain.batches.mixture import balanced
 from mtrain.batches.vocabulary import fit_tokenizer
 from mtrain.config.corpora import weight_of
@@ -40,6 +48,7 @@ from mtrain.corpus.synthetic import sentences_of
 from mtrain.errors import InputError
 from mtrain.events import ProgressListener, StageEvent, ticking
 from mtrain.formats.rows import Pair, Row
+from mtrain.languages import LanguagePair
 from mtrain.memory.hints import write_matches, write_memory
 from mtrain.memory.store import key_of
 from mtrain.text.normalize import clean_source
@@ -80,7 +89,7 @@ def write_entry(
 
         _count(rows, status, data, counter)
         if data.fuzzy_matches:
-            _find_matches(rows, status.kept, data, counter.held, folder)
+            _find_matches(rows, results, status.kept, data, counter.held, folder)
 
     _write_index(folder, lengths, status.kept)
     stats = counter.stats()
@@ -134,7 +143,7 @@ class _RowCounter:
         self._dropped = dropped
         self._counts: defaultdict[str, Counts] = defaultdict(Counts)
         self._hashes: defaultdict[str, hashlib._Hash] = defaultdict(hashlib.sha256)
-        self._examples: defaultdict[str, list[Row]] = defaultdict(list)
+        self._examples: defaultdict[str, list[Example]] = defaultdict(list)
         self.held: dict[str, list[Pair]] = {}  # the validation and test pairs
 
     def keep(self, split: str, row: Row, label: str = "1") -> None:
@@ -146,12 +155,12 @@ class _RowCounter:
         if split.startswith(HELD_SPLITS):
             self.held.setdefault(split, []).append(Pair(row.source, row.target))
 
-    def drop(self, split: str, row: Row, reason: str) -> None:
+    def drop(self, split: str, row: Row, reason: str, languages: LanguagePair) -> None:
         counts = self._counts[split]
         counts.read += 1
         counts.dropped[reason] = counts.dropped.get(reason, 0) + 1
         if len(self._examples[reason]) < EXAMPLES:
-            self._examples[reason].append(row)
+            self._examples[reason].append(Example(row, languages))
         record = {"split": split, "file": row.file, "line": row.line, "reason": reason}
         record |= {"source": row.source, "target": row.target}
         self._dropped.write(json.dumps(record, ensure_ascii=False).encode() + b"\n")
@@ -172,12 +181,13 @@ def _read_evaluation_sets(data: DataConfig, reader: CorpusReader, counter: _RowC
     for split, corpora in zip(HELD_SPLITS, (data.valid, data.test), strict=True):
         problems: defaultdict[str, Counter[str | None]] = defaultdict(Counter)
         for corpus in corpora if isinstance(corpora, list) else ():
-            name = held_name(split, data.languages_of(corpus), data)
+            languages = data.languages_of(corpus)
+            name = held_name(split, languages, data)
             found = problems[name]
             for row in chain.from_iterable(reader.read_pairs(corpus, split)):
                 found[row.problem] += 1
                 if row.problem:
-                    counter.drop(name, row, row.problem)
+                    counter.drop(name, row, row.problem, languages)
                 else:
                     counter.keep(name, row)
         for name, found in problems.items():
@@ -187,18 +197,19 @@ def _read_evaluation_sets(data: DataConfig, reader: CorpusReader, counter: _RowC
 
 def _read_training_rows(
     data: DataConfig, reader: CorpusReader, rows: _RowFile, held: dict[str, list[Pair]]
-) -> tuple[FilterResults, list[Row]]:
+) -> tuple[FilterResults, list[Example]]:
     """Fill `rows`. Return the filter results, and each corpus's first pairs, main ones first."""
     held_sources = (pair.source for pair in chain(*held.values()))
     row_filter = Filter(data, held_sources)
-    main_rows, first_rows = list[Row](), list[Row]()
+    main_rows, first_rows = list[Example](), list[Example]()
     for part in parts_of(data):
-        size, first = 0, list[Row]()
+        size, first = 0, list[Example]()
         for chunk in reader.read(part):
             rows.append(chunk)
             row_filter.add(chunk, part)
             size += len(chunk)
-            first += islice((row for row in chunk if row.is_usable), EXAMPLES - len(first))
+            usable = (Example(row, part.languages) for row in chunk if row.is_usable)
+            first += islice(usable, EXAMPLES - len(first))
         rows.parts.append((part, size))
         first_rows += first
         if part.languages == data.languages and first and not main_rows:
@@ -214,7 +225,7 @@ def _decide_status(
     """With several directions or with text, a held-out sentence could come back on any side."""
     status = filters.decide_status(results, data)
     if is_mixed(data):
-        is_held = np.isin(status.names, HELD_SPLITS)[status.codes]
+        is_held = status.held
         taken = compress(rows.read("Holding out"), is_held.tobytes()) if is_held.any() else ()
         sets, named = held_sets(data), counter.held if data.clean.overlap else {}
         pairs = [(x, sets[name]) for name, each in named.items() for x in each]
@@ -295,14 +306,19 @@ def _count(rows: _RowFile, status: RowStatus, data: DataConfig, counter: _RowCou
         if name == KEPT:
             counter.keep(split, row, label)
         elif name in HELD_SPLITS:
-            counter.drop(split, row, "held_out")
+            counter.drop(split, row, "held_out", part.languages)
             counter.keep(name, row)
         else:
-            counter.drop(split, row, name)
+            counter.drop(split, row, name, part.languages)
 
 
 def _find_matches(
-    rows: _RowFile, kept: Mask, data: DataConfig, held: dict[str, list[Pair]], folder: Path
+    rows: _RowFile,
+    results: FilterResults,
+    kept: Mask,
+    data: DataConfig,
+    held: dict[str, list[Pair]],
+    folder: Path,
 ) -> None:
     """The memory also has the pairs that cleaning has dropped, but no source that is held out."""
 
@@ -311,8 +327,9 @@ def _find_matches(
         return (row for row, x in found if (x.languages, x.kind) == (data.languages, PartKind.REAL))
 
     held_out = {key_of(pair.source) for pair in chain(*held.values())}
-    everything = main_rows("Indexing the memory", np.ones_like(kept))
-    approved = (row for row in everything if row.is_usable and key_of(row.source) not in held_out)
+    chosen = results.is_usable & ~filters.has_source_among(results, held_out)
+    candidates = main_rows("Indexing the memory", chosen)
+    approved = (row for row in candidates if key_of(row.source) not in held_out)
     write_matches(main_rows("Finding near matches", kept), write_memory(approved, folder), folder)
 
 

@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from pydantic import BaseModel
@@ -11,15 +12,17 @@ from pydantic import BaseModel
 from mtrain.config.parts import CorpusPart, PartKind, parts_of
 from mtrain.config.schema import DataConfig
 from mtrain.corpus.encoded import EncodedPairs, Indices, MappedIds, Sentences, Subset
+from mtrain.corpus.ranges import JOINED
 from mtrain.files import file_hash
 from mtrain.formats.rows import Pair, Row
+from mtrain.languages import LanguagePair
 from mtrain.memory.hints import NearMatches
 from mtrain.storage.disk_cache import DiskCache
 from mtrain.text.pretrained_tokenizer import PretrainedTokenizer
 from mtrain.text.tokenizer import TOKENIZER, SentencePieceTokenizer, Tokenizer
 
 # Increase it when the files change, or when the same corpus would be read or cleaned differently.
-FORMAT_VERSION = 7
+FORMAT_VERSION = 8
 
 DROPPED = "dropped.jsonl"
 STATS = "findings.json"
@@ -39,7 +42,17 @@ class Counts:
 
     @property
     def lost(self) -> dict[str, int]:
-        return {reason: count for reason, count in self.dropped.items() if reason != "held_out"}
+        """The rows whose text is not used elsewhere."""
+        return {
+            key: count for key, count in self.dropped.items() if key not in ("held_out", JOINED)
+        }
+
+
+class Example(NamedTuple):
+    """A row to show, and the languages of its corpus."""
+
+    row: Row
+    languages: LanguagePair
 
 
 class CorpusStats(BaseModel):
@@ -49,8 +62,8 @@ class CorpusStats(BaseModel):
     counts: dict[str, Counts] = {}
     digests: dict[str, str] = {}  # a hash of each split's pairs; file names have no effect on it
     weights: list[tuple[int, float]] = []  # for each training corpus: (kept pairs, weight)
-    first_rows: list[Row] = []  # of each training corpus
-    dropped_examples: dict[str, list[Row]] = {}  # by reason
+    first_rows: list[Example] = []  # of each training corpus
+    dropped_examples: dict[str, list[Example]] = {}  # by reason
     waived_rules: list[str] = []  # cleaning rules that were skipped, to leave enough pairs
     warnings: list[str] = []  # about the text, so that a run from the cache gets them too
 

@@ -10,10 +10,12 @@ from mtrain.config.parts import CorpusPart
 from mtrain.config.schema import DataConfig
 from mtrain.corpus.folders import as_folder, named_files
 from mtrain.corpus.inspection import Inspection
+from mtrain.corpus.ranges import RANGE, join_ranges
 from mtrain.corpus.reading import corpus_digest, file_digest, read_rows
 from mtrain.corpus.synthetic import Teacher, read_sentences, synthesize
 from mtrain.formats.rows import Row
-from mtrain.text.tokenizer import compose
+from mtrain.text.replacing import Replacer
+from mtrain.text.tokenizer import compose, tidy_spaces
 
 CHUNK_ROWS = 2000
 CHUNK_CHARACTERS = 1_000_000
@@ -32,18 +34,20 @@ class CorpusReader:
         """One entry of data.train. Text without a teacher gives rows with one side."""
         if not isinstance(part.corpus, TextCorpus):
             return self.read_pairs(part.corpus, "train")
-        rows = self._normalized(read_sentences(part))
+        sentences = (row for row in read_sentences(part) if RANGE not in row[:2])  # it is no text
+        rows = self._replaced(self._normalized(sentences), part.languages)
         if teacher := self.teachers.get(part):
-            return in_chunks(
-                synthesize(islice(rows, self.translate_at_most), teacher, self.translations)
-            )
+            rows = synthesize(islice(rows, self.translate_at_most), teacher, self.translations)
+            source, target = part.languages
+            written = (source, "") if part.is_backwards else ("", target)
+            rows = self._replaced(rows, written)
         return in_chunks(rows)
 
     def read_pairs(self, corpus: Corpus, split: str) -> Iterator[list[Row]]:
         languages = self.data.languages_of(corpus)
         rows = read_rows(corpus, split, languages, self._named_beside(corpus, split))
-        inspection = Inspection(languages)
-        for chunk in in_chunks(self._normalized(rows)):
+        rows, inspection = join_ranges(rows, languages), Inspection(languages)
+        for chunk in in_chunks(self._replaced(self._normalized(rows), languages)):
             inspection.add(chunk)
             yield chunk
         self.warnings += (f"data.{split}: {warning}" for warning in inspection.warnings())
@@ -53,13 +57,16 @@ class CorpusReader:
         if not isinstance(text := part.corpus, TextCorpus):
             return self.digest_pairs(text, "train")
         key = (self.teachers[part].key, self.translate_at_most) if part in self.teachers else None
-        return repr(
-            [file_digest(text.text), text.encoding, part.teacher_languages, part.languages, key]
-        )
+        settings = text.encoding, part.teacher_languages, part.languages, key
+        return repr([file_digest(text.text), settings, self._tables(part.languages)])
 
     def digest_pairs(self, corpus: Corpus, split: str) -> str:
         languages = self.data.languages_of(corpus)
-        return corpus_digest(corpus, split, languages, self._named_beside(corpus, split))
+        digest = corpus_digest(corpus, split, languages, self._named_beside(corpus, split))
+        return repr([digest, self._tables(languages)])
+
+    def _tables(self, languages: tuple[str, str]) -> list[list[tuple[str, str]]]:
+        return [sorted(self.data.replacements(each).items()) for each in languages]
 
     def _named_beside(self, corpus: Corpus, split: str) -> set[Path]:
         """The files that the split names on their own, and that a folder so leaves out."""
@@ -74,6 +81,20 @@ class CorpusReader:
 
     def _normalized(self, rows: Iterable[Row]) -> Iterable[Row]:
         return map(_composed, rows) if self.normalize else rows
+
+    def _replaced(self, rows: Iterable[Row], languages: tuple[str, str]) -> Iterable[Row]:
+        """The rows with `data.replace` applied. A side whose language is "" stays as it is."""
+        if not any(tables := list(map(self.data.replacements, languages))):
+            return rows
+        in_source, in_target = map(Replacer, tables)
+        return (
+            row._replace(
+                source=tidy_spaces(in_source(row.source)),
+                target=tidy_spaces(in_target(row.target)),
+                target_as_written=in_target(row.target_as_written),
+            )
+            for row in rows
+        )
 
 
 def _composed(row: Row) -> Row:

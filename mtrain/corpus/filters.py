@@ -16,9 +16,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mtrain.config.corpora import weight_of
-from mtrain.config.parts import CorpusPart, PartKind
+from mtrain.config.parts import CorpusPart, PartKind, is_mixed
 from mtrain.config.schema import CleanConfig, DataConfig
 from mtrain.corpus.encoded import Indices
+from mtrain.corpus.fillers import FillerFinder
+from mtrain.corpus.overlap import is_among, sentence_keys
 from mtrain.corpus.rules import chosen_rules
 from mtrain.errors import InputError
 from mtrain.formats.rows import Row
@@ -40,8 +42,9 @@ class FilterResults:
 
     rows_to_drop: dict[str, Indices]  # by drop reason; a row can have several reasons
     source_hashes: Hashes
-    target_hashes: Hashes
-    is_usable: Mask  # see `Row.is_usable`
+    source_keys: Hashes  # see `sentence_keys`
+    target_keys: Hashes  # empty unless the run is mixed; see `drop_held_text`
+    is_usable: Mask  # see `Row.is_usable`; a row with a filler is not
     is_main: Mask  # a real pair of the main direction, so it may be held out
 
 
@@ -52,9 +55,12 @@ class Filter:
         self._clean, self._rules = data.clean, chosen_rules(data.clean)
         # Only rows of one group can be duplicates of each other.
         self._group_numbers, self._groups = {(data.languages, PartKind.REAL): 0}, array("H")
-        self._evaluation_sources = set(filter(None, evaluation_sources))
+        self._evaluation_keys = _keys_of_texts(evaluation_sources)
         self._rows_to_drop: defaultdict[str, array[int]] = defaultdict(lambda: array("q"))
         self._sources, self._targets = array("Q"), array("Q")  # hashes
+        self._source_keys, self._target_keys = array("Q"), array("Q")
+        self._is_mixed = is_mixed(data)
+        self._fillers: defaultdict[tuple[int, int], FillerFinder] = defaultdict(FillerFinder)
         self._weights, self._is_usable = array("f"), bytearray()
 
     def add(self, rows: Sequence[Row], part: CorpusPart) -> None:
@@ -66,13 +72,17 @@ class Filter:
                 usable[index] = row
             elif reason := self._why_unusable(row, part):
                 self._rows_to_drop[reason].append(index)
-            if self._clean.overlap and row.source in self._evaluation_sources:
-                self._rows_to_drop["overlap"].append(index)
             self._sources.append(_hash(row.source))
             self._targets.append(_hash(row.target))
             self._weights.append(0 if row.problem else weight)
             self._is_usable.append(is_usable)
             self._groups.append(group)
+        self._source_keys.frombytes(sentence_keys([row.source for row in rows]).tobytes())
+        if self._is_mixed:
+            self._target_keys.frombytes(sentence_keys([row.target for row in rows]).tobytes())
+        if self._clean.empty:
+            self._fillers[group, 0].add((n, row.source, row.target) for n, row in usable.items())
+            self._fillers[group, 1].add((n, row.target, row.source) for n, row in usable.items())
         for name, drops in self._rules.items():
             if dropped := list(compress(usable, drops(list(usable.values())))):
                 self._rows_to_drop[name].extend(dropped)
@@ -81,13 +91,20 @@ class Filter:
         rows_to_drop = {reason: np.asarray(rows) for reason, rows in self._rows_to_drop.items()}
         sources, targets = np.asarray(self._sources), np.asarray(self._targets)
         is_usable, groups = np.frombuffer(self._is_usable, np.bool_), np.asarray(self._groups)
+        keys = np.asarray(self._source_keys), np.asarray(self._target_keys)
+        for (_, side), finder in self._fillers.items():
+            if len(rows := finder.fillers(*((targets, sources) if side else (sources, targets)))):
+                rows_to_drop["empty"] = np.append(rows_to_drop.get("empty", rows[:0]), rows)
+                is_usable[rows] = False
+        if self._clean.overlap:
+            rows_to_drop["overlap"] = np.flatnonzero(is_among(keys[0], self._evaluation_keys))
         if self._clean.untranslated and (sources == targets)[is_usable].all():
             rows_to_drop["untranslated"] = np.flatnonzero(is_usable)  # even the short ones
         if self._clean.duplicate:
             rows_to_drop["duplicate"] = _duplicates(
                 [groups, sources, targets], np.asarray(self._weights)
             )
-        return FilterResults(rows_to_drop, sources, targets, is_usable, groups == 0)
+        return FilterResults(rows_to_drop, sources, *keys, is_usable, groups == 0)
 
     def _why_unusable(self, row: Row, part: CorpusPart) -> str | None:
         may_have_one_side = not self._clean.empty or part.kind is not PartKind.REAL
@@ -105,6 +122,10 @@ class RowStatus:
     @property
     def kept(self) -> Mask:
         return self.codes == 0
+
+    @property
+    def held(self) -> Mask:
+        return np.isin(self.names, HELD_SPLITS)[self.codes]
 
     def assign(self, name: str, rows: Indices) -> None:
         """Give this status to the rows. A row that is already dropped keeps its first reason."""
@@ -135,13 +156,27 @@ def decide_status(results: FilterResults, data: DataConfig) -> RowStatus:
         if isinstance(size, int):
             rows = _hold_out(results.source_hashes, status.kept & may_be_held, size, split)
             status.assign(split, rows[results.is_main[rows]])
+    if data.clean.overlap and (held := status.held).any():  # their sources in other forms
+        _drop_overlaps(status, results, is_among(results.source_keys, results.source_keys[held]))
     return status
 
 
 def drop_held_text(status: RowStatus, results: FilterResults, held: Iterable[str]) -> None:
     """Drop each row that has one of these texts on either side, in whatever corpus it is."""
-    hashes = np.fromiter(map(_hash, filter(None, held)), np.uint64)
-    overlaps = np.isin(results.source_hashes, hashes) | np.isin(results.target_hashes, hashes)
+    keys = _keys_of_texts(held)
+    overlaps = is_among(results.source_keys, keys) | is_among(results.target_keys, keys)
+    _drop_overlaps(status, results, overlaps)
+
+
+def has_source_among(results: FilterResults, texts: Iterable[str]) -> Mask:
+    return is_among(results.source_keys, _keys_of_texts(texts))
+
+
+def _keys_of_texts(texts: Iterable[str]) -> Hashes:
+    return sentence_keys(list(filter(None, texts)))
+
+
+def _drop_overlaps(status: RowStatus, results: FilterResults, overlaps: Mask) -> None:
     main = status.kept & results.is_main
     if main.any() and overlaps[main].all():  # as for the other rules, something must be left
         status.skipped_rules = list(dict.fromkeys([*status.skipped_rules, "overlap"]))

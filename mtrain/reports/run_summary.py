@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mtrain.batches.corpus_cache import Counts, PreparedData
+from mtrain.batches.corpus_cache import Counts, Example, PreparedData
 from mtrain.batches.mixture import repeats_of
 from mtrain.config.corpora import DEMO_NOTICE
 from mtrain.config.schema import Config
-from mtrain.formats.rows import Row
+from mtrain.corpus.ranges import JOINED
 from mtrain.reports.terminal import visible
 from mtrain.reports.text_tables import plain_table
 from mtrain.storage.cards import Origin
@@ -23,7 +23,7 @@ def describe_run(
     config: Config, data: PreparedData, model: str, choices: Sequence[str] = ()
 ) -> str:
     """The summary that is shown before training starts."""
-    first = data.stats.first_rows[0]  # shows whether source and target are swapped
+    first = data.stats.first_rows[0].row  # shows whether source and target are swapped
     rows = {
         f"from {config.data.source_lang}": _shortened(first.source),
         f"to {config.data.target_lang}": _shortened(first.target),
@@ -51,17 +51,19 @@ def describe_run(
 def describe_base(
     config: Config, origin: Origin | None, base: Tokenizer, data: PreparedData
 ) -> str:
-    """What fine-tuning starts from, and what became of a pretrained model's vocabulary."""
-    if not origin:
-        return f"Fine-tuning {config.train.init_from}, with its shape and its tokenizer."
+    """What fine-tuning starts from, and what became of its vocabulary."""
     before, now = set(base.vocabulary()), data.tokenizer.vocabulary()
-    revision = f"revision {origin.revision[:7]}; " if origin.revision else ""
-    text = f"Fine-tuning {config.train.init_from} ({revision}licence: {origin.describe_license()})."
+    text = f"Fine-tuning {config.train.init_from}, with its shape and its tokenizer."
+    if origin:
+        revision = f"revision {origin.revision[:7]}; " if origin.revision else ""
+        licence = origin.describe_license()
+        text = f"Fine-tuning {config.train.init_from} ({revision}licence: {licence})."
     added = [piece for piece in now if piece not in before]
     if config.tokenizer.trim:
         text += f" Kept {len(now) - len(added):,} of its {len(before):,} subwords."
     if added:
-        text += f" Added {len(added):,} that it lacks: {_shortened(visible(' '.join(added)))}"
+        shown = _shortened(visible(" ".join(added)))
+        text += f" Added {len(added):,} characters and subwords that it lacks: {shown}"
     return text
 
 
@@ -69,14 +71,15 @@ def describe_data(config: Config, data: PreparedData) -> str:
     """The report of a dry run: first pairs, counts, lengths and examples of dropped rows."""
     languages = config.data.languages
     sections = {
-        "First pairs, as read": _describe_rows(data.stats.first_rows, languages),
+        "First pairs, as read": _describe_rows(data.stats.first_rows),
         "Rows": _count_table(data.counts),
         "Subwords in the training pairs": _length_table(data, languages),
     }
     for reason, rows in data.stats.dropped_examples.items():
-        if total := sum(counts.lost.get(reason, 0) for counts in data.counts.values()):
-            heading = f"Dropped as {reason} ({len(rows)} of {total:,})"
-            sections[heading] = _describe_rows(rows, languages)
+        if reason != "held_out":
+            total = sum(counts.dropped.get(reason, 0) for counts in data.counts.values())
+            fate = "Joined with the row above" if reason == JOINED else f"Dropped as {reason}"
+            sections[f"{fate} ({len(rows)} of {total:,})"] = _describe_rows(rows)
     return "\n\n".join("\n  ".join([heading, *lines]) for heading, lines in sections.items())
 
 
@@ -96,14 +99,16 @@ def describe_counts(counts: Counts, split: str = "") -> str:
     )
 
 
-def _describe_rows(rows: list[Row], languages: tuple[str, str]) -> list[str]:
-    width = max(map(len, languages))
+def _describe_rows(examples: list[Example]) -> list[str]:
     lines = []
-    for row in rows:
-        lines.append(f"{row.file}, line {row.line}")
-        for language, text in zip(languages, (row.source, row.target), strict=True):
-            lines.append(f"  {language:<{width}}  {_shortened(text)}".rstrip())
+    for row, languages in examples:
+        lines += [f"{row.file}, line {row.line}", *_describe_pair(row[:2], languages)]
     return lines
+
+
+def _describe_pair(texts: tuple[str, str], languages: tuple[str, str]) -> list[str]:
+    width, sides = max(map(len, languages)), zip(languages, texts, strict=True)
+    return [f"  {language:<{width}}  {_shortened(text)}".rstrip() for language, text in sides]
 
 
 def _shortened(text: str) -> str:

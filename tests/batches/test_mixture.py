@@ -39,7 +39,7 @@ def test_a_small_direction_is_repeated_and_a_tag_names_each_target(prepare):
     train = [write("large", "fr de", large), write("small", "en de", small)["path"]]
     data = prepare(train=train, both_directions=True)
     seen = Counter(an_epoch(data))
-    assert data.stats.first_rows[0].source == "cat 0000."
+    assert data.stats.first_rows[0].row.source == "cat 0000."
     assert {seen.pop(("<2de>", a, b)) for a, b in large} <= {1, 2}
     assert 80 <= sum(seen.pop(("<2fr>", b, a), 0) for a, b in large) <= 100
     assert {seen.pop(("<2de>", a, b)) for a, b in small} <= {3, 4, 5}  # the root of 320 / 20

@@ -131,7 +131,8 @@ def test_advice_for_one_file_works_and_leaves_the_others_alone(prepare, refusal)
     write({"c/a.tsv": "dog\tHund\n", "c/b.tsv": "1\tcat\t2\tKatze\n3\tcow\t4\tKuh\n"})
     advice = yaml.safe_load(re.search("`(.*)`", refusal("c"))[1])
     stats = prepare(train=advice).stats
-    assert pairs_of(stats.first_rows) == [DOG, CAT, COW] and stats.counts["train"].read == 3
+    assert pairs_of(row for row, _ in stats.first_rows) == [DOG, CAT, COW]
+    assert stats.counts["train"].read == 3
 
 
 def test_the_cache_follows_the_files_of_a_folder(prepare):
