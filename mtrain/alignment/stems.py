@@ -1,0 +1,174 @@
+"""Texts as arrays of stems, which is how the word table sees them.
+
+A stem is the start of a word, in lower case and without accents. So is a number, a sign or a
+Chinese character. Where a script has no blanks, a stem starts at each letter. A stem is known only
+by its hash, so a table holds no text.
+"""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any, Self
+
+import numpy as np
+import regex
+from numpy.typing import NDArray
+
+from mtrain.text.words import is_unspaced
+
+Keys = NDArray[np.uint32]
+Integers = NDArray[np.signedinteger[Any]]
+Floats = NDArray[np.floating[Any]]
+
+TEXTS_AT_ONCE = 2000
+
+# The kinds of characters. For each: how many of them make a stem, and for how many letters one
+# counts in a text's length.
+_NEW, _BLANK, _ACCENT, _LETTER, _DIGIT, _SYLLABLE, _UNSPACED, _IDEOGRAPH, _SIGN = range(9)
+_STEM_SIZES = np.array([0, 0, 0, 5, 8, 2, 3, 1, 1], np.uint8)
+_WIDTHS = np.array([0, 0, 0, 1, 1, 2, 1, 3, 1], np.uint8)
+
+# By code point. A character is looked up in Unicode's tables when it is first seen.
+_KINDS, _FOLDED = np.zeros(0x110000, np.uint8), np.zeros(0x110000, np.uint32)
+_MULTIPLIER = np.uint32(0x9E3779B1)
+_QUOTE = regex.compile(r"\p{Quotation_Mark}")
+
+
+@dataclass(frozen=True)
+class Stems:
+    """The stems of many texts, end to end."""
+
+    keys: Keys
+    starts: Integers  # [texts + 1]: where each text's stems start in `keys`
+    lengths: Integers  # [texts], in letters
+
+    @classmethod
+    def of(cls, texts: Sequence[str]) -> Self:
+        codes = np.frombuffer(" ".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32)
+        codes = np.append(codes, np.full(_STEM_SIZES.max(), ord(" "), np.uint32))
+        kinds = _kinds_of(codes)
+        firsts = starts_of(np.fromiter(map(len, texts), np.int64, len(texts)) + 1)
+        if len(accents := np.flatnonzero(kinds == _ACCENT)):
+            codes, kinds = np.delete(codes, accents), np.delete(kinds, accents)
+            firsts -= np.searchsorted(accents, firsts)
+        is_start = (kinds != np.roll(kinds, 1)) | (kinds >= _UNSPACED)
+        places = np.flatnonzero(is_start & (kinds != _BLANK))
+        lengths = np.add.reduceat(_WIDTHS.take(kinds), firsts[:-1], dtype=np.int64)
+        return cls(_hashes(codes, kinds, places), np.searchsorted(places, firsts), lengths)
+
+    @classmethod
+    def distinct_of(cls, texts: Sequence[str]) -> Self:
+        """Like `of` and `distinct`, in little memory however many the texts are."""
+        parts = (texts[n : n + TEXTS_AT_ONCE] for n in range(0, len(texts) + 1, TEXTS_AT_ONCE))
+        return cls.concatenated([cls.of(part).distinct() for part in parts])
+
+    @classmethod
+    def concatenated(cls, parts: Sequence["Stems"]) -> Self:
+        keys, sizes, lengths = zip(*((x.keys, x.sizes, x.lengths) for x in parts), strict=True)
+        return cls(np.concatenate(keys), starts_of(np.concatenate(sizes)), np.concatenate(lengths))
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    @cached_property
+    def sizes(self) -> Integers:
+        """How many stems each text has."""
+        return np.diff(self.starts)
+
+    @property
+    def owners(self) -> Integers:
+        """For each stem, the number of its text."""
+        return np.arange(len(self)).repeat(self.sizes)
+
+    @property
+    def places(self) -> Floats:
+        """Where each stem stands in its text, from 0 to 1."""
+        indices = np.arange(len(self.keys)) - self.starts[:-1].repeat(self.sizes)
+        return ((indices + 0.5) / self.sizes.repeat(self.sizes)).astype(np.float32)
+
+    def joined(self, firsts: Integers, ends: Integers) -> "Stems":
+        """One text for each of these ranges of texts."""
+        sizes = self.starts[ends] - self.starts[firsts]
+        keys = self.keys[ranges(self.starts[firsts], sizes)]
+        return Stems(keys, starts_of(sizes), self.lengths_of(firsts, ends))
+
+    def lengths_of(self, firsts: Integers, ends: Integers) -> Integers:
+        return self._letters_before[ends] - self._letters_before[firsts]
+
+    def __getitem__(self, texts: slice | Integers) -> "Stems":
+        numbers = np.arange(*texts.indices(len(self))) if isinstance(texts, slice) else texts
+        return self.joined(numbers, numbers + 1)
+
+    def distinct(self) -> "Stems":
+        """Each text with only the first of its equal stems."""
+        codes = self.owners << 32 | self.keys
+        chosen = np.sort(np.unique(codes, return_index=True)[1])
+        return Stems(self.keys[chosen], np.searchsorted(chosen, self.starts), self.lengths)
+
+    def sums(self, values: Floats) -> Floats:
+        """Add up one value for each stem, by text."""
+        return np.bincount(self.owners, values, len(self)).astype(np.float32)
+
+    @cached_property
+    def _letters_before(self) -> Integers:
+        return starts_of(self.lengths)
+
+
+def last_sign(text: str) -> str:
+    """The sign that ends a text, if any. All forms of a sign are the same."""
+    kind, sign = _classify(text.rstrip()[-1:] or " ")
+    return sign if kind == _SIGN else ""
+
+
+def starts_of(sizes: Integers) -> Integers:
+    """[2, 3] gives [0, 2, 5]."""
+    return np.concatenate([[0], np.cumsum(sizes)])
+
+
+def ranges(firsts: Integers, sizes: Integers) -> Integers:
+    """Ranges of numbers, end to end: [10, 20] and [2, 3] give [10, 11, 20, 21, 22]."""
+    starts = starts_of(sizes)
+    return np.arange(starts[-1]) + (firsts - starts[:-1]).repeat(sizes)
+
+
+def _hashes(codes: Keys, kinds: NDArray[np.uint8], places: Integers) -> Keys:
+    """The keys of the stems that start at these places."""
+    own_kinds = kinds[places]
+    sizes, keys = _STEM_SIZES.take(own_kinds), np.zeros(len(places), np.uint32)
+    goes_on = np.ones(len(places), np.bool_)
+    for step in range(_STEM_SIZES.max()):
+        goes_on &= (kinds[step:].take(places) == own_kinds) & (step < sizes)
+        mixed = (keys ^ _FOLDED.take(codes[step:].take(places))) * _MULTIPLIER
+        keys = np.where(goes_on, mixed ^ mixed >> 15, keys)
+    return keys
+
+
+def _kinds_of(codes: Keys) -> NDArray[np.uint8]:
+    kinds = _KINDS.take(codes)
+    if kinds.all():
+        return kinds
+    for code in np.unique(codes[kinds == _NEW]).tolist():
+        kind, folded = _classify(chr(code))
+        _FOLDED[code], _KINDS[code] = ord(folded), kind
+    return _KINDS.take(codes)
+
+
+@lru_cache(maxsize=1024)
+def _classify(character: str) -> tuple[int, str]:
+    """Its kind, and the character that stands for all its forms."""
+    category, name = unicodedata.category(character), unicodedata.name(character, "")
+    plain = unicodedata.normalize("NFKD", character).upper().casefold()[0]
+    if category == "Nd":
+        return _DIGIT, str(unicodedata.digit(character))
+    if category[0] == "Z" or category == "Cc":
+        return _BLANK, " "
+    if category == "Cf" or unicodedata.combining(character):
+        return _ACCENT, " "
+    if category[0] not in "LM":
+        return _SIGN, '"' if _QUOTE.match(character) else plain
+    if "IDEOGRAPH" in name:
+        return _IDEOGRAPH, plain
+    if is_unspaced(character):
+        return _UNSPACED, plain
+    return (_SYLLABLE, character) if "SYLLAB" in name else (_LETTER, plain)
