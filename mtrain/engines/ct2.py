@@ -20,6 +20,7 @@ from mtrain.engines.finding import FoundModel
 from mtrain.errors import InputError, is_out_of_memory
 from mtrain.filesystem import temporary_folder
 from mtrain.search.hypotheses import Hypothesis, Request
+from mtrain.search.whole_characters import with_whole_characters
 from mtrain.storage import cards
 from mtrain.system import check_device, usable_cores
 from mtrain.text.tokenizer import Tokenizer
@@ -100,7 +101,7 @@ class CTranslate2Engine:
         again = self._search([requests[place] for place in with_banned], options, suppressed)
         for place, hypotheses in zip(with_banned, again, strict=True):
             found[place] = hypotheses
-        return found
+        return with_whole_characters(requests, found, self.tokenizer)
 
     def _search(
         self, requests: Sequence[Request], options: SearchOptions, suppressed: list[list[str]]

@@ -33,7 +33,7 @@ class Engine(Protocol):
     tokenizer: Tokenizer
 
     def search(self, requests: Sequence[Request], options: SearchOptions) -> list[list[Hypothesis]]:
-        """For each request at least one hypothesis, best first."""
+        """For each request at least one hypothesis, best first, with no broken character."""
 
     def log_probs(self, pairs: Sequence[IdPair], batch_size: int) -> list[list[float]]:
         """For each pair, log p of each token of the translation and then of the end token."""

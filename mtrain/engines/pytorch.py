@@ -26,6 +26,7 @@ from mtrain.model.transformer import Transformer
 from mtrain.search.beam import CandidateSelector, Sampler, beam_search, most_probable
 from mtrain.search.constraints import ConstraintSelector
 from mtrain.search.hypotheses import Hypothesis, Request, SpecialTokens
+from mtrain.search.whole_characters import with_whole_characters
 from mtrain.storage.models import TrainedModel
 from mtrain.text.tokenizer import Ids, Tokenizer, start_tokens
 
@@ -92,7 +93,7 @@ class TorchEngine:
         *given, start = start_tokens(self.tokenizer)
         for token in given:
             decoder.step(torch.full((len(requests), 1), token, device=self._device))
-        return beam_search(
+        found = beam_search(
             decoder,
             SpecialTokens(start, self.tokenizer.end, options.banned(self.tokenizer)),
             [each.max_length for each in requests],
@@ -101,6 +102,7 @@ class TorchEngine:
             self._device,
             select,
         )
+        return with_whole_characters(requests, found, self.tokenizer)
 
     @torch.inference_mode()
     def _log_probs(self, pairs: list[IdPair]) -> list[list[float]]:

@@ -33,6 +33,9 @@ _SPACES = re.compile(r"[ \t\n\v\f\r\x1c-\x1e\x85\u2028\u2029]+")
 # meant for use inside a program. Stored models depend on them.
 RESERVED = [chr(code) for code in range(0xFDD0, 0xFDF0)]
 
+REPLACEMENT = "\ufffd"  # stands for bytes that form no character
+_BYTES_OF_CHARACTERS = {f"<0x{byte:02X}>" for byte in range(128, 256)}  # none is one on its own
+
 Ids = list[int]
 
 
@@ -63,6 +66,7 @@ class Tokenizer(Hashable, Protocol):
     unknown: int
     banned: Sequence[int]  # tokens that a translation must not hold
     banned_if_raw: Sequence[int]  # with --raw, a pretrained model is as free as in transformers
+    fragments: frozenset[int]  # tokens that hold only a part of a character, or REPLACEMENT
     tags: dict[str, int]  # the tokens that no text is encoded as, by name; see tags.py
     # A direction's tag or prompts, which start each encoded text. The decoder is given its prefix.
     source_prefix: Ids
@@ -125,9 +129,15 @@ class SentencePieceTokenizer:
         controls = filter(self._processor.is_control, self.banned)
         self.tags: dict[str, int] = {self._processor.id_to_piece(x): x for x in controls}
         self.has_reserved = self.unknown not in self._processor.piece_to_id(RESERVED)
+        pieces = self.vocabulary()
+        self.fragments = frozenset(
+            token
+            for token, piece in enumerate(pieces)
+            if REPLACEMENT in piece or piece in _BYTES_OF_CHARACTERS
+        )
         # A vocabulary from elsewhere may hold "é" as a letter and an accent. Its model knows
         # only that form, so its input must stay as it is.
-        self.normalizes = all(piece == compose(piece) for piece in self.vocabulary())
+        self.normalizes = all(piece == compose(piece) for piece in pieces)
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -160,7 +170,7 @@ class SentencePieceTokenizer:
             for line in map(compose, lines)
             for start in range(0, len(line), MAX_LINE_CHARACTERS)
         )
-        sample = _sample(map(tidy_spaces, parts), seed)
+        sample = sample_lines(map(tidy_spaces, parts), seed)
         text, coverage, characters = _make_room(sample, config.vocab_size // 2)
         # Reserved tokens may take at most a third of what the bytes and the characters leave.
         reserve &= config.vocab_size - 256 - characters >= 3 * len(RESERVED)
@@ -264,7 +274,7 @@ def spell(tokenizer: Tokenizer, ids: Iterable[int]) -> bytes:
     return b"".join([texts[token] for token in ids])
 
 
-def _sample(lines: Iterable[str], seed: int) -> list[str]:
+def sample_lines(lines: Iterable[str], seed: int) -> list[str]:
     """A uniform sample. Each line's chance is lowered whenever the sample grows too large.
 
     SentencePiece can draw a sample too, but ignores its seed.
