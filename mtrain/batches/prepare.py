@@ -50,7 +50,7 @@ def prepare_data(
     """Open the data from the cache, and build it first if it is not there.
 
     A given `tokenizer` replaces the config's. The text is put in Unicode's form NFC, unless the
-    tokenizer does not normalise. With `fit`, a pretrained vocabulary is first fitted to the corpus.
+    tokenizer does not normalise. With `fit`, its vocabulary is first fitted to the corpus.
     `teachers` translate the text whose `translate_with` names a model, or at most so many sentences
     of each.
     """

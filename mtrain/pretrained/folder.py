@@ -114,7 +114,7 @@ class Pretrained:
 
 
 def require_transformers() -> None:
-    if not find_spec("transformers") or not find_spec("google.protobuf"):
+    if not find_spec("transformers"):
         raise missing_extra("Pretrained models need transformers.", "pretrained")
 
 
@@ -135,7 +135,8 @@ def _check_architecture(path: Path, name: str) -> None:
 
 def _check_agreement(theirs: Any, ours: PretrainedTokenizer, table: PromptTable, name: str) -> None:
     """A tokenizer may have steps that SentencePiece lacks, such as making all letters small."""
-    from mtrain.pretrained.trimming import Piece, read_protos  # late: it needs protobuf
+    from mtrain.pretrained.trimming import read_protos  # late: translating needs no protobuf
+    from mtrain.text.new_subwords import Piece
 
     # Marian's vocabulary also has the target's subwords, which no source is made of.
     protos = read_protos(ours)

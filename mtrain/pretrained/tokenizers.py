@@ -14,9 +14,10 @@ from transformers.models.m2m_100.tokenization_m2m_100 import FAIRSEQ_LANGUAGE_CO
 
 from mtrain.files import write_bytes, write_json
 from mtrain.languages import UNDETERMINED, is_language
-from mtrain.pretrained.trimming import ORDINARY, Piece, Proto, from_protos, read_protos
+from mtrain.pretrained.trimming import ORDINARY, from_protos, read_protos
 from mtrain.storage.cards import ModelCard
 from mtrain.text.language_groups import members
+from mtrain.text.new_subwords import Piece, Proto
 from mtrain.text.pretrained_tokenizer import SOURCE_TOKENIZER, PretrainedTokenizer
 from mtrain.text.prompts import PromptRow, PromptTable
 from mtrain.text.tags import TAGS, Family

@@ -1,19 +1,18 @@
 """Fitting a pretrained vocabulary to a corpus: adding what it lacks, and trimming the rest."""
 
-import unicodedata
-from collections.abc import Iterable, Sequence, Set
+import io
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from itertools import chain
 from typing import Any
 
 from sentencepiece import SentencePieceNormalizer, set_min_log_level
 from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
+from mtrain.text.new_subwords import Piece, Proto, is_text, learn_subwords, new_pieces, with_parts
 from mtrain.text.pretrained_tokenizer import SOURCE_TOKENIZER, PretrainedTokenizer
 from mtrain.text.tags import TAGS
-from mtrain.text.tokenizer import TOKENIZER
+from mtrain.text.tokenizer import TOKENIZER, sample_lines
 
-Proto = Any  # a ModelProto, the content of a SentencePiece file
-Piece = ModelProto.SentencePiece
 ORDINARY = (Piece.NORMAL, Piece.UNUSED)  # in Marian, each side leaves the other's subwords unused
 # Trimming keeps the corpus's subwords, and fills up to this size with others of its languages.
 KEPT_SHARE, MAX_FILLED = 0.5, 40_000
@@ -33,35 +32,39 @@ def from_protos(protos: dict[str, Proto]) -> PretrainedTokenizer:
 def fit_vocabulary(
     tokenizer: PretrainedTokenizer, chunks: Iterable[Chunk], trim: bool
 ) -> PretrainedTokenizer:
-    """A tokenizer that has its prompts' tags, and reads and writes every character of a corpus."""
+    """A tokenizer that has its prompts' tags, and reads and writes every character of a corpus.
+
+    For a new script it also gets subwords.
+    """
     read, written, used = set[str](), set[str](), set[int]()
-    sample = ""
-    for sources, targets in chunks:
-        read.update(*sources)
-        written.update(*targets)
-        if trim:
-            used.update(*tokenizer.encode_source(sources), *tokenizer.encode_target(targets))
-            if len(sample) < SAMPLE_CHARACTERS:
-                sample += " ".join(["", *sources, *targets])
+    start = io.StringIO()
+
+    def lines() -> Iterator[str]:
+        for sources, targets in chunks:
+            read.update(*sources)
+            written.update(*targets)
+            if trim:
+                used.update(*tokenizer.encode_source(sources), *tokenizer.encode_target(targets))
+                if start.tell() < SAMPLE_CHARACTERS:
+                    start.write(" ".join(["", *sources, *targets]))
+            yield from chain(sources, targets)
+
+    sample = sample_lines(lines(), seed=0)
     protos, pieces = read_protos(tokenizer), tokenizer.vocabulary()
-    written = {each for each in written if _is_text(each)}
+    written = {each for each in written if is_text(each)}
     for proto in protos.values():
         _stop_normalising(proto, written)
     normalizer = _normalizer(protos.get(SOURCE_TOKENIZER, protos[TOKENIZER]))
     characters = written.union(*map(normalizer.normalize, read))
-    missing = sorted(filter(_is_text, characters.difference(pieces)))
+    missing = sorted(filter(is_text, characters.difference(pieces)))
+    subwords = learn_subwords(protos[TOKENIZER], sample)
     tags = [tag for tag in chain(*tokenizer.prompts) if tag not in pieces]
-    needed = _needed(protos, used, sample) if trim else set()
+    needed = _needed(protos, used, start.getvalue()) if trim else set()
     for proto in protos.values():
         if trim:
             _trim(proto, needed)
-        _add(proto, missing, tags)
+        _add(proto, missing, subwords, tags)
     return from_protos(protos).with_prompts(tokenizer.prompts)
-
-
-def _is_text(character: str) -> bool:
-    is_control = unicodedata.category(character) in ("Cc", "Zl", "Zp")
-    return not is_control and character not in " ▁\ufeff"
 
 
 def _normalizer(proto: Proto) -> SentencePieceNormalizer:
@@ -89,7 +92,7 @@ def _needed(protos: dict[str, Proto], used: Set[int], sample: str) -> set[str]:
 
     A small corpus lacks most words of its languages. The model would no longer know them.
     """
-    needed = _with_parts(protos[TOKENIZER].pieces[token].piece for token in used)
+    needed = with_parts(protos[TOKENIZER].pieces[token].piece for token in used)
     seen, letters = _trigrams(sample.replace(" ", "▁")), set(f"▁{sample}")
 
     def is_foreign(piece: str) -> bool:
@@ -98,7 +101,7 @@ def _needed(protos: dict[str, Proto], used: Set[int], sample: str) -> set[str]:
 
     # Sorting keeps the order of frequency in a tie.
     ranked = sorted(_by_frequency(protos), key=lambda x: (x not in needed, is_foreign(x)))
-    return needed | _with_parts(ranked[: min(int(KEPT_SHARE * len(ranked)), MAX_FILLED)])
+    return needed | with_parts(ranked[: min(int(KEPT_SHARE * len(ranked)), MAX_FILLED)])
 
 
 def _by_frequency(protos: dict[str, Proto]) -> list[str]:
@@ -122,31 +125,26 @@ def _trigrams(text: str) -> set[str]:
     return {text[start : start + 3] for start in range(len(text) - 2)}
 
 
-def _with_parts(pieces: Iterable[str]) -> set[str]:
-    """BPE builds a subword from shorter ones. They also spell words that the corpus lacks."""
-    return {
-        piece[start:end]
-        for piece in pieces
-        for start in range(len(piece))
-        for end in range(start + 1, len(piece) + 1)
-    }
-
-
 def _trim(proto: Proto, needed: Set[str]) -> None:
     kept = [each for each in proto.pieces if each.piece in needed or not _is_optional(each)]
     proto.ClearField("pieces")
     proto.pieces.extend(kept)
 
 
-def _add(proto: Proto, characters: list[str], tags: list[str]) -> None:
-    """Marian's and M2M100's files want their special tokens last, so characters go before them."""
+def _add(
+    proto: Proto, characters: list[str], subwords: Mapping[str, float], tags: list[str]
+) -> None:
+    """Marian's and M2M100's files want their special tokens last, so new text goes before them."""
     pieces = proto.pieces
     place = 1 + max(n for n, each in enumerate(pieces) if each.type in ORDINARY)
     lowest = min(each.score for each in pieces)
+    added = [Piece(piece=each, score=lowest) for each in characters if each not in subwords]
+    added += new_pieces(proto, subwords)
     special = list(pieces[place:])
     del pieces[place:]
-    pieces.extend([*(Piece(piece=each, score=lowest) for each in characters), *special])
-    is_text = TAGS["madlad"].pattern.fullmatch  # its tags are ordinary subwords
+    pieces.extend([*added, *special])
+    is_subword = TAGS["madlad"].pattern.fullmatch  # its tags are ordinary subwords
     pieces.extend(
-        Piece(piece=tag, type=Piece.USER_DEFINED if is_text(tag) else Piece.CONTROL) for tag in tags
+        Piece(piece=tag, type=Piece.USER_DEFINED if is_subword(tag) else Piece.CONTROL)
+        for tag in tags
     )

@@ -1,4 +1,4 @@
-"""Changing a pretrained model's weights to fit its new vocabulary, before fine-tuning starts."""
+"""Changing a trained model's weights to fit its new vocabulary, before fine-tuning starts."""
 
 import logging
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ TYPICAL_CHARACTERS = 60
 
 
 def as_configured(base: TrainedModel, config: Config) -> TrainedModel:
-    """A pretrained model as it came, set to a run's direction and decoding."""
+    """A model as it came, set to a run's direction and decoding."""
     card = base.card.towards(*config.data.languages, config.train.init_from)
     card = card.model_copy(update={"decode": config.decode, "training_pairs": None})
     return base._replace(card=card, tokenizer=base.tokenizer.with_prompts(card.prompts))
@@ -33,8 +33,9 @@ def as_configured(base: TrainedModel, config: Config) -> TrainedModel:
 def with_vocabulary(base: TrainedModel, card: ModelCard, tokenizer: Tokenizer) -> Transformer:
     """The base's weights, with a row for each token of `tokenizer`.
 
-    A new character starts from the tokens that it was read as: "…" from "...". One that was <unk>
-    gets a random row of the usual size. With tied weights, a model can copy such a token at once.
+    A new token starts from the tokens that it was read as: "…" from "...", or from its bytes. So
+    subwords with the same letters start close together. One that was <unk> gets a random row of
+    the usual size. With tied weights, a model can copy such a token at once.
     """
     weights = base.transformer.state_dict()
     old = {piece: token for token, piece in enumerate(base.tokenizer.vocabulary())}

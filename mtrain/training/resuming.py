@@ -20,7 +20,7 @@ from mtrain.storage.runs import RunFolder, RunRecord
 from mtrain.training import preset
 from mtrain.training.fine_tuning import DEFAULT_KEYS
 from mtrain.training.schedule import Schedule
-from mtrain.training.starting import Start, check_base, limits_of, with_shape_of
+from mtrain.training.starting import Start, check_tokenizer_file, limits_of, with_shape_of
 
 log = logging.getLogger(__name__)
 
@@ -76,7 +76,9 @@ def resume(config: Config, run: RunFolder, record: RunRecord) -> Start:
             "its model in another output_dir, with train.init_from."
         )
     base = FoundModel.at(checkpoint)
-    check_base(base, config)
+    # Fine-tuning may have added subwords to the file that the run began with.
+    began_with = record.files.get(str(config.tokenizer.model), base.card.tokenizer_sha256)
+    check_tokenizer_file(config, began_with, checkpoint)
     state = _under_limits(read_state(checkpoint), config)
     reached = Schedule(config.train, config.model.dim).reached_limit(state)
     if reached and _LIMITS.intersection(changes):

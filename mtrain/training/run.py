@@ -43,7 +43,9 @@ class Outcome:
     seconds: float
     stopped_by: str
     best_step: int
-    kept_base: bool  # the best model is the pretrained one, which the caller must then store
+    kept_base: (
+        bool  # the best model is the base with its own vocabulary, which the caller must then store
+    )
     training_loss: float  # of the last model on some training pairs, measured as in validation
 
 
@@ -151,9 +153,9 @@ def _warn_of_unused_consistency(train: TrainConfig, ending: str) -> None:
 def _validate_base(
     start: Start, base: TrainedModel, data: PreparedData, runtime: Runtime, on_event: Listener
 ) -> Validation | None:
-    """The scores of a pretrained model as it came, if the run changes its vocabulary."""
+    """The scores of the starting model as it came, if the run changes its vocabulary."""
     config = start.config
-    if start.resumed or not start.origin or not base.card.translates(config.data.languages):
+    if start.resumed or not base.card.translates(config.data.languages):
         return None
     # The loss per token can't be compared between two vocabularies.
     if base.tokenizer.sha256 == data.tokenizer.sha256 or config.train.select_by == "loss":

@@ -13,7 +13,7 @@ from mtrain.errors import InputError
 from mtrain.events import ProgressListener
 from mtrain.files import file_hash
 from mtrain.pretrained.folder import require_transformers
-from mtrain.storage.cards import Origin, is_export
+from mtrain.storage.cards import ModelCard, Origin, is_export
 from mtrain.storage.checkpoints import Patience, State
 from mtrain.storage.runs import RunRecord
 from mtrain.text.tokenizer import Tokenizer
@@ -88,7 +88,8 @@ def start_afresh(config: Config, on_event: ProgressListener) -> Start:
     )
     config = choices.config if choices else config
     if base:
-        check_base(base, config)
+        check_tokenizer_file(config, base.card.tokenizer_sha256, base.folder)
+        _warn_of_other_languages(base.card, config)
         config = with_shape_of(base.card.model, config)
     check_directions(config.data)
     if origin:
@@ -134,19 +135,22 @@ def _find_base(init_from: Path) -> FoundModel:
         raise InputError(str(error), place="train.init_from") from None
 
 
-def check_base(base: FoundModel, config: Config) -> None:
-    """Refuse a tokenizer that is not the model's, and warn if the languages differ."""
-    folder, card, given = base.folder, base.card, config.tokenizer.model
-    if given and given.is_file() and file_hash(given) != card.tokenizer_sha256:
+def check_tokenizer_file(config: Config, sha256: str, folder: Path) -> None:
+    """Refuse a `tokenizer.model` that is not the one of the model in this folder."""
+    given = config.tokenizer.model
+    if given and given.is_file() and file_hash(given) != sha256:
         raise InputError(
             f"tokenizer.model: {given} is not the tokenizer of {folder}, whose weights training "
             "goes on from. Restore that file, or remove the key and start afresh."
         )
+
+
+def _warn_of_other_languages(card: ModelCard, config: Config) -> None:
     if card.prompt_table.takes_new_directions:
         return  # it has a prompt for each direction, or gets one
     if not card.translates(config.data.languages):
         log.warning(
             f"train.init_from: {config.train.init_from} translates {' to '.join(card.languages)}, "
-            f"and this run {' to '.join(config.data.languages)}. Its subwords may fit the new "
-            "text badly."
+            f"and this run {' to '.join(config.data.languages)}. In a script that it knows, its "
+            "subwords may fit the new text badly."
         )

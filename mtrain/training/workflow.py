@@ -69,6 +69,10 @@ def dry_run(settings: Config) -> str:
         _, model = plan_training(start, data, ProcessGroup())
         summary = describe_data(start.config, data)
         summary += f"\n\n{describe_run(start.config, data, model, start.reasons)}"
+        if start.base:
+            summary += (
+                f"\n{describe_base(start.config, start.origin, start.base.tokenizer(), data)}"
+            )
     if "synthetic" in data.counts:
         summary += f"\nA dry run translates only {DRY_RUN_SENTENCES} sentences of each text."
     if run.read_record():
@@ -183,7 +187,7 @@ def _prepare(start: Start, cache: Path, is_dry: bool = False) -> PreparedData:
         from mtrain.training.hardware import check_training_memory
 
         check_training_memory(start.config, tokenizer.size)
-    config, fit = start.config, bool(start.origin and not start.resumed)
+    config, fit = start.config, bool(start.base and not start.resumed)
     if start.pairs_changed_at is not None:
         config = resuming.with_stored_sets(config)
     teachers, limit = find_teachers(config), DRY_RUN_SENTENCES if is_dry else None

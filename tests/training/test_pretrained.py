@@ -354,3 +354,16 @@ def test_a_model_too_large_to_train_is_refused_before_its_weights_are_read(refus
     )
     message = refused("train", "tune.yaml", "--set", "train.init_from=base")
     assert "GB of memory" in message and "Try train.lora: 16 or tokenizer.trim" in message
+
+
+@pytest.mark.parametrize(("family", "trim"), [("t5", False), ("marian", False), ("nllb", True)])
+def test_a_new_script_gets_subwords_that_transformers_reads_too(tune, family, trim):
+    words = ["ሰላም", "ለዓለም", "ሰላምታ", "ዓለም"]
+    targets = [" ".join(words[n:] + words[:n]) for n in range(4)]
+    Path("target.txt").write_text("\n".join(targets), "utf-8")
+    tokenizer = load_model(tune(family, tokenizer__trim=trim)).tokenizer
+    theirs = Oracle(mtrain.export("run", "back", format="transformers"), family).tokenizer
+    for text in targets:
+        ids = tokenizer.encode(text)
+        assert tokenizer.decode(ids) == text and len(ids) < len(text) / 2
+        assert theirs(text_target=text, add_special_tokens=False).input_ids == ids
