@@ -7,6 +7,7 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 
 from mtrain.batches.corpus_cache import PreparedData
+from mtrain.config.parts import directions_of
 from mtrain.config.schema import TrainConfig
 from mtrain.corpus.encoded import EncodedPairs
 from mtrain.devices import torch_threads
@@ -155,7 +156,7 @@ def _validate_base(
 ) -> Validation | None:
     """The scores of the starting model as it came, if the run changes its vocabulary."""
     config = start.config
-    if start.resumed or not base.card.translates(config.data.languages):
+    if start.resumed or not all(map(base.card.translates, directions_of(config.data))):
         return None
     # The loss per token can't be compared between two vocabularies.
     if base.tokenizer.sha256 == data.tokenizer.sha256 or config.train.select_by == "loss":

@@ -115,3 +115,11 @@ def test_a_base_that_stays_best_is_stored_with_its_own_vocabulary(cli, tuning):
         base, kept = (load_model(Path(each)) for each in ("base", "runs/tuned/model"))
         assert kept.tokenizer.sha256 == base.tokenizer.sha256
         torch.testing.assert_close(kept.transformer.state_dict(), base.transformer.state_dict())
+
+
+def test_a_base_that_stays_best_does_not_take_away_a_new_direction(cli, tuning):
+    Path("new.am").write_text(Path("train.de").read_text("utf-8").translate(ETHIOPIC), "utf-8")
+    shutil.copy("train.de", "new.de")
+    keys = ["data.train=[train, {path: new, source_lang: am}]", "train.learning_rate=1"]
+    assert "the starting model is kept" in cli(*with_keys(tuning, *keys)).err
+    assert cli("translate", "--ckpt", "runs/tuned", "--source-lang", "am", "ሀለ").code == 0
