@@ -44,6 +44,7 @@ from mtrain.corpus import filters
 from mtrain.corpus.chunks import CorpusReader
 from mtrain.corpus.encoded import Indices, Lengths, SentenceWriter, starts_of
 from mtrain.corpus.filters import HELD_SPLITS, KEPT, Filter, FilterResults, Mask, RowStatus
+from mtrain.corpus.spelling.survey import SpellingSurvey
 from mtrain.corpus.synthetic import sentences_of
 from mtrain.errors import InputError
 from mtrain.events import ProgressListener, StageEvent, ticking
@@ -68,11 +69,11 @@ def write_entry(
     fit: bool,
 ) -> None:
     """Write all the files of a cache entry. Train a tokenizer, or take or `fit` the given one."""
-    data = config.data
+    data, survey = config.data, SpellingSurvey(reader)
     with TemporaryFile(dir=folder) as temporary, (folder / DROPPED).open("wb") as dropped:
         rows, counter = _RowFile(temporary, on_event), _RowCounter(dropped)
-        _read_evaluation_sets(data, reader, counter)
-        results, first_rows = _read_training_rows(data, reader, rows, counter.held)
+        _read_evaluation_sets(data, survey, counter)
+        results, first_rows = _read_training_rows(data, survey, rows, counter.held)
 
         if tokenizer is None or fit:
             kept = _decide_status(results, rows, data, counter).kept
@@ -95,7 +96,8 @@ def write_entry(
     stats = counter.stats()
     stats.weights = [(size, weight_of(part.corpus)) for part, size in rows.count(status.kept)]
     stats.first_rows, stats.waived_rules = first_rows, status.skipped_rules
-    stats.warnings = reader.warnings
+    stats.spelling = survey.report()
+    stats.warnings = reader.warnings + stats.spelling.warnings
     (folder / STATS).write_bytes(stats.model_dump_json().encode())
     for name, content in tokenizer.files.items():
         (folder / name).write_bytes(content)
@@ -176,7 +178,7 @@ class _RowCounter:
         )
 
 
-def _read_evaluation_sets(data: DataConfig, reader: CorpusReader, counter: _RowCounter) -> None:
+def _read_evaluation_sets(data: DataConfig, survey: SpellingSurvey, counter: _RowCounter) -> None:
     """Read the validation and test corpora. The cleaning rules do not apply to them."""
     for split, corpora in zip(HELD_SPLITS, (data.valid, data.test), strict=True):
         problems: defaultdict[str, Counter[str | None]] = defaultdict(Counter)
@@ -184,7 +186,7 @@ def _read_evaluation_sets(data: DataConfig, reader: CorpusReader, counter: _RowC
             languages = data.languages_of(corpus)
             name = held_name(split, languages, data)
             found = problems[name]
-            for row in chain.from_iterable(reader.read_pairs(corpus, split)):
+            for row in chain.from_iterable(survey.read_pairs(corpus, split)):
                 found[row.problem] += 1
                 if row.problem:
                     counter.drop(name, row, row.problem, languages)
@@ -196,7 +198,7 @@ def _read_evaluation_sets(data: DataConfig, reader: CorpusReader, counter: _RowC
 
 
 def _read_training_rows(
-    data: DataConfig, reader: CorpusReader, rows: _RowFile, held: dict[str, list[Pair]]
+    data: DataConfig, survey: SpellingSurvey, rows: _RowFile, held: dict[str, list[Pair]]
 ) -> tuple[FilterResults, list[Example]]:
     """Fill `rows`. Return the filter results, and each corpus's first pairs, main ones first."""
     held_sources = (pair.source for pair in chain(*held.values()))
@@ -204,7 +206,7 @@ def _read_training_rows(
     main_rows, first_rows = list[Example](), list[Example]()
     for part in parts_of(data):
         size, first = 0, list[Example]()
-        for chunk in reader.read(part):
+        for chunk in survey.read(part):
             rows.append(chunk)
             row_filter.add(chunk, part)
             size += len(chunk)

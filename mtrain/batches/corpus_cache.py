@@ -13,6 +13,7 @@ from mtrain.config.parts import CorpusPart, PartKind, parts_of
 from mtrain.config.schema import DataConfig
 from mtrain.corpus.encoded import EncodedPairs, Indices, MappedIds, Sentences, Subset
 from mtrain.corpus.ranges import JOINED
+from mtrain.corpus.spelling.survey import Spelling
 from mtrain.files import file_hash
 from mtrain.formats.rows import Pair, Row
 from mtrain.languages import LanguagePair
@@ -22,7 +23,7 @@ from mtrain.text.pretrained_tokenizer import PretrainedTokenizer
 from mtrain.text.tokenizer import TOKENIZER, SentencePieceTokenizer, Tokenizer
 
 # Increase it when the files change, or when the same corpus would be read or cleaned differently.
-FORMAT_VERSION = 8
+FORMAT_VERSION = 9
 
 DROPPED = "dropped.jsonl"
 STATS = "findings.json"
@@ -66,6 +67,7 @@ class CorpusStats(BaseModel):
     dropped_examples: dict[str, list[Example]] = {}  # by reason
     waived_rules: list[str] = []  # cleaning rules that were skipped, to leave enough pairs
     warnings: list[str] = []  # about the text, so that a run from the cache gets them too
+    spelling: Spelling = Spelling()
 
 
 @dataclass(frozen=True)

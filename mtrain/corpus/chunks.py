@@ -1,5 +1,6 @@
 """Reads a run's corpora in chunks of rows."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
@@ -29,6 +30,8 @@ class CorpusReader:
     translations: Path = Path()  # the cache of what the teachers write
     translate_at_most: int | None = None  # sentences of each text
     warnings: list[str] = field(default_factory=list)  # about the text that has been read
+    # For each file and side, the rows that were not in NFC.
+    uncomposed: Counter[tuple[str, int]] = field(default_factory=Counter)
 
     def read(self, part: CorpusPart) -> Iterator[list[Row]]:
         """One entry of data.train. Text without a teacher gives rows with one side."""
@@ -80,7 +83,15 @@ class CorpusReader:
         )
 
     def _normalized(self, rows: Iterable[Row]) -> Iterable[Row]:
-        return map(_composed, rows) if self.normalize else rows
+        return map(self._composed, rows) if self.normalize else rows
+
+    def _composed(self, row: Row) -> Row:
+        source, target = compose(row.source), compose(row.target)
+        if source == row.source and target == row.target:  # a new row is slow
+            return row
+        self.uncomposed[row.file, 0] += source != row.source
+        self.uncomposed[row.file, 1] += target != row.target
+        return row._replace(source=source, target=target)
 
     def _replaced(self, rows: Iterable[Row], languages: tuple[str, str]) -> Iterable[Row]:
         """The rows with `data.replace` applied. A side whose language is "" stays as it is."""
@@ -95,12 +106,6 @@ class CorpusReader:
             )
             for row in rows
         )
-
-
-def _composed(row: Row) -> Row:
-    source, target = compose(row.source), compose(row.target)
-    is_same = source is row.source and target is row.target  # a new row is slow
-    return row if is_same else row._replace(source=source, target=target)
 
 
 def in_chunks(rows: Iterable[Row]) -> Iterator[list[Row]]:

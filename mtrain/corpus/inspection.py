@@ -8,7 +8,7 @@ import random
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from mtrain.corpus.shifts import ShiftFinder
@@ -45,22 +45,31 @@ class _Line(NamedTuple):
         return f"{self.row.file}, line {self.row.line}"
 
 
+class Sample:
+    """A random sample of any number of rows, in their order. Long texts are shortened."""
+
+    def __init__(self) -> None:
+        self.rows: list[Row] = []
+        self._chance, self._draw = 1.0, random.Random(0).random
+
+    def add(self, rows: Iterable[Row]) -> None:
+        self.rows += (_shortened(row) for row in rows if self._draw() < self._chance)
+        while len(self.rows) > SAMPLED_ROWS:
+            self.rows = [row for row in self.rows if self._draw() < 0.8]
+            self._chance *= 0.8
+
+
 class Inspection:
     """Takes the rows of one corpus in chunks, and then gives its warnings."""
 
     def __init__(self, languages: tuple[str, str]) -> None:
         self._languages = languages
         self._shifts = ShiftFinder()
-        self._sample: list[Row] = []
-        self._chance, self._draw = 1.0, random.Random(0).random
+        self._sample = Sample()
 
     def add(self, rows: Sequence[Row]) -> None:
         self._shifts.add(rows)
-        drawn = (row for row in rows if self._draw() < self._chance and row.is_usable)
-        self._sample += map(_shortened, drawn)
-        while len(self._sample) > SAMPLED_ROWS:
-            self._sample = [row for row in self._sample if self._draw() < 0.8]
-            self._chance *= 0.8
+        self._sample.add(row for row in rows if row.is_usable)
 
     def warnings(self) -> Iterator[str]:
         source, target = self._languages
@@ -72,13 +81,18 @@ class Inspection:
                 f"its {source} text. Look near that line for a missing, split or extra line."
             )
         sides = (
-            [_Line(row.source, row.target, source, row) for row in self._sample],
-            [_Line(row.target, row.source, target, row) for row in self._sample],
+            [_Line(row.source, row.target, source, row) for row in self._sample.rows],
+            [_Line(row.target, row.source, target, row) for row in self._sample.rows],
         )
         yield from _processed(sides)
         for lines in sides:
             # Text that is encoded twice may seem to be in another script too.
             yield from [*_encoded_twice(lines)] or _mixed_scripts(lines)
+
+
+def is_encoded_twice(texts: Sequence[str], language: str) -> bool:
+    found = sum(bool(find_mojibake(text, language)) for text in texts)
+    return _is_common(found, len(texts), MOJIBAKE_SHARE)
 
 
 def _shortened(row: Row) -> Row:

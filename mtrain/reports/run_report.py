@@ -110,5 +110,6 @@ class RunReports:
             validations=[each for each in records if "valid_loss" in each],
             validated=self._validated,
             counts=self._data.counts,
+            spelling=self._data.stats.spelling,
         )
         write_bytes(self._run.report, page.encode())

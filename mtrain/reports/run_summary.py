@@ -1,20 +1,27 @@
 """The summary that a run prints at its start, and the longer report of a dry run."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from mtrain.batches.corpus_cache import Counts, Example, PreparedData
-from mtrain.batches.mixture import repeats_of
+from mtrain.batches.mixture import Changes, Mixture, repeats_of
 from mtrain.config.corpora import DEMO_NOTICE
 from mtrain.config.schema import Config
+from mtrain.copying.reserved import ANY_TOKEN, GROUP_SIZE
 from mtrain.corpus.ranges import JOINED
+from mtrain.corpus.spelling.survey import Spelling
 from mtrain.reports.terminal import visible
 from mtrain.reports.text_tables import plain_table
 from mtrain.storage.cards import Origin
-from mtrain.text.tokenizer import Tokenizer
+from mtrain.text.tokenizer import RESERVED, Ids, Tokenizer, spell, tidy_spaces
 
 MAX_SHOWN_CHARACTERS = 200
+MAX_SHOWN_FILES = 20  # and findings; report.html has all
+SHOWN_PAIRS = 6  # as the model gets them, of all directions; but at least two of each
+DRAWN_PAIRS = 200  # of each direction, so that some of them are changed
+TOKEN_GROUPS = ("number", "tag", "value", "sign")  # of the reserved tokens
 _NEXT_LINE = "\n" + " " * 12  # of one row of the summary
 PERCENTILES = {"shortest": 0, "median": 50, "90%": 90, "99%": 99, "longest": 100}
 
@@ -67,19 +74,26 @@ def describe_base(
     return text
 
 
-def describe_data(config: Config, data: PreparedData) -> str:
-    """The report of a dry run: first pairs, counts, lengths and examples of dropped rows."""
+def describe_data(config: Config, data: PreparedData, changes: Changes | None = None) -> str:
+    """The report of a dry run: first pairs, counts, lengths, spelling and dropped rows.
+
+    With the `changes` that training makes, it also shows pairs as the model will get them.
+    """
     languages = config.data.languages
     sections = {
         "First pairs, as read": _describe_rows(data.stats.first_rows),
         "Rows": _count_table(data.counts),
         "Subwords in the training pairs": _length_table(data, languages),
+        "Characters of each file, besides A to Z and 0 to 9": _describe_files(data.stats.spelling),
+        "Spelling": _describe_findings(data.stats.spelling),
     }
     for reason, rows in data.stats.dropped_examples.items():
         if reason != "held_out":
             total = sum(counts.dropped.get(reason, 0) for counts in data.counts.values())
             fate = "Joined with the row above" if reason == JOINED else f"Dropped as {reason}"
             sections[f"{fate} ({len(rows)} of {total:,})"] = _describe_rows(rows)
+    if changes:
+        sections["Pairs as the model will get them"] = _describe_batch(data, changes)
     return "\n\n".join("\n  ".join([heading, *lines]) for heading, lines in sections.items())
 
 
@@ -109,6 +123,58 @@ def _describe_rows(examples: list[Example]) -> list[str]:
 def _describe_pair(texts: tuple[str, str], languages: tuple[str, str]) -> list[str]:
     width, sides = max(map(len, languages)), zip(languages, texts, strict=True)
     return [f"  {language:<{width}}  {_shortened(text)}".rstrip() for language, text in sides]
+
+
+def _describe_batch(data: PreparedData, changes: Changes) -> list[str]:
+    """For each direction, one pair that stays as it is and some that are changed."""
+    mixture, tokenizer, lines, first = Mixture(data.subsets, changes), data.tokenizer, [], 0
+    for subset in data.subsets:
+        size = len(subset.pairs)
+        indices = np.arange(0, size, -(-size // DRAWN_PAIRS))
+        as_read = set(subset.pairs.select(indices).decode(tokenizer))
+        batch = mixture.batch(first + indices, epoch=0, number=0)
+        found: dict[bool, list[tuple[Ids, Ids]]] = {True: [], False: []}  # by whether it is as read
+        for ids, texts in zip(batch.lists(), batch.decode(tokenizer), strict=True):
+            found[texts in as_read].append(ids)
+        count = max(2, SHOWN_PAIRS // len(data.subsets))
+        chosen = [("as read", ids) for ids in found[True][: max(1, count - len(found[False]))]]
+        chosen += (("changed", ids) for ids in found[False][: count - len(chosen)])
+        for label, (source, target) in chosen:
+            shown = _readable(source, tokenizer), _readable(target, tokenizer)
+            lines.append(f"synthetic, {label}" if subset.is_synthetic else label)
+            lines += _describe_pair(shown, subset.languages)
+        first += size
+    return lines
+
+
+def _readable(ids: Ids, tokenizer: Tokenizer) -> str:
+    """The text of an encoded side, with its tags and reserved tokens by name."""
+    tags = {token: f" {name} ".encode() for name, token in tokenizer.tags.items()}
+    spelt = b"".join(tags.get(token) or spell(tokenizer, [token]) for token in ids[:-1])
+
+    def name(token: re.Match[str]) -> str:
+        group, number = divmod(RESERVED.index(token[0]), GROUP_SIZE)
+        return f"⟨{TOKEN_GROUPS[group]} {number}⟩"
+
+    return visible(ANY_TOKEN.sub(name, tidy_spaces(spelt.decode(errors="replace"))))
+
+
+def _describe_files(spelling: Spelling) -> list[str]:
+    return _first_lines(
+        [f"{x.name} ({x.language}, {x.split}): {x.characters or 'none'}" for x in spelling.files]
+    )
+
+
+def _describe_findings(spelling: Spelling) -> list[str]:
+    lines = _first_lines(spelling.findings) or ["Nothing stands out."]
+    if spelling.replace_line:
+        lines += ["For one spelling, write under data:", f"  {spelling.replace_line}"]
+    return lines
+
+
+def _first_lines(lines: list[str]) -> list[str]:
+    more = len(lines) - MAX_SHOWN_FILES
+    return [*map(visible, lines[:MAX_SHOWN_FILES]), *[f"and {more:,} more"] * (more > 0)]
 
 
 def _shortened(text: str) -> str:

@@ -56,3 +56,13 @@ def test_any_curve_stays_inside_its_chart(seed):
     assert 0 < len(chart.curves["some"]) <= MAX_POINTS and not chart.curves["none"]
     assert all(0 <= x <= WIDTH and 0 <= y <= HEIGHT for x, y in chart.curves["some"])
     assert all(2 <= len(ticks) <= 7 for ticks in (chart.x_ticks, chart.y_ticks))
+
+
+def test_each_row_is_labelled_with_its_own_languages(project):
+    Path("other.es").write_text("La noche es fría.\nSolo.\n")
+    Path("other.de").write_text("Die Nacht ist kalt.\n\n")
+    train = ["train", {"path": "other", "source_lang": "es"}]
+    config = load_config(project, {"data.train": train, "data.clean": True})
+    report = describe_data(config, prepare_data(config, Path("cache"), lambda event: None))
+    assert "es  La noche es fría." in report and "es  Solo." in report
+    assert "other.es (es, train): . í" in report
