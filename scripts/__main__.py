@@ -21,6 +21,7 @@ COMMANDS = {
     "best": ("best", "the best Multi30k model, scored as in papers"),
     "faithfulness": ("faithfulness", "whether names, numbers, codes and signs are kept"),
     "checks": ("checks", "warnings about human translations, and about damaged ones"),
+    "checks-ntrex": ("checks", "the same in 18 languages, from and into English"),
     "decoding": ("decoding", "the speed of each engine, and of Eole"),
     "fine-tuning": ("pretrained.t5", "t5-small in mtrain and in transformers"),
     "pretrained-decoding": ("pretrained.t5", "agreement with transformers, and int8's speed"),

@@ -1,5 +1,6 @@
 """How often the checks warn about human translations, and about damaged copies of them."""
 
+import lzma
 import random
 import re
 from collections.abc import Callable, Iterator
@@ -11,12 +12,22 @@ from typing import Annotated, NamedTuple
 import typer
 
 import mtrain
-from scripts.corpora import MULTI30K, NEWS, SOFTWARE, SORBIAN, Bitext, Data, save_lines
+from mtrain.languages import full_name
+from scripts.corpora import MULTI30K, NEWS, SOFTWARE, SORBIAN, Bitext, Data, lines_of, save_lines
 from scripts.results import Figures
 
 Damage = Callable[[str, str, random.Random], str | None]  # None if it does not apply to the line
 
 _PIECE = re.compile(r"[\u3000-\u9fff\uff00-\uffef]\s*|[^\s\u3000-\u9fff\uff00-\uffef]+\s*")
+
+# NTREX's languages, with the ends of their files' names. The rules were tuned on the first 1,000
+# lines, and not at all on the languages that are held out.
+NTREX_TUNED = {"de": "deu", "zh": "zho-CN", "am": "amh", "bo": "bod", "el": "ell", "fa": "fas"}
+NTREX_TUNED |= {"ko": "kor", "mr": "mar", "sn": "sna-Latn", "ta": "tam", "th": "tha", "tr": "tur"}
+NTREX_TUNED |= {"yo": "yor", "zu": "zul"}
+NTREX_HELD_OUT = {"fi": "fin", "lo": "lao", "pa": "pan", "ug": "uig"}
+TUNING_LINES = 1000
+NTREX_DAMAGES = ("digit changed", "33-50% cut", "source copied", "phrase loops")
 
 
 class HumanTranslations(NamedTuple):
@@ -94,6 +105,14 @@ def tuning_corpora(data: Path) -> Iterator[HumanTranslations]:
         yield HumanTranslations(name, (target, source), [(b, a) for a, b in text.pairs()])
 
 
+def ntrex_lines(data: Path, name: str) -> list[str]:
+    path = data / f"{NEWS}{name}.txt"
+    if path.exists():
+        return lines_of(path)
+    packed = path.parent / "more" / f"{path.name}.xz"
+    return lzma.decompress(packed.read_bytes()).decode().replace("\r", "").rstrip("\n").split("\n")
+
+
 def warned_share(corpus: HumanTranslations, damage: Damage | None = None, step: int = 1) -> float:
     """Of the lines that can be damaged in this way, as `mtrain evaluate` counts the warnings."""
     rng = random.Random(1)
@@ -114,6 +133,7 @@ def warned_share(corpus: HumanTranslations, damage: Damage | None = None, step: 
             reference=save_lines(Path(folder, "references.txt"), (text for _, text in pairs)),
             source_lang=corpus.languages[0],
             target_lang=corpus.languages[1],
+            tokenize="none",
         )
     return evaluation.to_dict()["results"][0]["warnings"]["segments"] / len(pairs)
 
@@ -129,3 +149,25 @@ def checks(
         shares = {name: f"{warned_share(corpus, each, step):.1%}" for name, each in columns.items()}
         case = {"references": f"{corpus.name} {'-'.join(corpus.languages)}"}
         yield Figures("checks", case, shares)
+
+
+def checks_ntrex(
+    data: Data,
+    held_out: Annotated[bool, typer.Option(help="The languages that no rule has seen.")] = False,
+    step: Annotated[int, typer.Option(help="Take only every Nth line.")] = 1,
+) -> Iterator[Figures]:
+    """As `checks`, on the second half of NTREX. Each cell is from English, and into English."""
+    english = ntrex_lines(data, "src.eng")[TUNING_LINES:]
+    for language, name in (NTREX_HELD_OUT if held_out else NTREX_TUNED).items():
+        other = ntrex_lines(data, f"ref.{name}")[TUNING_LINES:]
+        both = [
+            HumanTranslations("NTREX", ("en", language), Bitext(english, other).pairs()),
+            HumanTranslations("NTREX", (language, "en"), Bitext(other, english).pairs()),
+        ]
+        columns = {"warned": None} | {each: DAMAGES[each] for each in NTREX_DAMAGES}
+        shares = {
+            column: " / ".join(f"{warned_share(each, damage, step):.1%}" for each in both)
+            for column, damage in columns.items()
+        }
+        table = "checks-held-out" if held_out else "checks-ntrex"
+        yield Figures(table, {"language": full_name(language)}, shares)

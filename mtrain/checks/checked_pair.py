@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from mtrain.checks.number_words import locale_of
 from mtrain.copying.placeholders import IN_PROSE, MARK, replace_placeholders
+from mtrain.text.profile import Profile
 
 SHOWN = 30  # characters of a text, where a problem has no exact place
 
@@ -23,7 +24,9 @@ class CheckedPair:
         languages: tuple[str | None, str],
         markup: re.Pattern[str] = IN_PROSE,
         terms: Sequence[Sequence[str]] = (),
+        profile: Profile | None = None,
     ) -> None:
+        self.profile = profile or Profile.of(languages)
         self.languages = self.source_lang, self.target_lang = languages
         self.terms = terms  # the allowed target forms of each glossary match
         self.as_written = translation  # with its placeholders

@@ -11,6 +11,7 @@ from mtrain.checks.checked_pair import CheckedPair
 from mtrain.copying.literals import CODE
 from mtrain.copying.placeholders import MARK
 from mtrain.languages import scripts_of
+from mtrain.text.writing import ANY_DIGIT, Writing
 
 MOST_CODES = 20  # changed ones in one text; each is searched for in the whole text
 LONGEST_CODE = 64  # characters; of a longer one, only the end is searched for
@@ -18,6 +19,9 @@ LONGEST_CODE = 64  # characters; of a longer one, only the end is searched for
 _MAY_HAVE_SYMBOL = re.compile("[^\0-\u20ff]")
 # Emoji and signs such as ✓ and →. Not those that are often written as a word or left out: °, ©, №.
 _SYMBOL = regex.compile(rf"(?![\0-\u20ff™№℃℉{MARK}\ufffd\u3200-\u33ff])[\p{{So}}\u2190-\u21ff]")
+_PREFIX = re.compile(r"[A-Z]?[a-z]++|[A-Z](?=[A-Z][a-z])")  # of eThekwini, UTrump and muna2018
+_JOINED_NUMBER = re.compile(r"[A-Z]?[a-z]{2,}+(\d[\d.-]*+)[a-z]*+")
+_DIGITS = re.compile(r"\d+")
 _LATIN_WORD = re.compile("[a-z]{2,}")
 
 
@@ -36,9 +40,11 @@ def without_changed_codes(pair: CheckedPair) -> tuple[str, str]:
 def _changed_codes(pair: CheckedPair) -> tuple[list[str], list[str]]:
     """The codes that are lost, and those that are invented or doubled."""
     ours, theirs = pair.source, pair.translation
-    in_source, in_translation = CODE.findall(ours), CODE.findall(theirs)
-    if in_source == in_translation:
+    if CODE.findall(ours) == CODE.findall(theirs):
         return [], []
+    source, target = pair.profile.source, pair.profile.target
+    in_source = _codes(ours, theirs, source, pair.profile.has_prefixes)
+    in_translation = _codes(theirs, ours, target, target.capitals == "inside")
     our, their = Counter(in_source), Counter(in_translation)
     lost = [code for code in our if code not in their][:MOST_CODES]
     has_other_script = lost and not scripts_of(pair.target_lang) <= {"Latn"}
@@ -51,6 +57,21 @@ def _changed_codes(pair: CheckedPair) -> tuple[list[str], list[str]]:
         [code for code in lost if not _count_code(code, theirs)],
         [code for code in new if _count_code(code, ours) < their[code]],
     )
+
+
+def _codes(text: str, other: str, writing: Writing, has_prefixes: bool) -> list[str]:
+    """Not the words that only look like codes: those with tones as digits, or with a prefix."""
+    found = CODE.findall(writing.as_letters(text) if ANY_DIGIT in writing.inner_signs else text)
+    if has_prefixes:
+        stems = (
+            code[prefix.end() :] if (prefix := _PREFIX.match(code)) else code for code in found
+        )
+        return list(filter(CODE.fullmatch, stems))
+    # In any language, a word may touch a number that the other text has alone.
+    alone = set(_DIGITS.findall(CODE.sub(MARK, other)))
+    joined = (x for x in map(_JOINED_NUMBER.fullmatch, found) if x)
+    numbers = {x[0] for x in joined if alone.issuperset(_DIGITS.findall(x[1]))}
+    return [code for code in found if code not in numbers]
 
 
 def _latin_words(text: str) -> set[str]:

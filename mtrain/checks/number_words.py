@@ -1,28 +1,30 @@
 """Reading numbers that are written with words: "twenty-five", "5 Mio.", 三十万, "March" and XIV.
 
 unicode-rbnf knows the words for small numbers, Babel the months and the words for large numbers,
-and Unicode the Chinese numerals. Words such as "dozen" are in none of them, so we list those.
+and Unicode numerals such as Chinese and Ethiopic ones. Words such as "dozen" are in none of them,
+so we list those.
 Reading is generous: a value too many can hide a fault, but a missing one is a false alarm.
 """
 
 import re
 import unicodedata
 from collections.abc import Iterator
-from functools import lru_cache
-from typing import NamedTuple
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, NamedTuple
 
-from babel import Locale, UnknownLocaleError
+from babel import Locale
 
 from mtrain.copying.literals import NUMBER, number_value
 from mtrain.languages import base_language
+from mtrain.text.writing import find_locale
+
+if TYPE_CHECKING:
+    from unicode_rbnf import RbnfEngine
 
 LONGEST_RUN = 12  # words in one number
 LARGEST_GAP = 5  # characters between two of them, as in "hundred and five"
 
-# unicode-rbnf has many more languages, but often not every form of a word. Add a language if its
-# human translations get no more warnings with it.
-_COUNTING_LANGUAGES = ("en", "de", "fr", "el", "ko", "lo", "ta")
-_COUNTED = [*range(21), *range(30, 101, 10)]  # other numbers are put together from these
+_COUNTED = [*range(21), *range(30, 101, 10)]  # most other numbers are put together from these
 _OTHER_WORDS: dict[str, dict[str, float]] = {  # a word's start is enough
     "en": {"nil": 0, "half": 0.5, "twice": 2, "both": 2, "double": 2, "couple": 2, "pair": 2}
     | {"triple": 3, "quarter": 4, "decade": 10, "dozen": 12, "fortnight": 14}
@@ -31,10 +33,13 @@ _OTHER_WORDS: dict[str, dict[str, float]] = {  # a word's start is enough
     "fr": {"demi": 0.5, "second": 2, "double": 2, "tiers": 3, "quart": 4}
     | {"septant": 70, "huitant": 80, "nonant": 90},
 }
+_BELOW_ZERO = ("minus", "negativ", "below", "freezing")
 _CHINESE = "〇零一二三四五六七八九十廿卅百千万萬亿億"
 # Unicode gives these no value, or not the usual one.
 _MORE_CHINESE = {"两": 2.0, "兩": 2.0, "俩": 2.0, "双": 2.0, "雙": 2.0, "兆": 1e12, "半": 0.5}
 _ABBREVIATIONS = {"k": 1e3, "m": 1e6, "mn": 1e6, "b": 1e9, "bn": 1e9, "tn": 1e12}
+_AFTER_A_DIGIT = r"(?:(?<=\d)|(?<=\d\s))"
+_NEXT_LETTER = re.compile(r"\d[\W_]{0,3}([^\W\d])")
 _ROMAN = re.compile(r"(?<![A-Za-z])(?=[IVX]{2}|[VX])(X{0,3})(IX|IV|V?I{0,3})(?![A-Za-df-z])")
 _ROMAN_ONES = ["", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX"]
 
@@ -54,13 +59,39 @@ class _Vocabulary(NamedTuple):
 
 def knows_small_numbers(language: str | None) -> bool:
     """Whether we would find a number like 3 if a text in this language had it as a word."""
-    return _base(language) in (*_COUNTING_LANGUAGES, "zh", "ja")
+    return bool(_small_numbers(_base(language)))
+
+
+def says_below_zero(text: str, language: str | None) -> bool:
+    """Whether the text has a word that may stand for a minus sign, as in "5 Grad unter null"."""
+    return any(word in text.lower() for word in _below_zero(_base(language)))
+
+
+def large_numbers(text: str, language: str | None) -> list[Spelled]:
+    """The words for a thousand and more, such as "million", and "bn" after a digit."""
+    (values, pattern, starts), lower = _large_number_pattern(language), _lower(text)
+    if not any(each in lower for each in starts):  # a quick test before the exact one
+        return []
+    found = pattern.finditer(lower)
+    # A short word is often the start of another one: "mil" is a thousand, but not in "miles".
+    whole = (x for x in found if len(x[0]) > 4 or not lower[x.end() : x.end() + 1].islower())
+    return [Spelled(values[each[0]], *each.span()) for each in whole]
+
+
+def may_have_large_number(text: str, language: str | None, scales: set[float]) -> bool:
+    """Whether a word may be one for such a scale, in a spelling that CLDR lacks."""
+    words = _large_words(language)
+    if not knows_small_numbers(language) or not scales <= set(words.values()):
+        return True
+    lower, initials = _lower(text), {word[0] for word in words}
+    is_abbreviated = not initials.isdisjoint(_NEXT_LETTER.findall(lower))
+    return is_abbreviated or any(word[:3] in lower for word in words)
 
 
 def spelled_numbers(text: str, language: str | None) -> Iterator[Spelled]:
     """Each value that the text's words, alone or with digits, may stand for."""
     known = _vocabulary(language)
-    lower = text.replace("İ", "i").lower()  # the only letter whose lower case is longer
+    lower = _lower(text)
     for match in known.date_pattern.finditer(lower):
         yield Spelled(known.dates[match[0]], *match.span())
     for match in _ROMAN.finditer(text):
@@ -79,6 +110,10 @@ def spelled_numbers(text: str, language: str | None) -> Iterator[Spelled]:
         for first in range(len(run) if is_word else len(run) - 1):  # digits alone are not spelled
             for total in _totals(tuple(each.value for each in run[first:])):
                 yield Spelled(total, run[first].start, match.end())
+
+
+def _lower(text: str) -> str:
+    return text.replace("İ", "i").lower()  # the only letter whose lower case is longer
 
 
 def _belong_together(left: Spelled, right: Spelled, text: str) -> bool:
@@ -109,13 +144,9 @@ def _totals(values: tuple[float, ...]) -> list[float]:
     return totals
 
 
-@lru_cache(maxsize=64)
 def locale_of(language: str | None) -> Locale:
     """Babel's data for the language, or for English if it has none."""
-    try:
-        return Locale.parse(_base(language))
-    except (ValueError, UnknownLocaleError):
-        return Locale("en")
+    return find_locale(language) or Locale("en")
 
 
 @lru_cache(maxsize=64)
@@ -126,42 +157,107 @@ def _base(language: str | None) -> str:
 @lru_cache(maxsize=64)
 def _vocabulary(language: str | None) -> _Vocabulary:
     locale = locale_of(language)
-    numerals = {each: unicodedata.numeric(each) for each in _CHINESE} | _MORE_CHINESE
-    numerals |= {each: unicodedata.numeric(each) for each in "¼½¾"} | _large_numbers(locale, "long")
+    numerals = _large_numbers(locale, "long")
     for code in [_base(language)] if language else _OTHER_WORDS:  # if unknown, the most likely ones
-        if code in _COUNTING_LANGUAGES:
-            numerals |= _small_numbers(code) | _OTHER_WORDS.get(code, {})
+        numerals |= _small_numbers(code) | _OTHER_WORDS.get(code, {})
+    signs = _numeral_signs()
+    numerals = {word: value for word, value in numerals.items() if word[0] not in signs}
     short = _ABBREVIATIONS | _large_numbers(locale, "short")
-    after_digit = rf"(?:(?<=\d)|(?<=\d\s))(?:{_any_of(short)})(?![a-z])"
+    after_digit = rf"{_AFTER_A_DIGIT}(?:{_any_of(short)})(?![a-z])"
     dates = _months(locale)
     periods = locale.day_periods["format"]["wide"]
     dates |= {periods[key].lower(): 12.0 for key in ("noon", "midnight") if key in periods}
     return _Vocabulary(
-        short | numerals,
-        re.compile(f"{NUMBER.pattern}|{_any_of(numerals)}|{after_digit}"),
+        short | numerals | signs,
+        re.compile(f"{NUMBER.pattern}|{_any_of(numerals)}|[{''.join(signs)}]|{after_digit}"),
         dates,
         re.compile(rf"(?<![a-z])(?:{_any_of(dates)})"),
     )
 
 
-def _small_numbers(language: str) -> dict[str, float]:
-    """{"three": 3, "third": 3, ...}, in each gender and case."""
-    from unicode_rbnf import RbnfEngine  # late: most translations keep their numbers as they are
+@lru_cache(maxsize=64)
+def _large_words(language: str | None) -> dict[str, float]:
+    """Empty if CLDR has only its K, M and G for the language."""
+    words = _large_numbers(locale, "long") if (locale := find_locale(language)) else {}
+    words = {word: value for word, value in words.items() if word[1:] or not word.isascii()}
+    # The last letters of a long word may change with the grammar.
+    return {word[: max(len(word) - 2, 6)]: value for word, value in words.items()} | words
 
+
+@lru_cache(maxsize=64)
+def _large_number_pattern(
+    language: str | None,
+) -> tuple[dict[str, float], re.Pattern[str], set[str]]:
+    """The value of each word, a pattern that finds them, and how they start."""
+    words = _large_words(language)
+    short = _ABBREVIATIONS | _large_numbers(locale_of(language), "short") if words else {}
+    short = {word: value for word, value in short.items() if word[1:]}  # 5 m may be metres
+    pattern = re.compile(f"{_any_of(words)}|{_AFTER_A_DIGIT}(?:{_any_of(short)})")
+    return short | words, pattern, {word[:4] for word in short | words}
+
+
+@cache
+def _numeral_signs() -> dict[str, float]:
+    """Those that are no decimal digits, such as ½, 三 and Ethiopic ፵."""
+    numeric = filter(str.isnumeric, map(chr, range(0x10000)))
+    signs = [each for each in numeric if not each.isalpha() and not each.isdecimal()]
+    return {each: unicodedata.numeric(each) for each in [*signs, *_CHINESE]} | _MORE_CHINESE
+
+
+@lru_cache(maxsize=64)
+def _spelling_rules(language: str) -> "RbnfEngine | None":
+    # Late, since most translations keep their numbers as they are.
+    from unicode_rbnf.engine import NoRuleForNumberError, RbnfEngine
+
+    if language not in RbnfEngine.get_supported_languages():
+        return None
     engine = RbnfEngine.for_language(language)
+    try:
+        engine.format_number(-3)
+    except NoRuleForNumberError:  # its rules are only a draft
+        return None
+    return engine
+
+
+@lru_cache(maxsize=64)
+def _small_numbers(language: str) -> dict[str, float]:
+    """{"three": 3, "third": 3, ...}, in each gender and case. Empty if we would miss many forms.
+
+    That is so where the grammar tells 2 or 3 from 5, as in Slavic languages and in Arabic.
+    """
+    engine = _spelling_rules(language)
+    if not engine or len(set(map(locale_of(language).plural_form, range(2, 21)))) > 1:
+        return {}
     public = [name for name, rules in engine.rulesets.items() if not rules.is_private]
     styles = [name for name in public if name.startswith("spellout")]
     one = engine.format_number(1, ruleset_names=styles).text_by_ruleset.values()
     found: dict[str, float] = {}
     for value in _COUNTED:
         for form in engine.format_number(value, ruleset_names=styles).text_by_ruleset.values():
-            word = form.lower().replace("\u200b", "")  # a zero-width space, which few people type
+            word = _as_typed(form)
             if value == 100:  # "two hundred" does not hold "one hundred"
-                word = word.removeprefix(min(one, key=len)).lstrip()
+                word = word.removeprefix(min(one, key=len)).lstrip() or word
             found[word] = value
             if value > 10 and len(word) > 4:  # its last letter may change: "twenties", "douzaine"
                 found.setdefault(word[:-1], value)
-    return found
+    for value in range(21, 100):  # Hindi has a word of its own for each
+        word = _as_typed(engine.format_number(value).text)
+        if not any(each in word for each in found if found[each] >= 10):
+            found[word] = value
+    return {word: value for word, value in found.items() if word and not word[0].isdecimal()}
+
+
+@lru_cache(maxsize=64)
+def _below_zero(language: str) -> list[str]:
+    words = [*_BELOW_ZERO, "零"]
+    if engine := _spelling_rules(language):
+        zero, three, negative = (_as_typed(engine.format_number(x).text) for x in (0, 3, -3))
+        words += [zero[:3], negative.replace(three, "").strip()]
+    return list(filter(None, words))
+
+
+def _as_typed(word: str) -> str:
+    return word.lower().replace("\u200b", "")  # a zero-width space, which few people type
 
 
 def _large_numbers(locale: Locale, width: str) -> dict[str, float]:

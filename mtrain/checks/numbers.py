@@ -9,9 +9,11 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from mtrain.checks.checked_pair import CheckedPair
+from mtrain.checks.magnitudes import changed_magnitudes, decimal_reading, is_grouped
 from mtrain.checks.names import without_changed_codes
 from mtrain.checks.number_words import knows_small_numbers, locale_of, spelled_numbers
 from mtrain.copying.literals import LONGEST_VALUE, NUMBER, number_parts, number_value
+from mtrain.text.writing import ANY_DIGIT, Writing
 
 CONVERSION_ERROR = 0.1  # translators round: 100 miles may become 150 km
 EXACT_DIGITS = 15  # a float keeps so many
@@ -50,34 +52,70 @@ class Number(NamedTuple):
 
 def changed_numbers(pair: CheckedPair) -> list[str]:
     """The source's numbers that are lost or changed. If there are none, the invented ones."""
+    has_digits = _DIGITS.search(pair.source) or _DIGITS.search(pair.translation)
+    return (_changed_digits(pair) if has_digits else []) or changed_magnitudes(pair)
+
+
+def _changed_digits(pair: CheckedPair) -> list[str]:
     source, translation = without_changed_codes(pair)
     if NUMBER.findall(source) == NUMBER.findall(translation):
         return []
-    in_source, in_translation = _numbers(source), _numbers(translation)
-    unpaired = _unpaired(in_source, in_translation), _unpaired(in_translation, in_source)
+    in_source, our_tones = _numbers_and_tones(source, pair.source_lang, pair.profile.source)
+    in_translation, tones = _numbers_and_tones(translation, pair.target_lang, pair.profile.target)
+    # What looks like a tone may be a number all the same, as in X200.
+    unpaired = (
+        _unpaired(in_source, in_translation + tones),
+        _unpaired(in_translation, in_source + our_tones),
+    )
     if not any(unpaired):
         return []
     ours, theirs = map(_NumberedText, (source, translation), pair.languages, unpaired)
     lost, new = ours.missing_in(theirs), theirs.missing_in(ours)
     if not lost or not new:  # with one on each side, a number was changed and not spelled out
+        if pair.profile.spells_numbers:
+            return []
         said_once = {each.value for each in in_translation}  # "5 May to 5 June" may need only one
         lost = [x for x in lost if x.value not in said_once and not ours.may_be_a_word(x, theirs)]
+        in_order = sorted(said_once)  # and "45 miles (72 km)" only one
+        lost = [x for x in lost if not ours.is_converted(x, in_order)]
         new = [x for x in new if not theirs.may_be_a_word(x, ours)]
     return [each.text for each in lost or new]
 
 
-def _numbers(text: str) -> list[Number]:
-    return [Number(x[0], number_value(x[0]), *x.span()) for x in NUMBER.finditer(text)]
+def _numbers(text: str, language: str | None) -> list[Number]:
+    return [
+        Number(x[0], decimal_reading(x[0], language) or number_value(x[0]), *x.span())
+        for x in NUMBER.finditer(text)
+    ]
+
+
+def _numbers_and_tones(
+    text: str, language: str | None, writing: Writing
+) -> tuple[list[Number], list[Number]]:
+    """Some languages write their tones as digits, as in "ka3xi14"."""
+    if ANY_DIGIT not in writing.inner_signs:
+        return _numbers(text, language), []
+    letters = writing.as_letters(text)
+    tones = [each for each in _numbers(text, language) if letters[each.start].isalpha()]
+    return _numbers(letters, language), tones
 
 
 def _unpaired(numbers: list[Number], others: list[Number]) -> list[Number]:
-    """Those that have no partner with the same value."""
+    """Those that have no partner with the same value.
+
+    A copy is one too, although its separators may mean something else in the other language.
+    """
     partners, left = Counter(map(_identity, others)), []
+    copies = {_in_ascii(each.text): each for each in others}
     for number in numbers:
-        partners[identity := _identity(number)] -= 1
+        partners[identity := _identity(copies.get(_in_ascii(number.text), number))] -= 1
         if partners[identity] < 0:
             left.append(number)
     return left
+
+
+def _in_ascii(number: str) -> str:
+    return number if number.isascii() else "".join(str(unicodedata.decimal(x, x)) for x in number)
 
 
 def _identity(number: Number) -> float | tuple[int, ...]:
@@ -106,7 +144,7 @@ class _NumberedText:
         self.scales = in_words & {1e3, 1e4, 1e6, 1e8, 1e9, 1e12}
         self.values = in_words.union(*map(self._values, unpaired))
         self.variants = set().union(*map(self._variants, unpaired), map(_in_minutes, in_words))
-        self.parts = {part for each in unpaired for part in _parts(each)}
+        self.parts = {part for each in unpaired for part in self._parts(each)}
         self.converted = sorted(value for each in unpaired for value in self._converted(each))
         self.in_order = sorted(self.values)
 
@@ -119,16 +157,16 @@ class _NumberedText:
         def is_found(number: Number) -> bool:
             if len(number.text) > EXACT_DIGITS:
                 return False
-            parts = _parts(number) or [number.value]
+            parts = self._parts(number) or [number.value]
             # The parts of a date or a time may come in another order, but 2.5 is not 5.2.
-            may_move = not _parts(number) or _DATE.fullmatch(number.text) or has_clock
+            may_move = not self._parts(number) or _DATE.fullmatch(number.text) or has_clock
             return bool(
                 self._values(number) & known
                 or self._variants(number) & other.values
                 or whole.issuperset(parts)
                 or (may_move and pieces.issuperset(parts))
                 or _has_near(other.converted, number.value)
-                or any(_has_near(other.in_order, each) for each in self._converted(number))
+                or self.is_converted(number, other.in_order)
             )
 
         return [number for number in self.unpaired if not is_found(number)]
@@ -141,6 +179,10 @@ class _NumberedText:
             return False
         return number.value <= 100 or len(f"{number.value:.0f}".rstrip("0")) == 1
 
+    def is_converted(self, number: Number, in_order: list[float]) -> bool:
+        """Whether one of the sorted values is the number in metric units."""
+        return any(_has_near(in_order, each) for each in self._converted(number))
+
     def _values(self, number: Number) -> set[float]:
         return {number.value} | self.with_words.get(number.start, set())
 
@@ -149,7 +191,7 @@ class _NumberedText:
         found = {value * scale for scale in self.scales}  # the 5 of "5 to 6 million"
         if len(number.text) == 4 and 1000 <= value < 2100:
             found |= {value % 100, value // 100 + 1}  # the 1990s are "the 90s", or 20世纪90年代
-        if len(parts := number_parts(number.text)) == 2:
+        if len(parts := number_parts(number.text)) == 2 and not self._is_grouped(number):
             found.add(float(".".join(parts)))  # 1.250 may be one and a quarter
         return set(map(_rounded, found))
 
@@ -165,11 +207,14 @@ class _NumberedText:
         if (unit := _UNIT.match(self.text, number.end)) and unit.lastindex:
             yield from (number.value * each for each in [*_UNITS.values()][unit.lastindex - 1])
 
+    def _parts(self, number: Number) -> list[float]:
+        """The numbers inside a date or a time, such as 24.12.2025 and 15.30, or inside a list."""
+        parts = number_parts(number.text[:LONGEST_VALUE])
+        is_whole = len(parts) == 1 or (self._is_grouped(number) and parts[-1] == "000")
+        return [] if is_whole else [float(each) for each in parts if each]
 
-def _parts(number: Number) -> list[float]:
-    """The numbers inside a date or a time, such as 24.12.2025 and 15.30, or inside a list."""
-    parts = number_parts(number.text[:LONGEST_VALUE])
-    return [float(each) for each in parts if each] if len(parts) > 1 else []
+    def _is_grouped(self, number: Number) -> bool:
+        return is_grouped(number.text, self.language)
 
 
 def _on_both_clocks(values: set[float]) -> set[float]:

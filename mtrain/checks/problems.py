@@ -9,7 +9,7 @@ line in `CHECKS`. Translating, evaluating and their reports all read that table.
 
 import re
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from mtrain.checks.checked_pair import CheckedPair
@@ -21,6 +21,7 @@ from mtrain.checks.repetition import added_repetition
 from mtrain.checks.terms import missing_terms
 from mtrain.checks.untranslated import copied_source
 from mtrain.copying.placeholders import IN_PROSE
+from mtrain.text.profile import Profile
 
 
 class Check(NamedTuple):
@@ -60,21 +61,24 @@ def find_problems(
     languages: tuple[str | None, str],
     markup: re.Pattern[str] = IN_PROSE,
     terms: Sequence[Sequence[str]] = (),
+    profile: Profile | None = None,
 ) -> list[Problem]:
     """What is wrong with a translation, in the order of CHECKS.
 
     `markup` finds the placeholders. `terms` has the allowed target forms of each glossary match.
+    `profile` says what is normal. Without one, Unicode and CLDR do.
     """
-    pair = CheckedPair(source, translation, languages, markup, terms)
-    found = [Problem(kind, text) for kind, check in CHECKS.items() for text in check.find(pair)]
+    pair = CheckedPair(source, translation, languages, markup, terms, profile)
+    kinds = (kind for kind in CHECKS if kind not in pair.profile.unchecked)
+    found = [Problem(kind, text) for kind in kinds for text in CHECKS[kind].find(pair)]
     return list(dict.fromkeys(found))
 
 
 class Checker:
     """Remembers results, because most lines are checked as a hypothesis and again when done."""
 
-    def __init__(self, languages: tuple[str | None, str]) -> None:
-        self._languages, self._find = languages, cache(find_problems)
+    def __init__(self, languages: tuple[str | None, str], profile: Profile) -> None:
+        self._languages, self._find = languages, cache(partial(find_problems, profile=profile))
 
     def problems(
         self,

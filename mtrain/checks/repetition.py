@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from mtrain.checks.checked_pair import CheckedPair
 from mtrain.copying.literals import NUMBER
-from mtrain.languages import base_language
 from mtrain.text.words import has_letters, is_unspaced, words
 
 LONGEST_LOOP = 60  # words, or letters
@@ -18,10 +17,9 @@ LONG_WORD = 5  # letters; grammar can double a shorter one: "die die", "nous nou
 LONGEST_WORD = 200  # letters; the start of a longer one is enough
 TRIED_LOOPS = 100  # of one text; each is searched for in the whole text
 
-# Their grammar doubles long words too, for a plural or for stress: Turkish "yavaş yavaş".
-_DOUBLE_WORDS = {"tr", "az", "id", "ms", "tl", "fil", "sw", "vi", "hi", "ur", "bn", "ta", "ko"}
 _SIGN_LOOP = re.compile(r"(?![.。]{3}(?![.。]))([^\w\s]{1,2})(?:\s?\1){2,}+")  # but not "..."
 _DOUBLE_SIGN = re.compile(r"([^\w\s]{1,2})\s?\1|…")
+_DIGIT = re.compile(r"\d")
 _HAS_DOUBLE = re.compile(r"(..+?)\1")  # a quick test before the exact one
 
 
@@ -44,7 +42,7 @@ def _find_loops(items: Sequence[str]) -> Iterator[Loop]:
 
 def added_repetition(pair: CheckedPair) -> list[str]:
     """The first repetition of the translation, unless the source repeats as much."""
-    source, translation, language = pair.source, pair.translation, pair.target_lang
+    source, translation, doubles = pair.source, pair.translation, pair.profile.doubles_words
     if (signs := _SIGN_LOOP.search(translation)) and not _DOUBLE_SIGN.search(source):
         return [signs[0][:LONGEST_LOOP]]
     found = _words(translation)
@@ -52,24 +50,26 @@ def added_repetition(pair: CheckedPair) -> list[str]:
     faults = [
         (text, loop.times)
         for _, loop in loops
-        if (text := _faulty_text(loop, found, translation, language))
+        if (text := _faulty_text(loop, found, translation, doubles))
     ]
-    if not faults and not any(map(_stutters, found)):
+    if not faults and not any(_stutters(word, doubles) for word in found):
         return []
     in_source = _words(source)
     most = max((loop.times for loop in _find_loops(in_source)), default=0)
     texts = [text for text, times in faults if times > most + 1]
-    if not any(map(_stutters, in_source)):
-        texts += [word for word in words(translation) if _stutters(word.lower())]
+    if not any(_stutters(word, doubles) for word in in_source):
+        texts += [word for word in words(translation) if _stutters(word.lower(), doubles)]
     return texts[:1]
 
 
 def _words(text: str) -> list[str]:
     """In lower case. A number is one word, so 1,000,000,000 is no loop."""
-    return words(NUMBER.sub(lambda x: "".join(filter(str.isdigit, x[0])), text).lower())
+    if _DIGIT.search(text):
+        text = NUMBER.sub(lambda x: "".join(filter(str.isdigit, x[0])), text)
+    return words(text.lower())
 
 
-def _faulty_text(loop: Loop, found: list[str], text: str, language: str) -> str | None:
+def _faulty_text(loop: Loop, found: list[str], text: str, doubles: bool) -> str | None:
     """The loop's first two rounds as the text writes them, or None if people write such things."""
     phrase = found[loop.start : loop.start + loop.period]
     if not any(map(has_letters, phrase)):
@@ -78,7 +78,7 @@ def _faulty_text(loop: Loop, found: list[str], text: str, language: str) -> str 
     if is_unspaced(phrase[0][0]):  # each character is a word, and doubling is common: 研究研究
         long, may_stutter = 2 * LONG_PHRASE, loop.period >= 4
     else:
-        long, may_stutter = LONG_PHRASE, base_language(language) not in _DOUBLE_WORDS
+        long, may_stutter = LONG_PHRASE, not doubles
     is_loop = loop.times >= 3 or loop.period >= (SENTENCE if is_whole_text else long)
     between = r"[\W_]*" if is_loop else r"\s*"  # "very, very" and "anak-anak" are no stutter
     once = r"[\W_]*".join(map(re.escape, phrase))
@@ -93,21 +93,23 @@ def _faulty_text(loop: Loop, found: list[str], text: str, language: str) -> str 
 
 
 @lru_cache(maxsize=65536)
-def _stutters(word: str) -> bool:
+def _stutters(word: str, doubles: bool) -> bool:
     """Whether a part of the word is repeated, as in "yeseses" but not in "erschienenen"."""
     word = word[:LONGEST_WORD]
     if len(word) < 6 or not _HAS_DOUBLE.search(word):
         return False
     if word.isalpha() and not is_unspaced(word[0]):
-        return any(_is_stutter(loop, len(word)) for loop in _find_loops(word))
+        return any(_is_stutter(loop, len(word), doubles) for loop in _find_loops(word))
     # A word with vowel signs, or a whole clause of Thai, repeats more by chance. So does a code.
     long_loops = (loop for loop in _find_loops(word) if loop.period > 1 and loop.times >= 4)
     parts = (word[loop.start : loop.start + loop.period] for loop in long_loops)
     return any(has_letters(part) and not part.isascii() for part in parts)
 
 
-def _is_stutter(loop: Loop, letters: int) -> bool:
+def _is_stutter(loop: Loop, letters: int, doubles: bool) -> bool:
     size = loop.period * loop.times
+    if doubles and loop.period > 1:  # "oríṣiiríṣii" and "ndandanda" are words
+        return loop.times >= (3 if loop.period >= LONG_WORD else 4)
     if loop.period >= LONG_WORD:  # in the middle it can be chance, as in "Menschenschmuggler"
         return loop.start == 0 or loop.start + size == letters or size > 2 * LONG_WORD + 2
     if loop.period == 1:

@@ -3,14 +3,14 @@
 Without a source, the references stand in for it, and show only empty lines and repetition.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from mtrain.checks.checked_pair import CheckedPair
-from mtrain.checks.problems import Problem, find_problems
+from mtrain.checks.problems import Checker, Problem
 from mtrain.checks.repetition import added_repetition
 from mtrain.evaluation.systems import TranslationJob
 from mtrain.evaluation.test_sets import TestSet
-from mtrain.text.glossary import Glossary
+from mtrain.text.profile import Profile
 from mtrain.text.words import sample_of, unspaced_language, words
 
 Problems = dict[int, list[Problem]]  # by the index of each segment that has any
@@ -20,38 +20,46 @@ _ENGLISH = {"the", "and", "you", "with", "this", "that", "it", "are", "have", "y
 ENGLISH_SHARE = 0.04  # of the words
 
 
-def check_translations(translations: Sequence[str], test_set: TestSet) -> Problems:
-    languages, glossary = _languages_and_glossary(test_set)
-    segments = zip(translations, *test_set.references, strict=True)
-    found = {}
-    for index, (text, *references) in enumerate(segments):
-        if test_set.sources is None:
-            problems = _without_source(text, references, languages[1])
-        else:
-            source = test_set.sources[index]
-            terms = [match.forms for match in glossary.find(source)] if glossary else []
-            problems = find_problems(source, text, languages, terms=terms)
-        if problems:
-            found[index] = problems
-    return found
+def check_translations(outputs: Sequence[Sequence[str]], test_set: TestSet) -> list[Problems]:
+    """The problems of each system. All get the same rules, so that they can be compared."""
+    jobs = (x.translations for x in test_set.systems if isinstance(x.translations, TranslationJob))
+    model = next((job.model for job in jobs), None)
+    languages = (model.source_lang, model.target_lang) if model else _languages(test_set)
+    sources, references = test_set.sources, test_set.references
+    if sources is None:
+        return [_without_source(lines, references, languages[1]) for lines in outputs]
+    measured = model.spec.card.measured if model else None
+    profile = measured or Profile.learn_from_test(sources, references, outputs, languages)
+    checker, glossary = Checker(languages, profile), model.options.terms if model else None
+    terms = [[match.forms for match in glossary.find(x)] if glossary else [] for x in sources]
+
+    def check(lines: Sequence[str]) -> Problems:
+        segments = zip(sources, lines, terms, strict=True)
+        return _by_index(checker.problems(source, text, terms=x) for source, text, x in segments)
+
+    return list(map(check, outputs))
 
 
-def _without_source(text: str, references: Sequence[str], language: str) -> list[Problem]:
-    if not text.strip() and any(map(str.strip, references)):
-        return [Problem("length", "")]
-    found = (added_repetition(CheckedPair(x, text, (language, language))) for x in references)
-    return [Problem("repetition", each) for each in min(found, key=len)]
+def _by_index(problems: Iterable[list[Problem]]) -> Problems:
+    return {index: found for index, found in enumerate(problems) if found}
 
 
-def _languages_and_glossary(test_set: TestSet) -> tuple[tuple[str | None, str], Glossary | None]:
-    """All systems get the same ones, so that their warnings can be compared."""
-    for system in test_set.systems:
-        if isinstance(system.translations, TranslationJob):
-            model = system.translations.model
-            return (model.source_lang, model.target_lang), model.options.terms
+def _without_source(
+    lines: Sequence[str], references: Sequence[Sequence[str]], language: str
+) -> Problems:
+    def check(text: str, *references: str) -> list[Problem]:
+        if not text.strip() and any(map(str.strip, references)):
+            return [Problem("length", "")]
+        found = (added_repetition(CheckedPair(x, text, (language, language))) for x in references)
+        return [Problem("repetition", each) for each in min(found, key=len)]
+
+    return _by_index(map(check, lines, *references))
+
+
+def _languages(test_set: TestSet) -> tuple[str | None, str]:
     given = test_set.request.settings
     source = given.source_lang or _guess_language(test_set.sources or [])
-    return (source, given.target_lang or _guess_language(test_set.references[0]) or "und"), None
+    return source, given.target_lang or _guess_language(test_set.references[0]) or "und"
 
 
 def _guess_language(lines: Sequence[str]) -> str | None:

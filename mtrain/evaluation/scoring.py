@@ -71,7 +71,7 @@ def _compare(
         lambda done: on_event(StageEvent(f"Scoring {request.name}", done, size, "segments")),
     )
     scores = _scores(test_set, counts, on_event)
-    problems = [check_translations(lines, test_set) for lines in texts]
+    problems = check_translations(texts, test_set)
     warnings = [Warnings.of(each.values(), test_set.sources is not None) for each in problems]
     scored = []
     for i, system in enumerate(test_set.systems):

@@ -40,7 +40,7 @@ class Task:
         self.pipeline, self.options, self.sources, self.places = pipeline, options, sources, places
         self.future = Future[list[TranslatedSegment]]()
         self.found: dict[int, TranslatedSegment] = {}
-        self.checker = Checker(pipeline.engine.card.languages)
+        self.checker = Checker(pipeline.engine.card.languages, pipeline.engine.card.profile)
         self.is_short = sum(map(cost_of, sources)) <= SMALLEST_TURN
         # Sentences of like length make a batch with little padding.
         self.left = deque(sorted(range(len(sources)), key=lambda index: cost_of(sources[index])))

@@ -44,7 +44,7 @@ class Pipeline:
         sources = [source for each in split for source in each.sources]
         pairs = list(zip(units, split, strict=True))
         places = [(unit.line, n) for unit, each in pairs for n in range(len(each.sources))]
-        checker = Checker(self.engine.card.languages)
+        checker = Checker(self.engine.card.languages, self.engine.card.profile)
         done = iter(self.translate_sources(sources, places, options, checker))
         return [
             self.assemble(unit, each, list(islice(done, len(each.sources))), options, checker)
