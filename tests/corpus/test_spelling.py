@@ -52,7 +52,7 @@ def test_one_spelling_gets_no_warning(corpus, seed):
     assert survey(train=train, valid=corpus("c", sentences(5 + 40 * seed, 99))).warnings == []
 
 
-@pytest.mark.parametrize("table", [{"+": "ɨ", "'": "´"}, {"k": "qu"}, {"x": "š"}])
+@pytest.mark.parametrize("table", [{"+": "ɨ", "'": "´"}, {"+": "ii"}, {"x": "š"}])
 @pytest.mark.parametrize("where", ["shuffled", "another file", "valid"])
 def test_two_spellings_are_named_and_the_advice_unifies_them(corpus, table, where):
     usual, other = sentences(300), respelt(sentences(150, 1), table)
@@ -65,6 +65,11 @@ def test_two_spellings_are_named_and_the_advice_unifies_them(corpus, table, wher
     assert all(f'"{old}"' in " ".join(warnings) for old in table)
     assert re.search(r"[ab]\.de, line \d+", warnings[0])
     assert survey(**keys, replace=advised(warnings[0])).warnings == []
+
+
+def test_plain_letters_are_named_but_not_replaced(corpus):
+    report = survey(train=corpus("a", sentences(300) + respelt(sentences(100, 1), {"k": "qu"})))
+    assert '"k" or "qu"' in report.warnings[0] and not report.replace_line
 
 
 @pytest.mark.parametrize("with_tones", [0, 80])

@@ -42,6 +42,8 @@ def test_the_page_shows_the_run_and_text_stays_text(cli, project, browser):
     assert not (seen.requests or seen.dialogs or seen.errors)
     text = seen.page.inner_text("body")
     assert all(part in text for part in (HOSTILE, "<b>run: en to de", "1,500", "Test set of 30"))
+    assert "valid.en (data.valid) has characters that training lacks" in text
+    assert "train.de" in seen.page.inner_text("table.spelling")
     drawn = seen.page.eval_on_selector_all("polyline", "all => all.map(l => l.points.length)")
     assert drawn == [3, 2, 2, 2, 3, 3]  # three log steps, of which two were validations
 

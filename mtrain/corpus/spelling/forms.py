@@ -57,9 +57,10 @@ def look_alikes(file: FileText) -> Iterator[Finding]:
     if len(set(map(script_of, present))) < 2:
         return
     strays: defaultdict[tuple[str, str], list[tuple[str, str]]] = defaultdict(list)
+    usual = script_of(file.letters.counts.most_common(1)[0][0])
     for line in file.sample:
         for word in _LETTERS.findall(line.text):
-            for pair in _strays(word):
+            for pair in _strays(word, usual):
                 strays[pair].append((word, line.place))
     if not strays:
         return
@@ -127,11 +128,11 @@ def _follows_the_same_letters(form: str, usual: str, files: Sequence[FileText]) 
     return 2 * shared >= before.total()
 
 
-def _strays(word: str) -> list[tuple[str, str]]:
+def _strays(word: str, usual_script: str) -> list[tuple[str, str]]:
     """Each letter that is not in the word's script, and the look-alike that is."""
     if word.isascii() or len(scripts := Counter(map(script_of, word))) < 2:
         return []
-    for script, _ in scripts.most_common():
+    for script in sorted(scripts, key=lambda x: (-scripts[x], x != usual_script)):
         others = [x for x in word if script_of(x) not in (script, "MODIFIER")]
         own = [
             next((y for y in _GROUP_OF.get(x, "") if script_of(y) == script), "") for x in others

@@ -6,6 +6,7 @@ with "bet" have "a" in their other words as often as any line does.
 """
 
 import math
+import string
 import unicodedata
 from bisect import bisect_left
 from collections import Counter, defaultdict
@@ -90,10 +91,10 @@ def within_file(file: FileText) -> Iterator[Finding]:
     if table := {old: new for each, _ in found for old, new in each.items()}:
         once = {old: new for old, new in table.items() if table.get(new) != old or old > new}
         text = (
-            f"{file} has two spellings: some lines have {_pairs(once)}. Compare {found[0][1]}. "
+            f"{file} has two spellings, in different lines: {_pairs(once)}. Compare {found[0][1]}. "
             "The model will mix them."
         )
-        yield Finding(text + _advice(table), [file], True, _lossless(table))
+        yield Finding(text + _advice(table), [file], True, _harmless(table))
 
 
 def _common_letters(file: FileText) -> list[str]:
@@ -150,7 +151,7 @@ def _difference(sides: list[tuple[FileText, FileText, list[str]]]) -> Finding | 
         return Finding(text, files, False)
     is_scored = any(file.split != "train" for file in files)
     text += " Scores will be too low." if is_scored else " The model will mix the two spellings."
-    return Finding(text + _advice(table), files, True, _lossless(table))
+    return Finding(text + _advice(table), files, True, _harmless(table))
 
 
 def _is_of_spelling(character: str, owner: FileText, file: FileText) -> bool:
@@ -228,17 +229,22 @@ def _may_be_twin(word: str) -> bool:
 
 def _pairs(table: Mapping[str, str]) -> str:
     others = (named(x) if len(x) == 1 else f'"{x}"' if x else "nothing" for x in table.values())
-    return f"{some(map(named, table))} where others have {some(others)}"
+    return some((f"{named(x)} or {y}" for x, y in zip(table, others, strict=True)), "; ")
 
 
-def _lossless(table: Table) -> Table:
-    return {old: new for old, new in table.items() if new and (new != _bare(old))}
+def _harmless(table: Table) -> Table:
+    """The replacements that lose no mark. A plain letter stays, since names need it too."""
+    return {
+        old: new
+        for old, new in table.items()
+        if new and new != _bare(old) and old not in string.ascii_letters
+    }
 
 
 def _advice(table: Table) -> str:
-    if table.keys() == _lossless(table).keys():
-        return ""
-    return " Add the missing marks. If they may be lost, data.replace can remove the others."
+    if any(new in ("", _bare(old)) for old, new in table.items()):
+        return " Add the missing marks. If they may be lost, data.replace can remove the others."
+    return "" if _harmless(table) else " Give all the text one spelling."
 
 
 def _bare(character: str) -> str:
