@@ -81,5 +81,5 @@ def test_every_corpus_of_the_language_is_replaced(prepare, write_corpus):
 def test_a_run_is_not_resumed_with_another_table(cli, project):
     cli("train", project, "--set", "train.max_steps=2", "--set", "data.replace={de: {ei: ai}}")
     assert "ai" in Path("run/data/valid.de").read_text()
-    refused = cli("train", project, "--set", "train.max_steps=4", code=2)
-    assert "through data.replace" in refused.err
+    refused = cli("train", project, "--set", "train.max_steps=4")
+    assert refused.code == 2 and "through data.replace" in refused.err
