@@ -149,7 +149,8 @@ def _describe_batch(data: PreparedData, changes: Changes) -> list[str]:
 
 def _readable(ids: Ids, tokenizer: Tokenizer) -> str:
     """The text of an encoded side, with its tags and reserved tokens by name."""
-    tags = {token: f" {name} ".encode() for name, token in tokenizer.tags.items()}
+    names = tokenizer.tags | {"⟨near match⟩": tokenizer.end}  # one follows its source's end token
+    tags = {token: f" {name} ".encode() for name, token in names.items()}
     spelt = b"".join(tags.get(token) or spell(tokenizer, [token]) for token in ids[:-1])
 
     def name(token: re.Match[str]) -> str:
