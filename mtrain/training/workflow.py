@@ -64,15 +64,17 @@ def dry_run(settings: Config) -> str:
         log.warning(f"training will not start yet. {error}")
     with temporary_folder() as scratch:
         data = _prepare(start, settings.data.cache_dir or scratch, is_dry=True)
+        from mtrain.training.model_card import make_card, make_changes, sample_directions
         from mtrain.training.run import plan_training
 
         _, model = plan_training(start, data, ProcessGroup())
-        summary = describe_data(start.config, data)
+        samples = sample_directions(data, start.config.seed)
+        changes = make_changes(start, make_card(start, data, samples), data, samples)
+        summary = describe_data(start.config, data, changes)
         summary += f"\n\n{describe_run(start.config, data, model, start.reasons)}"
         if start.base:
-            summary += (
-                f"\n{describe_base(start.config, start.origin, start.base.tokenizer(), data)}"
-            )
+            base = describe_base(start.config, start.origin, start.base.tokenizer(), data)
+            summary += f"\n{base}"
     if "synthetic" in data.counts:
         summary += f"\nA dry run translates only {DRY_RUN_SENTENCES} sentences of each text."
     if run.read_record():
