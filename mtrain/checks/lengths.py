@@ -22,8 +22,9 @@ SHORT_TEXT = 30  # characters; a label or a short message often loses its stop
 # (?r) matches backwards from the end of the text.
 _OPEN_END = regex.compile(r"(?r)[\p{L}\p{M}\p{N}\p{Terminal_Punctuation}\-–—(（„]\s*+")
 _COMMA_AT_END = regex.compile(r"(?r)[,，、،]\s*+")
-_SENTENCE_END = regex.compile(  # not the stop of "U.S.", "Mr." or "3. Mai"
-    r"(?<!(?<!\w)\w{1,2}(?=\.))\p{Sentence_Terminal}++(?<!\.(?=\w))"
+_SENTENCE_END = regex.compile(
+    r"(?<!(?<!\w)\w{1,2}(?=\.))\p{Sentence_Terminal}++(?<!\.(?=\w))"  # not in "U.S." or "3. Mai"
+    r"(?![\p{Pf}\"'] ?[\p{Ll}\p{Lo}])"  # nor where the sentence goes on: "Why?" he asked.
 )
 
 

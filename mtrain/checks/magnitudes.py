@@ -128,6 +128,7 @@ def _amounts(side: _Side, words: list[Spelled]) -> tuple[list[_Amount], set[floa
     words = words[:MOST_AMOUNTS]
     spelled = list(spelled_numbers(side.text, side.language))
     values = {each.value for each in spelled}
+    in_words = [each for each in spelled if not side.text[each.end - 1].isdecimal()]
     counts = {number_value(each) for each in NUMBER.findall(side.text)} | {1}
     # A count may be further away, as in "5 to 6 million", or may follow its word.
     values |= {count * each.value for count in counts for each in words}
@@ -135,7 +136,7 @@ def _amounts(side: _Side, words: list[Spelled]) -> tuple[list[_Amount], set[floa
     values |= {1000 * each.value for each in words if thousands}
     amounts = []
     for word in words:
-        runs = (x for x in spelled if x.start <= word.start < x.end)
+        runs = (x for x in in_words if x.start <= word.start < x.end)
         whole = min(runs, key=lambda x: (x.start, -x.end), default=word)
         amounts.append(
             _Amount(side.text[whole.start : whole.end], word.value, whole.value / word.value)

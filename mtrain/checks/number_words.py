@@ -119,7 +119,7 @@ def _lower(text: str) -> str:
 def _belong_together(left: Spelled, right: Spelled, text: str) -> bool:
     last, first, gap = text[left.end - 1], text[right.start], right.start - left.end
     if first.isdecimal():
-        return gap == 0  # 1万5000
+        return gap == 0 or (gap == 1 and left.value >= 1000 and not last.isdecimal())  # 1억 2500만
     if last.isdecimal():
         return gap <= 2 and (right.value >= 100 or right.value < 1)  # 5 million, 500多万 and 2½
     return gap <= (1 if first in _CHINESE else LARGEST_GAP)

@@ -76,9 +76,11 @@ def _changed_digits(pair: CheckedPair) -> list[str]:
             return []
         said_once = {each.value for each in in_translation}  # "5 May to 5 June" may need only one
         lost = [x for x in lost if x.value not in said_once and not ours.may_be_a_word(x, theirs)]
-        in_order = sorted(said_once)  # and "45 miles (72 km)" only one
-        lost = [x for x in lost if not ours.is_converted(x, in_order)]
         new = [x for x in new if not theirs.may_be_a_word(x, ours)]
+        # "45 miles (72 km)" may be only "72 km" in the other text.
+        our, their = sorted(x.value for x in in_source), sorted(said_once)
+        lost = [x for x in lost if not ours.is_converted(x, their)]
+        new = [x for x in new if not theirs.is_converted(x, our)]
     return [each.text for each in lost or new]
 
 

@@ -42,6 +42,7 @@ UNSTOPPED_SENTENCES = 0.1  # headlines and labels, where the source doesn't show
 _BEYOND_ALPHABETS = re.compile("[^\0-\u02ff\u0370-\u058f\u1e00-\u206f]")
 _IDEOGRAPHIC = regex.compile(r"\p{Ideographic}")
 _ACCENT = regex.compile(r"[\p{Script=Inherited}\p{Cf}]")
+_IN_BRACKETS = re.compile(r"\(([^()]{2,60})\)")
 _DIGIT = re.compile(r"\d")
 # (?r) matches backwards from the end of the text. A bar is how keyboards write India's danda.
 _LAST_SIGNS = regex.compile(
@@ -108,7 +109,7 @@ class Proportions(BaseModel, frozen=True, extra="forbid"):
 
     def deviation(self, source: str, translation: str) -> float:
         """How much longer the translation is than expected, in standard deviations."""
-        return self._deviation(weighted_length(source) + 1, weighted_length(translation) + 1)
+        return self._deviation(*_lengths(source, translation))
 
     def _deviation(self, ours: float, theirs: float) -> float:
         # Short texts vary more. The numbers were fitted to human translations of several languages.
@@ -117,7 +118,7 @@ class Proportions(BaseModel, frozen=True, extra="forbid"):
 
     @classmethod
     def _of_lengths(cls, pairs: Pairs, languages: Languages, largest_spread: float) -> Self | None:
-        lengths = [(weighted_length(x) + 1, weighted_length(y) + 1) for x, y in pairs]
+        lengths = list(starmap(_lengths, pairs))
         if len(lengths) < FEWEST_PAIRS:
             return None
         ours, theirs = ([*map(math.log, side)] for side in zip(*lengths, strict=True))
@@ -168,6 +169,17 @@ def has_stops(language: str | None) -> bool:
     scripts = scripts_of(language or "und") & UNSPACED_SCRIPTS
     stops = (rf"(?=\p{{Sentence_Terminal}})\p{{Script={each}}}" for each in scripts)
     return all(regex.search(each, "".join(map(chr, range(0x12000)))) for each in stops)
+
+
+def _lengths(source: str, translation: str) -> tuple[float, float]:
+    """Never 0. A name's original spelling, added in brackets, does not count: 트럼프(Trump)."""
+
+    def length(text: str, other: str) -> float:
+        if "(" in text and "(" not in other:
+            text = _IN_BRACKETS.sub(lambda found: "" if found[1] in other else found[0], text, 20)
+        return weighted_length(text) + 1
+
+    return length(source, translation), length(translation, source)
 
 
 def _ends_with_stop(text: str) -> bool:
