@@ -29,7 +29,7 @@ _DASH = "[-−–‑]"
 _MAY_BE_NEGATIVE = re.compile(rf"{_DASH}[$€£¥]?\d")
 # Not in a range such as "5 -10", nor after a prefix of one letter, as Hebrew has them
 _NEGATIVE = regex.compile(
-    rf"(?<![^\s(\[=:（：\p{{Ideographic}}\p{{Hiragana}}])(?<![\d%]\s*|\b\p{{Lo}}\s)"
+    rf"(?={_DASH})(?<![^\s(\[=:（：\p{{Ideographic}}\p{{Hiragana}}])(?<![\d%]\s{{0,3}}|\b\p{{Lo}}\s)"
     rf"({_DASH})[$€£¥]?({NUMBER.pattern})"
 )
 _WITH_DASH = re.compile(rf"({_DASH}\s?[$€£¥]?)?({NUMBER.pattern})(?=\s?({_DASH}(?!\w))?)")
@@ -102,7 +102,7 @@ def _changed_scales(ours: _Side, theirs: _Side) -> list[str]:
     in_translation = large_numbers(theirs.text, theirs.language)
     if not in_translation:
         return _lost_scales(ours, theirs, in_source)
-    if {x.value for x in in_source} == {x.value for x in in_translation}:
+    if [x.value for x in in_source] == [x.value for x in in_translation]:
         return []
     our, our_values = _amounts(ours, in_source)
     their, their_values = _amounts(theirs, in_translation)
@@ -127,21 +127,17 @@ def _amounts(side: _Side, words: list[Spelled]) -> tuple[list[_Amount], set[floa
     """A text's amounts, and all values that it may have."""
     words = words[:MOST_AMOUNTS]
     spelled = list(spelled_numbers(side.text, side.language))
-    values = {each.value for each in spelled}
     in_words = [each for each in spelled if not side.text[each.end - 1].isdecimal()]
-    counts = {number_value(each) for each in NUMBER.findall(side.text)} | {1}
-    # A count may be further away, as in "5 to 6 million", or may follow its word.
-    values |= {count * each.value for count in counts for each in words}
-    thousands = any(each.value == 1000 for each in spelled)  # as in "miles de millones"
-    values |= {1000 * each.value for each in words if thousands}
     amounts = []
     for word in words:
         runs = (x for x in in_words if x.start <= word.start < x.end)
-        whole = min(runs, key=lambda x: (x.start, -x.end), default=word)
-        amounts.append(
-            _Amount(side.text[whole.start : whole.end], word.value, whole.value / word.value)
-        )
-    return amounts, set(map(_rounded, values | counts))
+        value, start, end = min(runs, key=lambda x: (x.start, -x.end), default=word)
+        amounts.append(_Amount(side.text[start:end], word.value, value / word.value))
+    digits = set(map(number_value, NUMBER.findall(side.text)))
+    # Another count may be further away, as in "5 to 6 million" and "miles de millones".
+    counts = digits - {_rounded(x.times) for x in amounts} | {x.value for x in spelled} & {1000}
+    values = {count * each.value for count in counts | {1} for each in words}
+    return amounts, set(map(_rounded, values | digits | {each.value for each in spelled}))
 
 
 def _is_mistaken(ours: _Amount, theirs: _Amount) -> bool:

@@ -151,6 +151,7 @@ def test_what_translators_write_is_no_fault(case):
         "en de | It cost a million. | Es kostete eine Milliarde. | number | million",
         "en fr | It cost two million. | Cela a coûté deux milliards. | number | two million",
         "en de | It cost 5 million euros. | Es kostete 5 Euro. | number | 5 million",
+        "en de | From 5 million to 6 million. | Von 5 Mio. auf 6 Mrd. | number | 6 million",
         "en ru | It cost 5 million. | Это стоило 5 млрд. | number | 5 million",
         "en zh | It cost 5 million. | 它花了5亿。 | number | 5 million",
         "en sw | It cost 5 million. | Iligharimu bilioni 5. | number | 5 million",
@@ -232,6 +233,9 @@ def test_any_text_can_be_checked_and_a_quoted_literal_is_in_one_of_the_texts():
         "ft",
         "%s",
         "IV",
+        " -5",
+        " million",
+        "Milliarden",
         "9" * 400,
     ]
     languages = ["en", "de", "zh", "tr", "hsb", "und", "xx-nonsense", ""]
