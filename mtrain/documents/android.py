@@ -45,9 +45,13 @@ def _translate_resource(resource: Element, file: XmlFile, job: Job) -> None:
         _set_forms(resource, job.languages.target)
         copied = len(resource.content) - size
         job.count(resource.line, max(0, copied))
-    for string in [resource] if resource.tag == "string" else resource.elements("item"):
+    strings = [(name := resource.get("name"), resource)]
+    if resource.tag != "string":
+        items = enumerate(resource.elements("item"))
+        strings = [(f"{name}[{item.get('quantity') or index}]", item) for index, item in items]
+    for key, string in strings:
         if string.get("translatable") != "false":
-            _translate(string, resource.get("name"), file, job)
+            _translate(string, key, file, job)
 
 
 def _set_forms(plurals: Element, language: str) -> None:
@@ -68,13 +72,13 @@ def _set_forms(plurals: Element, language: str) -> None:
     plurals.children[start : end + 1] = [x for each in comments + new for x in (indent, each)][1:]
 
 
-def _translate(string: Element, name: str, file: XmlFile, job: Job) -> None:
+def _translate(string: Element, key: str, file: XmlFile, job: Job) -> None:
     if string.content.lstrip().startswith(("@", "?")):  # it refers to another resource
         return
     is_format = string.get("formatted") != "false" and _ARGUMENT.search(string.text)
     markup = IN_PERCENT_FORMAT if is_format else IN_PROSE
     pieces = list(_unescaped(list(_pieces(string)), job))
-    translate = partial(translate_message, job=job, markup=markup, context=name)
+    translate = partial(translate_message, job=job, markup=markup, context=key)
     if (translated := translate_inline(pieces, translate)) == pieces:
         return
     is_cdata = len(string.children) == 1 and string.content.lstrip().startswith("<![CDATA[")
@@ -96,7 +100,7 @@ def _pieces(element: Element) -> Iterator[Piece]:
         elif child.tag == "br":
             yield Code(CodeKind.BREAK, str(child))
         elif child.tag == "g" or not child.children:  # <xliff:g> holds what must stay
-            yield Code(CodeKind.VALUE, str(child))
+            yield Code(CodeKind.VALUE, str(child), shown=child.text)
         else:
             is_fixed = child.tag in ("sub", "sup")
             yield Code(CodeKind.OPEN, child.opening, is_fixed)

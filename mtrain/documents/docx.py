@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from mtrain.documents.docx_archive import MAX_XML_BYTES, repack
 from mtrain.documents.inline import Code, CodeKind, InlineText, Piece, translate_inline
-from mtrain.documents.job import Job
+from mtrain.documents.job import Block, Job
 from mtrain.documents.limits import MAX_UNIT_BYTES
 from mtrain.documents.xml import Element, verbatim
 from mtrain.documents.xml_file import XmlFile
@@ -97,7 +97,8 @@ def _endless_fields(xml: bytes) -> set[int]:
 class _Part:
     def __init__(self, xml: bytes, name: str, job: Job, totals: _Totals) -> None:
         self._file = XmlFile(xml, replace(job, name=f"{job.name} ({name})"))
-        self._job, self._totals, self._w = job, totals, ""
+        self._job, self._totals, self._name, self._w = job, totals, name, ""
+        job.block = Block(part=name)
         self._fields, self._copied_before = _Fields(xml), 0
 
     def translate(self) -> bytes:
@@ -129,6 +130,7 @@ class _Part:
             lengths[run.look] += len(run.text)
         usual = max(runs, key=lambda run: lengths[run.look])
         pieces = list(_with_styles(parts, usual, number))
+        self._job.block = Block(self._kind_of(paragraph), part=self._name)
         if (translated := translate_inline(pieces, self._job.text)) == pieces:
             return
         w, properties, written = self._w, usual.properties, []
@@ -140,6 +142,16 @@ class _Part:
                 text = f'<{w}t xml:space="preserve">{self._file.escape(piece.text)}</{w}t>'
                 written.append(self._run(f"<{w}r>{properties}", text, f"</{w}r>"))
         paragraph.children = [*paragraph.elements("pPr"), verbatim("".join(written))]
+
+    def _kind_of(self, paragraph: Element) -> str:
+        """Word translates the names of its styles, but a heading's always ends in its level."""
+        settings = paragraph.first("pPr")
+        style = settings and settings.first("pStyle")
+        if level := re.search(r"(?<!\d)\d$", style.get(f"{self._w}val") if style else ""):
+            return f"h{level[0]}"
+        if any(each.tag == "tc" for each in self._file.ancestors):
+            return "td"
+        return "li" if settings and settings.first("numPr") else "p"
 
     def _parts(self, element: Element) -> Iterator[_Run | Code]:
         for child in element.elements():
@@ -170,7 +182,8 @@ class _Part:
                 yield _Run(_AS_TEXT.get(tag, child.text), properties, look)
             else:
                 kind = CodeKind.VALUE if tag == "t" else _KINDS.get(tag, CodeKind.MARK)
-                yield Code(kind, self._run(run.opening + properties, str(child), run.closing))
+                raw = self._run(run.opening + properties, str(child), run.closing)
+                yield Code(kind, raw, shown=child.text if tag == "t" else "")
 
     def _run(self, start: str, content: str, end: str) -> str:
         """Each piece of a run becomes a run, with a copy of its properties."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from mtrain.documents.html_tokens import NEVER_TRANSLATED, HtmlToken, tokens_of, unescape
 from mtrain.documents.inline import Code, CodeKind, InlineText, Piece, spell, translate_lazily
-from mtrain.documents.job import Job
+from mtrain.documents.job import Block, Job
 from mtrain.documents.limits import MAX_DEPTH
 from mtrain.documents.xml import with_attribute
 from mtrain.formats.charsets import html_encoding
@@ -84,12 +84,19 @@ class HtmlReader:
             line, was_hidden = token.line, self.is_hidden
             if token.kind == "text" and not was_hidden:
                 self._job.check_length(token.raw, line)
+                blocks = (each.name for each in reversed(self._open) if each.name in _BLOCKS)
+                self._job.block = Block(next(blocks, "p"))
                 for index, raw in enumerate(re.split(f"({TEMPLATE_TAG})", token.raw)):
                     if index % 2:
-                        yield Code(CodeKind.VALUE, raw)
+                        yield Code(CodeKind.VALUE, raw, shown=raw)
                     else:
                         yield InlineText(unescape(raw, line, self._job), raw, line)
-            elif token.kind in ("text", "other"):
+                    line += raw.count("\n")
+            elif token.kind == "text":
+                is_shown = self._job.collect and self._open[-1].name not in NEVER_TRANSLATED
+                shown = unescape(token.raw, line, self._job) if is_shown else ""
+                yield Code(CodeKind.VALUE, token.raw, shown=shown)
+            elif token.kind == "other":
                 yield Code(CodeKind.VALUE if was_hidden else CodeKind.MARK, token.raw)
             else:
                 if follows_link and (token.kind, token.name) == ("start", "a"):  # as in a menu

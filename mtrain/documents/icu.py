@@ -55,15 +55,36 @@ def has_branches(text: str) -> bool:
 
 
 def translate_branches(text: str, language: str, translate: Callable[[str], str]) -> str:
-    message, end = _parse(text, 0, None, 0)
-    if end < len(text):
-        raise InvalidMessage("a } has no {")
-    inflected = _with_forms_of(language, message)
-    whole = _hoisted(inflected) if _sentences(inflected) <= MAX_SENTENCES else inflected
-    whole = whole if _keeps_offsets(whole, None) else inflected
+    message = _parse_whole(text)
+    whole = _as_sentences(inflected := _with_forms_of(language, message))
     translated = _write(whole, None, translate)
     is_same = inflected == message and translated == _write(whole, None, lambda same: same)
     return text if is_same else translated
+
+
+def sentences_in(text: str, language: str) -> dict[frozenset[str], str]:
+    """What `translate_branches` would translate, by the branches that lead to it.
+
+    A message that would be translated piece by piece has none.
+    """
+    found: dict[frozenset[str], str] = {}
+
+    def visit(message: Message, path: frozenset[str]) -> None:
+        if not any(isinstance(part, Branching) for part in message):
+            _write_sentence(message, None, lambda sentence: found.setdefault(path, sentence))
+        elif len(message) == 1 and isinstance(choice := message[0], Branching):
+            for key, branch in choice.branches.items():
+                visit(branch, path | {f"{choice.argument} {key}"})
+
+    visit(_as_sentences(_with_forms_of(language, _parse_whole(text))), frozenset())
+    return found
+
+
+def _parse_whole(text: str) -> Message:
+    message, end = _parse(text, 0, None, 0)
+    if end < len(text):
+        raise InvalidMessage("a } has no {")
+    return message
 
 
 def _parse(text: str, place: int, count: NumberSign | None, depth: int) -> tuple[Message, int]:
@@ -116,6 +137,11 @@ def _is_too_large_to_copy(branch: Message) -> bool:
 def _sentences(message: Message) -> int:
     choices = (part for part in message if isinstance(part, Branching))
     return prod(max(2, sum(map(_sentences, each.branches.values()))) for each in choices)
+
+
+def _as_sentences(message: Message) -> Message:
+    whole = _hoisted(message) if _sentences(message) <= MAX_SENTENCES else message
+    return whole if _keeps_offsets(whole, None) else message
 
 
 def _hoisted(message: Message) -> Message:

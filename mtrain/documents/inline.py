@@ -9,7 +9,7 @@ keeps in their order, so what was well nested stays so:
 
 import re
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
 from io import StringIO
 from itertools import count, groupby, islice
@@ -44,17 +44,27 @@ class Code(NamedTuple):
     raw: str
     is_fixed: bool = False  # it may stand inside a word, as a subscript does
     style: str | None = None  # for the format's own use
+    shown: str = ""  # of a value: what a reader sees of it
 
 
 Piece = InlineText | Code
 Translate = Callable[[str, int], str]  # of a text and its line
 
 
-class _Span(NamedTuple):
+class Span(NamedTuple):
     """A text, or the tag that stands for some neighbouring codes."""
 
     text: str
     codes: Sequence[Code] = ()
+
+
+class TaggedText(str):
+    """What `translate` gets: a text that also knows what it was made from."""
+
+    spans: list[Span]
+    pieces: list[Piece]
+    start: int  # of the first span, in the plain text of the pieces
+    may_reorder = False  # `translate` allows it for what a person has translated
 
 
 def translate_inline(pieces: Iterable[Piece], translate: Translate) -> list[Piece]:
@@ -85,11 +95,13 @@ def _translate_run(pieces: list[Piece], translate: Translate) -> list[Piece]:
     if first is None:
         return pieces
     before, spans, after = _without_outer_tags(list(_tagged(*_at_word_edges(pieces))))
-    source = "".join(span.text for span in spans)
+    source = TaggedText("".join(span.text for span in spans))
+    source.spans, source.pieces = spans, pieces
+    source.start = sum(len(span.text) for span in before if not span.codes)
     if (translation := translate(source, first.line)) == source:
         return pieces
     translated: list[Piece] = []
-    for span in [*before, *_restored(translation, spans), *after]:
+    for span in [*before, *_restored(translation, source), *after]:
         translated += span.codes or ([InlineText(span.text)] if span.text else [])
     return translated
 
@@ -129,7 +141,7 @@ def _at_word_edges(pieces: list[Piece]) -> tuple[str, list[tuple[int, Code]]]:
     return text, placed
 
 
-def _tagged(text: str, placed: list[tuple[int, Code]]) -> Iterator[_Span]:
+def _tagged(text: str, placed: list[tuple[int, Code]]) -> Iterator[Span]:
     """Codes with no text between them get one tag, so no text can come between them."""
     taken = {int(number) for tag in _TAG.findall(text) for number in re.findall(r"\d+", tag)}
     numbers, opened, done = (n for n in count(1) if n not in taken), list[int](), 0
@@ -143,25 +155,25 @@ def _tagged(text: str, placed: list[tuple[int, Code]]) -> Iterator[_Span]:
             tag = f"</g{opened.pop() if opened else next(numbers)}>"
         else:
             tag = f"{{#{next(numbers)}}}" if CodeKind.VALUE in kinds else f"<x{next(numbers)}/>"
-        yield from (_Span(text[done:place]), _Span(tag, codes))
+        yield from (Span(text[done:place]), Span(tag, codes))
         done = place
-    yield _Span(text[done:])
+    yield Span(text[done:])
 
 
-def _without_outer_tags(spans: list[_Span]) -> tuple[list[_Span], list[_Span], list[_Span]]:
+def _without_outer_tags(spans: list[Span]) -> tuple[list[Span], list[Span], list[Span]]:
     """What the model need not see at the start, the rest, and what it need not see at the end."""
     tags = {span.text for span in spans if span.codes}
 
-    def partner(span: _Span) -> str:
+    def partner(span: Span) -> str:
         text = span.text
         return text.replace("</", "<") if text.startswith("</") else text.replace("<", "</")
 
-    def is_idle(span: _Span) -> bool:
+    def is_idle(span: Span) -> bool:
         if not span.codes:
             return not span.text.strip()
         return span.text[0] == "<" and partner(span) not in tags
 
-    before, rest, after = list[_Span](), deque(spans), deque[_Span]()
+    before, rest, after = list[Span](), deque(spans), deque[Span]()
     while True:
         if is_idle(rest[0]):
             before.append(rest.popleft())
@@ -174,8 +186,9 @@ def _without_outer_tags(spans: list[_Span]) -> tuple[list[_Span], list[_Span], l
             return before, list(rest), list(after)
 
 
-def _restored(translation: str, spans: list[_Span]) -> list[_Span]:
-    """The translation with its codes. If they are not in order, it goes whole into one gap."""
+def _restored(translation: str, source: TaggedText) -> list[Span]:
+    """The translation with its codes. If they don't fit together, it goes whole into one gap."""
+    spans = source.spans
     codes = {span.text: span.codes for span in spans if span.codes}
 
     def space_outside(found: re.Match[str]) -> str:
@@ -185,11 +198,30 @@ def _restored(translation: str, spans: list[_Span]) -> list[_Span]:
         )
 
     translation = _INNER_SPACE.sub(space_outside, translation)
-    restored = [_Span(part, codes.get(part, ())) for part in _TAG.split(translation)]
+    restored = [Span(part, codes.get(part, ())) for part in _TAG.split(translation)]
     found = [span.text for span in restored if span.codes]
     # The branches of a plural message repeat its tags.
     if found == list(codes) or (has_branches(translation) and set(found) <= set(codes)):
         return restored
-    plain = _Span("".join(span.text for span in restored if not span.codes))
+    if source.may_reorder and sorted(found) == sorted(codes) and _is_safe_order(found, codes):
+        return restored
+    plain = Span("".join(span.text for span in restored if not span.codes))
     longest = max((span for span in spans if not span.codes), key=lambda span: len(span.text))
     return [plain if span is longest else span for span in spans if span.codes or span is longest]
+
+
+def _is_safe_order(tags: list[str], codes: Mapping[str, Sequence[Code]]) -> bool:
+    """Whether only values and whole pairs have changed places, so all is nested as before."""
+
+    def nesting(order: Iterable[str]) -> tuple[set[tuple[str, ...]], list[str]]:
+        inside, opened = set[tuple[str, ...]](), list[str]()
+        for tag in order:
+            for code in codes[tag]:
+                inside.add((tag, *opened[-1:]))
+                if code.kind is CodeKind.OPEN:
+                    opened.append(tag)
+                elif code.kind is CodeKind.CLOSE:
+                    del opened[-1:]
+        return inside, [tag for tag in order if tag.startswith("<x")] + opened
+
+    return nesting(tags) == nesting(codes)

@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from mtrain.copying.placeholders import IN_PROSE
 from mtrain.documents.accelerators import Accelerators
+from mtrain.documents.inline import TaggedText
 from mtrain.documents.limits import (
     MAX_CHARACTERS,
     MAX_DEPTH,
@@ -41,6 +42,14 @@ class Key(NamedTuple):
     context: str  # its msgctxt or key, if a memory has a translation for that
 
 
+class Block(NamedTuple):
+    """What a format knows of the paragraph, cell or cue that it is reading."""
+
+    kind: str = ""  # named as in HTML: p, h2, li, td
+    times: tuple[float, float] | None = None  # of a cue, in seconds
+    part: str = ""  # of a Word file, in which the parts can have any order
+
+
 class Document(NamedTuple):
     """A file after translating."""
 
@@ -56,6 +65,9 @@ class Job:
     memories: Sequence[TranslationMemory]
     known: Mapping[Key, TextTranslation]
     watch: Watch | None = field(default=None, kw_only=True)
+    # Gets each whole text with its line and its key, and then nothing is translated.
+    collect: Callable[[str, int, str], object] | None = field(default=None, kw_only=True)
+    block: Block = field(default=Block(), init=False)  # set by the format
     missing: dict[Key, int] = field(default_factory=dict)  # with the first line of each
     results: list[TextResult] = field(default_factory=list)
     filled: int = 0  # entries of a catalogue that got a translation
@@ -83,6 +95,10 @@ class Job:
         """The translation, with the white space that the source has at its ends."""
         self.checkpoint()
         self.check_length(source, line)
+        if self.collect:
+            self.count(line, len(source), texts=has_letters(source))
+            self.collect(source, line, context)
+            return source
         if not has_letters(core := source.strip()):
             return source
         self.count(line, len(core), texts=1)
@@ -92,6 +108,8 @@ class Job:
             self.missing.setdefault(key, line)
             return source
         text = translation.text
+        if isinstance(source, TaggedText):
+            source.may_reorder = translation.match is not None
         if is_approved and translation.match and translation.match.reusable:
             text = translation.match.reusable.strip()  # with its own line breaks
         elif not text.strip() or key_of(text) == key_of(core):

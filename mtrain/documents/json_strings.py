@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import count
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
@@ -24,11 +25,17 @@ class _Place(NamedTuple):
     above: str = ""  # the others, with a dot after each
     depth: int = 0  # the number of keys
     is_metadata: bool = False
+    item: str = ""  # its place in the lists below the key, such as [2]
+
+    @property
+    def path(self) -> str:
+        return self.above + self.key + self.item
 
     def below(self, key: str) -> "_Place":
         if not key:
             return self
-        above = f"{self.above}{self.key[:_MAX_PATH]}."[:_MAX_PATH] if self.depth else ""
+        above = f"{self.above}{self.key[:_MAX_PATH]}{self.item}"
+        above = f"{above}."[:_MAX_PATH] if above else ""
         return _Place(key, above, self.depth + 1, self.is_metadata or key.startswith(("@", "$")))
 
 
@@ -36,23 +43,24 @@ def rewrite(content: bytes, job: Job) -> bytes:
     bom, text = job.decode(content)
     _check_size(text, job)
     try:  # the numbers are not needed, and would take much memory
-        shown = _shown_keys(json.loads(text, parse_int=bool, parse_float=bool), job.name)
+        top = json.loads(text, parse_int=bool, parse_float=bool)
     except json.JSONDecodeError as error:
         raise job.malformed(error.lineno, f"not valid JSON ({error.msg})") from None
+    shown = _shown_keys(top, job.name)
     is_escaped = text.isascii() and "\\u" in text
     is_arb = job.name.lower().endswith(".arb") or '"@@locale"' in text  # Flutter's mark is &
     job.accelerators = Accelerators("&") if is_arb else Accelerators.of(content)
     parts, done, notes = [bom], 0, 0
-    for token, line, place in _strings(text, job):
+    for token, line, place in _strings(text, top, job):
         value = new = json.loads(token[1])
         if re.search("[\ud800-\udfff]", value):
             raise job.malformed(line, "this string has half of a surrogate pair")
         if (place.depth, place.key) == (1, "@@locale"):
             new = job.languages.target.replace("-", "_")
         elif not shown and not place.is_metadata:
-            new = translate_message(value, line, job, context=place.above + place.key)
+            new = translate_message(value, line, job, context=place.path)
         elif place.key in shown and place.depth <= 2:
-            entry = place.above[:-1] if place.key != "description" else place.above + place.key
+            entry = place.above[:-1] if place.key != "description" else place.path
             new = translate_message(value, line, job, context=entry or place.key)
         elif shown:
             notes += place.key == "description"
@@ -79,20 +87,39 @@ def _check_size(text: str, job: Job) -> None:
             return
 
 
-def _strings(text: str, job: Job) -> Iterator[tuple[re.Match[str], int, _Place]]:
+def _strings(text: str, top: Any, job: Job) -> Iterator[tuple[re.Match[str], int, _Place]]:
     """Each string value of a valid file, with its line."""
-    outer, place, line, counted = list[_Place](), _Place(), 1, 0
+    # For each open bracket: its place and, if it starts a list, the names of the items to come.
+    outer: list[tuple[_Place, Iterator[str] | None]] = []
+    place, line, counted = _Place(), 1, 0
     for token in _TOKEN.finditer(text):
         job.checkpoint()
         if token[2]:
-            place = outer[-1].below(token[1][1:-1])
-        elif token[1]:
-            line, counted = line + text.count("\n", counted, token.start()), token.start()
-            yield token, line, place
+            place = outer[-1][0].below(_key(token[1]))
         elif token[0] in "]}":
-            place = outer.pop()
+            outer.pop()
         else:
-            outer.append(place)
+            if outer and (items := outer[-1][1]):
+                place = outer[-1][0]._replace(item=(outer[-1][0].item + next(items))[:_MAX_PATH])
+            if token[1]:
+                line, counted = line + text.count("\n", counted, token.start()), token.start()
+                yield token, line, place
+            else:
+                outer.append((place, _items(None if outer else top) if token[0] == "[" else None))
+
+
+def _key(token: str) -> str:
+    """One file may escape a letter that another does not."""
+    key: str = json.loads(token) if "\\" in token else token[1:-1]
+    return key.encode(errors="replace").decode()
+
+
+def _items(values: list[Any] | None) -> Iterator[str]:
+    """Their numbers or, in a file that is one list of messages, their ids."""
+    ids = [each.get("id") if isinstance(each, dict) else None for each in values or ()]
+    if ids and all(isinstance(each, str) and each.isprintable() for each in ids):
+        return map(str, ids)
+    return (f"[{index}]" for index in count())
 
 
 def _shown_keys(top: Any, name: str) -> tuple[str, ...]:

@@ -8,11 +8,12 @@ from markdown_it.token import Token
 
 from mtrain.documents.html import TEMPLATE_TAG, HtmlReader
 from mtrain.documents.inline import Code, CodeKind, InlineText, Piece, spell, translate_inline
-from mtrain.documents.job import Job, lines_of, newline_of
+from mtrain.documents.job import Block, Job, lines_of, newline_of
 from mtrain.documents.markdown_parser import MAX_DEPTH, MarkdownParser
 
 # A task's box or an alert's kind at the start, and a heading's id at the end
 _NOT_TEXT = re.compile(r"\A(?:\[[ xX]\]|\[!\w+\])(?:\s+|\Z)|\s\{:? ?[#.][^{}]*\}\Z")
+_ANCHOR = re.compile(r"(?<=[^\s\[])\s?\[\[[^\s\[\]]+\]\]\Z")  # a heading's id in AsciiDoc's style
 # In [text]({{ site.url }}/page), the spaces are hidden from the parser, or it would see no link.
 _TEMPLATE_ADDRESS = re.compile(rf"\](?:\(|: )(?:[^\s()\]{{<]*+(?:{TEMPLATE_TAG}))++")
 _HIDDEN_SPACE = "\ufdd0"  # Unicode reserves it for a program's own use
@@ -52,6 +53,9 @@ class _Rewriter:
             old = (
                 _NOT_TEXT.sub("", token.content) if token.type == "inline" else token.content
             ).strip()
+            if parent.type == "heading_open":
+                old = _ANCHOR.sub("", old)
+            self._job.block = Block("li" if parent.tag == "p" and parent.level else parent.tag)
             first += token.content[: token.content.find(old)].count("\n")
             if not old:
                 continue
@@ -120,7 +124,7 @@ class _Rewriter:
             elif token.type in ("text", "text_special", "softbreak"):
                 text = " " if token.type == "softbreak" else token.content.replace("\n", " ")
                 yield (
-                    Code(CodeKind.VALUE, _escape(text))
+                    Code(CodeKind.VALUE, _escape(text), shown=text)
                     if self._html.is_hidden
                     else InlineText(text, None, line)
                 )
@@ -142,9 +146,11 @@ class _Rewriter:
             elif token.type == "footnote_ref":
                 yield Code(CodeKind.MARK, f"[^{token.meta['label']}]")
             elif token.type == "math_inline":
-                yield Code(CodeKind.VALUE, token.markup + token.content + token.markup)
+                raw = token.markup + token.content + token.markup
+                yield Code(CodeKind.VALUE, raw, shown=raw)
             else:  # code, a template's tag, or an address in angle brackets
-                yield Code(CodeKind.VALUE, raw)
+                yield Code(CodeKind.VALUE, raw, shown=token.content or raw.strip("<>"))
+            line += token.type.endswith("break") + (raw or token.content).count("\n")
 
     def _with_title(self, tail: str, title: str, line: int) -> str:
         """`tail` is what follows a link's text, as in `](page.html "A title")`."""

@@ -4,8 +4,10 @@ import re
 from collections import ChainMap
 from collections.abc import Callable
 from functools import cache
+from pathlib import Path
 from typing import Any
 
+import regex
 from markdown_it import MarkdownIt, rules_inline
 from markdown_it.helpers import parseLinkLabel
 from markdown_it.rules_block import StateBlock
@@ -21,9 +23,11 @@ from mdit_py_plugins.front_matter import front_matter_plugin
 from mtrain.documents.html import TEMPLATE_TAG
 from mtrain.documents.job import Job
 from mtrain.documents.limits import MAX_ITEMS, MAX_TEXT_CHARACTERS, MAX_UNIT_TAGS
+from mtrain.files import format_suffix
 
 MAX_DEPTH = 100  # a list in a list counts as two
 MAX_READINGS = 20  # of a line, on average; real files need about two
+MAX_MDX_CHARACTERS = 20_000  # of one tag with its attributes
 
 BlockRule = Callable[[StateBlock, int, int, bool], bool]
 InlineRule = Callable[[StateInline, bool], bool]
@@ -36,6 +40,15 @@ _KEPT_LINES = re.compile(
         ) [ \t]*$""",
     re.VERBOSE | re.MULTILINE,
 )
+_STRING = r""" "(?:[^"\\\n]|\\.)*+" | '(?:[^'\\\n]|\\.)*+' | `[^`]*+` """
+# In MDX, lines of JavaScript stand between the paragraphs.
+_MDX_LINES = regex.compile(
+    rf"""(?: (?:import|export)\ .*+ (?:\n.++)*+
+          | (?: [ \t]*+ (?: (?&braces) | </?[A-Z][\w.]*+ (?:{_STRING}|(?&braces)|[^<>{{}}])*+ > ))++
+        ) [ \t]*+ $
+        (?(DEFINE) (?<braces> \{{ (?:{_STRING}|(?&braces)|[^{{}}])*+ \}} ))""",
+    regex.VERBOSE | regex.MULTILINE,
+)
 _KEPT_WORD = re.compile(rf"{TEMPLATE_TAG}|(?<![\w:]):[a-z][a-z\d_+-]*:(?![\w:])")  # or :smile:
 _SIGNS = "\n\\`*_~[]<&${:"  # each can start a token inside a paragraph
 _PICTURE = re.compile(r"base64,[\w+/=]+")
@@ -47,6 +60,7 @@ class MarkdownParser:
     def __init__(self, job: Job) -> None:
         self._job = job
         self._env: dict[str, Any] = {"references": {}, "job": job}
+        self._parser = _parser(is_mdx=format_suffix(Path(job.name)) == ".mdx")
 
     def blocks(self, lines: list[str]) -> list[Token]:
         """The tokens of the file, without those inside its paragraphs."""
@@ -55,19 +69,19 @@ class MarkdownParser:
         text, tokens = re.sub(r"\r\n?", "\n", "".join(lines)), _Tokens(self._job)
         # At each quote, the parser reads on to the next empty line, which may be far away.
         self._env["readings"] = iter(range(100_000 + MAX_READINGS * len(lines)))
-        _parser().block.parse(text, _parser(), self._env, tokens)
+        self._parser.block.parse(text, self._parser, self._env, tokens)
         return tokens
 
     def inline(self, text: str, line: int) -> list[Token]:
         self._check_length(text, line)
         if len(text) > MAX_UNIT_TAGS and sum(map(text.count, _SIGNS)) > MAX_UNIT_TAGS:
             raise self._job.too_large(line, MAX_UNIT_TAGS, "signs of markup in one paragraph")
-        return _parser().parseInline(text, self._env)[0].children or []
+        return self._parser.parseInline(text, self._env)[0].children or []
 
     def trial(self, text: str) -> list[Token]:
         """All tokens that a text would have in this file."""
         references = ChainMap({}, self._env["references"])
-        return _parser().parse(text, {"references": references, "job": self._job})
+        return self._parser.parse(text, {"references": references, "job": self._job})
 
     def _check_length(self, text: str, line: int) -> None:
         if len(text) > MAX_TEXT_CHARACTERS:
@@ -89,7 +103,7 @@ class _Tokens(list[Token]):
 
 
 @cache
-def _parser() -> MarkdownIt:
+def _parser(is_mdx: bool) -> MarkdownIt:
     # The parser leaves out what is too deep for it, so our own limit must come first.
     parser = MarkdownIt("commonmark", {"maxNesting": MAX_DEPTH + 3})
     parser.enable(["table", "strikethrough"])
@@ -100,6 +114,9 @@ def _parser() -> MarkdownIt:
     parser.block.ruler.at("math_block", _searching_once(formula))
     interrupts = ["paragraph", "reference", "blockquote", "list"]
     parser.block.ruler.before("lheading", "kept", _kept_lines, {"alt": interrupts})
+    if is_mdx:
+        parser.disable("code")  # an indent means nothing there
+        parser.block.ruler.before("html_block", "mdx", _mdx_lines, {"alt": interrupts})
     parser.block.ruler.before(parser.block.ruler.get_all_rules()[0], "limits", _check_block)
     parser.inline.ruler.after("text", "kept", _kept_word)
     parser.inline.ruler.at("backticks", _keeping_source(rules_inline.backtick))
@@ -121,10 +138,22 @@ def _kept_lines(state: StateBlock, line: int, _end: int, silent: bool) -> bool:
         reason = "too many quotes follow each other. Put an empty line after each"
         raise state.env["job"].malformed(state.line + 1, reason)
     found = _KEPT_LINES.match(state.src, state.bMarks[line] + state.tShift[line])
-    if found and not silent:
+    return bool(found and _keep(found[0], state, line, silent))
+
+
+def _mdx_lines(state: StateBlock, line: int, _end: int, silent: bool) -> bool:
+    start = state.bMarks[line] + state.tShift[line]
+    if silent and state.src.startswith(("import", "export"), start):  # a word in a paragraph
+        return False
+    found = _MDX_LINES.match(state.src, start, start + MAX_MDX_CHARACTERS)
+    return bool(found and _keep(found[0], state, line, silent))
+
+
+def _keep(text: str, state: StateBlock, line: int, silent: bool) -> bool:
+    if not silent:
         state.push("kept", "", 0)
-        state.line = line + found[0].count("\n") + 1
-    return bool(found)
+        state.line = line + text.count("\n") + 1
+    return True
 
 
 def _searching_once(formula: BlockRule) -> BlockRule:

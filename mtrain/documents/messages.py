@@ -45,6 +45,8 @@ def translate_message(
         # For ICU and Java, an apostrophe before a brace would start a quotation.
         return translation if "'{" in text else translation.replace("'{", "’{")
 
+    if job.collect:
+        return job.text(source, line, markup, context)
     job.check_length(source, line)
     first, is_branched = len(job.results), has_branches(source)
     if job.has_approved(source, context):

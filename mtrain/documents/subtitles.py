@@ -3,15 +3,15 @@
 import html
 import re
 from collections.abc import Iterator
-from itertools import groupby, pairwise
+from itertools import chain, groupby, pairwise
 
 from mtrain.documents.html_tokens import unescape
 from mtrain.documents.inline import Code, CodeKind, InlineText, Piece, spell, translate_inline
-from mtrain.documents.job import Job, lines_of, newline_of
+from mtrain.documents.job import Block, Job, lines_of, newline_of
 from mtrain.text.words import is_unspaced
 
 _TIME = r"(?:\d+:)?\d\d?:\d\d?(?:[,.:]\d+)?"
-_TIMING = re.compile(rf"\s*{_TIME}\s*-->\s*{_TIME}")
+_TIMING = re.compile(rf"\s*({_TIME})\s*-->\s*({_TIME})")
 # <i>, <v Ann>, <00:01.000>, {\an8}
 _TAG = re.compile(rf"(</?[A-Za-z][^<>]*>|<{_TIME}>|\{{\\[^{{}}]*\}})")
 _DASH = re.compile(rf"(?:{_TAG.pattern})*[-–—] ?")  # which starts another speaker's line
@@ -38,10 +38,10 @@ def _rewrite(content: bytes, job: Job, is_vtt: bool) -> bytes:
         block = "".join(lines)
         timings = [index for index, line in enumerate(lines) if _TIMING.match(line)]
         if timings in ([0], [1]):
-            start = timings[0] + 1
+            start, times = timings[0] + 1, _times(lines[timings[0]])
             start += "".join(lines[start : start + 1]).isspace()
             job.check_length(cue := "".join(lines[start:]), number + start)
-            if new := _translate_cue(lines[start:], number + start, is_vtt, job):
+            if new := _translate_cue(lines[start:], number + start, times, is_vtt, job):
                 block = "".join([*lines[:start], newline.join(new), cue[len(cue.rstrip()) :]])
         elif timings:
             raise job.malformed(number + timings[-1], "an empty line must stand before this cue")
@@ -67,7 +67,20 @@ def _blocks(text: str, is_vtt: bool) -> Iterator[list[str]]:
         yield [line for _, line in group]
 
 
-def _translate_cue(lines: list[str], number: int, is_vtt: bool, job: Job) -> list[str] | None:
+def _times(timing: str) -> tuple[float, float]:
+    def seconds(time: str) -> float:
+        parts = time.replace(",", ".").split(":")
+        if len(parts) == 4:  # some programs put a colon before the milliseconds
+            parts[2:] = [".".join(parts[2:])]
+        return sum(float(part) * 60**place for place, part in enumerate(reversed(parts)))
+
+    start, end = _TIMING.findall(timing)[0]
+    return seconds(start), seconds(end)
+
+
+def _translate_cue(
+    lines: list[str], number: int, times: tuple[float, float], is_vtt: bool, job: Job
+) -> list[str] | None:
     """The new lines, or None if nothing changes."""
     turns: list[list[str]] = []
     for previous, line in pairwise(["", *map(str.strip, lines)]):
@@ -82,9 +95,11 @@ def _translate_cue(lines: list[str], number: int, is_vtt: bool, job: Job) -> lis
 
     first, new = len(job.results), list[str]()
     for turn in turns:
-        text = " ".join(turn)
-        dash = found[0] if (found := _DASH.match(text)) else ""
-        pieces = translate_inline(_pieces(text[len(dash) :], number, is_vtt, job), job.text)
+        dash = found[0] if (found := _DASH.match(turn[0])) else ""
+        job.block = Block("sound" if _SOUND.fullmatch(turn[0]) else "speech", times)
+        texts = [turn[0].removeprefix(dash), *(f" {line}" for line in turn[1:])]
+        by_line = (_pieces(text, line, is_vtt, job) for line, text in enumerate(texts, number))
+        pieces = translate_inline(chain.from_iterable(by_line), job.text)
         new += (dash + spell(_wrapped(pieces, len(turn)), escape)).split("\n")
         number += len(turn)
     return new if job.has_changed_since(first) else None

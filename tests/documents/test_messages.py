@@ -221,7 +221,7 @@ def test_a_text_has_its_keys_as_context(monkeypatch):
     monkeypatch.setattr(Job, "has_approved", lambda _, text, key: contexts.append((text, key)))
     for source in [b'{"a": {"b": ["x", {"c": "y"}], "d": "z"}}', b'{"e": {"message": "w"}}']:
         Job("in", LanguagePair("en", "de"), (), {}).run(source, "json")
-    assert dict(contexts) == {"x": "a.b", "y": "a.b.c", "z": "a.d", "w": "e"}
+    assert dict(contexts) == {"x": "a.b[0]", "y": "a.b[1].c", "z": "a.d", "w": "e"}
 
 
 def test_properties_are_read_as_javaproperties_reads_them(rewrite):
