@@ -47,14 +47,16 @@ class PathCorpus(InBraces):
     columns: Columns | None = None
     separator: Annotated[str, AfterValidator(_check_separator)] | None = None
     encoding: Encoding | None = None  # UTF-8, or what an XML or PO file declares
+    align: bool | None = None  # see `FilePair`
 
 
 class FilePair(InBraces):
-    """Two line-aligned files."""
+    """Two line-aligned files, a document and its translation, or two folders of these."""
 
     source: Location
     target: Location
     encoding: Encoding = "UTF-8"
+    align: bool = False  # whether plain text is aligned, as other documents always are
 
 
 class HubCorpus(InBraces):

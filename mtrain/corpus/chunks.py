@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from mtrain.corpus.folders import as_folder, named_files
 from mtrain.corpus.inspection import Inspection
 from mtrain.corpus.ranges import RANGE, join_ranges
 from mtrain.corpus.reading import corpus_digest, file_digest, read_rows
+from mtrain.corpus.run_documents import RunDocuments
 from mtrain.corpus.synthetic import Teacher, read_sentences, synthesize
 from mtrain.formats.rows import Row
 from mtrain.text.replacing import Replacer
@@ -48,7 +50,8 @@ class CorpusReader:
 
     def read_pairs(self, corpus: Corpus, split: str) -> Iterator[list[Row]]:
         languages = self.data.languages_of(corpus)
-        rows = read_rows(corpus, split, languages, self._named_beside(corpus, split))
+        pair = partial(self._documents.pair, split, languages)
+        rows = read_rows(corpus, split, languages, self._named_beside(corpus, split), pair)
         rows, inspection = join_ranges(rows, languages), Inspection(languages)
         for chunk in in_chunks(self._replaced(self._normalized(rows), languages)):
             inspection.add(chunk)
@@ -67,6 +70,10 @@ class CorpusReader:
         languages = self.data.languages_of(corpus)
         digest = corpus_digest(corpus, split, languages, self._named_beside(corpus, split))
         return repr([digest, self._tables(languages)])
+
+    @cached_property
+    def _documents(self) -> RunDocuments:
+        return RunDocuments(self.data, self._named_beside)
 
     def _tables(self, languages: tuple[str, str]) -> list[list[tuple[str, str]]]:
         return [sorted(self.data.replacements(each).items()) for each in languages]

@@ -1,10 +1,11 @@
-"""Reads any corpus of a config as a stream of rows, and checks that its sides are not swapped."""
+"""Reads any corpus of a config as a stream of rows."""
 
 import hashlib
 import logging
 import os
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import cast
@@ -23,43 +24,56 @@ from mtrain.corpus.folders import (
     Listing,
     as_folder,
     list_corpora,
+    name_of,
     text_files,
 )
+from mtrain.corpus.sides import (
+    ROWS_CHECKED_FOR_SCRIPTS,
+    are_swapped,
+    swapped_error,
+    warn_about_scripts,
+)
+from mtrain.corpus.translated import PairedFiles, are_documents, check_documents, pair_documents
 from mtrain.errors import InputError, some_of
 from mtrain.files import NotText, corpus_hash, format_suffix, stream_aligned
 from mtrain.filesystem import real_path
 from mtrain.formats.arrow import read_dataset
 from mtrain.formats.hub_datasets import dataset_files, split_of
 from mtrain.formats.registry import BY_ENDING, CORPUS_ENDINGS, TEXT, TSV, Format, function
-from mtrain.formats.rows import OtherLanguages, Row, RowStream, SettingNeeded
+from mtrain.formats.rows import OneLanguage, OtherLanguages, Row, RowStream, SettingNeeded
 from mtrain.formats.structures import LINES_LOOKED_AT, by_name, check_plain_lines
-from mtrain.languages import has_script, scripts_of
-from mtrain.text.words import has_letters
 
 log = logging.getLogger(__name__)
 
-ROWS_CHECKED_FOR_SCRIPTS = 300
-_CHARACTERS_CHECKED = 100  # at the start of each text
-
 _ENDINGS = " ".join(CORPUS_ENDINGS)
+_WITH_TRANSLATION = (
+    "Name a folder that also has its translation, or both files as source and target."
+)
 
 _Resolved = PathCorpus | FilePair | HubCorpus  # here a PathCorpus is always one file
+Pairer = Callable[[Sequence[FilePair]], list[PairedFiles]]
 
 
 def read_rows(
-    corpus: Corpus, split: str, languages: tuple[str, str], without: Container[Path] = ()
+    corpus: Corpus,
+    split: str,
+    languages: tuple[str, str],
+    without: Container[Path] = (),
+    pair: Pairer | None = None,
 ) -> Iterator[Row]:
     """The rows of one corpus of a split such as `train`.
 
-    A folder is read `without` some files: see `named_files`.
+    A folder is read `without` some files: see `named_files`. A caller that has more corpora can
+    `pair` the documents of all together.
     """
+    pair = pair or partial(pair_documents, languages=languages)
     with _with_config_key(split):
         if folder := as_folder(corpus, languages):
-            rows = _folder_rows(folder, split, languages, without)
+            rows = _folder_rows(folder, split, languages, without, pair)
         else:
-            rows = _single_rows(corpus, split, languages)
+            rows = _single_rows(corpus, split, languages, pair)
         first = list(islice(rows, ROWS_CHECKED_FOR_SCRIPTS))
-        _warn_about_scripts([row for row in first if row.is_usable], languages)
+        warn_about_scripts([row for row in first if row.is_usable], languages)
         yield from first
         yield from rows
 
@@ -70,7 +84,7 @@ def corpus_digest(
     """A hash of a corpus's content and of the settings that decide how it is read."""
     with _with_config_key(split):
         if folder := as_folder(corpus, languages):
-            listing = list_corpora(folder.path, languages)
+            listing = list_corpora(folder, languages)
             members = _members(folder, listing, without)
             parts: list[object] = [_digest_parts(each, split, languages) for each in members]
             parts.append(len(listing.skipped[UNPAIRED]))  # a new one must get its warning
@@ -79,38 +93,39 @@ def corpus_digest(
         return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
-def are_swapped(rows: Sequence[Row], languages: tuple[str, str]) -> bool:
-    """Whether the scripts show that the sides are swapped, such as Chinese text under `en`."""
-    source, target = map(scripts_of, languages)
-    # Latin letters prove nothing, because names and program code appear in every language.
-    only_source, only_target = source - target - {"Latn"}, target - source - {"Latn"}
-
-    def target_score(text: str) -> int:
-        start = text[:_CHARACTERS_CHECKED]
-        return has_script(start, only_target) - has_script(start, only_source)
-
-    if not (source and target and only_source | only_target):
-        return False
-    votes = [target_score(row.source) - target_score(row.target) for row in rows]
-    swapped, correct = sum(vote > 0 for vote in votes), sum(vote < 0 for vote in votes)
-    return swapped > max(len(votes) / 3, 4 * correct)
+def corpora_in(
+    corpus: Corpus, languages: tuple[str, str], without: Container[Path]
+) -> list[Corpus]:
+    """Those of a folder, or else the corpus itself. A prefix becomes its two files."""
+    if folder := as_folder(corpus, languages):
+        return list(_members(folder, list_corpora(folder, languages), without))
+    return [corpus if isinstance(corpus, BuiltinCorpus) else _resolve(corpus, languages)]
 
 
-def _checked_rows(corpus: Corpus, split: str, languages: tuple[str, str]) -> Iterator[Row]:
+def checked_rows(corpus: Corpus, split: str, languages: tuple[str, str]) -> Iterator[Row]:
     """The rows of one file, two line-aligned files or a dataset, unless the sides are swapped."""
     resolved = _resolve(corpus, languages)
     columns, rows, _ = _read(resolved, split, languages, isinstance(corpus, BuiltinCorpus))
     first = list(islice(rows, ROWS_CHECKED_FOR_SCRIPTS))
     pairs = [row for row in first if row.is_usable]
     if are_swapped(pairs, languages):
-        raise _swapped_error(resolved, pairs[0].file, [columns[1], columns[0]], languages)
+        raise swapped_error(resolved, pairs[0].file, languages, [columns[1], columns[0]])
     return chain(first, rows)
 
 
-def _single_rows(corpus: Corpus, split: str, languages: tuple[str, str]) -> Iterator[Row]:
+def _single_rows(
+    corpus: Corpus, split: str, languages: tuple[str, str], pair: Pairer
+) -> Iterator[Row]:
     """For a corpus that is no folder. If it needs a setting, show how to write it with that."""
     try:
-        yield from _checked_rows(corpus, split, languages)
+        if are_documents(files := _resolve(corpus, languages), languages):
+            (found,) = pair([files])
+            if found.failure:
+                raise found.failure
+            check_documents([found], files, languages)
+            yield from found.rows(for_memory=split == "memory")
+        else:
+            yield from checked_rows(corpus, split, languages)
     except InputError as error:
         error = _with_encoding_advice(error)
         if isinstance(error, SettingNeeded) and "source" in error.settings:  # a whole corpus
@@ -121,51 +136,48 @@ def _single_rows(corpus: Corpus, split: str, languages: tuple[str, str]) -> Iter
 
 
 def _folder_rows(
-    folder: PathCorpus, split: str, languages: tuple[str, str], without: Container[Path]
+    folder: PathCorpus | FilePair,
+    split: str,
+    languages: tuple[str, str],
+    without: Container[Path],
+    pair: Pairer,
 ) -> Iterator[Row]:
-    listing = list_corpora(folder.path, languages)
+    listing, documents = list_corpora(folder, languages), list[FilePair]()
     usable, mismatch = len(listing.corpora), ""
     for member in _members(folder, listing, without):
         try:
-            yield from _checked_rows(member, split, languages)
-        except OtherLanguages as error:
-            listing.skipped[OTHER_LANGUAGES] += text_files(member, languages)
+            if are_documents(member, languages):
+                documents.append(member)
+            else:
+                yield from checked_rows(member, split, languages)
+        except (OtherLanguages, OneLanguage) as error:
+            reason = UNPAIRED if isinstance(error, OneLanguage) else OTHER_LANGUAGES
+            listing.skipped[reason] += text_files(member, languages)
             usable, mismatch = usable - 1, mismatch or str(_in_folder(error, member, folder))
         except InputError as error:
             raise _in_folder(error, member, folder) from None
-    skipped = listing.describe_skipped()
     if not usable:
-        raise _no_corpus_error(folder.path, skipped, mismatch, languages)
-    if skipped:
-        log.warning(f"Not all of {folder.path} is read. Left out: {skipped}.")
+        raise listing.no_corpus_error(folder, languages, mismatch)
+    listing.warn_about_skipped(folder)
+    if documents:
+        check_documents(found := pair(documents), folder, languages)
+        for each in found:
+            yield from each.rows(for_memory=split == "memory")
     if split == "train" and listing.test_sets:
         log.warning(
-            f"data.train: by their names, some files of {folder.path} are for validation or "
+            f"data.train: by their names, some files of {name_of(folder)} are for validation or "
             f"testing ({some_of(listing.test_sets)}). The model learns them too, unless data.valid "
             "or data.test names them. A pattern such as `train*` can leave them out."
         )
 
 
-def _no_corpus_error(
-    path: Path, skipped: str, mismatch: str, languages: tuple[str, str]
-) -> InputError:
-    """`mismatch` is the message for the first file that declares other languages."""
-    found = f"Not read: {skipped}." if skipped else "It has or matches no file."
-    remedy = (
-        f"Check the path. Line-aligned files must end in .{' and .'.join(languages)}, and a file "
-        f"with both languages in one of {_ENDINGS}."
-    )
-    problem = f"{path} has no corpus for {' and '.join(languages)}. {found}"
-    return InputError(problem, mismatch or remedy)
-
-
 def _members(
-    folder: PathCorpus, listing: Listing, without: Container[Path]
+    folder: PathCorpus | FilePair, listing: Listing, without: Container[Path]
 ) -> list[PathCorpus | FilePair]:
     """The corpora in a folder. Each has those settings of the folder that its format can use."""
     members, used = list[PathCorpus | FilePair](), set[str]()
     for first, *second in listing.corpora:
-        usable = {"encoding"} if second else set(_format_of(first).settings.split())
+        usable = {"encoding", "align"} if second else set(_format_of(first).settings.split())
         settings = folder.model_dump(include={"weight", *usable}, exclude_none=True)
         used |= usable
         if real_path(first) in without:
@@ -174,14 +186,18 @@ def _members(
             members.append(FilePair(source=first, target=second[0], **settings))
         else:
             members.append(PathCorpus(path=first, **settings))
-    if used:
+    if used and isinstance(folder, PathCorpus):
         _check_settings(folder, "a set of files", used)
     return members
 
 
-def _in_folder(error: InputError, member: PathCorpus | FilePair, folder: PathCorpus) -> InputError:
+def _in_folder(
+    error: InputError, member: PathCorpus | FilePair, folder: PathCorpus | FilePair
+) -> InputError:
     """Advice for one file must leave the other files of its folder as they are."""
     error = _with_encoding_advice(error)
+    if isinstance(folder, FilePair):
+        return error
     if not isinstance(error, SettingNeeded):
         return InputError(f"{error} It was found in {folder.path}; a pattern can leave it out.")
     whole, one = (each.model_dump(mode="json", exclude_defaults=True) for each in (folder, member))
@@ -196,6 +212,8 @@ def _digest_parts(corpus: Corpus, split: str, languages: tuple[str, str]) -> lis
     if isinstance(resolved, PathCorpus):
         format = _format_of(resolved.path)
         settings["format"] = (TSV if format is TEXT else format).name
+    elif are_documents(resolved, languages):  # a name shows the format, and the kind of JSON
+        settings["documents"] = [path.name.lower() for path in paths]
     elif isinstance(resolved, HubCorpus):
         settings["split"] = split_of(resolved, split)
         if isinstance(corpus, BuiltinCorpus):  # avoids the slow import of `datasets`
@@ -228,7 +246,8 @@ def _resolve(corpus: Corpus, languages: tuple[str, str]) -> _Resolved:
         if structure := by_name(corpus.path, languages):
             raise InputError(
                 f"{corpus.path} is {structure.name}, which mtrain can't read as a corpus. A file "
-                f"with both languages must end in one of {_ENDINGS}."
+                f"with both languages must end in one of {_ENDINGS}.",
+                _WITH_TRANSLATION if structure.paired_by else "",
             )
         raise InputError(
             f"{corpus.path} means the line-aligned files {paths[0]} and {paths[1]}, which "
@@ -236,8 +255,9 @@ def _resolve(corpus: Corpus, languages: tuple[str, str]) -> _Resolved:
             f"A file with both languages must end in one of {_ENDINGS}: unzip an archive "
             "first."
         )
-    _check_settings(corpus, "the prefix of two line-aligned files", {"encoding"})
-    return FilePair(source=paths[0], target=paths[1], encoding=corpus.encoding or "UTF-8")
+    _check_settings(corpus, "the prefix of two line-aligned files", {"encoding", "align"})
+    settings = corpus.model_dump(include={"encoding", "align"}, exclude_none=True)
+    return FilePair(source=paths[0], target=paths[1], **settings)
 
 
 def _format_of(path: Path) -> Format:
@@ -276,19 +296,6 @@ def _aligned_lines(corpus: FilePair, languages: tuple[str, str]) -> Iterator[tup
     return chain(first, lines)
 
 
-def _swapped_error(
-    corpus: _Resolved, name: str, columns: list[str | int], languages: tuple[str, str]
-) -> InputError:
-    problem = (
-        f"{name}: the sides are swapped. The side that is read as {languages[0]} is in the "
-        f"script of {languages[1]}, and the reverse."
-    )
-    advice = "To swap them back, write"
-    if isinstance(corpus, FilePair):
-        return SettingNeeded(problem, advice, source=str(corpus.target), target=str(corpus.source))
-    return SettingNeeded(problem, advice, columns=columns)
-
-
 @contextmanager
 def _with_config_key(split: str) -> Iterator[None]:
     try:
@@ -301,16 +308,3 @@ def _with_encoding_advice(error: InputError) -> InputError:
     if isinstance(error, NotText):
         return SettingNeeded(str(error), "Or name its encoding, as in", encoding="ITS_ENCODING")
     return error
-
-
-def _warn_about_scripts(rows: Sequence[Row], languages: tuple[str, str]) -> None:
-    """Warn if a side is not in its language's script. It is no error: it may be transliterated."""
-    for side, language in enumerate(languages):
-        scripts = scripts_of(language)
-        starts = (str(row[side])[:_CHARACTERS_CHECKED] for row in rows)
-        texts = list(filter(has_letters, starts))
-        if scripts and sum(has_script(text, scripts) for text in texts) < len(texts) / 10:
-            log.warning(
-                f"{rows[0].file}: the side that is read as {language} is not in that language's "
-                "usual script. Check the two languages and the columns."
-            )

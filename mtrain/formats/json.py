@@ -15,7 +15,7 @@ from mtrain.errors import InputError
 from mtrain.files import MAX_LINE_CHARACTERS, decoded, file_bytes, format_suffix, split_lines
 from mtrain.formats.columns import Wanted
 from mtrain.formats.headings import find_sides
-from mtrain.formats.rows import RowStream, listed
+from mtrain.formats.rows import OneLanguage, RowStream, listed
 from mtrain.formats.tables import FIRST_ROWS, MAX_COLUMNS, Table, TableRow, read_keyed
 
 MAX_RECORD_CHARACTERS = MAX_LINE_CHARACTERS
@@ -39,7 +39,7 @@ def read_json(corpus: PathCorpus, languages: tuple[str, str]) -> RowStream:
     first = list(islice(values, FIRST_ROWS))
     values = chain(first, values)
     if first and not any(isinstance(value, dict | list) for _, value in first):
-        raise InputError(
+        raise OneLanguage(
             f"{name} holds single values, such as the strings of one language.",
             "Make each record an object or an array with both languages.",
         )
@@ -92,7 +92,7 @@ def _line_values(texts: Iterable[str], name: str) -> Iterator[Value]:
                 yield line, _DECODER.decode(text)
         except json.JSONDecodeError as error:
             if text.strip() == "{":
-                raise InputError(
+                raise OneLanguage(
                     f"{name}, line {line}: an object goes on over several lines, as in a file of "
                     "one language's strings.",
                     _FORM,
@@ -167,9 +167,10 @@ def _check_has_records(start: str, corpus: PathCorpus, languages: tuple[str, str
     elif arrays and len(keys) <= MAX_RECORD_KEYS:
         kind = f"one object, with its records under {listed(arrays)}"
     else:
-        kind = (
-            "the strings of one language, as i18next or Flutter keep them: it has keys such as "
-            f"{listed(keys[:3])}, and no pairs. A corpus needs both languages"
+        raise OneLanguage(
+            f"{corpus.path} holds the strings of one language, as i18next or Flutter keep them: it "
+            f"has keys such as {listed(keys[:3])}, and no pairs.",
+            "A corpus needs both languages: name the folder that has both files.",
         )
     raise InputError(f"{corpus.path} holds {kind}.", _FORM)
 

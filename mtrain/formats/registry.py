@@ -7,7 +7,7 @@ neither lets mtrain refuse a file by name, where reading it as lines would destr
 import re
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from mtrain.files import format_suffix
 
@@ -31,6 +31,8 @@ class Format(NamedTuple):
     option: str = ""  # its name after `--format`
     rewriter: str = ""  # `rewrite(content, job)`: see documents/job.py
     near: str = ""  # without a rewriter: options that keep most of it, for a user who names one
+    # Beside its translation, as a corpus
+    paired_by: Literal["", "key", "alignment"] = ""
 
 
 _PROLOG = r"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>\[]*(?:\[.*?\])?\s*>)*+"
@@ -111,13 +113,37 @@ FORMATS = [
         option="xliff",
         rewriter="documents.xliff_targets:rewrite",
     ),
-    Format("HTML", ".html .htm .xhtml", _HTML, option="html", rewriter="documents.html:rewrite"),
-    Format("Markdown", ".md .markdown", option="markdown", rewriter="documents.markdown:rewrite"),
     Format(
-        "a Word document", ".docx", is_binary=True, option="docx", rewriter="documents.docx:rewrite"
+        "HTML",
+        ".html .htm .xhtml",
+        _HTML,
+        option="html",
+        rewriter="documents.html:rewrite",
+        paired_by="alignment",
+    ),
+    Format(
+        "Markdown",
+        ".md .markdown",
+        option="markdown",
+        rewriter="documents.markdown:rewrite",
+        paired_by="alignment",
+    ),
+    Format(
+        "a Word document",
+        ".docx",
+        is_binary=True,
+        option="docx",
+        rewriter="documents.docx:rewrite",
+        paired_by="alignment",
     ),
     Format("an Xcode string catalog", ".xcstrings", r'\s*\{\s*"sourceLanguage" : '),
-    Format("Flutter's JSON", ".arb", option="json", rewriter="documents.json_strings:rewrite"),
+    Format(
+        "Flutter's JSON",
+        ".arb",
+        option="json",
+        rewriter="documents.json_strings:rewrite",
+        paired_by="key",
+    ),
     Format(
         "JSON",
         ".json",
@@ -126,6 +152,7 @@ FORMATS = [
         has_columns=True,
         option="json",
         rewriter="documents.json_strings:rewrite",
+        paired_by="key",
     ),
     Format(
         "Android's XML",
@@ -133,12 +160,14 @@ FORMATS = [
         rf"{_PROLOG}<resources\b",
         option="android",
         rewriter="documents.android:rewrite",
+        paired_by="key",
     ),
     Format(
         "Java properties",
         ".properties",
         option="properties",
         rewriter="documents.properties:rewrite",
+        paired_by="key",
     ),
     Format(
         "SRT subtitles",
@@ -146,6 +175,7 @@ FORMATS = [
         r"\s*+(?:\d+\s+)?[\d:,.]{9,} *-->",
         option="srt",
         rewriter="documents.subtitles:rewrite_srt",
+        paired_by="alignment",
     ),
     Format(
         "WebVTT subtitles",
@@ -153,6 +183,7 @@ FORMATS = [
         r"\s*WEBVTT\b",
         option="vtt",
         rewriter="documents.subtitles:rewrite_vtt",
+        paired_by="alignment",
     ),
     Format("YAML", ".yml .yaml", r"%YAML \d"),
     Format("TOML", ".toml"),
@@ -164,8 +195,8 @@ FORMATS = [
     Format(".NET's RESX format", ".resx .resw"),
     Format("JSON with comments", ".json5 .jsonc", near="json"),
     Format("a Jupyter notebook", ".ipynb"),
-    Format("MDX", ".mdx", near="markdown"),
-    Format("R Markdown or Quarto", ".rmd .qmd", near="markdown"),
+    Format("MDX", ".mdx", near="markdown", paired_by="alignment"),
+    Format("R Markdown or Quarto", ".rmd .qmd", near="markdown", paired_by="alignment"),
     Format("reStructuredText", ".rst"),
     Format("AsciiDoc", ".adoc .asciidoc"),
     Format("LaTeX", ".tex .latex", r"(?:%[^\n]*+|\s)*+\\documentclass\b"),

@@ -32,6 +32,7 @@ class Row(NamedTuple):
     # For a translation memory: a catalogue's msgctxt or key, and a target that has line breaks.
     context: str = ""
     target_as_written: str = ""
+    score: float | None = None  # from 0 to 1, if the aligner has linked the two sides
 
     @classmethod
     def tidy(
@@ -72,6 +73,10 @@ class SettingNeeded(InputError):
 
 class OtherLanguages(SettingNeeded):
     """A file declares languages that are not the config's. In a folder, it is left out."""
+
+
+class OneLanguage(InputError):
+    """A file has the strings of one language. In a folder, it is left out if it has no partner."""
 
 
 def is_text(cell: object) -> bool:

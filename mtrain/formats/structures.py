@@ -83,6 +83,16 @@ def document_format(path: Path) -> str | None:
     return (found and found.option) or None
 
 
+def paired_formats(source: Path, target: Path, languages: Iterable[str]) -> list[Format | None]:
+    """The formats of a document and of its translation. None stands for plain lines."""
+    found = [by_ending(path) for path in (source, target)]
+    if found[0] is not found[1]:  # then .arb is Arabic
+        found = [by_name(path, languages) for path in (source, target)]
+    elif found[0] is XML:
+        found = [by_start(XML, _start_of(source) or _start_of(target))] * 2
+    return [each if each and each.paired_by else None for each in found]
+
+
 def choose_format(path: Path, given: str | None, languages: Iterable[str]) -> str:
     """The `--format` that translates a file. Refuses one whose structure would be destroyed."""
     option, found = given or document_format(path) or "lines", by_name(path, languages)
@@ -147,7 +157,7 @@ def not_plain_lines(path: Path, kind: str) -> InputError:
     return InputError(
         f"{path} holds {kind}, so its lines can't be paired with those of another file. Give a "
         ".txt file with one segment on each line, or a corpus with both languages, such as TSV, "
-        "TMX, XLIFF or PO."
+        "TMX, XLIFF or PO. `mtrain align --help` lists the documents that can be paired."
     )
 
 

@@ -6,7 +6,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from mtrain.config.corpora import PathCorpus
-from mtrain.corpus.reading import ROWS_CHECKED_FOR_SCRIPTS, are_swapped
+from mtrain.corpus.sides import ROWS_CHECKED_FOR_SCRIPTS, are_swapped
 from mtrain.errors import InputError
 from mtrain.formats.delimited import read_delimited
 from mtrain.formats.excel import read_excel

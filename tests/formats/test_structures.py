@@ -25,12 +25,13 @@ PRETTY = '{\n  "save": "Save",\n  "count": 1.5e3\n}\n'
         (".ts", "<TS>\n</TS>\n", "XML"),
     ],
 )
-def test_no_command_pairs_them(refused, project, numbers_model, ending, content, kind):
+def test_no_command_pairs_their_lines(refused, project, numbers_model, ending, content, kind):
     names = [f"strings.{language}{ending}" for language in ("en", "de")]
     for name in names:
         Path(name).write_text(content, "utf-8", newline="")
     pair = f"data.train={{source: {names[0]}, target: {names[1]}}}"
-    assert kind in refused("train", project, "--dry-run", "--set", pair)
+    expected = "untranslated" if ending in (".properties", ".md") else kind  # read as documents
+    assert expected in refused("train", project, "--dry-run", "--set", pair)
     scoring = ["--hypothesis", names[0], "--reference", names[1], "--target-lang", "de"]
     assert kind in refused("evaluate", *scoring)
     if ending in ("", ".txt"):

@@ -174,7 +174,5 @@ def _summary(file: FileText) -> FileSpelling:
 def _target_files(corpus: object, languages: tuple[str, str]) -> dict[str, str]:
     """A row names the file of its source. This gives the file of its target."""
     folder = as_folder(corpus, languages)
-    groups = (
-        list_corpora(folder.path, languages).corpora if folder else [text_files(corpus, languages)]
-    )
+    groups = list_corpora(folder, languages).corpora if folder else [text_files(corpus, languages)]
     return {str(group[0]): str(group[-1]) for group in groups if group}
