@@ -9,17 +9,28 @@ from typing import TYPE_CHECKING, Any
 from mtrain.errors import InputError, MtrainError, RunError
 
 if TYPE_CHECKING:
+    from mtrain.api.align import align
     from mtrain.api.evaluate import evaluate
     from mtrain.api.train import train
     from mtrain.api.translator import Translator
     from mtrain.engines.export import export
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "MtrainError", "RunError", "Translator", "evaluate", "export", "train"]
+__all__ = [
+    "InputError",
+    "MtrainError",
+    "RunError",
+    "Translator",
+    "align",
+    "evaluate",
+    "export",
+    "train",
+]
 
 # Imported at first use, so that `import mtrain` does not wait for torch.
 _HOMES = {
     "Translator": "mtrain.api.translator",
+    "align": "mtrain.api.align",
     "evaluate": "mtrain.api.evaluate",
     "export": "mtrain.engines.export",
     "train": "mtrain.api.train",

@@ -42,7 +42,9 @@ def test_every_relative_link_resolves(page):
     assert [link for link in relative if not resolves(link, page)] == []
 
 
-@pytest.mark.parametrize("command", ["init", "train", "translate", "evaluate", "export", "serve"])
+@pytest.mark.parametrize(
+    "command", ["init", "train", "translate", "evaluate", "export", "serve", "align"]
+)
 def test_the_manual_names_every_option(cli, command):
     option = re.compile(r"--[a-z][a-z0-9-]+")
     manual = " ".join(page.read_text("utf-8") for page in ROOT.glob("docs/*.md"))

@@ -27,6 +27,7 @@ COMMANDS = {  # and the module of each
     "translate": "mtrain.cli.translate",
     "evaluate": "mtrain.cli.evaluate",
     "serve": "mtrain.cli.serve",
+    "align": "mtrain.cli.align",
     "export": __name__,
     "init": __name__,
 }

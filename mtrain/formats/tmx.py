@@ -1,7 +1,8 @@
-"""Reads TMX, the format in which translation tools exchange their memories."""
+"""Reads and writes TMX, the format in which translation tools exchange their memories."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from html import escape
 
 from mtrain.config.corpora import PathCorpus
 from mtrain.errors import InputError
@@ -16,11 +17,30 @@ from mtrain.formats.xml_units import (
 )
 from mtrain.languages import Fit, best_tags, fit, tag_for
 
+KEY = "x-mtrain-key"  # the type of the <prop> that has a message's key
+
 
 def read_tmx(corpus: PathCorpus, languages: tuple[str, str]) -> RowStream:
     """In TMX, `columns` names two language tags. They replace the config's languages."""
     source, target = corpus.columns or languages
     return RowStream((source, target), _tmx_rows(corpus, (str(source), str(target))))
+
+
+def tmx_lines(rows: Iterable[Row], languages: tuple[str, str], version: str) -> Iterator[str]:
+    source, target = map(escape, languages)
+    yield '<?xml version="1.0" encoding="UTF-8"?>\n<tmx version="1.4">'
+    yield (
+        f'<header creationtool="mtrain" creationtoolversion="{version}" o-tmf="mtrain" '
+        f'segtype="sentence" datatype="plaintext" adminlang="en" srclang="{source}"/>\n<body>'
+    )
+    for row in rows:
+        texts = row.context, row.source, row.target_as_written or row.target
+        key, *segments = (escape(x, quote=False).replace("\r", "&#13;") for x in texts)
+        yield f'<tu><prop type="{KEY}">{key}</prop>' if key else "<tu>"
+        for language, segment in zip((source, target), segments, strict=True):
+            yield f'  <tuv xml:lang="{language}"><seg>{segment}</seg></tuv>'
+        yield "</tu>"
+    yield "</body>\n</tmx>"
 
 
 def _tmx_rows(corpus: PathCorpus, wanted: tuple[str, str]) -> Iterator[Row]:
@@ -43,9 +63,11 @@ def _tmx_rows(corpus: PathCorpus, wanted: tuple[str, str]) -> Iterator[Row]:
             [text_of(first_child(variants[index], "seg")) for index in side] or [""]
             for side in indices
         )
+        key = text_of(unit[0]) if len(unit) > len(tags) and unit[0].get("type") == KEY else ""
         # If a language appears twice, each of its texts gives a row.
         for target in targets:
-            yield Row.tidy(sources[0], target, name, line)
+            row = Row.tidy(sources[0], target, name, line)
+            yield row.of_message(key, target) if key else row
         for source in sources[1:]:
             yield Row.tidy(source, targets[0], name, line)
     if seen and not has_both:

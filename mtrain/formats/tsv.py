@@ -26,6 +26,14 @@ _WORDFAST_TAGS_IN_TEXT = re.compile(r"(?<=[^\W\u2e80-\uffef])(?:&t\w{1,3};)+(?=[
 _WORDFAST_ESCAPE = re.compile(r"&'([2-9A-F][0-9A-F]);")  # a byte of Windows-1252
 
 
+def tsv_lines(pairs: Sequence[tuple[str, str]]) -> list[str]:
+    """For cells without tabs and line breaks. They are quoted if their quotes would be misread."""
+    lines = list(map("\t".join, pairs))
+    if any('"' in line for line in lines) and is_quoted(lines, 2):
+        return ["\t".join('"{}"'.format(x.replace('"', '""')) for x in pair) for pair in pairs]
+    return lines
+
+
 def plain_rows(lines: Iterable[Line], separator: str = "\t") -> Iterator[TableRow]:
     return (TableRow.of(number, text.split(separator)) for number, text in lines)
 

@@ -10,6 +10,7 @@ from mtrain.text.words import pieces
 if TYPE_CHECKING:
     from jinja2 import Environment
 
+MAX_ROWS = 20_000  # a browser shows a longer table very slowly
 SHOWN_CHARACTERS = 1500  # of one segment; the time to compare grows with the length squared
 
 

@@ -7,9 +7,7 @@ from mtrain.documents.review import TextResult, count_results, describe_problem
 from mtrain.files import write_bytes
 from mtrain.filesystem import Access
 from mtrain.languages import LanguagePair
-from mtrain.reports.pages import mark_differences, render, shortened
-
-MAX_ROWS = 20_000  # a browser shows a longer table very slowly
+from mtrain.reports.pages import MAX_ROWS, mark_differences, render, shortened
 
 
 def write_review(
