@@ -16,6 +16,8 @@ from mtrain.corpus.ranges import RANGE, join_ranges
 from mtrain.corpus.reading import corpus_digest, file_digest, read_rows
 from mtrain.corpus.run_documents import RunDocuments
 from mtrain.corpus.synthetic import Teacher, read_sentences, synthesize
+from mtrain.corpus.translated import Aligner, align_sentences
+from mtrain.events import ProgressListener
 from mtrain.formats.rows import Row
 from mtrain.text.replacing import Replacer
 from mtrain.text.tokenizer import compose, tidy_spaces
@@ -31,6 +33,8 @@ class CorpusReader:
     teachers: Mapping[CorpusPart, Teacher] = field(default_factory=dict)
     translations: Path = Path()  # the cache of what the teachers write
     translate_at_most: int | None = None  # sentences of each text
+    on_event: ProgressListener = lambda event: None
+    align: Aligner = align_sentences
     warnings: list[str] = field(default_factory=list)  # about the text that has been read
     # For each file and side, the rows that were not in NFC.
     uncomposed: Counter[tuple[str, int]] = field(default_factory=Counter)
@@ -73,7 +77,7 @@ class CorpusReader:
 
     @cached_property
     def _documents(self) -> RunDocuments:
-        return RunDocuments(self.data, self._named_beside)
+        return RunDocuments(self.data, self._named_beside, self.align, self.on_event)
 
     def _tables(self, languages: tuple[str, str]) -> list[list[tuple[str, str]]]:
         return [sorted(self.data.replacements(each).items()) for each in languages]

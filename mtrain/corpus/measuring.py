@@ -13,6 +13,7 @@ from mtrain.config.schema import DataConfig
 from mtrain.corpus.chunks import CorpusReader
 from mtrain.corpus.folders import data_files
 from mtrain.corpus.rules.length_ratio import weighted_length
+from mtrain.corpus.translated import link_in_order
 from mtrain.errors import InputError
 from mtrain.events import ProgressListener, StageEvent
 from mtrain.text.words import words
@@ -47,7 +48,7 @@ def measure(data: DataConfig, on_event: ProgressListener) -> CorpusSize:
         raise InputError(
             f"{pipe} is a pipe, and `preset: auto` reads each corpus twice. Save it as a file."
         )
-    size, reader = CorpusSize(), CorpusReader(data)
+    size, reader = CorpusSize(), CorpusReader(data, on_event=on_event, align=link_in_order)
     with _without_warnings():  # they come when the corpora are prepared
         for part in (each for each in parts_of(data) if each.kind is not PartKind.TEXT):
             counted = 0

@@ -8,28 +8,37 @@ from mtrain.config.corpora import Corpus, FilePair, TextCorpus
 from mtrain.config.schema import DataConfig
 from mtrain.corpus.folders import text_files
 from mtrain.corpus.reading import checked_rows, corpora_in
-from mtrain.corpus.translated import PairedFiles, are_documents, pair_documents
+from mtrain.corpus.translated import Aligner, PairedFiles, are_documents, pair_documents
 from mtrain.errors import InputError
+from mtrain.events import ProgressListener, ticking
 from mtrain.languages import LanguagePair
 
 
 class RunDocuments:
-    def __init__(self, data: DataConfig, without: Callable[[Corpus, str], Container[Path]]) -> None:
+    def __init__(
+        self,
+        data: DataConfig,
+        without: Callable[[Corpus, str], Container[Path]],
+        align: Aligner,
+        on_event: ProgressListener,
+    ) -> None:
         """`without` gives the files that a folder of a split leaves out."""
-        self._data, self._without = data, without
+        self._data, self._without, self._align, self._on_event = data, without, align, on_event
         self._paired: dict[tuple[str, LanguagePair], dict[FilePair, PairedFiles]] = {}
 
     def pair(
         self, split: str, languages: LanguagePair, documents: Sequence[FilePair]
     ) -> list[PairedFiles]:
-        paired = self._all(split, languages)
+        with ticking("Aligning", self._on_event):
+            paired = self._all(split, languages)
         return [paired[each] for each in documents]
 
     def _all(self, split: str, languages: LanguagePair) -> dict[FilePair, PairedFiles]:
         if (split, languages) not in self._paired:
             corpora = self._corpora(split, languages)
             documents = list(dict.fromkeys(x for x in corpora if are_documents(x, languages)))
-            found = pair_documents(documents, languages, self._known(split, languages))
+            known = self._known(split, languages)
+            found = pair_documents(documents, languages, known, align=self._align)
             self._paired[split, languages] = dict(zip(documents, found, strict=True))
         return self._paired[split, languages]
 

@@ -1,12 +1,13 @@
 """Reads documents beside their translations, and pairs their texts: by key, or by aligning them."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
 from typing import TypeGuard
 
+from mtrain.alignment.links import Alignment, Document, Link
 from mtrain.config.corpora import FilePair, PathCorpus
 from mtrain.corpus.folders import name_of
 from mtrain.corpus.keyed import pair_by_key
@@ -25,6 +26,9 @@ from mtrain.languages import ANY_LANGUAGE, LanguagePair
 log = logging.getLogger(__name__)
 
 MAX_CHARACTERS = 200_000_000  # of all documents that are aligned together
+
+Known = Iterable[tuple[str, str]]
+Aligner = Callable[[Sequence[Document], Known], list[Alignment]]
 
 
 @dataclass
@@ -64,12 +68,25 @@ def are_documents(corpus: object, languages: tuple[str, str]) -> TypeGuard[FileP
     return corpus.align or all(paired_formats(corpus.source, corpus.target, languages))
 
 
+def align_sentences(documents: Sequence[Document], known: Known) -> list[Alignment]:
+    from mtrain.alignment.aligner import align_documents  # late: it imports SciPy
+
+    return align_documents(documents, known)
+
+
+def link_in_order(documents: Sequence[Document], known: Known) -> list[Alignment]:
+    """The first sentence with the first, and so on. That is enough to measure a corpus."""
+    singles = ([range(n, n + 1) for n in range(min(map(len, each)))] for each in documents)
+    return [Alignment([Link(x, x, 1, True) for x in each], True) for each in singles]
+
+
 def pair_documents(
     documents: Sequence[FilePair],
     languages: tuple[str, str],
-    known: Iterable[tuple[str, str]] = (),
+    known: Known = (),
     format: str | None = None,
     split_sentences: bool = True,
+    align: Aligner = align_sentences,
 ) -> list[PairedFiles]:
     """All prose is aligned together. The `known` pairs and those with keys teach the aligner words.
 
@@ -90,12 +107,10 @@ def pair_documents(
                 raise
             each.failure = error
     if unaligned:
-        from mtrain.alignment.aligner import align_documents  # late: it imports SciPy
-
         keyed = [(x.source, x.target) for each in found for x in each.pairs if not x.problem]
         prose = as_prose_pairs(passages, languages, split_sentences)
         sentences = [(source.sentences(), target.sentences()) for source, target in prose]
-        alignments = align_documents(sentences, chain(keyed, known))
+        alignments = align(sentences, chain(keyed, known))
         for each, (source, target), alignment in zip(unaligned, prose, alignments, strict=True):
             each.pairs = list(pairs_of(source, target, alignment))
     return found
