@@ -48,6 +48,10 @@ PathLike = str | os.PathLike[str]
 _corpus_hashes: dict[tuple[object, ...], str] = {}  # by the file's path and status
 
 
+class UnequalLines(InputError):
+    """Files that must be line-aligned are not."""
+
+
 class NotText(InputError):
     """A file is not valid text in the encoding that was used to read it."""
 
@@ -159,7 +163,7 @@ def split_lines(texts: Iterable[str], name: str) -> Iterator[list[str]]:
 
 
 def misaligned(longer: str, shorter: str, count: int) -> InputError:
-    return InputError(
+    return UnequalLines(
         f"{longer} but {shorter} has {count}. Line N of one must belong to line N of the other: "
         "find the missing or extra line."
     )

@@ -65,7 +65,12 @@ def prepare_data(
             log.warning("Synthetic pairs are not tagged, since this tokenizer has no tag for them.")
     normalize = tokenizer is None or tokenizer.normalizes
     reader = CorpusReader(
-        config.data, normalize, teachers or {}, cache_dir / TRANSLATIONS, translate_at_most, on_event
+        config.data,
+        normalize,
+        teachers or {},
+        cache_dir / TRANSLATIONS,
+        translate_at_most,
+        on_event,
     )
     cache = corpus_cache(cache_dir)
     with ticking(_CHECKING, on_event):

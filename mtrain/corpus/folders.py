@@ -166,18 +166,18 @@ def _list_one(path: Path, languages: tuple[str, str], any_ending: bool) -> Listi
             continue  # its text is read through another file
         if file not in target_of and _is_note(file):
             continue
+        sides = {x.text for x in tags[file] if file in documents and _is_ours(x.text, languages)}
+        is_of_paired_kind = by_ending(file) in paired_kinds
         if file in foreign:
             listing.skipped[OTHER_LANGUAGES].append(file)
         elif file in target_of:
             listing.corpora.append((file, target_of[file]))
-        elif _is_one_side(name, languages):
+        elif _is_one_side(name, languages) or (is_of_paired_kind and len(sides) == 1):
             listing.skipped[UNPAIRED].append(file)
         elif corpus_format(file) and not file.is_fifo():
             listing.corpora.append((file,))
         else:
-            is_ours = file in documents and any(_is_ours(x.text, languages) for x in tags[file])
-            is_page = is_ours or by_ending(file) in paired_kinds
-            listing.skipped[UNPAIRED if is_page else OTHER_KIND].append(file)
+            listing.skipped[UNPAIRED if sides or is_of_paired_kind else OTHER_KIND].append(file)
     named = {first: first.relative_to(root).as_posix().lower() for first, *_ in listing.corpora}
     if any(map(_TRAINING.search, named.values())):
         listing.test_sets.extend(file for file in named if _TESTING.search(named[file]))

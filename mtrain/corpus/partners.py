@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -17,7 +18,7 @@ _WORD = re.compile(r"[^\W_]+")
 # pt_BR, zh-hans, sr@latin, and Android's pt-rBR and b+sr+Latn
 _LONG_TAG = re.compile(
     r"(?:b\+)?[A-Za-z]{2,3}(?:(?:[-_+](?:r?[A-Z]{2}|[a-z]{2}|[A-Za-z][a-z]{3}|\d{3})|@[a-z]+)"
-    r"(?![^\W_])){1,3}"
+    r"(?![^\W_])){1,3}|b\+[a-z]{2,3}(?![^\W_])"
 )
 
 Names = Mapping[Path, str]  # of files: the path below their folder, without an ending such as .gz
@@ -85,6 +86,14 @@ def partners_between(sources: Names, targets: Names, languages: Languages) -> di
         if not (sources and targets):
             break
     return found
+
+
+def are_named_in_reverse(source: Path, target: Path, languages: Languages) -> bool:
+    """Whether the paths say that the source is the translation, as `de.json` and `en.json` do."""
+    names = {file: file.as_posix() for file in (source, target)}
+    with suppress(InputError):
+        return partners_in(names, languages) == {target: source}
+    return False
 
 
 def _long_tag(text: str) -> str:

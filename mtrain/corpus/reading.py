@@ -35,7 +35,7 @@ from mtrain.corpus.sides import (
 )
 from mtrain.corpus.translated import PairedFiles, are_documents, check_documents, pair_documents
 from mtrain.errors import InputError, some_of
-from mtrain.files import NotText, corpus_hash, format_suffix, stream_aligned
+from mtrain.files import NotText, UnequalLines, corpus_hash, format_suffix, stream_aligned
 from mtrain.filesystem import real_path
 from mtrain.formats.arrow import read_dataset
 from mtrain.formats.hub_datasets import dataset_files, split_of
@@ -142,20 +142,23 @@ def _folder_rows(
     without: Container[Path],
     pair: Pairer,
 ) -> Iterator[Row]:
-    listing, documents = list_corpora(folder, languages), list[FilePair]()
+    members = _members(folder, listing := list_corpora(folder, languages), without)
+    documents = [each for each in members if are_documents(each, languages)]
     usable, mismatch = len(listing.corpora), ""
-    for member in _members(folder, listing, without):
+    for member in (each for each in members if not are_documents(each, languages)):
+        may_skip = bool(documents) and isinstance(member, PathCorpus)  # as a website's robots.txt
         try:
-            if are_documents(member, languages):
-                documents.append(member)
-            else:
-                yield from checked_rows(member, split, languages)
+            rows = checked_rows(member, split, languages)
+            may_skip = False
+            yield from rows
         except (OtherLanguages, OneLanguage) as error:
             reason = UNPAIRED if isinstance(error, OneLanguage) else OTHER_LANGUAGES
             listing.skipped[reason] += text_files(member, languages)
             usable, mismatch = usable - 1, mismatch or str(_in_folder(error, member, folder))
         except InputError as error:
-            raise _in_folder(error, member, folder) from None
+            if not may_skip:
+                raise _in_folder(error, member, folder) from None
+            log.warning(f"Left out, as it is no corpus: {error.problem}")
     if not usable:
         raise listing.no_corpus_error(folder, languages, mismatch)
     listing.warn_about_skipped(folder)
@@ -301,6 +304,8 @@ def _with_config_key(split: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
+        if isinstance(error, UnequalLines) and split == "train":
+            error.remedy = "If they are a text and its translation, add `align: true`."
         raise error.at(f"data.{split}") from None
 
 

@@ -32,13 +32,18 @@ def are_swapped(rows: Sequence[Row], languages: tuple[str, str]) -> bool:
 
 
 def swapped_error(
-    corpus: object, name: str, languages: tuple[str, str], columns: Sequence[str | int] = ()
+    corpus: object,
+    name: str,
+    languages: tuple[str, str],
+    columns: Sequence[str | int] = (),
+    sign: str = "",
 ) -> SettingNeeded:
-    problem = (
-        f"{name}: the sides are swapped. The side that is read as {languages[0]} is in the "
-        f"script of {languages[1]}, and the reverse."
+    """`sign` says what shows it, if not the scripts."""
+    sign = sign or (
+        f"The side that is read as {languages[0]} is in the script of {languages[1]}, and the "
+        "reverse."
     )
-    advice = "To swap them back, write"
+    problem, advice = f"{name}: the sides are swapped. {sign}", "To swap them back, write"
     if isinstance(corpus, FilePair):
         return SettingNeeded(problem, advice, source=str(corpus.target), target=str(corpus.source))
     return SettingNeeded(problem, advice, columns=list(columns))

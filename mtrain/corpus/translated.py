@@ -11,6 +11,7 @@ from mtrain.alignment.links import Alignment, Document, Link
 from mtrain.config.corpora import FilePair, PathCorpus
 from mtrain.corpus.folders import name_of
 from mtrain.corpus.keyed import pair_by_key
+from mtrain.corpus.partners import are_named_in_reverse
 from mtrain.corpus.prose import as_prose_pairs, pairs_of, passages_of_lines
 from mtrain.corpus.sides import ROWS_CHECKED_FOR_SCRIPTS, are_swapped, swapped_error
 from mtrain.corpus.text_pairs import MALFORMED, UNRELATED, TextPair
@@ -119,7 +120,15 @@ def pair_documents(
 def check_documents(
     found: Sequence[PairedFiles], corpus: PathCorpus | FilePair, languages: tuple[str, str]
 ) -> None:
-    """Name the files that are left out, and refuse swapped sides."""
+    """Refuse swapped sides, and name the files that are left out."""
+    first = found[0].files
+    given = corpus if isinstance(corpus, FilePair) else first
+    if are_named_in_reverse(first.source, first.target, languages):
+        sign = f"By its name, it is {languages[1]} and {first.target} is {languages[0]}."
+        raise swapped_error(given, str(first.source), languages, sign=sign)
+    rows = (row for each in found for row in each.rows() if row.is_usable)
+    if are_swapped(checked := list(islice(rows, ROWS_CHECKED_FOR_SCRIPTS)), languages):
+        raise swapped_error(given, checked[0].file, languages)
     for each in found:
         if each.failure:
             log.warning(f"Left out with its partner: {each.failure}")
@@ -127,10 +136,6 @@ def check_documents(
             log.warning(
                 f"{name_of(each.files)} are not translations of each other, and give no pairs."
             )
-    rows = (row for each in found for row in each.rows() if row.is_usable)
-    if are_swapped(first := list(islice(rows, ROWS_CHECKED_FOR_SCRIPTS)), languages):
-        files = corpus if isinstance(corpus, FilePair) else found[0].files
-        raise swapped_error(files, first[0].file, languages)
 
 
 @dataclass
@@ -202,6 +207,8 @@ class _Reader:
 def _passages(path: Path, format: Format, encoding: str, source: str, target: str) -> list[Passage]:
     name, option = str(path), format.option or format.near
     content = read_whole(file_bytes(path), name, option)
+    if not content:
+        return []
     if encoding != "UTF-8" and not format.is_binary:
         text = "".join(decoded([content], name, encoding)).removeprefix("\ufeff")
         content = text.encode("utf-8-sig")  # the mark overrules what XML or HTML declares

@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 
 VERSION = 1  # raise it when the same pairs would give other arrays
 CACHED_PAIRS = 10_000  # a smaller memory is indexed in each process
+CACHED_IF_ALIGNED = 100  # pairs
 KEPT = 8  # memories, both on the disk and in this process
 
 Lines = Callable[[], Iterable[bytes]]  # reads a memory's pairs, as `as_line` writes them
@@ -36,25 +37,35 @@ def open_own_memory(folder: Path, sha256: str, languages: LanguagePair) -> Trans
 
 
 def open_memory(
-    digest: str, lines: Lines, path: Path, languages: LanguagePair, is_own: bool = False
+    digest: str,
+    lines: Lines,
+    path: Path,
+    languages: LanguagePair,
+    is_own: bool = False,
+    is_aligned: bool = False,
 ) -> TranslationMemory:
-    """`digest` stands for the content of `lines`, which is read only if it is new."""
+    """`digest` stands for the content of `lines`, which is read only if it is new.
+
+    Reading takes long if the memory `is_aligned` from documents.
+    """
     key = cache_key(VERSION, digest, languages)
+    worth_storing = CACHED_IF_ALIGNED if is_aligned else CACHED_PAIRS
     with _lock:
         if key not in _opened:
-            _opened[key] = _load_or_build(key, lines, path).used_for(languages, is_own)
+            memory = _load_or_build(key, lines, path, worth_storing)
+            _opened[key] = memory.used_for(languages, is_own)
         _opened.move_to_end(key)
         if len(_opened) > KEPT:
             _opened.popitem(last=False)
         return _opened[key]
 
 
-def _load_or_build(key: str, lines: Lines, path: Path) -> TranslationMemory:
+def _load_or_build(key: str, lines: Lines, path: Path, worth_storing: int) -> TranslationMemory:
     with suppress(RuntimeError):  # the user has no home folder
         if (cached := _disk_cache().get(key)) is not None:
             return cached
     memory = TranslationMemory.build(lines(), str(path))
-    if len(memory) >= CACHED_PAIRS:
+    if len(memory) >= worth_storing:
         _store(memory, key)
     return memory
 

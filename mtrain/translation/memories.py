@@ -6,9 +6,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from mtrain.batches.corpus_cache import FORMAT_VERSION
+from mtrain.corpus.folders import text_files
 from mtrain.corpus.reading import corpus_digest, read_rows
 from mtrain.engines.loading import ModelSpec
 from mtrain.errors import InputError
+from mtrain.formats.registry import by_ending
 from mtrain.formats.rows import SettingNeeded
 from mtrain.languages import LanguagePair
 from mtrain.memory.opening import open_memory, open_own_memory
@@ -45,7 +47,9 @@ def open_corpus(path: Path, languages: LanguagePair) -> TranslationMemory:
     try:
         # Another version may read other pairs from the same files.
         digest = f"{FORMAT_VERSION} {corpus_digest(path, 'memory', languages)}"
-        return open_memory(digest, lines, path, LanguagePair(*languages))
+        formats = map(by_ending, text_files(path, languages))
+        is_aligned = any(each and each.paired_by == "alignment" for each in formats)
+        return open_memory(digest, lines, path, LanguagePair(*languages), is_aligned=is_aligned)
     except SettingNeeded as error:
         raise InputError(error.problem, NO_SETTINGS, "--memory") from None
     except InputError as error:
