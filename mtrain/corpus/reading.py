@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, filterfalse, islice
 from pathlib import Path
 from typing import cast
 
@@ -145,7 +145,7 @@ def _folder_rows(
     members = _members(folder, listing := list_corpora(folder, languages), without)
     documents = [each for each in members if are_documents(each, languages)]
     usable, mismatch = len(listing.corpora), ""
-    for member in (each for each in members if not are_documents(each, languages)):
+    for member in filterfalse(set(documents).__contains__, members):
         may_skip = bool(documents) and isinstance(member, PathCorpus)  # as a website's robots.txt
         try:
             rows = checked_rows(member, split, languages)

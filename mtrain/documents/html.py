@@ -84,8 +84,9 @@ class HtmlReader:
             line, was_hidden = token.line, self.is_hidden
             if token.kind == "text" and not was_hidden:
                 self._job.check_length(token.raw, line)
-                blocks = (each.name for each in reversed(self._open) if each.name in _BLOCKS)
-                self._job.block = Block(next(blocks, "p"))
+                if self._job.collect:
+                    blocks = (each.name for each in reversed(self._open) if each.name in _BLOCKS)
+                    self._job.block = Block(next(blocks, "p"))
                 for index, raw in enumerate(re.split(f"({TEMPLATE_TAG})", token.raw)):
                     if index % 2:
                         yield Code(CodeKind.VALUE, raw, shown=raw)

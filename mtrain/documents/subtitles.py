@@ -38,10 +38,10 @@ def _rewrite(content: bytes, job: Job, is_vtt: bool) -> bytes:
         block = "".join(lines)
         timings = [index for index, line in enumerate(lines) if _TIMING.match(line)]
         if timings in ([0], [1]):
-            start, times = timings[0] + 1, _times(lines[timings[0]])
+            start, timing = timings[0] + 1, lines[timings[0]]
             start += "".join(lines[start : start + 1]).isspace()
             job.check_length(cue := "".join(lines[start:]), number + start)
-            if new := _translate_cue(lines[start:], number + start, times, is_vtt, job):
+            if new := _translate_cue(lines[start:], number + start, timing, is_vtt, job):
                 block = "".join([*lines[:start], newline.join(new), cue[len(cue.rstrip()) :]])
         elif timings:
             raise job.malformed(number + timings[-1], "an empty line must stand before this cue")
@@ -79,7 +79,7 @@ def _times(timing: str) -> tuple[float, float]:
 
 
 def _translate_cue(
-    lines: list[str], number: int, times: tuple[float, float], is_vtt: bool, job: Job
+    lines: list[str], number: int, timing: str, is_vtt: bool, job: Job
 ) -> list[str] | None:
     """The new lines, or None if nothing changes."""
     turns: list[list[str]] = []
@@ -96,8 +96,10 @@ def _translate_cue(
     first, new = len(job.results), list[str]()
     for turn in turns:
         dash = found[0] if (found := _DASH.match(turn[0])) else ""
-        job.block = Block("sound" if _SOUND.fullmatch(turn[0]) else "speech", times)
-        texts = [turn[0].removeprefix(dash), *(f" {line}" for line in turn[1:])]
+        texts = [" ".join(turn).removeprefix(dash)]
+        if job.collect:  # it needs the times, and the line of each word
+            job.block = Block("sound" if _SOUND.fullmatch(turn[0]) else "speech", _times(timing))
+            texts = [turn[0].removeprefix(dash), *(f" {line}" for line in turn[1:])]
         by_line = (_pieces(text, line, is_vtt, job) for line, text in enumerate(texts, number))
         pieces = translate_inline(chain.from_iterable(by_line), job.text)
         new += (dash + spell(_wrapped(pieces, len(turn)), escape)).split("\n")
