@@ -166,4 +166,5 @@ def _escape(text: str) -> str:
 
 
 def _shape(tokens: Sequence[Token]) -> list[str]:
-    return [each.type for each in tokens if each.type not in ("text", "softbreak")]
+    """Without the order, which a translation from a memory may change."""
+    return sorted(each.type for each in tokens if each.type not in ("text", "softbreak"))

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from mtrain.checks.checked_pair import SHOWN
+from mtrain.checks.markup import in_source_order
 from mtrain.checks.problems import Checker, Problem
 from mtrain.config.schema import MAX_SUBWORDS
 from mtrain.copying.placeholders import mask
@@ -136,7 +137,8 @@ class Pipeline:
             terms = [term.forms for segment in segments for term in segment.terms]
             if translation.origin == "memory" and options.terms:
                 terms = [x.forms for x in options.terms.find(mask(unit.text, unit.markup).text)]
-            problems = checker.problems(unit.text, text, unit.markup, terms)
+            checked = in_source_order(unit.text, text) if translation.origin == "memory" else text
+            problems = checker.problems(unit.text, checked, unit.markup, terms)
         matches = [x.source.match for x in segments if x.source.match]
         if translation.origin == "memory" and all(x.is_exact and not x.is_own for x in matches):
             problems = [each for each in problems if each.kind in CHECKED_IF_APPROVED]
