@@ -11,6 +11,8 @@ from mtrain.text.words import is_boundary
 
 WINDOW = 2000  # characters; on Chinese, sentencex's time grows with the square of its input
 
+# sentencex finds no end before a digit or a small letter, though this stop can mean nothing else.
+_IDEOGRAPHIC_STOP = re.compile(r"(?<!\d)。(?=\w)")
 _QUOTE_OR_BRACKET = re.compile(r"""["“”„«»‹›「」『』()（）\[\]]|(?<!\w)['‘’]|['’](?!\w)""")
 _CLOSERS = re.compile(r"""["'“”‘’«»‹›)\]]+(?=\s)|(?:\s*[”’」』）)\]])*""")
 _SPEECH_GOES_ON = re.compile(r"""["'“”‘’«»‹›]+(?:,|\s+[a-zß-ÿа-я])""")  # "Why?" he asked.
@@ -52,7 +54,8 @@ def _sentence_ends(text: str, language: str) -> Iterator[int]:
         trusted = stop - WINDOW // 10 if stop < size else size
         found = sentencex.get_sentence_boundaries(language, text[start:stop])
         ends = [start + len(text[start : start + each["end_index"]].rstrip()) for each in found]
-        ends = [end for end in dict.fromkeys(ends) if start < end < trusted]
+        ends += (each.end() for each in _IDEOGRAPHIC_STOP.finditer(text, start, stop))
+        ends = [end for end in sorted(set(ends)) if start < end < trusted]
         yield from ends
         start = ends[-1] if ends and stop < size else trusted
 

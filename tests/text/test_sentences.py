@@ -17,6 +17,7 @@ from mtrain.text.sentences import split_sentences
         ("de-AT", "Am 3. Oktober kam z. B. Prof. Müller.| „Er ging.“| Gut."),
         ("de", "Im 19. Jahrhundert war das.| Es war 1850.| Gut."),
         ("cmn", "他说：“好。|走吧。”|“真的吗？”|是的！|价格是3.5元。"),
+        ("ja", "彼は生まれた。|1951年に卒業した。|iPhoneを買った。"),
         ("no-such-language", "One here.| Two here."),
     ],
 )
