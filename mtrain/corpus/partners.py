@@ -100,7 +100,7 @@ def _long_tag(text: str) -> str:
     """The longest tag of several parts at the start of a text, if it has one."""
     tag = found[0] if (found := _LONG_TAG.match(text)) else ""
     while re.search("[-_+@]", tag):
-        if is_language(_standard(tag)):
+        if tag.startswith("b+") or is_language(_standard(tag)):
             return tag
         tag = re.sub(r"[-_+@][^-_+@]*$", "", tag)
     return ""

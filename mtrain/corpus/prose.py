@@ -21,6 +21,9 @@ SENTENCES_IN_A_PARAGRAPH = 1.5  # on average; with fewer, a text has no paragrap
 MAX_PAUSE = 3  # seconds between two cues of one sentence
 MAX_CUES = 5  # of one sentence
 STOPPED = 0.25  # if so many passages end with a stop, a text marks the ends of its sentences
+# Related documents have sure links for a share of the shorter one's sentences, or enough of them.
+SURE, LINKED_SHARE, ENOUGH_LINKS = 0.9, 0.3, 10
+UNCOUNTED = 3  # sentences, since the links of a tiny text are seldom sure
 SAMPLED_PASSAGES = 500  # that show how a language is written
 
 
@@ -149,9 +152,10 @@ def _writing_of(passages: Sequence[Passage], language: str) -> Writing:
 def pairs_of(source: Prose, target: Prose, alignment: Alignment) -> Iterator[TextPair]:
     """One for each link. After the links of a passage comes the whole passage, for a memory."""
     starts, ends, are_good = (0, 0), (0, 0), True
+    are_related = _are_related(alignment, min(len(source), len(target)))
     for link in alignment.links:
         ours, theirs = source.fragments(link.source), target.fragments(link.target)
-        problem = _problem(link, alignment)
+        problem = _problem(link) if are_related else UNRELATED
         if problem != UNALIGNED and tidy_spaces(as_read(ours)) == tidy_spaces(as_read(theirs)):
             problem = UNTRANSLATED
         yield (pair := TextPair.of(ours, theirs, round(link.score, 3), problem))
@@ -168,9 +172,13 @@ def pairs_of(source: Prose, target: Prose, alignment: Alignment) -> Iterator[Tex
             starts, are_good = ends, True
 
 
-def _problem(link: Link, alignment: Alignment) -> str | None:
-    if not alignment.is_translation:
-        return UNRELATED
+def _are_related(alignment: Alignment, sentences: int) -> bool:
+    """Any two pages have a title in the same place, which proves nothing if little else fits."""
+    needed = min(ENOUGH_LINKS, LINKED_SHARE * (sentences - UNCOUNTED))
+    return alignment.is_translation and sum(x.score > SURE for x in alignment.links) >= needed
+
+
+def _problem(link: Link) -> str | None:
     return UNALIGNED if not (link.source and link.target) else None if link.kept else DOUBTFUL
 
 
