@@ -87,3 +87,16 @@ def advised(pairs, refusal):
         return pairs(yaml.safe_load(advice), None, languages)
 
     return read
+
+
+@pytest.fixture
+def write_files(tmp_path, monkeypatch):
+    """Write files below the current folder, which is a new one."""
+    monkeypatch.chdir(tmp_path)
+
+    def write(files):
+        for name, content in files.items():
+            Path(name).parent.mkdir(parents=True, exist_ok=True)
+            Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+
+    return write

@@ -1,0 +1,100 @@
+"""Prose and its translation, from the files to the pairs."""
+
+import random
+import textwrap
+from pathlib import Path
+
+import pytest
+
+import mtrain
+from tests.stories import document, numbers_in, sentence, story
+
+
+@pytest.fixture
+def aligned(write_files):
+    def run(ending, source, target, language="de", **options):
+        write_files({f"a.{ending}": source, f"b.{ending}": target})
+        languages = {"source_lang": "en", "target_lang": language}
+        links = mtrain.align(f"a.{ending}", f"b.{ending}", **languages, **options)
+        return [each for each in links if each.kept]
+
+    return run
+
+
+def texts(links):
+    return [(each.source, each.target) for each in links]
+
+
+@pytest.mark.parametrize("language", ["de", "zh"])
+@pytest.mark.parametrize("format", ["md", "mdx", "html", "docx", "srt", "vtt", "txt"])
+def test_the_translation_may_be_older_than_its_source(aligned, format, language):
+    generator = random.Random(format + language)
+    whole = story(20, generator.random())
+    changed = generator.sample(whole[::3], 5)
+    new, old = ([x for x in whole if x not in lacking] for lacking in (changed[:2], changed[2:]))
+    links = aligned(format, document(new, "en", format), document(old, language, format), language)
+    shared = [each for own in new if own in old for each in own]
+    expected = {(sentence(each, "en"), sentence(each, language)) for each in shared}
+    assert set(texts(links)) == expected
+    if format != "docx":
+        sources, targets = (Path(f"{x}.{format}").read_text("utf-8").split("\n") for x in "ab")
+        for each in links:
+            assert each.source in " ".join(sources[n - 1] for n in each.source_lines)
+            assert each.target in "".join(targets[n - 1] for n in each.target_lines)
+
+
+def test_without_signs_for_sentence_ends_paragraphs_are_paired(aligned):
+    whole = story(15, seed=1)
+    links = aligned("md", document(whole, "en", "md"), document(whole, "th", "md"), "th")
+    expected = [[str(number) for number, _ in own] for own in whole]
+    assert (
+        [numbers_in(x.source) for x in links] == [numbers_in(x.target) for x in links] == expected
+    )
+
+
+def test_markup_means_the_same_on_both_sides_and_code_is_no_pair(aligned):
+    source = (
+        "import {Tip} from './tip'\n\n# Menus[[menus]]\n\n<Tip kind={{a: 'b c'}}\n  x='y'>\n\n"
+        "Press `Enter` in the\n**menu** of [Acme 3](en/a).\n\n</Tip>\n\n```sh\n# list it\n```\n"
+    )
+    target = "# Menüs\n\nIm **Menü** von [Acme 3](de/a) *nun* `Enter` drücken.\n"
+    target += "\n```sh\n# zeig es\n```\n"
+    heading, paragraph = aligned("mdx", source, target)
+    assert texts([heading, paragraph]) == [
+        ("Menus", "Menüs"),
+        (
+            "Press {#1} in the <g2>menu</g2> of <g3>Acme 3</g3>.",
+            "Im <g2>Menü</g2> von <g3>Acme 3</g3> nun {#1} drücken.",
+        ),
+    ]
+    assert (paragraph.source_lines, paragraph.target_lines) == ([8, 9], [3])
+
+
+def test_times_decide_where_words_do_not_and_a_sentence_may_span_cues(aligned):
+    def cues(*timed):
+        cue = "{0}\n00:00:{0},000 --> 00:00:{1},000\n{2}\n"
+        return "\n".join(cue.format(*each) for each in timed)
+
+    source = cues((10, 11, "Yes."), (20, 21, "Why."), (30, 32, "We go"), (32, 34, "home now."))
+    target = cues((20, 21, "Wozu."), (30, 34, "Wir gehen jetzt heim."))
+    assert texts(aligned("srt", source, target)) == [
+        ("Why.", "Wozu."),
+        ("We go home now.", "Wir gehen jetzt heim."),
+    ]
+
+
+def test_wrapped_lines_are_joined_unless_each_line_is_a_sentence(aligned):
+    whole = story(12, seed=2)
+    source, target = (document(whole, language, "txt") for language in ("en", "de"))
+    wrapped = "\n".join(textwrap.fill(line, 60) for line in source.split("\n"))
+    expected = [(sentence(x, "en"), sentence(x, "de")) for own in whole for x in own]
+    assert texts(aligned("txt", wrapped, target)) == expected
+    lines = list(zip(*(text.strip().split("\n\n") for text in (source, target)), strict=True))
+    assert texts(aligned("txt", source, target, split_sentences=False)) == lines
+
+
+def test_what_the_translator_has_not_reached_is_left_out(aligned):
+    whole = story(10, seed=3)
+    target = document(whole[:6], "de", "md") + "\n" + document(whole[6:], "en", "md")
+    links = aligned("md", document(whole, "en", "md"), target)
+    assert [x.target for x in links] == [sentence(x, "de") for own in whole[:6] for x in own]
