@@ -7,7 +7,7 @@ from enum import IntEnum
 from functools import cache, lru_cache
 from itertools import permutations, product
 from string import ascii_lowercase
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import langcodes
 import regex
@@ -18,7 +18,6 @@ UNDETERMINED = "und"  # the standard code for a language that is not known
 ANY_LANGUAGE = "another language"  # a source language that is not known: every tag fits it
 
 _CHINESE = {"zh", "yue", "wuu", "lzh"}
-_WRITTEN_WITHOUT_SPACES = {"zh", "ja"}
 _SAME_AS = {"nb": "no"}  # files use both codes for Norwegian Bokmål
 # FLORES has these for Quechua, Pashto and Fula. Unicode takes other varieties as the usual ones.
 _USUAL_VARIETIES = {"quy", "pbt", "fuv"}
@@ -124,9 +123,10 @@ def is_language(tag: str) -> bool:
     return len(str(base)) == 2 or bool(language.script or base.speaking_population())
 
 
-def sentence_separator(code: str) -> str:
-    """The text between two sentences: a space, or nothing in Chinese and Japanese."""
-    return "" if base_language(code) in _WRITTEN_WITHOUT_SPACES else " "
+@lru_cache(maxsize=64)
+def sentence_separator(code: str) -> Literal["", " "]:
+    """The text between two sentences: a space, or nothing between Chinese characters."""
+    return "" if "Hani" in scripts_of(code) else " "
 
 
 def scripts_of(code: str) -> set[str]:

@@ -20,6 +20,8 @@ COMMANDS = {
     "little-data": ("recipes", "what a related language and text in one language add"),
     "best": ("best", "the best Multi30k model, scored as in papers"),
     "faithfulness": ("faithfulness", "whether names, numbers, codes and signs are kept"),
+    "by-heart": ("languages", "what the steps around the model cost in 18 languages"),
+    "pipeline-gain": ("languages", "what they gain on real corpora"),
     "checks": ("checks", "warnings about human translations, and about damaged ones"),
     "checks-ntrex": ("checks", "the same in 18 languages, from and into English"),
     "decoding": ("decoding", "the speed of each engine, and of Eole"),

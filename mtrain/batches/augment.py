@@ -10,14 +10,18 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from mtrain.batches.dictionary import Dictionary, WordLink, Words, WordSplitter
-from mtrain.copying.lexicon import Lexicon, guess_lexicon, whole_subwords
+from mtrain.copying.finder import LiteralFinder
+from mtrain.copying.learning import count_words
+from mtrain.copying.lexicon import guess_lexicon, whole_subwords
 from mtrain.copying.placeholders import IN_PROSE, mask, may_have_placeholder, unmask
 from mtrain.copying.protection import protect
+from mtrain.copying.recasing import recase
 from mtrain.copying.reserved import GROUP_SIZE, put_tokens
 from mtrain.corpus.encoded import EncodedPairs, subwords
-from mtrain.languages import sentence_separator
+from mtrain.storage.directions import Direction
 from mtrain.text.tokenizer import Ids, Tokenizer, spell
 from mtrain.text.words import is_in_word, is_unspaced, script_of
+from mtrain.text.writing import STAND_IN
 
 # The share of the pairs that gets each change.
 SHARES = {
@@ -32,7 +36,6 @@ SHARES = {
 WITH_TOKENS = 0.85  # of the pairs with literals; the others teach the model to copy by itself
 FREQUENT = 0.05  # a word in this share of the pairs is taken for an article or the like
 DICTIONARY_TOKENS = 300_000
-STOPS = tuple(".。।։۔")
 
 Texts = tuple[str, str]
 
@@ -48,19 +51,25 @@ class Augmenter:
         self,
         sample: EncodedPairs,
         tokenizer: Tokenizer,
-        lexicon: Lexicon | None,
-        languages: tuple[str, str],
+        direction: Direction,
         seed: int,
     ) -> None:
         self._tokenizer, self._seed = tokenizer, seed
-        self._lexicon = lexicon or guess_lexicon(tokenizer)
-        self._separators = list(map(sentence_separator, languages))
+        self._lexicon = direction.lexicon or guess_lexicon(tokenizer)
+        self._writings = direction.profile.source, direction.profile.target
+        self._finder = LiteralFinder(self._lexicon, direction.profile.source)
+        self._separators = [each.separator for each in self._writings]
         self._split = WordSplitter(tokenizer).split
         self._dictionary = Dictionary(
             self._words_of(*pair) for pair in sample.sample(DICTIONARY_TOKENS, seed).lists()
         )
-        if lexicon:
-            words = lexicon.words_in(source for source, _ in sample.decode(tokenizer))
+        if direction.lexicon:
+            _, usual = count_words((x for x, _ in sample.decode(tokenizer)), self._writings[0])
+            words = [
+                word
+                for word in usual.values()
+                if word in self._lexicon.words and STAND_IN not in word
+            ]
         else:
             words = sorted(whole_subwords(tokenizer))
         self._words = [word for word in words if len(word) > 3] or ["word"]
@@ -107,7 +116,7 @@ class Augmenter:
         """Mostly, put reserved tokens for the literals that stand on both sides equally often."""
         if not self._tokenizer.has_reserved or draw.random() >= WITH_TOKENS:
             return WithTokens(source, target)
-        protected = protect(mask(source), self._lexicon)
+        protected = protect(mask(source), self._finder)
         if not protected.copied:
             return WithTokens(source, target)
         first = draw.choice([0, draw.randrange(GROUP_SIZE)])  # so that the model learns them all
@@ -122,7 +131,7 @@ class Augmenter:
         if not self._tokenizer.has_reserved:
             return True
         text = self._text(source[len(self._tokenizer.source_prefix) : -1])
-        return not may_have_placeholder(text) and self._lexicon.is_plain(text)
+        return not may_have_placeholder(text) and self._finder.is_plain(text)
 
     def _decode(self, source: Ids, target: Ids) -> Texts:
         source, target = subwords((source, target), self._tokenizer)
@@ -157,10 +166,10 @@ class Augmenter:
             )
             if has_articles and self._random.random() < 0.5:  # "with a dog" becomes "with Ada"
                 starts = [i, j]
-        text = self._literal(source[link.source], target[link.target])
+        one, other = self._literal(source[link.source], target[link.target])
         return (
-            _put(text, source, starts[0], link.source + 1),
-            _put(text, target, starts[1], link.target + 1),
+            _put(one, source, starts[0], link.source + 1),
+            _put(other, target, starts[1], link.target + 1),
         )
 
     def _insert(self, source: Words, target: Words) -> Texts | None:
@@ -176,11 +185,16 @@ class Augmenter:
             ]
         else:
             sign = chr(self._random.randrange(0x2600, 0x26A0))
-            text = sign if way < 0.6 else self._literal(source[link.source], target[link.target])
+            texts = (sign, sign)
+            if way >= 0.6:
+                texts = self._literal(source[link.source], target[link.target])
             after = self._random.randrange(2)
-            if self._random.random() < 0.3 and source[-1] in STOPS and target[-1] in STOPS:
+            if self._random.random() < 0.3 and self._have_stops(source, target):
                 sides, after = [(source, len(source) - 1), (target, len(target) - 1)], 0
-            edited = [_put(text, words, n + after, n + after) for words, n in sides]
+            edited = [
+                _put(text, words, n + after, n + after)
+                for text, (words, n) in zip(texts, sides, strict=True)
+            ]
         return edited[0], edited[1]
 
     def _join(self, first: Texts, second: Texts) -> Texts:
@@ -188,9 +202,13 @@ class Augmenter:
         return source, target
 
     def _unstop(self, source: Words, target: Words) -> Texts | None:
-        if len(source) > 1 < len(target) and source[-1] in STOPS and target[-1] in STOPS:
+        if len(source) > 1 < len(target) and self._have_stops(source, target):
             return "".join(source[:-1]), "".join(target[:-1])
         return None
+
+    def _have_stops(self, *sides: Words) -> bool:
+        """Whether each ends with its language's usual stop."""
+        return all(x[-1] in its.stops[:1] for x, its in zip(sides, self._writings, strict=True))
 
     def _fragment(self, source: Words, target: Words) -> Texts | None:
         """One word, or the first few. Without blanks, it is too unclear where a word ends."""
@@ -212,7 +230,9 @@ class Augmenter:
         """What the model gets for a line in capitals or Title Case, once that is recased."""
         masked, placeholders, _ = mask("".join(source))
         changed = self._random.choice([masked.upper(), string.capwords(masked)])
-        return unmask(self._lexicon.recase(changed), placeholders), "".join(target)
+        return unmask(recase(changed, self._lexicon, self._writings[0]), placeholders), "".join(
+            target
+        )
 
     def _typo(self, source: Words, target: Words) -> Texts | None:
         """Swap two letters of a source word, drop one, or double one."""
@@ -236,8 +256,8 @@ class Augmenter:
         weights = [self._dictionary.share(source[link.source], 0) ** -0.5 for link in links]
         return self._random.choices(links, weights)[0]
 
-    def _literal(self, source_word: str, target_word: str) -> str:
-        """A made-up placeholder, number, code or name."""
+    def _literal(self, source_word: str, target_word: str) -> Texts:
+        """A made-up placeholder, number, code or name, as each side writes it."""
         draw = self._random
         number = str(draw.randrange(13, 10 ** draw.randint(2, 5)))
         head, tail = draw.choice(self._words), draw.choice(self._words)
@@ -250,7 +270,9 @@ class Augmenter:
         # If the two sides have different scripts, the corpus would not copy a name.
         if name.istitle() and script_of(source_word[-1]) == script_of(target_word[-1]):
             options += [name] * 3
-        return draw.choice(options)
+        text = draw.choice(options)
+        source, target = (x.in_own_digits(text) if text == number else text for x in self._writings)
+        return source, target
 
 
 def _cuts(links: list[WordLink]) -> list[WordLink]:

@@ -59,6 +59,10 @@ class FilePair(InBraces):
     align: bool = False  # whether plain text is aligned, as other documents always are
 
 
+class StoredPair(FilePair):
+    """A run's own copy of a validation or test set, to which `data.replace` has been applied."""
+
+
 class HubCorpus(InBraces):
     """A Hugging Face dataset, on the hub or in a local folder."""
 

@@ -2,14 +2,16 @@
 
 import re
 
+import regex
+
 from mtrain.copying.placeholders import IN_PERCENT_FORMAT, IN_PROSE, MARK, replace_placeholders
 from mtrain.copying.protection import Protected
 from mtrain.copying.reserved import ANY_TOKEN
-from mtrain.languages import base_language
 from mtrain.text.sentences import ends_in_abbreviation
 from mtrain.text.words import is_in_word
+from mtrain.text.writing import Writing
 
-_STOP = re.compile(r"(?<![.\s])[.。]$")
+_STOP = regex.compile(r"(?<![.\s])(?![?!])\p{Sentence_Terminal}$")
 _ORDINAL = re.compile(r"(?<![\d.,:])\d\d?\.$")
 _DIGITS = re.compile(r"\d+")
 
@@ -58,14 +60,16 @@ def _is_percentage(found: re.Match[str], source: Protected) -> bool:
     return not is_qt and not re.match(r"%[\d.]++(?:\$|l{0,2}[a-z]\b)", text[start:])
 
 
-def without_added_stop(text: str, source: Protected, terms: Terms, language: str) -> str:
+def without_added_stop(
+    text: str, source: Protected, terms: Terms, language: str, writing: Writing
+) -> str:
     """Leave out the full stop if the source has none. The dot of "Nr." or of a term is no stop."""
     is_unfinished = is_in_word(source.text[-1]) or source.text[-1] in source.tokens
     if not is_unfinished or "." in source.text or text.endswith(terms):
         return text
-    if not _STOP.search(text):
+    if not _STOP.search(text) or text[-1] not in (".", "。", *writing.stops[:1]):
         return text
     if text[-2:-1].isdecimal():  # "2." is "2nd" in many languages
-        is_ordinal = base_language(language) != "en" and not source.text[-1].isdecimal()
+        is_ordinal = writing.has_ordinal_dots and not source.text[-1].isdecimal()
         return text if is_ordinal and _ORDINAL.search(text) else text[:-1]
-    return text if ends_in_abbreviation(text, language) else text[:-1]
+    return text if text[-1] == "." and ends_in_abbreviation(text, language) else text[:-1]

@@ -5,6 +5,14 @@ code too, so look for `CODE` first.
 """
 
 import re
+import unicodedata
+
+import regex
+from rapidfuzz import fuzz
+
+from mtrain.text.word_set import caseless
+from mtrain.text.words import SPACED_WORD, is_boundary, script_of
+from mtrain.text.writing import Writing
 
 # 7, 1,250.5, 1 000 and ٢٠٢٤. An ending is not a part of the number: 1st, 1990s, 5km, 10er.
 NUMBER = re.compile(
@@ -28,6 +36,11 @@ CODE = re.compile(
 
 LONGEST_VALUE = 100  # characters; a float can't hold the value of every longer number
 
+SHORTEST_WITH_ENDING = 4  # letters; a shorter name starts many words by chance
+LONGEST_CHANGE = 2  # letters at the end of a name, which the grammar may change
+COGNATE = 70  # in 100; the similarity of "Trampolin" and "trampoline" is 95
+
+_IN_ASCII_DIGITS = Writing().in_own_digits
 _SEPARATOR = re.compile(r"\D")
 _IN_GROUPS = re.compile(r"(?!0)\d{1,3}(\D)(?:\d{2,3}\1)*\d{3}")  # 1,250 and India's 1,25,000
 
@@ -44,3 +57,49 @@ def number_value(number: str) -> float:
     if not before or _IN_GROUPS.fullmatch(number):
         return float("".join([*before, last]))
     return float(f"{''.join(before)}.{last}")
+
+
+def find_copies(literal: str, text: str) -> list[int]:
+    """Where a translation has the literal: in any digits, and with a prefix or an ending too.
+
+    "Zoran" is found in "uZoran", "Zorana" and "Zoran은", but 25 is not found in 250.
+    """
+    if not (literal.isascii() and text.isascii()) and any(map(str.isdecimal, literal)):
+        literal, text = _IN_ASCII_DIGITS(literal), _IN_ASCII_DIGITS(text)
+    takes_endings = len(literal) >= SHORTEST_WITH_ENDING and literal[-1].isalpha()
+    found, start = [], -1
+    while (start := text.find(literal, start + 1)) >= 0:
+        end = start + len(literal)
+        if _is_joint(text, start) and (takes_endings or _is_joint(text, end)):
+            found.append(start)
+    return found
+
+
+def _is_joint(text: str, index: int) -> bool:
+    """Whether a word ends here, or the kind of its characters changes."""
+    if is_boundary(text, index):
+        return True
+    before, after = text[index - 1], text[index]
+    if unicodedata.category(after)[0] == "M" or (before.isdecimal() and after.isdecimal()):
+        return False
+    is_other_kind = script_of(before) != script_of(after) and not before.isupper()
+    return is_other_kind or (before.islower() and after.isupper())
+
+
+def has_name(name: str, translation: str) -> bool:
+    """Whether each of its words is there, perhaps with another ending, or as a similar noun."""
+    others = SPACED_WORD.findall(translation)
+    return all(
+        word in translation or any(_is_form_of(word, other) for other in others)
+        for word in SPACED_WORD.findall(name)
+    )
+
+
+def _is_form_of(word: str, other: str) -> bool:
+    one, two = (
+        regex.sub(r"\p{M}", "", unicodedata.normalize("NFD", caseless(x))) for x in (word, other)
+    )
+    if not other[0].isupper():
+        return one != two and fuzz.ratio(one, two) >= COGNATE  # or a name has lost its capital
+    stem = max(SHORTEST_WITH_ENDING, max(len(one), len(two)) - LONGEST_CHANGE)
+    return one[:stem] == two[:stem]

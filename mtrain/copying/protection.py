@@ -1,9 +1,9 @@
 """Protecting what a translation must keep, in the same way for training and for translating.
 
-`mask` has put a mark for each placeholder. `protect` adds one for each literal that the lexicon
-finds. A model can't read marks, so they then take one of three forms:
+`mask` has put a mark for each placeholder. `protect` adds one for each literal that the finder
+gives. A model can't read marks, so they then take one of three forms:
 
-    protected = protect(mask("Send 250 MB to {name}"), lexicon)
+    protected = protect(mask("Send 250 MB to {name}"), finder)
     protected.with_tokens()   # "Send <number 0> MB to <value 0>": see reserved.py
     protected.with_slots()    # "Send MB to", and both are inserted later: see slots.py
     protected.as_written()    # "Send 250 MB to {name}", for a model that copies by itself
@@ -14,18 +14,21 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from itertools import islice, pairwise
 from typing import NamedTuple, Self
 
-from mtrain.copying.lexicon import Lexicon, Literal
+from mtrain.copying.finder import Literal, LiteralFinder
 from mtrain.copying.placeholders import (
     MARK,
     Masked,
     changed_placeholders,
     count_empty_pairs,
+    is_placeholder,
     mask,
     unmask,
 )
 from mtrain.copying.reserved import assign_tokens, has_each_once, restore
 from mtrain.copying.slots import Slot, extract
 from mtrain.text.tokenizer import RESERVED
+from mtrain.text.words import has_letters
+from mtrain.text.writing import Writing
 
 _MARKS = re.compile(f"{MARK}+")
 
@@ -59,6 +62,17 @@ class Protected(NamedTuple):
     def as_written(self) -> Self:
         return self._replace(text=unmask(self.text, self.copied), is_shown=True)
 
+    def in_digits_of(self, target: Writing) -> Self:
+        """With each copied number as the target writes it. A code keeps its digits."""
+
+        def spelled(text: str) -> str:
+            return text if has_letters(text) or is_placeholder(text) else target.in_own_digits(text)
+
+        return self._replace(
+            tokens={token: spelled(text) for token, text in self.tokens.items()},
+            slots=[slot._replace(text=spelled(slot.text)) for slot in self.slots],
+        )
+
     @property
     def spans(self) -> list[tuple[int, int]]:
         """Of the text before, between and after the slots."""
@@ -87,24 +101,22 @@ class Protected(NamedTuple):
 
 def protect(
     source: Masked,
-    lexicon: Lexicon | None,
+    finder: LiteralFinder | None,
     *,
     recased: str | None = None,
     also: Iterable[Literal] = (),
     but: Set[int] = frozenset(),
     without_edges: bool = False,
 ) -> Protected:
-    """With no lexicon, only the placeholders are copied. The other arguments are for translating:
+    """With no finder, only the placeholders are copied. The other arguments are for translating:
 
     - `recased`: the text as the model should read it. A literal is still copied as it was written.
-    - `also`: more literals, beside those that the lexicon finds.
+    - `also`: more literals, beside those that the finder gives.
     - `but`: the indices of what must be translated, such as a glossary's terms.
     - `without_edges`: set aside the signs at the two ends, which the model need not see.
     """
-    if lexicon is None:
-        return Protected(*source, copied=source.placeholders)
     written, text = source.text, recased or source.text
-    literals = lexicon.find_literals(text, but)
+    literals = finder.find(text, but) if finder else []
     if more := [each for each in also if but.isdisjoint(range(each.start, each.end))]:
         literals = _without_overlaps(literals + more)
     # If none were looked for, a mark was in the text from the start, and stands for itself.

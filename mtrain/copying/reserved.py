@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from itertools import chain
 
+from mtrain.copying.literals import find_copies
 from mtrain.copying.placeholders import (
     changed_placeholders,
     is_bound_to_order,
@@ -16,7 +17,6 @@ from mtrain.copying.placeholders import (
     is_tag,
 )
 from mtrain.text.tokenizer import RESERVED
-from mtrain.text.words import find_whole
 
 GROUP_SIZE = 8
 ANY_TOKEN = re.compile(f"[{RESERVED[0]}-{RESERVED[-1]}]")
@@ -49,7 +49,7 @@ def put_tokens(
     """
     left, used = list(assigned.values()), {}
     for token, text in sorted(assigned.items(), key=lambda each: -len(each[1])):
-        places = list(find_whole(text, translation))
+        places = find_copies(text, translation)
         if places and (len(places) == left.count(text) or not only_if_clear):
             translation = translation[: places[0]] + token + translation[places[0] + len(text) :]
             used[token] = text

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
 
-from mtrain.config.corpora import Corpus, TextCorpus
+from mtrain.config.corpora import Corpus, StoredPair, TextCorpus
 from mtrain.config.parts import CorpusPart
 from mtrain.config.schema import DataConfig
 from mtrain.corpus.folders import as_folder, named_files
@@ -57,7 +57,8 @@ class CorpusReader:
         pair = partial(self._documents.pair, split, languages)
         rows = read_rows(corpus, split, languages, self._named_beside(corpus, split), pair)
         rows, inspection = join_ranges(rows, languages), Inspection(languages)
-        for chunk in in_chunks(self._replaced(self._normalized(rows), languages)):
+        to_replace = ("", "") if isinstance(corpus, StoredPair) else languages
+        for chunk in in_chunks(self._replaced(self._normalized(rows), to_replace)):
             inspection.add(chunk)
             yield chunk
         self.warnings += (f"data.{split}: {warning}" for warning in inspection.warnings())

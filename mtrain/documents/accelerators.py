@@ -8,7 +8,7 @@ import re
 from typing import NamedTuple
 
 from mtrain.copying.placeholders import MARK
-from mtrain.text.words import HANGUL, has_letters, is_unspaced
+from mtrain.text.words import has_letters, is_unspaced, script_of
 
 _PLAIN_UNDERSCORE = re.compile(rb"""["'>= ]_[A-Z][a-z]""")
 _WORD = re.compile(r"[\w&]+(?:\(\))?")
@@ -77,9 +77,7 @@ def with_accelerator(text: str, mark: str, key: str, markup: re.Pattern[str]) ->
     """Before the same letter, or else the first. Chinese and Japanese add it, as in "打开(&O)"."""
     free = _blanked(_blanked(text, markup), _JOINED)
     letters = [place for place, each in enumerate(free) if has_letters(each)]
-    if not letters or any(
-        is_unspaced(free[x]) or re.match(f"[{HANGUL}]", free[x]) for x in letters
-    ):
+    if not letters or any(is_unspaced(free[x]) or script_of(free[x]) == "HANGUL" for x in letters):
         return f"{text}({mark}{key.upper()})"
     same = [place for place, each in enumerate(free) if each.lower() == key.lower()]
     place = min(same or letters, key=lambda x: free[x - 1 : x].isalpha())  # best, a word's start

@@ -14,9 +14,9 @@ from mtrain.errors import InputError
 from mtrain.evaluation.pairing import MatchedTexts, NamedText
 from mtrain.evaluation.subwords import NOTABLE_SHARE, cut_lines
 from mtrain.formats.rows import as_yaml, listed
-from mtrain.languages import english_name, has_script
+from mtrain.languages import english_name
 from mtrain.metrics.scores import TOKENISER_OF, Scorer, is_blank
-from mtrain.text.words import UNSPACED_SCRIPTS, sample_of, script_of, unspaced_language
+from mtrain.text.words import is_unspaced, sample_of, script_of, unspaced_language
 
 log = logging.getLogger(__name__)
 
@@ -188,7 +188,8 @@ def _warn_about_tokeniser(reference: NamedText, scorer: Scorer) -> None:
 def _unspaced_script(lines: Sequence[str]) -> str | None:
     """Such as "Thai", if most letters are in scripts like it."""
     letters = Counter(filter(str.isalpha, "".join(lines)))
-    unspaced = Counter({x: n for x, n in letters.items() if has_script(x, UNSPACED_SCRIPTS)})
+    others = (x for x in letters if is_unspaced(x) and script_of(x) != "CJK")
+    unspaced = Counter({x: letters[x] for x in others})
     if 2 * unspaced.total() <= letters.total():
         return None
     return script_of(unspaced.most_common(1)[0][0]).title()

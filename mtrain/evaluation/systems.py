@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -64,6 +64,17 @@ class EvaluatedModel:
         """What translating reads, and the record of its run. No report may replace them."""
         record = RunFolder.around(self.spec.models[0].folder).record
         return [*self.spec.files, record, *self.options.files(self.spec.card.languages)]
+
+    def reading(self, source: object) -> "EvaluatedModel":
+        """For this source. A run's own copy of a test set has had `data.replace` already."""
+        if not self.options.replacements or not isinstance(source, Path):
+            return self
+        run = RunFolder(source.parent.parent)
+        if not (run.owns(source) and (record := run.read_record())):
+            return self
+        if record.config.data.replacements(self.source_lang) != dict(self.options.replacements):
+            return self
+        return replace(self, options=self.options.model_copy(update={"replacements": ()}))
 
     def stored_test_set(self) -> list[Path]:
         """The source and the reference that the model's run keeps."""

@@ -196,8 +196,9 @@ def _read(
     if any(fit(one, other) is Fit.NONE for one, other in combinations(read, 2)):
         log.warning(f"{name} goes to models that read {' and '.join(read)}.")
     translated = iter(texts.systems)
+    lines = tuple(sources or ())
     systems = [
-        NamedSystem(str(entry.path), TranslationJob(entry, tuple(sources or ()), name))
+        NamedSystem(str(entry.path), TranslationJob(entry.reading(source), lines, name))
         if isinstance(entry, EvaluatedModel)
         else NamedSystem(*next(translated))
         for entry in entries

@@ -28,7 +28,7 @@ from mtrain.metrics.counts import (
     ter_of,
     ter_words,
 )
-from mtrain.text.words import UNSPACED_SCRIPTS
+from mtrain.text.words import is_unspaced_script
 
 # sacreBLEU's other tokenisers download a model.
 TOKENISERS = ("13a", "intl", "char", "zh", "ja-mecab", "ko-mecab", "none")
@@ -147,7 +147,7 @@ def tokeniser_for(language: str) -> str:
         return own
     if scripts == {"Hani"}:  # such as Hakka
         return "zh"
-    return "char" if scripts & {*UNSPACED_SCRIPTS, "Hira", "Kana"} else "13a"
+    return "char" if any(map(is_unspaced_script, scripts - {"Hani"})) else "13a"
 
 
 def is_blank(line: str) -> bool:

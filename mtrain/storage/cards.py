@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 from mtrain.config.schema import DecodeConfig, ModelConfig
 from mtrain.config.values import Count, Seed
 from mtrain.errors import InputError
-from mtrain.files import open_input, write_json
+from mtrain.files import open_input, write_bytes, write_json
 from mtrain.filesystem import backup_of
 from mtrain.languages import LanguagePair
 from mtrain.storage.directions import Direction, Directions
@@ -95,6 +95,19 @@ class ModelCard(Direction, frozen=True):
         others = tuple(each for each in learned if each != chosen)
         return self.model_copy(update={**dict(chosen), "other_directions": others})
 
+    def with_direction(self, direction: Direction, **changes: object) -> Self:
+        """The card with some other values for one of the directions that it has learned."""
+        if direction.languages == self.languages:
+            return self.model_copy(update=changes)
+        others = (
+            each.model_copy(update=changes) if each.languages == direction.languages else each
+            for each in self.other_directions
+        )
+        return self.model_copy(update={"other_directions": tuple(others)})
+
+    def as_file(self) -> bytes:
+        return f"{self.model_dump_json(indent=2)}\n".encode()
+
     @property
     def own_memory(self) -> str | None:
         """The SHA-256 of the folder's memory, whichever direction it belongs to."""
@@ -149,6 +162,10 @@ def read_card(folder: Path) -> ModelCard:
     if is_export(folder):
         return read_export_card(folder).model
     return _read(folder / CARD, ModelCard, migrate_model_card)
+
+
+def write_card(folder: Path, card: ModelCard) -> None:
+    write_bytes(folder / CARD, card.as_file())
 
 
 def read_export_card(folder: Path) -> ExportCard:

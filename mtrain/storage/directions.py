@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from pydantic import BaseModel, Field
 
@@ -13,6 +13,7 @@ from mtrain.languages import UNDETERMINED, Fit, LanguagePair, base_language, fit
 from mtrain.text.normalize import clean_source
 from mtrain.text.profile import Profile
 from mtrain.text.prompts import PromptRow, PromptTable
+from mtrain.text.replacing import Table
 from mtrain.text.tokenizer import Prompts
 
 log = logging.getLogger(__name__)
@@ -24,6 +25,22 @@ LONG_SENTENCE = 64  # subwords
 #   as_written  The model reads the text itself. A pretrained model can usually copy it.
 #   insertion   It is taken out of the source, and put into the translation afterwards.
 Copying = Literal["tokens", "as_written", "insertion"]
+
+# What translating does around the model. Training turns a step off if it harms the model.
+Step = Literal[
+    "splitting",
+    "normalising",
+    "capitals",
+    "title_case",
+    "edges",
+    "copying",
+    "names",
+    "checks",
+    "stops",
+]
+STEPS: tuple[Step, ...] = get_args(Step)
+
+_ABOUT_LANGUAGES = ("measured", "skipped_steps", "source_replacements", "target_replacements")
 
 
 class Direction(BaseModel, frozen=True, extra="forbid"):
@@ -40,6 +57,9 @@ class Direction(BaseModel, frozen=True, extra="forbid"):
     copying: Copying = "insertion"
     lexicon: Lexicon | None = None  # a pretrained model has none
     measured: Profile | None = None  # see `profile`
+    skipped_steps: tuple[Step, ...] = ()
+    source_replacements: Table = ()  # from `data.replace`
+    target_replacements: Table = ()
     training_pairs: Count | None = None
     reads_matches: bool = False  # whether it has learned to edit a near match
     memory_sha256: str | None = None  # of its training pairs, if its folder holds them
@@ -60,14 +80,14 @@ class Direction(BaseModel, frozen=True, extra="forbid"):
 
     def clean(self, source: str) -> str:
         """The source with the spaces and quotes that the model has learned."""
-        return clean_source(source, self.lexicon.quotes) if self.lexicon else source
+        return clean_source(source, self.lexicon.plain_forms) if self.lexicon else source
 
 
 class Directions:
     """All the directions of a model. The first one that it has learned is the default.
 
     A table may list more than those. Such a direction is made when it is chosen, and is like the
-    default in all but its languages, its prompts and its profile.
+    default in all but its prompts and what was learned about its languages.
     """
 
     def __init__(self, learned: Sequence[Direction], listed: PromptTable) -> None:
@@ -93,7 +113,7 @@ class Directions:
             return None
         own: dict[str, object] = {"source_lang": languages.source, "target_lang": languages.target}
         if row != self.table.find(*self.default.languages):
-            own["measured"] = None
+            own |= {key: Direction.model_fields[key].default for key in _ABOUT_LANGUAGES}
         return self._by_row.get(row) or self.default.model_copy(update=own)
 
     def choose(self, source: str | None, target: str | None, name: object) -> Direction:

@@ -15,9 +15,10 @@ from typing import Any
 from xxhash import xxh3_128_hexdigest
 
 from mtrain.config.schema import CleanConfig
-from mtrain.copying.lexicon import Lexicon
 from mtrain.files import file_hash
-from mtrain.text.tokenizer import SentencePieceTokenizer
+from mtrain.languages import LanguagePair
+from mtrain.storage.guessing import lexicon_from_words, profile_from_vocabulary
+from mtrain.text.tokenizer import SentencePieceTokenizer, Tokenizer
 from mtrain.text.words import has_letters
 
 Fields = dict[str, Any]
@@ -61,21 +62,26 @@ def _migrate(stored: Fields, steps: dict[int, Callable[[Fields], Fields]]) -> Fi
 def _model_from_1(card: Fields, folder: Path) -> Fields:
     if not card.get("has_checksum"):
         _check_checkpoint(folder)
+    tokenizer = None if card.get("origin") else _tokenizer(folder, card["tokenizer_sha256"])
     if card.get("letterless_sources") is None:
-        card = card | {"letterless_sources": _has_few_words(folder, card["tokenizer_sha256"])}
-    others = [_direction_from_1(each) for each in card.get("other_directions", ())]
-    card = _direction_from_1(card) | {"other_directions": others}
+        card = card | {"letterless_sources": bool(tokenizer and _has_few_words(tokenizer))}
+    others = [_direction_from_1(each, tokenizer) for each in card.get("other_directions", ())]
+    card = _direction_from_1(card, tokenizer) | {"other_directions": others}
     return card | _pretrained_from_1(card["origin"]) if card.get("origin") else card
 
 
-def _direction_from_1(old: Fields) -> Fields:
-    """It listed the lexicon's words, and a model that read matches always had a memory."""
-    new = dict(old)
+def _direction_from_1(old: Fields, tokenizer: Tokenizer | None) -> Fields:
+    """It listed the lexicon's words, had no profile, and always a memory if it read matches."""
+    new, languages = dict(old), LanguagePair(old["source_lang"], old["target_lang"])
     new["copying"] = "tokens" if new.pop("reserved_tokens", False) else "insertion"
     new["reads_matches"] = bool(old.get("memory_sha256"))
+    copies_codes = True
     if (lexicon := old.get("lexicon")) is not None:
-        kept = {"copied": lexicon["copied"]} if "copied" in lexicon else {}
-        new["lexicon"] = Lexicon.of(lexicon["words"].split()).model_dump() | kept
+        copied = lexicon.get("copied", ["foreign"])
+        new["lexicon"] = lexicon_from_words(lexicon["words"].split(), copied, languages)
+        copies_codes = "code" in lexicon.get("copied", ["code"])
+    if tokenizer:
+        new["measured"] = profile_from_vocabulary(tokenizer.vocabulary(), copies_codes, languages)
     return new
 
 
@@ -90,13 +96,16 @@ def _pretrained_from_1(old: Fields) -> Fields:
     return {"origin": origin, "prompt_table": table, "copying": "as_written"}
 
 
-def _has_few_words(folder: Path, sha256: str) -> bool:
-    """The first cards don't say whether the sources had letters, but the subwords tell."""
+def _tokenizer(folder: Path, sha256: str) -> Tokenizer | None:
     path = folder / "tokenizer.model"
     if not path.is_file() or file_hash(path) != sha256:
-        return False  # loading the tokenizer will report it
-    tokens = SentencePieceTokenizer(path.read_bytes()).token_bytes
-    subwords = [each.decode() for each in tokens if len(each) > 1]
+        return None  # loading the tokenizer will report it
+    return SentencePieceTokenizer(path.read_bytes())
+
+
+def _has_few_words(tokenizer: Tokenizer) -> bool:
+    """The first cards don't say whether the sources had letters, but the subwords tell."""
+    subwords = [each.decode() for each in tokenizer.token_bytes if len(each) > 1]
     return sum(map(has_letters, subwords)) < 2 / 3 * len(subwords)
 
 

@@ -95,7 +95,7 @@ def model_files(model: TrainedModel) -> dict[str, Content]:
     return {
         **{name: [content] for name, content in model.text_files.items()},
         WEIGHTS: serialise_weights(MergedWeights(model.transformer), card),
-        CARD: [f"{card.model_dump_json(indent=2)}\n".encode()],
+        CARD: [card.as_file()],
     }
 
 

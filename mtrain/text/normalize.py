@@ -6,33 +6,34 @@ its language's own quotes and spaces.
 
 import html
 import re
-
-from mtrain.languages import base_language
+from collections.abc import Mapping
 
 # The soft hyphen, spaces of no width, and marks of the writing direction. Joiners are not here:
 # they change the spelling in Persian, in Indic scripts and in emoji.
 _INVISIBLE = (
     "\xad\u061c\u200b\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\u2066\u2067\u2068\u2069\ufeff"
 )
-_SPACES = "\xa0\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
-_PLAIN_SPACES = str.maketrans(_SPACES, " " * len(_SPACES), _INVISIBLE)
+SPECIAL_SPACES = "\xa0\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 _ENTITY = re.compile(r"&(?:[A-Za-z]\w{1,30}|#\d{1,7}|#[xX][0-9A-Fa-f]{1,6});")
 
 APOSTROPHES = "'’‘ʼ´"
+
+Replacements = Mapping[int, int | None]  # for `str.translate`
+PLAIN_SPACES = str.maketrans(SPECIAL_SPACES, " " * len(SPECIAL_SPACES), _INVISIBLE)
 # Training keeps curly double quotes, since they show which quote opens and which closes.
-PLAIN_APOSTROPHES = dict.fromkeys(map(ord, APOSTROPHES[1:]), ord("'"))
-PLAIN_QUOTES = PLAIN_APOSTROPHES | str.maketrans("“”„", '"""')
+IN_TRAINING = PLAIN_SPACES | str.maketrans(APOSTROPHES, "'" * len(APOSTROPHES))
+PLAIN_FORMS = IN_TRAINING | str.maketrans("“”„", '"""')
 # `str.translate` is slow beyond ASCII, so it only gets the characters that it may change.
-_CHANGEABLE = re.compile(f"[{''.join(map(chr, _PLAIN_SPACES | PLAIN_QUOTES))}]+")
+_CHANGEABLE = re.compile(f"[{''.join(map(chr, PLAIN_FORMS))}]+")
 
 
-def clean_source(text: str, quotes: dict[int, int] = PLAIN_APOSTROPHES) -> str:
+def clean_source(text: str, forms: Replacements = IN_TRAINING) -> str:
     """Give a text plain spaces and apostrophes, and no invisible marks or entities in words."""
     if "&" in text:
         text = _ENTITY.sub(lambda found: read_entity(found) or found[0], text)
-    if text.isascii():
+    if text.isascii() and "'" not in text:
         return text
-    return _CHANGEABLE.sub(lambda found: found[0].translate(_PLAIN_SPACES).translate(quotes), text)
+    return _CHANGEABLE.sub(lambda found: found[0].translate(forms), text)
 
 
 def read_entity(found: re.Match[str]) -> str | None:
@@ -47,10 +48,3 @@ def read_entity(found: re.Match[str]) -> str | None:
     return (
         character if character.isalpha() or (is_inside and character in f"'’{_INVISIBLE}") else None
     )
-
-
-def in_capitals(text: str, language: str = "en") -> str:
-    """Like `upper`, but no letter is lost: ß becomes ẞ and not SS, and Turkish i becomes İ."""
-    if base_language(language) in ("tr", "az"):
-        text = text.replace("i", "İ")
-    return text.replace("ß", "ẞ").upper()

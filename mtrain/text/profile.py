@@ -56,13 +56,17 @@ class Profile(BaseModel, frozen=True, extra="forbid"):
         )
 
     @classmethod
-    def learn(cls, pairs: Pairs, languages: Languages) -> Self:
-        """From people's translations. What they don't show is taken from the languages."""
-        usual, sample = cls.of(languages), _sample(pairs)
+    def learn(cls, pairs: Pairs, languages: Languages, known: Self | None = None) -> Self:
+        """From people's translations.
+
+        What they don't show is taken from the `known` profile of a model that is fine-tuned, or
+        else from the languages.
+        """
+        usual, sample = known or cls.of(languages), _sample(pairs)
         proportions = Proportions.learn(sample, languages)
         return cls(
-            source=Writing.learn([source for source, _ in pairs], languages[0]),
-            target=Writing.learn([target for _, target in pairs], languages[1]),
+            source=Writing.learn([source for source, _ in pairs], languages[0], usual.source),
+            target=Writing.learn([target for _, target in pairs], languages[1], usual.target),
             proportions=proportions or usual.proportions,
             doubles_words=_doubles_words(sample, usual.doubles_words),
             has_prefixes=usual.has_prefixes or _has_prefixes(sample),

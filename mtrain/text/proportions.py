@@ -13,7 +13,7 @@ import regex
 from pydantic import BaseModel, Field
 
 from mtrain.languages import base_language, scripts_of
-from mtrain.text.words import UNSPACED_SCRIPTS, has_letters, is_unspaced
+from mtrain.text.words import first_character, has_letters, is_unspaced, is_unspaced_script
 from mtrain.text.writing import find_locale
 
 Languages = tuple[str | None, str]
@@ -165,10 +165,10 @@ def has_stop(source: str, translation: str) -> bool:
 
 @lru_cache(maxsize=64)
 def has_stops(language: str | None) -> bool:
-    """False for a script such as Thai, which has no spaces, and no stop of its own in Unicode."""
-    scripts = scripts_of(language or "und") & UNSPACED_SCRIPTS
-    stops = (rf"(?=\p{{Sentence_Terminal}})\p{{Script={each}}}" for each in scripts)
-    return all(regex.search(each, "".join(map(chr, range(0x12000)))) for each in stops)
+    """False for a script such as Thai, which has no spaces, and no stop in Unicode."""
+    scripts = filter(is_unspaced_script, scripts_of(language or "und"))
+    stops = (rf"(?=\p{{Sentence_Terminal}})\p{{Script_Extensions={each}}}" for each in scripts)
+    return all(map(first_character, stops))
 
 
 def _lengths(source: str, translation: str) -> tuple[float, float]:

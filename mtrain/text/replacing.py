@@ -3,6 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Mapping
+from functools import lru_cache
+
+Table = tuple[tuple[str, str], ...]  # each text and its replacement, as a model stores them
 
 
 class Replacer:
@@ -22,3 +25,8 @@ class Replacer:
         composed = unicodedata.normalize("NFC", text)
         replaced, count = self._keys.subn(lambda found: self._table[found[0]], composed)
         return unicodedata.normalize("NFC", replaced) if count else text  # an accent may be new
+
+
+@lru_cache(maxsize=16)
+def replacer_for(table: Table) -> Replacer:
+    return Replacer(dict(table))

@@ -1,48 +1,77 @@
 """Cutting a line into sentences, and a text that is too long for the model into parts."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from itertools import pairwise
 
+import regex
 import sentencex
 
 from mtrain.languages import base_language
 from mtrain.text.words import is_boundary
+from mtrain.text.writing import Writing
 
 WINDOW = 2000  # characters; on Chinese, sentencex's time grows with the square of its input
+LONGEST_ABBREVIATION = 12
 
 # sentencex finds no end before a digit or a small letter, though this stop can mean nothing else.
 _IDEOGRAPHIC_STOP = re.compile(r"(?<!\d)。(?=\w)")
 _QUOTE_OR_BRACKET = re.compile(r"""["“”„«»‹›「」『』()（）\[\]]|(?<!\w)['‘’]|['’](?!\w)""")
 _CLOSERS = re.compile(r"""["'“”‘’«»‹›)\]]+(?=\s)|(?:\s*[”’」』）)\]])*""")
-_SPEECH_GOES_ON = re.compile(r"""["'“”‘’«»‹›]+(?:,|\s+[a-zß-ÿа-я])""")  # "Why?" he asked.
-_ORDINAL = re.compile(r"[^\W\d] \d{1,3}\.$")  # in many languages, as in "im 19. Jahrhundert"
+_SPEECH_GOES_ON = regex.compile(r"""["'“”‘’«»‹›]+(?:,|\s+\p{Ll})""")  # "Why?" he asked.
+_ORDINAL = re.compile(r"[^\W\d] \d{1,3}\.$")  # as in "im 19. Jahrhundert"
+_STARTS_A_WORD = regex.compile(r"(?<=(?:^|\s)[!?.])\p{L}")  # as in "!Aob" and ".NET"
 _ELLIPSIS = re.compile(r"(?:…|\.\.\.)(?=\s+(\w)\w)")  # ends a sentence before a capital
 
 # Each matches where a line may be cut, from the best kind of place to the worst.
-_SENTENCE_END = re.compile(r"""[.!?…।؟]["'”“’»«)\]]*\s+|[。！？]+[”’」』）]*""")
-_PHRASE_END = re.compile(r"[,;:]\s+|[，、；：]")
-_WORD_END = re.compile(r"\s+")
+_SENTENCE_END = regex.compile(r"""[\p{STerm}…]["'”“’»«)\]]*\s+|(?![!-~])\p{STerm}+[”’」』）]*""")
+_PHRASE_END = regex.compile(r"\p{Term}\s+|(?![!-~])\p{Term}++")
+_WORD_END = regex.compile(r"\s+")
 
 
-def split_sentences(line: str, language: str = "en") -> list[str]:
-    """The sentences of a line. Joined together, they give the line again."""
+def split_sentences(
+    line: str, language: str, writing: Writing | None = None, abbreviations: Container[str] = ()
+) -> list[str]:
+    """The sentences of a line. Joined together, they give the line again.
+
+    `abbreviations` are those of a corpus, as `last_word` gives them.
+    """
+    writing = writing or Writing.of(language)
     # sentencex keeps a quotation whole, but a model needs the sentences inside it one by one.
-    bare = _QUOTE_OR_BRACKET.sub(" ", line)
-    cuts = []
-    for end in _sentence_ends(bare, base_language(language)):
-        if base_language(language) != "en" and _ORDINAL.search(line, max(0, end - 7), end):
+    bare = _QUOTE_OR_BRACKET.sub(" ", writing.as_letters(line))
+    cuts = {found.end() for found in _ELLIPSIS.finditer(line) if found[1].isupper()}
+    for end in [*_sentence_ends(bare, base_language(language)), *_own_ends(bare, writing)]:
+        if _STARTS_A_WORD.match(line, end):
+            continue
+        if writing.has_ordinal_dots and _ORDINAL.search(line, max(0, end - 7), end):
             continue
         if not _SPEECH_GOES_ON.match(line, end) and (closers := _CLOSERS.match(line, end)):
-            cuts.append(closers.end())
-    cuts += (found.end() for found in _ELLIPSIS.finditer(line) if found[1].isupper())
-    return [line[start:end] for start, end in pairwise([0, *sorted(set(cuts)), len(line)])]
+            cuts.add(closers.end())
+    before = {cut: line[max(0, cut - 2 * LONGEST_ABBREVIATION) : cut] for cut in sorted(cuts)}
+    kept = (cut for cut, text in before.items() if last_word(text) not in abbreviations)
+    return [line[start:end] for start, end in pairwise([0, *kept, len(line)])]
+
+
+def last_word(text: str) -> str:
+    """With its signs: "Dr." for "I saw Dr. ". All digits are the same."""
+    *_, word = "", *text[-2 * LONGEST_ABBREVIATION :].split()
+    return re.sub(r"\d", "0", word[-LONGEST_ABBREVIATION:])
 
 
 def ends_in_abbreviation(text: str, language: str) -> bool:
     """Whether a final dot belongs to its word, as in "etc." and "p.m.", so no sentence need end."""
     last = split_sentences(f"{text} Zz zz", language)[-1]
     return last.strip() != "Zz zz" or bool(re.search(r"\.[^\W\d]\.$", text))
+
+
+def _own_ends(text: str, writing: Writing) -> Iterator[int]:
+    """Like `_sentence_ends`, for the stops that only the corpus has shown."""
+    size = len(text.rstrip())
+    for stop in writing.own_stops:
+        # Tibetan may double its stop, with a blank between. "::" is also inside code.
+        after = r"(?=\s)" if stop.isascii() else ""
+        pattern = rf"{regex.escape(stop)}(?:\s?\p{{Term}})*+{after}"
+        yield from (each.end() for each in regex.finditer(pattern, text) if each.end() < size)
 
 
 def _sentence_ends(text: str, language: str) -> Iterator[int]:

@@ -43,9 +43,9 @@ class WordSet(RootModel[dict[str, Annotated[str, AfterValidator(_checked)]]], fr
         patterns |= {_hash(word): [] for word in removed}
         return self._packed((code, each) for code in patterns for each in patterns[code])
 
-    def __contains__(self, word: str) -> bool:
+    def __contains__(self, word: object) -> bool:
         """In any letter case."""
-        return _hash(word) in self._patterns
+        return isinstance(word, str) and _hash(word) in self._patterns
 
     def forms(self, word: str) -> list[str]:
         """The ways in which the set spells it: ["iPhone"] for "IPHONE"."""

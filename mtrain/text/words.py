@@ -12,23 +12,17 @@ from itertools import pairwise
 
 import regex
 
-# Each of these goes inside the brackets of a pattern. They are Unicode's blocks, written as ranges
-# because `re` does not know \p{Thai}.
-HAN = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"  # Chinese characters
-KANA = "\u3040-\u30ff"
-HANGUL = "\uac00-\ud7a3"  # Korean syllables, which have spaces between their words
-_THAI_TO_KHMER = "\u0e00-\u109f\u1780-\u17ff"  # with Lao, Tibetan and Myanmar
-_BESIDE_HAN = "\u3000-\u303f\u3100-\u312f\u31f0-\u33ff\uff00-\uff9f"  # punctuation, Bopomofo, signs
-UNSPACED = _THAI_TO_KHMER + HAN + KANA + _BESIDE_HAN
-
-# The codes of the scripts without spaces, other than those of Chinese and Japanese. `UNSPACED` has
-# only the first five. The others are four Tai scripts, Ahom, Yi, Javanese and Balinese.
-UNSPACED_SCRIPTS = frozenset(
-    {"Thai", "Laoo", "Tibt", "Mymr", "Khmr"}
-    | {"Tale", "Talu", "Lana", "Tavt", "Ahom", "Yiii", "Java", "Bali"}
+# For the brackets of a pattern: the blocks whose letters need no spaces between words, by Unicode's
+# property Line_Break, and Tibetan. `re` knows no properties, and a search takes long at each start.
+UNSPACED = (
+    "\u0e00-\u109f\u1780-\u17ff\u1950-\u19ff\u1a20-\u1aaf\u1b00-\u1b7f\u3000-\u312f\u31a0-\u9fff"
+    "\ua000-\ua4cf\ua980-\ua9ff\uaa60-\uaadf\uf900-\ufaff\uff00-\uff9f\U00011700-\U0001174f"
+    "\U00020000-\U0003ffff"
 )
 JOINERS = "\u200c\u200d"  # they change how the letters beside them are drawn
 SAMPLED_LINES = 500  # enough to recognise the script of a test set
+
+SPACED_WORD = regex.compile(rf"(?:(?![{UNSPACED}])[\p{{L}}\p{{M}}])++")
 
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _LETTER = regex.compile(r"[\p{L}\p{M}\p{N}]")
@@ -48,6 +42,18 @@ def has_letters(text: str) -> bool:
 def is_unspaced(character: str) -> bool:
     """Whether the character belongs to a script that has no spaces between words."""
     return bool(_UNSPACED.match(character))
+
+
+@lru_cache(maxsize=256)
+def is_unspaced_script(code: str) -> bool:
+    """For a script's code, such as Thai or Mymr."""
+    return is_unspaced(first_character(rf"(?=\p{{Lo}})\p{{Script={code}}}") or " ")
+
+
+def first_character(pattern: str) -> str | None:
+    """The first one in Unicode that matches. Only the first two planes have scripts of today."""
+    blocks = ("".join(map(chr, range(n, n + 0x1000))) for n in range(0, 0x20000, 0x1000))
+    return next((found[0] for each in blocks if (found := regex.search(pattern, each))), None)
 
 
 @lru_cache(maxsize=4096)

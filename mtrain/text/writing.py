@@ -6,7 +6,7 @@
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import filterfalse, pairwise
 from typing import Annotated, Literal, Self
 
@@ -14,9 +14,9 @@ import regex
 from babel import Locale, UnknownLocaleError
 from pydantic import BaseModel, Field
 
-from mtrain.languages import base_language
+from mtrain.languages import base_language, sentence_separator
 from mtrain.text.normalize import APOSTROPHES
-from mtrain.text.words import UNSPACED
+from mtrain.text.words import SPACED_WORD, UNSPACED
 
 MAX_TEXTS = 5000  # that are measured, evenly spread
 MAX_CHARACTERS = 1000  # at each end of a text
@@ -26,7 +26,7 @@ WORDS_WITH_SIGN = {"first": 0.01, "inner": 0.01, "last": 0.01, "only last": 0.15
 FEWEST_WORDS = 3
 SYLLABLE = 2  # so few letters are often a word by chance
 MOSTLY = 0.75
-STOP_SHARE, FULL_STOP_SHARE = 0.005, 0.25  # of the texts
+STOP_SHARE, MAIN_STOP_SHARE = 0.005, 0.25  # of the texts
 NOUNS_SHARE, INNER_CAPITALS_SHARE = 0.27, 0.02  # of the words
 
 # none     The script has no capitals, or the texts use none.
@@ -40,14 +40,14 @@ STAND_IN = "ǂ"  # a letter without case, for a sign that is used as a letter
 ANY_DIGIT, ANY_APOSTROPHE = "0", "'"
 
 _LETTER = rf"(?:(?![{UNSPACED}])[\p{{L}}\p{{M}}])"
-_WORD = regex.compile(f"{_LETTER}++")
 # People borrow letters from their keyboard, and not from their own script's punctuation.
 _SIGN = r"(?![\p{Ps}\p{Pe}\p{Pd}\"“”„«»¿¡]|(?![!-~])\p{Terminal_Punctuation})[\p{P}\p{S}0]"
 _SIGNS_BESIDE = regex.compile(rf"(?<=^|({_LETTER}+))((?:{_SIGN})++)(?=({_LETTER}++)|$)")
 _ENDS_A_PHRASE = regex.compile(r"\p{Terminal_Punctuation}")
+_IN_UNICODE = regex.compile(r"\p{Sentence_Terminal}")
 _CLOSERS = r"[\s\p{Pe}\p{Pi}\p{Pf}\p{Cf}\"']*+"
 # (?r) matches backwards from the end of the text.
-_STOP = regex.compile(rf"(?r)((?:(?![,，、،၊፣:：](?<!::))\p{{Term}}|::)++){_CLOSERS}")
+_STOP = regex.compile(rf"(?r)((?:::|(?![,，、،၊፣:：])\p{{Term}})++){_CLOSERS}")
 _INNER_CAPITAL = regex.compile(r"\p{Ll}\p{Lu}|^\p{Lu}{2}\p{Ll}{2}")
 _IDEOGRAPH = regex.compile(r"(?=\p{L})\p{Line_Break=Ideographic}")
 
@@ -62,21 +62,24 @@ class Writing(BaseModel, frozen=True, extra="forbid"):
     last_signs: Short = ""
     zero: Annotated[str, Field(pattern=r"^\d$")] = "0"  # of the digits that numbers have
     stops: tuple[Short, ...] = ()  # what the texts end with, the most frequent first
-    full_stop: Short = ""  # the first of them, if it is seldom inside a sentence
+    own_stops: tuple[Short, ...] = ()  # those that surely end a sentence, though not in Unicode
     stopped: float | None = None  # the share of the texts that end with one; None if unknown
     separator: Literal["", " "] = " "  # between two sentences
     capitals: Capitals = "names"
+    has_ordinal_dots: bool = True  # so that "19." may be "19th"
     has_dotless_i: bool = False  # so that I is the capital of ı, and İ that of i
 
     @classmethod
-    def learn(cls, texts: Sequence[str], language: str | None) -> Self:
-        """What the texts don't show is taken from the language."""
-        usual = cls.of(language)
+    def learn(cls, texts: Sequence[str], language: str | None, known: Self | None = None) -> Self:
+        """What the texts don't show is taken from the `known` writing, or from the language."""
+        usual = known or cls.of(language)
         texts = [_shortened(text) for text in texts[:: len(texts) // MAX_TEXTS + 1] if text]
         if not texts:
             return usual
         characters = Counter("".join(texts))
-        found = _signs_in_words(texts) | _stops(texts) | _letters(characters, usual)
+        found = _stops(texts, usual) | _letters(characters, usual)
+        for place, signs in _signs_in_words(texts).items():
+            found[place] = "".join(sorted(signs.union(getattr(usual, place))))
         if "capitals" not in found:
             has_capitals = any(map(str.isupper, characters))
             found["capitals"] = (_capitals(texts) or usual.capitals) if has_capitals else "none"
@@ -87,7 +90,7 @@ class Writing(BaseModel, frozen=True, extra="forbid"):
     def of(cls, language: str | None) -> Self:
         """Measured on the few words that CLDR has of the language, such as "in 5 days"."""
         if not (locale := find_locale(language)):
-            return cls()
+            return cls(separator=sentence_separator(language or ""))
         phrases, names = _cldr_phrases(locale), [locale.language_name or ""]
         names += locale.days["format"]["wide"].values()
         found = _letters(Counter("".join(phrases + names).replace(" ", "")), cls())
@@ -95,13 +98,16 @@ class Writing(BaseModel, frozen=True, extra="forbid"):
             found["capitals"] = "inside"
         elif "capitals" not in found:
             found["capitals"] = _capitals(phrases) or "names"
-        return cls().model_copy(update=found | {"zero": "0"})
+        # A language that has several endings for ordinals, as in 1st and 2nd, needs no dot.
+        has_dots = not locale.ordinal_form.tags or "d." in locale.date_formats["long"].pattern
+        return cls().model_copy(update=found | {"zero": "0", "has_ordinal_dots": has_dots})
 
     def as_letters(self, text: str) -> str:
         """The text with a letter for each sign that is one, so "ka3xi14" is plainly one word."""
-        if not self._signs_used_as_letters:
+        if not self.inner_signs:  # which has those of the other places too
             return text
-        return self._signs_used_as_letters.sub(lambda found: STAND_IN * len(found[0]), text)
+        signs = _signs_pattern(self.first_signs, self.inner_signs, self.last_signs)
+        return signs.sub(lambda found: STAND_IN * len(found[0]), text)
 
     def in_own_digits(self, text: str) -> str:
         """In Marathi, 385 is ३८५."""
@@ -118,16 +124,6 @@ class Writing(BaseModel, frozen=True, extra="forbid"):
         """No letter is lost: ß becomes ẞ and not SS."""
         return (text.replace("i", "İ") if self.has_dotless_i else text).replace("ß", "ẞ").upper()
 
-    @cached_property
-    def _signs_used_as_letters(self) -> regex.Pattern[str] | None:
-        first, inner, last = map(_any_of, (self.first_signs, self.inner_signs, self.last_signs))
-        if not self.first_signs + self.inner_signs + self.last_signs:
-            return None
-        return regex.compile(
-            rf"(?<={_LETTER})(?:(?:{inner})++(?={_LETTER})|(?:{last})++)"
-            rf"|(?<![\p{{L}}\p{{M}}\d]|{first})(?:{first})++(?={_LETTER})"
-        )
-
 
 @lru_cache(maxsize=64)
 def find_locale(language: str | None) -> Locale | None:
@@ -140,6 +136,11 @@ def find_locale(language: str | None) -> Locale | None:
     return None
 
 
+def final_stop(text: str) -> str:
+    """The signs that end the text, before any quotes and brackets. A comma is none."""
+    return found[1] if (found := _STOP.match(text)) else ""
+
+
 def _cldr_phrases(locale: Locale) -> list[str]:
     fields = locale._data["date_fields"]  # Babel has no public name for them
     forms = (fields.get(unit, {}) for unit in ("year", "month", "week", "day", "hour", "minute"))
@@ -147,9 +148,18 @@ def _cldr_phrases(locale: Locale) -> list[str]:
     return [text.replace("{0}", "x") for each in ways for text in each.values()]
 
 
-def _any_of(signs: str) -> str:
-    forms = signs.replace(ANY_DIGIT, "0123456789").replace(ANY_APOSTROPHE, APOSTROPHES)
-    return f"[{regex.escape(forms, special_only=False)}]" if forms else "(?!)"
+@lru_cache(maxsize=64)
+def _signs_pattern(*places: str) -> regex.Pattern[str]:
+    forms = (
+        x.replace(ANY_DIGIT, "0123456789").replace(ANY_APOSTROPHE, APOSTROPHES) for x in places
+    )
+    first, inner, last = (
+        f"[{regex.escape(x, special_only=False)}]" if x else "(?!)" for x in forms
+    )
+    return regex.compile(
+        rf"(?<={_LETTER})(?:(?:{inner})++(?={_LETTER})|(?:{last})++)"
+        rf"|(?<![\p{{L}}\p{{M}}\d]|{first})(?:{first})++(?={_LETTER})"
+    )
 
 
 def _shortened(text: str) -> str:
@@ -157,7 +167,7 @@ def _shortened(text: str) -> str:
     return f"{text[:MAX_CHARACTERS]} {text[-MAX_CHARACTERS:]}" if is_long else text
 
 
-def _signs_in_words(texts: Sequence[str]) -> dict[str, object]:
+def _signs_in_words(texts: Sequence[str]) -> dict[str, set[str]]:
     """A sign is a letter if the letters beside it are no word alone: she’rni, but not dog’s."""
     text = regex.sub("[0-9]", ANY_DIGIT, " ".join(texts))
     text = regex.sub(f"[{APOSTROPHES}]", ANY_APOSTROPHE, text)
@@ -168,7 +178,7 @@ def _signs_in_words(texts: Sequence[str]) -> dict[str, object]:
     bound, free = defaultdict[str, Counter[str]](Counter), defaultdict[str, Counter[str]](Counter)
     for word in filterfalse(str.isalpha, words):
         for sign, place, beside in set(_signs_of(word)):
-            is_free = beside in whole and (place != "inner" or len(beside) > SYLLABLE)
+            is_free = beside in whole and (place == "first" or len(beside) > SYLLABLE)
             (free if is_free else bound)[place][sign] += 1
 
     def in_place(place: str, share: float) -> set[str]:
@@ -180,8 +190,7 @@ def _signs_in_words(texts: Sequence[str]) -> dict[str, object]:
     # Any sign may follow a word, so there it needs more evidence.
     last = last & (first | inner) | in_place("last", WORDS_WITH_SIGN["only last"])
     last = {sign for sign in last if not _ENDS_A_PHRASE.match(sign)}
-    places = {"first_signs": first, "inner_signs": first | inner | last, "last_signs": last}
-    return {key: "".join(sorted(signs)) for key, signs in places.items()}
+    return {"first_signs": first, "inner_signs": first | inner | last, "last_signs": last}
 
 
 def _signs_of(word: str) -> Iterator[tuple[str, str, str]]:
@@ -194,15 +203,21 @@ def _signs_of(word: str) -> Iterator[tuple[str, str, str]]:
             yield from ((sign, place, beside) for sign in signs)
 
 
-def _stops(texts: Sequence[str]) -> dict[str, object]:
-    ends = Counter(found[1] for text in texts if (found := _STOP.match(text)))
+def _stops(texts: Sequence[str], usual: Writing) -> dict[str, object]:
+    ends = Counter(filter(None, map(final_stop, texts)))
     stops = [stop for stop, count in ends.most_common(20) if count >= STOP_SHARE * len(texts)]
     stops = [stop for stop in stops if len(stop) <= 3]
-    full_stop = ""
-    if stops and ends[stops[0]] >= FULL_STOP_SHARE * len(texts):
-        everywhere = sum(text.count(stops[0]) for text in texts)
-        full_stop = stops[0] if ends[stops[0]] >= MOSTLY * everywhere else ""
-    return {"stops": tuple(stops), "full_stop": full_stop, "stopped": ends.total() / len(texts)}
+
+    def is_own(stop: str) -> bool:
+        """Verses end in ";", and sentences in Amharic in "፡፡", or even in "::"."""
+        if _IN_UNICODE.search(stop) or (
+            stop.isascii() and ends[stop] < MAIN_STOP_SHARE * len(texts)
+        ):
+            return False
+        return ends[stop] >= MOSTLY * sum(text.count(stop) for text in texts)
+
+    own = tuple(dict.fromkeys([*usual.own_stops, *filter(is_own, stops)]))
+    return {"stops": tuple(stops), "own_stops": own, "stopped": ends.total() / len(texts)}
 
 
 def _letters(characters: Counter[str], usual: Writing) -> dict[str, object]:
@@ -231,7 +246,7 @@ def _capitals(texts: Sequence[str]) -> Capitals | None:
         counts.update(word for before, word in pairwise(text.split()) if before[-1].isalpha())
     kinds = Counter[str]()
     for chunk, count in counts.items():
-        for word in _WORD.findall(chunk):
+        for word in SPACED_WORD.findall(chunk):
             if word.isupper():
                 kinds["always"] += count
             elif _INNER_CAPITAL.search(word):

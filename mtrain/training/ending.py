@@ -1,10 +1,11 @@
-"""What follows the last step: the result in run.json, the test scores and the advice."""
+"""What follows the last step: the safety net, run.json's result, the test scores and advice."""
 
 import gc
 import logging
 from collections.abc import Callable
 from typing import Any
 
+from mtrain.batches.corpus_cache import PreparedData
 from mtrain.config.schema import Config
 from mtrain.errors import InputError
 from mtrain.evaluation.results import Evaluation
@@ -38,7 +39,17 @@ def store_base(run: RunFolder, start: Start) -> None:
         write_model(model_files(base), run.model)
 
 
-def finish(run: RunFolder, record: RunRecord, result: dict[str, Any], reports: RunReports) -> None:
+def finish(
+    run: RunFolder,
+    record: RunRecord,
+    result: dict[str, Any],
+    reports: RunReports,
+    data: PreparedData,
+    seconds: float,
+) -> None:
+    """`seconds` is the time that this command has taken so far."""
+    from mtrain.training.safety_net import try_rules  # late: it needs torch
+
     ending = (
         f"Stopped by train.{result['stopped_by']} after {result['steps']:,} steps and "
         f"{result['epochs']:.1f} epochs. The best model is from step {result['best_step']:,}."
@@ -46,6 +57,10 @@ def finish(run: RunFolder, record: RunRecord, result: dict[str, Any], reports: R
     reports.conclude(ending)
     if scores := reports.before_and_after(result["best_step"]):
         result["validation"] = scores
+    seconds = max(seconds, result["seconds"])  # the run may have been resumed
+    result["safety_net"] = try_rules(
+        record.config, data, result["epochs"], seconds, reports.conclude
+    )
     record.result = result
     run.write_record(record)  # the run is finished, even if scoring the test set fails
     _score_held_out(run, record, reports.conclude)

@@ -9,6 +9,7 @@ from mtrain.batches.corpus_cache import PreparedData
 from mtrain.batches.mixture import Changes
 from mtrain.batches.near_matches import Matcher
 from mtrain.batches.subword_dropout import SubwordSampler
+from mtrain.copying.learning import learn_lexicon
 from mtrain.copying.lexicon import Lexicon, guess_lexicon
 from mtrain.corpus.encoded import EncodedPairs, Lengths, Subset
 from mtrain.formats.rows import Pair
@@ -62,9 +63,7 @@ def make_changes(start: Start, card: ModelCard, data: PreparedData, samples: Sam
     for each in card.directions.learned:
         if config.data.augment and not each.letterless_sources:
             _, sample = samples[each.languages]
-            augmenters[each.languages] = Augmenter(
-                sample, tokenizer, each.lexicon, each.languages, config.seed
-            )
+            augmenters[each.languages] = Augmenter(sample, tokenizer, each, config.seed)
     rate = config.tokenizer.dropout
     sampler = SubwordSampler(tokenizer, rate, config.seed) if rate else None
     matcher = data.matches and Matcher(data.matches, data.subsets[0], tokenizer, config.seed)
@@ -74,6 +73,9 @@ def make_changes(start: Start, card: ModelCard, data: PreparedData, samples: Sam
 def _learn(start: Start, tokenizer: Tokenizer, subset: Subset, sample: EncodedPairs) -> Direction:
     (source, target), pairs, texts = subset.languages, subset.pairs, sample.decode(tokenizer)
     before = _learned_before(start.base.card, subset.languages) if start.base else None
+    same = start.base.card.directions.find(subset.languages) if start.base else None
+    profile = Profile.learn(texts, subset.languages, same.measured if same else None)
+    replacements = start.config.data.replacements
     learned = Direction(
         source_lang=source,
         target_lang=target,
@@ -84,8 +86,10 @@ def _learn(start: Start, tokenizer: Tokenizer, subset: Subset, sample: EncodedPa
         length_ratio=pairs.target_tokens / int(pairs.source.lengths.sum()),
         letterless_sources=2 * sum(has_letters(text) for text, _ in texts) < len(texts),
         copying=_copying(before, tokenizer.has_reserved and start.config.data.augment),
-        lexicon=_lexicon(start, before, tokenizer, texts),
-        measured=Profile.learn(texts, subset.languages),
+        lexicon=_lexicon(start, before, tokenizer, texts, subset.languages, profile),
+        measured=profile,
+        source_replacements=tuple(replacements(source).items()),
+        target_replacements=tuple(replacements(target).items()),
         training_pairs=len(pairs),
     )
     if not before:
@@ -103,13 +107,18 @@ def _learned_before(base: ModelCard, languages: LanguagePair) -> Direction:
 
 
 def _lexicon(
-    start: Start, before: Direction | None, tokenizer: Tokenizer, texts: list[Pair]
+    start: Start,
+    before: Direction | None,
+    tokenizer: Tokenizer,
+    texts: list[Pair],
+    languages: LanguagePair,
+    profile: Profile,
 ) -> Lexicon | None:
     """A pretrained model gets none: it knows far more words than its fine-tuning corpus shows."""
     if start.resumed or start.origin or not tokenizer.normalizes:
         return before.lexicon if before else None
     known = (before.lexicon or guess_lexicon(tokenizer)) if before else None
-    return Lexicon.learn(texts, known)
+    return learn_lexicon(texts, languages, profile, known)
 
 
 def _copying(before: Direction | None, learns_tokens: bool) -> Copying:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from mtrain.batches.corpus_cache import FORMAT_VERSION
-from mtrain.config.corpora import FilePair
+from mtrain.config.corpora import StoredPair
 from mtrain.config.parts import held_sets
 from mtrain.config.schema import Config
 from mtrain.corpus.filters import HELD_SPLITS
@@ -124,7 +124,7 @@ def with_stored_sets(config: Config) -> Config:
         for name, languages in held_sets(data, [split]).items():
             source, target = run.split_files(name, languages)
             own = {"source_lang": languages.source, "target_lang": languages.target}
-            corpora.append(FilePair.model_validate({"source": source, "target": target} | own))
+            corpora.append(StoredPair.model_validate({"source": source, "target": target} | own))
         changes[split] = corpora or None
         if corpora and not isinstance(getattr(data, split), list):  # they are in data.train too
             changes["clean"] = data.clean.model_copy(update={"overlap": True})
@@ -177,7 +177,10 @@ def _resolved(config: Config, record: RunRecord) -> Config:
         chosen = {key: getattr(record.config.train, key) for key in DEFAULT_KEYS}
         config = config.with_defaults("train", **chosen)
     is_tuning = config.train.init_from and config.train.init_from == record.config.train.init_from
-    return with_shape_of(record.config.model, config) if is_tuning else config
+    if not is_tuning:
+        return config
+    config = config.with_defaults("data", replace=record.config.data.replace)
+    return with_shape_of(record.config.model, config)
 
 
 def _changes(record: RunRecord, config: Config) -> list[str]:

@@ -83,6 +83,8 @@ def start_afresh(config: Config, on_event: ProgressListener) -> Start:
             "tokenizer.trim is for a pretrained model, such as train.init_from: hf:ORG/NAME. "
             "Remove the key: mtrain's own tokenizers hold only what their corpus needs."
         )
+    if base:
+        config = config.with_defaults("data", replace=_replacements_of(base.card))
     choices = (
         preset.choose(config, base.card if base else None, on_event) if config.preset else None
     )
@@ -124,6 +126,19 @@ def with_shape_of(base: ModelConfig, config: Config) -> Config:
             "Set model.dropout above 0, or train.consistency to 0."
         )
     return config.model_copy(update={"model": model})
+
+
+def _replacements_of(card: ModelCard) -> dict[str, dict[str, str]]:
+    """As in `data.replace`, so that a fine-tuned model keeps its base's spelling."""
+    return {
+        language: dict(table)
+        for each in card.directions.learned
+        for language, table in [
+            (each.source_lang, each.source_replacements),
+            (each.target_lang, each.target_replacements),
+        ]
+        if table
+    }
 
 
 def _find_base(init_from: Path) -> FoundModel:

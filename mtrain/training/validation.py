@@ -16,16 +16,16 @@ from mtrain.engines.pytorch import TorchEngine
 from mtrain.errors import RunError
 from mtrain.events import LogEvent, ProgressListener, Sample, Validation, ticking
 from mtrain.formats.rows import Pair
-from mtrain.memory.store import TranslationMemory
 from mtrain.metrics.scores import Scorer
 from mtrain.model.transformer import Transformer
+from mtrain.storage.cards import ModelCard
 from mtrain.storage.checkpoints import Best, SelectionScore, State
 from mtrain.storage.models import TrainedModel
 from mtrain.text.tokenizer import Ids, start_tokens
 from mtrain.training.hardware import Runtime
 from mtrain.training.loader import MicroBatch
 from mtrain.training.loss import Loss
-from mtrain.translation.options import default_options
+from mtrain.translation.options import PipelineOptions, default_options
 from mtrain.translation.pipeline import Pipeline
 from mtrain.translation.segments import as_units
 
@@ -46,9 +46,7 @@ class Validator:
         self._model, self._select_by = model, select_by
         self._runtime, self._on_event = runtime, on_event
         self._pipeline = Pipeline(TorchEngine([model], runtime.threads))
-        self._memories = list[TranslationMemory]()
-        if data.matches:
-            self._memories.append(data.matches.memory.used_for(model.card.languages, is_own=True))
+        self._data = data
         self._pairs = pairs = data.held["valid"]
         self._sources, self._references = zip(*pairs, strict=True)
         self._scorer = Scorer(model.card.target_lang)
@@ -86,7 +84,7 @@ class Validator:
         card, loss = self._model.card, self.loss_on(self._pairs, micro_tokens)
         if not math.isfinite(loss):
             raise diverged(f"the validation loss at step {step} is not finite")
-        options = with_options(default_options(card), memories=self._memories, is_test=True)
+        options = held_out_options(card, self._data)
         texts = [each.text for each in self._pipeline.translate(as_units(self._sources), options)]
         scores = self._scorer.score(texts, [self._references])
         samples = [Sample(self._sources[i], self._references[i], texts[i]) for i in self._shown]
@@ -95,6 +93,13 @@ class Validator:
     def selection_score(self, result: Validation) -> SelectionScore:
         scores = {"bleu": result.bleu, "chrf": result.chrf, "loss": -result.loss}
         return scores[self._select_by], -result.loss
+
+
+def held_out_options(card: ModelCard, data: PreparedData) -> PipelineOptions:
+    """For translating the pairs that the run has held out, which are in its spelling already."""
+    matches = data.matches if card.memory_sha256 else None
+    own = [matches.memory.used_for(card.languages, is_own=True)] if matches else []
+    return with_options(default_options(card), memories=own, replacements=(), is_test=True)
 
 
 def mean_loss(

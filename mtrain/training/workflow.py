@@ -5,6 +5,7 @@ What needs torch is imported late, so that a mistake in the input is reported at
 
 import errno
 import logging
+import time
 from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
@@ -85,7 +86,7 @@ def dry_run(settings: Config) -> str:
 
 def _train(settings: Config, run: RunFolder, overwrite: bool, held: ExitStack) -> None:
     """Every rank runs this. Rank 0's lock and displays last as long as `held`."""
-    group = ProcessGroup.from_environment()
+    group, began = ProcessGroup.from_environment(), time.monotonic()
     with group.connected():
         launches = group.launches()
         afresh = overwrite and not group.on_rank_zero(lambda: _is_restart(run, launches))
@@ -124,7 +125,7 @@ def _train(settings: Config, run: RunFolder, overwrite: bool, held: ExitStack) -
     if group.is_rank_zero:
         if outcome.kept_base:
             ending.store_base(run, start)
-        ending.finish(run, record, asdict(outcome), reports)
+        ending.finish(run, record, asdict(outcome), reports, data, time.monotonic() - began)
 
 
 def _is_restart(run: RunFolder, launches: list[str]) -> bool:

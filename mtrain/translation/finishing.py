@@ -8,8 +8,8 @@ from mtrain.copying.slots import cut_at_slots, reinsert
 from mtrain.engines.engine import Engine
 from mtrain.pretrained.missing_characters import UNKNOWN, missing_characters
 from mtrain.search.hypotheses import Hypothesis, distinct
-from mtrain.text.normalize import in_capitals
 from mtrain.text.tokenizer import Ids, tidy_spaces
+from mtrain.text.words import has_letters
 from mtrain.translation.options import PipelineOptions
 from mtrain.translation.preparation import Segment
 from mtrain.translation.saliency import Occlusion, Saliency, occlusion_saliency
@@ -21,6 +21,7 @@ class Finisher:
     def __init__(self, engine: Engine, options: PipelineOptions) -> None:
         self._engine, self._options = engine, options
         self._card, self._tokenizer = engine.card, engine.tokenizer
+        self._writing = engine.card.profile.target
 
     def finish(self, selections: Sequence[Selection]) -> list[NBest]:
         wanted = [
@@ -31,7 +32,7 @@ class Finisher:
         ]
         saliencies = iter(occlusion_saliency(wanted, self._engine, self._options.batch_size))
         found = [
-            [self._as_text(segment, each, saliencies) for each in hypotheses] or _copy(segment)
+            [self._as_text(segment, each, saliencies) for each in hypotheses] or self._copy(segment)
             for segment, hypotheses, _ in selections
         ]
         return found if self._options.sample else [distinct(x, lambda x: x.text) for x in found]
@@ -41,23 +42,24 @@ class Finisher:
     ) -> SegmentTranslation:
         card, ids, is_raw = self._card, hypothesis.ids, self._options.raw
         source, terms, unknown = segment.protected, segment.target_terms, "" if is_raw else UNKNOWN
+        source = source.in_digits_of(self._writing) if source.copied else source
 
         def restore(text: str) -> str:
             text = without_invented(text, source, terms)
             if self._tokenizer.lacks_characters and not is_raw:
                 text = missing_characters(self._tokenizer).restored(text, source.text)
-            text = in_capitals(text, card.target_lang) if segment.is_in_capitals else text
+            text = self._writing.upper(text) if segment.is_in_capitals else text
             return reserved.restore(text, source.tokens)
 
         written = self._tokenizer.decode(ids, unknown)
         if source.slots:
             pieces = self._pieces(segment, ids, next(saliencies), unknown)
             text = reinsert(list(map(restore, pieces)), source.slots)
-        elif is_raw or (card.lexicon and card.lexicon.adds_stops):
+        elif not self._options.uses("stops") or (card.lexicon and card.lexicon.adds_stops):
             text = restore(written)
         else:
-            text = restore(without_added_stop(written, source, terms, card.target_lang))
-        before, after = source.edges
+            text = restore(self._without_stop(written, segment))
+        before, after = map(self._writing.in_own_digits, source.edges)
         part = SegmentOutput(segment.input, hypothesis, find_invented(written, source, terms))
         return SegmentTranslation(before + text.strip() + after, part)
 
@@ -70,10 +72,17 @@ class Finisher:
         spans = [source.text[start:end].strip() for start, end in source.spans]
         pieces = cut_at_slots(output, spans, saliency, terms)
         if not spans[-1]:  # a slot ends the source, so the model must not have ended the sentence
-            pieces[-2] = without_added_stop(pieces[-2], source, terms, self._card.target_lang)
+            pieces[-2] = self._without_stop(pieces[-2], segment)
         return pieces
 
+    def _without_stop(self, text: str, segment: Segment) -> str:
+        source, terms = segment.protected, segment.target_terms
+        return without_added_stop(text, source, terms, self._card.target_lang, self._writing)
 
-def _copy(segment: Segment) -> NBest:
-    reused = segment.source.reused
-    return [SegmentTranslation(tidy_spaces(reused) if reused else segment.source.text, None)]
+    def _copy(self, segment: Segment) -> NBest:
+        source = segment.source
+        if source.reused:
+            return [SegmentTranslation(tidy_spaces(source.reused), None)]
+        is_number = self._options.uses("copying") and not has_letters(source.masked)
+        masked = self._writing.in_own_digits(source.masked) if is_number else source.masked
+        return [SegmentTranslation(source._replace(masked=masked).text, None)]

@@ -12,7 +12,9 @@ from mtrain.formats.delimited import read_delimited
 from mtrain.formats.excel import read_excel
 from mtrain.formats.registry import SPREADSHEET, by_ending, function
 from mtrain.formats.rows import Row, SettingNeeded, listed
+from mtrain.storage.directions import Direction
 from mtrain.text.glossary import Glossary, plain_form
+from mtrain.text.replacing import replacer_for
 from mtrain.text.tokenizer import tidy_spaces
 
 log = logging.getLogger(__name__)
@@ -23,11 +25,15 @@ MAX_TERM_CHARACTERS = 200
 Entry = tuple[str, str, str]  # where it stands, its source term and its target term
 
 
-def read_glossary(given: Path | Mapping[str, str], languages: tuple[str, str]) -> Glossary:
+def read_glossary(given: Path | Mapping[str, str], direction: Direction) -> Glossary:
+    languages = direction.languages
     entries = _file_entries(given, languages) if isinstance(given, Path) else _items(given)
     targets: dict[str, str] = {}
     synonyms = []
+    in_source = replacer_for(direction.source_replacements)
+    in_target = replacer_for(direction.target_replacements)
     for place, source, target in entries:
+        source, target = in_source(source).strip(), in_target(target).strip()
         if not source or not target:
             raise InputError(
                 f"{place}: a term is missing.", "Give both terms, or remove the entry."
@@ -50,7 +56,7 @@ def read_glossary(given: Path | Mapping[str, str], languages: tuple[str, str]) -
         raise InputError(
             f"{given} has no terms.", "Give it a source and a target term on each line."
         )
-    return Glossary(targets.items())
+    return Glossary(targets.items(), direction.profile)
 
 
 def _file_entries(path: Path, languages: tuple[str, str]) -> Iterator[Entry]:

@@ -9,7 +9,7 @@ import os
 from collections.abc import Callable, Mapping
 from functools import partial, wraps
 from pathlib import Path
-from typing import Annotated, Any, ParamSpec, TypeVar, get_type_hints
+from typing import Annotated, Any, ParamSpec, Self, TypeVar, get_type_hints
 
 from pydantic import BeforeValidator, Field, InstanceOf
 from pydantic.fields import FieldInfo
@@ -24,7 +24,9 @@ from mtrain.errors import InputError
 from mtrain.languages import LanguagePair
 from mtrain.memory.store import TranslationMemory
 from mtrain.storage.cards import ModelCard
+from mtrain.storage.directions import STEPS, Step
 from mtrain.text.glossary import Glossary
+from mtrain.text.replacing import Table
 
 SAMPLING_OPTIONS = ("temperature", "top_p", "seed")
 
@@ -64,8 +66,18 @@ class PipelineOptions(TranslateOptions):
     n_best: Annotated[Count, Field(le=1000)] = 1
     terms: InstanceOf[Glossary] | None = None
     memories: tuple[InstanceOf[TranslationMemory], ...] = ()  # of `memory`, then the model's own
+    skipped_steps: tuple[Step, ...] = ()  # all with `raw`
+    replacements: Table = ()  # the model's, unless the text has had them already
     private_memory: bool = False  # the caller may learn no more of them than its own translations
     is_test: bool = False  # so the model's own memory answers no segment
+
+    def uses(self, step: Step) -> bool:
+        return step not in self.skipped_steps
+
+    def without(self, steps: tuple[Step, ...]) -> Self:
+        skipped = (*self.skipped_steps, *steps)
+        splits = self.split_sentences and "splitting" not in steps
+        return self.model_copy(update={"skipped_steps": skipped, "split_sentences": splits})
 
     def files(self, languages: LanguagePair) -> list[Path]:
         """What the options make a command read."""
@@ -86,10 +98,14 @@ class PipelineOptions(TranslateOptions):
 
 
 def default_options(card: ModelCard, raw: bool = False) -> PipelineOptions:
-    splits = not raw and card.reads_sentences
-    return PipelineOptions(
-        **dict(card.decode), raw=raw, split_sentences=splits, keep_placeholders=not raw
+    options = PipelineOptions(
+        **dict(card.decode),
+        raw=raw,
+        replacements=card.source_replacements,
+        split_sentences=card.reads_sentences,
+        keep_placeholders=not raw,
     )
+    return options.without(STEPS if raw else card.skipped_steps)
 
 
 def check_options(spec: ModelSpec, glossary: Any = None, **given: Any) -> PipelineOptions:
@@ -125,7 +141,7 @@ def check_options(spec: ModelSpec, glossary: Any = None, **given: Any) -> Pipeli
     from mtrain.translation.glossary_file import read_glossary  # late: it loads the table readers
 
     source = glossary if isinstance(glossary, Mapping) else Path(glossary)
-    terms = read_glossary(source, spec.card.languages)
+    terms = read_glossary(source, spec.card)
     file = source if isinstance(source, Path) else None
     return with_options(options, beam=beam, glossary=file, terms=terms)
 

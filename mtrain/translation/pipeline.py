@@ -15,10 +15,11 @@ from mtrain.engines.loading import ModelSpec, load_engine
 from mtrain.errors import InputError
 from mtrain.events import ProgressListener, StageEvent
 from mtrain.search.hypotheses import normalised
+from mtrain.text.replacing import replacer_for
 from mtrain.translation.finishing import Finisher
 from mtrain.translation.options import PipelineOptions
 from mtrain.translation.preparation import Preparer, Segment
-from mtrain.translation.segments import Source, SplitUnit, Unit, split_unit
+from mtrain.translation.segments import Source, SplitUnit, Unit, respelled, split_unit
 from mtrain.translation.selection import Selector
 from mtrain.translation.translations import NBest, Translation, join
 
@@ -82,8 +83,10 @@ class Pipeline:
         checker: Checker,
     ) -> Translation:
         """Join the translations of a unit's sources, and check the whole."""
-        joined = join(split, [each.n_best for each in done], self.engine.card.target_lang, options)
-        return self._checked(joined, unit, [each.segment for each in done], options, checker)
+        separator = self.engine.card.profile.target.separator
+        joined = join(split, [each.n_best for each in done], separator, options)
+        segments = [each.segment for each in done]
+        return self._checked(joined, respelled(unit, options), segments, options, checker)
 
     def translate_with_progress(
         self,
@@ -106,8 +109,10 @@ class Pipeline:
     ) -> list[float]:
         """The score that the search would give each translation, and 0 for two blank sides."""
         tokenizer, clean = self.engine.tokenizer, self.engine.card.clean
-        sources = tokenizer.encode_source(clean(source) for source, _ in pairs)
-        targets = (tokenizer.encode(target) for _, target in pairs)
+        in_source = replacer_for(options.replacements)
+        in_target = replacer_for(self.engine.card.target_replacements)
+        sources = tokenizer.encode_source(clean(in_source(source)) for source, _ in pairs)
+        targets = (tokenizer.encode(in_target(target)) for _, target in pairs)
         encoded = list(zip(sources, targets, strict=True))
         special = len(tokenizer.source_prefix) + 1
         lengths = [max(len(source) - special, len(target)) for source, target in encoded]
@@ -148,6 +153,7 @@ class Pipeline:
             Problem("cut_off", text[-SHOWN:]) for x in translation.parts if not x.output.ended
         ]
         known += [Problem("placeholder", x) for part in translation.parts for x in part.invented]
+        known += [Problem("name", x) for each in segments for x in each.lost_names(text)]
         for problem in known:
             if all(problem.kind != each.kind for each in problems):
                 problems.append(problem)

@@ -4,9 +4,13 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from mtrain.copying.lexicon import Literal, guess_lexicon, numbers_and_codes, quotes_for
+from mtrain.copying.edges import inside_edges
+from mtrain.copying.finder import Literal, finder_for, numbers_and_codes
+from mtrain.copying.lexicon import guess_lexicon, guess_plain_forms
+from mtrain.copying.literals import has_name
 from mtrain.copying.placeholders import Masked
 from mtrain.copying.protection import Protected, protect
+from mtrain.copying.recasing import recase
 from mtrain.engines.engine import Engine
 from mtrain.memory.hints import hint
 from mtrain.pretrained.missing_characters import missing_characters
@@ -26,8 +30,12 @@ class Segment(NamedTuple):
     hint: Sequence[int] = ()  # what follows them, for a model that edits a near match
     terms: Sequence[TermMatch] = ()  # with their places in `text`
     is_in_capitals: bool = False
-    all_literals: bool = False  # even numbers and codes that need judgement are protected
     is_unknown: bool = False  # it is copied whole, because the model knows none of its words
+    names: Sequence[str] = ()  # that the model reads as they are, and should write again
+    lost: Sequence[str] = ()  # the literals that an earlier search has lost
+
+    def lost_names(self, translation: str) -> list[str]:
+        return [name for name in self.names if not has_name(name, translation)]
 
     @property
     def text(self) -> str:
@@ -48,26 +56,27 @@ class Preparer:
         self._card, self._tokenizer, self._options = engine.card, engine.tokenizer, options
         learned = engine.card.lexicon
         self._lexicon = learned or guess_lexicon(engine.tokenizer)
-        self._quotes = learned.quotes if learned else quotes_for(engine.tokenizer)
+        self._forms = learned.plain_forms if learned else guess_plain_forms(engine.tokenizer)
+        self._writing = engine.card.profile.source
+        self._finder = finder_for(self._lexicon, self._writing)
         is_needed = engine.tokenizer.lacks_characters and not options.raw
         self._missing = missing_characters(engine.tokenizer) if is_needed else None
 
-    def prepare(
-        self, source: Source, all_literals: bool = False, fallback: bool = False
-    ) -> Segment:
+    def prepare(self, source: Source, lost: Sequence[str] = (), fallback: bool = False) -> Segment:
         """With `fallback`, what must be copied is taken out, and gets no reserved token."""
         if source.reused or not self._is_translatable(source.masked, self._terms(source.masked)):
             return Segment(source)
         masked = Masked(source.masked, source.placeholders, source.markup)
         if self._options.raw or self._card.letterless_sources:
-            protected, is_in_capitals = protect(masked, lexicon=None), False
+            segment = Segment(source, protect(masked, finder=None))
         else:
-            protected, is_in_capitals = self._normalised(masked, all_literals)
+            segment = self._normalised(source, masked, lost)
+        protected = segment.protected
         if protected.copied and fallback:
             protected = protected.with_slots()
         elif protected.copied:
             # Not if the translation is put in capitals afterwards, or if the model has just failed.
-            protected = self._in_best_form(protected, may_show=not (is_in_capitals or all_literals))
+            protected = self._in_best_form(protected, may_show=not (segment.is_in_capitals or lost))
 
         text = protected.text
         terms = self._terms(text, [slot.place for slot in protected.slots])
@@ -78,36 +87,60 @@ class Preparer:
         near_match = []
         if source.match and self._card.reads_matches:
             near_match = hint(*source.match[:2], source.text, protected.tokens, self._tokenizer)
-        return Segment(source, protected, ids, near_match, terms, is_in_capitals, all_literals)
+        return segment._replace(protected=protected, ids=ids, hint=near_match, terms=terms)
 
     def count_subwords(self, text: str) -> int:
         """Of all that the model would read of a text, which is recased and has reserved tokens."""
         ids = self.prepare(Source(text, [], None)).ids
         return max(0, len(ids) - len(self._tokenizer.source_prefix) - 1)
 
-    def _normalised(self, source: Masked, all_literals: bool) -> tuple[Protected, bool]:
-        """The source as the model has learned to read it, and whether it was in capitals."""
-        clean = clean_source(source.text, self._quotes)
-        clean = self._missing.with_plain_signs(clean) if self._missing else clean
-        clean = self._tokenizer.normalize(clean)
-        recased = self._recase(clean)
-        also = numbers_and_codes(recased) if all_literals else []
-        if self._missing:
-            also += (Literal(*span, "foreign") for span in self._missing.unreadable_words(recased))
-        protected = protect(
-            source._replace(text=clean),
-            self._lexicon,
-            recased=recased,
-            also=also,
-            but={index for start, end, _ in self._terms(recased) for index in range(start, end)},
-            without_edges=True,
+    def _normalised(self, source: Source, masked: Masked, lost: Sequence[str]) -> Segment:
+        """The source as the model has learned to read it."""
+        uses, whole = self._options.uses, self._cleaned(masked.text)
+        start, end = 0, len(whole)
+        if uses("edges"):
+            start, end = inside_edges(whole, self._lexicon.edges, self._writing)
+        clean = whole[start:end]
+        text = (
+            self._recase(clean) if uses("capitals" if clean.isupper() else "title_case") else clean
         )
-        return protected, recased != clean and clean.isupper()
+        terms = {index for first, last, _ in self._terms(text) for index in range(first, last)}
+        found = self._finder.possible_names(text, terms) if uses("names") else []
+        names = {text[each.start : each.end]: each for each in found}
+        also = [each for each in found if text[each.start : each.end] in lost]
+        if any(each not in names for each in lost):
+            also += numbers_and_codes(text, self._writing)
+        if self._missing:
+            also += (Literal(*span, "foreign") for span in self._missing.unreadable_words(text))
+        protected = protect(
+            masked._replace(text=clean),
+            self._finder if uses("copying") else None,
+            recased=text,
+            also=also,
+            but=terms,
+            without_edges=uses("edges"),
+        )
+        before, after = protected.edges
+        return Segment(
+            source,
+            protected._replace(edges=(whole[:start] + before, after + whole[end:])),
+            is_in_capitals=text != clean and clean.isupper(),
+            names=[name for name in names if name in protected.text],
+            lost=lost,
+        )
+
+    def _cleaned(self, text: str) -> str:
+        if self._options.uses("normalising"):
+            text = clean_source(text, self._forms)
+        text = self._missing.with_plain_signs(text) if self._missing else text
+        return self._tokenizer.normalize(text)
 
     def _in_best_form(self, protected: Protected, may_show: bool) -> Protected:
         """The form in which the model has learned to copy, if that is possible, or else slots."""
         way = self._card.copying
-        may_show = may_show and way == "as_written" and has_letters(protected.text)
+        # A model without tokens has read its corpus's literals as they are, so it gets a first try.
+        can_copy = way == "as_written" or (way == "insertion" and not protected.placeholders)
+        may_show = may_show and can_copy and has_letters(protected.text)
         if may_show and all(map(self._tokenizer.can_copy, "".join(protected.copied))):
             return protected.as_written()
         with_tokens = protected.with_tokens() if way == "tokens" else None
@@ -115,7 +148,7 @@ class Preparer:
 
     def _recase(self, text: str) -> str:
         """In its usual letter case, but so that the glossary's terms still match."""
-        recased = self._lexicon.recase(text)
+        recased = recase(text, self._lexicon, self._writing)
         for start, end, _ in self._terms(text) if recased != text else ():
             written = text[start:end]
             spelling = next(filter(self._terms, [recased[start:end], written.title()]), written)

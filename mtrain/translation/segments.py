@@ -2,18 +2,22 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from itertools import islice, pairwise
 from typing import NamedTuple
 
+from mtrain.copying.lexicon import Lexicon
 from mtrain.copying.placeholders import IN_PROSE, MARK, as_prose, mask, unmask
 from mtrain.engines.engine import Engine
 from mtrain.memory.matches import MemoryMatch
 from mtrain.memory.store import find_match, find_reusable
-from mtrain.storage.directions import LONG_SENTENCE
-from mtrain.text.normalize import clean_source
+from mtrain.storage.directions import LONG_SENTENCE, Direction
+from mtrain.text.normalize import PLAIN_SPACES, Replacements, clean_source
+from mtrain.text.replacing import replacer_for
 from mtrain.text.sentences import cut_to_fit, split_sentences
 from mtrain.text.tokenizer import tidy_spaces
 from mtrain.text.words import has_letters
+from mtrain.text.writing import final_stop
 from mtrain.translation.options import PipelineOptions
 
 MAX_PLACEHOLDERS = 64  # in a segment, since each may take a pass through the model
@@ -59,6 +63,15 @@ def as_units(lines: Iterable[str], first: int = 1) -> list[Unit]:
     return [Unit(line, number) for number, line in enumerate(lines, first)]
 
 
+def respelled(unit: Unit, options: PipelineOptions) -> Unit:
+    """In the one spelling that `data.replace` gave the corpus. Its placeholders stay."""
+    if not options.replacements:
+        return unit
+    masked, found, _ = mask(unit.text, unit.markup if options.keep_placeholders else None)
+    replaced = replacer_for(options.replacements)(masked)
+    return unit._replace(text=unmask(replaced, found) if found else replaced)
+
+
 def split_unit(
     unit: Unit,
     engine: Engine,
@@ -76,9 +89,12 @@ def split_unit(
         checkpoint()
         return source._replace(match=_find_match(source.text, unit.context, options))
 
+    written, unit = unit.text, respelled(unit, options)
     if not (options.memories and unit.text.strip()):
         return _split(unit, engine, options, length, options.split_sentences)
-    match = _find_match(unit.text, unit.context, options)
+    # A user's memory has the user's spelling, and the model's own has that of the model.
+    matches = (_find_match(x, unit.context, options) for x in dict.fromkeys([written, unit.text]))
+    match = max(filter(None, matches), key=lambda x: (bool(x.reusable), x.similarity), default=None)
     if match and match.reusable:
         return SplitUnit([Source("", [], None, match=match)], False, match)
     sources, was_too_long, _ = _split(unit, engine, options, length, options.split_sentences)
@@ -113,11 +129,10 @@ def _split(
     unit: Unit, engine: Engine, options: PipelineOptions, length: Length, by_sentence: bool
 ) -> SplitUnit:
     masked, found, markup = mask(unit.text, unit.markup if options.keep_placeholders else None)
-    if not options.raw and has_letters(masked):
-        # Quotes stay for now: they show where sentences end.
-        masked = tidy_spaces(clean_source(masked, quotes={}))
+    if options.uses("normalising") and has_letters(masked):
+        masked = tidy_spaces(clean_source(masked, _plain_spaces(engine.card.lexicon)))
     view = as_prose(masked, found) if found else masked
-    sentences = split_sentences(view, engine.card.source_lang) if by_sentence else [view]
+    sentences = _sentences(view, engine.card, length) if by_sentence else [view]
     parts = [_fitting_parts(sentence, engine, length) for sentence in sentences]
     cuts = set(_starts([part for each in parts for part in each], view))
     if len(found) > MAX_PLACEHOLDERS:
@@ -134,6 +149,25 @@ def _split(
     return SplitUnit(sources, any(len(each) > 1 for each in parts))
 
 
+@lru_cache(maxsize=16)
+def _plain_spaces(lexicon: Lexicon | None) -> Replacements:
+    """Quotes stay for now: they show where sentences end."""
+    changed = lexicon.plain_forms if lexicon else PLAIN_SPACES
+    return {old: new for old, new in PLAIN_SPACES.items() if old in changed}
+
+
+def _sentences(text: str, card: Direction, length: Length) -> list[str]:
+    """A sign that ends the text may also end clauses, as Tibetan's does in most corpora.
+
+    So it is taken for a full stop only in a text that is longer than the model has learned.
+    """
+    writing, stop = card.profile.source, final_stop(text)
+    if not stop.isascii() and text.count(stop) > 1 and length(text) > card.long_source:
+        writing = writing.model_copy(update={"own_stops": (*writing.own_stops, stop)})
+    abbreviations = card.lexicon.abbreviations if card.lexicon else ()
+    return split_sentences(text, card.source_lang, writing, abbreviations)
+
+
 def _fitting_parts(text: str, engine: Engine, length: Length) -> list[str]:
     """The text itself or, if it is much longer than the training sources, its parts."""
     card, tokenizer = engine.card, engine.tokenizer
@@ -143,7 +177,7 @@ def _fitting_parts(text: str, engine: Engine, length: Length) -> list[str]:
         return [text.strip()] if size else []
     # A model trained on sentences translates only the first of several. One trained on documents
     # should get as much context as it can take.
-    texts = split_sentences(text, card.source_lang) if card.reads_sentences else [text]
+    texts = _sentences(text, card, length) if card.reads_sentences else [text]
     limit = max(card.long_source, 16)
     return [part for each in texts for part in cut_to_fit(each, lambda x: length(x) <= limit)]
 

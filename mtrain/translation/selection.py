@@ -1,8 +1,9 @@
 """Choosing each segment's translation: the best hypothesis that passes the checks.
 
 If all hypotheses change a number or a code, the segment is searched again with every number and
-code protected. If all lose a reserved token or a placeholder that they were shown, or leave a pair
-of tags empty, it is searched again with those taken out.
+code protected. If all lose a name, it is searched again with that name protected. The second
+result is used unless it has more problems. If all lose a reserved token or a placeholder that they
+were shown, or leave a pair of tags empty, it is searched again with those taken out.
 """
 
 from collections.abc import Callable, Sequence
@@ -42,11 +43,14 @@ class Selector:
 
         selections = best(dict(enumerate(map(self._prepare, sources))))
         protected = {
-            index: self._prepare(selection.segment.source, all_literals=True)
+            index: self._prepare(selection.segment.source, lost)
             for index, selection in selections.items()
-            if _has_lost_a_literal(selection)
+            if (lost := _lost_literals(selection))
         }
-        return list((selections | best(protected)).values())
+        for index, again in best(protected).items():
+            if len(again.problems) <= len(selections[index].problems):
+                selections[index] = again
+        return list(selections.values())
 
     def sample(
         self, sources: Sequence[Source], places: Sequence[tuple[int, int]]
@@ -76,7 +80,7 @@ class Selector:
 
         selections = run(segments)
         broken = {
-            index: self._prepare(segment.source, segment.all_literals, fallback=True)
+            index: self._prepare(segment.source, segment.lost, fallback=True)
             for index, (segment, hypotheses, _) in selections.items()
             if segment.protected.may_be_lost and not hypotheses
         }
@@ -91,7 +95,7 @@ class Selector:
     def _select(self, selection: Selection) -> Selection:
         """Keep the best of the hypotheses that have the fewest problems."""
         segment, hypotheses, count = selection.segment, selection.hypotheses, self._options.n_best
-        if self._options.raw or not hypotheses:
+        if not self._options.uses("checks") or not hypotheses:
             return Selection(segment, hypotheses[:count])
         checked = []
         for each in hypotheses:
@@ -106,11 +110,10 @@ class Selector:
         text = self._engine.tokenizer.decode(hypothesis.ids)
         added = find_invented(text, segment.protected, segment.target_terms)
         invented = [Problem("placeholder", each) for each in added]
-        return list(dict.fromkeys(self._checker.problems(segment.text, text) + invented))
+        lost = [Problem("name", each) for each in segment.lost_names(text)]
+        return list(dict.fromkeys(self._checker.problems(segment.text, text) + invented + lost))
 
 
-def _has_lost_a_literal(selection: Selection) -> bool:
-    return any(
-        x.kind in ("number", "name") and x.text in selection.segment.text
-        for x in selection.problems
-    )
+def _lost_literals(selection: Selection) -> list[str]:
+    texts = (each.text for each in selection.problems if each.kind in ("number", "name"))
+    return [text for text in texts if text in selection.segment.text]

@@ -11,7 +11,6 @@ from itertools import chain, takewhile
 from mtrain.config.schema import MAX_SUBWORDS
 from mtrain.engines.engine import Engine
 from mtrain.errors import InputError
-from mtrain.languages import sentence_separator
 from mtrain.pretrained.missing_characters import UNKNOWN, missing_characters
 from mtrain.search.hypotheses import Constraint, Hypothesis, Request, distinct, normalised
 from mtrain.text.glossary import count_term
@@ -151,7 +150,7 @@ class Searcher:
                 f"--glossary: the model's tokenizer can't write {term!r}. Spell it with "
                 "characters that the model has learned."
             )
-        if sentence_separator(self._card.target_lang) and not is_unspaced(term[0]):
+        if self._card.profile.target.separator and not is_unspaced(term[0]):
             return [spaced]
         return [_without_blank(spaced, self._tokenizer), *[spaced] * is_in_word(term[0])]
 

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 from mtrain.checks.problems import CHECKS, Problem
 from mtrain.errors import some_of
-from mtrain.languages import sentence_separator
 from mtrain.memory.matches import MemoryMatch
 from mtrain.search.hypotheses import Hypothesis
 from mtrain.translation.options import PipelineOptions
@@ -74,7 +73,7 @@ def describe(origin: str, problems: Sequence[Problem], match: MemoryMatch | None
 
 
 def join(
-    unit: SplitUnit, n_best: list[NBest], language: str, options: PipelineOptions
+    unit: SplitUnit, n_best: list[NBest], separator: str, options: PipelineOptions
 ) -> Translation:
     """Each alternative is made of one translation from each segment's n-best list."""
     if options.sample:
@@ -82,7 +81,7 @@ def join(
     else:
         ranks = best_picks([[one.score for one in each] for each in n_best], options.n_best)
         picks = [[each[rank.get(n, 0)] for n, each in enumerate(n_best)] for rank in ranks]
-    gaps = ["" if each.is_glued else sentence_separator(language) for each in unit.sources]
+    gaps = ["" if each.is_glued else separator for each in unit.sources]
     alternatives = []
     for picked in picks:
         text = "".join(gap + each.text for gap, each in zip(gaps, picked, strict=True) if each.text)

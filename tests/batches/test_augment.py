@@ -6,10 +6,10 @@ import pytest
 
 from mtrain.batches.augment import Augmenter
 from mtrain.config.schema import TokenizerConfig
-from mtrain.copying.lexicon import Lexicon
 from mtrain.copying.reserved import ANY_TOKEN
 from mtrain.corpus.encoded import EncodedPairs
 from mtrain.text.tokenizer import SentencePieceTokenizer
+from tests.directions import direction
 
 ENGLISH = ["apple", "bread", "cloud", "dream", "eagle", "flame", "grape", "house", "ivory", "jewel"]
 TARGETS = {
@@ -46,7 +46,7 @@ def augmenter_for(language, extra=(), reserve=True):
     tokenizer = SentencePieceTokenizer.train(lines, config, seed=0, reserve=reserve)
     encoded = EncodedPairs.encode(pairs, tokenizer)
     return (
-        Augmenter(encoded, tokenizer, Lexicon.learn(pairs), ("en", language), 1),
+        Augmenter(encoded, tokenizer, direction("en", language, pairs), 1),
         encoded,
         tokenizer,
     )

@@ -3,9 +3,13 @@ import random
 import pytest
 import regex
 
+from mtrain.copying.finder import LiteralFinder
 from mtrain.copying.lexicon import Lexicon
+from mtrain.copying.recasing import recase
 from mtrain.text.normalize import clean_source
 from mtrain.text.word_set import WordSet
+from mtrain.text.writing import Writing
+from tests.directions import direction
 
 PAIRS = [
     ("A dog plays in the park.", "Ein Hund spielt im Park."),
@@ -14,8 +18,13 @@ PAIRS = [
 NAMES = [f"Na{a}{b}o" for a in "klmnpr" for b in "aeiu"]
 
 
+def learn(pairs, known=None):
+    return direction("en", "de", pairs, known).lexicon
+
+
 def literals(lexicon, text):
-    return [text[start:end] for start, end, _ in lexicon.find_literals(text)]
+    found = LiteralFinder(lexicon, Writing.of("en")).find(text)
+    return [text[start:end] for start, end, _ in found]
 
 
 @pytest.mark.parametrize(
@@ -33,7 +42,7 @@ def literals(lexicon, text):
     ],
 )
 def test_what_is_copied(text, expected):
-    assert literals(Lexicon.learn(PAIRS), text) == expected
+    assert literals(learn(PAIRS), text) == expected
 
 
 @pytest.mark.parametrize(("ending", "expected"), [("", ["Zbigniew"]), ("em", [])])
@@ -42,17 +51,17 @@ def test_unknown_names_are_copied_only_if_the_corpus_copies_them(ending, expecte
         (f"A dog sees {name}.", f"Pes vidí {name[: 9 - 5 * bool(ending)]}{ending}.")
         for name in NAMES
     ]
-    assert literals(Lexicon.learn(PAIRS + named), "A dog sees Zbigniew.") == expected
+    assert literals(learn(PAIRS + named), "A dog sees Zbigniew.") == expected
 
 
 def test_only_the_quotes_that_the_corpus_lacks_are_made_plain():
-    quoting = Lexicon.learn(PAIRS + [("A “dog” plays.", "Ein „Hund“ spielt.")] * 20)
-    assert clean_source("Tom’s “dog”", quoting.quotes) == "Tom's “dog”"
-    assert clean_source("Tom’s “dog”", Lexicon.learn(PAIRS).quotes) == 'Tom\'s "dog"'
+    quoting = learn(PAIRS + [("A “dog” plays.", "Ein „Hund“ spielt.")] * 20)
+    assert clean_source("Tom’s “dog”", quoting.plain_forms) == "Tom's “dog”"
+    assert clean_source("Tom’s “dog”", learn(PAIRS).plain_forms) == 'Tom\'s "dog"'
 
 
 def test_a_fine_tuned_model_still_knows_its_earlier_words():
-    assert literals(Lexicon.learn(PAIRS, known=Lexicon.of(["London"])), "A dog in London") == []
+    assert literals(learn(PAIRS, known=Lexicon.of(["London"])), "A dog in London") == []
 
 
 @pytest.mark.parametrize(
@@ -68,12 +77,15 @@ def test_a_fine_tuned_model_still_knows_its_earlier_words():
     ],
 )
 def test_recasing(text, expected):
-    assert Lexicon.learn(PAIRS).recase(text) == expected
+    assert recase(text, learn(PAIRS), Writing.of("en")) == expected
 
 
 def test_turkish_is_recased_with_its_two_kinds_of_i():
-    lexicon = Lexicon.learn([("Bu işlem için dosya açılamadı.", "No file.")] * 9)
-    assert lexicon.recase("İŞLEM İÇİN DOSYA AÇILAMADI") == "İşlem için dosya açılamadı"
+    lexicon = learn([("Bu işlem için dosya açılamadı.", "No file.")] * 9)
+    assert (
+        recase("İŞLEM İÇİN DOSYA AÇILAMADI", lexicon, Writing.of("tr"))
+        == "İşlem için dosya açılamadı"
+    )
 
 
 @pytest.mark.parametrize(
@@ -90,22 +102,20 @@ def test_turkish_is_recased_with_its_two_kinds_of_i():
 )
 def test_marks_and_joiners_are_never_copied_alone(sentence):
     letters = " ".join(regex.sub(r"[\p{M}\p{Cf}]", "", sentence))  # a corpus that lacks them all
-    assert literals(Lexicon.learn([(f"{letters} {letters}", "A dog.")] * 9), sentence) == []
+    assert literals(learn([(f"{letters} {letters}", "A dog.")] * 9), sentence) == []
     # In English it is a foreign text, which is copied with them.
-    found = literals(Lexicon.learn(PAIRS), f"A dog sees {sentence} in the park.")
+    found = literals(learn(PAIRS), f"A dog sees {sentence} in the park.")
     assert " ".join(found) == sentence
 
 
 def test_a_joiner_after_a_name_or_a_sign_stays_behind():
-    found = literals(
-        Lexicon.learn(PAIRS), "A dog sees Zorbix\u200c in.\u200c the §\u200c \u200d park"
-    )
+    found = literals(learn(PAIRS), "A dog sees Zorbix\u200c in.\u200c the §\u200c \u200d park")
     assert found == ["Zorbix", "§"]
 
 
 def test_it_stores_no_word_and_still_knows_each():
     pairs = PAIRS + [("The code is xkcdhorsebattery.", "Der Code.")] * 2
-    stored = Lexicon.learn(pairs).model_dump_json()
+    stored = learn(pairs).model_dump_json()
     assert not any(word in stored for word in ("xkcd", "park", "Asian"))
     lexicon = Lexicon.model_validate_json(stored)
     assert "XKCDhorsebattery" in lexicon.words and "xkcdhorse" not in lexicon.words
@@ -129,4 +139,52 @@ def test_a_word_set_spells_each_word_as_it_was_given():
     ],
 )
 def test_it_learns_whether_targets_have_a_stop_that_sources_lack(pair, times, expected):
-    assert Lexicon.learn(PAIRS + [pair] * times).adds_stops == expected
+    assert learn(PAIRS + [pair] * times).adds_stops == expected
+
+
+def found_in(text, pairs, source="en", target="de"):
+    learned = direction(source, target, pairs)
+    finder = LiteralFinder(learned.lexicon, learned.profile.source)
+    return [
+        [text[x.start : x.end] for x in find(text)] for find in (finder.find, finder.possible_names)
+    ]
+
+
+def test_an_unseen_first_word_is_no_name_where_words_have_many_forms():
+    forms = [
+        f"{a}{b}" for a in ("Wasi", "Chakra", "Mayu", "Llaqta") for b in ("pi", "manta", "man")
+    ]
+    pairs = [(f"{form} kan.", "She is there.") for form in forms] * 5
+    assert found_in("Wasinchikpi kan.", pairs, "qu", "en") == [[], []]
+    assert found_in("Zbigniew plays.", PAIRS) == [["Zbigniew"], []]
+
+
+def test_a_name_after_a_prefix_is_copied_without_it():
+    pairs = [(f"Inja ibona u{name} manje.", f"The dog sees {name} now.") for name in NAMES]
+    pairs += [("Inja ihlala eThekwini manje.", "The dog lives in Durban now.")] * 20
+    assert found_in("Inja ibona uZbigniew eThekwini.", pairs, "zu", "en") == [["Zbigniew"], []]
+
+
+def test_where_nouns_have_capitals_a_novel_word_may_be_a_name():
+    pairs = [(target, source) for source, target in PAIRS]
+    pairs += [(f"Der Hund sieht {name}.", f"The dog sees {name}.") for name in NAMES[:10]]
+    pairs += [(f"Der Hund sieht {name}ng.", "The dog sees a thing.") for name in NAMES[10:]]
+    text = "Der Hund sieht Priya und Hunde und Parkhund."
+    assert found_in(text, pairs, "de", "en") == [[], ["Priya"]]
+
+
+def test_known_words_with_capitals_in_a_row_are_a_name():
+    assert found_in("The man sees Park Dog on TV.", PAIRS)[0] == ["Park Dog"]
+
+
+def test_the_apostrophes_of_a_corpus_stay_even_where_they_are_letters():
+    words = ["o‘qidi", "cho‘pon", "she’rni", "ko‘rdi", "ma’no", "san’at", "kiʼi"]
+    pairs = [(f"{a} {b}.", "A dog.") for a in words for b in words]
+    assert direction("uz", "en", pairs).clean("o‘qidi she’rni kiʼi") == "o‘qidi she’rni kiʼi"
+
+
+def test_abbreviations_are_those_after_which_the_translation_goes_on():
+    pairs = [("Ich sah Hrn. Tom. Er lief.", "I saw Mr Tom. He ran.")] * 3
+    pairs += [("Ich sah Hrn. Tom.", "I saw Mr Tom.")] * 9
+    known = direction("xx", "en", pairs).lexicon.abbreviations
+    assert "Hrn." in known and "Tom." not in known

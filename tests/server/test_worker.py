@@ -15,7 +15,7 @@ from mtrain.translation.translations import SegmentTranslation
 class Capitals:
     """A pipeline that notes its batches, and calls `before` ahead of each. It copies numbers."""
 
-    engine = SimpleNamespace(card=SimpleNamespace(languages=("en", "de")))
+    engine = SimpleNamespace(card=SimpleNamespace(languages=("en", "de"), profile=None))
 
     def __init__(self, before=lambda: None):
         self.batches, self.before = [], before

@@ -1,6 +1,7 @@
 import pytest
 
-from mtrain.text.normalize import clean_source, in_capitals
+from mtrain.text.normalize import clean_source
+from mtrain.text.writing import Writing
 
 
 @pytest.mark.parametrize(
@@ -22,4 +23,4 @@ def test_cleaning_a_source(written, clean):
     ("text", "language", "capitals"), [("Straße", "de", "STRAẞE"), ("iki ılık", "tr", "İKİ ILIK")]
 )
 def test_capitals_lose_no_letter(text, language, capitals):
-    assert in_capitals(text, language) == capitals
+    assert Writing.of(language).upper(text) == capitals

@@ -1,13 +1,17 @@
 """`data.replace`: the replacing itself, its place in the config, and the corpora that get it."""
 
+import json
 import random
 from pathlib import Path
 
 import pytest
 
+import mtrain
 from mtrain.config.parsing import dump_config, load_config, parse_assignments
 from mtrain.errors import InputError
+from mtrain.storage.cards import read_card
 from mtrain.text.replacing import Replacer
+from tests.conftest import write_project
 
 
 @pytest.mark.parametrize(
@@ -83,3 +87,39 @@ def test_a_run_is_not_resumed_with_another_table(cli, project):
     assert "ai" in Path("run/data/valid.de").read_text()
     refused = cli("train", project, "--set", "train.max_steps=4")
     assert refused.code == 2 and "through data.replace" in refused.err
+
+
+SWAP = {"one": "two", "two": "one", "name": "x"}  # so that replacing twice would show
+
+
+@pytest.fixture(scope="module")
+def swapped(tmp_path_factory):
+    overrides = {"train.max_steps": 200, "model.dropout": 0, "model.norm": "pre"}
+    config = write_project(tmp_path_factory.mktemp("swapped"))
+    return mtrain.train(config, overrides=overrides | {"data.replace": {"en": SWAP}}).parent
+
+
+@pytest.mark.slow
+def test_the_table_travels_with_the_model(swapped):
+    translator = mtrain.Translator.load(swapped / "model")
+    for raw in (False, True):
+        assert translator.translate(["one.", "two."], raw=raw) == ["eins.", "zwei."]
+    assert "{name}" in translator.translate(["one {name}."])[0]
+    assert "Uno" in translator.translate(["one."], glossary={"one": "Uno"})[0]
+
+
+@pytest.mark.slow
+def test_the_runs_own_sets_are_not_replaced_twice(swapped):
+    given = {"source": swapped.parent / "test.en", "reference": swapped.parent / "test.de"}
+    own, users = (mtrain.evaluate(ckpt=swapped, **each).results[0] for each in ({}, given))
+    assert own.scores["bleu"].score == users.scores["bleu"].score > 70
+    assert json.loads((swapped / "metrics.jsonl").read_text().splitlines()[-1])["valid_bleu"] > 70
+
+
+@pytest.mark.slow
+def test_fine_tuning_keeps_the_table(swapped, project):
+    for steps in (2, 4):  # the second one resumes
+        overrides = {"train.init_from": swapped, "train.max_steps": steps, "model.norm": "pre"}
+        model = mtrain.train(project, overrides=overrides)
+    assert dict(read_card(model).source_replacements) == SWAP
+    assert Path("run/data/valid.en").read_text() == (swapped / "data/valid.en").read_text()

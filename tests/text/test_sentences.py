@@ -27,11 +27,11 @@ def test_sentences_end_where_a_reader_ends_them(language, marked):
 
 @pytest.mark.parametrize("sentence", ["我们走了。", " Then Dr. Smith left."])
 def test_no_end_is_lost_or_made_where_two_windows_meet(sentence):
-    assert split_sentences(sentence * 1500) == [sentence] * 1500
+    assert split_sentences(sentence * 1500, "en") == [sentence] * 1500
 
 
 def test_the_sentences_joined_are_the_line():
     generator = random.Random(0)
     for size in [*range(40), 3000, 9000]:
         line = "".join(generator.choices("aB中🦉é  ..。?!\"“”()[]'", k=size))
-        assert "".join(split_sentences(line)) == line
+        assert "".join(split_sentences(line, "en")) == line

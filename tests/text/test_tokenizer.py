@@ -97,7 +97,7 @@ def test_only_a_plain_blank_is_both_printable_and_tidied_away():
 
 
 def split_line(line, fits):
-    return [part for sentence in split_sentences(line) for part in cut_to_fit(sentence, fits)]
+    return [part for sentence in split_sentences(line, "en") for part in cut_to_fit(sentence, fits)]
 
 
 def test_a_document_is_cut_between_sentences_into_parts_that_keep_context():

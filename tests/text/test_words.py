@@ -5,12 +5,9 @@ import regex
 
 from mtrain.text.sentences import cut_to_fit
 from mtrain.text.words import (
-    HAN,
-    HANGUL,
-    KANA,
-    UNSPACED,
-    UNSPACED_SCRIPTS,
     find_whole,
+    is_unspaced,
+    is_unspaced_script,
     pieces,
     unspaced_language,
     word_spans,
@@ -65,17 +62,13 @@ def test_no_cut_takes_a_mark_from_its_letter(text):
     assert not any(unicodedata.category(x[0])[0] == "M" or x[0] == "ำ" for x in parts)
 
 
-@pytest.mark.parametrize(
-    ("ranges", "scripts"),
-    [
-        (HAN, ["Han"]),
-        (KANA, ["Hiragana", "Katakana", "Common"]),
-        (HANGUL, ["Hangul"]),
-        (UNSPACED, [*UNSPACED_SCRIPTS, "Han", "Hiragana", "Katakana", "Bopomofo", "Common"]),
-    ],
-    ids=["han", "kana", "hangul", "unspaced"],
-)
-def test_the_ranges_hold_only_letters_of_their_scripts(ranges, scripts):
-    letters = regex.findall(rf"(?=\p{{Lo}})[{ranges}]", "".join(map(chr, range(0x30000))))
-    own = "".join(rf"\p{{Script={each}}}" for each in scripts)
-    assert letters and not regex.sub(f"[{own}]+", "", "".join(letters))
+def test_the_letters_without_spaces_are_those_that_unicode_names():
+    letters = "".join(filter(str.isalpha, map(chr, range(0xFFA0))))
+    may_break = r"\p{lb=Complex_Context}\p{lb=Aksara}\p{lb=Ideographic}\p{lb=CJ}"
+    expected = set(regex.findall(rf"(?!\p{{Hangul}})[{may_break}\p{{Tibetan}}]", letters))
+    found = set(filter(is_unspaced, letters))
+    assert expected <= found
+    assert not regex.search(r"[\p{Hangul}\p{Devanagari}\p{Ethiopic}]", "".join(found))
+    assert len(found - expected) < 100  # such as the signs that repeat a letter
+    scripts = ["Thai", "Latn", "Tibt", "Java", "Deva", "Yiii", "Hang", "Lana"]
+    assert list(filter(is_unspaced_script, scripts)) == ["Thai", "Tibt", "Java", "Yiii", "Lana"]

@@ -3,6 +3,7 @@ import pytest
 
 from mtrain import InputError
 from mtrain.translation.glossary_file import read_glossary
+from tests.directions import direction
 
 TEXT = "dog hound street bicycle #tag"
 EXPECTED = {"dog": "Vierbeiner", "street": "Gasse"}
@@ -16,7 +17,7 @@ def terms(tmp_path):
     def read(name, content=None, languages="en de"):
         if content is not None:
             (tmp_path / name).write_bytes(content.encode())
-        glossary = read_glossary(tmp_path / name, tuple(languages.split()))
+        glossary = read_glossary(tmp_path / name, direction(*languages.split()))
         return {TEXT[start:end]: forms[0] for start, end, forms in glossary.find(TEXT)}
 
     return read

@@ -4,6 +4,7 @@ import re
 import pytest
 
 from mtrain.text.glossary import Glossary
+from mtrain.text.profile import Profile
 
 TERMS = {"dog": "Hund", "hot dog": "Hotdog", "US": "USA", "red": "rot", "C++": "C++", "狗": "dog"}
 TERMS |= {"热狗": "hot dog", "iPhone": "iPhone", "café": "Café", "कम": "less", "dog's bed": "Korb"}
@@ -21,7 +22,8 @@ TERMS |= {"热狗": "hot dog", "iPhone": "iPhone", "café": "Café", "कम": "
     ],
 )
 def test_terms_match_as_whole_words_and_the_longest_wins(text, expected):
-    assert [" ".join(each.forms) for each in Glossary(TERMS.items()).find(text)] == expected
+    glossary = Glossary(TERMS.items(), Profile.of(("en", "de")))
+    assert [" ".join(each.forms) for each in glossary.find(text)] == expected
 
 
 def test_a_term_takes_the_place_of_the_models_own_word(translator):

@@ -1,15 +1,15 @@
 """Drops a pair in which one side is far longer than the other."""
 
-import re
 from collections.abc import Iterator, Sequence
 
+import regex
+
 from mtrain.formats.rows import Row
-from mtrain.text.words import HAN, HANGUL
 
 MAX_LENGTH_RATIO = 4
 LENGTH_ALLOWANCE = 30  # more characters, for short texts: "FAQ" and "Häufig gestellte Fragen"
 
-_SYLLABLE = re.compile(f"[{HAN}{HANGUL}]")
+_SYLLABLE = regex.compile(r"[\p{Ideographic}\p{Hangul}]")
 
 
 def drops(rows: Sequence[Row]) -> Iterator[bool]:
