@@ -12,10 +12,12 @@ import docx
 from tests.conftest import ENGLISH, GERMAN
 
 WORDS = {"en": ENGLISH, "de": GERMAN, "zh": "甲乙丙丁戊己庚辛壬癸", "th": "กขคงจฉชซญด"}
+WORDS["am"] = "ሀለሐመሠረሰቀበተ"
 SENTENCE = {
     "en": "Room {} of {} has {}.",
     "de": "Raum {} von {} hat {}.",
     "zh": "{}室的{}有{}。",
+    "am": "ክፍል {} የ {} አለው {}፡፡",  # with the stop that people type, which is not Unicode's
     "th": "ห้อง{}ของ{}มี{}",
 }
 

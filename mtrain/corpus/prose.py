@@ -5,8 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, chain, groupby, pairwise
 from typing import NamedTuple
 
-import regex
-
 from mtrain.alignment.links import Alignment, Link, Sentence
 from mtrain.copying.placeholders import IN_PROSE, MARK, as_prose, may_have_placeholder
 from mtrain.corpus.text_pairs import DOUBTFUL, UNALIGNED, UNRELATED, UNTRANSLATED, TextPair
@@ -21,8 +19,8 @@ SENTENCES_IN_A_PARAGRAPH = 1.5  # on average; with fewer, a text has no paragrap
 MAX_PAUSE = 3  # seconds between two cues of one sentence
 MAX_CUES = 5  # of one sentence
 STOPPED = 0.25  # if so many passages end with a stop, a text marks the ends of its sentences
-# Related documents have sure links for a share of the shorter one's sentences, or enough of them.
-SURE, LINKED_SHARE, ENOUGH_LINKS = 0.9, 0.3, 10
+# Related documents have sure links for a share of the shorter one's sentences, or many in a row.
+SURE, LINKED_SHARE, LINKS_IN_A_ROW = 0.9, 1 / 3, 25
 UNCOUNTED = 3  # sentences, since the links of a tiny text are seldom sure
 SAMPLED_PASSAGES = 500  # that show how a language is written
 
@@ -146,7 +144,10 @@ def as_prose_pairs(
 
 def _writing_of(passages: Sequence[Passage], language: str) -> Writing:
     sample = passages[:: len(passages) // SAMPLED_PASSAGES + 1]
-    return Writing.learn([as_read(each.fragments).strip() for each in sample], language)
+    writing = Writing.learn([as_read(each.fragments).strip() for each in sample], language)
+    # What ends most paragraphs also ends the sentences inside them, as ፡፡ does.
+    usual = [x for x in writing.stops[:1] if not (ends_a_sentence(x) or x in ";:")]
+    return writing.model_copy(update={"own_stops": (*writing.own_stops, *usual)})
 
 
 def pairs_of(source: Prose, target: Prose, alignment: Alignment) -> Iterator[TextPair]:
@@ -173,9 +174,11 @@ def pairs_of(source: Prose, target: Prose, alignment: Alignment) -> Iterator[Tex
 
 
 def _are_related(alignment: Alignment, sentences: int) -> bool:
-    """Any two pages have a title in the same place, which proves nothing if little else fits."""
-    needed = min(ENOUGH_LINKS, LINKED_SHARE * (sentences - UNCOUNTED))
-    return alignment.is_translation and sum(x.score > SURE for x in alignment.links) >= needed
+    """Any two texts have some links by chance, such as their titles, but those are scattered."""
+    groups = groupby(link.score > SURE for link in alignment.links)
+    runs = [len(list(group)) for is_sure, group in groups if is_sure]
+    is_mostly_linked = sum(runs) >= LINKED_SHARE * (sentences - UNCOUNTED)
+    return alignment.is_translation and (is_mostly_linked or max(runs, default=0) >= LINKS_IN_A_ROW)
 
 
 def _problem(link: Link) -> str | None:
@@ -227,10 +230,5 @@ def _sentence_ends(text: str, language: str, writing: Writing) -> list[int]:
     view = as_prose(IN_PROSE.sub(MARK, text), (each[0] for each in found)) if found else text
     lost = list(accumulate((len(each[0]) - 1 for each in found), initial=0))
     places = [each.start() - before for each, before in zip(found, lost, strict=False)]
-    view = view.replace("\n", " ")
-    ends = set(accumulate(map(len, split_sentences(view, language))))
-    for stop in writing.stops[:1]:  # what ends most paragraphs also ends sentences, as ፡፡ does
-        if not (ends_a_sentence(stop) or stop in ";:"):
-            signs = regex.finditer(rf"{regex.escape(stop)}(?:\s?\p{{Term}})*+", view)
-            ends.update(each.end() for each in signs)
-    return [end + lost[bisect_right(places, end - 1)] for end in sorted(ends)]
+    ends = accumulate(map(len, split_sentences(view.replace("\n", " "), language, writing)))
+    return [end + lost[bisect_right(places, end - 1)] for end in ends]

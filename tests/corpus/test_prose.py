@@ -25,7 +25,7 @@ def texts(links):
     return [(each.source, each.target) for each in links]
 
 
-@pytest.mark.parametrize("language", ["de", "zh"])
+@pytest.mark.parametrize("language", ["de", "zh", "am"])
 @pytest.mark.parametrize("format", ["md", "mdx", "html", "docx", "srt", "vtt", "txt"])
 def test_the_translation_may_be_older_than_its_source(aligned, format, language):
     generator = random.Random(format + language)
@@ -98,3 +98,13 @@ def test_what_the_translator_has_not_reached_is_left_out(aligned):
     target = document(whole[:6], "de", "md") + "\n" + document(whole[6:], "en", "md")
     links = aligned("md", document(whole, "en", "md"), target)
     assert [x.target for x in links] == [sentence(x, "de") for own in whole[:6] for x in own]
+
+
+def test_long_texts_are_unrelated_unless_they_share_a_part(aligned, real_data):
+    source, target = (
+        (real_data / f"multi30k/val.{x}").read_text("utf-8").split("\n") for x in ("en", "de")
+    )
+    assert aligned("txt", "\n".join(source[:400]), "\n".join(target[500:900])) == []
+    shared = texts(aligned("txt", "\n".join(source[:400]), "\n".join(target[200:600])))
+    right = set(shared) & set(zip(source, target, strict=True))
+    assert len(right) > 180 and len(shared) < 1.1 * len(right)
