@@ -3,10 +3,11 @@
 from collections import ChainMap, Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
+from pathlib import Path
 
 from pydantic import BaseModel
 
-from mtrain.config.corpora import Corpus
+from mtrain.config.corpora import Corpus, FilePair
 from mtrain.config.parts import CorpusPart, PartKind, directions_of
 from mtrain.corpus.chunks import CorpusReader
 from mtrain.corpus.folders import as_folder, list_corpora, text_files
@@ -14,11 +15,12 @@ from mtrain.corpus.inspection import Sample, is_encoded_twice
 from mtrain.corpus.spelling import forms, leftovers, variants
 from mtrain.corpus.spelling.files import FileText, Line
 from mtrain.corpus.spelling.findings import Finding, config_line, followed_by, settled, shown, some
+from mtrain.corpus.translated import are_documents
 from mtrain.formats.rows import Row
 from mtrain.languages import is_same_code
 from mtrain.text.normalize import clean_source
 
-MAX_FILES = 50  # of one corpus; its further files count as one
+MAX_FILES = 50  # of one corpus; its further files, and its documents, count as one
 MAX_WARNINGS = 5  # for one language; the report has the others
 MAX_SHOWN_CHARACTERS = 60
 
@@ -67,7 +69,12 @@ class SpellingSurvey:
         names: tuple[Mapping[str, str], ...] = ()
 
         def text_in(file: str, side: int) -> FileText:
-            key = counted_as.setdefault(file, file if len(counted_as) < MAX_FILES else "")
+            if file not in counted_as:
+                # One page is too short to compare with another: it lacks letters by chance.
+                files = FilePair(source=Path(file), target=Path(names[1].get(file, file)))
+                is_page = len(names[1]) > 1 and are_documents(files, languages)
+                counted_as[file] = "" if is_page or len(counted_as) >= MAX_FILES else file
+            key = counted_as[file]
             if (full_key := (split, key, side, languages[side])) not in self._files:
                 name = names[side].get(file, file) + ("" if key else " and later files")
                 self._files[full_key] = FileText(name, languages[side], split)
