@@ -19,6 +19,7 @@ from mtrain.documents.limits import read_whole
 from mtrain.documents.passages import Passage, passages_in
 from mtrain.errors import InputError
 from mtrain.files import decoded, file_bytes, is_same_file, stream_lines
+from mtrain.filesystem import status_of
 from mtrain.formats.registry import BY_OPTION, TEXT, Format
 from mtrain.formats.rows import Row
 from mtrain.formats.structures import LINES_LOOKED_AT, check_plain_lines, paired_formats
@@ -187,6 +188,8 @@ class _Reader:
     def _lines(self, path: Path, encoding: str) -> Iterator[str]:
         if not self.format:  # by its name, before a binary file fails as text
             check_plain_lines(path, [], self.languages)
+        if (status := status_of(path)) and status.st_size > MAX_CHARACTERS:
+            self._count(path, status.st_size)  # at once, and not after reading most of it
         first = list(islice(lines := stream_lines(path, encoding), LINES_LOOKED_AT))
         if not self.format:
             check_plain_lines(path, first, self.languages)

@@ -220,3 +220,19 @@ def test_a_real_course_whose_source_has_changed(real_data, caplog):
     for page in ["chapter1/7.mdx", "chapter1/9.mdx"]:
         assert f"{page} are not translations" in caplog.text
         assert not any(each.kept for each in links if each.file == page)
+
+
+def test_a_text_over_the_limit_is_refused(refused, write_files, monkeypatch):
+    monkeypatch.setattr("mtrain.corpus.translated.MAX_CHARACTERS", 100)
+    write_files({"long.txt": "word " * 21, "a.txt": "word " * 12, "b.txt": "Wort " * 12})
+    assert "long.txt" in refused("align", "long.txt", "b.txt", *LANGUAGES)
+    assert "limit" in refused("align", "a.txt", "b.txt", *LANGUAGES)
+
+
+def test_the_pages_of_a_folder_have_one_spelling_report(prepare, write_files):
+    for language in ("en", "de"):
+        write_files({f"docs/{language}/b.md": document(story(15, seed=1), language, "md")})
+    files = prepare(train="docs").stats.spelling.files
+    assert [Path(each.name).as_posix() for each in files if each.split == "train"] == [
+        f"docs/{language}/b.md and later files" for language in ("en", "de")
+    ]
