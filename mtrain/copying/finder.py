@@ -125,9 +125,7 @@ class LiteralFinder:
                 is_common = token.istitle() and _IN_A_RUN.match(text, start)
                 kind = "common_name" if is_common and self._is_small(token) else None
             elif kind == "number":
-                kind = (
-                    None if _needs_judgement(token, text[found.end() : found.end() + 1]) else kind
-                )
+                kind = _kind_of_number(token, after=text[found.end() : found.end() + 1])
             elif has_prefixes and token.isalpha() and (prefix := _PREFIX.match(token)):
                 token, start = token[prefix.end() :], start + prefix.end()
                 kind = self._kind_of_word(token, is_first=False)
@@ -158,10 +156,13 @@ def numbers_and_codes(text: str, writing: Writing) -> list[Literal]:
     return [Literal(*x.span(), "code") for x in _NUMBER_OR_CODE.finditer(writing.as_letters(text))]
 
 
-def _needs_judgement(number: str, after: str) -> bool:
-    """A small one, or one with an ending or a separator, as in 21st, 1,250.5 and 17:45."""
-    is_small = len(number) <= 2 and number.isdecimal() and int(number) <= SMALL_NUMBER
-    return is_small or is_in_word(after or " ") or bool(regex.search("[.,:٫٬]", number))
+def _kind_of_number(number: str, after: str) -> str | None:
+    """None if it needs judgement: a small one, or one like 21st, 1,250.5 and 17:45."""
+    if is_in_word(after or " ") or regex.search("[.,:٫٬]", number):
+        return None
+    if len(number) > 2:
+        return "number"
+    return "short_number" if int(number) > SMALL_NUMBER else None
 
 
 def _joined(found: Iterable[Literal], text: str, but: Set[int]) -> list[Literal]:
@@ -180,7 +181,7 @@ def _joined(found: Iterable[Literal], text: str, but: Set[int]) -> list[Literal]
 
 def _belong_together(first: Literal, second: Literal, text: str) -> bool:
     gap, kinds = text[first.end : second.start].strip(JOINERS), {first.kind, second.kind}
-    are_words = kinds.isdisjoint(["sign", "number"])
+    are_words = kinds.isdisjoint(["sign", "number", "short_number"])
     return (
         not gap or (are_words and gap == "-") or (are_words and gap == " " and "code" not in kinds)
     )

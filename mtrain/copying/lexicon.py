@@ -21,11 +21,12 @@ from mtrain.text.words import SPACED_WORD, script_of
 WORDS_OF_A_SCRIPT = 30  # with fewer words, a script is foreign to the source language
 
 # number, code   4817 and X200
+# short_number   one of two digits, which some corpora spell out, or change as in a date
 # name           an unknown word with a capital
 # first_name     the same at the start of a sentence, where every word has one
 # common_name    known words that have capitals here, as in "with Mark Brown"
 # foreign        a word in another script
-KINDS = ("number", "code", "name", "first_name", "common_name", "foreign")
+KINDS = ("number", "short_number", "code", "name", "first_name", "common_name", "foreign")
 
 
 class Lexicon(BaseModel, frozen=True):

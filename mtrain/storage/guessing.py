@@ -25,6 +25,8 @@ def lexicon_from_words(
     kinds, lengths = set(copied), [len(x) for x in words if len(x) > 1][:FREQUENT_WORDS]
     if lengths and fmean(lengths) > LONG_WORD:
         kinds.discard("first_name")
+    if "number" in kinds:
+        kinds.add("short_number")
     if {"name", "first_name"} <= kinds:
         kinds.add("common_name")
     shares_script = has_script(" ".join(words[:10]), scripts_of(languages.target))

@@ -18,7 +18,8 @@ LONGEST_ABBREVIATION = 12
 _IDEOGRAPHIC_STOP = re.compile(r"(?<!\d)。(?=\w)")
 _QUOTE_OR_BRACKET = re.compile(r"""["“”„«»‹›「」『』()（）\[\]]|(?<!\w)['‘’]|['’](?!\w)""")
 _CLOSERS = re.compile(r"""["'“”‘’«»‹›)\]]+(?=\s)|(?:\s*[”’」』）)\]])*""")
-_SPEECH_GOES_ON = regex.compile(r"""["'“”‘’«»‹›]+(?:,|\s+\p{Ll})""")  # "Why?" he asked.
+# As in: "Why?" he asked. A comma of any script shows it too.
+_SPEECH_GOES_ON = regex.compile(r"""["'“”‘’«»‹›]+\s+\p{Ll}|["'“”‘’«»‹›]*(?!\p{STerm})\p{Term}""")
 _ORDINAL = re.compile(r"[^\W\d] \d{1,3}\.$")  # as in "im 19. Jahrhundert"
 _STARTS_A_WORD = regex.compile(r"(?<=(?:^|\s)[!?.])\p{L}")  # as in "!Aob" and ".NET"
 _ELLIPSIS = re.compile(r"(?:…|\.\.\.)(?=\s+(\w)\w)")  # ends a sentence before a capital

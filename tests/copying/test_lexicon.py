@@ -188,3 +188,8 @@ def test_abbreviations_are_those_after_which_the_translation_goes_on():
     pairs += [("Ich sah Hrn. Tom.", "I saw Mr Tom.")] * 9
     known = direction("xx", "en", pairs).lexicon.abbreviations
     assert "Hrn." in known and "Tom." not in known
+
+
+def test_long_numbers_are_copied_even_if_short_ones_are_not():
+    years = [(f"In year {n} ({1600 + n}).", f"Im Jahr {1600 + n}.") for n in range(13, 40)]
+    assert found_in("In year 45 (1645).", PAIRS + years)[0] == ["1645"]

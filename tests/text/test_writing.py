@@ -88,3 +88,7 @@ def test_without_a_corpus_cldr_tells(language, key, value):
 def test_real_corpora(real_data, name, key, value):
     lines = lzma.decompress((real_data / name).read_bytes()).decode().splitlines()
     assert getattr(Writing.learn(lines, None), key) == value
+
+
+def test_a_comma_of_any_script_shows_that_the_sentence_goes_on():
+    assert split_sentences("በል!፣ አሁን ነው።", "am") == ["በል!፣ አሁን ነው።"]
