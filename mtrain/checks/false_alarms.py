@@ -6,10 +6,10 @@ This catches the ways of writing that no rule has foreseen.
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from mtrain.checks.problems import CHECKS, find_problems
-from mtrain.text.profile import Profile
+from mtrain.text.profile import OptionalCheck, Profile
 from mtrain.text.proportions import LARGEST_SPREAD, Languages, Pairs, Proportions
 
 MAX_PAIRS = 2000  # that are checked, evenly spread
@@ -18,9 +18,6 @@ TOLERATED, USELESS = 0.03, 0.15
 FEWEST_WARNINGS = 5
 CONFIDENCE = 1.645  # standard errors: 95% sure that the true share is over the limit
 WIDER = 1.2
-
-# A lost placeholder or term is a fault in any language, and so is an empty translation.
-NEVER_OFF = ("placeholder", "term", "length")
 
 
 class FalseAlarms(NamedTuple):
@@ -54,7 +51,11 @@ def relax_checks(profile: Profile, pairs: Pairs, languages: Languages) -> FalseA
                 break
             if (fewer := count(kind, wider)) < left:
                 profile, left = wider, fewer
-        if are_translations and kind not in NEVER_OFF and _is_over(USELESS, left, len(pairs)):
+        if (
+            are_translations
+            and kind in get_args(OptionalCheck)
+            and _is_over(USELESS, left, len(pairs))
+        ):
             profile = strict.model_copy(update={"unchecked": (*strict.unchecked, kind)})
         elif profile != strict:
             relaxed.append(kind)

@@ -1,4 +1,4 @@
-"""Faults that keep a number's digits: another separator, a lost minus, or million as Milliarde.
+"""Faults that keep a number's digits: a lost minus, or million as Milliarde.
 
 They are found where CLDR knows how the language writes numbers.
 """
@@ -6,7 +6,6 @@ They are found where CLDR knows how the language writes numbers.
 import math
 import re
 from collections import Counter
-from functools import lru_cache
 from typing import NamedTuple
 
 import regex
@@ -24,37 +23,16 @@ from mtrain.text.writing import Writing, find_locale
 
 MOST_AMOUNTS = 20  # in one text; each is compared with all of the other text's
 
-_THREE_PLACES = re.compile(r"(\d{1,3})(\D)(\d{3})")
 _DASH = "[-−–‑]"
 _MAY_BE_NEGATIVE = re.compile(rf"{_DASH}[$€£¥]?\d")
-# Not in a range such as "5 -10", nor after a prefix of one letter, as Hebrew has them
+# Not in a range such as "5 -10", after a prefix of one letter, as Hebrew has them, as a list's mark
+# before a word, or as the first of two dashes around some words
 _NEGATIVE = regex.compile(
-    rf"(?={_DASH})(?<![^\s(\[=:（：\p{{Ideographic}}\p{{Hiragana}}])(?<![\d%]\s{{0,3}}|\b\p{{Lo}}\s)"
+    rf"(?={_DASH})(?<![^\s(\[=:（：\"“„«\p{{Sc}}\p{{Ideographic}}\p{{Hiragana}}])"
+    rf"(?<![\d%]\s{{0,3}}|\b\p{{Lo}}\s)(?!^-\d\d? \p{{Ll}}{{2}}|.[\w ]{{1,60}}\p{{L}}{_DASH}(?!\w))"
     rf"({_DASH})[$€£¥]?({NUMBER.pattern})"
 )
 _WITH_DASH = re.compile(rf"({_DASH}\s?[$€£¥]?)?({NUMBER.pattern})(?=\s?({_DASH}(?!\w))?)")
-
-
-def decimal_reading(number: str, language: str | None) -> float | None:
-    """1.25 for English 1.250 and for German 1,250. None for other numbers, and for 1.000."""
-    found = _THREE_PLACES.fullmatch(number)
-    if not found or found[2] not in _decimal_signs(language) or not int(found[3]):
-        return None
-    return float(f"{found[1]}.{found[3]}")
-
-
-def is_grouped(number: str, language: str | None) -> bool:
-    """Whether the number surely has a thousands separator, as English 1,500 has."""
-    found, signs = _THREE_PLACES.fullmatch(number), _decimal_signs(language)
-    return bool(found and signs and found[2] not in signs and int(found[1]))
-
-
-@lru_cache(maxsize=64)
-def _decimal_signs(language: str | None) -> frozenset[str]:
-    if not (locale := find_locale(language)):
-        return frozenset()
-    systems = ("latn", locale.default_numbering_system)
-    return frozenset(locale.number_symbols[each].get("decimal", ".") for each in systems)
 
 
 def changed_magnitudes(pair: CheckedPair) -> list[str]:

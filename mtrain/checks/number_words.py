@@ -265,7 +265,7 @@ def _large_numbers(locale: Locale, width: str) -> dict[str, float]:
     found = {}
     for by_size in locale.compact_decimal_formats.get(width, {}).values():
         for size, form in by_size.items():
-            if word := re.sub(r"[0'.]", "", form.pattern.split(";")[0]).strip().lower():
+            if word := re.sub("[0'.\u200e\u200f]", "", form.pattern.split(";")[0]).strip().lower():
                 zeros = form.pattern.split(";")[0].count("0")
                 found[word] = float(size) / 10 ** max(zeros - 1, 0)
     return found

@@ -9,10 +9,11 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from mtrain.checks.checked_pair import CheckedPair
-from mtrain.checks.magnitudes import changed_magnitudes, decimal_reading, is_grouped
+from mtrain.checks.magnitudes import changed_magnitudes
 from mtrain.checks.names import without_changed_codes
 from mtrain.checks.number_words import knows_small_numbers, locale_of, spelled_numbers
 from mtrain.copying.literals import LONGEST_VALUE, NUMBER, number_parts, number_value
+from mtrain.text.number_formats import decimal_reading, is_grouped
 from mtrain.text.writing import ANY_DIGIT, Writing
 
 CONVERSION_ERROR = 0.1  # translators round: 100 miles may become 150 km

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import regex
 
 from mtrain.copying.placeholders import MARK
-from mtrain.text.writing import Writing
+from mtrain.text.writing import Writing, final_stop
 
 MAX_EDGES = 4  # one inside the other
 
@@ -20,8 +20,11 @@ _SIGN = rf"(?!{MARK})[\p{{So}}\p{{Sk}}\p{{Sm}}\p{{Pd}}*#•·‣⁃]"
 _NUMBERING = r"\(?(?:\d{1,3}|\p{L}|[ivx]{2,4})\)|\[(?:\d{1,3}|[ x])\]"  # 2), (b), [3] and [x]
 _LIST_MARK = regex.compile(
     rf"(?:(?:{_SIGN}\p{{M}}*+\u200d?){{1,8}}|{_NUMBERING}) "
-    r"|[–—―•](?=[\p{L}¿¡])"  # as before speech
-    r"|(?:\d{1,3}\.){1,4} (?=.*\p{STerm}\W*$)"  # without a stop, it may be "3. Mai"
+    r"|[–—―•](?=[\p{L}¿¡])|-(?=[\p{Lu}¿¡])"  # as before speech
+)
+# 3., 1.2, b. and iv. They count only before a whole sentence, so that "3. Mai" and "z. B." stay.
+_BEFORE_A_SENTENCE = regex.compile(
+    r"(?:\d{1,3}\.){1,4} |(?:(?:\d\d?\.){1,3}\d\d?|(?:\p{L}|[ivx]{2,4})\.) (?=\p{Lu}[^.])"
 )
 _EMOJI = rf"(?![°{MARK}])\p{{So}}[\p{{M}}\p{{Sk}}\u200d]*"
 # (?r) matches backwards from the end of the text.
@@ -69,12 +72,14 @@ def find_edges(text: str, writing: Writing) -> Iterator[Edge]:
 
 def _outermost(text: str) -> tuple[int, int]:
     """The number of its characters at the start and at the end."""
-    if mark := _LIST_MARK.match(text):
+    if mark := _LIST_MARK.match(text) or (final_stop(text) and _BEFORE_A_SENTENCE.match(text)):
         return mark.end(), 0
     if smiley := _SMILEY.match(text):
         return 0, len(smiley[0])
     for opener, closer, any_of in _ENCLOSED:
         first, last = (found[0] if (found := x.match(text)) else "" for x in (opener, closer))
+        if first and not last and (found := closer.match(text, 0, len(text) - 1)) and found[0]:
+            last = found[0] + text[-1] if final_stop(text) == text[-1] else ""  # as in (…).
         if not first + last or any_of.search(text, len(first), len(text) - len(last)):
             continue
         # One alone opens or closes a run of sentences, unless it is as in 'Tis, dogs' and 5".

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import regex
 
-from mtrain.copying.lexicon import Lexicon
+from mtrain.copying.lexicon import SHORTEST_STEM, Lexicon
 from mtrain.copying.literals import CODE, JOINED_NUMBERS
 from mtrain.copying.placeholders import MARK
 from mtrain.text.words import JOINERS, SPACED_WORD, is_in_word, script_of
 from mtrain.text.writing import STAND_IN, Writing
 
 SMALL_NUMBER = 12  # up to here, a number is often written as a word, and decides the grammar
-SHORTEST_STEM, LONGEST_ENDING, LONGEST_COMPOUND = 4, 3, 60  # letters
+SHORTEST_PART, LONGEST_COMPOUND = 3, 60  # letters
 
 NAMES = ("name", "first_name", "common_name")
 
@@ -32,7 +32,7 @@ _CANDIDATES = regex.compile(
     rf"|(?P<word>(?:\p{{Lu}}['’](?=\p{{Lu}}\p{{Ll}}))?"  # O'Brien
     # A letter's marks are a part of its word, and so is a joiner that shapes the last of them.
     rf"(?P<stem>{SPACED_WORD.pattern}|\p{{L}})\p{{M}}*+(?:(?<=\p{{M}})\u200d)?)"
-    rf"|(?P<sign>\.\.\.|\p{{GCB=Prepend}}|(?![\s\d{MARK}{JOINERS}])\X)"
+    rf"|(?P<sign>\.\.\.|\p{{GCB=Prepend}}|\p{{RI}}{{2}}|(?![\s\d{MARK}{JOINERS}])\X)"
 )
 _NUMBER_OR_CODE = re.compile(f"{CODE.pattern}|{JOINED_NUMBERS}")
 _PICTURE = regex.compile(r"(?![°\x00-\x7f])[\p{So}\p{Sm}]")  # emoji, arrows, ™ and the like
@@ -50,7 +50,7 @@ class Literal(NamedTuple):
 
     start: int
     end: int
-    kind: str  # one of the lexicon's KINDS, or "sign"
+    kind: str  # one of the lexicon's KINDS, "sign" or "common_name"
 
     @property
     def is_word(self) -> bool:
@@ -61,7 +61,10 @@ class LiteralFinder:
     def __init__(self, lexicon: Lexicon, writing: Writing) -> None:
         self._lexicon, self._writing, self._words = lexicon, writing, lexicon.words
         self._copied = {*lexicon.copied, "sign"}
-        self._may_be_found = self._copied | ({"name"} if lexicon.carries_names else set())
+        self._carried = {"name", "first_name"} - self._copied if lexicon.carries_names else set()
+        if lexicon.has_common_names:
+            self._carried.add("common_name")
+        self._may_be_found = self._copied | self._carried - {"first_name"}
         self._is_plain_word = lru_cache(maxsize=2**16)(self._has_no_candidate)
 
     def find(self, text: str, but: Set[int] = frozenset()) -> list[Literal]:
@@ -74,23 +77,21 @@ class LiteralFinder:
 
     def possible_names(self, text: str, but: Set[int] = frozenset()) -> list[Literal]:
         """Those that the model must carry itself, since they may be nouns or need an ending."""
-        if not self._lexicon.carries_names:
+        if not self._carried:
             return []
-        kinds = set(NAMES) - self._copied
-        found = (x for x in self.candidates(text) if x.kind in kinds and self.is_novel(x, text))
-        joined = _joined(found, text, but)
+        found = (x for x in self.candidates(text) if x.kind in self._carried)
+        joined = _joined((x for x in found if self.is_novel(x, text)), text, but)
         return [x for x in joined if x.kind == "name" or " " in text[x.start : x.end]]
 
     def is_novel(self, name: Literal, text: str) -> bool:
         """Whether it is neither a known word with an ending, nor a compound of one."""
         word, known = self._writing.as_letters(text[name.start : name.end]), self._words
-        if name.kind == "common_name" or len(word) > LONGEST_COMPOUND:
-            return False
-        stems = range(max(SHORTEST_STEM, len(word) - LONGEST_ENDING), len(word))
-        if any(word[:n] in known for n in stems):
+        if name.kind == "common_name":
+            return True
+        if len(word) > LONGEST_COMPOUND or self._is_form_of_known_word(word):
             return False
         # A short part is a word by chance, unless the other one is known too.
-        for cut in range(LONGEST_ENDING, len(word) - SHORTEST_STEM + 1):
+        for cut in range(SHORTEST_PART, len(word) - SHORTEST_STEM + 1):
             parts = [part for part in (word[:cut], word[cut:]) if part in known]
             if len(parts) == 2 or any(len(part) > SHORTEST_STEM for part in parts):
                 return False
@@ -134,6 +135,10 @@ class LiteralFinder:
             if kind:
                 yield Literal(start, start + len(token), kind)
 
+    def _is_form_of_known_word(self, word: str) -> bool:
+        stems = (word[: -len(x)] for x in self._lexicon.endings if word.endswith(x))
+        return any(len(stem) >= SHORTEST_STEM and stem in self._words for stem in stems)
+
     def _is_small(self, word: str) -> bool:
         return self._writing.capitals != "nouns" and all(map(str.islower, self._words.forms(word)))
 
@@ -145,7 +150,9 @@ class LiteralFinder:
             return "foreign"
         if not letter.isupper() or self._writing.capitals == "always":
             return None
-        return "first_name" if is_first else "name"
+        if not is_first:
+            return "name"
+        return None if self._is_form_of_known_word(word) else "first_name"
 
 
 finder_for = lru_cache(maxsize=16)(LiteralFinder)  # so that it remembers the plain words

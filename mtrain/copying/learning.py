@@ -9,7 +9,7 @@ import regex
 
 from mtrain.copying.edges import find_edges
 from mtrain.copying.finder import NAMES, LiteralFinder
-from mtrain.copying.lexicon import KINDS, Lexicon, count_scripts
+from mtrain.copying.lexicon import KINDS, Lexicon, count_scripts, frequent_endings
 from mtrain.copying.literals import find_copies, has_name
 from mtrain.languages import LanguagePair
 from mtrain.text.normalize import APOSTROPHES, SPECIAL_SPACES
@@ -34,7 +34,7 @@ Pairs = Sequence[tuple[str, str]]
 _TOKENS = regex.compile(rf"{SPACED_WORD.pattern}|[^\s\d{APOSTROPHES}]")
 _ONE_OF_SEVERAL_FORMS = re.compile(f"[{SPECIAL_SPACES}{APOSTROPHES}]")
 _UNFINISHED = regex.compile(r"[\p{L}\p{M}\p{N}]")
-_INNER_STOP = regex.compile(r"(?![,，、])\p{Term}(?=.*\p{L})")
+_INNER_STOP = regex.compile(r"(?![,，、])\p{Term}\P{L}{0,9}\p{L}")
 
 
 def learn_lexicon(
@@ -46,7 +46,11 @@ def learn_lexicon(
     new = count_scripts(word for word in usual.values() if word not in known.words)
     scripts, words = new + Counter(known.scripts), known.words.changed(added=usual.values())
     # Words that occur once are left out, so they show what the corpus does with unknown ones.
-    trial = _Trial(pairs, Lexicon(words=words, scripts=scripts, copied=KINDS), writing)
+    endings = tuple(sorted({*known.endings, *frequent_endings(usual.values())}))
+    each_kind = Lexicon(
+        words=words, scripts=scripts, endings=endings, copied=KINDS, has_common_names=True
+    )
+    trial = _Trial(pairs, each_kind, writing)
     copied = trial.copied_kinds()
     if _rare_starts(pairs, counts, writing) > RARE_STARTS * len(pairs):
         copied.discard("first_name")
@@ -58,6 +62,8 @@ def learn_lexicon(
         scripts=scripts,
         copied=tuple(kind for kind in KINDS if kind in copied),
         carries_names=carries_names,
+        has_common_names="name" in copied and trial.has_common_names(),
+        endings=endings,
         edges=tuple(sorted({*known.edges, *_frequent_edges(pairs, writing)})),
         abbreviations=known.abbreviations.changed(added=_abbreviations(pairs, languages, profile)),
         adds_stops=_adds_stops(pairs, profile.target),
@@ -109,24 +115,27 @@ class _Trial:
 
     def copied_kinds(self) -> set[str]:
         def is_copied(kind: str) -> bool:
-            right, wrong = (
-                sum(count for (its, _), count in each.items() if its == kind)
-                for each in (self._right, self._wrong)
-            )
-            # The model can translate a common name's words, so those need more than to be rare.
-            is_rare = wrong <= RARELY_WRONG * self._pairs
-            if kind == "common_name":
-                return is_rare and right >= wrong and is_copied("name")
-            return is_rare or right >= MOSTLY_COPIED * (right + wrong)
+            right, wrong = self._counts(kind)
+            return wrong <= RARELY_WRONG * self._pairs or right >= MOSTLY_COPIED * (right + wrong)
 
         return set(filter(is_copied, KINDS))
+
+    def has_common_names(self) -> bool:
+        """The model can translate their words, so it is not enough that they are rare."""
+        right, wrong = self._counts("common_name")
+        return wrong <= min(right, RARELY_WRONG * self._pairs)
+
+    def _counts(self, kind: str) -> list[int]:
+        """Of the right and the wrong ones."""
+        sides = self._right, self._wrong
+        return [sum(count for (its, _), count in x.items() if its == kind) for x in sides]
 
     def translated(self, kinds: set[str], carries_names: bool) -> list[str]:
         """The candidates that the corpus translates. The model has learned these from it."""
         found = list(self._not_carried) if carries_names else []
         for (kind, text), wrong in self._wrong.items():
             is_learned = kind in (*NAMES, "foreign") or wrong >= LEARNED_SIGN * self._pairs
-            if kind in kinds - {"common_name"} and is_learned and wrong > self._right[kind, text]:
+            if kind in kinds and is_learned and wrong > self._right[kind, text]:
                 found.append(lower(text) if kind == "first_name" else text)
         return found[:MAX_WORDS]
 

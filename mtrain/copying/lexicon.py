@@ -19,14 +19,15 @@ from mtrain.text.word_set import WordSet, caseless
 from mtrain.text.words import SPACED_WORD, script_of
 
 WORDS_OF_A_SCRIPT = 30  # with fewer words, a script is foreign to the source language
+SHORTEST_STEM, LONGEST_ENDING = 4, 3  # letters
+WORDS_WITH_ENDING = 0.003  # a share of the words, which makes an ending frequent
 
 # number, code   4817 and X200
 # short_number   one of two digits, which some corpora spell out, or change as in a date
 # name           an unknown word with a capital
 # first_name     the same at the start of a sentence, where every word has one
-# common_name    known words that have capitals here, as in "with Mark Brown"
 # foreign        a word in another script
-KINDS = ("number", "short_number", "code", "name", "first_name", "common_name", "foreign")
+KINDS = ("number", "short_number", "code", "name", "first_name", "foreign")
 
 
 class Lexicon(BaseModel, frozen=True):
@@ -34,6 +35,8 @@ class Lexicon(BaseModel, frozen=True):
     scripts: dict[str, int]  # how many of the words each has
     copied: tuple[str, ...] = ("foreign",)  # of KINDS; an unknown sign is always copied
     carries_names: bool = False  # names are not copied, yet many are the same in the target
+    has_common_names: bool = False  # known words with capitals are mostly a name, as Mark Brown is
+    endings: tuple[str, ...] = ()  # that make many of the words from other ones, such as "s"
     edges: tuple[str, ...] = ()  # the shapes that the model has learned; see edges.py
     abbreviations: WordSet = WordSet.of([])  # with their dots, after which a sentence goes on
     adds_stops: bool = False  # whether its sources usually lack the stop that their targets have
@@ -43,7 +46,8 @@ class Lexicon(BaseModel, frozen=True):
 
     @classmethod
     def of(cls, words: Sequence[str]) -> Self:
-        return cls(words=WordSet.of(words), scripts=count_scripts(words))
+        scripts, endings = count_scripts(words), frequent_endings(words)
+        return cls(words=WordSet.of(words), scripts=scripts, endings=endings)
 
     @cached_property
     def own_scripts(self) -> set[str]:
@@ -82,3 +86,15 @@ def guess_plain_forms(tokenizer: Tokenizer) -> Replacements:
 
 def count_scripts(words: Iterable[str]) -> Counter[str]:
     return Counter(script_of(word[0]) for word in set(map(caseless, words)) if word[0].isalpha())
+
+
+def frequent_endings(words: Iterable[str]) -> tuple[str, ...]:
+    known = set(map(caseless, words))
+    endings = Counter(
+        word[-size:]
+        for word in known
+        for size in range(1, LONGEST_ENDING + 1)
+        if len(word) - size >= SHORTEST_STEM and word[:-size] in known
+    )
+    enough = max(3, WORDS_WITH_ENDING * len(known))
+    return tuple(sorted(ending for ending, count in endings.items() if count >= enough))

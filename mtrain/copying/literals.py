@@ -8,11 +8,10 @@ import re
 import unicodedata
 
 import regex
-from rapidfuzz import fuzz
 
 from mtrain.text.word_set import caseless
 from mtrain.text.words import SPACED_WORD, is_boundary, script_of
-from mtrain.text.writing import Writing
+from mtrain.text.writing import with_digits
 
 # 7, 1,250.5, 1 000 and ٢٠٢٤. An ending is not a part of the number: 1st, 1990s, 5km, 10er.
 NUMBER = re.compile(
@@ -38,9 +37,7 @@ LONGEST_VALUE = 100  # characters; a float can't hold the value of every longer 
 
 SHORTEST_WITH_ENDING = 4  # letters; a shorter name starts many words by chance
 LONGEST_CHANGE = 2  # letters at the end of a name, which the grammar may change
-COGNATE = 70  # in 100; the similarity of "Trampolin" and "trampoline" is 95
 
-_IN_ASCII_DIGITS = Writing().in_own_digits
 _SEPARATOR = re.compile(r"\D")
 _IN_GROUPS = re.compile(r"(?!0)\d{1,3}(\D)(?:\d{2,3}\1)*\d{3}")  # 1,250 and India's 1,25,000
 
@@ -65,7 +62,7 @@ def find_copies(literal: str, text: str) -> list[int]:
     "Zoran" is found in "uZoran", "Zorana" and "Zoran은", but 25 is not found in 250.
     """
     if not (literal.isascii() and text.isascii()) and any(map(str.isdecimal, literal)):
-        literal, text = _IN_ASCII_DIGITS(literal), _IN_ASCII_DIGITS(text)
+        literal, text = with_digits(literal), with_digits(text)
     takes_endings = len(literal) >= SHORTEST_WITH_ENDING and literal[-1].isalpha()
     found, start = [], -1
     while (start := text.find(literal, start + 1)) >= 0:
@@ -87,8 +84,8 @@ def _is_joint(text: str, index: int) -> bool:
 
 
 def has_name(name: str, translation: str) -> bool:
-    """Whether each of its words is there, perhaps with another ending, or as a similar noun."""
-    others = SPACED_WORD.findall(translation)
+    """Whether each of its words is there, perhaps with another ending or other accents."""
+    others = [each for each in SPACED_WORD.findall(translation) if not each.islower()]
     return all(
         word in translation or any(_is_form_of(word, other) for other in others)
         for word in SPACED_WORD.findall(name)
@@ -99,7 +96,5 @@ def _is_form_of(word: str, other: str) -> bool:
     one, two = (
         regex.sub(r"\p{M}", "", unicodedata.normalize("NFD", caseless(x))) for x in (word, other)
     )
-    if not other[0].isupper():
-        return one != two and fuzz.ratio(one, two) >= COGNATE  # or a name has lost its capital
     stem = max(SHORTEST_WITH_ENDING, max(len(one), len(two)) - LONGEST_CHANGE)
     return one[:stem] == two[:stem]

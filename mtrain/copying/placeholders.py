@@ -145,3 +145,11 @@ def changed_placeholders(
         return list(changed)
     pairs = zip(filter(is_bound, ours), filter(is_bound, theirs), strict=True)
     return [our for our, their in pairs if our != their][:1]
+
+
+def outside_placeholders(
+    change: Callable[[str], str], text: str, markup: re.Pattern[str] | None
+) -> str:
+    """The changed text, with its placeholders as they were."""
+    masked, found, _ = mask(text, markup)
+    return unmask(change(masked), found) if found else change(text)

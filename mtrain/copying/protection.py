@@ -20,14 +20,13 @@ from mtrain.copying.placeholders import (
     Masked,
     changed_placeholders,
     count_empty_pairs,
-    is_placeholder,
     mask,
+    outside_placeholders,
     unmask,
 )
 from mtrain.copying.reserved import assign_tokens, has_each_once, restore
 from mtrain.copying.slots import Slot, extract
 from mtrain.text.tokenizer import RESERVED
-from mtrain.text.words import has_letters
 from mtrain.text.writing import Writing
 
 _MARKS = re.compile(f"{MARK}+")
@@ -64,9 +63,11 @@ class Protected(NamedTuple):
 
     def in_digits_of(self, target: Writing) -> Self:
         """With each copied number as the target writes it. A code keeps its digits."""
+        if target.zero == "0" and "".join(self.copied).isascii():
+            return self
 
         def spelled(text: str) -> str:
-            return text if has_letters(text) or is_placeholder(text) else target.in_own_digits(text)
+            return outside_placeholders(target.in_own_digits, text, self.markup)
 
         return self._replace(
             tokens={token: spelled(text) for token, text in self.tokens.items()},

@@ -9,16 +9,21 @@ from mtrain.text.writing import Writing
 _LONG_LOWER_WORD = regex.compile(r"(?<!\S)\p{Ll}{5}")  # Title Case leaves only short words so
 
 
+def is_in_capitals(text: str) -> bool:
+    """Not a text in a script without them, in which only a word such as WEB has some."""
+    return text.isupper() and 2 * sum(map(str.isupper, text)) > sum(map(str.isalpha, text))
+
+
 def recase(text: str, lexicon: Lexicon, writing: Writing) -> str:
     """Its length stays."""
     view = writing.as_letters(text)
     if writing.capitals == "always" or not _is_in_odd_case(view, lexicon):
         return text
-    first, is_in_capitals = len(text) - len(text.lstrip(" \"'(¿¡")), text.isupper()
+    first, is_loud = len(text) - len(text.lstrip(" \"'(¿¡")), is_in_capitals(text)
 
     def usual_form(found: regex.Match[str]) -> str:
         word, around = found[0], view[max(0, found.start() - 1) : found.end() + 1]
-        if regex.search(r"[\d_]", around) or not (is_in_capitals or _is_capitalised(word)):
+        if regex.search(r"[\d_]", around) or not (is_loud or _is_capitalised(word)):
             return word  # a code, or in Title Case an acronym
         # Small letters sort last.
         form = max(lexicon.words.forms(word), default=writing.lower(word))
@@ -34,7 +39,7 @@ def _is_in_odd_case(text: str, lexicon: Lexicon) -> bool:
     def is_odd(word: str) -> bool:
         return word[0].isupper() and word not in (lexicon.words.forms(word) or [word])
 
-    if text.isupper():
+    if is_in_capitals(text):
         return any(len(word) > 1 and is_odd(word) for word in SPACED_WORD.findall(text))
     if _LONG_LOWER_WORD.search(text):
         return False

@@ -3,7 +3,6 @@
 Its corpus is gone, but its vocabulary and its list of frequent words show a part of it.
 """
 
-import unicodedata
 from collections.abc import Sequence
 from statistics import fmean
 
@@ -12,7 +11,7 @@ import regex
 from mtrain.copying.lexicon import KINDS, Lexicon
 from mtrain.languages import LanguagePair, has_script, scripts_of
 from mtrain.text.profile import Profile
-from mtrain.text.writing import ANY_DIGIT
+from mtrain.text.writing import ANY_DIGIT, zero_of
 
 FREQUENT_WORDS = 200
 LONG_WORD = 6.5  # letters; if frequent words are so long, the language has many word forms
@@ -27,11 +26,10 @@ def lexicon_from_words(
         kinds.discard("first_name")
     if "number" in kinds:
         kinds.add("short_number")
-    if {"name", "first_name"} <= kinds:
-        kinds.add("common_name")
     shares_script = has_script(" ".join(words[:10]), scripts_of(languages.target))
     learned = {
         "copied": tuple(kind for kind in KINDS if kind in kinds),
+        "has_common_names": {"name", "first_name"} <= kinds,
         "carries_names": shares_script and "name" not in kinds,
     }
     return Lexicon.of(words).model_copy(update=learned)
@@ -55,5 +53,5 @@ def _zero(subwords: Sequence[str], language: str) -> str:
     digits = [each for each in subwords if len(each) == 1 and each.isdecimal()]
     for digit in digits[:10]:
         if any(regex.match(rf"\p{{Script={each}}}", digit) for each in scripts_of(language)):
-            return chr(ord(digit) - unicodedata.decimal(digit))
+            return zero_of(digit)
     return "0"

@@ -7,12 +7,13 @@ the language's own translators would hardly write.
 from collections.abc import Sequence
 from functools import lru_cache
 from statistics import median
-from typing import Self
+from typing import Literal, Self
 
 import regex
 from babel.units import format_unit
 from pydantic import BaseModel
 
+from mtrain.text.number_formats import misread_numbers
 from mtrain.text.proportions import Languages, Pairs, Proportions
 from mtrain.text.writing import Writing, find_locale
 
@@ -33,6 +34,11 @@ _PREFIXED = regex.compile(r"\b\p{Ll}++(\p{Lu}\p{L}*+)")  # as in eThekwini, and 
 _DIGIT = regex.compile(r"\d")
 
 
+# The checks that may be off. A lost placeholder or term is a fault in any language, and so is an
+# empty translation.
+OptionalCheck = Literal["number", "name", "untranslated", "repetition", "cut_off"]
+
+
 class Profile(BaseModel, frozen=True, extra="forbid"):
     source: Writing
     target: Writing
@@ -40,7 +46,8 @@ class Profile(BaseModel, frozen=True, extra="forbid"):
     doubles_words: bool = False  # whether the target's grammar doubles long words, or their stems
     has_prefixes: bool = False  # whether the source's words with an inner capital are translated
     spells_numbers: bool = False  # whether any number may be a word on the other side
-    unchecked: tuple[str, ...] = ()  # the kinds of warnings that are not given: see `relax_checks`
+    keeps_separators: bool = False  # whether 1,500 stays so, even if CLDR has the target read 1.5
+    unchecked: tuple[OptionalCheck, ...] = ()  # see `relax_checks`
 
     @classmethod
     @lru_cache(maxsize=64)
@@ -64,12 +71,14 @@ class Profile(BaseModel, frozen=True, extra="forbid"):
         """
         usual, sample = known or cls.of(languages), _sample(pairs)
         proportions = Proportions.learn(sample, languages)
+        sources, targets = ([pair[side] for pair in pairs] for side in (0, 1))
         return cls(
-            source=Writing.learn([source for source, _ in pairs], languages[0], usual.source),
-            target=Writing.learn([target for _, target in pairs], languages[1], usual.target),
+            source=Writing.learn(sources, languages[0], usual.source, targets),
+            target=Writing.learn(targets, languages[1], usual.target, sources),
             proportions=proportions or usual.proportions,
             doubles_words=_doubles_words(sample, usual.doubles_words),
             has_prefixes=usual.has_prefixes or _has_prefixes(sample),
+            keeps_separators=_keeps_separators(pairs, languages, usual.keeps_separators),
             spells_numbers=proportions is not None and _spells_numbers(sample, proportions),
         )
 
@@ -149,6 +158,11 @@ def _has_prefixes(pairs: Pairs) -> bool:
     kept = sum(word in target for word, (_, target) in found.items())
     stripped = sum(stem in target for stem, target in found.values()) - kept
     return stripped > kept and stripped >= max(FEWEST_PREFIXED, PREFIXES_SHARE * len(pairs))
+
+
+def _keeps_separators(pairs: Pairs, languages: Languages, usual: bool) -> bool:
+    kept = [x in target for source, target in pairs for x in misread_numbers(source, languages)]
+    return 2 * sum(kept) > len(kept) if kept else usual
 
 
 def _spells_numbers(pairs: Pairs, proportions: Proportions) -> bool:

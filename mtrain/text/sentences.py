@@ -9,19 +9,24 @@ import sentencex
 
 from mtrain.languages import base_language
 from mtrain.text.words import is_boundary
-from mtrain.text.writing import Writing
+from mtrain.text.writing import COMMAS, Writing
 
 WINDOW = 2000  # characters; on Chinese, sentencex's time grows with the square of its input
 LONGEST_ABBREVIATION = 12
 
-# sentencex finds no end before a digit or a small letter, though this stop can mean nothing else.
-_IDEOGRAPHIC_STOP = re.compile(r"(?<!\d)。(?=\w)")
+# sentencex lacks some stops, such as Khmer's. And it finds no end before a digit or a small letter,
+# though the ideographic stop can mean nothing else.
+_SURE_STOP = regex.compile(r"(?![!-~]|\p{SB=ATerm})\p{STerm}(?=\s+\S)|(?<!\d)。(?=\w)")
 _QUOTE_OR_BRACKET = re.compile(r"""["“”„«»‹›「」『』()（）\[\]]|(?<!\w)['‘’]|['’](?!\w)""")
-_CLOSERS = re.compile(r"""["'“”‘’«»‹›)\]]+(?=\s)|(?:\s*[”’」』）)\]])*""")
+# Signs that stay with the stop: quotes, brackets, a footnote's number, or the end of bold text
+_CLOSERS = regex.compile(r"""[\p{P}\p{M}\p{No}]{1,9}(?=\s|$)|(?:\s*[”’」』）)\]])*""")
 # As in: "Why?" he asked. A comma of any script shows it too.
 _SPEECH_GOES_ON = regex.compile(r"""["'“”‘’«»‹›]+\s+\p{Ll}|["'“”‘’«»‹›]*(?!\p{STerm})\p{Term}""")
 _ORDINAL = re.compile(r"[^\W\d] \d{1,3}\.$")  # as in "im 19. Jahrhundert"
-_STARTS_A_WORD = regex.compile(r"(?<=(?:^|\s)[!?.])\p{L}")  # as in "!Aob" and ".NET"
+# No end: a comma, a list's mark such as "b.", or a word's start, as in "!Aob" and ".NET"
+_IS_NO_END = regex.compile(
+    rf"(?<=[{COMMAS}]|^(?:\p{{L}}|[ivx]{{2,4}})\.)|(?<=(?:^|\s)[!?.])\p{{L}}"
+)
 _ELLIPSIS = re.compile(r"(?:…|\.\.\.)(?=\s+(\w)\w)")  # ends a sentence before a capital
 
 # Each matches where a line may be cut, from the best kind of place to the worst.
@@ -42,13 +47,16 @@ def split_sentences(
     bare = _QUOTE_OR_BRACKET.sub(" ", writing.as_letters(line))
     cuts = {found.end() for found in _ELLIPSIS.finditer(line) if found[1].isupper()}
     for end in [*_sentence_ends(bare, base_language(language)), *_own_ends(bare, writing)]:
-        if _STARTS_A_WORD.match(line, end):
+        if _IS_NO_END.match(line, end):
             continue
         if writing.has_ordinal_dots and _ORDINAL.search(line, max(0, end - 7), end):
             continue
         if not _SPEECH_GOES_ON.match(line, end) and (closers := _CLOSERS.match(line, end)):
             cuts.add(closers.end())
-    before = {cut: line[max(0, cut - 2 * LONGEST_ABBREVIATION) : cut] for cut in sorted(cuts)}
+    before = {
+        cut: line[max(0, cut - 2 * LONGEST_ABBREVIATION) : cut]
+        for cut in sorted(cuts - {len(line)})
+    }
     kept = (cut for cut, text in before.items() if last_word(text) not in abbreviations)
     return [line[start:end] for start, end in pairwise([0, *kept, len(line)])]
 
@@ -71,7 +79,7 @@ def _own_ends(text: str, writing: Writing) -> Iterator[int]:
     for stop in writing.own_stops:
         # Tibetan may double its stop, with a blank between. "::" is also inside code.
         after = r"(?=\s)" if stop.isascii() else ""
-        pattern = rf"{regex.escape(stop)}(?:\s?\p{{Term}})*+{after}"
+        pattern = rf"{regex.escape(stop)}(?:\s?\p{{Term}}){{0,9}}+{after}"
         yield from (each.end() for each in regex.finditer(pattern, text) if each.end() < size)
 
 
@@ -84,7 +92,7 @@ def _sentence_ends(text: str, language: str) -> Iterator[int]:
         trusted = stop - WINDOW // 10 if stop < size else size
         found = sentencex.get_sentence_boundaries(language, text[start:stop])
         ends = [start + len(text[start : start + each["end_index"]].rstrip()) for each in found]
-        ends += (each.end() for each in _IDEOGRAPHIC_STOP.finditer(text, start, stop))
+        ends += (each.end() for each in _SURE_STOP.finditer(text, start, stop))
         ends = [end for end in sorted(set(ends)) if start < end < trusted]
         yield from ends
         start = ends[-1] if ends and stop < size else trusted

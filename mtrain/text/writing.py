@@ -5,14 +5,14 @@
 
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import filterfalse, pairwise
+from itertools import filterfalse, pairwise, zip_longest
 from typing import Annotated, Literal, Self
 
 import regex
 from babel import Locale, UnknownLocaleError
-from pydantic import BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field
 
 from mtrain.languages import base_language, sentence_separator
 from mtrain.text.normalize import APOSTROPHES
@@ -38,20 +38,29 @@ Capitals = Literal["none", "names", "nouns", "inside", "always"]
 
 STAND_IN = "ǂ"  # a letter without case, for a sign that is used as a letter
 ANY_DIGIT, ANY_APOSTROPHE = "0", "'"
+COMMAS = ",，、،၊፣"  # Unicode takes Burmese's for the end of a sentence
 
 _LETTER = rf"(?:(?![{UNSPACED}])[\p{{L}}\p{{M}}])"
 # People borrow letters from their keyboard, and not from their own script's punctuation.
 _SIGN = r"(?![\p{Ps}\p{Pe}\p{Pd}\"“”„«»¿¡]|(?![!-~])\p{Terminal_Punctuation})[\p{P}\p{S}0]"
 _SIGNS_BESIDE = regex.compile(rf"(?<=^|({_LETTER}+))((?:{_SIGN})++)(?=({_LETTER}++)|$)")
+_AROUND_A_WORD = ".,:;!?()\"'“”„«»"
 _ENDS_A_PHRASE = regex.compile(r"\p{Terminal_Punctuation}")
 _IN_UNICODE = regex.compile(r"\p{Sentence_Terminal}")
 _CLOSERS = r"[\s\p{Pe}\p{Pi}\p{Pf}\p{Cf}\"']*+"
 # (?r) matches backwards from the end of the text.
-_STOP = regex.compile(rf"(?r)((?:::|(?![,，、،၊፣:：])\p{{Term}})++){_CLOSERS}")
+_STOP = regex.compile(rf"(?r)((?:::|(?![{COMMAS}:：])\p{{Term}})++){_CLOSERS}")
+_NUMBER_AND_DOT = regex.compile(r"\p{L} \d\d?\.($| \w)")
+# Not the digits of X200, #123456 or 192.168.0.1
+_NUMBER = regex.compile(r"(?<![\w#$\\]|\w[.-])\d++(?:[,:/-]\d++)*+(?:\.\d++)?+(?!\.\d|\w)")
 _INNER_CAPITAL = regex.compile(r"\p{Ll}\p{Lu}|^\p{Lu}{2}\p{Ll}{2}")
 _IDEOGRAPH = regex.compile(r"(?=\p{L})\p{Line_Break=Ideographic}")
 
 Short = Annotated[str, Field(max_length=100)]
+
+
+def zero_of(digit: str) -> str:
+    return chr(ord(digit) - unicodedata.decimal(digit))
 
 
 class Writing(BaseModel, frozen=True, extra="forbid"):
@@ -60,7 +69,9 @@ class Writing(BaseModel, frozen=True, extra="forbid"):
     first_signs: Short = ""
     inner_signs: Short = ""
     last_signs: Short = ""
-    zero: Annotated[str, Field(pattern=r"^\d$")] = "0"  # of the digits that numbers have
+    zero: Annotated[str, Field(pattern=r"^\d$"), AfterValidator(zero_of)] = (
+        "0"  # of the digits that numbers have
+    )
     stops: tuple[Short, ...] = ()  # what the texts end with, the most frequent first
     own_stops: tuple[Short, ...] = ()  # those that surely end a sentence, though not in Unicode
     stopped: float | None = None  # the share of the texts that end with one; None if unknown
@@ -70,16 +81,24 @@ class Writing(BaseModel, frozen=True, extra="forbid"):
     has_dotless_i: bool = False  # so that I is the capital of ı, and İ that of i
 
     @classmethod
-    def learn(cls, texts: Sequence[str], language: str | None, known: Self | None = None) -> Self:
+    def learn(
+        cls,
+        texts: Sequence[str],
+        language: str | None,
+        known: Self | None = None,
+        translations: Sequence[str] = (),
+    ) -> Self:
         """What the texts don't show is taken from the `known` writing, or from the language."""
-        usual = known or cls.of(language)
-        texts = [_shortened(text) for text in texts[:: len(texts) // MAX_TEXTS + 1] if text]
+        usual, step = known or cls.of(language), len(texts) // MAX_TEXTS + 1
+        words = _own_words(texts[::step], translations[::step])
+        texts = [_shortened(text) for text in texts[::step] if text]
         if not texts:
             return usual
         characters = Counter("".join(texts))
         found = _stops(texts, usual) | _letters(characters, usual)
-        for place, signs in _signs_in_words(texts).items():
+        for place, signs in _signs_in_words(words).items():
             found[place] = "".join(sorted(signs.union(getattr(usual, place))))
+        found["has_ordinal_dots"] = _has_ordinal_dots(texts, usual.has_ordinal_dots)
         if "capitals" not in found:
             has_capitals = any(map(str.isupper, characters))
             found["capitals"] = (_capitals(texts) or usual.capitals) if has_capitals else "none"
@@ -110,11 +129,10 @@ class Writing(BaseModel, frozen=True, extra="forbid"):
         return signs.sub(lambda found: STAND_IN * len(found[0]), text)
 
     def in_own_digits(self, text: str) -> str:
-        """In Marathi, 385 is ३८५."""
+        """In Marathi, 385 is ३८५. What only looks like a number stays."""
         if self.zero == "0" and text.isascii():
             return text
-        zero = ord(self.zero)
-        return regex.sub(r"\d", lambda digit: chr(zero + unicodedata.decimal(digit[0], 0)), text)
+        return _NUMBER.sub(lambda found: with_digits(found[0], self.zero), text)
 
     def lower(self, text: str) -> str:
         """It stays as long as it is."""
@@ -134,6 +152,11 @@ def find_locale(language: str | None) -> Locale | None:
         except (ValueError, UnknownLocaleError):
             continue
     return None
+
+
+def with_digits(text: str, zero: str = "0") -> str:
+    """Each digit as one of the ten that start with `zero`."""
+    return regex.sub(r"\d", lambda x: chr(ord(zero) + unicodedata.decimal(x[0], 0)), text)
 
 
 def final_stop(text: str) -> str:
@@ -167,11 +190,19 @@ def _shortened(text: str) -> str:
     return f"{text[:MAX_CHARACTERS]} {text[-MAX_CHARACTERS:]}" if is_long else text
 
 
-def _signs_in_words(texts: Sequence[str]) -> dict[str, set[str]]:
+def _own_words(texts: Sequence[str], translations: Sequence[str]) -> Iterator[str]:
+    """Not those with signs that the translation has too, as in server_id and %(name)s."""
+    for text, other in zip_longest(texts, translations, fillvalue=""):
+        for word in _shortened(text).split():
+            if word.isalpha() or word.strip(_AROUND_A_WORD) not in other:
+                yield word
+
+
+def _signs_in_words(chunks: Iterable[str]) -> dict[str, set[str]]:
     """A sign is a letter if the letters beside it are no word alone: she’rni, but not dog’s."""
-    text = regex.sub("[0-9]", ANY_DIGIT, " ".join(texts))
+    text = regex.sub("[0-9]", ANY_DIGIT, " ".join(chunks))
     text = regex.sub(f"[{APOSTROPHES}]", ANY_APOSTROPHE, text)
-    counts = Counter(regex.sub(r"\p{Term}++(?!\S)", "", text).split())
+    counts = Counter(regex.sub(r"(?<!\p{Term})\p{Term}++(?!\S)", "", text).split())
     whole = set(map(str.lower, counts))
     # Any sign may touch a word once, and a word with capitals may be a name with an ending.
     words = [word for word, count in counts.items() if count > 1 and word == word.lower()]
@@ -220,12 +251,18 @@ def _stops(texts: Sequence[str], usual: Writing) -> dict[str, object]:
     return {"stops": tuple(stops), "own_stops": own, "stopped": ends.total() / len(texts)}
 
 
+def _has_ordinal_dots(texts: Sequence[str], usual: bool) -> bool:
+    """Whether a dot after a small number is often inside a text, as in "im 19. Jahrhundert"."""
+    is_inside = [bool(after) for text in texts for after in _NUMBER_AND_DOT.findall(text)]
+    return 3 * sum(is_inside) > len(is_inside) if len(is_inside) >= FEWEST_WORDS else usual
+
+
 def _letters(characters: Counter[str], usual: Writing) -> dict[str, object]:
     """What the counts of single characters show."""
     zeros, letters, ideographs, caseless = Counter[str](), 0, 0, 0
     for character, count in characters.items():
         if character.isdecimal():
-            zeros[chr(ord(character) - unicodedata.decimal(character))] += count
+            zeros[zero_of(character)] += count
         elif character.isalpha():
             letters += count
             ideographs += count * bool(_IDEOGRAPH.match(character))

@@ -4,15 +4,18 @@ from collections.abc import Iterator, Sequence
 
 from mtrain.copying import reserved
 from mtrain.copying.additions import find_invented, without_added_stop, without_invented
+from mtrain.copying.placeholders import outside_placeholders
 from mtrain.copying.slots import cut_at_slots, reinsert
 from mtrain.engines.engine import Engine
 from mtrain.pretrained.missing_characters import UNKNOWN, missing_characters
 from mtrain.search.hypotheses import Hypothesis, distinct
+from mtrain.text.number_formats import misread_numbers, with_numbers_replaced
 from mtrain.text.tokenizer import Ids, tidy_spaces
 from mtrain.text.words import has_letters
 from mtrain.translation.options import PipelineOptions
 from mtrain.translation.preparation import Segment
 from mtrain.translation.saliency import Occlusion, Saliency, occlusion_saliency
+from mtrain.translation.segments import Source
 from mtrain.translation.selection import Selection
 from mtrain.translation.translations import NBest, SegmentOutput, SegmentTranslation
 
@@ -61,7 +64,18 @@ class Finisher:
             text = restore(self._without_stop(written, segment))
         before, after = map(self._writing.in_own_digits, source.edges)
         part = SegmentOutput(segment.input, hypothesis, find_invented(written, source, terms))
-        return SegmentTranslation(before + text.strip() + after, part)
+        text = self._with_own_separators(text.strip(), segment.source)
+        return SegmentTranslation(before + text + after, part)
+
+    def _with_own_separators(self, text: str, source: Source) -> str:
+        """A copy of English 1,500 would be one and a half in German."""
+        if not self._options.uses("copying") or self._card.profile.keeps_separators:
+            return text
+        if not (numbers := misread_numbers(source.masked, self._card.languages)):
+            return text
+        return outside_placeholders(
+            lambda x: with_numbers_replaced(x, numbers), text, source.markup
+        )
 
     def _pieces(self, segment: Segment, ids: Ids, saliency: Saliency, unknown: str) -> list[str]:
         """The translation before, between and after the slots."""
@@ -85,4 +99,5 @@ class Finisher:
             return [SegmentTranslation(tidy_spaces(source.reused), None)]
         is_number = self._options.uses("copying") and not has_letters(source.masked)
         masked = self._writing.in_own_digits(source.masked) if is_number else source.masked
-        return [SegmentTranslation(source._replace(masked=masked).text, None)]
+        text = self._with_own_separators(source._replace(masked=masked).text, source)
+        return [SegmentTranslation(text, None)]

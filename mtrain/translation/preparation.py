@@ -10,7 +10,7 @@ from mtrain.copying.lexicon import guess_lexicon, guess_plain_forms
 from mtrain.copying.literals import has_name
 from mtrain.copying.placeholders import Masked
 from mtrain.copying.protection import Protected, protect
-from mtrain.copying.recasing import recase
+from mtrain.copying.recasing import is_in_capitals, recase
 from mtrain.engines.engine import Engine
 from mtrain.memory.hints import hint
 from mtrain.pretrained.missing_characters import missing_characters
@@ -100,14 +100,19 @@ class Preparer:
         start, end = 0, len(whole)
         if uses("edges"):
             start, end = inside_edges(whole, self._lexicon.edges, self._writing)
+        if any(term.start < start or term.end > end for term in self._terms(whole)):
+            start, end = 0, len(whole)  # a term includes the edge
         clean = whole[start:end]
         text = (
-            self._recase(clean) if uses("capitals" if clean.isupper() else "title_case") else clean
+            self._recase(clean)
+            if uses("capitals" if is_in_capitals(clean) else "title_case")
+            else clean
         )
         terms = {index for first, last, _ in self._terms(text) for index in range(first, last)}
         found = self._finder.possible_names(text, terms) if uses("names") else []
         names = {text[each.start : each.end]: each for each in found}
-        also = [each for each in found if text[each.start : each.end] in lost]
+        # A common name may be an ordinary phrase, so its loss is only reported.
+        also = [x for x in found if x.kind != "common_name" and text[x.start : x.end] in lost]
         if any(each not in names for each in lost):
             also += numbers_and_codes(text, self._writing)
         if self._missing:
@@ -121,10 +126,11 @@ class Preparer:
             without_edges=uses("edges"),
         )
         before, after = protected.edges
+        written = masked.text if len(masked.text) == len(whole) else whole  # with its own quotes
         return Segment(
             source,
-            protected._replace(edges=(whole[:start] + before, after + whole[end:])),
-            is_in_capitals=text != clean and clean.isupper(),
+            protected._replace(edges=(written[:start] + before, after + written[end:])),
+            is_in_capitals=text != clean and is_in_capitals(clean),
             names=[name for name in names if name in protected.text],
             lost=lost,
         )

@@ -7,7 +7,7 @@ from itertools import islice, pairwise
 from typing import NamedTuple
 
 from mtrain.copying.lexicon import Lexicon
-from mtrain.copying.placeholders import IN_PROSE, MARK, as_prose, mask, unmask
+from mtrain.copying.placeholders import IN_PROSE, MARK, as_prose, mask, outside_placeholders, unmask
 from mtrain.engines.engine import Engine
 from mtrain.memory.matches import MemoryMatch
 from mtrain.memory.store import find_match, find_reusable
@@ -67,9 +67,9 @@ def respelled(unit: Unit, options: PipelineOptions) -> Unit:
     """In the one spelling that `data.replace` gave the corpus. Its placeholders stay."""
     if not options.replacements:
         return unit
-    masked, found, _ = mask(unit.text, unit.markup if options.keep_placeholders else None)
-    replaced = replacer_for(options.replacements)(masked)
-    return unit._replace(text=unmask(replaced, found) if found else replaced)
+    markup = unit.markup if options.keep_placeholders else None
+    replace = replacer_for(options.replacements)
+    return unit._replace(text=outside_placeholders(replace, unit.text, markup))
 
 
 def split_unit(
@@ -85,22 +85,28 @@ def split_unit(
         checkpoint()
         return count(text)
 
-    def with_match(source: Source) -> Source:
+    def best_match(*spellings: str) -> MemoryMatch | None:
+        """A user's memory has the user's spelling, and the model's own has that of the model."""
         checkpoint()
-        return source._replace(match=_find_match(source.text, unit.context, options))
+        found = (_find_match(each, unit.context, options) for each in dict.fromkeys(spellings))
+        return max(
+            filter(None, found), key=lambda x: (bool(x.reusable), x.similarity), default=None
+        )
 
-    written, unit = unit.text, respelled(unit, options)
+    written, unit = unit, respelled(unit, options)
     if not (options.memories and unit.text.strip()):
         return _split(unit, engine, options, length, options.split_sentences)
-    # A user's memory has the user's spelling, and the model's own has that of the model.
-    matches = (_find_match(x, unit.context, options) for x in dict.fromkeys([written, unit.text]))
-    match = max(filter(None, matches), key=lambda x: (bool(x.reusable), x.similarity), default=None)
+    match = best_match(written.text, unit.text)
     if match and match.reusable:
         return SplitUnit([Source("", [], None, match=match)], False, match)
     sources, was_too_long, _ = _split(unit, engine, options, length, options.split_sentences)
     if len(sources) == 1:
         return SplitUnit([sources[0]._replace(match=match)], was_too_long, match)
-    sources = list(map(with_match, sources))
+    twins = sources
+    if written != unit:
+        twins = _split(written, engine, options, length, options.split_sentences).sources
+    pairs = zip(twins if len(twins) == len(sources) else sources, sources, strict=True)
+    sources = [each._replace(match=best_match(twin.text, each.text)) for twin, each in pairs]
     if match and engine.card.reads_matches and match.similarity > _share_matched(sources):
         whole = _split(unit, engine, options, length, by_sentence=False).sources
         if len(whole) == 1:

@@ -47,6 +47,7 @@ class Selector:
             for index, selection in selections.items()
             if (lost := _lost_literals(selection))
         }
+        protected = {i: x for i, x in protected.items() if x.ids != selections[i].segment.ids}
         for index, again in best(protected).items():
             if len(again.problems) <= len(selections[index].problems):
                 selections[index] = again

@@ -21,6 +21,10 @@ def inside(text, known=(), writing=None):
         "[x] …",
         "1.2. …",
         "—…",
+        "-…",
+        "b. …",
+        "iv. …",
+        "1.2 …",
         "(…)",
         '"…"',
         "«…»",
@@ -46,6 +50,8 @@ def test_what_stands_around_a_sentence_is_set_aside(form):
         "It is the dogs'",
         'It is 5"',
         "3. Mai",
+        "z. B. ein Hund.",
+        "1.2 million came.",
         "-5 degrees",
         "It is 20 °",
         "- 12",
@@ -71,3 +77,8 @@ def test_no_word_is_ever_set_aside():
     for _ in range(2000):
         text = "".join(draw.choices([*"()\"'«»-•.:) 1", "dog", "cat "], k=draw.randint(1, 9)))
         assert inside(text).count("dog") == text.count("dog")
+
+
+@pytest.mark.parametrize("text", ["(A man walks).", '"A man walks".', "«A man walks»?"])
+def test_a_stop_after_the_closing_sign_goes_with_it(text):
+    assert inside(text) == "A man walks"

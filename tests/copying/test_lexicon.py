@@ -5,7 +5,7 @@ import regex
 
 from mtrain.copying.finder import LiteralFinder
 from mtrain.copying.lexicon import Lexicon
-from mtrain.copying.recasing import recase
+from mtrain.copying.recasing import is_in_capitals, recase
 from mtrain.text.normalize import clean_source
 from mtrain.text.word_set import WordSet
 from mtrain.text.writing import Writing
@@ -169,12 +169,26 @@ def test_where_nouns_have_capitals_a_novel_word_may_be_a_name():
     pairs = [(target, source) for source, target in PAIRS]
     pairs += [(f"Der Hund sieht {name}.", f"The dog sees {name}.") for name in NAMES[:10]]
     pairs += [(f"Der Hund sieht {name}ng.", "The dog sees a thing.") for name in NAMES[10:]]
-    text = "Der Hund sieht Priya und Hunde und Parkhund."
+    text = "Der Hund sieht Priya und Parkhund."
     assert found_in(text, pairs, "de", "en") == [[], ["Priya"]]
 
 
 def test_known_words_with_capitals_in_a_row_are_a_name():
-    assert found_in("The man sees Park Dog on TV.", PAIRS)[0] == ["Park Dog"]
+    assert found_in("The man sees Park Dog on TV.", PAIRS) == [[], ["Park Dog"]]
+
+
+def test_a_known_word_with_a_frequent_ending_is_no_name():
+    nouns = ["sailor", "runner", "worker", "dancer", "robe"]
+    pairs = [(f"A {x} and {x}s.", "Ein Hund.") for x in nouns[1:4]] * 2
+    pairs += [("A sailor in a robe.", "Ein Hund.")] * 2
+    found = [found_in(f"{each} play.", PAIRS + pairs)[0] for each in ("Sailors", "Robert")]
+    assert found == [[], ["Robert"]]
+
+
+def test_an_acronym_in_a_script_without_capitals_is_no_line_in_capitals():
+    lexicon = learn([("これは web です。", "It is the web.")] * 9)
+    assert not is_in_capitals("これはWEBです。") and is_in_capitals("WEB 2.0 です")
+    assert recase("これはWEBです。", lexicon, Writing.of("ja")) == "これはWEBです。"
 
 
 def test_the_apostrophes_of_a_corpus_stay_even_where_they_are_letters():

@@ -10,7 +10,7 @@ def test_long_words_show_that_a_first_word_is_no_name():
     def copied(words):
         return lexicon_from_words(words.split(), ALL, LanguagePair("qu", "en")).copied
 
-    assert "first_name" in copied("a man in the park") and "common_name" in copied("a man")
+    assert "first_name" in copied("a man in the park")
     assert "first_name" not in copied("wasiykimanta hamun llaqtanchikpi kan")
 
 

@@ -26,8 +26,7 @@ def test_a_list_of_words_becomes_hashes_that_know_each_word(folder):
     ):
         words = before["lexicon"]["words"].split()
         assert [after.lexicon.words.forms(each) for each in words] == [[each] for each in words]
-        newer = {"common_name", "short_number"}
-        assert set(after.lexicon.copied) - newer == set(before["lexicon"]["copied"])
+        assert set(after.lexicon.copied) - {"short_number"} == set(before["lexicon"]["copied"])
         assert after.reads_matches == bool(before.get("memory_sha256"))
 
 

@@ -92,3 +92,34 @@ def test_real_corpora(real_data, name, key, value):
 
 def test_a_comma_of_any_script_shows_that_the_sentence_goes_on():
     assert split_sentences("በል!፣ አሁን ነው።", "am") == ["በል!፣ አሁን ነው።"]
+
+
+@pytest.mark.parametrize(
+    ("language", "marked"),
+    [
+        ("km", "ក្មេងទិញត្រី។| គ្រូលក់បាយ។"),
+        ("my", "မနက်ဖြန်၊ ဆရာသည် စားသည်။| ဆရာသည် စားသည်။"),
+        ("en", "b. A dog runs.| It barks."),
+        ("en", "A man walks‼️"),
+        ("en", "A man walks.¹| **He runs.**"),
+    ],
+)
+def test_unicode_says_where_a_sentence_ends(language, marked):
+    assert split_sentences(marked.replace("|", ""), language) == marked.split("|")
+
+
+def test_the_corpus_shows_whether_a_dot_after_a_number_ends_a_sentence():
+    line = "Ana miaka 25. Yeye anasoma."
+    assert len(split_sentences(line, "sw", Writing.learn(["Ana miaka 30."] * 5, "sw"))) == 2
+    assert len(split_sentences(line, "sw", Writing.learn(["Im 19. Jahr war es."] * 5, "en"))) == 1
+
+
+def test_a_sign_in_words_that_are_copied_is_no_letter():
+    sources = texts("{}_{}")
+    assert Writing.learn(sources, "de").inner_signs == "_"
+    assert Writing.learn(sources, "de", translations=sources).inner_signs == ""
+
+
+@pytest.mark.parametrize("text", ["192.168.0.1", "#123456", "\\1", "X200", "v1.2", "F-16"])
+def test_what_only_looks_like_a_number_keeps_its_digits(text):
+    assert Writing(zero="٠").in_own_digits(f"{text} 17:45") == f"{text} ١٧:٤٥"

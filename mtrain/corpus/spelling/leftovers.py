@@ -14,7 +14,9 @@ BOTH_NUMBERED_SHARE = 0.6  # laws and manuals number many of their paragraphs
 RISING_SHARE = 0.7
 LEFTOVERS_SHARE = 0.005
 
-_ROW_NUMBER = re.compile(r"[(\[]?(?:\d{1,3}[:.])?(\d{1,7})(?: ?([-–—.:)\]|]+) ?| )(?=[^\d\s])")
+_ROW_NUMBER = re.compile(  # also a verse, such as MAT 1:5
+    r"[(\[]?(?:(?:\w{2,4} )?\d{1,3}[:.])?(\d{1,7})(?: ?([-–—.:)\]|]+) ?| )(?=[^\d\s])"
+)
 _NUMBER = re.compile(r"\d{1,7}")
 # Excel's escape of a control character; such a character; what a decoder puts for bad bytes.
 _LEFTOVER = re.compile(r"_x00[0189][0-9A-Fa-f]_|[\x01-\x08\x0e-\x1b\x7f-\x9f\ufffd]")
