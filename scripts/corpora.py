@@ -1,5 +1,6 @@
 """The corpora in the data folder, which docs/results.md lists."""
 
+import lzma
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, NamedTuple, Self
@@ -40,7 +41,8 @@ NEWS = "ntrex/newstest2019-"
 
 def lines_of(path: Path) -> list[str]:
     """Only a line feed ends a line."""
-    with path.open(encoding="utf-8", newline="\n") as file:
+    opened = lzma.open if path.suffix == ".xz" else open
+    with opened(path, "rt", encoding="utf-8", newline="\n") as file:
         return [line.rstrip("\r\n") for line in file]
 
 
@@ -73,3 +75,9 @@ class Bitext(NamedTuple):
         if len(translations) != len(self.references):  # sacreBLEU would cut the longer list
             raise ValueError(f"{len(translations)} translations for {len(self.references)} lines")
         return sacrebleu.corpus_bleu(translations, [self.references], lowercase=lowercase).score
+
+
+def ntrex(data: Path, code: str) -> Bitext:
+    """From English. `code` is as in the file's name."""
+    (path,) = (data / NEWS).parent.rglob(f"*-ref.{code}.txt*")
+    return Bitext(lines_of(data / f"{NEWS}src.eng.txt"), lines_of(path))

@@ -33,6 +33,10 @@ TO_LEARN = 0.8
 TO_KEEP = 0.5
 TO_LOOK_AGAIN = 0.001
 
+# Any two texts can be aligned so that their links have log-odds of almost so much a sentence.
+ODDS_BY_CHANCE = 0.75
+FEW_SENTENCES = 10  # prove little either way
+
 _NO_SPANS = Spans(np.zeros(0, np.int64), np.zeros(0, np.int64))
 _NO_LINKS = _NO_SPANS, _NO_SPANS
 
@@ -135,7 +139,9 @@ def _by_document(sides: Sides, path: _Path) -> list[Alignment]:
     for first, end in pairwise(np.searchsorted(path.nodes.sum(axis=1), corners.sum(axis=1))):
         steps = pairwise((path.nodes[first : end + 1] - path.nodes[first]).tolist())
         scores = path.probabilities[first:end].tolist()
-        is_translation = bool(path.scores[first:end].sum() > 0)
+        shorter = (path.nodes[end] - path.nodes[first]).min()
+        needed = max(-1, ODDS_BY_CHANCE * (shorter - FEW_SENTENCES))
+        is_translation = any(scores) and bool(path.scores[first:end].sum() > needed)
         links = [
             Link(range(i, k), range(j, m), score, is_translation and score > TO_KEEP)
             for ((i, j), (k, m)), score in zip(steps, scores, strict=True)

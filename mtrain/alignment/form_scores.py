@@ -21,6 +21,7 @@ MERGING = 0.2  # each further sentence makes a link so much rarer
 ACROSS_BLOCKS = 0.1  # and so much rarer again if it is in another block
 AGREEMENTS = (0.9, 0.7, 0.5)  # for each mark: how often the sides share it, apart from chance
 LENGTH_SPREAD = 0.15  # of the log of the ratio of two lengths
+SPREAD_BY_CHANCE = 0.4  # the same for texts that don't belong together
 LENGTH_ALLOWANCE = 15  # letters; short texts differ more in length
 
 TIME_SPREAD = 0.2  # seconds, at least
@@ -45,7 +46,7 @@ class FormScores:
         """`ratio` is a first guess, and `links` may be empty."""
         ours, theirs = (x.stems.lengths_of(*spans) for x, spans in zip(sides, links, strict=True))
         ratio = (theirs.sum() + 100 * ratio) / (ours.sum() + 100)
-        differences = _log_length(ours * ratio**0.5) - _log_length(theirs / ratio**0.5)
+        differences = log_length(ours * ratio**0.5) - log_length(theirs / ratio**0.5)
         spread = _blend(abs(differences).sum(), len(ours), LENGTH_SPREAD)
         is_shape = (np.column_stack([spans.sizes for spans in links])[:, None] == shapes).all(2)
         usual = MERGING ** shapes.sum(1)
@@ -76,9 +77,9 @@ class FormScores:
         side = self.sides[number]
         ends = np.arange(len(side) + 1)
         firsts = (ends - size).clip(0)
-        lengths = _log_length(side.stems.lengths_of(firsts, ends) * self.ratio ** (0.5 - number))
+        lengths = log_length(side.stems.lengths_of(firsts, ends) * self.ratio ** (0.5 - number))
         whole = lengths[min(size, len(side)) :]
-        spread = _blend(abs(whole - whole.mean()).sum(), len(whole), 0.4 / size**0.5)
+        spread = _blend(abs(whole - whole.mean()).sum(), len(whole), SPREAD_BY_CHANCE / size**0.5)
         by_chance = (
             _density(lengths - whole.mean(), spread) / 2
         )  # the other side has the other half
@@ -103,8 +104,13 @@ def _blend(total: Any, size: Any, expected: Any) -> Any:
     return (total + CAUTION * expected) / (size + CAUTION)
 
 
-def _log_length(letters: Floats) -> Floats:
+def log_length(letters: Floats) -> Floats:
     return np.log(letters + LENGTH_ALLOWANCE)
+
+
+def length_odds(differences: Floats) -> Floats:
+    """From two log-lengths alone, without fitting: the log-odds that the texts belong together."""
+    return _density(differences, LENGTH_SPREAD) - _density(differences, SPREAD_BY_CHANCE)
 
 
 def _density(values: Floats, spread: float) -> Floats:

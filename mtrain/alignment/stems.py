@@ -9,6 +9,7 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
@@ -20,6 +21,7 @@ from mtrain.text.words import is_unspaced
 Keys = NDArray[np.uint32]
 Integers = NDArray[np.signedinteger[Any]]
 Floats = NDArray[np.floating[Any]]
+Mask = NDArray[np.bool_]
 
 TEXTS_AT_ONCE = 2000
 
@@ -64,6 +66,12 @@ class Stems:
         return cls.concatenated([cls.of(part).distinct() for part in parts])
 
     @classmethod
+    def of_keys(cls, texts: Sequence[Sequence[int]]) -> Self:
+        """For a caller that has its own words, and a number for each. A word counts as a letter."""
+        sizes = np.fromiter(map(len, texts), np.int64, len(texts))
+        return cls(np.fromiter(chain.from_iterable(texts), np.uint32), starts_of(sizes), sizes)
+
+    @classmethod
     def concatenated(cls, parts: Sequence["Stems"]) -> Self:
         keys, sizes, lengths = zip(*((x.keys, x.sizes, x.lengths) for x in parts), strict=True)
         return cls(np.concatenate(keys), starts_of(np.concatenate(sizes)), np.concatenate(lengths))
@@ -76,12 +84,12 @@ class Stems:
         """How many stems each text has."""
         return np.diff(self.starts)
 
-    @property
+    @cached_property
     def owners(self) -> Integers:
         """For each stem, the number of its text."""
         return np.arange(len(self)).repeat(self.sizes)
 
-    @property
+    @cached_property
     def places(self) -> Floats:
         """Where each stem stands in its text, from 0 to 1."""
         indices = np.arange(len(self.keys)) - self.starts[:-1].repeat(self.sizes)
@@ -92,6 +100,18 @@ class Stems:
         sizes = self.starts[ends] - self.starts[firsts]
         keys = self.keys[ranges(self.starts[firsts], sizes)]
         return Stems(keys, starts_of(sizes), self.lengths_of(firsts, ends))
+
+    def part(self, firsts: Integers, ends: Integers) -> "Stems":
+        """Of each text, the stems from its `first` to before its `end`."""
+        sizes = (ends - firsts).clip(0)
+        keys = self.keys[ranges(self.starts[:-1] + firsts, sizes)]
+        return Stems(keys, starts_of(sizes), self.lengths * sizes // self.sizes.clip(1))
+
+    def followed_by(self, others: "Stems") -> "Stems":
+        """Each text with one of the others after it."""
+        order = np.arange(2 * len(self)).reshape(2, -1).T.ravel()
+        firsts = 2 * np.arange(len(self))
+        return Stems.concatenated([self, others])[order].joined(firsts, firsts + 2)
 
     def lengths_of(self, firsts: Integers, ends: Integers) -> Integers:
         return self._letters_before[ends] - self._letters_before[firsts]
@@ -106,7 +126,7 @@ class Stems:
         chosen = np.sort(np.unique(codes, return_index=True)[1])
         return Stems(self.keys[chosen], np.searchsorted(chosen, self.starts), self.lengths)
 
-    def sums(self, values: Floats) -> Floats:
+    def sums(self, values: Floats | Mask) -> Floats:
         """Add up one value for each stem, by text."""
         return np.bincount(self.owners, values, len(self)).astype(np.float32)
 
@@ -121,7 +141,15 @@ def last_sign(text: str) -> str:
     return sign if kind == _SIGN else ""
 
 
-def starts_of(sizes: Integers) -> Integers:
+def places_in(known: Keys, keys: Keys) -> Integers:
+    """`known` is sorted. A key that it lacks gets the place after the last."""
+    places = np.searchsorted(known, keys).astype(np.int32)
+    if len(known):
+        places[known.take(places, mode="clip") != keys] = len(known)
+    return places
+
+
+def starts_of(sizes: NDArray[Any]) -> NDArray[Any]:
     """[2, 3] gives [0, 2, 5]."""
     return np.concatenate([[0], np.cumsum(sizes)])
 

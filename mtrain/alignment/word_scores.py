@@ -9,12 +9,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from mtrain.alignment.lattice import Band
+from mtrain.alignment.learning import Learning, learnable
 from mtrain.alignment.sides import Links, Sides, Spans
 from mtrain.alignment.stems import Floats, Integers, Stems
-from mtrain.alignment.table import Learning, Vocabulary, WordTable, learnable
+from mtrain.alignment.table import Known, Vocabulary, WordTable
 
 WEIGHT = 0.5  # of each direction, since both tell the same story
-TILE_ROWS = 16
+TILE_ROWS = 32
 FOLDS = 16  # every so-manyth tile is left out of the same table
 MARGIN = 4  # sentences before a tile, in which its links may start
 
@@ -25,7 +26,7 @@ class WordScores:
         source, target = (
             Stems.concatenated([x.stems, y]) for x, y in zip(sides, known, strict=True)
         )
-        self._vocabularies = Vocabulary.of(source), Vocabulary.of(target)
+        self._vocabularies = Vocabulary.both_of(source, target)
 
     def learn(self, links: Links) -> None:
         """Forget the table, and learn one from these links and from the known pairs."""
@@ -89,7 +90,9 @@ def _score_tiles(
     for first, end in zip(*tiles, strict=True):
         top, left = max(0, first - reach), max(0, band.firsts[first] - reach)
         source, target = sides[0].stems[top : end - 1], sides[1].stems[left : band.lasts[end - 1]]
-        ours, theirs = _sums(table, source, target, reach), _sums(backward, target, source, reach)
+        known = table.known(source, 0), table.known(target, 1)
+        ours = _sums(table.explain_all(source, *known), source, target, known[1], reach)
+        theirs = _sums(backward.explain_all(target, *known[::-1]), target, source, known[0], reach)
         nodes = slice(band.starts[first], band.starts[end])
         rows, columns = i[nodes] - top, j[nodes] - left
         for_target = ours[a - 1, rows, columns] - ours[a - 1, rows, (columns - b).clip(0)]
@@ -97,9 +100,8 @@ def _score_tiles(
         scores[:, nodes] = WEIGHT * (for_source + for_target)
 
 
-def _sums(table: WordTable, source: Stems, target: Stems, reach: int) -> Floats:
+def _sums(explained: Floats, source: Stems, target: Stems, known: Known, reach: int) -> Floats:
     """[a - 1, i, j]: the evidence that the a source texts before i give all targets before j."""
-    explained, known = table.explain_all(source, target)
     sums = np.zeros((reach, len(source) + 1, len(target) + 1), np.float32)
     together, texts = np.zeros_like(explained), np.flatnonzero(target.sizes)
     for size in range(1, min(reach, len(source)) + 1):

@@ -155,7 +155,7 @@ class Augmenter:
             return None
         openings = [link for link in _cuts(links) if 1 <= link.source <= 2 and link.target <= 2]
         if openings and self._random.random() < 0.3:
-            (link,) = self._random.choices(openings, [each.dice**4 for each in openings])
+            (link,) = self._random.choices(openings, [each.strength**4 for each in openings])
             starts = [0, 0]
         else:
             link = self._choose(links, source)
@@ -218,7 +218,7 @@ class Augmenter:
         if self._random.random() < 0.5 and (cuts := [x for x in _cuts(links) if x.source <= 4]):
             link = self._random.choice(cuts)
             return "".join(source[: link.source + 1]), "".join(target[: link.target + 1])
-        if not (sure := [link for link in links if link.dice > 0.5]):
+        if not (sure := [link for link in links if link.strength > 0.5]):
             return None
         link = self._choose(sure, source)
         one, other = source[link.source].strip(), target[link.target].strip()

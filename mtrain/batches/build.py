@@ -1,6 +1,7 @@
-"""Builds a cache entry in four passes over the corpus. No pass holds all the text in memory.
+"""Builds a cache entry in a few passes over the corpus. No pass holds all the text in memory.
 
 1. Read the corpora into a temporary file, inspect their text, and apply the cleaning rules.
+   Then find the misaligned rows, which takes a word table.
 2. Train the tokenizer, or fit a trained model's, on the rows that are not dropped or held out.
 3. Encode every row. Only now do we know which rows are too long, so each status is decided again.
 4. Count the rows, and write the dropped ones to a file.
@@ -11,6 +12,7 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack
+from functools import partial
 from itertools import chain, compress, islice, repeat, starmap
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -18,6 +20,7 @@ from typing import IO
 
 import numpy as np
 
+from mtrain.alignment.stems import Floats
 from mtrain.batches.corpus_cache import (
     DROPPED,
     SIDES,
@@ -44,6 +47,7 @@ from mtrain.corpus import filters
 from mtrain.corpus.chunks import CorpusReader
 from mtrain.corpus.encoded import Indices, Lengths, SentenceWriter, starts_of
 from mtrain.corpus.filters import HELD_SPLITS, KEPT, Filter, FilterResults, Mask, RowStatus
+from mtrain.corpus.misaligned import find_misaligned, first_shift
 from mtrain.corpus.spelling.survey import SpellingSurvey
 from mtrain.corpus.synthetic import sentences_of
 from mtrain.errors import InputError
@@ -72,8 +76,9 @@ def write_entry(
     data, survey = config.data, SpellingSurvey(reader)
     with TemporaryFile(dir=folder) as temporary, (folder / DROPPED).open("wb") as dropped:
         rows, counter = _RowFile(temporary, on_event), _RowCounter(dropped)
-        _read_evaluation_sets(data, survey, counter)
+        _read_evaluation_sets(data, survey, counter, reader.warnings)
         results, first_rows = _read_training_rows(data, survey, rows, counter.held)
+        scores = _find_misaligned(rows, results, data, reader.warnings)
 
         if tokenizer is None or fit:
             kept = _decide_status(results, rows, data, counter).kept
@@ -88,7 +93,7 @@ def write_entry(
         results.rows_to_drop["too_long"] = _too_long(lengths, results.is_usable, data)
         status = _decide_status(results, rows, data, counter)
 
-        _count(rows, status, data, counter)
+        _count(rows, status, scores, data, counter)
         if data.fuzzy_matches:
             _find_matches(rows, results, status.kept, data, counter.held, folder)
 
@@ -109,19 +114,22 @@ class _RowFile:
     def __init__(self, file: IO[bytes], on_event: ProgressListener) -> None:
         self._file, self._on_event = file, on_event
         self._size = 0
+        self._places = {0: 0}  # in the file, by the number of rows before a chunk
         self.parts: list[tuple[CorpusPart, int]] = []  # in order, each with the number of its rows
 
     def append(self, chunk: list[Row]) -> None:
         columns = list(zip(*chunk, strict=True))  # a few long lists are read faster than many short
         self._file.write(json.dumps(columns, ensure_ascii=False).encode() + b"\n")
         self._size += len(chunk)
+        self._places[self._size] = self._file.tell()
         self._on_event(StageEvent("Reading", self._size, None, "rows"))
 
-    def read_chunks(self, stage: str) -> Iterator[list[Row]]:
-        self._file.seek(0)
-        done = 0
-        for line in self._file:
-            chunk = list(map(Row._make, zip(*json.loads(line), strict=True)))
+    def read_chunks(self, stage: str, span: slice | None = None) -> Iterator[list[Row]]:
+        """All rows, or those of one part."""
+        done, end = (span.start, span.stop) if span else (0, self._size)
+        self._file.seek(self._places[done])
+        while done < end:
+            chunk = list(map(Row._make, zip(*json.loads(self._file.readline()), strict=True)))
             yield chunk
             done += len(chunk)
             self._on_event(StageEvent(stage, done, self._size, "rows"))
@@ -132,10 +140,14 @@ class _RowFile:
     def read_with_parts(self, stage: str) -> Iterator[tuple[Row, CorpusPart]]:
         return zip(self.read(stage), chain.from_iterable(starmap(repeat, self.parts)), strict=True)
 
+    def spans(self) -> Iterator[tuple[CorpusPart, slice]]:
+        end = 0
+        for part, size in self.parts:
+            yield part, slice(end, end := end + size)
+
     def count(self, chosen: Mask) -> list[tuple[CorpusPart, int]]:
         """How many of each part's rows are chosen."""
-        masks = np.split(chosen, np.cumsum([size for _, size in self.parts])[:-1])
-        return [(part, int(x.sum())) for (part, _), x in zip(self.parts, masks, strict=True)]
+        return [(part, int(chosen[span].sum())) for part, span in self.spans()]
 
 
 class _RowCounter:
@@ -157,13 +169,17 @@ class _RowCounter:
         if split.startswith(HELD_SPLITS):
             self.held.setdefault(split, []).append(Pair(row.source, row.target))
 
-    def drop(self, split: str, row: Row, reason: str, languages: LanguagePair) -> None:
+    def drop(
+        self, split: str, row: Row, reason: str, languages: LanguagePair, score: float | None = None
+    ) -> None:
         counts = self._counts[split]
         counts.read += 1
         counts.dropped[reason] = counts.dropped.get(reason, 0) + 1
         if len(self._examples[reason]) < EXAMPLES:
             self._examples[reason].append(Example(row, languages))
         record = {"split": split, "file": row.file, "line": row.line, "reason": reason}
+        if score is not None:
+            record["score"] = round(score, 4)
         record |= {"source": row.source, "target": row.target}
         self._dropped.write(json.dumps(record, ensure_ascii=False).encode() + b"\n")
 
@@ -178,18 +194,22 @@ class _RowCounter:
         )
 
 
-def _read_evaluation_sets(data: DataConfig, survey: SpellingSurvey, counter: _RowCounter) -> None:
+def _read_evaluation_sets(
+    data: DataConfig, survey: SpellingSurvey, counter: _RowCounter, warnings: list[str]
+) -> None:
     """Read the validation and test corpora. The cleaning rules do not apply to them."""
     for split, corpora in zip(HELD_SPLITS, (data.valid, data.test), strict=True):
         problems: defaultdict[str, Counter[str | None]] = defaultdict(Counter)
         for corpus in corpora if isinstance(corpora, list) else ():
             languages = data.languages_of(corpus)
             name = held_name(split, languages, data)
-            found = problems[name]
-            for row in chain.from_iterable(survey.read_pairs(corpus, split)):
+            found, chunks = problems[name], list(survey.read_pairs(corpus, split))
+            if shift := first_shift(chunks, languages):
+                warnings.append(f"data.{split}: {shift}")
+            for row in chain.from_iterable(chunks):
                 found[row.problem] += 1
                 if row.problem:
-                    counter.drop(name, row, row.problem, languages)
+                    counter.drop(name, row, row.problem, languages, row.score)
                 else:
                     counter.keep(name, row)
         for name, found in problems.items():
@@ -219,6 +239,27 @@ def _read_training_rows(
     if not main_rows:
         raise _no_pairs_error("train", Counter(row.problem for row in rows.read("Counting")))
     return row_filter.results(), main_rows + first_rows
+
+
+def _find_misaligned(
+    rows: _RowFile, results: FilterResults, data: DataConfig, warnings: list[str]
+) -> Floats:
+    """Add them to the results, and return each row's score. Each corpus is judged on its own."""
+    candidates, is_on = results.is_usable.copy(), data.clean.misaligned
+    for dropped in results.rows_to_drop.values():
+        candidates[dropped] = False
+    scores, is_wrong = np.zeros(len(candidates), np.float32), np.zeros_like(candidates)
+    for part, span in rows.spans():
+        if part.kind is PartKind.REAL:
+            chunks = partial(rows.read_chunks, "Comparing the sides", span)
+            found = find_misaligned(chunks, candidates[span], part.languages, only_shifts=not is_on)
+            if is_on:
+                found.check()
+            if found.first_shift:
+                warnings.append(f"data.train: {found.first_shift}")
+            scores[span], is_wrong[span] = found.scores, found.is_wrong
+    results.rows_to_drop["misaligned"] = np.flatnonzero(is_wrong)
+    return scores
 
 
 def _decide_status(
@@ -296,10 +337,12 @@ def _too_long(lengths: list[Lengths], is_usable: Mask, data: DataConfig) -> Indi
     return np.flatnonzero(is_too_long)
 
 
-def _count(rows: _RowFile, status: RowStatus, data: DataConfig, counter: _RowCounter) -> None:
+def _count(
+    rows: _RowFile, status: RowStatus, scores: Floats, data: DataConfig, counter: _RowCounter
+) -> None:
     last, split, label = None, "", ""
-    for (row, part), code in zip(
-        rows.read_with_parts("Counting"), status.codes.tobytes(), strict=True
+    for (row, part), code, score in zip(
+        rows.read_with_parts("Counting"), status.codes.tobytes(), scores.data, strict=True
     ):
         if part is not last:
             last, split, label = part, part.kind.value, f"{weight_of(part.corpus):g}"
@@ -311,7 +354,8 @@ def _count(rows: _RowFile, status: RowStatus, data: DataConfig, counter: _RowCou
             counter.drop(split, row, "held_out", part.languages)
             counter.keep(name, row)
         else:
-            counter.drop(split, row, name, part.languages)
+            own = score if name == "misaligned" else row.score
+            counter.drop(split, row, name, part.languages, own)
 
 
 def _find_matches(

@@ -1,4 +1,4 @@
-"""Which words of a pair translate each other, guessed from how often they occur together."""
+"""Which words of a pair translate each other, as the augmenter needs to know it."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -6,14 +6,14 @@ from functools import lru_cache
 from itertools import count
 from typing import NamedTuple
 
-import numpy as np
-
+from mtrain.alignment.learning import Learning, learnable
+from mtrain.alignment.stems import Stems
 from mtrain.text.tokenizer import Tokenizer
 from mtrain.text.words import is_in_word, is_unspaced
 
 MAX_WORDS = 60  # on a side; in a longer pair, occurring together says little
-MIN_PAIRS = 3
-MIN_DICE = 0.3
+MIN_LINKS = 1.5
+MIN_STRENGTH = 0.2
 
 Words = list[str]  # each with the blank before it, so that together they are the text
 
@@ -23,7 +23,7 @@ class WordLink(NamedTuple):
 
     source: int
     target: int
-    dice: float  # 2 * the pairs with both / (the pairs with one + the pairs with the other)
+    strength: float  # about the share of their uses in which they translate each other
 
 
 class WordSplitter:
@@ -48,37 +48,38 @@ class WordSplitter:
 
 
 class Dictionary:
+    """The word table's surest entries. It is learned from whole words, which are to be replaced."""
+
     def __init__(self, pairs: Iterable[tuple[Words, Words]]) -> None:
         ids = defaultdict[str, int](count().__next__)
-        self._counts, together, size = (Counter[str](), Counter[str]()), [np.zeros(0, np.int64)], 0
+        sides: tuple[list[list[int]], list[list[int]]] = [], []
+        self._uses = Counter[str](), Counter[str]()
         for pair in pairs:
             if max(map(len, pair)) <= MAX_WORDS:
-                sides = [dict.fromkeys(filter(None, map(_key, words))) for words in pair]
-                for counts, side in zip(self._counts, sides, strict=True):
-                    counts.update(side.keys())
-                rows, columns = (np.array([ids[word] for word in side], np.int64) for side in sides)
-                together.append(((rows << 32)[:, None] + columns).ravel())
-                size += 1
-        self._size, words = size, list(ids)
-        self._dice = defaultdict[str, dict[str, float]](dict)
-        codes, times = np.unique(np.concatenate(together), return_counts=True)
-        is_frequent = times >= MIN_PAIRS
-        for code, both in np.column_stack([codes, times])[is_frequent].tolist():
-            source, target = words[code >> 32], words[code % 2**32]
-            if (dice := 2 * both / (self._counts[0][source] + self._counts[1][target])) >= MIN_DICE:
-                self._dice[source][target] = dice
+                for side, uses, words in zip(sides, self._uses, pair, strict=True):
+                    keys = dict.fromkeys(filter(None, map(_key, words))).keys()
+                    uses.update(keys)
+                    side.append([ids[key] for key in keys])
+        self._size, words = len(sides[0]), list(ids)
+        source, target = map(Stems.of_keys, sides)
+        chosen = learnable(source, target)
+        self._strengths = defaultdict[str, dict[str, float]](dict)
+        for one, other, links in Learning(source[chosen], target[chosen]).table().entries():
+            uses_of_both = self._uses[0][words[one]] * self._uses[1][words[other]]
+            if links >= MIN_LINKS and (strength := links / uses_of_both**0.5) >= MIN_STRENGTH:
+                self._strengths[words[one]][words[other]] = strength
 
     def align(self, source: Words, target: Words) -> list[WordLink]:
         """Links in the source's order. The surest are made first, and a word gets at most one."""
         sources, targets = _places(source), _places(target)
         candidates = [
-            WordLink(index, targets[other], dice)
+            WordLink(index, targets[other], strength)
             for word, index in sources.items()
-            for other, dice in self._dice.get(word, {}).items()
+            for other, strength in self._strengths.get(word, {}).items()
             if other in targets
         ]
         links, taken = dict[int, WordLink](), set[int]()  # by source word; target words
-        for link in sorted(candidates, key=lambda each: -each.dice):
+        for link in sorted(candidates, key=lambda each: -each.strength):
             if link.source not in links and link.target not in taken:
                 links[link.source] = link
                 taken.add(link.target)
@@ -91,11 +92,11 @@ class Dictionary:
         one, other = _key(source[link.source]), _key(target[link.target])
         pairs = [(each, other) for each in _unspaced_neighbours(source, link.source)]
         pairs += [(one, each) for each in _unspaced_neighbours(target, link.target)]
-        return any(self._dice.get(a, {}).get(b, 0) > link.dice / 2 for a, b in pairs)
+        return any(self._strengths.get(a, {}).get(b, 0) > link.strength / 2 for a, b in pairs)
 
     def share(self, word: str, side: int) -> float:
         """The share of the pairs that have this word on a side, where 0 is the source."""
-        return self._counts[side][_key(word)] / max(1, self._size)
+        return self._uses[side][_key(word)] / max(1, self._size)
 
 
 @lru_cache(maxsize=2**16)

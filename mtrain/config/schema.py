@@ -42,6 +42,7 @@ class CleanConfig(Section):
     length_ratio: bool = True
     overlap: bool = True
     duplicate: bool = True
+    misaligned: bool = True
 
     @classmethod
     def expand(cls, value: object) -> object:

@@ -11,7 +11,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from mtrain.corpus.shifts import ShiftFinder
 from mtrain.formats.rows import Row, listed
 from mtrain.text.mojibake import find_mojibake
 from mtrain.text.words import script_of
@@ -64,22 +63,13 @@ class Inspection:
 
     def __init__(self, languages: tuple[str, str]) -> None:
         self._languages = languages
-        self._shifts = ShiftFinder()
         self._sample = Sample()
 
     def add(self, rows: Sequence[Row]) -> None:
-        self._shifts.add(rows)
         self._sample.add(row for row in rows if row.is_usable)
 
     def warnings(self) -> Iterator[str]:
         source, target = self._languages
-        if shift := self._shifts.first_shift():
-            rows = f"{abs(shift.offset):,} row{'s' * (abs(shift.offset) > 1)}"
-            yield (
-                f"{shift.file}: the sides seem to be SHIFTED from about line {shift.line} on. "
-                f"There, the {target} text is {rows} {'below' if shift.offset > 0 else 'above'} "
-                f"its {source} text. Look near that line for a missing, split or extra line."
-            )
         sides = (
             [_Line(row.source, row.target, source, row) for row in self._sample.rows],
             [_Line(row.target, row.source, target, row) for row in self._sample.rows],

@@ -262,7 +262,8 @@ def test_every_stage_tells_its_progress(prepare):
     events = []
     prepare(on_event=events.append)
     assert [(each.stage, each.done) for each in events if each.unit == "rows"] == [
-        (stage, 1500) for stage in ("Reading", "Sampling", "Encoding", "Counting")
+        (stage, 1500)
+        for stage in ("Reading", *["Comparing the sides"] * 2, "Sampling", "Encoding", "Counting")
     ]
 
 

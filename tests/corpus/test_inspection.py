@@ -1,12 +1,10 @@
-"""Warnings about escaped, mixed-script, twice-encoded and shifted corpora."""
+"""Warnings about escaped, mixed-script and twice-encoded corpora."""
 
 import html
 import random
-import re
 
 import pytest
 
-from mtrain.corpus import shifts
 from mtrain.corpus.inspection import Inspection
 from mtrain.corpus.reading import read_rows
 from mtrain.formats.rows import Row
@@ -87,29 +85,6 @@ def test_a_few_odd_lines_in_a_large_corpus_are_no_reason_to_warn():
     pairs = list(zip(*made_up_sides(random.Random(0), 5000), strict=True))
     pairs[:15] = [("a &amp; b", "schÃ¶n"), ("no", "нет нет"), ("a , b", "a@@ b")] * 5
     assert warnings(pairs) == []
-
-
-@pytest.mark.parametrize("seed", range(6))
-def test_a_shift_is_found_near_its_start(monkeypatch, seed):
-    monkeypatch.setattr(shifts, "BLOCK_ROWS", 1000)
-    generator = random.Random(seed)
-    sides = made_up_sides(generator, 1800)
-    assert warnings(zip(*sides, strict=True)) == []
-    start, missing = generator.randrange(1400), generator.choice([1, 1, 2, 5, 40])
-    del sides[seed % 2][start : start + missing]
-    [warning] = warnings(zip(*sides, strict=False))
-    line, rows, where = re.search(r"line (\d+) on.* is (\d+) rows? (\w+)", warning).groups()
-    assert abs(int(line) - start) <= 5 + missing
-    assert (int(rows), where) == (missing, "above" if seed % 2 else "below")
-
-
-def test_numbers_and_marks_show_a_shift_in_a_few_lines():
-    sources = ["Hello.", "Gate 12 is shut, and so is the shop beside it.", "Why?", "Take bus 7."]
-    sources += ["Is the ferry at 9 the last one of the day?", "Run!", "It has 300 seats.", "Bye."]
-    targets = ["Hallo.", "Tor 12 ist zu,", "und der Laden daneben auch.", "Warum?", "Nimm Bus 7."]
-    targets += ["Ist die Fähre um 9 die letzte des Tages?", "Lauf!", "Sie hat 300 Plätze."]
-    [warning] = warnings(zip(sources, targets, strict=True))
-    assert "SHIFTED from about line 2" in warning  # the one that is split
 
 
 def test_a_run_from_the_cache_gets_the_warnings_too(prepare, write_corpus, caplog):
