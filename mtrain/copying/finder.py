@@ -107,6 +107,8 @@ class LiteralFinder:
         return () if self.is_plain(text) else self._scan(text)
 
     def _has_no_candidate(self, word: str, is_first: bool = False) -> bool:
+        if word.islower() and word.isalpha() and (word.isascii() or word in self._words):
+            return True
         kinds = {each.kind for each in self._scan(word)}
         if not is_first:
             later = self._scan(_AFTER_A_CAPITAL + word)

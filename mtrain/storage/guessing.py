@@ -4,6 +4,7 @@ Its corpus is gone, but its vocabulary and its list of frequent words show a par
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 from statistics import fmean
 
 import regex
@@ -17,10 +18,10 @@ FREQUENT_WORDS = 200
 LONG_WORD = 6.5  # letters; if frequent words are so long, the language has many word forms
 
 
-def lexicon_from_words(
-    words: Sequence[str], copied: Sequence[str], languages: LanguagePair
-) -> Lexicon:
-    """`words` has the most frequent first. `copied` are the kinds that were known then."""
+@lru_cache(maxsize=4)  # a card is read to check it, and again to load its model
+def lexicon_from_words(listed: str, copied: tuple[str, ...], languages: LanguagePair) -> Lexicon:
+    """`listed` has the most frequent word first. `copied` are the kinds that were known then."""
+    words = listed.split()
     kinds, lengths = set(copied), [len(x) for x in words if len(x) > 1][:FREQUENT_WORDS]
     if lengths and fmean(lengths) > LONG_WORD:
         kinds.discard("first_name")

@@ -77,8 +77,8 @@ def _direction_from_1(old: Fields, tokenizer: Tokenizer | None) -> Fields:
     new["reads_matches"] = bool(old.get("memory_sha256"))
     copies_codes = True
     if (lexicon := old.get("lexicon")) is not None:
-        copied = lexicon.get("copied", ["foreign"])
-        new["lexicon"] = lexicon_from_words(lexicon["words"].split(), copied, languages)
+        copied = tuple(lexicon.get("copied", ["foreign"]))
+        new["lexicon"] = lexicon_from_words(lexicon["words"], copied, languages)
         copies_codes = "code" in lexicon.get("copied", ["code"])
     if tokenizer:
         new["measured"] = profile_from_vocabulary(tokenizer.vocabulary(), copies_codes, languages)

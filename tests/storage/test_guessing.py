@@ -3,12 +3,12 @@ import pytest
 from mtrain.languages import LanguagePair
 from mtrain.storage.guessing import lexicon_from_words, profile_from_vocabulary
 
-ALL = ["number", "code", "name", "first_name", "foreign"]
+ALL = ("number", "code", "name", "first_name", "foreign")
 
 
 def test_long_words_show_that_a_first_word_is_no_name():
     def copied(words):
-        return lexicon_from_words(words.split(), ALL, LanguagePair("qu", "en")).copied
+        return lexicon_from_words(words, ALL, LanguagePair("qu", "en")).copied
 
     assert "first_name" in copied("a man in the park")
     assert "first_name" not in copied("wasiykimanta hamun llaqtanchikpi kan")
@@ -16,7 +16,7 @@ def test_long_words_show_that_a_first_word_is_no_name():
 
 @pytest.mark.parametrize(("target", "carries"), [("en", True), ("ru", False)])
 def test_names_that_are_not_copied_must_arrive_in_the_same_script(target, carries):
-    lexicon = lexicon_from_words(["ein", "Hund"], ["number"], LanguagePair("de", target))
+    lexicon = lexicon_from_words("ein Hund", ("number",), LanguagePair("de", target))
     assert lexicon.carries_names == carries
 
 
