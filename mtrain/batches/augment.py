@@ -139,7 +139,7 @@ class Augmenter:
 
     def _words_of(self, source: Ids, target: Ids) -> tuple[Words, Words]:
         source, target = subwords((source, target), self._tokenizer)
-        return self._split(source), self._split(target)
+        return self._split(source, self._writings[0]), self._split(target, self._writings[1])
 
     def _can_write(self, changed: str, before: str) -> bool:
         """A pretrained vocabulary may lack a sign or a bracket that a change has added."""

@@ -3,13 +3,14 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import count
+from itertools import accumulate, count, pairwise
 from typing import NamedTuple
 
 from mtrain.alignment.learning import Learning, learnable
 from mtrain.alignment.stems import Stems
 from mtrain.text.tokenizer import Tokenizer
-from mtrain.text.words import is_in_word, is_unspaced
+from mtrain.text.words import is_boundary, is_in_word, is_unspaced
+from mtrain.text.writing import Writing
 
 MAX_WORDS = 60  # on a side; in a longer pair, occurring together says little
 MIN_LINKS = 1.5
@@ -35,7 +36,7 @@ class WordSplitter:
         self._joins_left = [is_in_word(text[0]) for text in texts]
         self._joins_right = [is_in_word(text[-1]) or text == " " for text in texts]
 
-    def split(self, ids: Sequence[int]) -> Words:
+    def split(self, ids: Sequence[int], writing: Writing) -> Words:
         left, right = self._joins_left, self._joins_right
         words, joins = [b""], None
         for token in ids:
@@ -44,7 +45,16 @@ class WordSplitter:
             else:
                 words.append(self._bytes[token])
             joins = right[token]
-        return [word.decode(errors="ignore") for word in words]
+        parts = [word.decode(errors="ignore") for word in words]
+        return _with_signs_inside(parts, writing) if writing.inner_signs else parts
+
+
+def _with_signs_inside(parts: Words, writing: Writing) -> Words:
+    """Where + is a letter, "kepa", "+" and "ka" are one word."""
+    letters, ends = writing.as_letters(text := "".join(parts)), accumulate(map(len, parts))
+    cuts = [0, *(end for end in ends if is_boundary(letters, end))]
+    words = (text[start:end] for start, end in pairwise(cuts))
+    return list(filter(None, words))
 
 
 class Dictionary:

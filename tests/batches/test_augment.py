@@ -105,3 +105,17 @@ def test_a_tokenizer_without_reserved_tokens_gets_the_literals_as_text():
     after = augment(pairs, 0, 1).decode(tokenizer)
     assert not any(ANY_TOKEN.search(source + target) for source, target in after)
     assert sum(bool(re.search(r"\d", source)) for source, _ in after) > 10
+
+
+def test_a_word_with_signs_as_letters_is_never_torn():
+    words = [f"{each[:2]}+{each[2:]}+" for each in ENGLISH]
+    draw = random.Random(0)
+    rows = [draw.sample(range(10), draw.randint(2, 6)) for _ in range(600)]
+    pairs = [tuple(" ".join(x[i] for i in row) + "." for x in (ENGLISH, words)) for row in rows]
+    lines = [side for pair in pairs for side in pair]
+    tokenizer = SentencePieceTokenizer.train(lines, TokenizerConfig(vocab_size=400), seed=0)
+    encoded = EncodedPairs.encode(pairs, tokenizer)
+    changed = Augmenter(encoded, tokenizer, direction("en", "hch", pairs), 1)(encoded, 0, 0)
+    targets = [target for _, target in changed.decode(tokenizer)]
+    assert len(set(targets) - {target for _, target in pairs}) > 20
+    assert set(re.findall(r"[a-z]*\+[a-z+]*", " ".join(targets).lower())) == set(words)
