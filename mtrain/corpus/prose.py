@@ -22,6 +22,7 @@ STOPPED = 0.25  # if so many passages end with a stop, a text marks the ends of 
 # Related documents have sure links for a share of the shorter one's sentences, or many in a row.
 SURE, LINKED_SHARE, LINKS_IN_A_ROW = 0.9, 1 / 3, 25
 UNCOUNTED = 3  # sentences, since the links of a tiny text are seldom sure
+ACROSS_BLOCKS = 0.99  # the score that such a link needs; it may just have taken in a new paragraph
 SAMPLED_PASSAGES = 500  # that show how a language is written
 
 
@@ -82,6 +83,11 @@ class Prose:
     def passages_of(self, start: int, stop: int) -> Sequence[Passage]:
         """Those that have the sentences from `start` to before `stop`."""
         return self.passages[self._cuts[start].first : self._cuts[stop - 1].last + 1]
+
+    def crosses_blocks(self, sentences: range) -> bool:
+        """Lines of plain text and cues don't count, since a sentence often runs over them."""
+        first, *others = self.passages_of(sentences.start, sentences.stop)
+        return bool(others and first.block.kind and not first.block.times)
 
     def starts_a_passage(self, sentence: int) -> bool:
         cuts = self._cuts
@@ -156,7 +162,7 @@ def pairs_of(source: Prose, target: Prose, alignment: Alignment) -> Iterator[Tex
     are_related = _are_related(alignment, min(len(source), len(target)))
     for link in alignment.links:
         ours, theirs = source.fragments(link.source), target.fragments(link.target)
-        problem = _problem(link) if are_related else UNRELATED
+        problem = _problem(link, source, target) if are_related else UNRELATED
         if problem != UNALIGNED and tidy_spaces(as_read(ours)) == tidy_spaces(as_read(theirs)):
             problem = UNTRANSLATED
         yield (pair := TextPair.of(ours, theirs, round(link.score, 3), problem))
@@ -181,8 +187,11 @@ def _are_related(alignment: Alignment, sentences: int) -> bool:
     return alignment.is_translation and (is_mostly_linked or max(runs, default=0) >= LINKS_IN_A_ROW)
 
 
-def _problem(link: Link) -> str | None:
-    return UNALIGNED if not (link.source and link.target) else None if link.kept else DOUBTFUL
+def _problem(link: Link, source: Prose, target: Prose) -> str | None:
+    if not (link.source and link.target):
+        return UNALIGNED
+    is_across = source.crosses_blocks(link.source) or target.crosses_blocks(link.target)
+    return DOUBTFUL if not link.kept or (is_across and link.score <= ACROSS_BLOCKS) else None
 
 
 def _whole_passages(

@@ -19,6 +19,7 @@ from tests.stories import document, sentence, story
 LANGUAGES = ["--source-lang", "en", "--target-lang", "de"]
 STORY = story(15, seed=0)
 PAIRS = [(sentence(each, "en"), sentence(each, "de")) for own in STORY for each in own]
+NEW = "Is this paragraph, which was written long after all the others, in the translation too?"
 STRINGS = {
     "app/en.json": {"a": "Solid", "b": "Solid", "c": '"A" & <b>\nB', "d": "Copy", "e": "New"},
     "app/de.json": {"b": "Deckend", "a": "Voll", "c": '"C" & <b>\nD', "d": "Copy"},
@@ -29,7 +30,7 @@ STRINGS = {
 def files(write_files, monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "user-cache"))
     write_files({name: json.dumps(content, indent=1) for name, content in STRINGS.items()})
-    write_files({"docs/en/guide/a.md": document(STORY, "en", "md") + "\nThis is new!\n"})
+    write_files({"docs/en/guide/a.md": document(STORY, "en", "md") + f"\n{NEW}\n"})
     write_files({"docs/de/guide/a.md": document(STORY, "de", "md")})
 
 
@@ -133,7 +134,7 @@ def test_the_report_shows_gaps_and_keeps_text_as_text(cli, write_files, chromium
     assert cli("align", "docs/en", "docs/de", *LANGUAGES, "--report", "r.html").code == 0
     (page := chromium.new_page()).goto(Path("r.html").resolve().as_uri())
     assert page.title() == "Alignment: en to de" and not page.locator("img, i").count()
-    assert page.locator("tr.gap .text").all_inner_texts() == ["This is new!", ""]
+    assert page.locator("tr.gap .text").all_inner_texts() == [NEW, ""]
     assert page.locator("tbody tr:not(.gap) [lang=de]").all_inner_texts() == [
         "<img src=x> b",
         *(target for _, target in PAIRS),

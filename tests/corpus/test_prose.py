@@ -108,3 +108,10 @@ def test_long_texts_are_unrelated_unless_they_share_a_part(aligned, real_data):
     shared = texts(aligned("txt", "\n".join(source[:400]), "\n".join(target[200:600])))
     right = set(shared) & set(zip(source, target, strict=True))
     assert len(right) > 180 and len(shared) < 1.1 * len(right)
+
+
+def test_a_short_new_paragraph_is_not_taken_into_the_link_before_it(aligned):
+    whole = story(15, seed=0)
+    source = document(whole, "en", "md") + "\nThis is new!\n"
+    links = aligned("md", source, document(whole, "de", "md"))
+    assert len(links) >= 30 and not any("new" in each.source for each in links)
