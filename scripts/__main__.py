@@ -24,11 +24,9 @@ COMMANDS = {
     "pipeline-gain": ("languages", "what they gain on real corpora"),
     "checks": ("checks", "warnings about human translations, and about damaged ones"),
     "checks-ntrex": ("checks", "the same in 18 languages, from and into English"),
-    "misaligned": (
-        "misaligned",
-        "the wrong pairs that cleaning finds, and the right ones it loses",
-    ),
+    "misaligned": ("misaligned", "the wrong pairs that cleaning finds, and right ones it loses"),
     "noisy-training": ("misaligned", "BLEU from a damaged corpus, with and without cleaning"),
+    "aligning": ("aligning", "the sentence aligner on gold links, and its time and memory"),
     "decoding": ("decoding", "the speed of each engine, and of Eole"),
     "fine-tuning": ("pretrained.t5", "t5-small in mtrain and in transformers"),
     "pretrained-decoding": ("pretrained.t5", "agreement with transformers, and int8's speed"),

@@ -197,6 +197,6 @@ def _classify(character: str) -> tuple[int, str]:
         return _SIGN, '"' if _QUOTE.match(character) else plain
     if "IDEOGRAPH" in name:
         return _IDEOGRAPH, plain
-    if is_unspaced(character):
+    if is_unspaced(plain):
         return _UNSPACED, plain
     return (_SYLLABLE, character) if "SYLLAB" in name else (_LETTER, plain)
