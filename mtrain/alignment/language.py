@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mtrain.alignment.stems import Floats, Stems, places_in
+from mtrain.alignment.stems import Floats, KeyIndex, Stems
 
 RARE = 1e-4  # a share of all stems; those that are rarer are alike
 ROUNDS = 3
@@ -23,19 +23,20 @@ class Language:
         for _ in range(ROUNDS):
             order = np.argsort(self.familiarity(texts) / texts.sizes.clip(1), kind="stable")
             self._count(texts[order[int(UNUSUAL * len(texts)) :]])
-        theirs = np.bincount(places_in(self._keys, translations.keys), minlength=len(self._values))
+        theirs = np.bincount(self._index.places(translations.keys), minlength=len(self._values))
         self._values[theirs / (1 + len(translations.keys)) > SHARED * self._shares] = 0
         self._usual = (1 + self.familiarity(texts).sum()) / (1 + len(texts.keys))
 
     def familiarity(self, texts: Stems) -> Floats:
         """For each text, the sum of its stems' log-frequencies. An unknown stem adds nothing."""
-        return texts.sums(self._values[places_in(self._keys, texts.keys)])
+        return texts.sums(self._values[self._index.places(texts.keys)])
 
     def usual_familiarity(self, texts: Stems) -> Floats:
         return np.asarray(self._usual * texts.sizes.clip(1))
 
     def _count(self, texts: Stems) -> None:
-        self._keys, uses = np.unique(texts.keys, return_counts=True)
+        keys, uses = np.unique(texts.keys, return_counts=True)
+        self._index = KeyIndex(keys)
         self._shares = np.append(uses - 1, 0) / (1 + len(texts.keys))  # without a stem's own use
         self._values = np.log1p(self._shares / RARE)
 

@@ -14,6 +14,7 @@ from mtrain.alignment.form_scores import length_odds, log_length
 from mtrain.alignment.stems import Floats, Integers, starts_of
 
 TRIED_ROWS = 40
+GOOD_FIT = 2  # rows that fit so well need no trying
 NEAR_OFFSETS = np.array([1, -1, 2, -2])  # always tried, since a corpus may be sorted by length
 MAX_OFFSET, FAR_OFFSETS = 300, 2  # so many more are tried, at which the lengths agree best
 RIVAL = 7  # a shift must also fit better than one of so many more rows
@@ -43,6 +44,8 @@ def find_shifts(examine: Examiner, pairs: Pairs, fits: Floats) -> list[Shift]:
             return []
         size, before = min(TRIED_ROWS, len(rows)), starts_of(fits[rows])
         worst = rows[(before[size:] - before[:-size]).argmin() :][:size]
+        if fits[worst].mean() > GOOD_FIT:
+            return []
         offsets = np.append(NEAR_OFFSETS, _far_offsets(pairs, worst, examine.ratio))
         means = gains_at(worst, offsets).mean(axis=1)
         if means.max() <= COST_OF_SHIFT:

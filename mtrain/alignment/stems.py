@@ -85,11 +85,6 @@ class Stems:
         return np.diff(self.starts)
 
     @cached_property
-    def owners(self) -> Integers:
-        """For each stem, the number of its text."""
-        return np.arange(len(self)).repeat(self.sizes)
-
-    @cached_property
     def places(self) -> Floats:
         """Where each stem stands in its text, from 0 to 1."""
         indices = np.arange(len(self.keys)) - self.starts[:-1].repeat(self.sizes)
@@ -122,31 +117,43 @@ class Stems:
 
     def distinct(self) -> "Stems":
         """Each text with only the first of its equal stems."""
-        codes = self.owners << 32 | self.keys
+        codes = np.arange(len(self)).repeat(self.sizes) << 32 | self.keys
         chosen = np.sort(np.unique(codes, return_index=True)[1])
         return Stems(self.keys[chosen], np.searchsorted(chosen, self.starts), self.lengths)
 
     def sums(self, values: Floats | Mask) -> Floats:
         """Add up one value for each stem, by text."""
-        return np.bincount(self.owners, values, len(self)).astype(np.float32)
+        sums, filled = np.zeros(len(self), np.float32), np.flatnonzero(self.sizes)
+        sums[filled] = np.add.reduceat(values, self.starts[filled], dtype=np.float32)
+        return sums
 
     @cached_property
     def _letters_before(self) -> Integers:
         return starts_of(self.lengths)
 
 
+class KeyIndex:
+    """Finds keys among sorted ones. Most are found at once by their last bits, which is faster."""
+
+    def __init__(self, keys: Keys) -> None:
+        self._keys = np.append(keys, np.uint32(0))
+        self._slots = np.full(1 << (16 * len(keys)).bit_length(), len(keys), np.int32)
+        self._slots[keys & len(self._slots) - 1] = np.arange(len(keys))
+
+    def places(self, keys: Keys) -> Integers:
+        """An unknown key gets the place after the last."""
+        places = self._slots.take(keys & len(self._slots) - 1)
+        unknown = len(self._keys) - 1
+        rest = np.flatnonzero((places != unknown) & (self._keys.take(places) != keys))
+        found = np.searchsorted(self._keys[:-1], keys[rest])
+        places[rest] = np.where(self._keys[found] == keys[rest], found, unknown)
+        return places
+
+
 def last_sign(text: str) -> str:
     """The sign that ends a text, if any. All forms of a sign are the same."""
     kind, sign = _classify(text.rstrip()[-1:] or " ")
     return sign if kind == _SIGN else ""
-
-
-def places_in(known: Keys, keys: Keys) -> Integers:
-    """`known` is sorted. A key that it lacks gets the place after the last."""
-    places = np.searchsorted(known, keys).astype(np.int32)
-    if len(known):
-        places[known.take(places, mode="clip") != keys] = len(known)
-    return places
 
 
 def starts_of(sizes: NDArray[Any]) -> NDArray[Any]:

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from mtrain.alignment.stems import Floats, Integers, Keys, Stems, places_in, ranges, starts_of
+from mtrain.alignment.stems import Floats, Integers, KeyIndex, Keys, Stems, ranges, starts_of
 
 DIAGONAL_PULL = 3.0
 PRIOR = 0.5  # the counts that are added
@@ -48,6 +48,10 @@ class Vocabulary:
 
     def __len__(self) -> int:
         return len(self.frequencies)
+
+    @cached_property
+    def index(self) -> KeyIndex:
+        return KeyIndex(self.keys)
 
 
 class Known(NamedTuple):
@@ -95,7 +99,7 @@ class WordTable:
     def known(self, stems: Stems, side: int) -> Known:
         """`side` is 0 for the source."""
         vocabulary = (self.source, self.target)[side]
-        ids = places_in(vocabulary.keys, stems.keys)
+        ids = vocabulary.index.places(stems.keys)
         priors = np.float32(PRIOR) * (1 + vocabulary.is_shared[ids])
         return Known(ids, vocabulary.frequencies[ids], priors, self._totals[side][ids])
 

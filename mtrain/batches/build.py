@@ -9,6 +9,7 @@
 
 import hashlib
 import json
+import marshal
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -109,27 +110,27 @@ def write_entry(
 
 
 class _RowFile:
-    """A temporary file of rows, with one chunk on each line. Each pass reports its progress."""
+    """A temporary file of rows, which is read in chunks. Each pass reports its progress."""
 
     def __init__(self, file: IO[bytes], on_event: ProgressListener) -> None:
         self._file, self._on_event = file, on_event
         self._size = 0
-        self._places = {0: 0}  # in the file, by the number of rows before a chunk
+        self._places: dict[int, tuple[int, int]] = {}  # by its first row: a chunk's start and size
         self.parts: list[tuple[CorpusPart, int]] = []  # in order, each with the number of its rows
 
     def append(self, chunk: list[Row]) -> None:
         columns = list(zip(*chunk, strict=True))  # a few long lists are read faster than many short
-        self._file.write(json.dumps(columns, ensure_ascii=False).encode() + b"\n")
+        self._places[self._size] = self._file.tell(), self._file.write(marshal.dumps(columns))
         self._size += len(chunk)
-        self._places[self._size] = self._file.tell()
         self._on_event(StageEvent("Reading", self._size, None, "rows"))
 
     def read_chunks(self, stage: str, span: slice | None = None) -> Iterator[list[Row]]:
         """All rows, or those of one part."""
         done, end = (span.start, span.stop) if span else (0, self._size)
-        self._file.seek(self._places[done])
         while done < end:
-            chunk = list(map(Row._make, zip(*json.loads(self._file.readline()), strict=True)))
+            start, size = self._places[done]
+            self._file.seek(start)
+            chunk = list(map(Row._make, zip(*marshal.loads(self._file.read(size)), strict=True)))
             yield chunk
             done += len(chunk)
             self._on_event(StageEvent(stage, done, self._size, "rows"))

@@ -8,7 +8,7 @@ import pytest
 
 from mtrain.alignment import table as table_module
 from mtrain.alignment.learning import Learning, learnable
-from mtrain.alignment.stems import Stems
+from mtrain.alignment.stems import KeyIndex, Stems
 from tests.made_up import made_up_pairs, vocabulary
 
 
@@ -52,6 +52,15 @@ def test_a_text_has_the_same_stems_alone_as_among_others(seed):
     together = Stems.of(texts)
     assert [together[n : n + 1].keys.tolist() for n in range(40)] == list(map(keys, texts))
     assert together.distinct().keys.tolist() == [x for y in texts for x in dict.fromkeys(keys(y))]
+
+
+@pytest.mark.parametrize("size", [0, 1, 500])
+def test_keys_are_found_even_if_their_last_bits_are_equal(size):
+    draw = np.random.default_rng(size)
+    known, wanted = (draw.integers(0, 900, n, np.uint32) << 11 for n in (size, 300))
+    places = {key: place for place, key in enumerate(np.unique(known))}
+    expected = [places.get(key, len(places)) for key in wanted]
+    assert KeyIndex(np.unique(known)).places(wanted).tolist() == expected
 
 
 @pytest.mark.parametrize("script", ["greek", "chinese"])
