@@ -12,6 +12,7 @@ from mtrain.languages import ANY_LANGUAGE
 _ITEM = re.compile(r"\[(\d{1,9})\]")
 # Android's files[few], and i18next's files_few
 _PLURAL_FORM = re.compile(r"(?<=[\[_])(?:zero|one|two|few|many)(?=\]?$)")
+_COUNT = re.compile(r"%\((\w+)\)d")  # as `sentences_in` shows it
 
 Messages = dict[str, list[Passage]]  # a message has several passages if it has a <br/>
 
@@ -61,16 +62,22 @@ def _list_lengths(messages: Messages) -> dict[str, int]:
 
 def _with_branches(pair: TextPair, language: str) -> list[TextPair]:
     """The model meets each branch of an ICU message as a sentence, and so it learns them."""
-    if pair.problem or not (has_branches(pair.source) and has_branches(pair.target)):
+    if pair.problem or not (has_branches(pair.source) or has_branches(pair.target)):
         return [pair]
     try:
         ours, theirs = sentences_in(pair.source, language), sentences_in(pair.target, ANY_LANGUAGE)
     except InvalidMessage:
         return [pair._replace(problem=MALFORMED)]
-    texts = dict.fromkeys((ours[x].strip(), theirs[x].strip()) for x in ours if x in theirs)
+    texts = [(ours[x], theirs[x]) for x in ours if x in theirs] or [(_usual(ours), _usual(theirs))]
     branches = [
         pair._replace(source=source, target=target)
-        for source, target in texts
+        for source, target in dict.fromkeys((a.strip(), b.strip()) for a, b in texts)
         if source and target and source != target
     ]
-    return [*branches, pair._replace(is_extra=bool(branches))]
+    return [*(branches or [pair._replace(problem=UNALIGNED)]), pair._replace(is_extra=True)]
+
+
+def _usual(sentences: dict[frozenset[str], str]) -> str:
+    """The branch `other`, as a language without plurals writes it: with {n} for its count."""
+    usual = (text for path, text in sentences.items() if all(x.endswith(" other") for x in path))
+    return _COUNT.sub(r"{\1}", next(usual, ""))

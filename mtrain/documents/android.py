@@ -45,7 +45,10 @@ def _translate_resource(resource: Element, file: XmlFile, job: Job) -> None:
         _set_forms(resource, job.languages.target)
         copied = len(resource.content) - size
         job.count(resource.line, max(0, copied))
-    strings = [(name := resource.get("name"), resource)]
+    name, product = resource.get("name"), resource.get("product")
+    if product not in ("", "default"):  # a tablet may have its own wording
+        name = f"{name}@{product}"
+    strings = [(name, resource)]
     if resource.tag != "string":
         items = enumerate(resource.elements("item"))
         strings = [(f"{name}[{item.get('quantity') or index}]", item) for index, item in items]

@@ -115,3 +115,22 @@ def test_each_language_has_its_own_plural_forms(paired):
 def test_a_form_that_the_target_lacks_is_not_untranslated(paired):
     source = {"file_one": "a file", "file_other": "files"}
     assert paired(".json", source, {"file_other": "ファイル"}, "ja") == [("files", "ファイル")]
+
+
+def test_a_message_with_branches_is_never_learned_with_its_syntax(paired):
+    source = {"a": "{n, plural, one {a cat} other {# cats}}", "b": "{n} dogs"}
+    source["c"] = "{g, select, male {he} female {she}}"
+    target = {"a": "猫{n}匹", "b": "{n, plural, other {犬#匹}}", "c": "その人"}
+    assert paired(".arb", source, target, "ja") == [
+        ("{n} cats", "猫{n}匹"),
+        ("{n} dogs", "犬{n}匹"),
+        (source["c"], target["c"], "unaligned"),
+    ]
+
+
+def test_the_wordings_for_a_tablet_and_a_phone_are_not_mixed_up(paired):
+    string = '<string name="a" product="{}">{}</string>'.format
+    source = android(string("tablet", "Your tablet") + string("default", "Your phone"))
+    target = android(string("default", "Dein Handy") + string("tablet", "Dein Tablet"))
+    expected = [("Your tablet", "Dein Tablet"), ("Your phone", "Dein Handy")]
+    assert paired(".xml", source, target) == expected
