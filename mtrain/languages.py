@@ -129,6 +129,7 @@ def sentence_separator(code: str) -> Literal["", " "]:
     return "" if "Hani" in scripts_of(code) else " "
 
 
+@lru_cache(maxsize=256)
 def scripts_of(code: str) -> set[str]:
     """The Unicode scripts of a language: {"Cyrl"} for `ru`. Empty if they are not known."""
     language = _parse(code)

@@ -303,10 +303,12 @@ def _files(root: Path, found: list[Path]) -> list[Path]:
 
 
 def _is_ignored(path: Path) -> bool:
-    """Hidden files, and what mtrain itself has written."""
-    if is_hidden(path) or _CACHE_ENTRY.fullmatch(path.name):
+    """Hidden files, other people's packages, and what mtrain itself has written."""
+    if is_hidden(path) or path.name == "node_modules" or _CACHE_ENTRY.fullmatch(path.name):
         return True
-    return any(all(os.path.lexists(path / name) for name in names) for names in _OWN_FOLDERS)
+    return _is_folder(path) and any(
+        all(os.path.lexists(path / name) for name in names) for names in _OWN_FOLDERS
+    )
 
 
 def _is_note(file: Path) -> bool:

@@ -41,6 +41,11 @@ class _Version(NamedTuple):
     file: Path
     tag: PathTag | None
 
+    @property
+    def is_in_folder(self) -> bool:
+        """A folder `it/` is surely a language, but the end of `try-it.md` may be a word."""
+        return bool(self.tag and self.tag.before[-1:] in "/" and self.tag.after.startswith("/"))
+
 
 def tags_in(name: str, languages: Languages) -> Iterator[PathTag]:
     """Each short word, and each longer tag."""
@@ -63,7 +68,7 @@ def partners_in(names: Names, languages: Languages) -> dict[Path, Path]:
     """The target for each source, among the files of one folder."""
     for by_name in (False, True):  # `de` is more usual than `German`, and is found faster
         sources, targets = (_versions(names, languages, side, by_name) for side in (0, 1))
-        tagged = {each.file for each in sources + targets}
+        tagged = {each.file for each in sources + targets if each.is_in_folder}
         plain = {_document(names[file]): file for file in names if file not in tagged}
         if found := _with_defaults(_matched(sources, targets), plain, sources, targets, languages):
             return found
@@ -111,7 +116,7 @@ def _standard(tag: str) -> str:
 
 
 def _versions(names: Names, languages: Languages, side: int, by_name: bool) -> list[_Version]:
-    """Each way to read a file's path as that of a document in this side's language."""
+    """Each way to read a file's path as that of a document in this side's language, best first."""
 
     def own_tags(name: str) -> list[PathTag]:
         # An ending such as .arb names a format. That of `book.en` does not.
@@ -121,15 +126,16 @@ def _versions(names: Names, languages: Languages, side: int, by_name: bool) -> l
         found = (x for x in tags if not x.is_inside and _side_of(x.text, languages) == side)
         return [each._replace(after=each.after + name[len(stem) :]) for each in found]
 
-    versions = []
+    versions, with_several = [], []
     for file, name in names.items():
         tags = own_tags(name)
         versions += [_Version(_document(_without(tag)), file, tag) for tag in tags]
         if len(rest := tags) > 1:  # as in de/messages.de.json
             while rest:
                 rest = own_tags(name := _without(rest[0]))
-            versions.append(_Version(_document(name), file, tags[0]))
-    return _in_best_variety(versions, languages[side])
+            with_several.append(_Version(_document(name), file, tags[0]))
+    versions.sort(key=lambda each: not each.is_in_folder)
+    return _in_best_variety(versions + with_several, languages[side])
 
 
 def _language_names(name: str, languages: Languages) -> Iterator[PathTag]:
@@ -211,7 +217,8 @@ def _with_defaults(
     They are taken for English, or for a language that no other file has.
     """
     are_english = [base_language(each) == "en" for each in languages]
-    defaults = [_Version(document, file, None) for document, file in plain.items()]
+    paired = {*found, *found.values()}
+    defaults = [_Version(name, file, None) for name, file in plain.items() if file not in paired]
     if are_english[0] or not sources:
         overrides = _only_overrides(sources, plain)
         kept = {source: target for source, target in found.items() if source not in overrides}

@@ -75,3 +75,18 @@ def test_other_files_are_named_and_the_pages_are_still_read(write_files, pairs, 
 def test_two_varieties_that_fit_equally_well_are_not_guessed(write_files, refusal):
     write_files({f"app/{tag}.json": '{"k": "a"}' for tag in ["en", "de-AT", "de-CH"]})
     assert "de-AT and de-CH" in refusal("app")
+
+
+@pytest.mark.parametrize("layout", ["en/{} it/{}", "docs/{} docs/it/{}"])
+def test_a_page_may_be_named_like_a_language(layout):
+    pages = ["try.md", "try-it.md", "mise-en-route.md"]
+    pages += ["about/en.md", "about/it.md"] * layout.startswith("en")
+    expected = dict(map(Path, layout.format(page, page).split()) for page in pages)
+    files = sorted(each.as_posix() for pair in expected.items() for each in pair)
+    assert partners_in(names(files), ("en", "it")) == expected
+
+
+def test_installed_packages_are_no_part_of_a_project(write_files, pairs):
+    write_files({"app/en.json": '{"k": "Save"}', "app/de.json": '{"k": "Speichern"}'})
+    write_files({f"app/node_modules/x/{tag}.json": f'{{"k": "{tag}"}}' for tag in ["en", "de"]})
+    assert pairs("app") == [("Save", "Speichern")]
