@@ -79,7 +79,7 @@ def align(
     known = chain(*[_known_pairs(each, languages) for each in corpora])
     with StageDisplay() as display, ticking("Aligning", display.show):
         found = pair_documents(documents, languages, known, format, split_sentences)
-    if found[0].failure and not is_folder:
+    if found[0].failure and len(found) == 1:
         raise found[0].failure
     try:
         check_documents(found, given, languages)

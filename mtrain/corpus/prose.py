@@ -89,6 +89,10 @@ class Prose:
         first, *others = self.passages_of(sentences.start, sentences.stop)
         return bool(others and first.block.kind and not first.block.times)
 
+    def sounds(self, sentences: range) -> int:
+        """How many are such as [door slams], which only subtitles for the deaf have."""
+        return sum(self.passages[self._cuts[n].first].block.kind == "sound" for n in sentences)
+
     def starts_a_passage(self, sentence: int) -> bool:
         cuts = self._cuts
         return sentence in (0, len(cuts)) or cuts[sentence - 1].last < cuts[sentence].first
@@ -190,6 +194,8 @@ def _are_related(alignment: Alignment, sentences: int) -> bool:
 def _problem(link: Link, source: Prose, target: Prose) -> str | None:
     if not (link.source and link.target):
         return UNALIGNED
+    if source.sounds(link.source) != target.sounds(link.target):
+        return DOUBTFUL
     is_across = source.crosses_blocks(link.source) or target.crosses_blocks(link.target)
     return DOUBTFUL if not link.kept or (is_across and link.score <= ACROSS_BLOCKS) else None
 

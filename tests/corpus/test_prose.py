@@ -115,3 +115,11 @@ def test_a_short_new_paragraph_is_not_taken_into_the_link_before_it(aligned):
     source = document(whole, "en", "md") + "\nThis is new!\n"
     links = aligned("md", source, document(whole, "de", "md"))
     assert len(links) >= 30 and not any("new" in each.source for each in links)
+
+
+def test_a_sound_that_only_one_side_describes_is_in_no_pair(aligned):
+    cue = "{0}\n00:00:{0},000 --> 00:00:{0},900\n{1}\n\n".format
+    source = cue(10, "Who are you?") + cue(20, "[door creaks]") + cue(30, "[thunder]")
+    target = cue(10, "Wer bist du?") + cue(20, "Komm doch rein.") + cue(30, "[Donner]")
+    found = texts(aligned("srt", source, target))
+    assert found == [("Who are you?", "Wer bist du?"), ("[thunder]", "[Donner]")]
