@@ -4,7 +4,6 @@ and number. In subtitles, that is also its minute.
 
 import io
 import random
-import re
 import string
 
 import docx
@@ -60,7 +59,3 @@ def document(paragraphs, language, format):
         ]
     texts = [f"<p>{text}</p>" for text in texts] if format == "html" else texts
     return "\n\n".join(["WEBVTT"] * (format == "vtt") + texts) + "\n"
-
-
-def numbers_in(text):
-    return re.findall(r"\d{4}", text)

@@ -12,11 +12,11 @@ from mtrain.config.parts import CorpusPart
 from mtrain.config.schema import DataConfig
 from mtrain.corpus.folders import as_folder, named_files
 from mtrain.corpus.inspection import Inspection
+from mtrain.corpus.prose_pairs import Aligner, align_sentences
 from mtrain.corpus.ranges import RANGE, join_ranges
 from mtrain.corpus.reading import corpus_digest, file_digest, read_rows
 from mtrain.corpus.run_documents import RunDocuments
 from mtrain.corpus.synthetic import Teacher, read_sentences, synthesize
-from mtrain.corpus.translated import Aligner, align_sentences
 from mtrain.events import ProgressListener
 from mtrain.formats.rows import Row
 from mtrain.text.replacing import Replacer

@@ -12,8 +12,8 @@ from mtrain.config.parts import PartKind, parts_of
 from mtrain.config.schema import DataConfig
 from mtrain.corpus.chunks import CorpusReader
 from mtrain.corpus.folders import data_files
+from mtrain.corpus.prose_pairs import link_in_order
 from mtrain.corpus.rules.length_ratio import weighted_length
-from mtrain.corpus.translated import link_in_order
 from mtrain.errors import InputError
 from mtrain.events import ProgressListener, StageEvent
 from mtrain.text.words import words

@@ -1,13 +1,13 @@
-"""Cuts documents into sentences for the aligner, and makes pairs of the links that it finds."""
+"""Cuts documents into sentences for the aligner."""
 
-from bisect import bisect_right
+import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, chain, groupby, pairwise
-from typing import NamedTuple
+from itertools import accumulate, groupby, pairwise
+from typing import Literal, NamedTuple
 
-from mtrain.alignment.links import Alignment, Link, Sentence
+from mtrain.alignment.links import Sentence
 from mtrain.copying.placeholders import IN_PROSE, MARK, as_prose, may_have_placeholder
-from mtrain.corpus.text_pairs import DOUBTFUL, UNALIGNED, UNRELATED, UNTRANSLATED, TextPair
 from mtrain.documents.passages import Fragment, Passage, without_controls
 from mtrain.documents.retagging import as_read
 from mtrain.text.sentences import split_sentences
@@ -19,11 +19,12 @@ SENTENCES_IN_A_PARAGRAPH = 1.5  # on average; with fewer, a text has no paragrap
 MAX_PAUSE = 3  # seconds between two cues of one sentence
 MAX_CUES = 5  # of one sentence
 STOPPED = 0.25  # if so many passages end with a stop, a text marks the ends of its sentences
-# Related documents have sure links for a share of the shorter one's sentences, or many in a row.
-SURE, LINKED_SHARE, LINKS_IN_A_ROW = 0.9, 1 / 3, 25
-UNCOUNTED = 3  # sentences, since the links of a tiny text are seldom sure
-ACROSS_BLOCKS = 0.99  # the score that such a link needs; it may just have taken in a new paragraph
+FEWER_STOPS = 4  # times, in a language that has no sign for the end of a sentence
 SAMPLED_PASSAGES = 500  # that show how a language is written
+
+_PHRASE = re.compile(r"\s*+\S+(?:\s+$)?")
+
+Unit = Literal["passage", "sentence", "phrase"]  # a phrase stands between blanks
 
 
 class _Cut(NamedTuple):
@@ -35,30 +36,37 @@ class _Cut(NamedTuple):
 
 
 class Prose:
-    """One document as sentences. Without `split`, each passage is one."""
+    """One document as sentences. With another `unit`, each of those counts as one."""
 
     def __init__(
-        self, passages: Sequence[Passage], language: str, writing: Writing, split: bool
+        self, passages: Sequence[Passage], language: str, writing: Writing, unit: Unit
     ) -> None:
         self.passages, self._language, self._writing = passages, language, writing
         self._cuts = [_Cut(each.fragments, n, n) for n, each in enumerate(passages)]
-        if split:
-            self._cuts = [cut for run in _runs(passages) for cut in self._sentences_of(run)]
+        if unit != "passage":
+            self._cuts = [cut for run in _runs(passages) for cut in self._cuts_of(run, unit)]
 
     def __len__(self) -> int:
         return len(self._cuts)
 
-    def unsplit(self) -> "Prose":
-        return Prose(self.passages, self._language, self._writing, split=False)
+    def by(self, unit: Unit) -> "Prose":
+        return Prose(self.passages, self._language, self._writing, unit)
 
     def hides_ends(self, other: "Prose") -> bool:
         """Whether its paragraphs have several sentences, but no sign for their ends, as in Thai."""
-        has_stops = (self._writing.stopped or 0) >= STOPPED
         return (
-            not has_stops
-            and len(other) >= SENTENCES_IN_A_PARAGRAPH * max(len(self), len(other.passages))
+            FEWER_STOPS * (self._writing.stopped or 0) < (other._writing.stopped or 0)
+            and len(self) / len(self.passages) < len(other) / len(other.passages)
             and len(self.passages) < SENTENCES_IN_A_PARAGRAPH * len(other.passages)
+            and not any(each.passages[0].block.times for each in (self, other))
         )
+
+    def texts(self, sentences: range) -> list[str]:
+        return [tidy_spaces(as_read(self._cuts[n].fragments)) for n in sentences]
+
+    def sentences_in(self, passages: range) -> range:
+        ends = passages.start, passages.stop
+        return range(*(bisect_left(self._cuts, x, key=lambda cut: cut.first) for x in ends))
 
     def sentences(self) -> list[Sentence]:
         found = []
@@ -109,7 +117,7 @@ class Prose:
                 return numbers
         return [None] * len(own)
 
-    def _sentences_of(self, run: range) -> Iterator[_Cut]:
+    def _cuts_of(self, run: range, unit: Unit) -> Iterator[_Cut]:
         owned = []
         for number in run:
             fragments = self.passages[number].fragments
@@ -117,7 +125,7 @@ class Prose:
             owned += [(each, number) for each in gap + fragments]
         starts = list(accumulate((len(each.text) for each, _ in owned), initial=0))
         text = "".join(each.text for each, _ in owned)
-        for start, end in pairwise([0, *_sentence_ends(text, self._language, self._writing)]):
+        for start, end in pairwise([0, *_ends(text, unit, self._language, self._writing)]):
             parts = []
             for index in range(bisect_right(starts, start) - 1, bisect_right(starts, end - 1)):
                 (whole, line, markup), number = owned[index]
@@ -132,89 +140,18 @@ def passages_of_lines(lines: Iterator[str], language: str, may_be_wrapped: bool)
     single = ((number, [line.strip()]) for number, line in enumerate(lines, 1))
     separator, passages = Writing.of(language).separator, []
     for first, (start, *rest) in paragraphs(lines) if may_be_wrapped else single:
-        texts = map(without_controls, [start, *(separator + line for line in rest if line)])
-        if start:
+        texts = list(map(without_controls, [start, *(separator + line for line in rest if line)]))
+        if any(map(str.strip, texts)):
             passages.append(Passage([Fragment(text, n) for n, text in enumerate(texts, first)]))
     return passages
 
 
-def as_prose_pairs(
-    documents: Sequence[Sequence[list[Passage]]], languages: tuple[str, str], split: bool
-) -> list[tuple[Prose, Prose]]:
-    """Each document and its translation, cut into sentences if they are to be `split`."""
-    sides = []
-    for own, language in zip(zip(*documents, strict=True), languages, strict=True):
-        writing = _writing_of(list(chain.from_iterable(own)), language)
-        sides.append([Prose(each, language, writing, split) for each in own])
-    return [
-        (a.unsplit(), b.unsplit()) if a.hides_ends(b) or b.hides_ends(a) else (a, b)
-        for a, b in zip(*sides, strict=True)
-    ]
-
-
-def _writing_of(passages: Sequence[Passage], language: str) -> Writing:
+def writing_of(passages: Sequence[Passage], language: str) -> Writing:
     sample = passages[:: len(passages) // SAMPLED_PASSAGES + 1]
     writing = Writing.learn([as_read(each.fragments).strip() for each in sample], language)
     # What ends most paragraphs also ends the sentences inside them, as ፡፡ does.
     usual = [x for x in writing.stops[:1] if not (ends_a_sentence(x) or x in ";:")]
     return writing.model_copy(update={"own_stops": (*writing.own_stops, *usual)})
-
-
-def pairs_of(source: Prose, target: Prose, alignment: Alignment) -> Iterator[TextPair]:
-    """One for each link. After the links of a passage comes the whole passage, for a memory."""
-    starts, ends, are_good = (0, 0), (0, 0), True
-    are_related = _are_related(alignment, min(len(source), len(target)))
-    for link in alignment.links:
-        ours, theirs = source.fragments(link.source), target.fragments(link.target)
-        problem = _problem(link, source, target) if are_related else UNRELATED
-        if problem != UNALIGNED and tidy_spaces(as_read(ours)) == tidy_spaces(as_read(theirs)):
-            problem = UNTRANSLATED
-        yield (pair := TextPair.of(ours, theirs, round(link.score, 3), problem))
-        ends = ends[0] + len(link.source), ends[1] + len(link.target)
-        are_good = are_good and pair.problem in (None, UNTRANSLATED)
-        if source.starts_a_passage(ends[0]) and target.starts_a_passage(ends[1]):
-            if are_good:
-                sources, targets = (
-                    side.passages_of(start, end)
-                    for side, start, end in zip((source, target), starts, ends, strict=True)
-                )
-                if len(sources) > 1 or ends[0] - starts[0] > len(link.source):
-                    yield from _whole_passages(sources, targets, target)
-            starts, are_good = ends, True
-
-
-def _are_related(alignment: Alignment, sentences: int) -> bool:
-    """Any two texts have some links by chance, such as their titles, but those are scattered."""
-    groups = groupby(link.score > SURE for link in alignment.links)
-    runs = [len(list(group)) for is_sure, group in groups if is_sure]
-    is_mostly_linked = sum(runs) >= LINKED_SHARE * (sentences - UNCOUNTED)
-    return alignment.is_translation and (is_mostly_linked or max(runs, default=0) >= LINKS_IN_A_ROW)
-
-
-def _problem(link: Link, source: Prose, target: Prose) -> str | None:
-    if not (link.source and link.target):
-        return UNALIGNED
-    if source.sounds(link.source) != target.sounds(link.target):
-        return DOUBTFUL
-    is_across = source.crosses_blocks(link.source) or target.crosses_blocks(link.target)
-    return DOUBTFUL if not link.kept or (is_across and link.score <= ACROSS_BLOCKS) else None
-
-
-def _whole_passages(
-    sources: Sequence[Passage], targets: Sequence[Passage], target: Prose
-) -> Iterator[TextPair]:
-    """Translating looks up a whole passage first, and a cue even if it is half a sentence."""
-
-    def durations(cues: Sequence[Passage]) -> list[float]:
-        return [round(times[1] - times[0], 3) for cue in cues if (times := cue.block.times)]
-
-    wholes = []
-    if len(sources) == 1:
-        wholes = [(sources[0].fragments, target.joined(each.fragments for each in targets))]
-    elif durations(sources) and durations(sources) == durations(targets):
-        wholes = [(a.fragments, b.fragments) for a, b in zip(sources, targets, strict=False)]
-    pairs = (TextPair.of(*each)._replace(is_extra=True) for each in wholes)
-    return (pair for pair in pairs if not pair.problem)
 
 
 def _runs(passages: Sequence[Passage]) -> Iterator[range]:
@@ -239,11 +176,12 @@ def _goes_on(cue: Passage, following: Passage) -> bool:
     return is_soon and not ends_a_sentence(as_read(cue.fragments).rstrip())
 
 
-def _sentence_ends(text: str, language: str, writing: Writing) -> list[int]:
+def _ends(text: str, unit: Unit, language: str, writing: Writing) -> list[int]:
     """Where translating would cut the text. For that, a placeholder is one sign."""
     found = list(IN_PROSE.finditer(text)) if may_have_placeholder(text) else []
     view = as_prose(IN_PROSE.sub(MARK, text), (each[0] for each in found)) if found else text
     lost = list(accumulate((len(each[0]) - 1 for each in found), initial=0))
     places = [each.start() - before for each, before in zip(found, lost, strict=False)]
-    ends = accumulate(map(len, split_sentences(view.replace("\n", " "), language, writing)))
-    return [end + lost[bisect_right(places, end - 1)] for end in ends]
+    view = view.replace("\n", " ")
+    parts = _PHRASE.findall(view) if unit == "phrase" else split_sentences(view, language, writing)
+    return [end + lost[bisect_right(places, end - 1)] for end in accumulate(map(len, parts))]

@@ -7,8 +7,9 @@ from pathlib import Path
 from mtrain.config.corpora import Corpus, FilePair, TextCorpus
 from mtrain.config.schema import DataConfig
 from mtrain.corpus.folders import text_files
+from mtrain.corpus.prose_pairs import Aligner
 from mtrain.corpus.reading import checked_rows, corpora_in
-from mtrain.corpus.translated import Aligner, PairedFiles, are_documents, pair_documents
+from mtrain.corpus.translated import PairedFiles, are_documents, pair_documents
 from mtrain.errors import InputError
 from mtrain.events import ProgressListener, ticking
 from mtrain.languages import LanguagePair

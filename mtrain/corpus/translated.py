@@ -1,18 +1,18 @@
 """Reads documents beside their translations, and pairs their texts: by key, or by aligning them."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
 from typing import TypeGuard
 
-from mtrain.alignment.links import Alignment, Document, Link
 from mtrain.config.corpora import FilePair, PathCorpus
 from mtrain.corpus.folders import name_of
 from mtrain.corpus.keyed import pair_by_key
 from mtrain.corpus.partners import are_named_in_reverse
-from mtrain.corpus.prose import as_prose_pairs, pairs_of, passages_of_lines
+from mtrain.corpus.prose import Unit, passages_of_lines
+from mtrain.corpus.prose_pairs import Aligner, Known, align_sentences, pair_prose
 from mtrain.corpus.sides import ROWS_CHECKED_FOR_SCRIPTS, are_swapped, swapped_error
 from mtrain.corpus.text_pairs import MALFORMED, UNRELATED, TextPair
 from mtrain.documents.limits import read_whole
@@ -28,9 +28,6 @@ from mtrain.languages import ANY_LANGUAGE, LanguagePair
 log = logging.getLogger(__name__)
 
 MAX_CHARACTERS = 200_000_000  # of all documents that are aligned together
-
-Known = Iterable[tuple[str, str]]
-Aligner = Callable[[Sequence[Document], Known], list[Alignment]]
 
 
 @dataclass
@@ -70,18 +67,6 @@ def are_documents(corpus: object, languages: tuple[str, str]) -> TypeGuard[FileP
     return corpus.align or all(paired_formats(corpus.source, corpus.target, languages))
 
 
-def align_sentences(documents: Sequence[Document], known: Known) -> list[Alignment]:
-    from mtrain.alignment.aligner import align_documents  # late: it imports SciPy
-
-    return align_documents(documents, known)
-
-
-def link_in_order(documents: Sequence[Document], known: Known) -> list[Alignment]:
-    """The first sentence with the first, and so on. That is enough to measure a corpus."""
-    singles = ([range(n, n + 1) for n in range(min(map(len, each)))] for each in documents)
-    return [Alignment([Link(x, x, 1, True) for x in each], True) for each in singles]
-
-
 def pair_documents(
     documents: Sequence[FilePair],
     languages: tuple[str, str],
@@ -110,11 +95,10 @@ def pair_documents(
             each.failure = error
     if unaligned:
         keyed = [(x.source, x.target) for each in found for x in each.pairs if not x.problem]
-        prose = as_prose_pairs(passages, languages, split_sentences)
-        sentences = [(source.sentences(), target.sentences()) for source, target in prose]
-        alignments = align(sentences, chain(keyed, known))
-        for each, (source, target), alignment in zip(unaligned, prose, alignments, strict=True):
-            each.pairs = list(pairs_of(source, target, alignment))
+        unit: Unit = "sentence" if split_sentences else "passage"
+        pairs = pair_prose(passages, languages, unit, chain(keyed, known), align)
+        for each, own in zip(unaligned, pairs, strict=True):
+            each.pairs = own
     return found
 
 

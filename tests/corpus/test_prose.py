@@ -1,5 +1,6 @@
 """Prose and its translation, from the files to the pairs."""
 
+import lzma
 import random
 import textwrap
 from pathlib import Path
@@ -7,7 +8,8 @@ from pathlib import Path
 import pytest
 
 import mtrain
-from tests.stories import document, numbers_in, sentence, story
+from mtrain.corpus.reading import read_rows
+from tests.stories import document, sentence, story
 
 
 @pytest.fixture
@@ -43,13 +45,33 @@ def test_the_translation_may_be_older_than_its_source(aligned, format, language)
             assert each.target in "".join(targets[n - 1] for n in each.target_lines)
 
 
-def test_without_signs_for_sentence_ends_paragraphs_are_paired(aligned):
+@pytest.mark.parametrize("languages", [("en", "th"), ("th", "en")])
+def test_without_signs_for_them_the_ends_of_sentences_are_found(write_files, rows, languages):
     whole = story(15, seed=1)
-    links = aligned("md", document(whole, "en", "md"), document(whole, "th", "md"), "th")
-    expected = [[str(number) for number, _ in own] for own in whole]
-    assert (
-        [numbers_in(x.source) for x in links] == [numbers_in(x.target) for x in links] == expected
+    write_files(
+        {"x/en.md": document(whole, "en", "md"), "x/th.md": document(whole[1:], "th", "md")}
     )
+    found = {row[:2] for row in rows("x", languages=" ".join(languages)) if row.is_usable}
+    parts = (own[a:b] for own in whole[1:] for b in range(4) for a in range(b))
+    right = {
+        tuple(" ".join(sentence(x, side) for x in part) for side in languages) for part in parts
+    }
+    assert found <= right and len(found) > 25
+    memory = {row[:2] for row in read_rows(Path("x"), "memory", languages)}
+    for own in whole[1:]:
+        assert tuple(document([own], side, "md").strip() for side in languages) in memory
+
+
+def test_real_thai_paragraphs_are_cut_only_between_sentences(aligned, real_data):
+    english = (real_data / "ntrex/newstest2019-src.eng.txt").read_text("utf-8").split("\n")
+    thai = lzma.decompress((real_data / "ntrex/more/newstest2019-ref.tha.txt.xz").read_bytes())
+    sides = english[:200], thai.decode().split("\n")[:200]
+    pages = ("\n\n".join(" ".join(x[n : n + 4]) for n in range(0, 200, 4)) for x in sides)
+    found = texts(aligned("txt", *pages, "th"))
+    spans = [slice(start, start + size) for start in range(200) for size in range(1, 5)]
+    right = {tuple(" ".join(" ".join(x[span]).split()) for x in sides) for span in spans}
+    plain = [tuple(" ".join(text.split()) for text in pair) for pair in found]
+    assert len(found) > 80 and sum(pair in right for pair in plain) > 0.9 * len(found)
 
 
 def test_markup_means_the_same_on_both_sides_and_code_is_no_pair(aligned):
