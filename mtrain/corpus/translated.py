@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TypeGuard
 
 from mtrain.config.corpora import FilePair, PathCorpus
+from mtrain.corpus.copies import mark_old_copies
 from mtrain.corpus.folders import name_of
 from mtrain.corpus.keyed import pair_by_key
 from mtrain.corpus.partners import are_named_in_reverse
@@ -99,6 +100,7 @@ def pair_documents(
         pairs = pair_prose(passages, languages, unit, chain(keyed, known), align)
         for each, own in zip(unaligned, pairs, strict=True):
             each.pairs = own
+    mark_old_copies([each.pairs for each in found])
     return found
 
 

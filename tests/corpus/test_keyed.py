@@ -134,3 +134,12 @@ def test_the_wordings_for_a_tablet_and_a_phone_are_not_mixed_up(paired):
     target = android(string("default", "Dein Handy") + string("tablet", "Dein Tablet"))
     expected = [("Your tablet", "Dein Tablet"), ("Your phone", "Dein Handy")]
     assert paired(".xml", source, target) == expected
+
+
+def test_a_copy_of_an_older_wording_is_untranslated_unless_the_languages_are_close(paired):
+    source = {str(n): f"Then we open the door of room {n} with the key" for n in range(4)}
+    older = {key: text.replace("Then", "Now") for key, text in source.items()}
+    target = {key: f"Dann öffnen wir mit ihm die Tür von Raum {key}" for key in source}
+    found = paired(".json", source, target | {"3": older["3"]})
+    assert [row[2:] for row in found] == [(), (), (), ("untranslated",)]
+    assert paired(".json", source, older) == list(zip(source.values(), older.values(), strict=True))
