@@ -121,6 +121,8 @@ def untranslatable(name: str, format: Format) -> InputError:
         if format.is_binary
         else "To translate each line whole, with its keys and syntax, add --format lines."
     )
+    if format.paired_by:  # such as MDX, whose texts the near format finds well
+        remedy = f"To translate it as a near format, add --format {format.near}."
     return InputError(f"{name} is {format.name}, which mtrain can't translate.", remedy)
 
 

@@ -237,3 +237,8 @@ def test_the_pages_of_a_folder_have_one_spelling_report(prepare, write_files):
     assert [Path(each.name).as_posix() for each in files if each.split == "train"] == [
         f"docs/{language}/b.md and later files" for language in ("en", "de")
     ]
+
+
+def test_translating_mdx_names_the_format_that_its_pairs_fit(refused, numbers_model, write_files):
+    write_files({"a.mdx": "# One\n"})
+    assert "--format markdown" in refused("translate", "--ckpt", numbers_model, "--input", "a.mdx")
