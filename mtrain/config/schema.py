@@ -44,6 +44,14 @@ class CleanConfig(Section):
     duplicate: bool = True
     misaligned: bool = True
 
+    @model_validator(mode="after")
+    def _follow_the_others(self) -> Self:
+        """A config that turns off each other rule by name wants no cleaning."""
+        others = self.model_dump(exclude={"misaligned"})
+        if "misaligned" in self.model_fields_set or any(others.values()):
+            return self
+        return self.model_copy(update={"misaligned": False})
+
     @classmethod
     def expand(cls, value: object) -> object:
         """Expand `clean: true` or `clean: false` into one value for each rule."""

@@ -28,11 +28,13 @@ def test_a_stopped_run_goes_on_as_it_would_have(cli, tmp_path, monkeypatch, fixt
     monkeypatch.chdir(shutil.copytree(STORED / fixture, tmp_path / "copy"))
     said = cli("train", f"{run}/config.yaml").err
     assert f"Resuming from step {step}." in said and "other pairs" not in said
+    # That run is augmented, and the release chose the words to replace with another dictionary.
+    tolerance = 1e-2 if fixture == "release-a0e8cba" else 1e-3
     for found, expected in zip(
         records(f"{run}/metrics.jsonl"), records("unbroken.jsonl"), strict=True
     ):
         for key in ("step", "epoch", "learning_rate", "loss", "valid_loss"):
-            assert found.get(key) == pytest.approx(expected.get(key), abs=1e-3)
+            assert found.get(key) == pytest.approx(expected.get(key), abs=tolerance)
 
 
 def change_state(run, step, change):
