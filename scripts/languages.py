@@ -1,6 +1,7 @@
 """What the steps around the model cost or gain, in many languages: the default against --raw."""
 
 import lzma
+import unicodedata
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -75,7 +76,8 @@ def learn_by_heart(
 def default_and_raw(model: Path, text: Bitext) -> list[float]:
     translator = mtrain.Translator.load(model, threads=1)
     outputs = (translator.translate(text.sources, raw=raw) for raw in (False, True))
-    return [sacrebleu.corpus_chrf(each, [text.references]).score for each in outputs]
+    references = [unicodedata.normalize("NFC", each) for each in text.references]  # as in training
+    return [sacrebleu.corpus_chrf(each, [references]).score for each in outputs]
 
 
 def by_heart(
