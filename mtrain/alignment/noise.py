@@ -13,10 +13,11 @@ from scipy.special import expit, softmax
 
 from mtrain.alignment.clues import Clues, Examiner, Pairs
 from mtrain.alignment.decoys import damaged
-from mtrain.alignment.stems import Floats
+from mtrain.alignment.stems import Floats, Mask
 
 MIN_SCORE = 0.3  # below a half, since it is worse to lose a right pair than to keep a wrong one
 MIN_PAIRS = 500  # that can be judged; a table learns too little from fewer
+FEW_PAIRS, MIN_SCORE_AMONG_FEW = 1500, 0.1  # their table is so weak that it doubts right pairs
 MAX_PAIRS, MAX_DECOYS = 10_000, 1500  # for the regressions
 DOUBTED = 0.3  # of the pairs, at the start
 ROUNDS, NEWTON_STEPS = 10, 5
@@ -29,6 +30,7 @@ class NoiseModel:
 
     def __init__(self, corpus: Clues, decoys: list[Clues]) -> None:
         self.mismatched_fits = decoys[0].fits
+        self._min_score = MIN_SCORE if len(corpus.fits) >= FEW_PAIRS else MIN_SCORE_AMONG_FEW
         features, kinds = corpus.features, [each.features for each in decoys if len(each.fits)]
         is_foreign = corpus.language_scores < MIN_SCORE
         right = 1.0 * (corpus.fits >= np.quantile(corpus.fits, DOUBTED))
@@ -59,6 +61,9 @@ class NoiseModel:
         return np.where(
             clues.language_scores < MIN_SCORE, np.minimum(right, clues.language_scores), right
         )
+
+    def is_wrong(self, clues: Clues, scores: Floats) -> Mask:
+        return (scores < self._min_score) | (clues.language_scores < MIN_SCORE)
 
     def _memberships(self, log_odds: Floats) -> Floats:
         return np.asarray(softmax(log_odds + np.log(self._shares), axis=1))

@@ -11,7 +11,7 @@ from itertools import chain, compress, islice
 import numpy as np
 
 from mtrain.alignment.clues import Examiner, Pairs
-from mtrain.alignment.noise import MIN_PAIRS, MIN_SCORE, NoiseModel
+from mtrain.alignment.noise import MIN_PAIRS, NoiseModel
 from mtrain.alignment.shifts import best_stretch, find_shifts
 from mtrain.alignment.stems import Floats, Mask, Stems
 from mtrain.errors import InputError
@@ -62,13 +62,14 @@ def find_misaligned(
         clues = examine(pairs)
         if noise:
             scores[span] = noise.scores(clues)
+            found.is_wrong[span] = noise.is_wrong(clues, scores[span])
             fits[span] = np.where(clues.can_be_judged & candidates[span], clues.fits, np.nan)
         for shifted, offset in find_shifts(examine, pairs, clues.fits):
             found.is_shifted[span][shifted] = True
             found.first_shift = found.first_shift or _shift(rows[shifted[0]], offset, languages)
     if noise:
         is_judged = np.isfinite(fits)
-        found.is_wrong = is_judged & (scores < MIN_SCORE) | found.is_shifted
+        found.is_wrong = is_judged & found.is_wrong | found.is_shifted
         share = max(_mismatched_share(fits[is_judged], noise), found.is_wrong[is_judged].mean())
         is_enough = is_judged.sum() >= max(MIN_PAIRS, MIN_JUDGED * candidates.sum())
         if share > MAX_WRONG and is_enough and _lengths_vary(examine.sample):

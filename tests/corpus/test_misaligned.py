@@ -14,6 +14,7 @@ from mtrain.corpus.rules import length_ratio
 from mtrain.errors import InputError
 from mtrain.formats.rows import Row
 from mtrain.languages import LanguagePair
+from scripts.languages import news
 from tests.made_up import made_up_pairs, vocabulary, written
 
 
@@ -194,3 +195,9 @@ def test_a_clean_corpus_loses_next_to_nothing(real_data, name, languages):
     pairs = [row[:2] for row in read_rows(real_data / name, "train", tuple(languages.split()))]
     found = findings(pairs)
     assert found.is_wrong.mean() < 0.01 and not found.first_shift
+
+
+def test_a_small_corpus_of_two_hard_languages_loses_next_to_nothing(real_data):
+    texts = news(real_data)
+    pairs = list(zip(texts["zul"], texts["amh"], strict=True))[:600]
+    assert len(dropped(pairs)) < 0.01 * len(pairs)
