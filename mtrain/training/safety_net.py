@@ -21,7 +21,7 @@ from mtrain.storage.cards import read_card, write_card
 from mtrain.storage.runs import RunFolder
 from mtrain.training.validation import held_out_options
 
-SHARE_OF_TIME = 0.1  # of the run so far
+SHARE_OF_TIME = 0.07  # of the run so far, so that a slow last part still ends within a tenth
 # On a CPU, trying a pair takes as long as training on up to eight. So this count usually ends the
 # trial before the clock does, and a repeated run comes to the same result.
 TRAINED_FOR_EACH, MAX_PAIRS = 80, 2000
