@@ -130,7 +130,8 @@ class _RowFile:
         while done < end:
             start, size = self._places[done]
             self._file.seek(start)
-            chunk = list(map(Row._make, zip(*marshal.loads(self._file.read(size)), strict=True)))
+            fields = zip(*marshal.loads(self._file.read(size)), strict=True)
+            chunk: list[Row] = list(map(tuple.__new__, repeat(Row), fields))  # faster than `_make`
             yield chunk
             done += len(chunk)
             self._on_event(StageEvent(stage, done, self._size, "rows"))

@@ -110,7 +110,7 @@ class LiteralFinder:
         if word.islower() and word.isalpha() and (word.isascii() or word in self._words):
             return True
         kinds = {each.kind for each in self._scan(word)}
-        if not is_first:
+        if not is_first and kinds.isdisjoint(self._may_be_found):
             later = self._scan(_AFTER_A_CAPITAL + word)
             kinds.update(each.kind for each in later if each.start >= len(_AFTER_A_CAPITAL))
         return kinds.isdisjoint(self._may_be_found)

@@ -7,7 +7,7 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from mtrain.corpus.characters import as_lines, codes_of, is_in_class, text_of
+from mtrain.text.characters import as_lines, codes_of, is_in_class, text_of
 from mtrain.text.words import has_letters
 
 # Punctuation, blanks, invisible marks, what people type for an apostrophe, and subword marks.

@@ -6,10 +6,8 @@ import io
 import random
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, Self
 
@@ -297,7 +295,9 @@ def _make_room(lines: list[str], room: int) -> tuple[Iterator[str], float, int]:
     These are `room` at most, and rarer ones are spelt in bytes. Chinese would otherwise fill the
     vocabulary with characters, and leave no room for words.
     """
-    counts = Counter(chain.from_iterable(lines))
+    from mtrain.text.characters import count_characters  # late: only training needs NumPy here
+
+    counts = count_characters(lines)
     commonest = dict(counts.most_common(room))
     share = sum(commonest.values()) / counts.total()
     if share >= 0.98:

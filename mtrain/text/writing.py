@@ -3,6 +3,7 @@
 `Writing.learn` measures this on texts. Without texts, `Writing.of` asks Unicode and CLDR.
 """
 
+import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -156,7 +157,8 @@ def find_locale(language: str | None) -> Locale | None:
 
 def with_digits(text: str, zero: str = "0") -> str:
     """Each digit as one of the ten that start with `zero`."""
-    return regex.sub(r"\d", lambda x: chr(ord(zero) + unicodedata.decimal(x[0], 0)), text)
+    others = f"[^\\D{zero}-{chr(ord(zero) + 9)}]"
+    return re.sub(others, lambda x: chr(ord(zero) + unicodedata.decimal(x[0])), text)
 
 
 def final_stop(text: str) -> str:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mtrain.corpus.characters import Codes, as_lines, codes_of, is_in_class
+from mtrain.text.characters import Codes, as_lines, codes_of, is_in_class
 
 APOSTROPHES = "'’ʼ‘ʻ´`′ʹʽꞌ"
 

@@ -1,6 +1,7 @@
-"""Text as an array of code points, so that a whole chunk of rows is searched at once."""
+"""Text as an array of code points, so that many lines are searched or counted at once."""
 
 import sys
+from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 Codes = NDArray[np.uint32]
 
+_TEXTS_AT_ONCE = 5000
 _LAST_LOOKED_UP = 0x1FFFF  # the later planes hold Chinese characters, and little else
 
 
@@ -27,6 +29,14 @@ def as_lines(texts: Sequence[str]) -> str:
     if joined.count("\n") < len(texts):
         return joined
     return "\n".join(text.replace("\n", " ") for text in texts)
+
+
+def count_characters(texts: Sequence[str]) -> Counter[str]:
+    counts = Counter[str]()
+    for start in range(0, len(texts), _TEXTS_AT_ONCE):
+        found = np.bincount(codes_of("".join(texts[start : start + _TEXTS_AT_ONCE])))
+        counts.update({chr(code): int(found[code]) for code in np.flatnonzero(found)})
+    return counts
 
 
 def is_in_class(codes: Codes, character_class: str) -> NDArray[np.bool_]:
