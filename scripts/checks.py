@@ -1,6 +1,5 @@
 """How often the checks warn about human translations, and about damaged copies of them."""
 
-import lzma
 import random
 import re
 from collections.abc import Callable, Iterator
@@ -107,10 +106,7 @@ def tuning_corpora(data: Path) -> Iterator[HumanTranslations]:
 
 def ntrex_lines(data: Path, name: str) -> list[str]:
     path = data / f"{NEWS}{name}.txt"
-    if path.exists():
-        return lines_of(path)
-    packed = path.parent / "more" / f"{path.name}.xz"
-    return lzma.decompress(packed.read_bytes()).decode().replace("\r", "").rstrip("\n").split("\n")
+    return lines_of(path if path.exists() else path.parent / "more" / f"{path.name}.xz")
 
 
 def warned_share(corpus: HumanTranslations, damage: Damage | None = None, step: int = 1) -> float:

@@ -1,6 +1,5 @@
 """What the steps around the model cost or gain, in many languages: the default against --raw."""
 
-import lzma
 import unicodedata
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -39,11 +38,7 @@ def news(data: Path) -> dict[str, list[str]]:
     """NTREX's lines, by language."""
     found = {"eng": lines_of(data / f"{NEWS}src.eng.txt")}
     for path in sorted((data / NEWS).parent.rglob("*-ref.*")):
-        code = path.name.split(".")[1]
-        with (lzma.open if path.suffix == ".xz" else open)(
-            path, "rt", encoding="utf-8", newline="\n"
-        ) as file:
-            found[code] = [line.rstrip("\r\n") for line in file]
+        found[path.name.split(".")[1]] = lines_of(path)
     return found
 
 

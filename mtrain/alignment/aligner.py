@@ -74,9 +74,10 @@ def _align(sides: Sides, words: WordScores) -> _Path:
             form = FormScores.fitted(sides, SHAPES, ratio, links)
             if number < WIDE_ROUNDS:
                 band = _wide_band(sides, words, form.ratio)
-            scores = form.of_band(band) + words.of_band(band, SHAPES)
+            by_form = form.of_band(band)
+            scores = by_form + words.of_band(band, SHAPES)
             if number == WIDE_ROUNDS + NEAR_ROUNDS - 1:
-                scores = form.of_band(band) + _with_word_order(band, scores, words)
+                scores = by_form + _with_word_order(band, scores, words)
             tries.append((_search(band, scores), form.ratio))
         path, ratio = max(tries, key=lambda each: each[0].total)
         links, ratios = path.sure_links(), [ratio]

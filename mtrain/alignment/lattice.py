@@ -65,7 +65,7 @@ class Lattice:
     """`scores` is [shapes, nodes]: the log-odds of the link of each shape that ends at a node."""
 
     def __init__(self, band: Band, shapes: Integers, scores: Floats) -> None:
-        self._band, self._shapes, self._scores = band, shapes, scores
+        self._band, self._scores = band, scores
         i, j = band.nodes
         self._origins = np.stack([band.number(i - a, j - b).astype(np.int32) for a, b in shapes])
         self._above = band.number(i - 1, j)

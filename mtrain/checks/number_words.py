@@ -16,6 +16,7 @@ from babel import Locale
 
 from mtrain.copying.literals import NUMBER, number_value
 from mtrain.languages import base_language
+from mtrain.text import word_set
 from mtrain.text.writing import find_locale
 
 if TYPE_CHECKING:
@@ -69,7 +70,7 @@ def says_below_zero(text: str, language: str | None) -> bool:
 
 def large_numbers(text: str, language: str | None) -> list[Spelled]:
     """The words for a thousand and more, such as "million", and "bn" after a digit."""
-    (values, pattern, starts), lower = _large_number_pattern(language), _lower(text)
+    (values, pattern, starts), lower = _large_number_pattern(language), word_set.lower(text)
     if not any(each in lower for each in starts):  # a quick test before the exact one
         return []
     found = pattern.finditer(lower)
@@ -83,7 +84,7 @@ def may_have_large_number(text: str, language: str | None, scales: set[float]) -
     words = _large_words(language)
     if not knows_small_numbers(language) or not scales <= set(words.values()):
         return True
-    lower, initials = _lower(text), {word[0] for word in words}
+    lower, initials = word_set.lower(text), {word[0] for word in words}
     is_abbreviated = not initials.isdisjoint(_NEXT_LETTER.findall(lower))
     return is_abbreviated or any(word[:3] in lower for word in words)
 
@@ -91,7 +92,7 @@ def may_have_large_number(text: str, language: str | None, scales: set[float]) -
 def spelled_numbers(text: str, language: str | None) -> Iterator[Spelled]:
     """Each value that the text's words, alone or with digits, may stand for."""
     known = _vocabulary(language)
-    lower = _lower(text)
+    lower = word_set.lower(text)
     for match in known.date_pattern.finditer(lower):
         yield Spelled(known.dates[match[0]], *match.span())
     for match in _ROMAN.finditer(text):
@@ -110,10 +111,6 @@ def spelled_numbers(text: str, language: str | None) -> Iterator[Spelled]:
         for first in range(len(run) if is_word else len(run) - 1):  # digits alone are not spelled
             for total in _totals(tuple(each.value for each in run[first:])):
                 yield Spelled(total, run[first].start, match.end())
-
-
-def _lower(text: str) -> str:
-    return text.replace("İ", "i").lower()  # the only letter whose lower case is longer
 
 
 def _belong_together(left: Spelled, right: Spelled, text: str) -> bool:

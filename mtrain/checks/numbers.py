@@ -14,7 +14,7 @@ from mtrain.checks.names import without_changed_codes
 from mtrain.checks.number_words import knows_small_numbers, locale_of, spelled_numbers
 from mtrain.copying.literals import LONGEST_VALUE, NUMBER, number_parts, number_value
 from mtrain.text.number_formats import decimal_reading, is_grouped
-from mtrain.text.writing import ANY_DIGIT, Writing
+from mtrain.text.writing import ANY_DIGIT, Writing, with_digits
 
 CONVERSION_ERROR = 0.1  # translators round: 100 miles may become 150 km
 EXACT_DIGITS = 15  # a float keeps so many
@@ -109,16 +109,12 @@ def _unpaired(numbers: list[Number], others: list[Number]) -> list[Number]:
     A copy is one too, although its separators may mean something else in the other language.
     """
     partners, left = Counter(map(_identity, others)), []
-    copies = {_in_ascii(each.text): each for each in others}
+    copies = {with_digits(each.text): each for each in others}
     for number in numbers:
-        partners[identity := _identity(copies.get(_in_ascii(number.text), number))] -= 1
+        partners[identity := _identity(copies.get(with_digits(number.text), number))] -= 1
         if partners[identity] < 0:
             left.append(number)
     return left
-
-
-def _in_ascii(number: str) -> str:
-    return number if number.isascii() else "".join(str(unicodedata.decimal(x, x)) for x in number)
 
 
 def _identity(number: Number) -> float | tuple[int, ...]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import pairwise
 
 import regex
@@ -14,6 +14,7 @@ from mtrain.copying.literals import find_copies, has_name
 from mtrain.languages import LanguagePair
 from mtrain.text.normalize import APOSTROPHES, SPECIAL_SPACES
 from mtrain.text.profile import Profile
+from mtrain.text.proportions import Pairs
 from mtrain.text.sentences import last_word, split_sentences
 from mtrain.text.word_set import WordSet, caseless, lower
 from mtrain.text.words import SPACED_WORD
@@ -29,7 +30,6 @@ RARE_STARTS = 0.05  # if more start with a rare word, the language has many word
 LEARNED_SIGN, LEARNED_EDGE = 0.001, 0.005
 OFTEN_STOPPED = 0.2  # in fewer, a stop that the source lacks is a slip
 
-Pairs = Sequence[tuple[str, str]]
 
 _TOKENS = regex.compile(rf"{SPACED_WORD.pattern}|[^\s\d{APOSTROPHES}]")
 _ONE_OF_SEVERAL_FORMS = re.compile(f"[{SPECIAL_SPACES}{APOSTROPHES}]")
@@ -45,8 +45,8 @@ def learn_lexicon(
     counts, usual = count_words((source for source, _ in pairs), writing)
     new = count_scripts(word for word in usual.values() if word not in known.words)
     scripts, words = new + Counter(known.scripts), known.words.changed(added=usual.values())
-    # Words that occur once are left out, so they show what the corpus does with unknown ones.
     endings = tuple(sorted({*known.endings, *frequent_endings(usual.values())}))
+    # Words that occur once are left out, so they show what the corpus does with unknown ones.
     each_kind = Lexicon(
         words=words, scripts=scripts, endings=endings, copied=KINDS, has_common_names=True
     )

@@ -12,12 +12,12 @@ import regex
 from numpy.typing import NDArray
 
 from mtrain.corpus.encoded import Indices
+from mtrain.text.wrapping import ends_a_sentence
 
 MAX_MEANINGS = 2  # different texts that one sign can be the translation of
 MAX_NAME_BYTES = 24  # a longer text is no name of a sign
 
 _PUNCTUATION = regex.compile(r"[\p{P}\p{Sm}\s]+")
-_ENDS_A_SENTENCE = regex.compile(r"\p{Sentence_Terminal}\p{P}*$", regex.REVERSE)
 
 
 def is_punctuation(text: str) -> bool:
@@ -41,7 +41,7 @@ class FillerFinder:
             elif not is_punctuation(opposite):
                 is_long = len(opposite.encode()) > MAX_NAME_BYTES
                 self._rows.append(index)
-                self._faces_sentence.append(is_long or bool(_ENDS_A_SENTENCE.match(opposite)))
+                self._faces_sentence.append(is_long or ends_a_sentence(opposite))
 
     def fillers(self, texts: NDArray[np.uint64], opposites: NDArray[np.uint64]) -> Indices:
         """The rows that have one. The arguments are the hashes of all rows."""

@@ -11,6 +11,7 @@ from sacrebleu.metrics.chrf import CHRF
 from mtrain.engines.engine import Engine, IdPair, SearchOptions
 from mtrain.search.hypotheses import Hypothesis, Request
 from mtrain.storage.directions import STEPS, Step
+from mtrain.text.proportions import Pairs
 from mtrain.translation.options import PipelineOptions
 from mtrain.translation.pipeline import Pipeline
 from mtrain.translation.segments import as_units
@@ -19,8 +20,6 @@ FIRST_PAIRS = 32  # they are always tried, and show how long the others will tak
 # A step clearly harms a model if the lines that it changes are that much worse on average, and if
 # chance would hardly explain it.
 CLEAR_LOSS, STANDARD_ERRORS, FEWEST_LINES = 1.5, 3, 5
-
-Pairs = Sequence[tuple[str, str]]
 
 
 class Effect(NamedTuple):

@@ -34,9 +34,14 @@ def as_lines(texts: Sequence[str]) -> str:
 def count_characters(texts: Sequence[str]) -> Counter[str]:
     counts = Counter[str]()
     for start in range(0, len(texts), _TEXTS_AT_ONCE):
-        found = np.bincount(codes_of("".join(texts[start : start + _TEXTS_AT_ONCE])))
-        counts.update({chr(code): int(found[code]) for code in np.flatnonzero(found)})
+        counts.update(count_codes(codes_of("".join(texts[start : start + _TEXTS_AT_ONCE]))))
     return counts
+
+
+def count_codes(codes: Codes) -> dict[str, int]:
+    counts = np.bincount(codes)
+    found = np.flatnonzero(counts)
+    return dict(zip(map(chr, found.tolist()), counts[found].tolist(), strict=True))
 
 
 def is_in_class(codes: Codes, character_class: str) -> NDArray[np.bool_]:

@@ -10,7 +10,7 @@ WRAPPED_BYTES = range(40, 250)  # a shorter line is a heading or ends its paragr
 FEWEST_LINES = 5  # that can show a width
 LONGEST_WORD = 20
 
-_ENDS_A_SENTENCE = regex.compile(r"\p{Sentence_Terminal}\p{P}*$")
+_ENDS_A_SENTENCE = regex.compile(r"\p{Sentence_Terminal}\p{P}*$", regex.REVERSE)
 
 
 def paragraphs(lines: Iterator[str]) -> Iterator[tuple[int, list[str]]]:
@@ -25,7 +25,7 @@ def paragraphs(lines: Iterator[str]) -> Iterator[tuple[int, list[str]]]:
 
 
 def ends_a_sentence(text: str) -> bool:
-    return bool(_ENDS_A_SENTENCE.search(text))
+    return bool(_ENDS_A_SENTENCE.match(text))
 
 
 def _is_wrapped(lines: list[str]) -> bool:

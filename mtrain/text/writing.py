@@ -16,6 +16,7 @@ from babel import Locale, UnknownLocaleError
 from pydantic import AfterValidator, BaseModel, Field
 
 from mtrain.languages import base_language, sentence_separator
+from mtrain.text import word_set
 from mtrain.text.normalize import APOSTROPHES
 from mtrain.text.words import SPACED_WORD, UNSPACED
 
@@ -137,7 +138,7 @@ class Writing(BaseModel, frozen=True, extra="forbid"):
 
     def lower(self, text: str) -> str:
         """It stays as long as it is."""
-        return (text.replace("I", "ı") if self.has_dotless_i else text).replace("İ", "i").lower()
+        return word_set.lower(text.replace("I", "ı") if self.has_dotless_i else text)
 
     def upper(self, text: str) -> str:
         """No letter is lost: ß becomes ẞ and not SS."""

@@ -72,8 +72,8 @@ def make_changes(start: Start, card: ModelCard, data: PreparedData, samples: Sam
 
 def _learn(start: Start, tokenizer: Tokenizer, subset: Subset, sample: EncodedPairs) -> Direction:
     (source, target), pairs, texts = subset.languages, subset.pairs, sample.decode(tokenizer)
-    before = _learned_before(start.base.card, subset.languages) if start.base else None
     same = start.base.card.directions.find(subset.languages) if start.base else None
+    before = (same or start.base.card.directions.default) if start.base else None
     profile = Profile.learn(texts, subset.languages, same.measured if same else None)
     replacements = start.config.data.replacements
     learned = Direction(
@@ -99,11 +99,6 @@ def _learn(start: Start, tokenizer: Tokenizer, subset: Subset, sample: EncodedPa
     return learned.model_copy(
         update={key: max(getattr(learned, key), getattr(before, key)) for key in keys}
     )
-
-
-def _learned_before(base: ModelCard, languages: LanguagePair) -> Direction:
-    """What the base knows about these languages, or else about its default ones."""
-    return base.directions.find(languages) or base.directions.default
 
 
 def _lexicon(

@@ -15,10 +15,11 @@ from mtrain.config.parts import held_sets
 from mtrain.config.schema import Config, DataConfig
 from mtrain.engines.engine import towards
 from mtrain.engines.loading import find_models, load_engine
-from mtrain.evaluation.ablation import Ablation, Pairs, ablate
+from mtrain.evaluation.ablation import Ablation, ablate
 from mtrain.languages import LanguagePair
 from mtrain.storage.cards import read_card, write_card
 from mtrain.storage.runs import RunFolder
+from mtrain.text.proportions import Pairs
 from mtrain.training.validation import held_out_options
 
 SHARE_OF_TIME = 0.07  # of the run so far, so that a slow last part still ends within a tenth

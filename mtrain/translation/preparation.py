@@ -100,17 +100,16 @@ class Preparer:
         start, end = 0, len(whole)
         if uses("edges"):
             start, end = inside_edges(whole, self._lexicon.edges, self._writing)
-        if any(term.start < start or term.end > end for term in self._terms(whole)):
+        if end - start < len(whole) and any(
+            term.start < start or term.end > end for term in self._terms(whole)
+        ):
             start, end = 0, len(whole)  # a term includes the edge
         clean = whole[start:end]
-        text = (
-            self._recase(clean)
-            if uses("capitals" if is_in_capitals(clean) else "title_case")
-            else clean
-        )
+        has_capitals = is_in_capitals(clean)
+        text = self._recase(clean) if uses("capitals" if has_capitals else "title_case") else clean
         terms = {index for first, last, _ in self._terms(text) for index in range(first, last)}
         found = self._finder.possible_names(text, terms) if uses("names") else []
-        names = {text[each.start : each.end]: each for each in found}
+        names = dict.fromkeys(text[each.start : each.end] for each in found)
         # A common name may be an ordinary phrase, so its loss is only reported.
         also = [x for x in found if x.kind != "common_name" and text[x.start : x.end] in lost]
         if any(each not in names for each in lost):
@@ -130,7 +129,7 @@ class Preparer:
         return Segment(
             source,
             protected._replace(edges=(written[:start] + before, after + written[end:])),
-            is_in_capitals=text != clean and is_in_capitals(clean),
+            is_in_capitals=text != clean and has_capitals,
             names=[name for name in names if name in protected.text],
             lost=lost,
         )

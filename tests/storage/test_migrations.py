@@ -26,7 +26,8 @@ def test_a_list_of_words_becomes_hashes_that_know_each_word(folder):
     ):
         words = before["lexicon"]["words"].split()
         assert [after.lexicon.words.forms(each) for each in words] == [[each] for each in words]
-        assert set(after.lexicon.copied) - {"short_number"} == set(before["lexicon"]["copied"])
+        first, *others = before["lexicon"]["copied"]
+        assert list(after.lexicon.copied) == [first, "short_number", *others]
         assert after.reads_matches == bool(before.get("memory_sha256"))
 
 

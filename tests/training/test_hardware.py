@@ -53,7 +53,8 @@ def test_validation_gets_all_the_cores_when_threads_is_not_set(cli, arguments, m
     monkeypatch.setattr(TorchEngine, "__init__", noting)
     with torch_threads(2):
         assert cli(*arguments("run")).code == 0
-        assert set(given) == {2} and torch.get_num_threads() == 2
+        assert given == [2, 2]  # for validation, and for the safety net
+        assert torch.get_num_threads() == 2
 
 
 def test_a_warmup_longer_than_the_run_is_pointed_out(cli, arguments):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mtrain.text.characters import Codes, as_lines, codes_of, is_in_class
+from mtrain.text.characters import as_lines, codes_of, count_codes, is_in_class
 
 APOSTROPHES = "'’ʼ‘ʻ´`′ʹʽꞌ"
 
@@ -58,7 +58,7 @@ class FileText:
         def note_first(tally: Tally, character: str, index: int) -> None:
             tally.first[character] = file, numbers[int(np.searchsorted(ends, index, "right"))]
 
-        for character, count in _counted(codes):
+        for character, count in count_codes(codes).items():
             self.characters.counts[character] += count
             if character not in self.characters.first:
                 note_first(self.characters, character, text.index(character))
@@ -67,7 +67,7 @@ class FileText:
         signs = np.flatnonzero(is_in_class(codes, _SIGN))
         before, after = (is_in_class(codes[signs + step], _SPACED_LETTER) for step in (-1, 1))
         inside = signs[before & (after | is_in_class(codes[signs], r"\p{N}"))]
-        for character, count in _counted(codes[inside]):
+        for character, count in count_codes(codes[inside]).items():
             self.in_words.counts[character] += count
             if character not in self.in_words.first:
                 first = inside[np.argmax(codes[inside] == ord(character))]
@@ -105,9 +105,3 @@ class FileText:
 
     def __str__(self) -> str:
         return self.name if self.split == "train" else f"{self.name} (data.{self.split})"
-
-
-def _counted(codes: Codes) -> list[tuple[str, int]]:
-    counts = np.bincount(codes)
-    found = np.flatnonzero(counts)
-    return list(zip(map(chr, found.tolist()), counts[found].tolist(), strict=True))
