@@ -4,17 +4,51 @@ A pair is always explained without its own counts. Otherwise its rare words woul
 and a wrong pair would teach as much as a right one.
 """
 
+from collections.abc import Iterator
+from functools import cached_property
+
 import numpy as np
 from scipy.sparse import csr_array
 
 from mtrain.alignment.stems import Floats, Integers, Stems, ranges, starts_of
-from mtrain.alignment.table import Cells, Known, Vocabulary, WordTable
+from mtrain.alignment.table import PRIOR, Cells, Known, Vocabulary, WordTable
 
 ROUNDS = 4
 MAX_CELLS = 6_000_000  # about 20,000 sentences; each cell takes some 40 bytes
 MAX_PAIR_CELLS = 40_000  # in a longer pair, standing together says little
 # Smaller counts are left out of the table: in all, and as a share of the rarer stem's total.
 MIN_COUNT, MIN_SHARE = 0.01, 0.002
+
+
+class LearnedTable(WordTable):
+    """A table whose counts are a whole matrix, which can be turned and multiplied."""
+
+    counts: csr_array
+
+    def reversed(self) -> "LearnedTable":
+        return LearnedTable(self.target, self.source, self.counts.T.tocsr())
+
+    def entries(self) -> Iterator[tuple[int, int, float]]:
+        """A source key, a target key, and how often they have translated each other."""
+        found = self.counts.tocoo()
+        columns = self.source.keys[found.row], self.target.keys[found.col], found.data
+        return zip(*(each.tolist() for each in columns), strict=True)
+
+    def explain_all(self, source: Stems, given: Known, wanted: Known) -> Floats:
+        """[source texts, wanted stems]: the sum of p(wanted | s) over each text's stems s.
+
+        Each text is compared with all that is wanted, so the order of the words is ignored.
+        """
+        weights = 1 / (given.totals + given.priors)
+        texts = csr_array((weights, given.ids, source.starts), (len(source), len(self.source)))
+        learned = (texts @ self._with_copies)[:, wanted.ids].toarray()
+        return learned + np.outer(PRIOR * source.sums(weights), wanted.frequencies)
+
+    @cached_property
+    def _with_copies(self) -> csr_array:
+        shared = tuple(np.flatnonzero(side.is_shared) for side in (self.source, self.target))
+        copies = csr_array((np.full(len(shared[0]), PRIOR, np.float32), shared), self.counts.shape)
+        return self.counts + copies
 
 
 def learnable(source: Stems, target: Stems) -> Integers:
@@ -47,7 +81,7 @@ class Learning:
             self._explain(batches)
             self._add_up()
 
-    def table(self, without: Integers | None = None) -> WordTable:
+    def table(self, without: Integers | None = None) -> LearnedTable:
         """`without` has the numbers of pairs whose counts are left out."""
         counts = self._counts.copy()
         if without is not None:
@@ -57,7 +91,7 @@ class Learning:
         counts, rows, columns = counts[chosen], self._rows[chosen], self._columns[chosen]
         stays = counts > MIN_SHARE * np.minimum(self._totals[0][rows], self._totals[1][columns])
         matrix = csr_array((counts[stays], (rows[stays], columns[stays])), self._shape)
-        return WordTable(*self._vocabularies, matrix)
+        return LearnedTable(*self._vocabularies, matrix)
 
     def _explain(self, batches: list[Cells]) -> None:
         """Explain each pair by the others' counts, which gives it new counts of its own."""

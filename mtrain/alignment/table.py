@@ -10,11 +10,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from mtrain.alignment.stems import Floats, Integers, KeyIndex, Keys, Stems, ranges, starts_of
 
@@ -80,21 +79,20 @@ class Evidence(NamedTuple):
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
 
+class Counts(Protocol):
+    """A sparse matrix. Learning uses SciPy's, which a translator has no time to import."""
+
+    def sum(self, axis: int) -> Floats: ...
+
+    def __getitem__(self, cells: tuple[Integers, Integers], /) -> Floats: ...
+
+
 class WordTable:
     """Its arrays are all that it needs, and they hold no text."""
 
-    def __init__(self, source: Vocabulary, target: Vocabulary, counts: csr_array) -> None:
+    def __init__(self, source: Vocabulary, target: Vocabulary, counts: Counts) -> None:
         self.source, self.target, self.counts = source, target, counts
         self._totals = counts.sum(axis=1), counts.sum(axis=0)
-
-    def reversed(self) -> "WordTable":
-        return WordTable(self.target, self.source, self.counts.T.tocsr())
-
-    def entries(self) -> Iterator[tuple[int, int, float]]:
-        """A source key, a target key, and how often they have translated each other."""
-        found = self.counts.tocoo()
-        columns = self.source.keys[found.row], self.target.keys[found.col], found.data
-        return zip(*(each.tolist() for each in columns), strict=True)
 
     def known(self, stems: Stems, side: int) -> Known:
         """`side` is 0 for the source."""
@@ -107,25 +105,10 @@ class WordTable:
         """For pairs that the table has not learned from."""
         found = []
         for cells in Cells.in_batches(self, source, target):
-            counts = values_at(self.counts, *cells.ids())
+            # SciPy gives a sparse result if nothing is asked for.
+            counts = self.counts[cells.ids()] if len(cells) else np.zeros(0, np.float32)
             found.append(cells.explain(counts, cells.source, cells.target).evidence)
         return Evidence.concatenated(found)
-
-    def explain_all(self, source: Stems, given: Known, wanted: Known) -> Floats:
-        """[source texts, wanted stems]: the sum of p(wanted | s) over each text's stems s.
-
-        Each text is compared with all that is wanted, so the order of the words is ignored.
-        """
-        weights = 1 / (given.totals + given.priors)
-        texts = csr_array((weights, given.ids, source.starts), (len(source), len(self.source)))
-        learned = (texts @ self._with_copies)[:, wanted.ids].toarray()
-        return learned + np.outer(PRIOR * source.sums(weights), wanted.frequencies)
-
-    @cached_property
-    def _with_copies(self) -> csr_array:
-        shared = tuple(np.flatnonzero(side.is_shared) for side in (self.source, self.target))
-        copies = csr_array((np.full(len(shared[0]), PRIOR, np.float32), shared), self.counts.shape)
-        return self.counts + copies
 
 
 class Explained(NamedTuple):
@@ -196,8 +179,3 @@ class Cells:
 
     def _by_column(self, values: NDArray[Any]) -> NDArray[Any]:
         return values.take(self._columns)
-
-
-def values_at(matrix: csr_array, rows: Integers, columns: Integers) -> NDArray[Any]:
-    """SciPy's own indexing gives a sparse result if nothing is asked for."""
-    return matrix[rows, columns] if len(rows) else np.zeros(0, matrix.dtype)

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from mtrain.alignment.lattice import Band
-from mtrain.alignment.learning import Learning, learnable
+from mtrain.alignment.learning import LearnedTable, Learning, learnable
 from mtrain.alignment.sides import Links, Sides, Spans
 from mtrain.alignment.stems import Floats, Integers, Stems
-from mtrain.alignment.table import Known, Vocabulary, WordTable
+from mtrain.alignment.table import Known, Vocabulary
 
 WEIGHT = 0.5  # of each direction, since both tell the same story
 TILE_ROWS = 32
@@ -66,7 +66,7 @@ class WordScores:
             scores[own] = WEIGHT * (source.sums(evidence.source) + target.sums(evidence.target))
         return scores
 
-    def _folds(self) -> Iterator[tuple[Spans, WordTable]]:
+    def _folds(self) -> Iterator[tuple[Spans, LearnedTable]]:
         assert self._learning
         tiles, taught = _tiles(len(self._sides[0])), self._taught
         for fold in range(min(FOLDS, len(tiles.ends))):
@@ -83,7 +83,7 @@ def _tiles(sentences: int) -> Spans:
 
 
 def _score_tiles(
-    scores: Floats, band: Band, shapes: Integers, sides: Sides, tiles: Spans, table: WordTable
+    scores: Floats, band: Band, shapes: Integers, sides: Sides, tiles: Spans, table: LearnedTable
 ) -> None:
     reach, (i, j), (a, b) = int(shapes.max()), band.nodes, shapes.T[..., None]
     backward = table.reversed()

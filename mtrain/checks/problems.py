@@ -23,6 +23,8 @@ from mtrain.checks.untranslated import copied_source
 from mtrain.copying.placeholders import IN_PROSE
 from mtrain.text.profile import Profile
 
+LOW_QUALITY = "low_quality"
+
 
 class Check(NamedTuple):
     find: Callable[[CheckedPair], list[str]]
@@ -47,6 +49,8 @@ CHECKS = {
         "the translation seems cut off.",
         "If it is at the length limit, raise --max-length.",
     ),
+    # Only a model can tell, so translation/quality.py gives this one.
+    LOW_QUALITY: Check(lambda _: [], "the translation is probably poor."),
 }
 
 

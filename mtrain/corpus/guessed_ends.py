@@ -11,9 +11,9 @@ import numpy as np
 
 from mtrain.alignment.aligner import MAX_KNOWN
 from mtrain.alignment.form_scores import LENGTH_SPREAD, log_length
-from mtrain.alignment.learning import Learning, learnable
+from mtrain.alignment.learning import LearnedTable, Learning, learnable
 from mtrain.alignment.stems import Floats, Stems, starts_of
-from mtrain.alignment.table import Vocabulary, WordTable
+from mtrain.alignment.table import Vocabulary
 
 ROUNDS = 2  # each later one learns from the shorter pairs of the one before
 FOLDS = 8  # a paragraph is cut by a table that has not seen it
@@ -42,7 +42,7 @@ def guess_ends(
 
 def _tables(
     paragraphs: Sequence[Paragraph], ends: list[list[End]], known: list[tuple[str, str]]
-) -> Iterator[WordTable]:
+) -> Iterator[LearnedTable]:
     """One for each fold, learned from the parts of the other folds' paragraphs."""
     pairs, folds = known.copy(), [-1] * len(known)
     for number, (sentences, phrases) in enumerate(paragraphs):
@@ -56,7 +56,7 @@ def _tables(
         yield learning.table(without=np.flatnonzero(np.take(folds, chosen) == fold))
 
 
-def _scores(sentences: Sequence[str], phrases: Sequence[str], table: WordTable) -> Floats:
+def _scores(sentences: Sequence[str], phrases: Sequence[str], table: LearnedTable) -> Floats:
     """[s, first, end]: the log-odds that sentence s is translated by these phrases."""
     source, target = Stems.of(sentences), Stems.of(phrases)
     given, wanted = table.known(source, 0), table.known(target, 1)

@@ -6,9 +6,8 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean, stdev
 from typing import NamedTuple
 
-from sacrebleu.metrics.chrf import CHRF
-
 from mtrain.engines.engine import Engine, IdPair, SearchOptions
+from mtrain.metrics.scores import sentence_chrf
 from mtrain.search.hypotheses import Hypothesis, Request
 from mtrain.storage.directions import STEPS, Step
 from mtrain.text.proportions import Pairs
@@ -44,7 +43,7 @@ class Ablation(NamedTuple):
 
 def ablate(engine: Engine, options: PipelineOptions, pairs: Pairs, seconds: float) -> Ablation:
     """Try each step on as many of the pairs as the time allows."""
-    pipeline, metric = Pipeline(_Remembering(engine)), CHRF()
+    pipeline = Pipeline(_Remembering(engine))
     effects, done = {step: Effect([]) for step in STEPS}, 0
 
     def translate(some: Pairs, without: tuple[Step, ...] = ()) -> list[str]:
@@ -58,7 +57,7 @@ def ablate(engine: Engine, options: PipelineOptions, pairs: Pairs, seconds: floa
             others = translate(list(changed), (step,))
             for ((_, reference), usual), other in zip(changed.items(), others, strict=True):
                 if usual != other:
-                    on, off = (metric.sentence_score(x, [reference]).score for x in (usual, other))
+                    on, off = (sentence_chrf(x, reference) for x in (usual, other))
                     effect.gains.append(on - off)
         done += len(some)
     return Ablation(done, {step: each for step, each in effects.items() if each.gains})

@@ -159,6 +159,11 @@ def score_counts(metric: str, counts: Numbers) -> float:
     return _SCORE[metric](counts.tolist())
 
 
+def sentence_chrf(translation: str, reference: str) -> float:
+    (counts,) = count_chrf(CHRF(), [translation], [reference])
+    return chrf_of(counts)
+
+
 def _make_bleu(tokeniser: str, lowercase: bool) -> BLEU:
     if tokeniser not in TOKENISERS:
         raise InputError(f"there is no {tokeniser}.", f"Use {', '.join(TOKENISERS)}.", "--tokenize")

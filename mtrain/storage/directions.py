@@ -10,6 +10,7 @@ from mtrain.config.values import Count, Language
 from mtrain.copying.lexicon import Lexicon
 from mtrain.errors import InputError, some_of
 from mtrain.languages import UNDETERMINED, Fit, LanguagePair, base_language, fit, usual_script
+from mtrain.storage.estimates import Estimate
 from mtrain.text.normalize import clean_source
 from mtrain.text.profile import Profile
 from mtrain.text.prompts import PromptRow, PromptTable
@@ -40,7 +41,13 @@ Step = Literal[
 ]
 STEPS: tuple[Step, ...] = get_args(Step)
 
-_ABOUT_LANGUAGES = ("measured", "skipped_steps", "source_replacements", "target_replacements")
+_ABOUT_LANGUAGES = (
+    "measured",
+    "skipped_steps",
+    "source_replacements",
+    "target_replacements",
+    "estimate",
+)
 
 
 class Direction(BaseModel, frozen=True, extra="forbid"):
@@ -63,6 +70,7 @@ class Direction(BaseModel, frozen=True, extra="forbid"):
     training_pairs: Count | None = None
     reads_matches: bool = False  # whether it has learned to edit a near match
     memory_sha256: str | None = None  # of its training pairs, if its folder holds them
+    estimate: Estimate | None = None  # of its translations' quality
 
     @property
     def languages(self) -> LanguagePair:

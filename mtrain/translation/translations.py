@@ -55,6 +55,7 @@ class Translation:
     problems: Sequence[Problem] = ()  # of the first
     match: MemoryMatch | None = None
     origin: str = "model"  # or "memory" or "copy", if the model wrote no part of it
+    quality: float | None = None  # its expected chrF; None if it is blank, or there is no estimate
 
     @property
     def text(self) -> str:
