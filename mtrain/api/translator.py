@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, overload
 
 from mtrain.documents.review import count_results
-from mtrain.engines.engine import towards
 from mtrain.engines.loading import DirectionOptions, ModelSpec, find_models, load_engine
 from mtrain.errors import InputError
 from mtrain.files import PathLike
@@ -137,7 +136,7 @@ class Translator:
     def _towards(self, source: str | None, target: str | None) -> tuple[ModelSpec, Pipeline]:
         spec = self._spec.towards(source, target)
         if spec.card.languages not in self._pipelines:
-            self._pipelines[spec.card.languages] = Pipeline(towards(self._engine, spec.card))
+            self._pipelines[spec.card.languages] = Pipeline.load(spec, self._engine)
         return spec, self._pipelines[spec.card.languages]
 
 

@@ -10,10 +10,11 @@ from pathlib import Path
 
 from mtrain.engines.finding import FoundModel
 from mtrain.errors import InputError, missing_extra
-from mtrain.files import PathLike, file_hash, write_json
+from mtrain.files import PathLike, file_hash, write_bytes, write_json
 from mtrain.filesystem import is_read_only, recover_folder, replace_folder, temporary_path
 from mtrain.pretrained.folder import require_transformers
 from mtrain.storage import cards
+from mtrain.storage.word_tables import read_checked
 
 log = logging.getLogger(__name__)
 
@@ -111,6 +112,8 @@ def convert_model(
     if format == "ctranslate2":
         from mtrain.engines import ct2_conversion
 
+        if model.card.word_tables_xxh3:
+            write_bytes(empty / cards.WORD_TABLES, read_checked(model.folder, model.card))
         return ct2_conversion.convert(loaded, empty, int8)
     from mtrain.pretrained import saving
 
@@ -139,8 +142,8 @@ def _check_is_free(output: Path) -> None:
 def _exported_files(folder: Path) -> list[str]:
     """A model card that the user has edited is no longer one of them."""
     with suppress(InputError):  # it has no export.json, or another program's
-        has_memory = cards.read_export_card(folder).model.own_memory
-        return [name for name in cards.EXPORT_FILES if has_memory or name != cards.MEMORY]
+        absent = cards.read_export_card(folder).model.absent_files
+        return [name for name in cards.EXPORT_FILES if name not in absent]
     with suppress(OSError, ValueError, TypeError):
         written = dict(json.loads((folder / WRITTEN).read_bytes()))
         files = filter(Path.is_file, folder.iterdir())

@@ -53,10 +53,7 @@ class FoundModel:
         if self.pretrained:
             return sorted(filter(Path.is_file, self.folder.iterdir()))
         names = cards.EXPORT_FILES if self.is_export else cards.MODEL_FILES
-        absent = set(cards.TOKENIZER_FILES) - set(self.card.tokenizer_files)
-        if not self.card.own_memory:
-            absent.add(cards.MEMORY)
-        return [self.folder / name for name in names if name not in absent]
+        return [self.folder / name for name in names if name not in self.card.absent_files]
 
     def tokenizer(self) -> Tokenizer:
         if self.pretrained:

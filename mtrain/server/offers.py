@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from mtrain.engines.engine import towards
 from mtrain.engines.loading import ModelSpec, load_engine
 from mtrain.errors import InputError, some_of
 from mtrain.files import format_suffix
@@ -151,7 +150,7 @@ def _load(specs: Specs, options: dict[LanguagePair, PipelineOptions]) -> ServedD
     for languages, spec in specs.items():
         if is_new := spec.models[0].folder not in engines:
             engines[spec.models[0].folder] = load_engine(spec)
-        pipeline = Pipeline(towards(engines[spec.models[0].folder], spec.card))
+        pipeline = Pipeline.load(spec, engines[spec.models[0].folder])
         if is_new:  # so that the first caller does not wait for imports and indexes
             pipeline.translate(as_units(["a"]), options[languages])
         directions.append(ServedDirection(languages, pipeline, options[languages]))

@@ -29,12 +29,13 @@ CARD = "model.json"
 WEIGHTS = "model.safetensors"
 TOKENIZER_FILES = (TOKENIZER, SOURCE_TOKENIZER)  # only a Marian model has the second
 MEMORY = "memory.jsonl"  # only with data.fuzzy_matches
-MODEL_FILES = (CARD, WEIGHTS, *TOKENIZER_FILES, MEMORY)
+WORD_TABLES = "word-table.safetensors"  # only with an estimate of the quality
+MODEL_FILES = (CARD, WEIGHTS, *TOKENIZER_FILES, MEMORY, WORD_TABLES)
 MODEL_IN_RUN = "model"
 
 EXPORT_CARD = "export.json"
 CONVERTED_FILES = ("model.bin", "config.json", "shared_vocabulary.json")  # CTranslate2's own
-EXPORT_FILES = (EXPORT_CARD, *TOKENIZER_FILES, MEMORY, *CONVERTED_FILES)
+EXPORT_FILES = (EXPORT_CARD, *TOKENIZER_FILES, MEMORY, WORD_TABLES, *CONVERTED_FILES)
 
 Card = TypeVar("Card", bound=BaseModel)
 
@@ -73,6 +74,7 @@ class ModelCard(Direction, frozen=True):
     prompt_table: PromptTable = PromptTable()  # empty if it has only the directions above
     origin: Origin | None = None
     new_tokens: tuple[int, ...] = ()  # that the last fine-tuning added to a pretrained vocabulary
+    word_tables_xxh3: str | None = None
 
     @property
     def directions(self) -> Directions:
@@ -114,9 +116,22 @@ class ModelCard(Direction, frozen=True):
         return next((x.memory_sha256 for x in self.directions.learned if x.memory_sha256), None)
 
     def without_memory(self) -> Self:
-        gone = {"memory_sha256": None}
-        others = tuple(each.model_copy(update=gone) for each in self.other_directions)
-        return self.model_copy(update={**gone, "other_directions": others})
+        return self._in_all_directions(memory_sha256=None)
+
+    def without_estimates(self) -> Self:
+        return self._in_all_directions(estimate=None).model_copy(update={"word_tables_xxh3": None})
+
+    def _in_all_directions(self, **changes: object) -> Self:
+        others = tuple(each.model_copy(update=changes) for each in self.other_directions)
+        return self.model_copy(update={**changes, "other_directions": others})
+
+    @property
+    def absent_files(self) -> set[str]:
+        """Those that only some models have, and this one has not."""
+        has = {MEMORY: self.own_memory, WORD_TABLES: self.word_tables_xxh3}
+        return {
+            x for x in (*TOKENIZER_FILES, *has) if not (has.get(x) or x in self.tokenizer_files)
+        }
 
     @property
     def tokenizer_files(self) -> tuple[str, ...]:
@@ -181,7 +196,7 @@ def write_export_card(folder: Path, card: ExportCard) -> None:
 
 def load_tokenizer(folder: Path, card: ModelCard) -> Tokenizer:
     """Its bytes are checked first, since SentencePiece fails in many ways on damaged ones."""
-    files = {name: _read_file(folder / name) for name in card.tokenizer_files}
+    files = {name: read_file(folder / name) for name in card.tokenizer_files}
     if hash_of(files) != card.tokenizer_sha256:
         either = " or ".join(["it", *card.tokenizer_files[1:]])
         reason = f"{either} is not the tokenizer that the model learned with"
@@ -192,7 +207,7 @@ def load_tokenizer(folder: Path, card: ModelCard) -> Tokenizer:
 
 
 def read_memory(folder: Path, sha256: str) -> bytes:
-    content = _read_file(folder / MEMORY)
+    content = read_file(folder / MEMORY)
     if hashlib.sha256(content).hexdigest() != sha256:
         raise damaged(folder / MEMORY, "it has changed; give your own pairs with --memory")
     return content
@@ -203,7 +218,7 @@ def damaged(path: Path, reason: str) -> Damaged:
     return Damaged(problem, "Copy the whole model folder again.")
 
 
-def _read_file(path: Path) -> bytes:
+def read_file(path: Path) -> bytes:
     if not path.is_file():
         raise damaged(path, "there is no such file")
     with open_input(path) as stream:
@@ -212,7 +227,7 @@ def _read_file(path: Path) -> bytes:
 
 def _read(path: Path, kind: type[Card], migrate: Callable[[Fields, Path], Fields]) -> Card:
     try:
-        fields = json.loads(_read_file(path))
+        fields = json.loads(read_file(path))
     except (ValueError, RecursionError) as error:
         raise damaged(path, str(error)) from None
     _check_version(path, fields, kind)

@@ -1,6 +1,6 @@
 """What a model stores to estimate the quality of its translations. See translation/quality.py."""
 
-from pydantic import BaseModel, FiniteFloat
+from pydantic import BaseModel, FiniteFloat, NonNegativeInt
 
 from mtrain.config.values import Count
 from mtrain.metrics.grades import Scale
@@ -14,3 +14,4 @@ class Estimate(BaseModel, frozen=True, extra="forbid"):
     error: FiniteFloat  # how far it is from a pair's true score on average, by cross-validation
     correlation: FiniteFloat  # Pearson's r, in the same way
     scale: Scale
+    table: NonNegativeInt  # its number in the file of word tables

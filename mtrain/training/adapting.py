@@ -25,7 +25,7 @@ TYPICAL_CHARACTERS = 60
 
 def as_configured(base: TrainedModel, config: Config) -> TrainedModel:
     """A model as it came, set to a run's direction and decoding."""
-    card = base.card.towards(*config.data.languages, config.train.init_from)
+    card = base.card.towards(*config.data.languages, config.train.init_from).without_estimates()
     card = card.model_copy(update={"decode": config.decode, "training_pairs": None})
     return base._replace(card=card, tokenizer=base.tokenizer.with_prompts(card.prompts))
 

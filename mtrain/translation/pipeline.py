@@ -5,16 +5,18 @@ from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
+from mtrain.alignment.table import WordTable
 from mtrain.checks.checked_pair import SHOWN
 from mtrain.checks.markup import in_source_order
 from mtrain.checks.problems import Checker, Problem
 from mtrain.config.schema import MAX_SUBWORDS
 from mtrain.copying.placeholders import mask
-from mtrain.engines.engine import Engine
+from mtrain.engines.engine import Engine, towards
 from mtrain.engines.loading import ModelSpec, load_engine
 from mtrain.errors import InputError
 from mtrain.events import ProgressListener, StageEvent
 from mtrain.search.hypotheses import normalised
+from mtrain.storage.word_tables import read_table
 from mtrain.text.replacing import replacer_for
 from mtrain.translation.finishing import Finisher
 from mtrain.translation.options import PipelineOptions
@@ -33,12 +35,15 @@ class TranslatedSegment(NamedTuple):
 
 
 class Pipeline:
-    def __init__(self, engine: Engine) -> None:
-        self.engine = engine
+    def __init__(self, engine: Engine, table: WordTable | None = None) -> None:
+        """Without a word table, the translations get no quality."""
+        self.engine, self.table = engine, table
 
     @staticmethod
-    def load(spec: ModelSpec) -> "Pipeline":
-        return Pipeline(load_engine(spec))
+    def load(spec: ModelSpec, engine: Engine | None = None) -> "Pipeline":
+        """`engine` may have the same model already, for any direction."""
+        table = read_table(spec.models[0].folder, spec.card)
+        return Pipeline(towards(engine or load_engine(spec), spec.card), table)
 
     def translate(self, units: Sequence[Unit], options: PipelineOptions) -> list[Translation]:
         """The three steps below. A server calls them itself, to pause between sentences."""

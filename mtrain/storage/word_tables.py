@@ -1,0 +1,100 @@
+"""The word tables in a model's folder, one for each direction that has an estimate.
+
+A table holds hashes of stems, and counts. It has no text.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import safetensors.numpy
+from numpy.typing import NDArray
+from xxhash import xxh3_128_hexdigest
+
+from mtrain.alignment.stems import Floats, Integers
+from mtrain.alignment.table import Vocabulary, WordTable
+from mtrain.storage.cards import WORD_TABLES, ModelCard, damaged, read_file
+
+if TYPE_CHECKING:
+    from mtrain.alignment.learning import LearnedTable
+
+MAX_BYTES = 1_800_000  # of all directions together
+STEM_BYTES, ENTRY_BYTES = 10, 4
+SIDES = ("source", "target")
+
+Arrays = dict[str, NDArray[Any]]
+
+
+class SortedCounts:
+    """A sparse matrix that can only be read. Its cells are numbered row by row."""
+
+    def __init__(self, row_sizes: Integers, columns: Integers, values: Floats, width: int) -> None:
+        rows = np.arange(len(row_sizes)).repeat(row_sizes)
+        self._width, self._values = width, np.append(values, 0).astype(np.float32)
+        self._cells = np.append(rows * width + columns, len(row_sizes) * width)
+        self._sums = np.bincount(columns, values, width), np.bincount(rows, values, len(row_sizes))
+
+    def sum(self, axis: int) -> Floats:
+        return self._sums[axis].astype(np.float32)
+
+    def __getitem__(self, cells: tuple[Integers, Integers]) -> Floats:
+        wanted = cells[0] * np.int64(self._width) + cells[1]
+        places = self._cells.searchsorted(wanted)
+        return self._values.take(places) * (self._cells.take(places) == wanted)
+
+
+def pack(table: "LearnedTable", size: int) -> Arrays:
+    """In at most `size` bytes. The rarest stems and the smallest counts are left out."""
+    room = min(size // (5 * STEM_BYTES), np.iinfo(np.uint16).max)  # for each side's stems
+    arrays, kept = Arrays(), []
+    for side, vocabulary in zip(SIDES, (table.source, table.target), strict=True):
+        kept.append(ids := _largest(vocabulary.frequencies[:-1], room))
+        arrays[f"{side}_keys"] = vocabulary.keys[ids]
+        arrays[f"{side}_frequencies"] = vocabulary.frequencies[[*ids, -1]]
+    counts = table.counts[kept[0]][:, kept[1]].sorted_indices()
+    chosen = _largest(counts.data, (size - STEM_BYTES * sum(map(len, kept))) // ENTRY_BYTES)
+    return arrays | {
+        "row_sizes": np.diff(chosen.searchsorted(counts.indptr)).astype(np.uint16),
+        "columns": counts.indices[chosen].astype(np.uint16),
+        "counts": counts.data[chosen].clip(max=np.finfo(np.float16).max).astype(np.float16),
+    }
+
+
+def _largest(values: Floats, count: int) -> Integers:
+    """Their places, in order."""
+    return np.sort(np.argsort(-values, kind="stable")[:count])
+
+
+def unpack(arrays: Arrays) -> WordTable:
+    def vocabulary(side: str, other: str) -> Vocabulary:
+        keys = arrays[f"{side}_keys"]
+        is_shared = np.append(np.isin(keys, arrays[f"{other}_keys"], assume_unique=True), False)
+        return Vocabulary(keys, arrays[f"{side}_frequencies"], is_shared.astype(np.int8))
+
+    source, target = vocabulary(*SIDES), vocabulary(*SIDES[::-1])
+    row_sizes = np.append(arrays["row_sizes"], 0)  # the last row is for unknown stems
+    counts = SortedCounts(row_sizes, arrays["columns"], arrays["counts"], len(target))
+    return WordTable(source, target, counts)
+
+
+def serialise(tables: Sequence[Arrays]) -> tuple[bytes, str]:
+    """The file's content, and its checksum."""
+    named = {f"{n}.{name}": x for n, arrays in enumerate(tables) for name, x in arrays.items()}
+    content = safetensors.numpy.save(named)
+    return content, xxh3_128_hexdigest(content)
+
+
+def read_checked(folder: Path, card: ModelCard) -> bytes:
+    content = read_file(folder / WORD_TABLES)
+    if xxh3_128_hexdigest(content) != card.word_tables_xxh3:
+        raise damaged(folder / WORD_TABLES, "it is not the file that the model was stored with")
+    return content
+
+
+def read_table(folder: Path, card: ModelCard) -> WordTable | None:
+    """That of the card's default direction, if it has one."""
+    if not card.estimate:
+        return None
+    prefix, stored = f"{card.estimate.table}.", safetensors.numpy.load(read_checked(folder, card))
+    return unpack({x.removeprefix(prefix): y for x, y in stored.items() if x.startswith(prefix)})
