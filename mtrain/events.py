@@ -32,6 +32,7 @@ class Validation:
     bleu: float
     chrf: float
     samples: list[Sample]
+    chrf_plus: float | None = None  # chrF++, if it picks the best model
 
 
 @dataclass(frozen=True)

@@ -245,7 +245,7 @@ class TrainConfig(Section):
     max_epochs: Positive | None = None
     max_minutes: Positive | None = None
     patience: Count | None = 10
-    select_by: Annotated[Literal["chrf", "bleu", "loss"], AnyCase] = "chrf"
+    select_by: Annotated[Literal["chrf", "chrf++", "bleu", "loss"], AnyCase] = "chrf"
     optimizer: Annotated[Literal["muon", "adamw"], AnyCase] = "muon"
     learning_rate: Positive | None = None
     schedule: Annotated[Literal["auto", "inverse_sqrt"], AnyCase] = "auto"

@@ -104,6 +104,7 @@ class TrainingDisplay(_Display):
                     say(
                         f"Validation at step {progress.step}: loss {valid.loss:.3f}, BLEU "
                         f"{valid.bleu:.2f}, chrF {valid.chrf:.2f}"
+                        + ("" if valid.chrf_plus is None else f", chrF++ {valid.chrf_plus:.2f}")
                         + (" (best so far, saved)" if event.is_best else "")
                         + (f"; {event.skipped_steps} steps skipped" if event.skipped_steps else "")
                     )

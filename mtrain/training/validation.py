@@ -49,7 +49,7 @@ class Validator:
         self._data = data
         self._pairs = pairs = data.held["valid"]
         self._sources, self._references = zip(*pairs, strict=True)
-        self._scorer = Scorer(model.card.target_lang)
+        self._scorer = Scorer(model.card.target_lang, more_metrics=[select_by])
         whole = [index for index, pair in enumerate(pairs) if all(pair)]
         self._shown = whole[:: math.ceil(len(whole) / SAMPLES)]
 
@@ -86,13 +86,15 @@ class Validator:
             raise diverged(f"the validation loss at step {step} is not finite")
         options = held_out_options(card, self._data)
         texts = [each.text for each in self._pipeline.translate(as_units(self._sources), options)]
-        scores = self._scorer.score(texts, [self._references])
+        scores = {k: v.score for k, v in self._scorer.score(texts, [self._references]).items()}
         samples = [Sample(self._sources[i], self._references[i], texts[i]) for i in self._shown]
-        return Validation(loss, scores["bleu"].score, scores["chrf"].score, samples)
+        return Validation(loss, scores["bleu"], scores["chrf"], samples, scores.get("chrf++"))
 
     def selection_score(self, result: Validation) -> SelectionScore:
-        scores = {"bleu": result.bleu, "chrf": result.chrf, "loss": -result.loss}
-        return scores[self._select_by], -result.loss
+        scores = {"bleu": result.bleu, "chrf": result.chrf, "chrf++": result.chrf_plus}
+        score = -result.loss if self._select_by == "loss" else scores[self._select_by]
+        assert score is not None
+        return score, -result.loss
 
 
 def held_out_options(card: ModelCard, data: PreparedData) -> PipelineOptions:
