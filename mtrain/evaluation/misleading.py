@@ -16,12 +16,14 @@ from mtrain.evaluation.subwords import NOTABLE_SHARE, cut_lines
 from mtrain.formats.rows import as_yaml, listed
 from mtrain.languages import english_name
 from mtrain.metrics.scores import TOKENISER_OF, Scorer, is_blank
+from mtrain.metrics.spbleu import FLORES
 from mtrain.text.words import is_unspaced, sample_of, script_of, unspaced_language
 
 log = logging.getLogger(__name__)
 
 MANY_TOKENISED_LINES = 100  # as in sacreBLEU
 SAME_LANGUAGE_CHRF = 40  # two translators reach 45 to 60, and a source and its translation 20 to 33
+FOR_ANY_SCRIPT = ("char", FLORES)  # these tokenisers need no spaces
 CUT = "are cut into subwords, which count as words"
 CONVERT_TO_NFC = (
     'python -X utf8 -c "import sys, unicodedata; '
@@ -167,10 +169,11 @@ def _warn_about_tokeniser(reference: NamedText, scorer: Scorer) -> None:
     word_length = sum(map(len, sample)) / max(1, sum(len(line.split()) for line in sample))
     if language:
         name, advice = english_name(language), f"--target-lang {language}, without --tokenize"
-        fits = scorer.tokeniser in (TOKENISER_OF[language], "char")
+        fits = scorer.tokeniser in (TOKENISER_OF[language], *FOR_ANY_SCRIPT)
         fits = fits or (scorer.tokeniser == "none" and word_length < 5)
     elif script and word_length > 8:  # otherwise somebody has put spaces between the words
-        name, advice, fits = f"in {script} script", "--tokenize char", scorer.tokeniser == "char"
+        name, advice = f"in {script} script", "--tokenize char"
+        fits = scorer.tokeniser in FOR_ANY_SCRIPT
         if scorer.counts_words:
             log.warning(
                 f"{reference.name} is mostly {name}, without spaces. TER and chrF++ can't find its "

@@ -28,10 +28,10 @@ from mtrain.metrics.counts import (
     ter_of,
     ter_words,
 )
+from mtrain.metrics.spbleu import FLORES, provide_model
 from mtrain.text.words import is_unspaced_script
 
-# sacreBLEU's other tokenisers download a model.
-TOKENISERS = ("13a", "intl", "char", "zh", "ja-mecab", "ko-mecab", "none")
+TOKENISERS = ("13a", "intl", "char", "zh", "ja-mecab", "ko-mecab", FLORES, "none")
 TOKENISER_OF = {"zh": "zh", "ja": "ja-mecab", "ko": "ko-mecab"}
 
 METRIC_NAMES = {"bleu": "BLEU", "chrf": "chrF", "chrf++": "chrF++", "ter": "TER"}
@@ -167,6 +167,8 @@ def sentence_chrf(translation: str, reference: str) -> float:
 def _make_bleu(tokeniser: str, lowercase: bool) -> BLEU:
     if tokeniser not in TOKENISERS:
         raise InputError(f"there is no {tokeniser}.", f"Use {', '.join(TOKENISERS)}.", "--tokenize")
+    if tokeniser == FLORES:
+        provide_model()
     try:
         return BLEU(tokenize=tokeniser, lowercase=lowercase)
     except RuntimeError:

@@ -87,7 +87,7 @@ def test_the_python_function(trained_run):
         ("--hypothesis hyp --reference ref", "needs --target-lang"),
         ("--hypothesis hyp", "needs --reference"),
         ("--hypothesis hyp --reference ref --target-lang de --beam 2", "--beam needs --ckpt"),
-        ("--hypothesis hyp --reference ref --tokenize flores200", "there is no flores200"),
+        ("--hypothesis hyp --reference ref --tokenize moses", "there is no moses"),
         ("--ckpt RUN --reference ref", "--source and --reference together"),
         ("--ckpt RUN --target-lang fr", "translates into de, not fr"),
         ("--ckpt RUN --min-bleu nan", "from 0 to 100"),
