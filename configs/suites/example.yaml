@@ -25,6 +25,10 @@ test_sets:
     min_bleu: 85
     # output: valid.{system}.de                 # keep the translations
 
+  # today:                  # real input, which has no reference
+  #   source: today.en
+  #   min_quality: 45       # fail if the model expects a lower chrF
+
   # manuals:                # translations that another tool made
   #   ckpt: null            # no model for this test set
   #   hypothesis: [vendor-a.zh, vendor-b.zh]

@@ -12,10 +12,17 @@ from mtrain.files import PathLike, write_bytes
 from mtrain.filesystem import Access
 from mtrain.reports.evaluation_page import evaluation_page
 from mtrain.reports.score_tables import job_summary, junit_report
-from mtrain.reports.terminal import StageDisplay
+from mtrain.reports.segment_table import segment_table
+from mtrain.reports.terminal import StageDisplay, say, visible
 from mtrain.translation.options import takes_options
 
-_REPORTS = {"junit": junit_report, "markdown": job_summary, "html": evaluation_page}
+_REPORTS = {
+    "junit": junit_report,
+    "markdown": job_summary,
+    "html": evaluation_page,
+    "segments": segment_table,
+}
+_QUOTING = ("html", "segments")  # these hold the texts, so they are as private as the inputs
 
 
 @takes_options(Settings)
@@ -38,6 +45,7 @@ def evaluate(
     check_destinations(test_sets, suite_file)
     with StageDisplay() as display:
         comparisons = score_test_sets(test_sets, display.show)
+    _say_outlooks(comparisons)
     _write_reports(comparisons)
     return Evaluation.of([result for each in comparisons for result in each.results])
 
@@ -45,6 +53,14 @@ def evaluate(
 def _is_given(value: object) -> bool:
     is_empty = isinstance(value, list | tuple) and not value
     return value is not None and not is_empty
+
+
+def _say_outlooks(comparisons: list[Comparison]) -> None:
+    for comparison in comparisons:
+        request = comparison.test_set.request
+        for system in comparison.with_baseline:
+            if system.output.outlook:
+                say(visible(f"{request.subject(system.result.system)}: {system.output.outlook}"))
 
 
 def _write_reports(comparisons: list[Comparison]) -> None:
@@ -55,5 +71,5 @@ def _write_reports(comparisons: list[Comparison]) -> None:
             if path := getattr(comparison.test_set.request.settings, kind):
                 by_file.setdefault(path.resolve(), (path, []))[1].append(comparison)
         for path, covered in by_file.values():
-            quoted = [file for each in covered for file in each.test_set.inputs if kind == "html"]
+            quoted = [file for each in covered for file in each.test_set.inputs if kind in _QUOTING]
             write_bytes(path, make_report(covered).encode(), Access.of(quoted))

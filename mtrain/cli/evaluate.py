@@ -24,8 +24,8 @@ def evaluate(
 ) -> None:
     """Score models or files of translations, and fail if they got worse.
 
-    --ckpt, --hypothesis, --reference and --metric may be repeated. The exit code is 1 only if a
-    gate fails.
+    A model and a --source need no reference. --ckpt, --hypothesis, --reference, --metric, --scorer,
+    --min-score and --max-drop may be repeated. The exit code is 1 only if a gate fails.
     """
     order = [name for name in context.meta["order"] if name in ("ckpt", "hypothesis")]
     evaluation = mtrain.evaluate(suite=suite, **given, _order=order)

@@ -1,14 +1,15 @@
 """Running the checks of `checks/problems.py` on a system's translations.
 
 Without a source, the references stand in for it, and show only empty lines and repetition.
+Only a model can tell `low_quality`, so that warning is taken from its own translations.
 """
 
 from collections.abc import Iterable, Sequence
 
 from mtrain.checks.checked_pair import CheckedPair
-from mtrain.checks.problems import Checker, Problem
+from mtrain.checks.problems import LOW_QUALITY, Checker, Problem
 from mtrain.checks.repetition import added_repetition
-from mtrain.evaluation.systems import TranslationJob
+from mtrain.evaluation.systems import JobOutput, TranslationJob
 from mtrain.evaluation.test_sets import TestSet
 from mtrain.text.profile import Profile
 from mtrain.text.words import sample_of, unspaced_language, words
@@ -20,22 +21,26 @@ _ENGLISH = {"the", "and", "you", "with", "this", "that", "it", "are", "have", "y
 ENGLISH_SHARE = 0.04  # of the words
 
 
-def check_translations(outputs: Sequence[Sequence[str]], test_set: TestSet) -> list[Problems]:
+def check_translations(outputs: Sequence[JobOutput], test_set: TestSet) -> list[Problems]:
     """The problems of each system. All get the same rules, so that they can be compared."""
     jobs = (x.translations for x in test_set.systems if isinstance(x.translations, TranslationJob))
     model = next((job.model for job in jobs), None)
-    languages = (model.source_lang, model.target_lang) if model else _languages(test_set)
+    texts = [each.lines for each in outputs]
+    languages = (model.source_lang, model.target_lang) if model else _languages(test_set, texts)
     sources, references = test_set.sources, test_set.references
     if sources is None:
-        return [_without_source(lines, references, languages[1]) for lines in outputs]
+        return [_without_source(lines, references, languages[1]) for lines in texts]
     measured = model.spec.card.measured if model else None
-    profile = measured or Profile.learn_from_test(sources, references, outputs, languages)
+    profile = measured or Profile.learn_from_test(sources, references, texts, languages)
     checker, glossary = Checker(languages, profile), model.options.terms if model else None
     terms = [[match.forms for match in glossary.find(x)] if glossary else [] for x in sources]
 
-    def check(lines: Sequence[str]) -> Problems:
-        segments = zip(sources, lines, terms, strict=True)
-        return _by_index(checker.problems(source, text, terms=x) for source, text, x in segments)
+    def check(output: JobOutput) -> Problems:
+        segments = zip(sources, output.lines, terms, strict=True)
+        found = [checker.problems(source, text, terms=x) for source, text, x in segments]
+        for problems, translation in zip(found, output.translations, strict=False):
+            problems += (each for each in translation.problems if each.kind == LOW_QUALITY)
+        return _by_index(found)
 
     return list(map(check, outputs))
 
@@ -56,10 +61,11 @@ def _without_source(
     return _by_index(map(check, lines, *references))
 
 
-def _languages(test_set: TestSet) -> tuple[str | None, str]:
+def _languages(test_set: TestSet, outputs: Sequence[list[str]]) -> tuple[str | None, str]:
     given = test_set.request.settings
     source = given.source_lang or _guess_language(test_set.sources or [])
-    return source, given.target_lang or _guess_language(test_set.references[0]) or "und"
+    target = given.target_lang or _guess_language((test_set.references or outputs)[0])
+    return source, target or "und"
 
 
 def _guess_language(lines: Sequence[str]) -> str | None:

@@ -33,7 +33,7 @@ LINES, CORPUS, MARKUP = "lines", "corpus", "markup"  # the kinds of input
 
 Languages = tuple[str | None, str | None]
 
-_NO_TRANSLATION = ("malformed", "obsolete", "other_language")
+NOT_A_SEGMENT = ("malformed", "obsolete", "other_language")
 _FIRST_ELEMENT = re.compile(r"\s*(?:<!--.*?-->\s*)*+<(\w+)\b.*?</\1>", re.DOTALL | re.IGNORECASE)
 
 
@@ -103,7 +103,7 @@ class CorpusRows:
             if part == "ref":
                 return [row.target] if row.is_usable else []
             if part == "hyp":  # machine translations are often marked as fuzzy or as drafts
-                return [] if row.problem in _NO_TRANSLATION else [row.target]
+                return [] if row.problem in NOT_A_SEGMENT else [row.target]
             return [row.source]
 
         problems = {key: row.problem for key, row in self._rows.items() if row.problem}

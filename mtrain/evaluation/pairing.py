@@ -12,7 +12,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from mtrain.errors import InputError
-from mtrain.evaluation.inputs import CORPUS, LINES, Side, source_keys
+from mtrain.evaluation.inputs import CORPUS, LINES, NOT_A_SEGMENT, Side, source_keys
 from mtrain.files import misaligned
 from mtrain.metrics.scores import is_blank
 from mtrain.text.tokenizer import tidy_spaces
@@ -97,7 +97,7 @@ class _ByOrder:
 
 
 class _ByKey:
-    """For a test set with a corpus or markup. Segments without a reference are not scored."""
+    """For a test set with a corpus or markup. If it has references, a segment needs one."""
 
     def __init__(self, leader: Side, references: Sequence[Side]) -> None:
         self._leader, every = leader, list(leader.texts)
@@ -109,8 +109,12 @@ class _ByKey:
         self._listings = [every, [key for key in every if key not in problems]]
         if keyed:
             self._listings.append(_with_text(every, [side.texts for side in keyed]))
-        self.scored: Keys = _with_text(every, [self.segments(side) for side in references])
-        if self.scored and (left_out := set(every).difference(self.scored)):
+        if references:
+            self.scored: Keys = _with_text(every, [self.segments(side) for side in references])
+        else:
+            current = [key for key in every if problems.get(key) not in NOT_A_SEGMENT]
+            self.scored = _with_text(current, [leader.texts])
+        if references and self.scored and (left_out := set(every).difference(self.scored)):
             reasons = Counter(problems.get(key, "empty") for key in every if key in left_out)
             log.log(  # the other reasons, such as "fuzzy", are what the file itself says
                 logging.WARNING if reasons.keys() & {"empty", "malformed"} else logging.INFO,

@@ -3,27 +3,37 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from mtrain.evaluation.checking import Problems, check_translations
+from mtrain.evaluation.gates import check_gates
 from mtrain.evaluation.misleading import warn_about_system
 from mtrain.evaluation.pairing import NamedText
-from mtrain.evaluation.results import SystemResult, Warnings, check_gates
+from mtrain.evaluation.results import SystemResult, Warnings
 from mtrain.evaluation.systems import JobOutput, TranslationJob, translate_all
 from mtrain.evaluation.test_sets import TestSet, output_files
-from mtrain.events import ProgressListener, StageEvent
+from mtrain.events import ProgressListener, StageEvent, ticking
 from mtrain.files import write_lines
 from mtrain.filesystem import Access
 from mtrain.metrics.bootstrap import RESAMPLES, interval, p_value, resample
-from mtrain.metrics.scores import MetricCounts, Score, score_counts
+from mtrain.metrics.counts import count_mean
+from mtrain.metrics.scores import EXPECTED_CHRF, MetricCounts, Score, score_counts, score_segment
 
 
 @dataclass(frozen=True, eq=False)
 class ScoredSystem:
-    """A system's result, with the details of each segment for the HTML page."""
+    """A system's result, with the details of each segment for the reports."""
 
     result: SystemResult
-    translations: list[str]
+    output: JobOutput
     counts: MetricCounts
     problems: Problems
+
+    def scores_of(self, index: int) -> dict[str, float]:
+        """One segment's score by each metric, and its expected chrF if it has one."""
+        scores = {name: score_segment(name, rows[index]) for name, rows in self.counts.items()}
+        quality = self.output.translations[index].quality if self.output.translations else None
+        return scores if quality is None else scores | {EXPECTED_CHRF: quality}
 
 
 @dataclass(frozen=True)
@@ -37,6 +47,11 @@ class Comparison:
     @property
     def results(self) -> list[SystemResult]:
         return [system.result for system in self.systems]
+
+    @property
+    def with_baseline(self) -> list[ScoredSystem]:
+        """The baseline comes first."""
+        return [self.baseline, *self.systems] if self.baseline else self.systems
 
 
 def score_test_sets(test_sets: Sequence[TestSet], on_event: ProgressListener) -> list[Comparison]:
@@ -56,41 +71,62 @@ def score_test_sets(test_sets: Sequence[TestSet], on_event: ProgressListener) ->
 def _compare(
     test_set: TestSet, translated: Mapping[TranslationJob, JobOutput], on_event: ProgressListener
 ) -> Comparison:
-    request, baseline, size = test_set.request, test_set.baseline, len(test_set.references[0])
+    request, baseline = test_set.request, test_set.baseline
     given = (system.translations for system in test_set.systems)
     outputs = [
         translated[each] if isinstance(each, TranslationJob) else JobOutput(each) for each in given
     ]
-    texts = [each.lines for each in outputs]
-    for system, lines in zip(test_set.systems, texts, strict=True):
-        test_set.check_output(NamedText(system.name, lines))
-        warn_about_system(NamedText(system.name, lines), test_set.named_references, test_set.scorer)
-    counts = test_set.scorer.count(
-        texts,
-        test_set.references,
-        lambda done: on_event(StageEvent(f"Scoring {request.name}", done, size, "segments")),
-    )
+    for system, output in zip(test_set.systems, outputs, strict=True):
+        text = NamedText(system.name, output.lines)
+        test_set.check_output(text)
+        if test_set.scorer:
+            warn_about_system(text, test_set.named_references, test_set.scorer)
+    counts = _count(test_set, [each.lines for each in outputs], on_event)
     scores = _scores(test_set, counts, on_event)
-    problems = check_translations(texts, test_set)
+    problems = check_translations(outputs, test_set)
     warnings = [Warnings.of(each.values(), test_set.sources is not None) for each in problems]
     scored = []
     for i, system in enumerate(test_set.systems):
+        against = None if system is baseline else baseline
         result = SystemResult(
             system=system.name,
             test_set=request.name,
-            segments=size,
+            segments=test_set.size,
             scores=scores[i],
-            baseline=baseline.name if baseline and system is not baseline else None,
+            baseline=against.name if against else None,
             gates=[],
             warnings=warnings[i],
-            baseline_warnings=warnings[-1] if baseline and system is not baseline else None,
+            baseline_warnings=warnings[-1] if against else None,
             origins=outputs[i].origins,
+            quality=outputs[i].quality,
+            baseline_quality=outputs[-1].quality if against else None,
         )
         if system is not baseline:
             result = replace(result, gates=check_gates(result, request))
-        scored.append(ScoredSystem(result, texts[i], counts[i], problems[i]))
+        scored.append(ScoredSystem(result, outputs[i], counts[i], problems[i]))
     scored_baseline = scored.pop() if baseline else None
     return Comparison(test_set, scored, scored_baseline)
+
+
+def _count(
+    test_set: TestSet, texts: list[list[str]], on_event: ProgressListener
+) -> list[MetricCounts]:
+    """Each system's counts for our metrics, and then for the outside ones."""
+    stage, references = f"Scoring {test_set.request.name}", test_set.references
+    counts: list[MetricCounts] = [{} for _ in texts]
+    if test_set.scorer:
+        counts = test_set.scorer.count(
+            texts,
+            references,
+            lambda done: on_event(StageEvent(stage, done, test_set.size, "segments")),
+        )
+    for scorer in test_set.outside_scorers:
+        with ticking(f"{stage} with {scorer.name}", on_event):
+            distinct = dict.fromkeys(map(tuple, texts))  # equal translations are scored once
+            found = {lines: scorer.score(lines, test_set.sources, references) for lines in distinct}
+        for lines, own in zip(texts, counts, strict=True):
+            own[scorer.name] = np.array(count_mean(found[tuple(lines)]))
+    return counts
 
 
 def _scores(
@@ -100,7 +136,7 @@ def _scores(
     settings = test_set.request.settings
     has_intervals = settings.confidence or settings.html is not None
     resampled, resampling = [], {}
-    if has_intervals or test_set.baseline:
+    if counts[0] and (has_intervals or test_set.baseline):
         resampling = {"bs": RESAMPLES, "seed": settings.seed}  # for the signature
         resampled = resample(
             counts,
@@ -108,9 +144,13 @@ def _scores(
             lambda done: on_event(StageEvent("Resampling", done, RESAMPLES, "times")),
         )
 
+    signatures = {each.name: each.signature(**resampling) for each in test_set.outside_scorers}
+    if own := test_set.scorer:
+        for metric in counts[0].keys() - signatures.keys():
+            signatures[metric] = own.signature(metric, test_set.references, **resampling)
+
     def score(i: int, metric: str) -> Score:
-        value = score_counts(metric, counts[i][metric].sum(0))
-        signature = test_set.scorer.signature(metric, test_set.references, **resampling)
+        value, signature = score_counts(metric, counts[i][metric].sum(0)), signatures[metric]
         bounds = interval(resampled[i][metric]) if has_intervals else None
         if not test_set.baseline or test_set.systems[i] is test_set.baseline:
             return Score(value, signature, bounds)

@@ -1,5 +1,6 @@
 """The settings of `mtrain evaluate`: from options and a suite to a request for each test set."""
 
+import math
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -20,10 +21,14 @@ from mtrain.formats.rows import listed
 from mtrain.metrics.scores import METRIC_NAMES, TOKENISERS
 from mtrain.translation.options import File, Files, TranslateOptions
 
-REPORTS = ("junit", "markdown", "html")
+REPORTS = ("junit", "markdown", "html", "segments")
 TRANSLATE_OPTIONS = tuple(name for name in TranslateOptions.model_fields if name != "seed")
 ENGINE_OPTIONS = tuple(EngineOptions.model_fields)
 _OF_ONE_TEST_SET = ("source", "reference", "hypothesis")
+# Names that the reports use, beside those of the metrics.
+_TAKEN = re.compile(
+    r"test_set|system|segment|source|reference(_\d+)?|translation|quality|expected_chrf|origin|warnings"
+)
 
 
 def _corpus(value: object) -> object:
@@ -52,10 +57,66 @@ def _metrics(given: tuple[str, ...]) -> tuple[str, ...]:
     return names
 
 
+def _by_name(given: object, form: str, default: str = "") -> list[tuple[str, str]]:
+    """From "NAME=VALUE", from a mapping, or from a list of those. `form` is for the message."""
+    if isinstance(given, Mapping):
+        given = [f"{name}={value}" for name, value in given.items()]
+    items = as_list(given)
+    assert isinstance(items, Iterable)
+    pairs = []
+    for item in items:
+        if isinstance(item, Mapping):
+            pairs += _by_name(item, form)
+            continue
+        text = str(item) if "=" in str(item) else f"{default}={item}"
+        name, _, value = map(str.strip, text.partition("="))
+        if not re.fullmatch(r"\w[\w.+-]*", name) or not value or "\0" in value:
+            raise ValueError(f"write {form}, not {str(item)[:80]!r}")
+        pairs.append((name.lower() if name.lower() in METRIC_NAMES else name, value))
+    return pairs
+
+
+def _scorers(given: object) -> object:
+    scorers = _by_name(given, "NAME=COMMAND, as in 'mine=python score.py'")
+    names = [name for name, _ in scorers]
+    for name in names:
+        if name in METRIC_NAMES or _TAKEN.fullmatch(name) or names.count(name) > 1:
+            raise ValueError(f"the name {name} is taken. Give the scorer another one")
+    return scorers
+
+
+def _limits(given: object, form: str, default: str = "") -> dict[str, float]:
+    limits = {}
+    for name, text in _by_name(given, form, default):
+        try:
+            limits[name] = float(text)
+        except ValueError:
+            raise ValueError(f"should be a valid number, not {text[:80]!r}") from None
+        if name in METRIC_NAMES:
+            _up_to_100(limits[name], "a score")
+        elif not math.isfinite(limits[name]):
+            raise ValueError(f"should be a finite number, not {text!r}")
+    return limits
+
+
+def _minimums(given: object) -> object:
+    return list(_limits(given, "NAME=X, as in comet=0.8").items())
+
+
+def _drops(given: object) -> object:
+    drops = _limits(given, "X for BLEU, or NAME=X, as in comet=0.01", default="bleu")
+    if any(value < 0 for value in drops.values()):
+        raise ValueError("give a drop of 0 or more")
+    return list(drops.items())
+
+
 # A path, or any corpus of a config.
 CorpusOption = Annotated[Corpus, BeforeValidator(_corpus), AfterValidator(_without_languages)]
 CorpusOptions = Annotated[tuple[CorpusOption, ...], BeforeValidator(as_list)]
 Metrics = Annotated[tuple[str, ...], BeforeValidator(as_list), AfterValidator(_metrics)]
+Scorers = Annotated[tuple[tuple[str, str], ...], BeforeValidator(_scorers)]  # names and commands
+Minimums = Annotated[tuple[tuple[str, float], ...], BeforeValidator(_minimums)]  # by metric
+Drops = Annotated[tuple[tuple[str, float], ...], BeforeValidator(_drops)]
 _AnyFloat = Annotated[float, Field(allow_inf_nan=True)]
 Points = Annotated[_AnyFloat, AfterValidator(lambda value: _up_to_100(value, "a score"))]
 Percent = Annotated[_AnyFloat, AfterValidator(lambda value: _up_to_100(value, "a percentage"))]
@@ -77,11 +138,23 @@ class Settings(TranslateOptions, EngineOptions):
     tokenize: str | None = option(None, f"BLEU's tokeniser: {', '.join(TOKENISERS)}.")
     lowercase: bool = option(False, "Ignore letter case.")
     metric: Metrics = option((), "A score to add: chrf++ or ter.")
+    scorer: Scorers = option(
+        (),
+        "An outside metric, such as COMET: a command that reads {source}, {hypothesis} and "
+        "{reference}, and prints a score for each line.",
+        "NAME=COMMAND",
+    )
     confidence: bool = option(False, "Give each score a 95% confidence interval.")
     min_bleu: Points | None = option(None, "Exit with 1 if BLEU is lower.")
     min_chrf: Points | None = option(None, "Exit with 1 if chrF is lower.")
+    min_score: Minimums = option((), "Exit with 1 if this scorer or metric is lower.", "NAME=X")
+    min_quality: Points | None = option(
+        None, "Exit with 1 if a model expects a lower chrF. It needs no reference.", "N"
+    )
     baseline: CorpusOption | None = option(None, "A model or translations to compare with.", "PATH")
-    max_drop: Points | None = option(None, "Exit with 1 if BLEU is over X below the baseline's.")
+    max_drop: Drops = option(
+        (), "Exit with 1 if BLEU is over X below the baseline's. For another score: NAME=X.", "X"
+    )
     max_warned: Percent | None = option(
         None, "Exit with 1 if more of the segments have a warning.", "PERCENT"
     )
@@ -89,6 +162,9 @@ class Settings(TranslateOptions, EngineOptions):
     junit: File | None = option(None, "Write JUnit XML, with a test for each gate.")
     markdown: File | None = option(None, "Write Markdown for a job summary.")
     html: File | None = option(None, "Write a page that shows what changed.")
+    segments: File | None = option(
+        None, "Write each segment's texts, scores and warnings.", "FILE.tsv"
+    )
 
     @field_validator(*TRANSLATE_OPTIONS, mode="wrap")
     @classmethod
@@ -127,6 +203,10 @@ class EvaluationRequest:
     def spell(self, key: str) -> str:
         """A setting's name as the user wrote it: a key in a suite, or else a flag."""
         return key if self.place else flag(key)
+
+    def subject(self, system: str) -> str:
+        """How a message names a system. Only a suite's test sets have names of their own."""
+        return f"{system} on {self.name}" if self.place else system
 
     def needs(self, key: str, other: str, why: str) -> InputError:
         return InputError(f"{self.spell(key)} needs {self.spell(other)}, {why}.")
@@ -177,6 +257,13 @@ def _read_suite(path: Path, options: Mapping[str, Any]) -> list[EvaluationReques
             "indented below it.",
             place=place_of(("test_sets",)),
         )
+    for at, part in [((), document.value), *((("test_sets", x), named[x]) for x in named)]:
+        if isinstance(part, dict) and "scorer" in part:
+            raise InputError(
+                "a suite can't name a scorer, because reading a file must never run a program.",
+                "Give --scorer on the command line. The suite may have gates for it.",
+                place_of((*at, "scorer")),
+            )
     suite = validate(Suite, document.value, place_of)
     if len(named) > 1 and (keys := [key for key in _OF_ONE_TEST_SET if key in options]):
         raise InputError(

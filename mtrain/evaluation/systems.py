@@ -10,19 +10,21 @@ from typing import NamedTuple
 from mtrain.config.corpora import DEMO_NOTICE
 from mtrain.engines.loading import ModelSpec, find_models
 from mtrain.errors import InputError
+from mtrain.evaluation.results import Quality
 from mtrain.evaluation.suites import ENGINE_OPTIONS, TRANSLATE_OPTIONS, Settings
 from mtrain.events import ProgressListener
 from mtrain.languages import UNDETERMINED, Fit, fit
 from mtrain.storage.cards import find_model
 from mtrain.storage.runs import RunFolder
 from mtrain.translation.options import PipelineOptions, check_options
+from mtrain.translation.outlook import Outlook
 from mtrain.translation.pipeline import Pipeline
 from mtrain.translation.segments import as_units
-from mtrain.translation.translations import warn_about
+from mtrain.translation.translations import Translation, warn_about
 
 log = logging.getLogger(__name__)
 
-_NAME_A_TEST_SET = "Give --source and --reference, or those keys in a suite."
+_NAME_A_TEST_SET = "Give --source and any --reference, or those keys in a suite."
 
 
 @dataclass(frozen=True)
@@ -109,8 +111,26 @@ class TranslationJob:
 
 
 class JobOutput(NamedTuple):
+    """What a system gave. A file has only lines."""
+
     lines: list[str]
-    origins: dict[str, int] | None = None  # how many are from the model, a memory, or copied
+    translations: Sequence[Translation] = ()
+    quality: Quality | None = None
+    outlook: str = ""  # the quality, in a sentence
+
+    @classmethod
+    def of(cls, translations: Sequence[Translation], model: EvaluatedModel) -> "JobOutput":
+        outlook = Outlook()
+        for each in translations:
+            outlook.add(each)
+        lines, quality = [each.text for each in translations], Quality(outlook.expected_chrf)
+        return cls(lines, translations, quality, outlook.sentence(model.spec.card))
+
+    @property
+    def origins(self) -> dict[str, int] | None:
+        """How many segments are from the model, from a memory, or copied."""
+        counts = Counter(each.origin for each in self.translations)
+        return {"model": 0, "memory": 0} | counts if counts else None
 
 
 def translate_all(
@@ -127,8 +147,7 @@ def translate_all(
             found = pipeline.translate_with_progress(units, job.model.options, stage, on_event)
             warn_about(found, units, prefix=f"{job.label}: ")
             _warn_of_training_sources(job)
-            origins = {"model": 0, "memory": 0} | Counter(each.origin for each in found)
-            yield job, JobOutput([each.text for each in found], origins)
+            yield job, JobOutput.of(found, job.model)
         del pipeline  # before the next one is loaded
 
 

@@ -11,7 +11,13 @@ from pathlib import Path
 from mtrain.config.corpora import Corpus
 from mtrain.errors import InputError
 from mtrain.evaluation import misleading
+from mtrain.evaluation.gates import (
+    has_gate,
+    refuse_gates_without_reference,
+    refuse_impossible_gates,
+)
 from mtrain.evaluation.inputs import CorpusRows, Input, Languages, read_inputs
+from mtrain.evaluation.outside import OutsideScorer
 from mtrain.evaluation.pairing import MatchedTexts, NamedText, match
 from mtrain.evaluation.suites import REPORTS, EvaluationRequest
 from mtrain.evaluation.systems import EvaluatedModel, TranslationJob
@@ -37,7 +43,8 @@ class TestSet:
     """Sources and references with equal numbers of lines, and the systems to score on them."""
 
     request: EvaluationRequest
-    scorer: Scorer
+    scorer: Scorer | None  # None without references
+    outside_scorers: list[OutsideScorer]
     sources: list[str] | None
     named_references: list[NamedText]
     systems: list[NamedSystem]  # with the baseline last, if there is one
@@ -48,12 +55,16 @@ class TestSet:
         return [each.lines for each in self.named_references]
 
     @property
+    def size(self) -> int:
+        return len(self.sources or self.references[0])
+
+    @property
     def baseline(self) -> NamedSystem | None:
         return self.systems[-1] if self.request.settings.baseline else None
 
     def check_output(self, output: NamedText) -> None:
         """A model that has learned from text in subwords writes their marks too."""
-        if _has_gate(self.request):
+        if has_gate(self.request):
             with self.request.explaining():
                 misleading.refuse_subwords(output, self.sources, self.named_references)
 
@@ -70,13 +81,12 @@ def prepare_test_sets(request: EvaluationRequest, order: Sequence[str] = ()) -> 
         _source_language(request, list(models.values())),
         _target_language(settings.target_lang, list(models.values())),
     )
-    if not settings.tokenize and not english_name(target := languages[1] or ""):
-        log.warning(f"{target} is no known language code, so BLEU splits words as in English.")
-    scorer = Scorer(languages[1] or "", settings.tokenize, settings.lowercase, settings.metric)
+    refuse_impossible_gates(request, models)
+    outside = [OutsideScorer.parse(name, command) for name, command in settings.scorer]
     baseline: list[UnreadSystem] = [settings.baseline] if settings.baseline else []
     if request.baseline_model:
         baseline = [models[request.baseline_model]]
-    read = partial(_read, request, scorer, languages)
+    read = partial(_read, request, outside, languages)
     if settings.source or settings.reference:
         entries = _in_order([models[path] for path in settings.ckpt], settings.hypothesis, order)
         return [read([*entries, *baseline], settings.source, settings.reference)]
@@ -102,23 +112,22 @@ def _check_options(request: EvaluationRequest) -> None:
         raise InputError(
             f"Give a model with {key('ckpt')}, or a file of translations with {key('hypothesis')}."
         )
-    if given.max_drop is not None and not given.baseline:
-        raise request.needs("max_drop", "baseline", "the model or file to measure the drop from")
     if not given.source and not given.reference:
         _check_sides(request, has_source=not given.hypothesis, has_reference=not given.hypothesis)
-    if not (request.models or given.target_lang or given.tokenize):
-        raise request.needs("hypothesis", "target_lang", "which chooses BLEU's tokeniser")
 
 
 def _check_sides(request: EvaluationRequest, has_source: bool, has_reference: bool) -> None:
     given, key = request.settings, request.spell
-    if given.hypothesis and not has_reference:
-        raise request.needs("hypothesis", "reference", "the file to compare it with")
-    if given.ckpt and not (has_source and has_reference):
+    if given.hypothesis and not (has_reference or (has_source and given.scorer)):
+        why = f"the file to compare it with, or {key('source')} and a --scorer"
+        raise request.needs("hypothesis", "reference", why)
+    if given.ckpt and not has_source:
         raise InputError(
             f"Give {key('source')} and {key('reference')} together, or a corpus with both "
             "languages (such as test.tsv) as one of them. Without them, the run's test set is used."
         )
+    if not has_reference:
+        refuse_gates_without_reference(request)
     if given.max_warned is not None and not has_source:
         raise request.needs("max_warned", "source", "the text to check the translations against")
     if request.baseline_model and not has_source:
@@ -165,7 +174,7 @@ def _in_order(
 
 def _read(
     request: EvaluationRequest,
-    scorer: Scorer,
+    outside: list[OutsideScorer],
     languages: Languages,
     entries: list[UnreadSystem],
     source: Corpus | None,
@@ -176,16 +185,19 @@ def _read(
     inputs = read_inputs([source, *references] if source else references, files, languages)
     # An input with both languages also gives the side that the user has left out.
     source = source or next((x for x in references if inputs[x].has_both_sides), None)
-    references = references or [x for x in [source] if x and inputs[x].has_both_sides]
+    references = references or [x for x in [source] if x and _is_translated(inputs[x], languages)]
     _check_sides(request, bool(source), bool(references))
+    for each in outside:
+        each.check_files(bool(source), bool(references))
+    scorer = _scorer(request, languages[1], bool(references))
     texts = match(
         inputs[source].side("src", languages[0]) if source else None,
         [inputs[each].side("ref", languages[1]) for each in references],
         [inputs[each].side("hyp", languages[1]) for each in files],
     )
-    _check_texts(texts, scorer, _has_gate(request))
+    _check_texts(texts, scorer, has_gate(request))
     tables = {key: each for key, each in inputs.items() if isinstance(each, CorpusRows)}
-    if source == references[0] and source in tables and tables[source].lacks_header:
+    if source in references[:1] and source in tables and tables[source].lacks_header:
         misleading.warn_about_columns(texts, is_declared=bool(languages[0]))
     for file, system in zip(files, texts.systems, strict=True):
         if file in tables and tables[file].columns_are_guessed:
@@ -205,22 +217,36 @@ def _read(
     ]
     owners: list[Input | EvaluatedModel] = [*inputs.values(), *models]
     paths = [path for each in owners for path in each.files]
-    return TestSet(request, scorer, sources, texts.references, systems, paths)
+    return TestSet(request, scorer, outside, sources, texts.references, systems, paths)
 
 
-def _has_gate(request: EvaluationRequest) -> bool:
+def _is_translated(source: Input, languages: Languages) -> bool:
+    """A catalogue that nobody has translated yet is only a source."""
+    return source.has_both_sides and any(source.side("ref", languages[1]).texts.values())
+
+
+def _scorer(request: EvaluationRequest, language: str | None, has_reference: bool) -> Scorer | None:
     given = request.settings
-    limits = (given.min_bleu, given.min_chrf, given.max_drop, given.max_warned)
-    return any(each is not None for each in limits)
+    if not has_reference:
+        idle = ["metric", "tokenize", "lowercase", *["confidence"] * (not given.scorer)]
+        for key in (key for key in idle if getattr(given, key)):
+            log.warning(f"{request.name} has no reference, so {request.spell(key)} does nothing.")
+        return None
+    if not given.tokenize:
+        if not language:
+            raise request.needs("hypothesis", "target_lang", "which chooses BLEU's tokeniser")
+        if not english_name(language):
+            log.warning(
+                f"{language} is no known language code, so BLEU splits words as in English."
+            )
+    return Scorer(language or "", given.tokenize, given.lowercase, given.metric)
 
 
-def _check_texts(texts: MatchedTexts, scorer: Scorer, has_gate: bool) -> None:
+def _check_texts(texts: MatchedTexts, scorer: Scorer | None, is_gated: bool) -> None:
     for name, lines in filter(None, [*texts.references, texts.source]):
         if all(map(is_blank, lines)):
             raise InputError(f"{name} is empty.", "Give a test set with at least one line of text.")
-    for name, lines in [*texts.systems, *texts.references]:
-        scorer.check_lengths(lines, name)
-    if has_gate:
+    if is_gated:
         sources = texts.source.lines if texts.source else None
         for system in texts.systems:
             misleading.refuse_subwords(system, sources, texts.references)
@@ -228,7 +254,10 @@ def _check_texts(texts: MatchedTexts, scorer: Scorer, has_gate: bool) -> None:
             misleading.refuse_subwords(reference, sources)
     if texts.source:
         misleading.warn_about_text(texts.source)
-    misleading.warn_about_references(texts.references, scorer)
+    if scorer:
+        for name, lines in [*texts.systems, *texts.references]:
+            scorer.check_lengths(lines, name)
+        misleading.warn_about_references(texts.references, scorer)
 
 
 def output_files(test_set: TestSet) -> Iterator[tuple[Path, TranslationJob]]:
@@ -249,7 +278,9 @@ def output_files(test_set: TestSet) -> Iterator[tuple[Path, TranslationJob]]:
 
 def check_destinations(test_sets: Sequence[TestSet], suite: Path | None) -> None:
     """Refuse an output that can't be written, that is an input, or that would be written twice."""
-    outputs = Outputs(path for each in test_sets for path in [*each.inputs, suite])
+    # Any word of a scorer's command may be a file that it reads, such as its script.
+    scripts = [Path(word) for each in test_sets[0].outside_scorers for word in each.words]
+    outputs = Outputs([suite, *scripts, *(path for each in test_sets for path in each.inputs)])
     jobs: dict[Hashable, TranslationJob | None] = {}
 
     def check(option: str, path: Path, job: TranslationJob | None) -> None:

@@ -18,7 +18,7 @@ def resample(
 ) -> list[dict[str, Numbers]]:
     """For each system and metric, the score on each resample. All systems get the same ones."""
     generator = np.random.default_rng(seed)
-    size = len(systems[0]["bleu"])
+    size = len(next(iter(systems[0].values())))
     results = [{metric: np.empty(RESAMPLES) for metric in counts} for counts in systems]
     for draw in range(RESAMPLES):  # one at a time, to save memory
         times_drawn = np.bincount(generator.choice(size, size), minlength=size).astype(float)

@@ -27,9 +27,12 @@ def count_bleu(
         yield *found.counts, *found.totals, found.sys_len, found.ref_len
 
 
-def bleu_of(counts: Statistics) -> float:
+def bleu_of(counts: Statistics, is_sentence: bool = False) -> float:
+    """As in sacreBLEU, a sentence's score leaves out the n-grams for which it is too short."""
     *ngrams, length, reference_length = map(int, counts)
-    return BLEU.compute_bleu(ngrams[:4], ngrams[4:], length, reference_length, "exp").score
+    return BLEU.compute_bleu(
+        ngrams[:4], ngrams[4:], length, reference_length, "exp", effective_order=is_sentence
+    ).score
 
 
 def count_chrf(
@@ -103,6 +106,16 @@ def count_ter(
 def ter_of(counts: Statistics) -> float:
     edits, reference_length = counts
     return 100 * (edits / reference_length if reference_length else float(edits > 0))
+
+
+def count_mean(scores: Sequence[float]) -> list[Statistics]:
+    """For an outside metric, whose score is the mean of the segments' scores."""
+    return [(score, 1) for score in scores]
+
+
+def mean_of(counts: Statistics) -> float:
+    total, segments = counts
+    return total / segments
 
 
 def ter_words(ter: TER, line: str) -> list[str]:

@@ -25,6 +25,7 @@ from mtrain.metrics.counts import (
     count_bleu,
     count_chrf,
     count_ter,
+    mean_of,
     ter_of,
     ter_words,
 )
@@ -35,6 +36,7 @@ TOKENISERS = ("13a", "intl", "char", "zh", "ja-mecab", "ko-mecab", FLORES, "none
 TOKENISER_OF = {"zh": "zh", "ja": "ja-mecab", "ko": "ko-mecab"}
 
 METRIC_NAMES = {"bleu": "BLEU", "chrf": "chrF", "chrf++": "chrF++", "ter": "TER"}
+EXPECTED_CHRF = "expected chrF"  # a model's estimate, which reports show among the metrics
 LOWER_IS_BETTER = {"ter"}
 MAX_TER_WORDS = 1000  # in a segment, which then takes about a second
 SEGMENTS_AT_ONCE = 200  # between two reports of progress
@@ -102,7 +104,9 @@ class Scorer:
         size = len(references[0])
         if any(len(lines) != size for lines in [*systems, *references]):
             raise ValueError("the translations and references have unequal numbers of lines")
-        segments = list(zip(zip(*systems, strict=True), _by_segment(references), strict=True))
+        segments = list(
+            zip(zip(*systems, strict=True), references_by_segment(references), strict=True)
+        )
         parts: dict[str, list[Numbers]] = {name: [] for name in self._metrics}
         for start in range(0, size, SEGMENTS_AT_ONCE):
             some = segments[start : start + SEGMENTS_AT_ONCE]
@@ -122,7 +126,7 @@ class Scorer:
         return [row_of[each] for each in hypotheses]
 
     def signature(self, metric: str, references: Texts, **resampling: int) -> str:
-        first, *others = {len(each) for each in _by_segment(references)}
+        first, *others = {len(each) for each in references_by_segment(references)}
         self._metrics[metric].num_refs = -1 if others else first  # -1 gives "nrefs:var"
         signature = self._metrics[metric].get_signature()
         signature.info.update(resampling)
@@ -155,8 +159,24 @@ def is_blank(line: str) -> bool:
 
 
 def score_counts(metric: str, counts: Numbers) -> float:
-    """The score for the counts of one segment, or for the sum of several."""
-    return _SCORE[metric](counts.tolist())
+    """The score for the summed counts of some segments."""
+    return _SCORE.get(metric, mean_of)(counts.tolist())
+
+
+def score_segment(metric: str, counts: Numbers) -> float:
+    if metric == "bleu":
+        return bleu_of(counts.tolist(), is_sentence=True)
+    return score_counts(metric, counts)
+
+
+def metric_name(metric: str) -> str:
+    """For reports. An outside metric has the name that the user gave it."""
+    return METRIC_NAMES.get(metric, metric)
+
+
+def decimals_of(metric: str) -> int:
+    """For reports. Ours go up to 100, but outside metrics often only to 1."""
+    return 2 if metric in (*METRIC_NAMES, EXPECTED_CHRF) else 4
 
 
 def sentence_chrf(translation: str, reference: str) -> float:
@@ -177,7 +197,7 @@ def _make_bleu(tokeniser: str, lowercase: bool) -> BLEU:
         ) from None
 
 
-def _by_segment(references: Texts) -> list[list[str]]:
+def references_by_segment(references: Texts) -> list[list[str]]:
     """Each segment's references. A blank is none: its length would lift the brevity penalty."""
     return [
         [line for line in lines if not is_blank(line)] or [lines[0]]

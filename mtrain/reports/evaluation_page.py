@@ -3,17 +3,27 @@
 import math
 import re
 from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import filterfalse
 from typing import NamedTuple
 
 import numpy as np
 
-from mtrain.checks.problems import CHECKS, Problem
+from mtrain.checks.problems import CHECKS, LOW_QUALITY, Problem
 from mtrain.evaluation.results import Evaluation
 from mtrain.evaluation.scoring import Comparison, ScoredSystem
 from mtrain.metrics.bootstrap import RESAMPLES, SIGNIFICANT
-from mtrain.metrics.scores import LOWER_IS_BETTER, METRIC_NAMES, Score, score_counts
+from mtrain.metrics.scores import (
+    LOWER_IS_BETTER,
+    METRIC_NAMES,
+    Numbers,
+    Score,
+    decimals_of,
+    metric_name,
+    score_counts,
+)
 from mtrain.reports.pages import MarkedSpan, mark_differences, render, shortened
-from mtrain.reports.score_tables import describe_gates
+from mtrain.reports.score_tables import ESTIMATE_NOTE, describe_gates, score_cells
 from mtrain.text.words import unspaced_language, words
 
 SHOWN_SEGMENTS = 10  # in each list
@@ -31,7 +41,9 @@ def evaluation_page(comparisons: Sequence[Comparison]) -> str:
         gates=[gate for result in evaluation.results for gate in result.gates],
         sections=[_Section(comparison) for comparison in comparisons],
         checks=CHECKS,
-        metric_names=METRIC_NAMES,
+        metric_name=metric_name,
+        score_cells=score_cells,
+        estimate_note=ESTIMATE_NOTE,
         lower_is_better=LOWER_IS_BETTER,
         resamples=RESAMPLES,
         significant=SIGNIFICANT,
@@ -49,12 +61,18 @@ def _delta_class(metric: str, score: Score) -> str:
 class _Axis:
     """An axis of a chart, a little longer than the range of its values."""
 
-    def __init__(self, values: Iterable[float]) -> None:
+    def __init__(self, values: Iterable[float], least_margin: float = 0.5) -> None:
         ordered = sorted(values)
-        margin = max(0.5, (ordered[-1] - ordered[0]) / 10)
-        self.low, self.high = max(0, ordered[0] - margin), ordered[-1] + margin
+        lowest, highest = ordered[0], ordered[-1]
+        margin = max(least_margin, (highest - lowest) / 10, abs(highest) / 1000)
+        self.low = lowest - margin if lowest < 0 else max(0, lowest - margin)
+        self.high = highest + margin
+
+    @property
+    def ticks(self) -> range:
+        """For scores up to 100."""
         step = next((step for step in (1, 2, 5, 10) if (self.high - self.low) / step <= 6), 20)
-        self.ticks = range(math.ceil(self.low / step) * step, int(self.high) + 1, step)
+        return range(math.ceil(self.low / step) * step, int(self.high) + 1, step)
 
     def at(self, value: float, pixels: float) -> float:
         return round((value - self.low) / (self.high - self.low) * pixels, 1)
@@ -74,7 +92,8 @@ class _Example(NamedTuple):
     before: list[MarkedSpan] | None  # the first system's translation, if this is another system
     after: list[MarkedSpan]
     chrf_before: float | None
-    chrf: float
+    chrf: float | None  # None without a reference
+    other_scores: list[str]  # the outside ones and the estimate, such as "comet 0.8123"
     problems: list[Problem]
 
 
@@ -84,27 +103,44 @@ class _Section:
     def __init__(self, comparison: Comparison) -> None:
         self.test_set, self.baseline = comparison.test_set, comparison.baseline
         self.systems = comparison.systems
-        self.rows = [self.baseline, *self.systems] if self.baseline else self.systems
+        self.rows = comparison.with_baseline
         self.first = self.rows[0]  # the others are compared with this one
-        self.unspaced_language = unspaced_language(self.test_set.references[0])
-        self._lengths = np.array([len(words(line)) for line in self.test_set.references[0]])
-        self._chrf = {  # of each segment; BLEU says too little about a single segment
-            system: np.array([score_counts("chrf", counts) for counts in system.counts["chrf"]])
-            for system in self.rows
-        }
-        self.groups = self._length_groups()
-        self.length_axis = _Axis(bleu for group in self.groups for bleu in group.bleu)
+        self.estimated = [row for row in self.rows if row.result.expected_chrf is not None]
+        target = (self.test_set.references or [self.first.output.lines])[0]
+        self.unspaced_language = unspaced_language(target)
+        self._lengths = np.array([len(words(line)) for line in target])
+        self._scores = {x: list(map(x.scores_of, range(len(target)))) for x in self.rows}
+
+    @property
+    def kinds(self) -> list[str]:
+        """The kinds of warning that can be found in this test set."""
+        if not self.test_set.sources:
+            return ["repetition", "length"]
+        return [kind for kind in CHECKS if kind != LOW_QUALITY or self.estimated]
+
+    @property
+    def length_axis(self) -> _Axis:
+        return _Axis(bleu for group in self.groups for bleu in group.bleu)
 
     def axis(self, metric: str) -> _Axis:
         scores = [row.result.scores[metric] for row in self.rows]
-        return _Axis(x for each in scores for x in (each.score, *(each.interval or ())))
+        values = (x for each in scores for x in (each.score, *(each.interval or ())))
+        return _Axis(values, least_margin=50 / 10 ** decimals_of(metric))
+
+    def lowest(self, system: ScoredSystem) -> dict[str, list[int]]:
+        """For each outside metric and for the estimate, the segments from the lowest score up."""
+        found: dict[str, dict[int, float]] = {}
+        for index, scores in enumerate(self._scores[system]):
+            for metric in filterfalse(METRIC_NAMES.__contains__, scores):
+                found.setdefault(metric, {})[index] = scores[metric]
+        return {metric: sorted(each, key=each.__getitem__) for metric, each in found.items()}
 
     def worse(self, system: ScoredSystem, than: ScoredSystem | None) -> list[int]:
         """The segments where a system is worse than another, or than the reference, worst first.
 
         The loss in chrF is weighted by length. Otherwise one-word segments would fill the list.
         """
-        loss = (self._chrf[than] if than else 100) - self._chrf[system]
+        loss = (self._chrf(than) if than else 100) - self._chrf(system)
         if not than:
             loss[self._lengths == 0] = 0  # an empty reference gives 0 to every translation
         order = np.argsort(-loss * np.maximum(self._lengths, 1), kind="stable")
@@ -115,7 +151,7 @@ class _Section:
         if kind not in CHECKS:
             return segments
         return [  # here the marks show the problems, and not the differences
-            each._replace(after=_mark_problems(system.translations[each.line - 1], each.problems))
+            each._replace(after=_mark_problems(system.output.lines[each.line - 1], each.problems))
             for each in segments
         ]
 
@@ -128,7 +164,12 @@ class _Section:
         indices = [index for index in system.problems if has_it(system, index)]
         return sorted(indices, key=lambda index: has_it(self.baseline, index))
 
-    def _length_groups(self) -> list[_LengthGroup]:
+    def _chrf(self, system: ScoredSystem) -> Numbers:
+        """Of each segment. BLEU says too little about a single one."""
+        return np.array([each["chrf"] for each in self._scores[system]])
+
+    @cached_property
+    def groups(self) -> list[_LengthGroup]:
         """Groups with about equal numbers of segments, which suits short and long texts."""
         count = min(LENGTH_GROUPS, max(2, len(self._lengths) // SMALLEST_GROUP))
         edges = np.quantile(self._lengths, np.arange(1, count) / count)
@@ -142,23 +183,31 @@ class _Section:
         return groups
 
     def _segment(self, system: ScoredSystem, index: int) -> _Example:
-        text, test_set = system.translations[index], self.test_set
+        text, test_set, scores = (
+            system.output.lines[index],
+            self.test_set,
+            self._scores[system][index],
+        )
         problems = system.problems.get(index, [])
         lost = [each for each in problems if each.kind in ("number", "name", "placeholder")]
         references = [[MarkedSpan(shortened(lines[index]), False)] for lines in test_set.references]
-        if system is self.first:
-            before = None
+        before, after = None, _mark_problems(text, [])
+        if system is not self.first:
+            before, after = mark_differences(self.first.output.lines[index], text)
+        elif references:
             references[0], after = mark_differences(test_set.references[0][index], text)
-        else:
-            before, after = mark_differences(self.first.translations[index], text)
         return _Example(
             line=index + 1,
             source=_mark_problems(test_set.sources[index], lost) if test_set.sources else None,
             references=references,
             before=before,
             after=after,
-            chrf_before=None if before is None else self._chrf[self.first][index],
-            chrf=self._chrf[system][index],
+            chrf_before=None if before is None else self._scores[self.first][index].get("chrf"),
+            chrf=scores.get("chrf"),
+            other_scores=[
+                f"{metric} {scores[metric]:.{decimals_of(metric)}f}"
+                for metric in filterfalse(METRIC_NAMES.__contains__, scores)
+            ],
             problems=[Problem(kind, shortened(text)) for kind, text in problems[:SHOWN_PROBLEMS]],
         )
 

@@ -8,11 +8,13 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from mtrain.evaluation.results import Evaluation, Gate, SystemResult, Warnings
 from mtrain.evaluation.scoring import Comparison
-from mtrain.metrics.scores import METRIC_NAMES, Score
+from mtrain.metrics.scores import EXPECTED_CHRF, Score, decimals_of, metric_name
 from mtrain.reports.terminal import visible
 from mtrain.reports.text_tables import markdown_table, plain_table
 
+COLUMNS = ("system", "metric", "score", "95% interval", "baseline", "delta", "p-value")
 TEXT_COLUMNS = 2  # the other columns hold numbers
+ESTIMATE_NOTE = "The expected chrF is the model's own estimate, made without a reference."
 _MARKDOWN_SYNTAX = re.compile(
     r"[\\`*\[\]|~$#@]"
     r"|(?<![^\W_])_|_(?![^\W_])"  # between two letters an underscore does nothing
@@ -26,8 +28,9 @@ def describe_evaluation(evaluation: Evaluation) -> str:
     parts = []
     for title, group in groupby(evaluation.results, _describe_test_set):
         results = list(group)
-        lines = [*plain_table(_score_rows(results), TEXT_COLUMNS).split("\n"), ""]
-        lines += [f"{METRIC_NAMES[name]}: {x.signature}" for name, x in results[0].scores.items()]
+        rows = _score_rows(results)
+        lines = [*plain_table(rows, TEXT_COLUMNS).split("\n"), ""] if rows else []
+        lines += [f"{metric_name(name)}: {x.signature}" for name, x in results[0].scores.items()]
         lines += _notes(results)
         parts.append("\n".join([visible(title), *(visible(f"  {x}".rstrip()) for x in lines)]))
     return "\n\n".join(filter(None, [*parts, describe_gates(evaluation)]))
@@ -42,22 +45,35 @@ def describe_gates(evaluation: Evaluation) -> str | None:
 
 
 def _score_rows(results: Sequence[SystemResult]) -> list[list[str]]:
-    """A header, and a row for each system and metric of one test set."""
+    """A header, and a row for each system and metric of one test set. Empty if it has no score."""
     rows = [
-        {"system": "" if i else result.system, "metric": METRIC_NAMES[metric]} | _cells(score)
+        {"system": "" if i else result.system} | score_cells(metric, score)
         for result in results
-        for i, (metric, score) in enumerate(result.scores.items())
+        for i, (metric, score) in enumerate(_with_estimate(result).items())
     ]
-    return [list(rows[0]), *(list(row.values()) for row in rows)]
+    header = [column for column in COLUMNS if any(column in row for row in rows)]
+    return [header, *([row.get(x, "") for x in header] for row in rows)] if rows else []
 
 
-def _cells(score: Score) -> dict[str, str]:
-    cells = {"score": f"{score.score:.2f}"}
+def _with_estimate(result: SystemResult) -> dict[str, Score]:
+    """An estimate gets no interval or p-value: they would leave out its own error."""
+    if (expected := result.expected_chrf) is None:
+        return result.scores
+    before = result.baseline_quality.expected_chrf if result.baseline_quality else None
+    delta = None if before is None else expected - before
+    return result.scores | {EXPECTED_CHRF: Score(expected, "", delta=delta)}
+
+
+def score_cells(metric: str, score: Score) -> dict[str, str]:
+    """A score as text, by those of the COLUMNS that it has."""
+    form = f"z.{decimals_of(metric)}f"
+    cells = {"metric": metric_name(metric), "score": f"{score.score:{form}}"}
     if score.interval:
-        cells["95% interval"] = "{:.2f} to {:.2f}".format(*score.interval)
+        cells["95% interval"] = " to ".join(f"{bound:{form}}" for bound in score.interval)
     if score.delta is not None:
-        cells["baseline"] = f"{score.score - score.delta:z.2f}"
-        cells["delta"] = f"{score.delta:+z.2f}"
+        cells["baseline"] = f"{score.score - score.delta:{form}}"
+        cells["delta"] = f"{score.delta:+{form}}"
+    if score.p_value is not None:
         cells["p-value"] = f"{score.p_value:.3f}"
     return cells
 
@@ -68,12 +84,18 @@ def _describe_test_set(result: SystemResult) -> str:
 
 
 def _notes(results: Sequence[SystemResult]) -> list[str]:
-    reused = [
+    notes = [ESTIMATE_NOTE] if any(x.expected_chrf is not None for x in results) else []
+    notes += [
+        f"{result.system} has no estimate of its quality, so only a reference can give it a score."
+        for result in results
+        if not _with_estimate(result)
+    ]
+    notes += [
         f"Lines of {result.system} that are from a memory: {result.origins['memory']:,}."
         for result in results
         if result.origins and result.origins["memory"]
     ]
-    return reused + list(filter(None, map(_describe_warnings, results)))
+    return notes + list(filter(None, map(_describe_warnings, results)))
 
 
 def _describe_warnings(result: SystemResult) -> str | None:
@@ -114,10 +136,11 @@ def job_summary(comparisons: Sequence[Comparison]) -> str:
 def _markdown_section(results: Sequence[SystemResult]) -> list[str]:
     rows = [list(map(_escape, row)) for row in _score_rows(results)]
     notes = list(map(_escape, _notes(results)))
-    notes += [f"{METRIC_NAMES[name]}: `{x.signature}`" for name, x in results[0].scores.items()]
+    scores = results[0].scores
+    notes += [f"{_escape(metric_name(name))}: `{x.signature}`" for name, x in scores.items()]
     return [
         f"### {_escape(_describe_test_set(results[0]))}",
-        markdown_table(rows, TEXT_COLUMNS),
+        markdown_table(rows, TEXT_COLUMNS) if rows else "",
         "\n".join(f"- {note}" for note in notes),
     ]
 
@@ -133,9 +156,11 @@ def junit_report(comparisons: Sequence[Comparison]) -> str:
         suite = SubElement(root, "testsuite", name=visible(comparison.test_set.request.name))
         properties = SubElement(suite, "properties")
         for result in comparison.results:
-            for metric, score in result.scores.items():
-                name = visible(f"{result.system}: {metric}")
-                SubElement(properties, "property", name=name, value=f"{score.score:.4f}")
+            values = {metric: each.score for metric, each in result.scores.items()}
+            for metric, value in [*values.items(), ("expected_chrf", result.expected_chrf)]:
+                if value is not None:
+                    name = visible(f"{result.system}: {metric}")
+                    SubElement(properties, "property", name=name, value=f"{value:.4f}")
             _add_tests(suite, result)
         _add_totals(suite)
     _add_totals(root)
