@@ -1,6 +1,5 @@
 """The settings of `mtrain evaluate`: from options and a suite to a request for each test set."""
 
-import math
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -9,26 +8,23 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator
+from pydantic import AfterValidator, BeforeValidator, field_validator
 
 from mtrain.config.corpora import Corpus, HubCorpus, InBraces
 from mtrain.config.parsing import KeyPath, YamlDocument, flag, read_document, validate
 from mtrain.config.values import Section, as_list, is_on_hub, option
 from mtrain.engines.loading import EngineOptions
 from mtrain.errors import InputError
+from mtrain.evaluation.values import Drops, Metrics, Minimums, Percent, Points, Scorers
 from mtrain.filesystem import real_path
-from mtrain.formats.rows import listed
-from mtrain.metrics.scores import METRIC_NAMES, TOKENISERS
+from mtrain.metrics.scores import TOKENISERS
 from mtrain.translation.options import File, Files, TranslateOptions
 
 REPORTS = ("junit", "markdown", "html", "segments")
 TRANSLATE_OPTIONS = tuple(name for name in TranslateOptions.model_fields if name != "seed")
 ENGINE_OPTIONS = tuple(EngineOptions.model_fields)
 _OF_ONE_TEST_SET = ("source", "reference", "hypothesis")
-# Names that the reports use, beside those of the metrics.
-_TAKEN = re.compile(
-    r"test_set|system|segment|source|reference(_\d+)?|translation|quality|expected_chrf|origin|warnings"
-)
+_BY_METRIC = ("min_score", "max_drop")
 
 
 def _corpus(value: object) -> object:
@@ -44,82 +40,9 @@ def _without_languages(corpus: Corpus) -> Corpus:
     return corpus
 
 
-def _up_to_100(value: float, what: str) -> float:
-    if not 0 <= value <= 100:
-        raise ValueError(f"give {what} from 0 to 100, not {value}")
-    return value
-
-
-def _metrics(given: tuple[str, ...]) -> tuple[str, ...]:
-    names = tuple(name.strip().lower() for each in given for name in each.split(","))
-    if unknown := [name for name in names if name not in METRIC_NAMES]:
-        raise ValueError(f"there is no {listed(unknown[:1])}. Use {', '.join(METRIC_NAMES)}")
-    return names
-
-
-def _by_name(given: object, form: str, default: str = "") -> list[tuple[str, str]]:
-    """From "NAME=VALUE", from a mapping, or from a list of those. `form` is for the message."""
-    if isinstance(given, Mapping):
-        given = [f"{name}={value}" for name, value in given.items()]
-    items = as_list(given)
-    assert isinstance(items, Iterable)
-    pairs = []
-    for item in items:
-        if isinstance(item, Mapping):
-            pairs += _by_name(item, form)
-            continue
-        text = str(item) if "=" in str(item) else f"{default}={item}"
-        name, _, value = map(str.strip, text.partition("="))
-        if not re.fullmatch(r"\w[\w.+-]*", name) or not value or "\0" in value:
-            raise ValueError(f"write {form}, not {str(item)[:80]!r}")
-        pairs.append((name.lower() if name.lower() in METRIC_NAMES else name, value))
-    return pairs
-
-
-def _scorers(given: object) -> object:
-    scorers = _by_name(given, "NAME=COMMAND, as in 'mine=python score.py'")
-    names = [name for name, _ in scorers]
-    for name in names:
-        if name in METRIC_NAMES or _TAKEN.fullmatch(name) or names.count(name) > 1:
-            raise ValueError(f"the name {name} is taken. Give the scorer another one")
-    return scorers
-
-
-def _limits(given: object, form: str, default: str = "") -> dict[str, float]:
-    limits = {}
-    for name, text in _by_name(given, form, default):
-        try:
-            limits[name] = float(text)
-        except ValueError:
-            raise ValueError(f"should be a valid number, not {text[:80]!r}") from None
-        if name in METRIC_NAMES:
-            _up_to_100(limits[name], "a score")
-        elif not math.isfinite(limits[name]):
-            raise ValueError(f"should be a finite number, not {text!r}")
-    return limits
-
-
-def _minimums(given: object) -> object:
-    return list(_limits(given, "NAME=X, as in comet=0.8").items())
-
-
-def _drops(given: object) -> object:
-    drops = _limits(given, "X for BLEU, or NAME=X, as in comet=0.01", default="bleu")
-    if any(value < 0 for value in drops.values()):
-        raise ValueError("give a drop of 0 or more")
-    return list(drops.items())
-
-
 # A path, or any corpus of a config.
 CorpusOption = Annotated[Corpus, BeforeValidator(_corpus), AfterValidator(_without_languages)]
 CorpusOptions = Annotated[tuple[CorpusOption, ...], BeforeValidator(as_list)]
-Metrics = Annotated[tuple[str, ...], BeforeValidator(as_list), AfterValidator(_metrics)]
-Scorers = Annotated[tuple[tuple[str, str], ...], BeforeValidator(_scorers)]  # names and commands
-Minimums = Annotated[tuple[tuple[str, float], ...], BeforeValidator(_minimums)]  # by metric
-Drops = Annotated[tuple[tuple[str, float], ...], BeforeValidator(_drops)]
-_AnyFloat = Annotated[float, Field(allow_inf_nan=True)]
-Points = Annotated[_AnyFloat, AfterValidator(lambda value: _up_to_100(value, "a score"))]
-Percent = Annotated[_AnyFloat, AfterValidator(lambda value: _up_to_100(value, "a percentage"))]
 
 
 class Settings(TranslateOptions, EngineOptions):
@@ -257,7 +180,8 @@ def _read_suite(path: Path, options: Mapping[str, Any]) -> list[EvaluationReques
             "indented below it.",
             place=place_of(("test_sets",)),
         )
-    for at, part in [((), document.value), *((("test_sets", x), named[x]) for x in named)]:
+    parts: list[tuple[KeyPath, object]] = [(("test_sets", name), named[name]) for name in named]
+    for at, part in [((), document.value), *parts]:
         if isinstance(part, dict) and "scorer" in part:
             raise InputError(
                 "a suite can't name a scorer, because reading a file must never run a program.",
@@ -273,12 +197,22 @@ def _read_suite(path: Path, options: Mapping[str, Any]) -> list[EvaluationReques
     shared = _written(suite, path.parent)
     requests = []
     for name, own in suite.test_sets.items():
-        settings = Settings().model_copy(update={**shared, **_written(own, path.parent), **options})
+        settings = _layered(shared, _written(own, path.parent), options)
         request = EvaluationRequest(name, settings, place_of(("test_sets", name)))
         with request.explaining():
             _refuse_unused(own, [request])  # what it inherits may be meant for another test set
         requests.append(request)
     return requests
+
+
+def _layered(*layers: Mapping[str, Any]) -> Settings:
+    """A later layer replaces a key. But a limit for one score leaves those for the others."""
+    keys: dict[str, Any] = {}
+    for layer in layers:
+        for key, value in layer.items():
+            adds = key in _BY_METRIC and value  # null removes them all
+            keys[key] = tuple(dict([*keys.get(key, ()), *value]).items()) if adds else value
+    return Settings().model_copy(update=keys)
 
 
 def _written(settings: Settings, folder: Path) -> dict[str, Any]:

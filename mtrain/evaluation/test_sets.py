@@ -226,11 +226,12 @@ def _is_translated(source: Input, languages: Languages) -> bool:
 
 
 def _scorer(request: EvaluationRequest, language: str | None, has_reference: bool) -> Scorer | None:
+    """For BLEU and chrF. Without references there is none, so no tokeniser must be installed."""
     given = request.settings
     if not has_reference:
-        idle = ["metric", "tokenize", "lowercase", *["confidence"] * (not given.scorer)]
-        for key in (key for key in idle if getattr(given, key)):
-            log.warning(f"{request.name} has no reference, so {request.spell(key)} does nothing.")
+        for key in ["metric", "tokenize", "lowercase"] + ["confidence"] * (not given.scorer):
+            if getattr(given, key):
+                log.warning(f"{request.name} has no reference: {request.spell(key)} does nothing.")
         return None
     if not given.tokenize:
         if not language:

@@ -125,7 +125,7 @@ class _Section:
     def axis(self, metric: str) -> _Axis:
         scores = [row.result.scores[metric] for row in self.rows]
         values = (x for each in scores for x in (each.score, *(each.interval or ())))
-        return _Axis(values, least_margin=50 / 10 ** decimals_of(metric))
+        return _Axis(values, least_margin=0.5 if metric in METRIC_NAMES else 0.005)
 
     def lowest(self, system: ScoredSystem) -> dict[str, list[int]]:
         """For each outside metric and for the estimate, the segments from the lowest score up."""
@@ -183,12 +183,8 @@ class _Section:
         return groups
 
     def _segment(self, system: ScoredSystem, index: int) -> _Example:
-        text, test_set, scores = (
-            system.output.lines[index],
-            self.test_set,
-            self._scores[system][index],
-        )
-        problems = system.problems.get(index, [])
+        text, test_set = system.output.lines[index], self.test_set
+        scores, problems = self._scores[system][index], system.problems.get(index, [])
         lost = [each for each in problems if each.kind in ("number", "name", "placeholder")]
         references = [[MarkedSpan(shortened(lines[index]), False)] for lines in test_set.references]
         before, after = None, _mark_problems(text, [])

@@ -93,6 +93,16 @@ def test_the_same_gates_take_our_own_scores():
     ]
 
 
+def test_a_limit_for_one_score_leaves_the_suites_others():
+    Path("suite.yaml").write_text(
+        "max_drop: {bleu: 1, chrf: 2}\n"
+        "test_sets:\n  a:\n  b: {max_drop: 3}\n  c: {max_drop: null}\n"
+        "hypothesis: bad\nbaseline: good\nreference: ref\ntarget_lang: de\n"
+    )
+    results = mtrain.evaluate(suite="suite.yaml", max_drop="chrf=4").results
+    assert [[gate.limit for gate in each.gates] for each in results] == [[1, 4], [3, 4], [4]]
+
+
 @pytest.mark.parametrize(
     ("arguments", "wanted"),
     [
