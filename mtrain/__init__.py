@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from mtrain.errors import InputError, MtrainError, RunError
+from mtrain.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from mtrain.api.align import align
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
     from mtrain.api.translator import Translator
     from mtrain.engines.export import export
 
-__version__ = "0.1.0"
 __all__ = [
     "InputError",
     "MtrainError",

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from mtrain import __version__
 from mtrain.config.corpora import FilePair
 from mtrain.config.values import Language
 from mtrain.corpus.folders import Listing, as_folder, list_corpora, name_of, text_files
@@ -28,6 +27,7 @@ from mtrain.reports.alignment_page import alignment_page
 from mtrain.reports.terminal import StageDisplay, say
 from mtrain.storage.outputs import Outputs
 from mtrain.text.tokenizer import tidy_spaces
+from mtrain.version import __version__
 
 FORMATS = [option for option, each in BY_OPTION.items() if each.paired_by or each is TEXT]
 

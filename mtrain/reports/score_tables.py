@@ -1,7 +1,5 @@
 """An evaluation's scores as a table for the terminal, as Markdown and as JUnit XML."""
 
-import html
-import re
 from collections.abc import Sequence
 from itertools import groupby
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
@@ -11,16 +9,11 @@ from mtrain.evaluation.scoring import Comparison
 from mtrain.metrics.scores import EXPECTED_CHRF, Score, decimals_of, metric_name
 from mtrain.reports.terminal import visible
 from mtrain.reports.text_tables import markdown_table, plain_table
+from mtrain.text.markdown import escape_markdown
 
 COLUMNS = ("system", "metric", "score", "95% interval", "baseline", "delta", "p-value")
 TEXT_COLUMNS = 2  # the other columns hold numbers
 ESTIMATE_NOTE = "The expected chrF is the model's own estimate, made without a reference."
-_MARKDOWN_SYNTAX = re.compile(
-    r"[\\`*\[\]|~$#@]"
-    r"|(?<![^\W_])_|_(?![^\W_])"  # between two letters an underscore does nothing
-    r"|:(?! )|(?<=www)\.",  # these would start an emoji or a link
-    re.IGNORECASE,
-)
 
 
 def describe_evaluation(evaluation: Evaluation) -> str:
@@ -146,8 +139,7 @@ def _markdown_section(results: Sequence[SystemResult]) -> list[str]:
 
 
 def _escape(text: str) -> str:
-    """Escape Markdown and HTML. The result must not stand at the start of a line."""
-    return html.escape(_MARKDOWN_SYNTAX.sub(r"\\\g<0>", visible(text)), quote=False)
+    return escape_markdown(visible(text))
 
 
 def junit_report(comparisons: Sequence[Comparison]) -> str:
