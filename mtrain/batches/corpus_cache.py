@@ -81,6 +81,7 @@ class PreparedData:
     dropped: Path  # JSON Lines: every row that is not kept, with its file, line and reason
     stats: CorpusStats
     matches: NearMatches | None = None  # with data.fuzzy_matches
+    warnings: tuple[str, ...] = ()  # all that were given while it was prepared
 
     @property
     def train(self) -> EncodedPairs:

@@ -2,8 +2,9 @@
 
 import logging
 from collections import Counter
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from mtrain.batches.build import write_entry
@@ -73,7 +74,8 @@ def prepare_data(
         on_event,
     )
     cache = corpus_cache(cache_dir)
-    with ticking(_CHECKING, on_event):
+    warnings: list[str] = []
+    with _noting_warnings(warnings), ticking(_CHECKING, on_event):
         cache.remove_unfinished()
         corpus_key = _corpus_key(reader)
         key = _entry_key(cache, corpus_key, config, tokenizer, fit)
@@ -81,19 +83,40 @@ def prepare_data(
 
     def write(entry: Path) -> None:
         entry.mkdir()
-        write_entry(entry, config, tokenizer, reader, on_event, fit)
+        with _noting_warnings(reader.warnings):  # so that the entry keeps those of the readers
+            write_entry(entry, config, tokenizer, reader, on_event, fit)
         with ticking(_CHECKING, on_event):
             _check_unchanged(reader, corpus_key)
             write_checksums(entry)
 
-    if not is_ready:
-        cache.put(key, write, on_event)
-    data = open_entry(cache.path(key), config.data, tokenizer)
-    _check_directions_remain(config.data, data)
-    for warning in data.stats.warnings:
-        log.warning(warning)
-    _warn_about_cleaning(data.stats)
-    return data
+    with _noting_warnings(warnings):
+        if not is_ready:
+            cache.put(key, write, on_event)
+        data = open_entry(cache.path(key), config.data, tokenizer)
+        _check_directions_remain(config.data, data)
+        for warning in data.stats.warnings:
+            if warning not in warnings:
+                log.warning(warning)
+        _warn_about_cleaning(data.stats)
+    return replace(data, warnings=tuple(dict.fromkeys(warnings)))
+
+
+@contextmanager
+def _noting_warnings(notes: list[str]) -> Iterator[None]:
+    """Add each warning that mtrain logs to the list. It is still shown."""
+
+    class Noting(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            notes.append(record.getMessage())
+
+    logger, handlers = logging.getLogger("mtrain"), list[logging.Handler]([Noting(logging.WARNING)])
+    if not logger.hasHandlers() and logging.lastResort:  # Python uses it only if there is no other
+        handlers.append(logging.lastResort)
+    with ExitStack() as stack:
+        for handler in handlers:
+            logger.addHandler(handler)
+            stack.callback(logger.removeHandler, handler)
+        yield
 
 
 def _corpus_key(reader: CorpusReader) -> str:
