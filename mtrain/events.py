@@ -33,6 +33,7 @@ class Validation:
     chrf: float
     samples: list[Sample]
     chrf_plus: float | None = None  # chrF++, if it picks the best model
+    training_loss: float | None = None  # on some training pairs, measured as `loss` is
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ MIN_SHIFTED = 100  # rows; fewer are only warned of
 MIN_JUDGED = 0.2  # of a corpus's rows, to say anything about all of it
 MIN_SPREAD = 0.2  # of the lengths, for the same
 LOW = 0.75  # so many mismatched pairs have a low fit, and few right ones do
+SHIFTED = "the sides seem to be SHIFTED"
 
 Chunks = Callable[[], Iterable[list[Row]]]  # each call reads the corpus again
 
@@ -135,7 +136,7 @@ def _start_of_noise(fits: Floats, noise: NoiseModel) -> int:
 def _shift(row: Row, offset: int, languages: LanguagePair) -> str:
     rows = f"{abs(offset):,} row{'s' * (abs(offset) > 1)} {'below' if offset > 0 else 'above'}"
     return (
-        f"{row.file}: the sides seem to be SHIFTED from about line {row.line} on. There, the "
+        f"{row.file}: {SHIFTED} from about line {row.line} on. There, the "
         f"{languages.target} text is {rows} its {languages.source} text. Look near that line for "
         "a missing, split or extra line."
     )

@@ -14,6 +14,8 @@ from mtrain.files import PathLike, file_hash, write_bytes, write_json
 from mtrain.filesystem import is_read_only, recover_folder, replace_folder, temporary_path
 from mtrain.pretrained.folder import require_transformers
 from mtrain.storage import cards
+from mtrain.storage.readmes import README, is_generated, write_readme
+from mtrain.storage.runs import RunFolder
 from mtrain.storage.word_tables import read_checked
 
 log = logging.getLogger(__name__)
@@ -45,7 +47,7 @@ def export(
         raise InputError(f"{idle} is for CTranslate2. Leave it out, or leave out --format.")
     if cards.is_export(ckpt):
         raise InputError(f"{ckpt} is exported already. Give the run or model folder.")
-    model = FoundModel.find(ckpt)
+    model = _with_history(FoundModel.find(ckpt))
     if source_lang or target_lang:
         model = replace(model, card=model.card.towards(source_lang, target_lang, ckpt))
     check_exportable(ckpt, model.card, format)
@@ -67,6 +69,9 @@ def export(
             ) from None
         new.mkdir()
         convert_model(model, new, int8, format, with_memory)
+        write_readme(new, model.card, format, int8)
+        if format == "transformers":
+            write_json(new / WRITTEN, {x.name: file_hash(x) for x in sorted(new.iterdir())})
         _check_is_free(output)  # again, since converting takes time
         replace_folder(new, target)
     if model.card.own_memory and not with_memory and format == "ctranslate2":
@@ -117,8 +122,16 @@ def convert_model(
         return ct2_conversion.convert(loaded, empty, int8)
     from mtrain.pretrained import saving
 
-    saving.convert(loaded, model.folder, empty)
-    write_json(empty / WRITTEN, {each.name: file_hash(each) for each in sorted(empty.iterdir())})
+    saving.convert(loaded, empty)
+
+
+def _with_history(model: FoundModel) -> FoundModel:
+    """If the card has none, the run around the model may still know its sizes and its scores."""
+    run = RunFolder.around(model.folder)
+    if not model.card.history and run.model.resolve() == model.folder.resolve():
+        with suppress(InputError):  # its run.json is another program's
+            return replace(model, card=model.card.with_history(run.completed_history(None)))
+    return model
 
 
 def _check_is_free(output: Path) -> None:
@@ -143,7 +156,8 @@ def _exported_files(folder: Path) -> list[str]:
     """A model card that the user has edited is no longer one of them."""
     with suppress(InputError):  # it has no export.json, or another program's
         absent = cards.read_export_card(folder).model.absent_files
-        return [name for name in cards.EXPORT_FILES if name not in absent]
+        names = [name for name in cards.EXPORT_FILES if name not in absent]
+        return [*names, README] if is_generated(folder / README) else names
     with suppress(OSError, ValueError, TypeError):
         written = dict(json.loads((folder / WRITTEN).read_bytes()))
         files = filter(Path.is_file, folder.iterdir())

@@ -56,6 +56,7 @@ def _record(event: LogEvent) -> Record:
     }
     if valid := event.validation:
         record |= {"valid_loss": valid.loss, "valid_bleu": valid.bleu, "valid_chrf": valid.chrf}
+        record["valid_training_loss"] = valid.training_loss
         if valid.chrf_plus is not None:
             record["valid_chrf++"] = valid.chrf_plus
     return record

@@ -15,6 +15,7 @@ from mtrain.files import open_input, write_bytes, write_json
 from mtrain.filesystem import backup_of
 from mtrain.languages import LanguagePair
 from mtrain.storage.directions import Direction, Directions
+from mtrain.storage.histories import History
 from mtrain.storage.migrations import ChangedFile, Fields, migrate_export_card, migrate_model_card
 from mtrain.text.pretrained_tokenizer import SOURCE_TOKENIZER, PretrainedTokenizer, hash_of
 from mtrain.text.prompts import PromptTable
@@ -75,6 +76,7 @@ class ModelCard(Direction, frozen=True):
     origin: Origin | None = None
     new_tokens: tuple[int, ...] = ()  # that the last fine-tuning added to a pretrained vocabulary
     word_tables_xxh3: str | None = None
+    history: History | None = None
 
     @property
     def directions(self) -> Directions:
@@ -106,6 +108,9 @@ class ModelCard(Direction, frozen=True):
             for each in self.other_directions
         )
         return self.model_copy(update={"other_directions": tuple(others)})
+
+    def with_history(self, history: History | None) -> Self:
+        return self.model_copy(update={"history": history})
 
     def as_file(self) -> bytes:
         return f"{self.model_dump_json(indent=2)}\n".encode()

@@ -21,7 +21,9 @@ from mtrain.filesystem import TEMPORARY, is_read_only, remove_leftovers
 from mtrain.languages import LanguagePair
 from mtrain.storage.cards import CARD, MODEL_FILES, MODEL_IN_RUN
 from mtrain.storage.checkpoints import CHECKPOINT_FILES, Checkpoints
+from mtrain.storage.histories import History, SetScores
 from mtrain.storage.migrations import migrate_run
+from mtrain.storage.readmes import remove_readme
 
 RUN_VERSION = 3  # raise it, and add a migration, whenever a key of a run or of its config changes
 _CHECKPOINTS = "checkpoints"
@@ -53,7 +55,7 @@ class RunFolder:
         self.cache = path / "cache"
         self.rounds = self.cache / "rounds"  # what the model in training has translated
         self.checkpoints = Checkpoints(path / _CHECKPOINTS)
-        self._config = path / "config.yaml"
+        self.config = path / "config.yaml"
         self._counts = path / "data.json"
         self._dropped = path / "dropped.jsonl"
         self.record = path / "run.json"
@@ -165,14 +167,16 @@ class RunFolder:
 
     def tidy(self) -> None:
         """Remove what a kill has left in a finished run, unless it is read-only or in use."""
-        if any(self.path.glob(f"{TEMPORARY}*/")):
-            with suppress(OSError), FileLock(self._lock, blocking=False):  # Timeout is an OSError
-                remove_leftovers(self.path)
+        for folder in (self.path, self.model):
+            if any(folder.glob(f"{TEMPORARY}*/")):
+                with suppress(OSError), FileLock(self._lock, blocking=False):  # also its Timeout
+                    remove_leftovers(folder)
 
     def clear(self) -> None:
         """Remove an earlier run's files, except its record and its cache."""
         if earlier := self.read_record():
             (self.model / CARD).unlink(missing_ok=True)  # first, so that no half model is left
+            remove_readme(self.model)
             if earlier.has_checkpoints:
                 self.checkpoints.remove_from(0)
                 shutil.rmtree(self.rounds, ignore_errors=True)
@@ -190,7 +194,7 @@ class RunFolder:
         """Write all that is known before training."""
         (self.path / "data").mkdir(exist_ok=True)
         self.write_record(record)
-        write_bytes(self._config, dump_config(record.config).encode())
+        write_bytes(self.config, dump_config(record.config).encode())
         self.write_counts(counts)
         for name, languages in held_sets(record.config.data).items():
             for side, path in enumerate(self.split_files(name, languages)):
@@ -221,9 +225,45 @@ class RunFolder:
             f"{RUN_VERSION}. Upgrade mtrain."
         )
 
+    def completed_history(self, known: History | None) -> History | None:
+        """What the model's card knows, with the result and the sizes of a run that has finished."""
+        if not (record := self.read_record()) or not (result := record.result):
+            return known
+        has_own_base = bool(record.config.train.init_from) and not record.base
+        history = known or History(has_own_base=has_own_base)
+        changes = {"step": result["best_step"], "is_finished": True}
+        with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+            counts = json.loads(self._counts.read_bytes())
+            changes["sizes"] = tuple((name, int(each["kept"])) for name, each in counts.items())
+        main, others = record.config.data.languages, result.get("directions", {})
+        scores = [SetScores.of("valid", direction, each) for direction, each in others.items()]
+        scores += [SetScores.of("test", main, result["test"])] if "test" in result else []
+        history = history.model_copy(update=changes).with_scores(scores)
+        return history.with_scores(self._logged_scores(history, main))
+
+    def _logged_scores(self, history: History, main: LanguagePair) -> Iterator[SetScores]:
+        """Those that the history lacks. The log has no signatures, but all sets have the same."""
+        like = history.find("valid", main) or history.find("test", main)
+        for split, step in [("before", 0), ("valid", history.step)]:
+            if not history.find(split, main) and (logged := self._validation_at(step)):
+                scores = {
+                    x: {
+                        "score": logged[f"valid_{x}"],
+                        "signature": like and getattr(like, x).signature,
+                    }
+                    for x in ("bleu", "chrf")
+                }
+                yield SetScores.of(split, main, scores)
+
+    def _validation_at(self, step: int | None) -> dict[str, Any] | None:
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            records = map(json.loads, self.metrics.read_bytes().splitlines())
+            return next((x for x in records if x["step"] == step and "valid_chrf" in x), None)
+        return None
+
     def _files(self, record: RunRecord) -> Iterator[Path]:
         yield from (self.model / name for name in MODEL_FILES)
-        yield from (self._config, self._counts, self.metrics)
+        yield from (self.config, self._counts, self.metrics)
         for name, languages in held_sets(record.config.data).items():
             yield from self.split_files(name, languages)
         if record.has_checkpoints:

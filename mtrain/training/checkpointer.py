@@ -11,8 +11,9 @@ from pathlib import Path
 
 from torch import Tensor
 
-from mtrain.storage.cards import WEIGHTS
+from mtrain.storage.cards import WEIGHTS, ModelCard
 from mtrain.storage.checkpoints import BEST, STATE, TRAINER, Content, State
+from mtrain.storage.histories import SetScores
 from mtrain.storage.models import (
     StoredTensors,
     TrainedModel,
@@ -21,6 +22,7 @@ from mtrain.storage.models import (
     serialise_weights,
     write_model,
 )
+from mtrain.storage.readmes import remove_readme, write_readme
 from mtrain.storage.runs import RunFolder
 from mtrain.system import total_memory
 from mtrain.training.hardware import Runtime
@@ -56,11 +58,12 @@ class Checkpointer:
 
         self._save(write, lambda: self._checkpoint_files(state, tensors))
 
-    def save_best(self) -> None:
-        """Make the current weights the run's model."""
+    def save_best(self, step: int, scores: SetScores | None) -> None:
+        """Make the current weights the run's model, with their validation scores."""
+        model = self._described(step, scores)
         self._save(
-            lambda files: write_model(dict(files), self._run.model),
-            lambda: model_files(self._model).items(),
+            lambda files: self._write_best(dict(files), model.card),
+            lambda: model_files(model).items(),
         )
 
     def wait(self) -> None:
@@ -92,10 +95,21 @@ class Checkpointer:
         self._newest = checkpoint
         return StoredTensors(checkpoint / TRAINER)
 
-    def restore_best(self) -> None:
-        """Make the loaded checkpoint's best model the run's model."""
-        files = model_files(self._model) | {WEIGHTS: self._best_weights()}
-        self._group.on_rank_zero(lambda: write_model(files, self._run.model))
+    def restore_best(self, step: int) -> None:
+        """Make the loaded checkpoint's best model the run's model. It has no scores for now."""
+        model = self._described(step, None)
+        files = model_files(model) | {WEIGHTS: self._best_weights()}
+        self._group.on_rank_zero(lambda: self._write_best(files, model.card))
+
+    def _described(self, step: int, scores: SetScores | None) -> TrainedModel:
+        card, changes = self._model.card, {"step": step, "scores": (scores,) if scores else ()}
+        history = card.history and card.history.model_copy(update=changes)
+        return self._model._replace(card=card.with_history(history))
+
+    def _write_best(self, files: Mapping[str, Content], card: ModelCard) -> None:
+        remove_readme(self._run.model)  # so that it never describes other weights
+        write_model(files, self._run.model)
+        write_readme(self._run.model, card)
 
     def _best_weights(self) -> Content:
         """From the newest checkpoint. The checksum is made anew, as it covers the card too."""

@@ -1,8 +1,9 @@
-"""What follows the last step: the safety net, run.json's result, the test scores and advice."""
+"""What follows the last step: the safety net, run.json's result, the scores and the verdict."""
 
 import gc
 import logging
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from mtrain.batches.corpus_cache import PreparedData
@@ -13,9 +14,11 @@ from mtrain.evaluation.scoring import score_test_sets
 from mtrain.evaluation.suites import make_requests
 from mtrain.evaluation.test_sets import prepare_test_sets
 from mtrain.metrics.scores import METRIC_NAMES
-from mtrain.reports.advice import Ending
 from mtrain.reports.run_report import RunReports
 from mtrain.reports.terminal import StageDisplay, say
+from mtrain.storage.cards import read_card, write_card
+from mtrain.storage.histories import SetScores
+from mtrain.storage.readmes import README, write_readme
 from mtrain.storage.runs import RunFolder, RunRecord
 from mtrain.system import release_freed_memory
 from mtrain.training.preset import has_learned_all
@@ -36,7 +39,8 @@ def store_base(run: RunFolder, start: Start) -> None:
     except InputError as error:
         log.warning(f"{run.model} is worse than the starting model, which is gone. {error}")
     else:
-        write_model(model_files(base), run.model)
+        card = base.card.with_history(read_card(run.model).history)
+        write_model(model_files(base._replace(card=card)), run.model)
 
 
 def finish(
@@ -61,14 +65,18 @@ def finish(
     result["safety_net"] = try_rules(
         record.config, data, result["epochs"], seconds, reports.conclude
     )
+    _score_validation_set(run, record.config)
     record.result = result
     run.write_record(record)  # the run is finished, even if scoring the test set fails
-    _score_held_out(run, record, reports.conclude)
     is_done = has_learned_all(record, result["stopped_by"])
-    if result["best_step"]:  # or else `before_and_after` has advised
-        reports.advise(
-            Ending(result["stopped_by"], result["epochs"], result["training_loss"], is_done)
-        )
+    _describe_model(run)  # now too, and not only with the test scores, as those may never come
+    reports.judge(record, read_card(run.model), is_done)
+    _score_held_out(run, record, reports.conclude)
+    if (readme := _describe_model(run)) != run.model / README:
+        elsewhere = f" The model's card is {readme}." if readme else ""
+        log.warning(f"{run.model / README} is yours, so mtrain has not updated it.{elsewhere}")
+    reports.judge(record, read_card(run.model), is_done)
+    reports.sum_up()
 
 
 def say_finished(run: RunFolder, record: RunRecord) -> None:
@@ -81,6 +89,30 @@ def say_finished(run: RunFolder, record: RunRecord) -> None:
     if can_go_on and _unscored(run, record):
         with run.locked():  # it was stopped while it scored them
             _score_held_out(run, record, say)
+    history = read_card(run.model).history
+    if can_go_on and history and history != run.completed_history(history):
+        with run.locked():
+            _describe_model(run)
+
+
+def _score_validation_set(run: RunFolder, config: Config) -> None:
+    """Unless the card has the scores already, and the safety net has not changed the output."""
+    card, main = read_card(run.model), config.data.languages
+    assert card.history
+    if card.skipped_steps or not card.history.find("valid", main):
+        source, reference = run.held_files(config.data, "valid")[main]
+        scores, _ = _score(run, config, source=source, reference=reference)
+        history = card.history.with_scores([SetScores.of("valid", main, scores)])
+        write_card(run.model, card.with_history(history))
+
+
+def _describe_model(run: RunFolder) -> Path | None:
+    """Store the run's result with its model, and return the README."""
+    card = read_card(run.model)
+    card = card.with_history(run.completed_history(card.history))
+    readme = write_readme(run.model, card)
+    write_card(run.model, card)  # last, so that `say_finished` sees if this was cut short
+    return readme
 
 
 def _unscored(run: RunFolder, record: RunRecord) -> list[str]:

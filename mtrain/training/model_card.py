@@ -16,6 +16,7 @@ from mtrain.formats.rows import Pair
 from mtrain.languages import LanguagePair
 from mtrain.storage.cards import ModelCard
 from mtrain.storage.directions import Copying, Direction
+from mtrain.storage.histories import History
 from mtrain.text.profile import Profile
 from mtrain.text.prompts import PromptTable
 from mtrain.text.tags import find_tag
@@ -23,6 +24,7 @@ from mtrain.text.tokenizer import Tokenizer
 from mtrain.text.words import has_letters
 from mtrain.training.fine_tuning import tuned_table
 from mtrain.training.starting import Start
+from mtrain.version import __version__
 
 SAMPLE_TOKENS = 1_000_000  # for the lexicon, and for augmentation's dictionary
 
@@ -55,6 +57,11 @@ def make_card(start: Start, data: PreparedData, samples: Samples) -> ModelCard:
         prompt_table=_prompt_table(start),
         origin=before.origin if before else None,
         new_tokens=_new_tokens(start, tokenizer),
+        history=History(
+            version=__version__,
+            has_own_base=_has_own_base(start),
+            sizes=tuple((name, each.kept) for name, each in data.counts.items()),
+        ),
     )
 
 
@@ -133,6 +140,13 @@ def _new_tokens(start: Start, tokenizer: Tokenizer) -> tuple[int, ...]:
         return start.base.card.new_tokens if start.base else ()
     known = set(start.base.tokenizer().vocabulary())
     return tuple(token for token, piece in enumerate(tokenizer.vocabulary()) if piece not in known)
+
+
+def _has_own_base(start: Start) -> bool:
+    if not start.base or not start.resumed:
+        return bool(start.base and not start.base.pretrained)
+    known = start.base.card.history
+    return known.has_own_base if known else bool(start.config.train.init_from and not start.origin)
 
 
 def _length_at(quantile: float, lengths: Lengths) -> int:

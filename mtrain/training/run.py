@@ -34,7 +34,6 @@ from mtrain.training.validation import Validator
 log = logging.getLogger(__name__)
 
 BASE_MICRO_TOKENS = 750
-FIT_TOKENS = 10_000  # of training pairs, whose loss is compared with the validation set's
 
 
 @dataclass(frozen=True)
@@ -48,6 +47,7 @@ class Outcome:
         bool  # the best model is the base with its own vocabulary, which the caller must then store
     )
     training_loss: float  # of the last model on some training pairs, measured as in validation
+    source_gain: float | None  # of the last model; see `Validator.source_gain`
 
 
 def plan_training(start: Start, data: PreparedData, group: ProcessGroup) -> tuple[Runtime, str]:
@@ -107,7 +107,7 @@ def run_training(
         group.all_gather("loaded")  # wait for all ranks before rank 0 changes the folder
         group.on_rank_zero(open_folder)
         if state.best:
-            checkpointer.restore_best()
+            checkpointer.restore_best(state.best.step)
             if state.best.is_outdated and not state.best.is_base:
                 _score_best_again(start, data, runtime, trainer.accumulator.micro_tokens, on_event)
         elif start.base and not start.resumed:
@@ -117,7 +117,7 @@ def run_training(
             assert state.best
             state.best.is_base = bool(base_scores)
             checkpointer.save_checkpoint(state, trainer.state_dict())
-            checkpointer.save_best()
+            checkpointer.save_best(0, None if base_scores else validator.for_card(scores))
             checkpointer.wait()
 
         schedule, pack = trainer.schedule, trainer.accumulator.pack
@@ -129,8 +129,8 @@ def run_training(
             if not stages.is_over(state):
                 break
             stages.advance(state)
-        trained_on = sample.sample(FIT_TOKENS, config.seed).decode(data.tokenizer)
-        loss = validator.loss_on(trained_on, trainer.accumulator.micro_tokens)
+        micro_tokens = trainer.accumulator.micro_tokens
+        loss, gain = validator.training_loss(micro_tokens), validator.source_gain(micro_tokens)
     limit = schedule.reached_limit(state)
     if (
         train.consistency
@@ -139,8 +139,9 @@ def run_training(
     ):
         _warn_of_unused_consistency(train, f"has ended after {state.epochs:.1f}")
     assert limit and state.best, "the last step is always validated"
+    best = state.best
     return Outcome(
-        state.step, state.epochs, state.seconds, limit, state.best.step, state.best.is_base, loss
+        state.step, state.epochs, state.seconds, limit, best.step, best.is_base, loss, gain
     )
 
 

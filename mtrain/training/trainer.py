@@ -100,8 +100,8 @@ class Trainer:
                         copy.deepcopy(state), log, self.accumulator.micro_tokens
                     )
                     on_event(log)
-                if log.is_best:
-                    checkpointer.save_best()
+                if log.is_best and log.validation:
+                    checkpointer.save_best(state.step, validator.for_card(log.validation))
                 if is_last or signal:
                     checkpointer.wait()
                     signal = max(self._group.all_gather(own_signal()))

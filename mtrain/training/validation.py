@@ -20,6 +20,7 @@ from mtrain.metrics.scores import Scorer
 from mtrain.model.transformer import Transformer
 from mtrain.storage.cards import ModelCard
 from mtrain.storage.checkpoints import Best, SelectionScore, State
+from mtrain.storage.histories import SetScores
 from mtrain.storage.models import TrainedModel
 from mtrain.text.tokenizer import Ids, start_tokens
 from mtrain.training.hardware import Runtime
@@ -30,6 +31,8 @@ from mtrain.translation.pipeline import Pipeline
 from mtrain.translation.segments import as_units
 
 SAMPLES = 8
+FIT_TOKENS = 5000  # of the training pairs whose loss is compared with the validation set's
+GAIN_PAIRS, FEWEST_GAIN_PAIRS = 300, 10
 
 
 class Validator:
@@ -47,6 +50,7 @@ class Validator:
         self._runtime, self._on_event = runtime, on_event
         self._pipeline = Pipeline(TorchEngine([model], runtime.threads))
         self._data = data
+        self._trained_on = data.train.sample(FIT_TOKENS, seed=0).decode(data.tokenizer)
         self._pairs = pairs = data.held["valid"]
         self._sources, self._references = zip(*pairs, strict=True)
         self._scorer = Scorer(model.card.target_lang, more_metrics=[select_by])
@@ -62,7 +66,22 @@ class Validator:
         with ticking("Validating", self._on_event):
             return self._runtime.group.on_rank_zero(lambda: self._score(step, micro_tokens))
 
-    def loss_on(self, pairs: Sequence[Pair], micro_tokens: int) -> float:
+    def training_loss(self, micro_tokens: int) -> float:
+        return self._loss_on(self._trained_on, micro_tokens)
+
+    def source_gain(self, micro_tokens: int) -> float | None:
+        """How much the loss rises if validation pairs swap their sources. None if too few can.
+
+        A model that has learned from mismatched pairs writes well, but gains nothing from a source.
+        """
+        pairs = list({pair.source: pair for pair in self._pairs if all(pair)}.values())
+        if len(pairs) < FEWEST_GAIN_PAIRS:
+            return None
+        pairs = pairs[:: math.ceil(len(pairs) / GAIN_PAIRS)]
+        swapped = [Pair(pairs[i - len(pairs) // 2].source, x.target) for i, x in enumerate(pairs)]
+        return self._loss_on(swapped, micro_tokens) - self._loss_on(pairs, micro_tokens)
+
+    def _loss_on(self, pairs: Sequence[Pair], micro_tokens: int) -> float:
         """The loss on any pairs, measured as that of the validation set is."""
         card, tokenizer, transformer, _ = self._model
         cleaned = [Pair(card.clean(source), target) for source, target in pairs]
@@ -80,15 +99,23 @@ class Validator:
             patience.best_score, patience.validations_since = score, 0
         return replace(log, validation=result, is_best=is_best)
 
+    def for_card(self, result: Validation) -> SetScores:
+        scores = {
+            name: {"score": score, "signature": self._scorer.signature(name, [self._references])}
+            for name, score in [("bleu", result.bleu), ("chrf", result.chrf)]
+        }
+        return SetScores.of("valid", self._model.card.languages, scores)
+
     def _score(self, step: int, micro_tokens: int) -> Validation:
-        card, loss = self._model.card, self.loss_on(self._pairs, micro_tokens)
+        card, loss = self._model.card, self._loss_on(self._pairs, micro_tokens)
         if not math.isfinite(loss):
             raise diverged(f"the validation loss at step {step} is not finite")
         options = held_out_options(card, self._data)
         texts = [each.text for each in self._pipeline.translate(as_units(self._sources), options)]
         scores = {k: v.score for k, v in self._scorer.score(texts, [self._references]).items()}
         samples = [Sample(self._sources[i], self._references[i], texts[i]) for i in self._shown]
-        return Validation(loss, scores["bleu"], scores["chrf"], samples, scores.get("chrf++"))
+        fit = self.training_loss(micro_tokens)
+        return Validation(loss, scores["bleu"], scores["chrf"], samples, scores.get("chrf++"), fit)
 
     def selection_score(self, result: Validation) -> SelectionScore:
         scores = {"bleu": result.bleu, "chrf": result.chrf, "chrf++": result.chrf_plus}

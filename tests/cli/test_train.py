@@ -37,8 +37,9 @@ def test_the_run_folder(trained_run):
     files = {"config.yaml", "data.json", "dropped.jsonl", "metrics.jsonl", "report.html"}
     assert names(".") - {".lock"} == files | {"cache", "checkpoints", "data", "model", "run.json"}
     assert names("data") == {"test.de", "test.en", "valid.de", "valid.en"}
-    assert names("model") == {"model.json", "model.safetensors", "tokenizer.model"}
-    assert names("checkpoints/step-300") > names("model") and len(names("checkpoints")) == 2
+    files = {"model.json", "model.safetensors", "tokenizer.model"}
+    assert names("model") == files | {"README.md"}
+    assert names("checkpoints/step-300") > files and len(names("checkpoints")) == 2
     records = metrics(trained_run)
     assert [each["step"] for each in records] == [50, 100, 150, 200, 250, 300]
     assert [each["step"] for each in records if "valid_chrf" in each] == [100, 200, 300]
@@ -60,13 +61,15 @@ def test_any_limit_ends_with_the_last_step_logged_validated_and_saved(cli, proje
 
 
 def test_early_stopping_keeps_the_best_model_and_not_the_last(cli, project, monkeypatch):
-    losses, weights = iter([3.0, 2.0, 2.5, 2.1, 0]), []  # the last is on training pairs
+    losses, weights = iter([3.0, 2.0, 2.5, 2.1]), []
 
     def scripted(model, *_):
         weights.append(model.embedding.detach().numpy().tobytes())
         return next(losses)
 
     monkeypatch.setattr(validation, "mean_loss", scripted)
+    for other_loss in ("training_loss", "source_gain"):
+        monkeypatch.setattr(validation.Validator, other_loss, lambda *_: 1.0)
     keys = ["max_steps=null", "validate_every=1", "patience=2", "select_by=loss", "warmup_steps=2"]
     result = cli("train", project, *settings(*(f"train.{key}" for key in keys)))
     assert "train.patience after 4 steps" in result.err

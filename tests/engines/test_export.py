@@ -142,7 +142,7 @@ def test_only_an_earlier_export_is_replaced(cli, refused, numbers_run, exported,
         (folder, "holds notes.txt"),
         (folder / "notes.txt", "is a file"),
         (folder / "notes.txt/a", "Cannot write"),
-        (numbers_run / "model", "holds model.json"),
+        (numbers_run / "model", "which would be lost"),
     ]:
         assert message in refused("export", "--ckpt", numbers_run, "--output", output)
     assert list(tmp_path.iterdir()) == [folder] and (folder / "notes.txt").read_text() == "mine"

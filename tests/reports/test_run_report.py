@@ -45,7 +45,7 @@ def test_the_page_shows_the_run_and_text_stays_text(cli, project, browser):
     assert "valid.en (data.valid) has characters that training lacks" in text
     assert "train.de" in seen.page.inner_text("table.spelling")
     drawn = seen.page.eval_on_selector_all("polyline", "all => all.map(l => l.points.length)")
-    assert drawn == [3, 2, 2, 2, 3, 3]  # three log steps, of which two were validations
+    assert drawn == [2, 2, 2, 2, 3, 3, 3]  # three log steps, of which two were validations
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -322,9 +322,10 @@ def test_the_model_card_names_the_base_the_data_and_the_scores(tune, saved):
     for fact in [
         r"Base model: \*my\* \[model\]",
         "forbids commercial use",
-        "4 sentence pairs",
-        f"| validation, after | {after['bleu']:.2f} | {after['chrf']:.2f} |",
-        "| test, after |",
+        "| training pairs | 4 |",
+        f"| validation | en to de | {after['bleu']:.2f} | {after['chrf']:.2f} |",
+        "| validation, before fine-tuning | en to de |",
+        "| test | en to de |",
     ]:
         assert fact in card
 

@@ -46,7 +46,7 @@ def test_a_signal_in_each_part_of_a_run(cli, arguments, outcome, signal_in):
         ((run, "load_batches"), 12),
         ((Checkpoints, "write", lambda _, step, *__: step == 18), 18),
         ((Validator, "score", lambda _, step, __: step == 20), 20),
-        ((Validator, "loss_on"), 20),
+        ((Validator, "source_gain"), 20),
         ((ending, "make_requests"), 20),
         ((ending, "make_requests", lambda _, options: "source_lang" in options), 20),
     ]:
@@ -56,6 +56,7 @@ def test_a_signal_in_each_part_of_a_run(cli, arguments, outcome, signal_in):
         assert max(int(each.name[5:]) for each in Path("run/checkpoints").glob("step-*")) == step
     assert cli(*arguments("run", *keys)).code == 0
     assert outcome("run") == outcome("unbroken") and "directions" in outcome("run").result
+    assert len({Path(x, "model/README.md").read_bytes() for x in ("run", "unbroken")}) == 1
 
 
 def test_a_signal_during_the_last_save(cli, arguments, outcome, signal_in):
