@@ -47,15 +47,13 @@ class Stems:
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> Self:
-        codes = np.frombuffer(" ".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32)
-        codes = np.append(codes, np.full(_STEM_SIZES.max(), ord(" "), np.uint32))
+        codes = _codes_of(" ".join(texts))
         kinds = _kinds_of(codes)
         firsts = starts_of(np.fromiter(map(len, texts), np.int64, len(texts)) + 1)
         if len(accents := np.flatnonzero(kinds == _ACCENT)):
             codes, kinds = np.delete(codes, accents), np.delete(kinds, accents)
             firsts -= np.searchsorted(accents, firsts)
-        is_start = (kinds != np.roll(kinds, 1)) | (kinds >= _UNSPACED)
-        places = np.flatnonzero(is_start & (kinds != _BLANK))
+        places = _stem_starts(kinds)
         lengths = np.add.reduceat(_WIDTHS.take(kinds), firsts[:-1], dtype=np.int64)
         return cls(_hashes(codes, kinds, places), np.searchsorted(places, firsts), lengths)
 
@@ -150,6 +148,19 @@ class KeyIndex:
         return places
 
 
+def stem_letters(text: str) -> Integers:
+    """[stems, 3]: where each stem is in a text.
+
+    Without blanks, stems overlap, so these are the indices of its letters. Else all are the first.
+    """
+    kinds = _kinds_of(_codes_of(text))
+    kept = np.flatnonzero(kinds != _ACCENT)
+    starts = _stem_starts(kinds[kept])[:, None]
+    letters = starts + np.arange(_STEM_SIZES[_UNSPACED])
+    goes_on = np.logical_and.accumulate(kinds[kept[letters]] == _UNSPACED, axis=1)
+    return kept[np.where(goes_on, letters, starts)]
+
+
 def last_sign(text: str) -> str:
     """The sign that ends a text, if any. All forms of a sign are the same."""
     kind, sign = _classify(text.rstrip()[-1:] or " ")
@@ -165,6 +176,17 @@ def ranges(firsts: Integers, sizes: Integers) -> Integers:
     """Ranges of numbers, end to end: [10, 20] and [2, 3] give [10, 11, 20, 21, 22]."""
     starts = starts_of(sizes)
     return np.arange(starts[-1]) + (firsts - starts[:-1]).repeat(sizes)
+
+
+def _codes_of(text: str) -> Keys:
+    """Its code points, and enough blanks after them to end any stem."""
+    codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+    return np.append(codes, np.full(_STEM_SIZES.max(), ord(" "), np.uint32))
+
+
+def _stem_starts(kinds: NDArray[np.uint8]) -> Integers:
+    is_start = (kinds != np.roll(kinds, 1)) | (kinds >= _UNSPACED)
+    return np.flatnonzero(is_start & (kinds != _BLANK))
 
 
 def _hashes(codes: Keys, kinds: NDArray[np.uint8], places: Integers) -> Keys:

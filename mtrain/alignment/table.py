@@ -103,12 +103,19 @@ class WordTable:
 
     def evidence(self, source: Stems, target: Stems) -> Evidence:
         """For pairs that the table has not learned from."""
-        found = []
+        return Evidence.concatenated([x.evidence for _, x in self._explained(source, target)])
+
+    def links(self, source: Stems, target: Stems) -> Iterator[Floats]:
+        """For each pair, [source stems, target stems]: how likely they translate each other."""
+        found = np.concatenate([cells.links(x) for cells, x in self._explained(source, target)])
+        parts = np.split(found, starts_of(source.sizes * target.sizes)[1:-1])
+        return map(np.reshape, parts, zip(source.sizes, target.sizes, strict=True))
+
+    def _explained(self, source: Stems, target: Stems) -> Iterator[tuple["Cells", "Explained"]]:
         for cells in Cells.in_batches(self, source, target):
             # SciPy gives a sparse result if nothing is asked for.
             counts = self.counts[cells.ids()] if len(cells) else np.zeros(0, np.float32)
-            found.append(cells.explain(counts, cells.source, cells.target).evidence)
-        return Evidence.concatenated(found)
+            yield cells, cells.explain(counts, cells.source, cells.target)
 
 
 class Explained(NamedTuple):
