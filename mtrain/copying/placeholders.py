@@ -1,7 +1,6 @@
 """Finding what must not be translated, and putting a mark in its place."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
@@ -135,16 +134,9 @@ def is_bound_to_order(placeholder: str) -> bool:
     return not _NAMED.fullmatch(placeholder)
 
 
-def changed_placeholders(
-    ours: Sequence[str], theirs: Sequence[str], is_bound: Callable[[str], bool] = is_bound_to_order
-) -> list[str]:
-    """Those that a translation has lost, or else added, or else the first that is out of order."""
-    if ours == theirs:
-        return []
-    if changed := Counter(ours) - Counter(theirs) or Counter(theirs) - Counter(ours):
-        return list(changed)
-    pairs = zip(filter(is_bound, ours), filter(is_bound, theirs), strict=True)
-    return [our for our, their in pairs if our != their][:1]
+def has_unnamed(text: str) -> bool:
+    """Whether a text has a placeholder that is bound to order."""
+    return any(map(is_bound_to_order, mask(text).placeholders))
 
 
 def outside_placeholders(

@@ -7,6 +7,8 @@ gives. A model can't read marks, so they then take one of three forms:
     protected.with_tokens()   # "Send <number 0> MB to <value 0>": see reserved.py
     protected.with_slots()    # "Send MB to", and both are inserted later: see slots.py
     protected.as_written()    # "Send 250 MB to {name}", for a model that copies by itself
+
+`with_slots_for_tags` mixes the first two, and is the usual form in translating.
 """
 
 import re
@@ -15,21 +17,20 @@ from itertools import islice, pairwise
 from typing import NamedTuple, Self
 
 from mtrain.copying.finder import Literal, LiteralFinder
+from mtrain.copying.nesting import changed_placeholders, is_structure, may_reorder, movable_pairs
 from mtrain.copying.placeholders import (
     MARK,
     Masked,
-    changed_placeholders,
     count_empty_pairs,
     mask,
     outside_placeholders,
     unmask,
 )
-from mtrain.copying.reserved import assign_tokens, has_each_once, restore
-from mtrain.copying.slots import Slot, extract
+from mtrain.copying.placement import Layout
+from mtrain.copying.reserved import ANY_TOKEN, assign_tokens, restore
+from mtrain.copying.slots import Slot, extract, pairs_around_text
 from mtrain.text.tokenizer import RESERVED
 from mtrain.text.writing import Writing
-
-_MARKS = re.compile(f"{MARK}+")
 
 
 class Protected(NamedTuple):
@@ -41,21 +42,47 @@ class Protected(NamedTuple):
     copied: Sequence[str] = ()  # the placeholders and the literals, in their order
     edges: tuple[str, str] = ("", "")  # signs before and after `text`, such as "• " and " 🎉"
     has_unknown_word: bool = False
-    # At most one of these is set. Until then, `text` has a mark for each part that is copied.
+    # Until one of these is set, `text` has a mark for each part that is copied.
     tokens: Mapping[str, str] = {}
     slots: Sequence[Slot] = ()
     is_shown: bool = False
+    groups: Sequence[Sequence[str]] = ()  # the parts of `copied` that each token stands for
 
-    def with_tokens(self, first: int = 0) -> Self | None:
-        """None if there are too few tokens. Neighbours share one, as "</b></p>" does."""
-        remaining = iter(self.copied)
-        joined = [unmask(marks, remaining) for marks in _MARKS.findall(self.text)]
-        if not (tokens := assign_tokens(joined, first)):
+    def with_tokens(self, first: int = 0, but: Set[int] = frozenset()) -> Self | None:
+        """None if there are too few tokens. Neighbours share one, as "<b>Ada</b>" does.
+
+        `but` has the indices in `copied` of the parts that get slots instead.
+        """
+        texts, groups = self.text.split(MARK), dict[int, list[str]]()  # by their first index
+        for index, part in enumerate(self.copied):
+            if index not in but:
+                if not index or texts[index] or index - 1 in but:
+                    groups[index] = group = []
+                group.append(part)
+        if (tokens := assign_tokens(map("".join, groups.values()), first)) is None:
             return None
-        return self._replace(text=unmask(_MARKS.sub(MARK, self.text), tokens), tokens=tokens)
+        marks = dict(zip(groups, tokens, strict=True)) | dict.fromkeys(but, MARK)
+        text = unmask(self.text, (marks.get(index, "") for index in range(len(self.copied))))
+        protected = self._replace(text=text, tokens=tokens, groups=list(groups.values()))
+        return protected._with_slots([self.copied[n] for n in sorted(but)]) if but else protected
+
+    def with_slots_for_tags(self) -> Self | None:
+        """And with tokens for the rest. A pair with no text in it is a value like any other.
+
+        The model can't read "H<sub>2</sub>O" without its tags, so in such a text they are tokens.
+        """
+        around_text = pairs_around_text(self.text, self.copied)
+        pairs = movable_pairs(self.copied).items() - around_text.items()
+        values = {n for start, end in pairs for n in range(start, end + 1)}
+        tags = {n for n, each in enumerate(self.copied) if is_structure(each)}
+        found = self.with_tokens(but=tags - values)
+        return self.with_tokens() if found and any(x.splits_word for x in found.slots) else found
 
     def with_slots(self) -> Self:
-        text, slots = extract(self.text, self.copied)
+        return self._with_slots(self.copied)
+
+    def _with_slots(self, parts: Sequence[str]) -> Self:
+        text, slots = extract(self.text, parts)
         return self._replace(text=text, slots=slots)
 
     def as_written(self) -> Self:
@@ -80,18 +107,31 @@ class Protected(NamedTuple):
         return list(pairwise([0, *(slot.place for slot in self.slots), len(self.text)]))
 
     @property
+    def layout(self) -> Layout:
+        return Layout([self.text[start:end] for start, end in self.spans], self.slots)
+
+    @property
     def may_be_lost(self) -> bool:
         """Whether it is up to the model to write what is copied."""
         return self.is_shown or bool(self.tokens)
 
     def is_kept_in(self, translation: str) -> bool:
-        """Whether the model has written each part once, and left no pair of tags empty."""
+        """Whether the model has written each part once where it may be, and left no pair empty."""
         if self.is_shown and not self._is_copied_in(translation):
             return False
-        if self.tokens and not has_each_once(translation, self.tokens):
+        if self.tokens and not self._has_tokens_in(translation):
             return False
         ours, theirs = (restore(each, self.tokens) for each in (self.text, translation))
         return count_empty_pairs(theirs) <= count_empty_pairs(ours)
+
+    def _has_tokens_in(self, translation: str) -> bool:
+        ours, theirs = list(self.tokens), ANY_TOKEN.findall(translation)
+        if sorted(ours) != sorted(theirs):
+            return False
+        if ours == theirs:
+            return True
+        order = list(map(ours.index, theirs))
+        return may_reorder(self.groups, order) and self.layout.has_room_for(theirs)
 
     def _is_copied_in(self, translation: str) -> bool:
         if any(translation.count(each) != self.text.count(each) for each in self.copied):

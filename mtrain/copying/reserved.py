@@ -10,18 +10,14 @@ from functools import lru_cache
 from itertools import chain
 
 from mtrain.copying.literals import find_copies
-from mtrain.copying.placeholders import (
-    changed_placeholders,
-    is_bound_to_order,
-    is_placeholder,
-    is_tag,
-)
+from mtrain.copying.placeholders import is_placeholder, is_tag
 from mtrain.text.tokenizer import RESERVED
 
 GROUP_SIZE = 8
 ANY_TOKEN = re.compile(f"[{RESERVED[0]}-{RESERVED[-1]}]")
 
 _NUMBER = re.compile(r"\d.*|%(?:\(\w+\)|\d+\$)?[\d.]*l*[diuf]")
+_TAGS = re.compile(r"<[^<>]+>")
 
 
 def assign_tokens(texts: Iterable[str], first: int = 0) -> dict[str, str] | None:
@@ -57,21 +53,13 @@ def put_tokens(
     return translation, used
 
 
-def has_each_once(translation: str, assigned: Mapping[str, str]) -> bool:
-    """Whether every token came through, and those for tags, `%s` and `{}` in their order."""
-
-    def is_bound(token: str) -> bool:
-        return is_placeholder(assigned[token]) and is_bound_to_order(assigned[token])
-
-    return not changed_placeholders(list(assigned), ANY_TOKEN.findall(translation), is_bound)
-
-
 def restore(translation: str, assigned: Mapping[str, str]) -> str:
     return ANY_TOKEN.sub(lambda token: assigned.get(token[0], ""), translation)
 
 
 @lru_cache(maxsize=4096)
 def _group(text: str) -> int:
+    text = _TAGS.sub("", text) or text  # "<b>250</b>" is a number
     if _NUMBER.fullmatch(text):
         return 0
     if is_tag(text) and len(text) > 1:

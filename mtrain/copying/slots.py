@@ -1,27 +1,23 @@
 """Taking placeholders out of a source, and inserting them into its translation.
 
-Insertion is the fallback for a model that has not learned reserved tokens, or has just lost one.
-It needs only the model's scores. Each slot goes between the words that its neighbours became.
+That is the way for tags, since a model translates a word best with nothing around it. For all else
+it is the fallback, if a model has not learned reserved tokens or has just lost one. placement.py
+finds the places.
 """
 
-import codecs
 import re
-from collections.abc import Iterable, Sequence
-from itertools import accumulate, islice, pairwise
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice, takewhile
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
+from mtrain.copying.nesting import is_inline_tag, movable_pairs
 from mtrain.copying.placeholders import ADDRESS, MARK, unmask
-from mtrain.text.words import find_whole, is_boundary, is_in_word, is_unspaced, word_spans
-
-MIN_SHARE = 0.3  # of an even share of a span's saliency; a word with less counts against the span
-EMPTY_RUN = 100  # the cost, in evidence, of giving a span no word
+from mtrain.text.tokenizer import RESERVED
+from mtrain.text.words import is_in_word, is_unspaced
 
 # Placeholders with no word between them stay together, with the signs and quotes that they have.
 _ONE = rf"[$#@€£]?{MARK}(?:[%°]|\.[a-z][a-z0-9]{{1,3}}\b)?"  # $5, 5% and a file's ending
-_BETWEEN = rf"[^\w{MARK}]{{0,8}}?"
+_BETWEEN = rf"[^\w{MARK}{RESERVED[0]}-{RESERVED[-1]}]{{0,8}}?"
 _RUN = rf"{_ONE}(?:{_BETWEEN}{_ONE}){{0,8}}+"
 _PAIRS = ['""', "''", "“”", "„“", "‘’", "«»", "`'", "``", "()", "[]", "<>", "（）", "「」"]
 _ENCLOSED = "|".join(_RUN.join(map(re.escape, pair)) for pair in _PAIRS)
@@ -30,8 +26,6 @@ _GROUP = re.compile(rf"{_ITEM}(?:{_BETWEEN}{_ITEM})*+")
 
 _OPENERS, _CLOSERS = "([„‚¿¡", ".,;:!?)]"
 _ENDS_IN_OPENING_TAG = re.compile(r"<[^/<][^<]*>$")
-# What holds "well-known", "3.5", "%50" and "50 %" together.
-_JOINT = re.compile(r"(?<=\w)[-'’](?=\w)|(?<=\d)[.,:](?=\d)|(?<=%)(?=\d)|(?<=\d)\s?(?=%)")
 
 
 class Slot(NamedTuple):
@@ -41,108 +35,101 @@ class Slot(NamedTuple):
     place: int  # in the text without them
     before: str  # the character on each side, or nothing at an end of the text
     after: str
+    parts: Sequence[str]  # the placeholders in `text`
+
+    @property
+    def is_invisible(self) -> bool:
+        """Whether a reader sees the same text without it, as with <b>, but not <li> or {name}."""
+        return self.text == "".join(self.parts) and all(map(is_inline_tag, self.parts))
+
+    @property
+    def splits_word(self) -> bool:
+        """Whether the model reads a blank in its place, although a reader sees none."""
+        sides = self.before or " ", self.after or " "
+        return self.is_invisible and all(map(is_in_word, sides)) and not _is_one_word(*sides)
 
 
-def extract(masked: str, placeholders: Iterable[str]) -> tuple[str, list[Slot]]:
+def extract(masked: str, placeholders: Sequence[str]) -> tuple[str, list[Slot]]:
     """The text as a model should see it, and what was taken out of it."""
-    plain, slots, taken, remaining = "", [], 0, iter(placeholders)
-    for group in _GROUP.finditer(masked):
-        start, end = group.span()
-        plain = _joined(plain, masked[taken:start])
-        own = list(islice(remaining, group[0].count(MARK)))
+    plain, slots, taken, remaining = "", list[Slot](), 0, iter(placeholders)
+    for start, end in _groups(masked, placeholders):
+        plain = _joined(plain, slots, masked[taken:start])
+        own = list(islice(remaining, masked.count(MARK, start, end)))
         sides = masked[start - 1 : start], masked[end : end + 1]
-        slots.append(Slot(unmask(group[0], own), len(plain.rstrip()), *sides))
+        slots.append(Slot(unmask(masked[start:end], own), len(plain.rstrip()), *sides, own))
         taken = end
-    return _joined(plain, masked[taken:]).rstrip(), slots
+    return _joined(plain, slots, masked[taken:]).rstrip(), slots
 
 
-def _joined(left: str, right: str) -> str:
-    """The text on both sides of a gap, with a blank only if it divides words."""
+def pairs_around_text(masked: str, placeholders: Sequence[str]) -> dict[int, int]:
+    """Those of the `movable_pairs` that hold more than other placeholders."""
+    texts, pairs = masked.split(MARK), movable_pairs(placeholders)
+    return {start: end for start, end in pairs.items() if any(texts[start + 1 : end + 1])}
+
+
+def _groups(masked: str, placeholders: Sequence[str]) -> Iterator[tuple[int, int]]:
+    """The start and the end of each slot. A tag of a pair around text is one by itself."""
+    marks, done = [each.span() for each in re.finditer(MARK, masked)], 0
+    for index in sorted(chain(*pairs_around_text(masked, placeholders).items())):
+        yield from (each.span() for each in _GROUP.finditer(masked, done, marks[index][0]))
+        yield marks[index]
+        done = marks[index][1]
+    yield from (each.span() for each in _GROUP.finditer(masked, done))
+
+
+def _joined(left: str, slots: list[Slot], right: str) -> str:
+    """The text on both sides of the last slots, with a blank only if they divide words."""
     if not left or not right:
         return left + right.lstrip()
     if right[0] in " .,;:!?":
         return left.rstrip() + right
+    in_gap = takewhile(lambda slot: slot.place == len(left), reversed(slots))
+    if _is_one_word(left[-1], right[0]) and all(slot.is_invisible for slot in in_gap):
+        return left + right
     return f"{left} {right}" if is_in_word(left[-1]) and is_in_word(right[0]) else left + right
 
 
-def cut_at_slots(
-    output: list[bytes], spans: list[str], saliency: NDArray[np.float64], terms: Iterable[str]
-) -> list[str]:
-    """Cut a translation into one piece for each span of its source, but through none of `terms`.
-
-    `output` is the text of its tokens, and `saliency` says how much each depends on each span.
-    """
-    firsts, words = _words(output, terms)
-    evidence = np.add.reduceat(saliency.clip(min=0), firsts, axis=1) + 1e-6
-    # All spans weigh the same, so one tagged word outweighs a clause that has moved past it.
-    evidence /= evidence.sum(axis=1, keepdims=True)
-    for row, span in zip(evidence, spans, strict=True):
-        if count := sum(_has_word(span[start:end]) for start, end in word_spans(span)):
-            row -= MIN_SHARE * min(1 / count, row.max())
-        else:  # an empty span gets no words, and a span of punctuation gets only punctuation
-            row[:] = [1 if span and not _has_word(each) else -2 * EMPTY_RUN for each in words]
-    cuts = [0, *divide(evidence), len(words)]
-    return ["".join(words[start:end]) for start, end in pairwise(cuts)]
-
-
-def divide(evidence: NDArray[np.float64]) -> list[int]:
-    """Cut words into one run for each span, in order, so that the runs hold the most evidence.
-
-    `evidence` is [spans, words]. The result has the first word of each run but the first.
-    """
-    count = evidence.shape[1]
-    before = np.pad(evidence.cumsum(axis=1), [(0, 0), (1, 0)])  # in the first so many words
-    costs = EMPTY_RUN * (evidence.max(axis=1) > 0)
-    best = [np.array([0, *[-np.inf] * count])]  # for so many spans, by the words that they take
-    for sums, cost in zip(before, costs, strict=True):
-        filled = np.maximum.accumulate(best[-1] - sums)[:-1] + sums[1:]
-        best.append(np.maximum(best[-1] - cost, [-np.inf, *filled]))
-    cuts = [count]
-    for span in range(len(evidence) - 1, 0, -1):
-        totals = (best[span] - before[span])[: cuts[-1] + 1]
-        totals[-1] -= costs[span]
-        cuts.append(int(totals.argmax()))
-    return cuts[:0:-1]
-
-
-def _has_word(text: str) -> bool:
-    return any(map(str.isalnum, text))
-
-
-def _words(output: list[bytes], terms: Iterable[str]) -> tuple[list[int], list[str]]:
-    """The words, which no placeholder may divide: the first token and the text of each."""
-    decoder = codecs.getincrementaldecoder("UTF-8")("ignore")
-    pieces = list(map(decoder.decode, output))
-    text, starts = "".join(pieces), list(accumulate(map(len, pieces), initial=0))
-    closed = {
-        inside
-        for form in terms
-        for start in find_whole(form, text)
-        for inside in range(start + 1, start + len(form))
-    }
-    for joint in _JOINT.finditer(text):
-        closed.update(joint.span())
-    firsts = [0] + [
-        token
-        for token, start in enumerate(starts[1:-1], 1)
-        if pieces[token - 1].strip() and is_boundary(text, start) and start not in closed
-    ]
-    return firsts, ["".join(pieces[start:end]) for start, end in pairwise([*firsts, len(pieces)])]
+def _is_one_word(before: str, after: str) -> bool:
+    """By the characters beside a tag: so in "<b>dog</b>s", but not in "H<sub>2</sub>O"."""
+    return all(is_in_word(x) and not x.isdigit() for x in (before, after)) and not after.isupper()
 
 
 def reinsert(pieces: list[str], slots: Sequence[Slot]) -> str:
     """Join the pieces of a translation, with a slot between each two and the right blanks."""
     text = pieces[0]
-    for slot, piece in zip(slots, pieces[1:], strict=True):
+    for slot, piece in _merged(slots, pieces[1:]):
         left, right = text.rstrip(), piece.lstrip()
-        had_blank = (left, right) != (text, piece)
+        blank = text[len(left) :] + piece[: len(piece) - len(right)]
+        if slot.is_invisible:
+            text = left + _with_blank(slot, blank) + right
+            continue
         closes, opens = slot.text.startswith("</"), bool(_ENDS_IN_OPENING_TAG.search(slot.text))
         before = left[-1:] not in _OPENERS and _needs_blank(slot, slot.before, left[-1], closes)
         after = right[:1] not in _CLOSERS and _needs_blank(slot, slot.after, right[0], opens)
-        if had_blank and left and right and not before and not after:
+        if blank and left and right and not (before or after or (closes and opens)):
             before, after = not closes, closes
         text = left + " " * before + slot.text + " " * after + right
     return text.strip()
+
+
+def _merged(slots: Sequence[Slot], pieces: list[str]) -> list[tuple[Slot, str]]:
+    """Each slot with the piece after it. Slots that nothing has come between become one."""
+    merged = [(slots[0], pieces[0])]
+    for slot, piece in zip(slots[1:], pieces[1:], strict=True):
+        last, between = merged[-1]
+        was_glued = MARK in (last.after, slot.before)
+        if between or not (was_glued or (last.is_invisible and slot.is_invisible)):
+            merged.append((slot, piece))
+            continue
+        after, parts = slot.after if was_glued else " ", [*last.parts, *slot.parts]
+        merged[-1] = last._replace(text=last.text + slot.text, after=after, parts=parts), piece
+    return merged
+
+
+def _with_blank(slot: Slot, blank: str) -> str:
+    """The tags with the translation's blank outside their pairs, unless `_joined` has added it."""
+    closing = "".join(takewhile(lambda tag: tag.startswith("</"), slot.parts))
+    return closing + blank * (not slot.splits_word) + slot.text.removeprefix(closing)
 
 
 def _needs_blank(slot: Slot, in_source: str, in_target: str, is_inside_tags: bool) -> bool:

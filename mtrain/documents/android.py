@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from mtrain.copying.placeholders import IN_PERCENT_FORMAT, IN_PROSE
+from mtrain.copying.placeholders import IN_PERCENT_FORMAT, IN_PROSE, has_unnamed
 from mtrain.documents.accelerators import Accelerators
 from mtrain.documents.inline import Code, CodeKind, InlineText, Piece, spell, translate_inline
 from mtrain.documents.job import Job
@@ -103,7 +103,8 @@ def _pieces(element: Element) -> Iterator[Piece]:
         elif child.tag == "br":
             yield Code(CodeKind.BREAK, str(child))
         elif child.tag == "g" or not child.children:  # <xliff:g> holds what must stay
-            yield Code(CodeKind.VALUE, str(child), shown=child.text)
+            text = child.text
+            yield Code(CodeKind.VALUE, str(child), shown=text, keeps_order=has_unnamed(text))
         else:
             is_fixed = child.tag in ("sub", "sup")
             yield Code(CodeKind.OPEN, child.opening, is_fixed)

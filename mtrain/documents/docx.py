@@ -64,15 +64,20 @@ class _Fields:
         self._numbers, self._endless = count(), _endless_fields(xml)
         self._open: list[str] = []  # the start of each one's instruction
         self.computed = 0  # how many of these Word computes
+        self._outermost = 0  # how many have begun outside any other
 
-    def follow(self, element: Element, kind: str) -> None:
+    def follow(self, element: Element, kind: str) -> str:
+        """A name for the field that the element is a part of, if there is one."""
+        was_inside = bool(self._open)
         if kind == "begin":
+            self._outermost += not was_inside
             if next(self._numbers) not in self._endless:  # or it would hide all the text after it
                 self._enter("")
         elif kind == "end" and self._open:
             self._leave()
         elif element.tag == "instrText" and self._open:
             self._enter(self._leave() + element.text)
+        return f"field {self._outermost}" if was_inside or self._open else ""
 
     def _enter(self, instruction: str) -> None:
         self._open.append(instruction.lstrip()[:20])
@@ -164,11 +169,13 @@ class _Part:
                 opening, closing = (
                     (inner.opening, inner.closing) if inner is not child else ("", "")
                 )
-                yield Code(CodeKind.OPEN, "".join([child.opening, *map(str, own), opening]))
+                opening = "".join([child.opening, *map(str, own), opening])
+                yield Code(CodeKind.OPEN, opening, name=child.tag)
                 yield from self._parts(inner)
-                yield Code(CodeKind.CLOSE, closing + child.closing)
+                yield Code(CodeKind.CLOSE, closing + child.closing, name=child.tag)
             elif child.tag != "proofErr" and not child.tag.endswith("Pr"):
-                yield Code(_KINDS.get(child.tag, CodeKind.MARK), str(child))
+                kind = _KINDS.get(child.tag, CodeKind.MARK)
+                yield Code(kind, str(child), name=child.get(f"{self._w}id"))
 
     def _parts_of_run(self, run: Element) -> Iterator[_Run | Code]:
         settings = run.first("rPr")
@@ -177,13 +184,14 @@ class _Part:
         )
         properties, look = str(settings or ""), "".join(map(str, seen))
         for child in (each for each in run.elements() if each is not settings):
-            self._fields.follow(child, child.get(f"{self._w}fldCharType"))
+            field = self._fields.follow(child, child.get(f"{self._w}fldCharType"))
             if ((tag := child.tag) == "t" or tag in _AS_TEXT) and not self._fields.computed:
                 yield _Run(_AS_TEXT.get(tag, child.text), properties, look)
             else:
                 kind = CodeKind.VALUE if tag == "t" else _KINDS.get(tag, CodeKind.MARK)
                 raw = self._run(run.opening + properties, str(child), run.closing)
-                yield Code(kind, raw, shown=child.text if tag == "t" else "")
+                name = field or child.get(f"{self._w}id")  # that of a note or a comment
+                yield Code(kind, raw, shown=child.text if tag == "t" else "", name=name)
 
     def _run(self, start: str, content: str, end: str) -> str:
         """Each piece of a run becomes a run, with a copy of its properties."""

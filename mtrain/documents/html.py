@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from mtrain.copying.placeholders import has_unnamed
 from mtrain.documents.html_tokens import NEVER_TRANSLATED, HtmlToken, tokens_of, unescape
 from mtrain.documents.inline import Code, CodeKind, InlineText, Piece, spell, translate_lazily
 from mtrain.documents.job import Block, Job
@@ -13,39 +14,25 @@ from mtrain.documents.limits import MAX_DEPTH
 from mtrain.documents.xml import with_attribute
 from mtrain.formats.charsets import html_encoding
 from mtrain.languages import Fit, fit, scripts_of
+from mtrain.text.html_elements import BLOCKS, ENDS_PARAGRAPH, names
 
-
-def _names(names: str) -> frozenset[str]:
-    return frozenset(names.split())
-
-
-_ENDS_PARAGRAPH = _names(
-    "address article aside blockquote center dd details dialog div dl dt fieldset figcaption "
-    "figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr li main menu nav ol p pre section "
-    "summary table ul"
-)
-_BLOCKS = _ENDS_PARAGRAPH | _names(
-    "audio base body br button canvas caption col colgroup datalist desc head html iframe label "
-    "legend link meta meter noscript object optgroup option picture progress rp rt script select "
-    "source style svg tbody td template text textarea tfoot th thead title tr track video"
-)
-_VOID = _names("area base br col embed hr img input link meta param source track wbr")
-_CODE = _names("code kbd math pre samp tt var")
+_VOID = names("area base br col embed hr img input link meta param source track wbr")
+_CODE = names("code kbd math pre samp tt var")
 # The start tags that end an element whose end tag is left out
 _ENDED_BY = {
-    "p": _ENDS_PARAGRAPH | _names("td th tr"),
-    "li": _names("li"),
-    "option": _names("option optgroup"),
-    "head": _names("body"),
-    "tr": _names("tr tbody tfoot"),
-    **dict.fromkeys(["dd", "dt"], _names("dd dt")),
-    **dict.fromkeys(["rp", "rt"], _names("rp rt")),
-    **dict.fromkeys(["td", "th"], _names("td th tr tbody tfoot")),
+    "p": ENDS_PARAGRAPH | names("td th tr"),
+    "li": names("li"),
+    "option": names("option optgroup"),
+    "head": names("body"),
+    "tr": names("tr tbody tfoot"),
+    **dict.fromkeys(["dd", "dt"], names("dd dt")),
+    **dict.fromkeys(["rp", "rt"], names("rp rt")),
+    **dict.fromkeys(["td", "th"], names("td th tr tbody tfoot")),
 }
-_SHOWN_ATTRIBUTES = _names("alt aria-description aria-label label placeholder title")
+_SHOWN_ATTRIBUTES = names("alt aria-description aria-label label placeholder title")
 _SHOWN_META = re.compile(r"(?:og:|twitter:)?(?:description|title)|keywords", re.IGNORECASE)
 _NO_TRANSLATE = re.compile(r"(?<!\S)notranslate(?!\S)")
-_RIGHT_TO_LEFT = _names("Adlm Arab Hebr Nkoo Rohg Syrc Thaa")
+_RIGHT_TO_LEFT = names("Adlm Arab Hebr Nkoo Rohg Syrc Thaa")
 # A tag of Jinja, Liquid, Hugo, Vue or ERB. It is code, so it must not be escaped.
 TEMPLATE_TAG = r"\{\{\{[^{}]*\}\}\}|\{\{[^{}]*\}\}|\{%[^{}]*%\}|<%(?:[^%]|(?<!<)%(?!>))*+%>"
 
@@ -85,11 +72,11 @@ class HtmlReader:
             if token.kind == "text" and not was_hidden:
                 self._job.check_length(token.raw, line)
                 if self._job.collect:
-                    blocks = (each.name for each in reversed(self._open) if each.name in _BLOCKS)
+                    blocks = (each.name for each in reversed(self._open) if each.name in BLOCKS)
                     self._job.block = Block(next(blocks, "p"))
                 for index, raw in enumerate(re.split(f"({TEMPLATE_TAG})", token.raw)):
                     if index % 2:
-                        yield Code(CodeKind.VALUE, raw, shown=raw)
+                        yield Code(CodeKind.VALUE, raw, shown=raw, keeps_order=has_unnamed(raw))
                     else:
                         yield InlineText(unescape(raw, line, self._job), raw, line)
                     line += raw.count("\n")
@@ -104,7 +91,7 @@ class HtmlReader:
                     yield Code(CodeKind.BREAK, "")
                 raw = self._end(token) if token.kind == "end" else self._start(token, line)
                 kind = _kind_of(token, was_hidden or self.is_hidden)
-                yield Code(kind, raw, is_fixed=token.name in ("sub", "sup"))
+                yield Code(kind, raw, is_fixed=token.name in ("sub", "sup"), name=token.name)
             if not token.raw.isspace():
                 follows_link = (token.kind, token.name) == ("end", "a")
 
@@ -116,16 +103,16 @@ class HtmlReader:
         del self._open[depth:]
 
     def _end(self, token: HtmlToken) -> str:
-        names = [each.name for each in reversed(self._open)]
-        if token.name in names:
-            del self._open[-1 - names.index(token.name) :]
+        opened = [each.name for each in reversed(self._open)]
+        if token.name in opened:
+            del self._open[-1 - opened.index(token.name) :]
         return token.raw
 
     def _start(self, token: HtmlToken, line: int) -> str:
         for index in reversed(range(len(self._open))):
             if token.name in _ENDED_BY.get(self._open[index].name, ()):
                 del self._open[index:]
-            elif self._open[index].name in _BLOCKS:
+            elif self._open[index].name in BLOCKS:
                 break
         is_hidden = self._hides(token)
         if token.kind == "start" and token.name not in _VOID:
@@ -173,7 +160,7 @@ class HtmlReader:
 
 
 def _kind_of(tag: HtmlToken, is_hidden: bool) -> CodeKind:
-    if tag.name in _BLOCKS:
+    if tag.name in BLOCKS:
         return CodeKind.BREAK
     if tag.name == "wbr":
         return CodeKind.MARK

@@ -1,25 +1,26 @@
 """Translating a sentence whole, although it has markup inside.
 
-A format cuts its content into texts and codes. The codes become short tags, which the pipeline
-keeps in their order, so what was well nested stays so:
+A format cuts its content into texts and codes. The codes become short tags, which move only as
+copying/nesting.py allows, so what was well nested stays so:
 
     InlineText("A "), Code(OPEN, "**"), InlineText("red"), Code(CLOSE, "**"), InlineText(" bike")
     "A <g1>red</g1> bike"
 """
 
 import re
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import Enum, auto
 from io import StringIO
-from itertools import count, groupby, islice
+from itertools import chain, count, groupby, islice
 from typing import NamedTuple
 
+from mtrain.copying.nesting import Bracket, changed_placeholders, pair_up
 from mtrain.documents.icu import has_branches
 
 MAX_PIECES = 10_000  # that are translated together; no sentence has so many
 
-_TAG = re.compile(r"(</?g\d{1,9}>|<x\d{1,9}/>|\{#\d{1,9}\})")
+_TAG = re.compile(r"(</?g\d{1,9}>|<x\d{1,9}/>|\{[#%]\d{1,9}\})")
 _INNER_SPACE = re.compile(r" ?(<g\d+>) | (</g\d+>) ?")  # a space that belongs outside a pair
 _REST_OF_WORD = re.compile(r"[^\W\d_]{0,40}")
 _SPACE = re.compile(r"\s{0,1000}")  # each code in a long blank would read all of it
@@ -45,9 +46,15 @@ class Code(NamedTuple):
     is_fixed: bool = False  # it may stand inside a word, as a subscript does
     style: str | None = None  # for the format's own use
     shown: str = ""  # of a value: what a reader sees of it
+    name: str = ""  # the same for the two ends of a pair, and for marks that belong together
+    keeps_order: bool = False  # of a value, such as %s: it may not pass another one like it
 
+
+_STEPS = {CodeKind.OPEN: 1, CodeKind.CLOSE: -1}
 
 Piece = InlineText | Code
+Placed = list[tuple[int, Code]]  # each with its place in the plain text
+Reach = tuple[int, int]  # the first and the last place of codes that belong together
 Translate = Callable[[str, int], str]  # of a text and its line
 
 
@@ -58,13 +65,24 @@ class Span(NamedTuple):
     codes: Sequence[Code] = ()
 
 
+class _Group(NamedTuple):
+    """Neighbouring codes that get one tag, so that no text can come between them."""
+
+    place: int
+    codes: list[Code]
+    reaches: frozenset[Reach]  # of those that belong to a code at another place
+
+    @property
+    def is_value(self) -> bool:
+        return not self.reaches and any(code.kind is CodeKind.VALUE for code in self.codes)
+
+
 class TaggedText(str):
     """What `translate` gets: a text that also knows what it was made from."""
 
     spans: list[Span]
     pieces: list[Piece]
     start: int  # of the first span, in the plain text of the pieces
-    may_reorder = False  # `translate` allows it for what a person has translated
 
 
 def translate_inline(pieces: Iterable[Piece], translate: Translate) -> list[Piece]:
@@ -106,7 +124,7 @@ def _translate_run(pieces: list[Piece], translate: Translate) -> list[Piece]:
     return translated
 
 
-def _at_word_edges(pieces: list[Piece]) -> tuple[str, list[tuple[int, Code]]]:
+def _at_word_edges(pieces: list[Piece]) -> tuple[str, Placed]:
     """The plain text, and each code's place in it. "<b>T</b>he " becomes "<b>The</b> "."""
     text = "".join(each.text for each in pieces if isinstance(each, InlineText))
     backwards, size = text[::-1], len(text)
@@ -141,23 +159,70 @@ def _at_word_edges(pieces: list[Piece]) -> tuple[str, list[tuple[int, Code]]]:
     return text, placed
 
 
-def _tagged(text: str, placed: list[tuple[int, Code]]) -> Iterator[Span]:
-    """Codes with no text between them get one tag, so no text can come between them."""
+def _tagged(text: str, placed: Placed) -> Iterator[Span]:
+    """Only a whole pair gets the same number at both ends, and so only a whole pair can move."""
     taken = {int(number) for tag in _TAG.findall(text) for number in re.findall(r"\d+", tag)}
-    numbers, opened, done = (n for n in count(1) if n not in taken), list[int](), 0
-    for place, group in groupby(placed, lambda each: each[0]):
-        codes = [code for _, code in group]
-        kinds = {code.kind for code in codes} - {CodeKind.MARK}
-        if kinds == {CodeKind.OPEN}:
-            opened.append(next(numbers))
-            tag = f"<g{opened[-1]}>"
-        elif kinds == {CodeKind.CLOSE}:
-            tag = f"</g{opened.pop() if opened else next(numbers)}>"
+    numbers = (n for n in count(1) if n not in taken)
+    opened, done = dict[frozenset[Reach], int](), 0
+    for group in _joined(_smallest_groups(placed)):
+        depth = sum(_STEPS.get(code.kind, 0) for code in group.codes)
+        keeps_order = any(code.keeps_order for code in group.codes)
+        if group.is_value:
+            tag = f"{{{'%' if keeps_order else '#'}{next(numbers)}}}"
+        elif keeps_order or not depth:
+            tag = f"<x{next(numbers)}/>"
+        elif depth > 0:
+            opened[group.reaches] = next(numbers)
+            tag = f"<g{opened[group.reaches]}>"
         else:
-            tag = f"{{#{next(numbers)}}}" if CodeKind.VALUE in kinds else f"<x{next(numbers)}/>"
-        yield from (Span(text[done:place]), Span(tag, codes))
-        done = place
+            tag = f"</g{opened.pop(group.reaches, 0) or next(numbers)}>"
+        yield from (Span(text[done : group.place]), Span(tag, group.codes))
+        done = group.place
     yield Span(text[done:])
+
+
+def _families(codes: list[Code]) -> list[tuple[int, int]]:
+    """For each code, the first and the last index of those that it belongs to, itself included."""
+    found = [(index, index) for index in range(len(codes))]
+    for start, end in pair_up(Bracket(x.name, _STEPS.get(x.kind, 0)) for x in codes).items():
+        found[start] = found[end] = start, end
+    marks = defaultdict[str, list[int]](list)
+    for index, code in enumerate(codes):
+        if code.kind is CodeKind.MARK:
+            marks[code.name].append(index)
+    for indices in marks.values():
+        for index in indices:
+            found[index] = indices[0], indices[-1]
+    return found
+
+
+def _smallest_groups(placed: Placed) -> Iterator[_Group]:
+    """Codes at one place stay together if they belong together, or reach to the same place."""
+    codes, reaches, keys = [code for _, code in placed], [], []
+    for (place, code), (first, last) in zip(placed, _families(codes), strict=True):
+        reach = placed[first][0], placed[last][0]
+        if first == last and code.kind in _STEPS:  # its partner is outside the text
+            reach = (place, -1) if code.kind is CodeKind.OPEN else (-1, place)
+        reaches.append({reach} - {(place, place)})
+        keys.append((place, reach if reaches[-1] else first))
+    lasts, start, end = {key: index for index, key in enumerate(keys)}, 0, 0
+    for index, key in enumerate(keys):
+        if (end := max(end, lasts[key] + 1)) == index + 1:
+            yield _Group(key[0], codes[start:end], frozenset(chain(*reaches[start:end])))
+            start = end
+
+
+def _joined(groups: Iterable[_Group]) -> Iterator[_Group]:
+    """Values at one place become one. A group that is neither a value nor reaches joins any."""
+    for place, neighbours in groupby(groups, lambda group: group.place):
+        codes, reaches, is_value = list[Code](), frozenset[Reach](), False
+        for group in neighbours:
+            if (group.reaches and (reaches or is_value)) or (reaches and group.is_value):
+                yield _Group(place, codes, reaches)
+                codes, reaches, is_value = [], frozenset(), False
+            codes += group.codes
+            reaches, is_value = reaches | group.reaches, is_value or group.is_value
+        yield _Group(place, codes, reaches)
 
 
 def _without_outer_tags(spans: list[Span]) -> tuple[list[Span], list[Span], list[Span]]:
@@ -201,27 +266,8 @@ def _restored(translation: str, source: TaggedText) -> list[Span]:
     restored = [Span(part, codes.get(part, ())) for part in _TAG.split(translation)]
     found = [span.text for span in restored if span.codes]
     # The branches of a plural message repeat its tags.
-    if found == list(codes) or (has_branches(translation) and set(found) <= set(codes)):
-        return restored
-    if source.may_reorder and sorted(found) == sorted(codes) and _is_safe_order(found, codes):
+    if not changed_placeholders(list(codes), found) or has_branches(translation):
         return restored
     plain = Span("".join(span.text for span in restored if not span.codes))
     longest = max((span for span in spans if not span.codes), key=lambda span: len(span.text))
     return [plain if span is longest else span for span in spans if span.codes or span is longest]
-
-
-def _is_safe_order(tags: list[str], codes: Mapping[str, Sequence[Code]]) -> bool:
-    """Whether only values and whole pairs have changed places, so all is nested as before."""
-
-    def nesting(order: Iterable[str]) -> tuple[set[tuple[str, ...]], list[str]]:
-        inside, opened = set[tuple[str, ...]](), list[str]()
-        for tag in order:
-            for code in codes[tag]:
-                inside.add((tag, *opened[-1:]))
-                if code.kind is CodeKind.OPEN:
-                    opened.append(tag)
-                elif code.kind is CodeKind.CLOSE:
-                    del opened[-1:]
-        return inside, [tag for tag in order if tag.startswith("<x")] + opened
-
-    return nesting(tags) == nesting(codes)

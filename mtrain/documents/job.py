@@ -15,7 +15,6 @@ from typing import NamedTuple
 
 from mtrain.copying.placeholders import IN_PROSE
 from mtrain.documents.accelerators import Accelerators
-from mtrain.documents.inline import TaggedText
 from mtrain.documents.limits import (
     MAX_CHARACTERS,
     MAX_DEPTH,
@@ -108,8 +107,6 @@ class Job:
             self.missing.setdefault(key, line)
             return source
         text = translation.text
-        if isinstance(source, TaggedText):
-            source.may_reorder = translation.match is not None
         if is_approved and translation.match and translation.match.reusable:
             text = translation.match.reusable.strip()  # with its own line breaks
         elif not text.strip() or key_of(text) == key_of(core):

@@ -6,6 +6,7 @@ from itertools import accumulate, pairwise
 
 from markdown_it.token import Token
 
+from mtrain.copying.placeholders import has_unnamed
 from mtrain.documents.html import TEMPLATE_TAG, HtmlReader
 from mtrain.documents.inline import Code, CodeKind, InlineText, Piece, spell, translate_inline
 from mtrain.documents.job import Block, Job, lines_of, newline_of
@@ -144,12 +145,14 @@ class _Rewriter:
                 kind, slash = (CodeKind.OPEN, "") if token.nesting > 0 else (CodeKind.CLOSE, "/")
                 yield Code(kind, token.markup, style=f"<{slash}{_HTML_NAMES[token.tag]}>")
             elif token.type == "footnote_ref":
-                yield Code(CodeKind.MARK, f"[^{token.meta['label']}]")
+                yield Code(CodeKind.MARK, f"[^{token.meta['label']}]", name=token.meta["label"])
             elif token.type == "math_inline":
                 raw = token.markup + token.content + token.markup
                 yield Code(CodeKind.VALUE, raw, shown=raw)
             else:  # code, a template's tag, or an address in angle brackets
-                yield Code(CodeKind.VALUE, raw, shown=token.content or raw.strip("<>"))
+                shown, is_template = token.content or raw.strip("<>"), re.match(TEMPLATE_TAG, raw)
+                keeps_order = bool(is_template) and has_unnamed(raw)
+                yield Code(CodeKind.VALUE, raw, shown=shown, keeps_order=keeps_order)
             line += token.type.endswith("break") + (raw or token.content).count("\n")
 
     def _with_title(self, tail: str, title: str, line: int) -> str:
@@ -166,5 +169,5 @@ def _escape(text: str) -> str:
 
 
 def _shape(tokens: Sequence[Token]) -> list[str]:
-    """Without the order, which a translation from a memory may change."""
+    """Without the order, which a translation may change."""
     return sorted(each.type for each in tokens if each.type not in ("text", "softbreak"))

@@ -111,10 +111,10 @@ def _pieces(text: str, line: int, is_vtt: bool, job: Job) -> Iterator[Piece]:
     for index, part in enumerate(_TAG.split(text)):
         if index % 2 == 0:
             yield InlineText(unescape(part, line, job) if is_vtt else part, part, line)
-        elif part.startswith("</"):
-            yield Code(CodeKind.CLOSE, part)
+        elif tag := re.match(r"<(/)?([a-z]+)", part.lower()):
+            yield Code(CodeKind.CLOSE if tag[1] else CodeKind.OPEN, part, name=tag[2])
         else:
-            yield Code(CodeKind.OPEN if part[1].isalpha() else CodeKind.MARK, part)
+            yield Code(CodeKind.MARK, part)
 
 
 def _wrapped(pieces: list[Piece], count: int) -> Iterator[Piece]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
+from mtrain.copying.placeholders import has_unnamed
 from mtrain.documents.accelerators import Accelerators
 from mtrain.documents.inline import Code, CodeKind, InlineText, Piece, spell, translate_inline
 from mtrain.documents.job import Job
@@ -170,7 +171,7 @@ class _Filler:
                 yield from self._pieces(child, keeps_space)
                 yield Code(CodeKind.BREAK if is_segment else CodeKind.CLOSE, child.closing)
             else:
-                yield Code(_kind_of(child), str(child))
+                yield _as_code(child)
 
     def _is_approved(self, first: int) -> bool:
         results = self._job.results[first:]
@@ -191,8 +192,16 @@ def _segments(element: Element) -> dict[str, Element]:
     return found
 
 
-def _kind_of(code: Element) -> CodeKind:
+def _as_code(code: Element) -> Code:
     if code.get("ctype") == "lb" or code.get("subType") == "xlf:lb":
-        return CodeKind.BREAK
-    angular = _ANGULAR_KINDS.get(code.get("id").partition("_")[0])
-    return _KINDS.get(code.tag) or angular or CodeKind.VALUE
+        return Code(CodeKind.BREAK, str(code))
+    if kind := _KINDS.get(code.tag):
+        return Code(kind, str(code), name=code.get("rid") or code.get("startRef") or code.get("id"))
+    if kind := _ANGULAR_KINDS.get(code.get("id").partition("_")[0]):
+        return Code(kind, str(code))
+    original = " ".join([code.text, *map(code.get, ["equiv-text", "equiv", "disp"])])
+    return Code(CodeKind.VALUE, str(code), keeps_order=has_unnamed(original) or _stays(code))
+
+
+def _stays(code: Element) -> bool:
+    return code.get("canReorder") in ("no", "firstNo")

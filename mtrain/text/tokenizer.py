@@ -1,5 +1,6 @@
 """Text to subword ids and back, with nothing lost on the way."""
 
+import codecs
 import copy
 import hashlib
 import io
@@ -270,6 +271,12 @@ def spell(tokenizer: Tokenizer, ids: Iterable[int]) -> bytes:
     """The exact text of some tokens, even if they end in the middle of a character."""
     texts = tokenizer.token_bytes
     return b"".join([texts[token] for token in ids])
+
+
+def token_texts(tokenizer: Tokenizer, ids: Iterable[int], unknown: str = "") -> list[str]:
+    """The text of each token. A character that takes several tokens is that of the last."""
+    decode, texts = codecs.getincrementaldecoder("UTF-8")("ignore").decode, tokenizer.token_bytes
+    return [unknown if token == tokenizer.unknown else decode(texts[token]) for token in ids]
 
 
 def sample_lines(lines: Iterable[str], seed: int) -> list[str]:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from mtrain.alignment.table import WordTable
 from mtrain.checks.checked_pair import SHOWN
-from mtrain.checks.markup import in_source_order
 from mtrain.checks.problems import Checker, Problem
 from mtrain.config.schema import MAX_SUBWORDS
 from mtrain.copying.placeholders import mask
@@ -73,10 +72,10 @@ class Pipeline:
         checker: Checker,
     ) -> list[TranslatedSegment]:
         """Only this step runs the model. A source's place is its unit's line, and its index."""
-        selector = Selector(self.engine, options, checker)
+        selector = Selector(self.engine, self.table, options, checker)
         selected = selector.sample(sources, places) if options.sample else selector.search(sources)
         segments = (each.segment for each in selected)
-        finished = Finisher(self.engine, options).finish(selected)
+        finished = Finisher(self.engine, self.table, options).finish(selected)
         return list(map(TranslatedSegment, segments, finished))
 
     def assemble(
@@ -147,8 +146,7 @@ class Pipeline:
             terms = [term.forms for segment in segments for term in segment.terms]
             if translation.origin == "memory" and options.terms:
                 terms = [x.forms for x in options.terms.find(mask(unit.text, unit.markup).text)]
-            checked = in_source_order(unit.text, text) if translation.origin == "memory" else text
-            problems = checker.problems(unit.text, checked, unit.markup, terms)
+            problems = checker.problems(unit.text, text, unit.markup, terms)
         matches = [x.source.match for x in segments if x.source.match]
         if translation.origin == "memory" and all(x.is_exact and not x.is_own for x in matches):
             problems = [each for each in problems if each.kind in CHECKED_IF_APPROVED]

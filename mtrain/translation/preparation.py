@@ -71,12 +71,13 @@ class Preparer:
             segment = Segment(source, protect(masked, finder=None))
         else:
             segment = self._normalised(source, masked, lost)
-        protected = segment.protected
+        protected, has_hint = segment.protected, bool(source.match) and self._card.reads_matches
         if protected.copied and fallback:
             protected = protected.with_slots()
         elif protected.copied:
             # Not if the translation is put in capitals afterwards, or if the model has just failed.
-            protected = self._in_best_form(protected, may_show=not (segment.is_in_capitals or lost))
+            may_show = not (segment.is_in_capitals or lost)
+            protected = self._in_best_form(protected, may_show, has_hint)
 
         text = protected.text
         terms = self._terms(text, [slot.place for slot in protected.slots])
@@ -85,7 +86,7 @@ class Preparer:
         read = self._missing.readable(text) if self._missing else text
         (ids,) = self._tokenizer.encode_source([read])
         near_match = []
-        if source.match and self._card.reads_matches:
+        if source.match and has_hint:
             near_match = hint(*source.match[:2], source.text, protected.tokens, self._tokenizer)
         return segment._replace(protected=protected, ids=ids, hint=near_match, terms=terms)
 
@@ -140,7 +141,7 @@ class Preparer:
         text = self._missing.with_plain_signs(text) if self._missing else text
         return self._tokenizer.normalize(text)
 
-    def _in_best_form(self, protected: Protected, may_show: bool) -> Protected:
+    def _in_best_form(self, protected: Protected, may_show: bool, has_hint: bool) -> Protected:
         """The form in which the model has learned to copy, if that is possible, or else slots."""
         way = self._card.copying
         # A model without tokens has read its corpus's literals as they are, so it gets a first try.
@@ -148,7 +149,10 @@ class Preparer:
         may_show = may_show and can_copy and has_letters(protected.text)
         if may_show and all(map(self._tokenizer.can_copy, "".join(protected.copied))):
             return protected.as_written()
-        with_tokens = protected.with_tokens() if way == "tokens" else None
+        if way != "tokens":
+            return protected.with_slots()
+        # A near match shows the model where tags go, if they are tokens in both texts.
+        with_tokens = protected.with_tokens() if has_hint else protected.with_slots_for_tags()
         return with_tokens or protected.with_slots()
 
     def _recase(self, text: str) -> str:

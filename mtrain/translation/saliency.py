@@ -1,41 +1,92 @@
-"""Which words of a translation come from which span of its source.
+"""Which tokens of a translation come from which span of its source.
 
-This is occlusion saliency: a span is left out of the source, and the translation is scored again.
-The words whose probability falls come from that span. It needs only scores from an engine, so it
-also works for ensembles and exported models, which give no attention weights.
+A model's word table tells that best, and at once. Without one, occlusion does: a span is left out
+of the source, the translation is scored again, and the tokens whose probability falls come from
+that span. Neither needs attention weights, which ensembles and exported models don't give.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mtrain.alignment.stems import Floats, Stems, stem_letters
+from mtrain.alignment.table import WordTable
 from mtrain.engines.engine import Engine
+from mtrain.text.tokenizer import Tokenizer, token_texts
+from mtrain.text.words import is_boundary
 
-Saliency = NDArray[np.float64]  # [spans, tokens]: how far a token's log p falls without a span
+ROUNDS = 3
+NEIGHBOURS = 20  # how much more a link weighs beside a sure one
+UNLINKED = 0.5  # the weight of having no link
+
+Saliency = NDArray[
+    np.float64
+]  # [spans, tokens]: the higher, the more the token depends on the span
 
 
-class Occlusion(NamedTuple):
-    """A source, the spans to leave out of it one by one, and its translation."""
+class Query(NamedTuple):
+    """A source, some spans of it, and its translation."""
 
     source: str
     spans: list[tuple[int, int]]
     output: list[int]
 
 
-def occlusion_saliency(
-    occlusions: Sequence[Occlusion], engine: Engine, batch_size: int
-) -> list[Saliency]:
+def saliencies(
+    queries: Sequence[Query], engine: Engine, table: WordTable | None, batch_size: int
+) -> Iterator[Saliency]:
+    if table and queries:
+        return _by_table(queries, engine.tokenizer, table)
+    return _by_occlusion(queries, engine, batch_size)
+
+
+def _by_table(
+    queries: Sequence[Query], tokenizer: Tokenizer, table: WordTable
+) -> Iterator[Saliency]:
+    outputs = [token_texts(tokenizer, each.output) for each in queries]
+    sources, targets = Stems.of([x.source for x in queries]), Stems.of(list(map("".join, outputs)))
+    for query, tokens, links in zip(queries, outputs, table.links(sources, targets), strict=True):
+        spans = [(_word_start(query.source, start), end) for start, end in query.spans]
+        token_spans = list(pairwise(accumulate(map(len, tokens), initial=0)))
+        by_span = _shares(query.source, spans) @ _in_phrases(links)
+        yield by_span @ _shares("".join(tokens), token_spans).T
+
+
+def _in_phrases(links: Floats) -> Floats:
+    """Favour a link whose neighbours are linked too. That tells one "the" from another."""
+    alone = np.sqrt(links)  # a link is the product of two directions
+    for _ in range(ROUNDS):
+        padded = np.pad(links, 1)
+        weights = alone * (1 + NEIGHBOURS * (padded[:-2, :-2] + padded[2:, 2:]))
+        columns, rows = (weights.sum(axis, keepdims=True) + UNLINKED for axis in (0, 1))
+        links = weights / columns * weights / rows
+    return links
+
+
+def _shares(text: str, spans: list[tuple[int, int]]) -> NDArray[np.float64]:
+    """[spans, stems]: how much of each stem lies in each span."""
+    letters, (starts, ends) = stem_letters(text), np.reshape(spans, (-1, 2, 1, 1)).swapaxes(0, 1)
+    return ((starts <= letters) & (letters < ends)).mean(axis=2)
+
+
+def _word_start(text: str, index: int) -> int:
+    """A tag may stand inside a word, as in Zulu's "i<b>fayela</b>"."""
+    return next(each for each in range(index, -1, -1) if is_boundary(text, each))
+
+
+def _by_occlusion(queries: Sequence[Query], engine: Engine, batch_size: int) -> Iterator[Saliency]:
+    """How far each token's log-probability falls without each span."""
     pairs = [
         (ids, output)
-        for source, spans, output in occlusions
+        for source, spans, output in queries
         for ids in engine.tokenizer.encode_source(
             [source, *(source[:start] + source[end:] for start, end in spans)]
         )
     ]
     scored = engine.log_probs(pairs, batch_size)
-    edges = accumulate((1 + len(each.spans) for each in occlusions), initial=0)
-    tables = (np.array(scored[start:end])[:, :-1] for start, end in pairwise(edges))
-    return [table[0] - table[1:] for table in tables]
+    for start, end in pairwise(accumulate((1 + len(x.spans) for x in queries), initial=0)):
+        whole, *occluded = np.array(scored[start:end])[:, :-1]
+        yield whole - occluded

@@ -1,12 +1,13 @@
 """Cutting a unit of text, such as a line, into the pieces that the model translates one by one."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import islice, pairwise
 from typing import NamedTuple
 
 from mtrain.copying.lexicon import Lexicon
+from mtrain.copying.nesting import starts_paragraph
 from mtrain.copying.placeholders import IN_PROSE, MARK, as_prose, mask, outside_placeholders, unmask
 from mtrain.engines.engine import Engine
 from mtrain.memory.matches import MemoryMatch
@@ -141,6 +142,8 @@ def _split(
     sentences = _sentences(view, engine.card, length) if by_sentence else [view]
     parts = [_fitting_parts(sentence, engine, length) for sentence in sentences]
     cuts = set(_starts([part for each in parts for part in each], view))
+    if by_sentence and found:
+        cuts.update(_paragraph_starts(masked, found))
     if len(found) > MAX_PLACEHOLDERS:
         cuts.update(_cuts_among_placeholders(masked, sorted(cuts)))
     for term in options.terms.find(masked) if options.terms else ():
@@ -193,6 +196,12 @@ def _starts(parts: list[str], text: str) -> Iterator[int]:
     for part in parts:
         yield (start := text.index(part, end))
         end = start + len(part)
+
+
+def _paragraph_starts(masked: str, placeholders: Sequence[str]) -> Iterator[int]:
+    marks = zip(re.finditer(MARK, masked), placeholders, strict=True)
+    starts = [mark.start() for mark, each in marks if starts_paragraph(each)]
+    return (end for start, end in pairwise([0, *starts]) if has_letters(masked[start:end]))
 
 
 def _cuts_among_placeholders(masked: str, cuts: list[int]) -> Iterator[int]:

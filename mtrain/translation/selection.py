@@ -11,6 +11,7 @@ from dataclasses import replace
 from itertools import chain, islice
 from typing import NamedTuple
 
+from mtrain.alignment.table import WordTable
 from mtrain.checks.problems import Checker, Problem
 from mtrain.copying.additions import find_invented
 from mtrain.engines.engine import Engine
@@ -31,10 +32,12 @@ class Selection(NamedTuple):
 
 
 class Selector:
-    def __init__(self, engine: Engine, options: PipelineOptions, checker: Checker) -> None:
+    def __init__(
+        self, engine: Engine, table: WordTable | None, options: PipelineOptions, checker: Checker
+    ) -> None:
         self._engine, self._options, self._checker = engine, options, checker
         self._prepare = Preparer(engine, options).prepare
-        self._searcher = Searcher(engine, options)
+        self._searcher = Searcher(engine, table, options)
 
     def search(self, sources: Sequence[Source]) -> list[Selection]:
         def best(some: Segments) -> dict[int, Selection]:

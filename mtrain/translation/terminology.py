@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import lru_cache, partial
 from itertools import chain, takewhile
 
+from mtrain.alignment.table import WordTable
 from mtrain.config.schema import MAX_SUBWORDS
 from mtrain.engines.engine import Engine
 from mtrain.errors import InputError
@@ -18,14 +19,14 @@ from mtrain.text.tokenizer import Ids, Tokenizer, spell
 from mtrain.text.words import is_in_word, is_unspaced
 from mtrain.translation.options import PipelineOptions
 from mtrain.translation.preparation import Segment
-from mtrain.translation.saliency import Occlusion, Saliency, occlusion_saliency
+from mtrain.translation.saliency import Query, Saliency, saliencies
 
 TERMS_BEAM = 10  # at least; the hypotheses with and without each term have to share it
 
 
 class Searcher:
-    def __init__(self, engine: Engine, options: PipelineOptions) -> None:
-        self._engine, self._options = engine, options
+    def __init__(self, engine: Engine, table: WordTable | None, options: PipelineOptions) -> None:
+        self._engine, self._table, self._options = engine, table, options
         self._card, self._tokenizer = engine.card, engine.tokenizer
 
     def search(self, segments: Sequence[Segment]) -> list[list[Hypothesis]]:
@@ -90,14 +91,14 @@ class Searcher:
 
     def _with_terms(self, drafts: list[tuple[Segment, list[Hypothesis]]]) -> list[list[Hypothesis]]:
         options = self._options
-        occlusions = [
-            Occlusion(segment.text, [term[:2] for term in segment.terms], free[0].ids)
+        queries = [
+            Query(segment.text, [term[:2] for term in segment.terms], free[0].ids)
             for segment, free in drafts
         ]
-        saliencies = occlusion_saliency(occlusions, self._engine, options.batch_size)
+        measured = saliencies(queries, self._engine, self._table, options.batch_size)
         requests = [
             self.request(segment, self._constraints(segment, free[0].ids, saliency))
-            for (segment, free), saliency in zip(drafts, saliencies, strict=True)
+            for (segment, free), saliency in zip(drafts, measured, strict=True)
         ]
         # With a length penalty, the search would add words to make an unlikely term cost less.
         wide = replace(options.search, beam=max(options.beam, TERMS_BEAM), length_penalty=0)

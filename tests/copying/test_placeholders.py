@@ -9,8 +9,9 @@ import pytest
 from mtrain import Translator
 from mtrain.copying.additions import without_invented
 from mtrain.copying.placeholders import IN_OTHER_FORMAT, IN_PERCENT_FORMAT, IN_PROSE, mask
+from mtrain.copying.placement import divide
 from mtrain.copying.protection import protect
-from mtrain.copying.slots import EMPTY_RUN, Slot, divide, reinsert
+from mtrain.copying.slots import Slot, reinsert
 
 KEPT = ["{name}", "{}", "{0:>5.2f}", "{{ user.name }}", "{% if a %}", "${HOME}", "%s", "%(n)d"]
 KEPT += ["%1$s", "%-5.2f", "%lu", "%%", "%1", "<br/>", "<a href='x>y'  b=\"c\">", "</a>", "<0>"]
@@ -127,27 +128,28 @@ def test_a_line_without_placeholders_is_translated_as_ever(translator):
 @pytest.mark.parametrize(
     ("pieces", "slot", "expected"),
     [
-        (["你好", "朋友"], Slot("{a}", 0, " ", " "), "你好{a}朋友"),
-        (["访问", "吧"], Slot("http://a.org/", 0, " ", " "), "访问 http://a.org/ 吧"),
-        (["Hello", " there"], Slot("{a}", 0, "好", "朋"), "Hello {a} there"),
-        (["Hello", " there"], Slot("<b>", 0, "好", "朋"), "Hello <b>there"),
-        (["Hello", " there"], Slot("</b>", 0, "好", "朋"), "Hello</b> there"),
-        (["Hallo", " du"], Slot("{a}", 0, " ", ","), "Hallo {a} du"),
-        (["Hallo", ", du"], Slot("{a}", 0, " ", " "), "Hallo {a}, du"),
+        (["你好", "朋友"], ("{a}", " ", " "), "你好{a}朋友"),
+        (["访问", "吧"], ("http://a.org/", " ", " "), "访问 http://a.org/ 吧"),
+        (["Hello", " there"], ("{a}", "好", "朋"), "Hello {a} there"),
+        (["Hello", " there"], ("<b>", "好", "朋"), "Hello <b>there"),
+        (["Hello", " there"], ("</b>", "好", "朋"), "Hello</b> there"),
+        (["Hallo", " du"], ("{a}", " ", ","), "Hallo {a} du"),
+        (["Hallo", ", du"], ("{a}", " ", " "), "Hallo {a}, du"),
     ],
 )
 def test_blanks_follow_the_target_language(pieces, slot, expected):
-    assert reinsert(pieces, [slot]) == expected
+    assert reinsert(pieces, [Slot(slot[0], 0, *slot[1:], [slot[0]])]) == expected
 
 
 @pytest.mark.parametrize("seed", range(20))
 def test_dividing_equals_trying_every_way(seed):
     evidence = np.random.default_rng(seed).normal(size=(2 + seed % 4, 1 + seed % 7))
-    stretches, count = evidence.shape
+    (stretches, count), costs = evidence.shape, 100 * (evidence.max(axis=1) > 0)
 
     def worth(cuts):
-        runs = zip(evidence, itertools.pairwise([0, *cuts, count]), strict=True)
-        return sum(row[a:b].sum() - EMPTY_RUN * (a == b and row.max() > 0) for row, (a, b) in runs)
+        runs = zip(evidence, costs, itertools.pairwise([0, *cuts, count]), strict=True)
+        return sum(row[a:b].sum() - cost * (a == b) for row, cost, (a, b) in runs)
 
+    found = divide(evidence, costs)
     ways = itertools.combinations_with_replacement(range(count + 1), stretches - 1)
-    assert worth(divide(evidence)) == pytest.approx(max(map(worth, ways)))
+    assert [worth(found.cuts), found.total] == pytest.approx([max(map(worth, ways))] * 2)

@@ -2,7 +2,8 @@ import pytest
 
 from mtrain.copying.finder import LiteralFinder, numbers_and_codes
 from mtrain.copying.lexicon import Lexicon
-from mtrain.copying.placeholders import MARK, changed_placeholders, mask
+from mtrain.copying.nesting import changed_placeholders
+from mtrain.copying.placeholders import MARK, mask
 from mtrain.copying.protection import protect
 from mtrain.copying.reserved import put_tokens, restore
 from mtrain.text.tokenizer import RESERVED

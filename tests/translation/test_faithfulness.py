@@ -83,11 +83,6 @@ def test_capitals_are_recased_for_the_model_and_given_back(scripted):
     assert found == ["EINS ZWEI {name} DREIẞIG.", "Eins zwei {name} dreißig."]
 
 
-def test_a_pair_of_tags_does_not_end_up_empty(scripted):
-    table = {"one _two_ three.": ["eins {0}{1} zwei drei.", "eins {0}zwei{1} drei."]}
-    assert scripted(table).translate(["one <b>two</b> three."]) == ["eins <b>zwei</b> drei."]
-
-
 def test_the_best_hypothesis_that_passes_is_taken(scripted, caplog):
     table = {
         "one _ two.": ["eins zwei.", "eins {0} {0} zwei.", "eins {0} zwei."],
