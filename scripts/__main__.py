@@ -33,6 +33,7 @@ COMMANDS = {
     "forgetting": ("pretrained.t5", "what fine-tuning costs on other text"),
     "nllb": ("pretrained.nllb", "the memory for fine-tuning a model of NLLB-600M's shape"),
     "tags": ("documents", "whether inline tags are kept, and where"),
+    "marked-words": ("marked_words", "whether tags follow their words, in German and French"),
     "documents": ("documents", "how the time grows with a document's size"),
     "memory": ("memory", "near matches in a large translation memory"),
     "serving": ("serving", "the server's speed and memory"),

@@ -35,8 +35,12 @@ def xliff(sources: list[etree._Element]) -> bytes:
     return f'<xliff version="1.2"><file><body>{"".join(units)}</body></file></xliff>'.encode()
 
 
-def tags_of(line: etree._Element) -> list[tuple[str, str | None, int]]:
-    return [(each.tag, each.get("id"), len(each)) for each in line.iter("g", "x")]
+def tags_of(line: etree._Element) -> list[tuple[str, str, str]]:
+    """Each tag and the pair that it is in, in any order."""
+    inside = ((child, parent) for parent in line.iter() for child in parent)
+    return sorted(
+        (child.tag, child.get("id", ""), parent.get("id", "")) for child, parent in inside
+    )
 
 
 def words(element: etree._Element) -> set[str]:
