@@ -5,6 +5,8 @@ import re
 
 import docx
 import pytest
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls
 
 import mtrain
 from mtrain.copying.nesting import changed_placeholders
@@ -21,6 +23,11 @@ LANGUAGES = {  # the words, what is between them, and their direction
     "Chinese": ("一二三四五六", "", -1),
     "Thai": (["หนึ่ง", "สอง", "สาม", "สี่", "ห้า", "หก"], "", -1),
 }
+ANDROID = '<resources><string name="a">{}</string></resources>'
+XLIFF = (
+    '<xliff version="1.2"><file><body><trans-unit><source>{}</source></trans-unit></body></file>'
+    "</xliff>"
+)
 
 
 def translated(text, language):
@@ -87,14 +94,8 @@ def test_without_blanks(translator):
         ("a.html", "<p>{}</p>", '<a href="x">{}</a>', "<b><i>{}</i></b>"),
         ("a.md", "{}\n", "[{}](x)", "**{}**"),
         ("a.srt", "1\n00:00:01,000 --> 00:00:02,000\n{}\n", "<i>{}</i>", "<b>{}</b>"),
-        ("a.xml", '<resources><string name="a">{}</string></resources>', "<b>{}</b>", "<u>{}</u>"),
-        (
-            "a.xlf",
-            '<xliff version="1.2"><file><body><trans-unit><source>{}</source></trans-unit>'
-            "</body></file></xliff>",
-            '<g id="1">{}</g>',
-            '<bx id="2" rid="a"/>{}<ex id="3" rid="a"/>',
-        ),
+        ("a.xml", ANDROID, "<b>{}</b>", "<u>{}</u>"),
+        ("a.xlf", XLIFF, '<g id="1">{}</g>', '<bx id="2" rid="a"/>{}<ex id="3" rid="a"/>'),
     ],
 )
 def test_in_a_document(translator, tmp_path, name, form, one, two):
@@ -117,20 +118,41 @@ def test_in_a_word_file(translator, tmp_path):
     ]
 
 
+def test_links_that_are_fields_of_word_move_whole(translator, tmp_path):
+    def link(word):
+        marks = [f'<w:fldChar w:fldCharType="{x}"/>' for x in ("begin", "separate", "end")]
+        address, text = f"<w:instrText>HYPERLINK {word}</w:instrText>", f"<w:t>{word}</w:t>"
+        runs = [marks[0], address, marks[1], f"<w:rPr><w:b/></w:rPr>{text}", marks[2]]
+        return [parse_xml(f"<w:r {nsdecls('w')}>{each}</w:r>") for each in runs]
+
+    document = docx.Document()
+    paragraph = document.add_paragraph()
+    for word in ("one", "two"):
+        paragraph.add_run(" three four ")
+        paragraph._p.extend(link(word))
+    document.save(tmp_path / "a.docx")
+    translator().translate_file(tmp_path / "a.docx", tmp_path / "b.docx")
+    xml = docx.Document(tmp_path / "b.docx").paragraphs[0]._p.xml
+    found = re.findall(r"\b(?:begin|separate|end|one|two|un|deux)\b", xml)
+    assert " ".join(found) == "begin two separate deux end begin one separate un end"
+
+
 @pytest.mark.parametrize(
     ("name", "form", "first", "second", "may_move"),
     [
         ("a.html", "<p>{}</p>", "<code>a</code>", "{{ name }}", True),
         ("a.html", "<p>{}</p>", "{% if a %}", "{% endif %}", False),
         ("a.md", "{}\n", "{% if a %}", "{% endif %}", False),
-        ("a.xml", '<resources><string name="a">{}</string></resources>', "<g>%s</g>", "%d", False),
-        ("a.xml", '<resources><string name="a">{}</string></resources>', "<g>%1$s</g>", "%d", True),
+        ("a.xml", ANDROID, "<g>%s</g>", "%d", False),
+        ("a.xml", ANDROID, "<g>%1$s</g>", "%d", True),
+        ("a.xlf", XLIFF, '<x id="1"/>', '<x id="2"/>', True),
+        ("a.xlf", XLIFF, '<ph id="1">%s</ph>', '<x id="2" equiv-text="%d"/>', False),
     ],
 )
 def test_values_that_need_their_order(translator, tmp_path, name, form, first, second, may_move):
     (tmp_path / name).write_text(form.format(f"one {first} two {second} three"))
     translator().translate_file(tmp_path / name, output := tmp_path / f"new-{name}")
-    assert (output.read_text().index(second) < output.read_text().index(first)) == may_move
+    assert (output.read_text().rindex(second) < output.read_text().rindex(first)) == may_move
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
