@@ -92,6 +92,17 @@ def trained_run(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def estimating_run(tmp_path_factory):
+    """Like `trained_run`, with enough validation pairs to estimate its quality."""
+    folder = tmp_path_factory.mktemp("estimating")
+    config = write_project(folder)
+    for language, text in numbers(150, seed=7).items():
+        (folder / f"valid.{language}").write_text(text, "utf-8")
+    overrides = {"train.max_steps": 300, "model.dropout": 0, "model.norm": "pre", "seed": 5}
+    return mtrain.train(config, overrides=overrides).parent
+
+
+@pytest.fixture(scope="session")
 def numbers_model():
     """The model of `trained_run`, stored: it has a lexicon, and has learned reserved tokens.
 

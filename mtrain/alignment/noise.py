@@ -39,7 +39,7 @@ class NoiseModel:
         for _ in range(ROUNDS):
             right = np.where(is_foreign, 0, right).clip(1e-6)
             for weights, wrong in zip(self._weights[1:], kinds, strict=True):
-                weights[:] = _regression(features, right, wrong, weights)
+                weights[:] = logistic_regression(features, right, wrong, weights)
             log_odds = features @ self._weights.T
             for _ in range(ROUNDS):
                 memberships = self._memberships(log_odds)
@@ -79,7 +79,7 @@ def _decoys(examine: Examiner, pairs: Pairs) -> list[Clues]:
     return [each.chosen(np.flatnonzero(each.can_be_judged)) for each in kinds]
 
 
-def _regression(corpus: Floats, right: Floats, wrong: Floats, weights: Floats) -> Floats:
+def logistic_regression(corpus: Floats, right: Floats, wrong: Floats, weights: Floats) -> Floats:
     """Better weights for the log-odds of `wrong`, by Newton's method. Both classes count alike."""
     features = np.concatenate([corpus, wrong])
     labels = np.arange(len(features)) >= len(corpus)

@@ -125,6 +125,12 @@ class Stems:
         sums[filled] = np.add.reduceat(values, self.starts[filled], dtype=np.float32)
         return sums
 
+    def means(self, values: Floats, weights: Floats | None = None) -> Floats:
+        """By text. One without stems gets 0."""
+        if weights is None:
+            return self.sums(values) / self.sizes.clip(1)
+        return self.sums(values * weights) / self.sums(weights).clip(1e-9)
+
     @cached_property
     def _letters_before(self) -> Integers:
         return starts_of(self.lengths)

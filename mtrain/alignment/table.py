@@ -103,15 +103,15 @@ class WordTable:
 
     def evidence(self, source: Stems, target: Stems) -> Evidence:
         """For pairs that the table has not learned from."""
-        return Evidence.concatenated([x.evidence for _, x in self._explained(source, target)])
+        return Evidence.concatenated([x.evidence for _, x in self.explained(source, target)])
 
     def links(self, source: Stems, target: Stems) -> Iterator[Floats]:
         """For each pair, [source stems, target stems]: how likely they translate each other."""
-        found = np.concatenate([cells.links(x) for cells, x in self._explained(source, target)])
+        found = np.concatenate([cells.links(x) for cells, x in self.explained(source, target)])
         parts = np.split(found, starts_of(source.sizes * target.sizes)[1:-1])
         return map(np.reshape, parts, zip(source.sizes, target.sizes, strict=True))
 
-    def _explained(self, source: Stems, target: Stems) -> Iterator[tuple["Cells", "Explained"]]:
+    def explained(self, source: Stems, target: Stems) -> Iterator[tuple["Cells", "Explained"]]:
         for cells in Cells.in_batches(self, source, target):
             # SciPy gives a sparse result if nothing is asked for.
             counts = self.counts[cells.ids()] if len(cells) else np.zeros(0, np.float32)
@@ -121,6 +121,7 @@ class WordTable:
 class Explained(NamedTuple):
     """For each cell: p(stem | the other stem), weighted by their nearness. And what follows."""
 
+    counts: Floats  # the table's, with those that are added for a copy
     forward: Floats
     backward: Floats
     sums: tuple[Floats, Floats]  # of `backward` by source stem, and of `forward` by target stem
@@ -167,7 +168,12 @@ class Cells:
         backward /= self._by_column(target.totals + target.priors)
         rows, columns = self.sums(backward, forward)
         evidence = source.evidence(rows / self._norms[0]), target.evidence(columns / self._norms[1])
-        return Explained(forward, backward, (rows, columns), Evidence(*evidence))
+        return Explained(counts, forward, backward, (rows, columns), Evidence(*evidence))
+
+    def coverage(self, explained: Explained) -> tuple[Floats, Floats]:
+        """For each stem of each side: the share of its usual translations that the pair has."""
+        rows, columns = self.sums(explained.counts, explained.counts)
+        return rows / (self.source.totals + 1), columns / (self.target.totals + 1)
 
     def links(self, explained: Explained) -> Floats:
         """For each cell, the probability that both directions link its stems (Liang, 2006)."""

@@ -120,9 +120,7 @@ class JobOutput(NamedTuple):
 
     @classmethod
     def of(cls, translations: Sequence[Translation], model: EvaluatedModel) -> "JobOutput":
-        outlook = Outlook()
-        for each in translations:
-            outlook.add(each)
+        outlook = Outlook().add(translations)
         lines, quality = [each.text for each in translations], Quality(outlook.expected_chrf)
         return cls(lines, translations, quality, outlook.sentence(model.spec.card))
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from mtrain.batches.corpus_cache import PreparedData
 from mtrain.config.schema import Config
+from mtrain.engines.loading import find_models, load_engine
 from mtrain.errors import InputError
 from mtrain.evaluation.results import Evaluation
 from mtrain.evaluation.scoring import score_test_sets
@@ -52,8 +53,6 @@ def finish(
     seconds: float,
 ) -> None:
     """`seconds` is the time that this command has taken so far."""
-    from mtrain.training.safety_net import try_rules  # late: it needs torch
-
     ending = (
         f"Stopped by train.{result['stopped_by']} after {result['steps']:,} steps and "
         f"{result['epochs']:.1f} epochs. The best model is from step {result['best_step']:,}."
@@ -62,9 +61,7 @@ def finish(
     if scores := reports.before_and_after(result["best_step"]):
         result["validation"] = scores
     seconds = max(seconds, result["seconds"])  # the run may have been resumed
-    result["safety_net"] = try_rules(
-        record.config, data, result["epochs"], seconds, reports.conclude
-    )
+    result["safety_net"] = _calibrate(record.config, data, result["epochs"], seconds, reports)
     _score_validation_set(run, record.config)
     record.result = result
     run.write_record(record)  # the run is finished, even if scoring the test set fails
@@ -77,6 +74,20 @@ def finish(
         log.warning(f"{run.model / README} is yours, so mtrain has not updated it.{elsewhere}")
     reports.judge(record, read_card(run.model), is_done)
     reports.sum_up()
+
+
+def _calibrate(
+    config: Config, data: PreparedData, epochs: float, seconds: float, reports: RunReports
+) -> dict[str, Any]:
+    """Fit to the best model what stands around it, and return what the safety net has found."""
+    from mtrain.training.estimating import add_estimates  # late: they need torch
+    from mtrain.training.safety_net import try_rules
+
+    folder = RunFolder(config.output_dir).model
+    engine = load_engine(find_models([folder], device=config.device, threads=config.threads))
+    found = try_rules(config, data, engine, epochs, seconds, reports.conclude)
+    add_estimates(config, data, engine, reports.conclude)  # second, as it needs the final steps
+    return found
 
 
 def say_finished(run: RunFolder, record: RunRecord) -> None:

@@ -11,16 +11,12 @@ from typing import Any
 
 from mtrain.batches.corpus_cache import PreparedData
 from mtrain.checks.false_alarms import FalseAlarms, relax_checks
-from mtrain.config.parts import held_sets
-from mtrain.config.schema import Config, DataConfig
-from mtrain.engines.engine import towards
-from mtrain.engines.loading import find_models, load_engine
+from mtrain.config.schema import Config
+from mtrain.engines.engine import Engine, towards
 from mtrain.evaluation.ablation import Ablation, ablate
-from mtrain.languages import LanguagePair
 from mtrain.storage.cards import read_card, write_card
 from mtrain.storage.runs import RunFolder
-from mtrain.text.proportions import Pairs
-from mtrain.training.validation import held_out_options
+from mtrain.training.validation import held_out_options, validation_sets
 
 SHARE_OF_TIME = 0.07  # of the run so far, so that a slow last part still ends within a tenth
 # On a CPU, trying a pair takes as long as training on up to eight. So this count usually ends the
@@ -29,7 +25,12 @@ TRAINED_FOR_EACH, MAX_PAIRS = 80, 2000
 
 
 def try_rules(
-    config: Config, data: PreparedData, epochs: float, seconds: float, tell: Callable[[str], None]
+    config: Config,
+    data: PreparedData,
+    engine: Engine,
+    epochs: float,
+    seconds: float,
+    tell: Callable[[str], None],
 ) -> dict[str, Any]:
     """Change the card of the run's model, and return what was found for each direction.
 
@@ -38,8 +39,7 @@ def try_rules(
     deadline = time.monotonic() + SHARE_OF_TIME * seconds
     count = min(MAX_PAIRS, int(epochs * len(data.train)) // TRAINED_FOR_EACH)
     folder = RunFolder(config.output_dir).model
-    engine = load_engine(find_models([folder], device=config.device, threads=config.threads))
-    card, sets, found = read_card(folder), _validation_sets(config.data, data), {}
+    card, sets, found = read_card(folder), validation_sets(config.data, data), {}
     directions = [each for each in card.directions.learned if each.languages in sets]
     for done, direction in enumerate(directions):
         languages, pairs = direction.languages, sets[direction.languages]
@@ -57,17 +57,6 @@ def try_rules(
         found[str(languages)] = _as_json(alarms, ablation)
     write_card(folder, card)
     return found
-
-
-def _validation_sets(config: DataConfig, data: PreparedData) -> dict[LanguagePair, Pairs]:
-    """A set also serves the opposite direction, unless that has its own."""
-    own: dict[LanguagePair, Pairs] = {
-        languages: [(source, target) for source, target in data.held[name] if source and target]
-        for name, languages in held_sets(config, ["valid"]).items()
-    }
-    for languages, pairs in list(own.items()):
-        own.setdefault(languages.reversed, [(target, source) for source, target in pairs])
-    return own
 
 
 def _about_checks(alarms: FalseAlarms, which: str) -> str:

@@ -10,18 +10,21 @@ import torch
 from mtrain.batches.corpus_cache import PreparedData
 from mtrain.batches.epochs import split_for_workers
 from mtrain.config.parsing import with_options
-from mtrain.config.schema import MAX_SUBWORDS
+from mtrain.config.parts import held_sets
+from mtrain.config.schema import MAX_SUBWORDS, DataConfig
 from mtrain.corpus.encoded import EncodedPairs
 from mtrain.engines.pytorch import TorchEngine
 from mtrain.errors import RunError
 from mtrain.events import LogEvent, ProgressListener, Sample, Validation, ticking
 from mtrain.formats.rows import Pair
+from mtrain.languages import LanguagePair
 from mtrain.metrics.scores import Scorer
 from mtrain.model.transformer import Transformer
 from mtrain.storage.cards import ModelCard
 from mtrain.storage.checkpoints import Best, SelectionScore, State
 from mtrain.storage.histories import SetScores
 from mtrain.storage.models import TrainedModel
+from mtrain.text.proportions import Pairs
 from mtrain.text.tokenizer import Ids, start_tokens
 from mtrain.training.hardware import Runtime
 from mtrain.training.loader import MicroBatch
@@ -122,6 +125,17 @@ class Validator:
         score = -result.loss if self._select_by == "loss" else scores[self._select_by]
         assert score is not None
         return score, -result.loss
+
+
+def validation_sets(config: DataConfig, data: PreparedData) -> dict[LanguagePair, Pairs]:
+    """A set also serves the opposite direction, unless that has its own."""
+    own: dict[LanguagePair, Pairs] = {
+        languages: [(source, target) for source, target in data.held[name] if source and target]
+        for name, languages in held_sets(config, ["valid"]).items()
+    }
+    for languages, pairs in list(own.items()):
+        own.setdefault(languages.reversed, [(target, source) for source, target in pairs])
+    return own
 
 
 def held_out_options(card: ModelCard, data: PreparedData) -> PipelineOptions:

@@ -34,14 +34,14 @@ class Finisher:
     def finish(self, selections: Sequence[Selection]) -> list[NBest]:
         wanted = [
             Query(segment.text, segment.protected.spans, each.ids)
-            for segment, hypotheses, _ in selections
+            for segment, hypotheses, *_ in selections
             if segment.protected.slots
             for each in hypotheses
         ]
         measured = saliencies(wanted, self._engine, self._table, self._options.batch_size)
         found = [
             [self._as_text(segment, each, measured) for each in hypotheses] or self._copy(segment)
-            for segment, hypotheses, _ in selections
+            for segment, hypotheses, *_ in selections
         ]
         return found if self._options.sample else [distinct(x, lambda x: x.text) for x in found]
 

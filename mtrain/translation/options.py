@@ -27,6 +27,7 @@ from mtrain.storage.cards import ModelCard
 from mtrain.storage.directions import STEPS, Step
 from mtrain.text.glossary import Glossary
 from mtrain.text.replacing import Table
+from mtrain.translation.outlook import require_estimate
 
 SAMPLING_OPTIONS = ("temperature", "top_p", "seed")
 
@@ -70,6 +71,8 @@ class PipelineOptions(TranslateOptions):
     replacements: Table = ()  # the model's, unless the text has had them already
     private_memory: bool = False  # the caller may learn no more of them than its own translations
     is_test: bool = False  # so the model's own memory answers no segment
+    min_quality: Annotated[float, Field(ge=0, le=100)] | None = None
+    marks_unsure: bool = False  # whether to find the words that the model is least sure of
 
     def uses(self, step: Step) -> bool:
         return step not in self.skipped_steps
@@ -112,6 +115,8 @@ def check_options(spec: ModelSpec, glossary: Any = None, **given: Any) -> Pipeli
     """None stands for an option that was left out. A glossary is a path or a mapping of terms."""
     options = with_options(default_options(spec.card, given.get("raw") is True), **given)
     named = {name for name, value in given.items() if value is not None}
+    if options.min_quality is not None:
+        require_estimate(spec, "--min-quality")
     if options.sample:
         if "beam" in named and options.beam > 1:
             raise InputError("--sample draws one token at a time, with no beam. Leave out --beam.")

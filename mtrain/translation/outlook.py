@@ -1,18 +1,29 @@
 """What to expect from the translations of a whole job, in one figure and in words."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, Self
 
 from mtrain.engines.loading import ModelSpec
 from mtrain.errors import InputError
 from mtrain.storage.directions import Direction
+from mtrain.storage.estimates import MIN_PAIRS
 
-NO_ESTIMATE = "A model gets one when `mtrain train` ends, if it has enough validation pairs."
+UNLIKE = 0.4  # text like the validation set has about 0.1, and other text 0.6 to 0.9
+NO_ESTIMATE = (
+    f"`mtrain train` makes one for each direction that has at least {MIN_PAIRS} validation pairs."
+)
 
 
 class Rated(Protocol):
     @property
+    def text(self) -> str: ...
+
+    @property
     def quality(self) -> float | None: ...
+
+    @property
+    def unlikeness(self) -> float: ...
 
 
 @dataclass
@@ -21,11 +32,17 @@ class Outlook:
 
     texts: int = 0
     total: float = 0
+    characters: int = 0
+    unlike_characters: float = 0
 
-    def add(self, translation: Rated) -> None:
-        if translation.quality is not None:
-            self.texts += 1
-            self.total += translation.quality
+    def add(self, translations: Iterable[Rated]) -> Self:
+        for each in translations:
+            if each.quality is not None:
+                self.texts += 1
+                self.total += each.quality
+                self.characters += len(each.text)
+                self.unlike_characters += len(each.text) * each.unlikeness
+        return self
 
     @property
     def expected_chrf(self) -> float | None:
@@ -37,13 +54,16 @@ class Outlook:
         if not card.estimate or (expected := self.expected_chrf) is None:
             return ""
         grade = card.estimate.scale.grade(expected)
+        is_unlike = self.unlike_characters > UNLIKE * self.characters
         return (
-            f"Expect {grade.word} translations of this text: about {expected:.0f} chrF, where the "
-            f"model has {card.estimate.chrf:.0f} on its validation set."
+            f"Expect {grade.word} translations (chrF {expected:.0f}, against the model's "
+            f"{card.estimate.chrf:.0f} on its validation set): this text is "
+            f"{'unlike' if is_unlike else 'like'} what it was trained on."
         )
 
 
 def require_estimate(spec: ModelSpec, place: str) -> None:
     """`place` is the option that needs one."""
     if not spec.card.estimate:
-        raise InputError(f"{spec.name} has no estimate of its quality.", NO_ESTIMATE, place)
+        which = f" from {spec.card.languages}" if spec.card.word_tables_xxh3 else ""
+        raise InputError(f"{spec.name} has no estimate of its quality{which}.", NO_ESTIMATE, place)

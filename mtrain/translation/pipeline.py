@@ -1,13 +1,14 @@
 """From text to text: split into segments, search, restore what is copied, join, and check."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from itertools import islice
-from typing import NamedTuple
+from itertools import islice, repeat
+from typing import Any, NamedTuple
 
+from mtrain.alignment.stems import Floats
 from mtrain.alignment.table import WordTable
 from mtrain.checks.checked_pair import SHOWN
-from mtrain.checks.problems import Checker, Problem
+from mtrain.checks.problems import LOW_QUALITY, Checker, Problem
 from mtrain.config.schema import MAX_SUBWORDS
 from mtrain.copying.placeholders import mask
 from mtrain.engines.engine import Engine, towards
@@ -20,9 +21,12 @@ from mtrain.text.replacing import replacer_for
 from mtrain.translation.finishing import Finisher
 from mtrain.translation.options import PipelineOptions
 from mtrain.translation.preparation import Preparer, Segment
+from mtrain.translation.quality import APPROVED, Estimator, Rating
 from mtrain.translation.segments import Source, SplitUnit, Unit, respelled, split_unit
-from mtrain.translation.selection import Selector
+from mtrain.translation.selection import Selection, Selector
+from mtrain.translation.signals import signals_of
 from mtrain.translation.translations import NBest, Translation, join
+from mtrain.translation.unsure_words import Words, least_sure, word_probabilities
 
 UNITS_AT_ONCE = 512  # between two progress events
 CHECKED_IF_APPROVED = ("placeholder", "term")  # all else was the translator's choice
@@ -31,12 +35,17 @@ CHECKED_IF_APPROVED = ("placeholder", "term")  # all else was the translator's c
 class TranslatedSegment(NamedTuple):
     segment: Segment
     n_best: NBest
+    signals: tuple[Floats, ...] | None = None  # its row of `Signals`, if there is a word table
+    rating: Rating | None = None
+    words: Words = ()  # of the best translation, if the options ask for unsure ones
 
 
 class Pipeline:
     def __init__(self, engine: Engine, table: WordTable | None = None) -> None:
         """Without a word table, the translations get no quality."""
         self.engine, self.table = engine, table
+        self._estimate = engine.card.estimate if table else None
+        self._estimator = self._estimate and Estimator(self._estimate.regressions)
 
     @staticmethod
     def load(spec: ModelSpec, engine: Engine | None = None) -> "Pipeline":
@@ -45,6 +54,11 @@ class Pipeline:
         return Pipeline(towards(engine or load_engine(spec), spec.card), table)
 
     def translate(self, units: Sequence[Unit], options: PipelineOptions) -> list[Translation]:
+        return [whole for whole, _ in self.translate_by_segment(units, options)]
+
+    def translate_by_segment(
+        self, units: Sequence[Unit], options: PipelineOptions
+    ) -> list[tuple[Translation, list[TranslatedSegment]]]:
         """The three steps below. A server calls them itself, to pause between sentences."""
         split = [self.split(unit, options) for unit in units]
         sources = [source for each in split for source in each.sources]
@@ -52,9 +66,10 @@ class Pipeline:
         places = [(unit.line, n) for unit, each in pairs for n in range(len(each.sources))]
         checker = Checker(self.engine.card.languages, self.engine.card.profile)
         done = iter(self.translate_sources(sources, places, options, checker))
+        by_unit = (list(islice(done, len(each.sources))) for each in split)
         return [
-            self.assemble(unit, each, list(islice(done, len(each.sources))), options, checker)
-            for unit, each in pairs
+            (self.assemble(unit, each, own, options, checker), own)
+            for (unit, each), own in zip(pairs, by_unit, strict=True)
         ]
 
     def split(
@@ -74,9 +89,24 @@ class Pipeline:
         """Only this step runs the model. A source's place is its unit's line, and its index."""
         selector = Selector(self.engine, self.table, options, checker)
         selected = selector.sample(sources, places) if options.sample else selector.search(sources)
-        segments = (each.segment for each in selected)
         finished = Finisher(self.engine, self.table, options).finish(selected)
-        return list(map(TranslatedSegment, segments, finished))
+        columns: list[Iterable[Any]] = [(each.segment for each in selected), finished]
+        columns += self._rate(selected, finished, options)
+        if options.marks_unsure:
+            parts = [each[0].part for each in finished]
+            columns.append(word_probabilities(parts, self.engine, options.batch_size))
+        return list(map(TranslatedSegment, *columns))
+
+    def _rate(
+        self, selected: list[Selection], finished: list[NBest], options: PipelineOptions
+    ) -> tuple[Iterable[tuple[Floats, ...] | None], Iterable[Rating | None]]:
+        """The signals and the rating of each segment."""
+        if not self.table:
+            return repeat(None), repeat(None)
+        texts, tokenizer = [each[0].text for each in finished], self.engine.tokenizer
+        signals = signals_of(selected, texts, self.table, tokenizer, options.length_penalty)
+        ratings = self._estimator.rate(signals) if self._estimator else repeat(None)
+        return zip(*signals, strict=True), ratings
 
     def assemble(
         self,
@@ -90,7 +120,21 @@ class Pipeline:
         separator = self.engine.card.profile.target.separator
         joined = join(split, [each.n_best for each in done], separator, options)
         segments = [each.segment for each in done]
-        return self._checked(joined, respelled(unit, options), segments, options, checker)
+        problems = self._problems(joined, respelled(unit, options), segments, options, checker)
+        unsure = least_sure((word for each in done for word in each.words), joined.text)
+        if not (self._estimate and done):
+            return replace(joined, problems=problems, unsure_words=unsure)
+        quality, unlikeness = _rating_of(done)
+        if (quality := round(quality, 1)) < self._estimate.low_quality:
+            problems.append(Problem(LOW_QUALITY, joined.text[:SHOWN]))
+        return replace(
+            joined,
+            problems=problems,
+            unsure_words=unsure,
+            quality=quality,
+            unlikeness=unlikeness,
+            is_held_back=quality < (options.min_quality or 0),
+        )
 
     def translate_with_progress(
         self,
@@ -132,15 +176,15 @@ class Pipeline:
             for length, log_probs in zip(lengths, scored, strict=True)
         ]
 
-    def _checked(
+    def _problems(
         self,
         translation: Translation,
         unit: Unit,
         segments: list[Segment],
         options: PipelineOptions,
         checker: Checker,
-    ) -> Translation:
-        """The translation with its problems. `evaluate` runs the same checks on any file."""
+    ) -> list[Problem]:
+        """`evaluate` runs the same checks on any file."""
         text, problems = translation.text, []
         if translation.origin != "copy":
             terms = [term.forms for segment in segments for term in segment.terms]
@@ -160,4 +204,19 @@ class Pipeline:
         for problem in known:
             if all(problem.kind != each.kind for each in problems):
                 problems.append(problem)
-        return replace(translation, problems=problems)
+        return problems
+
+
+def weight_of(segment: Segment) -> int:
+    """In the quality of its unit."""
+    source = segment.source
+    return 1 + len(source.reused or source.text)
+
+
+def _rating_of(segments: Sequence[TranslatedSegment]) -> Rating:
+    def of(segment: Segment, rating: Rating | None) -> Rating:
+        assert rating
+        return APPROVED if (match := segment.source.match) and match.is_approved else rating
+
+    ratings = [of(each.segment, each.rating) for each in segments]
+    return Rating.mean(ratings, [weight_of(each.segment) for each in segments])

@@ -29,6 +29,7 @@ class Selection(NamedTuple):
     segment: Segment  # as it was searched
     hypotheses: list[Hypothesis]  # the chosen one is first; none if the source is copied
     problems: Sequence[Problem] = ()  # of the first
+    beam: Sequence[Hypothesis] = ()  # all that the search has found
 
 
 class Selector:
@@ -80,13 +81,16 @@ class Selector:
         def run(some: Segments) -> dict[int, Selection]:
             wanted = {index: segment for index, segment in some.items() if segment.ids}
             found = dict(zip(wanted, search(wanted), strict=True))
-            return {i: Selection(x, self._complete(x, found.get(i, []))) for i, x in some.items()}
+            return {
+                i: Selection(x, self._complete(x, found.get(i, [])), beam=found.get(i, ()))
+                for i, x in some.items()
+            }
 
         selections = run(segments)
         broken = {
-            index: self._prepare(segment.source, segment.lost, fallback=True)
-            for index, (segment, hypotheses, _) in selections.items()
-            if segment.protected.may_be_lost and not hypotheses
+            index: self._prepare(each.segment.source, each.segment.lost, fallback=True)
+            for index, each in selections.items()
+            if each.segment.protected.may_be_lost and not each.hypotheses
         }
         return selections | run(broken)
 
@@ -100,7 +104,7 @@ class Selector:
         """Keep the best of the hypotheses that have the fewest problems."""
         segment, hypotheses, count = selection.segment, selection.hypotheses, self._options.n_best
         if not self._options.uses("checks") or not hypotheses:
-            return Selection(segment, hypotheses[:count])
+            return selection._replace(hypotheses=hypotheses[:count])
         checked = []
         for each in hypotheses:
             checked.append((each, self._problems(segment, each)))
@@ -108,7 +112,7 @@ class Selector:
                 break
         fewest = min((problems for _, problems in checked), key=len)
         kept = [each for each, problems in checked if len(problems) == len(fewest)]
-        return Selection(segment, kept[:count], fewest)
+        return selection._replace(hypotheses=kept[:count], problems=fewest)
 
     def _problems(self, segment: Segment, hypothesis: Hypothesis) -> list[Problem]:
         text = self._engine.tokenizer.decode(hypothesis.ids)

@@ -56,6 +56,9 @@ class Translation:
     match: MemoryMatch | None = None
     origin: str = "model"  # or "memory" or "copy", if the model wrote no part of it
     quality: float | None = None  # its expected chrF; None if it is blank, or there is no estimate
+    unlikeness: float = 0  # the probability that the source is unlike the validation set
+    is_held_back: bool = False  # by `min_quality`, so the source takes its place
+    unsure_words: Sequence[str] = ()  # if the options ask for them
 
     @property
     def text(self) -> str:
