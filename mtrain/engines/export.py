@@ -15,7 +15,6 @@ from mtrain.filesystem import is_read_only, recover_folder, replace_folder, temp
 from mtrain.pretrained.folder import require_transformers
 from mtrain.storage import cards
 from mtrain.storage.readmes import README, is_generated, write_readme
-from mtrain.storage.runs import RunFolder
 from mtrain.storage.word_tables import read_checked
 
 log = logging.getLogger(__name__)
@@ -127,6 +126,8 @@ def convert_model(
 
 def _with_history(model: FoundModel) -> FoundModel:
     """If the card has none, the run around the model may still know its sizes and its scores."""
+    from mtrain.storage.runs import RunFolder  # late: translating needs none of it
+
     run = RunFolder.around(model.folder)
     if not model.card.history and run.model.resolve() == model.folder.resolve():
         with suppress(InputError):  # its run.json is another program's

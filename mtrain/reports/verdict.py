@@ -70,36 +70,44 @@ def _on_failure(run: Evidence) -> Verdict | None:
             "Fine-tuning did not help, so the starting model is kept.",
             f"{_quality(run)} Check the data. Then try a lower train.learning_rate, or more pairs.",
         )
-    has_no_gain = run.source_gain is not None and run.source_gain < NO_GAIN
-    ignores_source = has_no_gain and not _reaches(run.grade, ROUGH)
-    passes_test = run.grade == UNUSABLE and run.test_grade and _reaches(run.test_grade, ROUGH)
-    if passes_test or (ignores_source and list(run.shifted) == ["valid"]):
-        sign = "Its sides seem to be shifted."
-        if run.test_grade and passes_test:
-            sign = (
-                f"The model is {run.grade.word} on it, but {run.test_grade.word} on the test set."
-            )
+    if _reaches(run.grade, ROUGH):
+        return None
+    if run.grade == UNUSABLE and run.test_grade and _reaches(run.test_grade, ROUGH):
+        return _bad_validation(
+            f"The model is unusable on it, but {run.test_grade.word} on the test set."
+        )
+    # A shifted pair is often similar to the right one, as in a sorted file. So this needs no loss.
+    if "train" in run.shifted:
+        learned = "nothing" if run.grade == UNUSABLE else "little"
         return Verdict(
-            "bad_validation",
-            "The validation set seems to be wrong.",
-            f"{sign} So its scores say nothing, and the best model was chosen by chance. Check "
-            "that data.valid has the same texts on both sides, and the right language on each.",
+            "bad_data",
+            f"The model has learned {learned}. Check the data.",
+            f"{_quality(run)} The sides of data.train seem to be shifted, so more time will not "
+            "help. Correct them where the warning says, and train again with --overwrite.",
         )
+    if "valid" in run.shifted:
+        return _bad_validation("Its sides seem to be shifted.")
     had_time = run.steps >= (FEW_STEPS if run.epochs >= 1 else MANY_STEPS)
-    if ignores_source and (run.shifted or (had_time and run.pairs >= FEW_PAIRS)):
-        cause = (
-            "The sides of data.train seem to be shifted. Correct them where the warning says"
-            if run.shifted
-            else "Check that line N of one side translates line N of the other, in data.train and "
-            "in data.valid. If it does, lower train.learning_rate"
-        )
+    ignores_source = run.source_gain is not None and run.source_gain < NO_GAIN
+    if ignores_source and had_time and run.pairs >= FEW_PAIRS:
         return Verdict(
             "bad_data",
             "The model has learned nothing. Check the data.",
             "It ignores the source: it predicts a translation just as well from another pair's "
-            f"source. More time will not help. {cause}, and train again with --overwrite.",
+            "source. More time will not help. Check that line N of one side translates line N of "
+            "the other, in data.train and in data.valid. If it does, lower train.learning_rate. "
+            "Then train again with --overwrite.",
         )
     return None
+
+
+def _bad_validation(sign: str) -> Verdict:
+    return Verdict(
+        "bad_validation",
+        "The validation set seems to be wrong.",
+        f"{sign} So its scores say little, and may have chosen the wrong model. Check that "
+        "data.valid has the same texts on both sides, and the right language on each.",
+    )
 
 
 def _on_progress(run: Evidence) -> Verdict:

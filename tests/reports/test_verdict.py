@@ -54,6 +54,7 @@ NOTHING = {"grade": UNUSABLE, "source_gain": 0.01}
         (NOTHING, "bad_data", "line N.*learning_rate"),
         (NOTHING | {"losses": [4, 7]}, "bad_data", "ignores the source"),
         (NOTHING | {"steps": 20, "shifted": ["train"]}, "bad_data", "shifted"),
+        ({"grade": POOR, "shifted": ["train", "valid"]}, "bad_data", "shifted"),
         (NOTHING | {"shifted": ["valid"]}, "bad_validation", "shifted"),
         (NOTHING | {"test_grade": GOOD}, "bad_validation", "good on the test set"),
         ({"best_step": 0}, "not_helped", "learning_rate"),
@@ -82,6 +83,17 @@ def test_mismatched_pairs_are_told_from_right_ones(cli, project, trained_run):
     assert "has learned nothing" in said and "has learned nothing" in page()
     assert [cli(*each).code for each in commands("run")] == [0]
     assert "Training is done, and the model is very good." in page(trained_run)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("split", "words"), [("train", "learned nothing"), ("valid", "be wrong")])
+def test_a_shifted_set_is_named(cli, project, split, words):
+    source, target = numbers(400, 3).values()
+    Path(f"{split}.en").write_text(source.partition("\n")[2] + "one.\n", "utf-8")
+    Path(f"{split}.de").write_text(target, "utf-8")
+    keys = ["data.test=null", "decode.max_length=3", "train.max_steps=1"]
+    said = cli("train", project, *(f"--set={key}" for key in keys)).err
+    assert words in said and words in page() and "SHIFTED" in said.rpartition(words)[2]
 
 
 @pytest.mark.slow
