@@ -129,6 +129,7 @@ def test_names_stay_text_and_an_estimate_is_described(numbers_model, tmp_path):
         pairs=500, chrf=61, error=9.5, correlation=0.7, scale=Scale(chance=17, word_length=6)
     )
     changes = {"origin": Origin(name=name, revision="1", family="t5"), "estimate": estimate}
+    (tmp_path / "word-table.safetensors").touch()
     write_readme(tmp_path, read_card(numbers_model).model_copy(update=changes))
     _, header, body = re.split("(?m)^---\n", readme(tmp_path))
     assert yaml.safe_load(header)["base_model"] == name
@@ -137,3 +138,4 @@ def test_names_stay_text_and_an_estimate_is_described(numbers_model, tmp_path):
         ("text", f"Base model: {' '.join(name.split())}")
     ]
     assert "**good**" in body and "500 pairs" in body and "off by 9.5" in body
+    assert "hashes of word stems" in body
