@@ -11,6 +11,7 @@ from mtrain.checks.problems import LOW_QUALITY, Checker, Problem
 from mtrain.checks.repetition import added_repetition
 from mtrain.evaluation.systems import JobOutput, TranslationJob
 from mtrain.evaluation.test_sets import TestSet
+from mtrain.languages import has_script, scripts_of
 from mtrain.text.profile import Profile
 from mtrain.text.words import sample_of, unspaced_language, words
 
@@ -19,6 +20,7 @@ Problems = dict[int, list[Problem]]  # by the index of each segment that has any
 # Every English text is full of these, and other languages hardly have them.
 _ENGLISH = {"the", "and", "you", "with", "this", "that", "it", "are", "have", "your", "from"}
 ENGLISH_SHARE = 0.04  # of the words
+_WITHOUT_STOPS = ("th", "lo")  # their scripts show them, and each sentence would seem cut off
 
 
 def check_translations(outputs: Sequence[JobOutput], test_set: TestSet) -> list[Problems]:
@@ -69,7 +71,12 @@ def _languages(test_set: TestSet, outputs: Sequence[list[str]]) -> tuple[str | N
 
 
 def _guess_language(lines: Sequence[str]) -> str | None:
-    """English, Chinese or Japanese, where that is clear. Else the checks are more lenient."""
-    sample = words(" ".join(sample_of(lines)).lower())
+    """One that the checks must know of, where that is clear. Else they are more lenient."""
+    some = sample_of(lines)
+    for language in _WITHOUT_STOPS:
+        scripts = scripts_of(language)
+        if 2 * sum(has_script(line, scripts) for line in some) > len(some):
+            return language
+    sample = words(" ".join(some).lower())
     is_english = sum(word in _ENGLISH for word in sample) > ENGLISH_SHARE * len(sample)
     return unspaced_language(lines) or ("en" if is_english else None)

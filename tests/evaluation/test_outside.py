@@ -143,6 +143,16 @@ def test_texts_and_names_are_only_data(tmp_path, monkeypatch):
     assert "secret" not in json.dumps(evaluation.to_dict())
 
 
+def test_thai_is_checked_as_thai_without_its_code():
+    write_lines(
+        Path("src"), ["The ferry leaves the harbour at dawn.", "Two fishermen mend old nets."]
+    )
+    write_lines(Path("th"), ["เรือข้ามฟากออกจากท่าเรือตอนรุ่งสาง", "ชาวประมงสองคนซ่อมแหเก่า"])
+    scorer = {"x": python("print(1); print(1)")}
+    (result,) = mtrain.evaluate(hypothesis="th", source="src", scorer=scorer).results
+    assert result.warnings.kinds == {}
+
+
 def test_equal_translations_are_scored_once():
     command = python(
         "import random; print(random.random()); print(0); open('runs', 'a').write('x')"
