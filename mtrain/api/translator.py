@@ -1,24 +1,29 @@
 """`mtrain translate` as a class."""
 
+import logging
 import os
 import re
 import reprlib
 from collections.abc import Iterable, Sequence
+from itertools import repeat
 from pathlib import Path
-from typing import Any, overload
+from typing import Any, Literal, overload
 
-from mtrain.documents.review import count_results
+from mtrain.documents.review import TextResult, count_results
 from mtrain.engines.loading import DirectionOptions, ModelSpec, find_models, load_engine
 from mtrain.errors import InputError
 from mtrain.files import PathLike
 from mtrain.formats.structures import check_format
 from mtrain.reports.review_page import write_review
 from mtrain.translation.options import TranslateOptions, check_options, takes_options
+from mtrain.translation.outlook import Outlook
 from mtrain.translation.pipeline import Pipeline
 from mtrain.translation.plan import Planner
 from mtrain.translation.segments import as_units
-from mtrain.translation.translations import Alternative, warn_about
+from mtrain.translation.translations import Alternative, Record, record_of, results_of, warn_about
 from mtrain.translation.whole_files import DocumentTranslator, write_document
+
+log = logging.getLogger(__name__)
 
 _LANGUAGES = tuple(DirectionOptions.model_fields)
 
@@ -56,25 +61,51 @@ class Translator:
 
     @overload
     def translate(
-        self, lines: Iterable[str], *, n_best: None = None, **options: Any
+        self,
+        lines: Iterable[str],
+        *,
+        n_best: None = None,
+        json: Literal[False] = False,
+        **options: Any,
     ) -> list[str]: ...
 
     @overload
     def translate(
-        self, lines: Iterable[str], *, n_best: int, **options: Any
+        self, lines: Iterable[str], *, n_best: int, json: Literal[False] = False, **options: Any
     ) -> list[list[Alternative]]: ...
+
+    @overload
+    def translate(
+        self, lines: Iterable[str], *, json: Literal[True], **options: Any
+    ) -> list[Record]: ...
 
     @takes_options(DirectionOptions, TranslateOptions)
     def translate(
-        self, lines: Iterable[str], *, n_best: int | None = None, **options: Any
-    ) -> list[str] | list[list[Alternative]]:
-        """One translation for each line, in order, or with `n_best` a list of scored ones."""
+        self,
+        lines: Iterable[str],
+        *,
+        n_best: int | None = None,
+        json: bool = False,
+        min_quality: float | None = None,
+        **options: Any,
+    ) -> list[str] | list[list[Alternative]] | list[Record]:
+        """One translation for each line, in order, or with `n_best` a list of scored ones.
+
+        With `json`, each line gets the dict that `--json` prints, with its quality and warnings.
+        """
         units = as_units(_listed(lines))
         spec, pipeline = self._towards(*(options.pop(key, None) for key in _LANGUAGES))
-        translations = pipeline.translate(units, check_options(spec, n_best=n_best, **options))
+        if n_best and min_quality is not None and not json:
+            raise InputError("min_quality does not choose among n_best. Add json=True.")
+        checked = check_options(spec, n_best=n_best, min_quality=min_quality, **options)
+        translations = pipeline.translate(units, checked)
         warn_about(translations, units)
+        results = results_of(units, translations)
+        _log_outlook(results, spec)
+        if json:
+            return list(map(record_of, results, translations, repeat(bool(n_best))))
         if n_best is None:
-            return [each.text for each in translations]
+            return [each.text for each in results]
         return [each.alternatives for each in translations]
 
     def score(
@@ -107,29 +138,32 @@ class Translator:
         format: str | None = None,
         report: PathLike | None = None,
         overwrite: bool = False,
+        min_quality: float | None = None,
         **options: Any,
     ) -> dict[str, int]:
         """Translate a document, or a folder of them. The default format follows the file's ending.
 
         Return how many texts came from the `memory`, from the `model` or are a `copy`, and how many
-        are `warned` about. In a folder, an error is raised after all other files are written. An
-        existing document is replaced only with `overwrite`, and an input never.
+        are `warned` about or `held_back`. In a folder, an error is raised after all other files are
+        written. An existing document is replaced only with `overwrite`, and an input never.
         """
         source, target, page = Path(input), Path(output), Path(report) if report else None
         format = format and check_format(format)
         spec, pipeline = self._towards(*(options.pop(key, None) for key in _LANGUAGES))
-        checked = check_options(spec, **options)
+        checked = check_options(spec, min_quality=min_quality, marks_unsure=bool(page), **options)
         planner = Planner(spec, checked, format, page, overwrite)
         translator = DocumentTranslator(spec, lambda: pipeline, checked)
         if not source.is_dir():
             one = planner.file(source, target)
             document = translator.translate_file(source, one.format)
             write_document(target, document, one.access, one.overwrite)
-            write_review(page, document.results, translator.languages, one.access)
+            write_review(page, document.results, spec, checked, one.access)
+            _log_outlook(document.results, spec)
             return count_results(document.results)
         plan = planner.folder(source, target)
         folder = translator.translate_folder(plan)
-        write_review(page, folder.results, translator.languages, plan.access)
+        write_review(page, folder.results, spec, checked, plan.access)
+        _log_outlook(folder.results, spec)
         folder.raise_failures()
         return count_results(folder.results)
 
@@ -138,6 +172,11 @@ class Translator:
         if spec.card.languages not in self._pipelines:
             self._pipelines[spec.card.languages] = Pipeline.load(spec, self._engine)
         return spec, self._pipelines[spec.card.languages]
+
+
+def _log_outlook(results: Sequence[TextResult], spec: ModelSpec) -> None:
+    if log.isEnabledFor(logging.INFO) and (sentence := Outlook.of(results).sentence(spec.card)):
+        log.info(sentence)
 
 
 def _listed(texts: Iterable[str], name: str = "lines") -> list[str]:

@@ -7,11 +7,12 @@ import shutil
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
 from io import BufferedIOBase, BytesIO
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import IO, Any, NamedTuple, cast
+from typing import IO, NamedTuple, cast
 
 from mtrain.documents.review import TextResult
 from mtrain.errors import InputError
@@ -30,17 +31,16 @@ from mtrain.filesystem import Access
 from mtrain.formats.structures import looks_like, refuse_binary
 from mtrain.reports.terminal import StageDisplay, say
 from mtrain.translation.options import PipelineOptions
+from mtrain.translation.outlook import Outlook
 from mtrain.translation.pipeline import Pipeline
 from mtrain.translation.segments import Unit, as_units
-from mtrain.translation.translations import Translation, describe, warn_about
+from mtrain.translation.translations import Record, Translation, record_of, results_of, warn_about
 
 log = logging.getLogger(__name__)
 
 MAX_PLOTTED_LINES = 50
 BATCHES_AT_ONCE = 16  # enough to find lines of similar length, and few enough to show progress
 QUIET_LINES = 256  # fewer lines show no progress, even if they arrive slowly
-
-Record = dict[str, Any]
 
 
 class Lines(NamedTuple):
@@ -129,25 +129,31 @@ def paired(sources: Lines, targets: Lines, size: int) -> Iterator[list[tuple[str
         raise misaligned(f"{targets.name} has more lines", sources.name, done)
 
 
+@dataclass
+class Recorder:
+    """Makes the records of translations, and keeps what the end of the job needs."""
+
+    name: str
+    with_alternatives: bool
+    results: list[TextResult] | None  # for a report
+    outlook: Outlook = field(default_factory=Outlook)
+
+    def records(self, units: list[Unit], translations: list[Translation]) -> list[Record]:
+        warn_about(translations, units)
+        self.outlook.add(translations)
+        results = results_of(units, translations, self.name)
+        if self.results is not None:
+            self.results += (each for each in results if each.text)
+        return list(map(record_of, results, translations, repeat(self.with_alternatives)))
+
+
 def translated(
-    pipeline: Pipeline,
-    lines: Lines,
-    options: PipelineOptions,
-    with_alternatives: bool,
-    results: list[TextResult] | None,
+    pipeline: Pipeline, lines: Lines, options: PipelineOptions, recorder: Recorder
 ) -> Iterator[list[Record]]:
-    """For a report, each line's result is also added to `results`."""
     first = 1
     for some in in_slices(lines, BATCHES_AT_ONCE * options.batch_size):
         units = as_units(some, first)
-        translations = pipeline.translate(units, options)
-        if results is not None:
-            results += (
-                TextResult(lines.name, unit.line, unit.text, each.text, [each])
-                for unit, each in zip(units, translations, strict=True)
-                if each.text
-            )
-        yield _records(units, translations, with_alternatives)
+        yield recorder.records(units, pipeline.translate(units, options))
         first += len(some)
 
 
@@ -165,7 +171,7 @@ def plotted(
     pipeline: Pipeline,
     lines: list[str],
     options: PipelineOptions,
-    with_alternatives: bool,
+    recorder: Recorder,
     folder: Path,
     access: Access,
 ) -> list[Record]:
@@ -173,7 +179,7 @@ def plotted(
 
     units = as_units(lines)
     translations = translate_and_plot(pipeline, units, options, folder, access)
-    return _records(units, translations, with_alternatives)
+    return recorder.records(units, translations)
 
 
 def scored(
@@ -182,24 +188,11 @@ def scored(
     first = 1
     for pairs in paired(sources, targets, BATCHES_AT_ONCE * options.batch_size):
         scores = pipeline.score(pairs, options, first)
-        yield [_record(*pair, score) for pair, score in zip(pairs, scores, strict=True)]
+        yield [
+            {"source": source, "translation": translation, "score": score}
+            for (source, translation), score in zip(pairs, scores, strict=True)
+        ]
         first += len(pairs)
-
-
-def _records(
-    units: list[Unit], translations: list[Translation], with_alternatives: bool
-) -> list[Record]:
-    warn_about(translations, units)
-    return [
-        _record(unit.text, each.text, each.score)
-        | describe(each.origin, each.problems, each.match)
-        | ({"alternatives": [a._asdict() for a in each.alternatives]} if with_alternatives else {})
-        for unit, each in zip(units, translations, strict=True)
-    ]
-
-
-def _record(source: str, translation: str, score: float) -> Record:
-    return {"source": source, "translation": translation, "score": score}
 
 
 @contextmanager

@@ -9,19 +9,21 @@ from typing import IO, Annotated, Any
 
 from typer import Argument, Option
 
-from mtrain.cli import documents, streams
+from mtrain.cli import streams
+from mtrain.cli.documents import DocumentJob
 from mtrain.cli.flags import takes_flags
 from mtrain.config.parsing import flag
-from mtrain.documents.review import TextResult
 from mtrain.engines.loading import DirectionOptions, EngineOptions, ModelSpec, find_models
 from mtrain.errors import InputError
 from mtrain.files import is_same_file, stream_lines
 from mtrain.formats.registry import BY_OPTION
 from mtrain.formats.structures import LINES_LOOKED_AT, check_format, check_plain_lines
 from mtrain.reports.review_page import write_review
+from mtrain.reports.terminal import say
 from mtrain.translation.options import TranslateOptions, check_options
 from mtrain.translation.pipeline import Pipeline
 from mtrain.translation.plan import Planner
+from mtrain.translation.translations import Record
 
 SCORING_OPTIONS = ("batch_size", "length_penalty")
 
@@ -55,6 +57,10 @@ def translate(
     report: Annotated[
         Path | None, Option(metavar="FILE", help="Write an HTML page for reviewers.")
     ] = None,
+    min_quality: Annotated[
+        float | None,
+        Option(metavar="N", help="Leave a text untranslated if its expected chrF is lower."),
+    ] = None,
     n_best: Annotated[
         int | None, Option(metavar="N", help="With --json: list this many alternatives.")
     ] = None,
@@ -63,7 +69,7 @@ def translate(
         Option(metavar="FILE", help="Don't translate, but score this file's translations."),
     ] = None,
     as_json: Annotated[
-        bool, Option("--json", help="Print JSON Lines with source, translation and score.")
+        bool, Option("--json", help="Print a line of JSON for each text, with its quality.")
     ] = False,
     plots: Annotated[
         Path | None,
@@ -76,24 +82,23 @@ def translate(
         raise InputError("Give sentences or --input, not both.")
     spec = find_models(ckpt, **{name: given.pop(name) for name in EngineOptions.model_fields})
     spec = spec.towards(given.pop("source_lang"), given.pop("target_lang"))
-    given["n_best"] = n_best
+    given |= {"n_best": n_best, "min_quality": min_quality}
     _check_combination(given, spec, score, as_json, plots, report)
-    for_lines = {"score": score, "n_best": n_best, "json": as_json, "plot_attention": plots}
+    for_lines = {"score": score, "n_best": n_best, "plot_attention": plots}
     flags = [name for name, value in for_lines.items() if value]
     format = format and check_format(format)
     if text and format not in (None, "lines"):
         raise InputError(f"--format {format} needs a file. Give it with --input.")
-    options = check_options(spec, **given)
+    options = check_options(spec, **given, marks_unsure=bool(report))
     if output and is_same_file(output, sys.stdout):  # as /dev/stdout is; it may be appending
         output = None
     planner = Planner(spec, options, format, report, overwrite)
+    job = DocumentJob(spec, options, report, as_json)
     if source and source.is_dir():
         if flags or not output:
             advice = f"Leave out {flag(flags[0])}" if flags else "Name another folder with --output"
             raise InputError(f"--input {source} is a folder. {advice}.")
-        return documents.translate_folder(
-            planner.folder(source, output), output, report, spec, options
-        )
+        return job.translate_folder(planner.folder(source, output), output)
     plan = planner.file(None if text else source or sys.stdin, output, score)
     if plan.format != "lines":
         if flags:
@@ -102,7 +107,7 @@ def translate(
                 f"{flag(flags[0])} is for plain lines.",
                 f"Leave out {flag(flags[0])}, or read each line whole with --format lines.",
             )
-        return documents.translate_one(source, output, plan, report, spec, options)
+        return job.translate_one(source, output, plan)
     for path in filter(None, [source, score] if score and not format else []):
         first = list(islice(stream_lines(path), LINES_LOOKED_AT)) if path.is_file() else []
         check_plain_lines(path, first, spec.card.languages)
@@ -124,17 +129,21 @@ def translate(
         if output:
             sink = files.enter_context(streams.output_file(output, plan.access))
         pipeline = Pipeline.load(spec)
-        results: list[TextResult] | None = [] if report else None
-        slices: Iterable[list[streams.Record]]
+        recorder = streams.Recorder(lines.name, bool(n_best), [] if report else None)
+        slices: Iterable[list[Record]]
         if targets:
             slices = streams.scored(pipeline, lines, targets, options)
         elif plots:
-            slices = [streams.plotted(pipeline, few, options, bool(n_best), plots, plan.access)]
+            slices = [streams.plotted(pipeline, few, options, recorder, plots, plan.access)]
         else:
-            slices = streams.translated(pipeline, lines, options, bool(n_best), results)
+            slices = streams.translated(pipeline, lines, options, recorder)
         key = None if as_json else "score" if score else "translation"
         streams.write_records(slices, sink, key, lines.total)
-        write_review(report, results or [], spec.card.languages, plan.access)
+        write_review(report, recorder.results or [], spec, options, plan.access)
+    if held_back := recorder.outlook.held_back:
+        say(f"Lines left untranslated by --min-quality: {held_back:,}")
+    if sentence := recorder.outlook.sentence(spec.card):
+        say(sentence)
 
 
 def _check_combination(

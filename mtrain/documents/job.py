@@ -67,6 +67,7 @@ class Job:
     # Gets each whole text with its line and its key, and then nothing is translated.
     collect: Callable[[str, int, str], object] | None = field(default=None, kw_only=True)
     block: Block = field(default=Block(), init=False)  # set by the format
+    unit_id: str = field(default="", init=False)  # set by the format, for texts without a key
     missing: dict[Key, int] = field(default_factory=dict)  # with the first line of each
     results: list[TextResult] = field(default_factory=list)
     filled: int = 0  # entries of a catalogue that got a translation
@@ -107,11 +108,16 @@ class Job:
             self.missing.setdefault(key, line)
             return source
         text = translation.text
-        if is_approved and translation.match and translation.match.reusable:
+        if translation.is_held_back:
+            text = core
+        elif is_approved and translation.match and translation.match.reusable:
             text = translation.match.reusable.strip()  # with its own line breaks
         elif not text.strip() or key_of(text) == key_of(core):
             text = core
-        self.results.append(TextResult(self.name, line, core, text, [translation]))
+        name, is_held_back = context or self.unit_id, translation.is_held_back
+        self.results.append(
+            TextResult(self.name, line, core, text, [translation], name, is_held_back)
+        )
         before, _, after = source.partition(core)
         return before + text + after
 
@@ -142,8 +148,16 @@ class Job:
         if parts := self.results[first:]:
             translations = [each for part in parts for each in part.translations]
             self.results[first:] = [
-                TextResult(self.name, parts[0].line, source, text, translations)
+                parts[0]._replace(source=source, text=text, translations=translations)
             ]
+
+    def hold_back_together(self, first: int) -> bool:
+        """If any result from number `first` on is held back, all are. Return whether they are."""
+        if is_any := any(each.is_held_back for each in self.results[first:]):
+            self.results[first:] = [
+                each._replace(text=each.source, is_held_back=True) for each in self.results[first:]
+            ]
+        return is_any
 
     def has_changed_since(self, first: int) -> bool:
         return any(each.source != each.text for each in self.results[first:])

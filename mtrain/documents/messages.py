@@ -59,6 +59,8 @@ def translate_message(
         job.count(line, max(0, len(text) - len(source)))  # new forms, even those without letters
     else:
         text = by_line(source)
+    if job.hold_back_together(first):  # or the message would be in two languages
+        text = source
     job.join_results(first, source.strip(), text.strip())
     return text
 

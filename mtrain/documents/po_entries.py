@@ -62,6 +62,8 @@ def rewrite(content: bytes, job: Job) -> bytes:
             forms[form] = translate_message(
                 source, entry.line, job, _placeholders_of(entry), context
             )
+        if job.hold_back_together(first):
+            continue
         results = job.results[first:]
         # A memory does not know which of the language's plural forms it holds.
         is_approved = not entry.msgid_plural and [each.is_approved for each in results] == [True]

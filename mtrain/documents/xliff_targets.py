@@ -73,7 +73,7 @@ def _is_closed(element: Element) -> bool:
 class _Filler:
     def __init__(self, unit: Element, file: XmlFile, job: Job) -> None:
         self._unit, self._file, self._job = unit, file, job
-        self._first = len(job.results)
+        self._first, job.unit_id = len(job.results), unit.get("id")
         # Trados locks single segments, in a list beside the target.
         listed = (x for each in unit.elements("seg-defs") for x in each.elements("seg"))
         self._locked = {
@@ -86,6 +86,8 @@ class _Filler:
             raise self._job.malformed(unit.line, "this <trans-unit> has no <source>")
         old = unit.first("target")
         target = self._fill_segments(source, old) if old and _segments(old) else None
+        if self._job.hold_back_together(self._first):
+            return
         if target := target or self._fill(unit, source, old.get("state") if old else ""):
             is_approved = self._is_approved(self._first)
             target.set("state", "translated" if is_approved else "needs-review-translation")
@@ -120,8 +122,11 @@ class _Filler:
         }
         if not empty or _is_closed(target):
             return None
-        for number, segment in empty.items():
-            segment.fill(self._translated(sources[number], source))
+        contents = [self._translated(sources[number], source) for number in empty]
+        if self._job.hold_back_together(self._first):
+            return None
+        for segment, content in zip(empty.values(), contents, strict=True):
+            segment.fill(content)
         self._job.filled += 1
         return target
 
@@ -137,13 +142,17 @@ class _Filler:
             target and target.text.strip() not in ("", source.text.strip())
         ):
             return None
+        first = len(self._job.results)
+        content = self._translated(source, source)
+        if self._job.hold_back_together(first):
+            return None
         if not target:
             parent.insert_beside(source, target := Element.new(f"{source.prefix}target"))
             if source.get("xml:space"):
                 target.set("xml:space", source.get("xml:space"))
         elif target.get("xml:lang"):
             target.set("xml:lang", self._job.languages.target)
-        target.fill(self._translated(source, source))
+        target.fill(content)
         self._job.filled += 1
         return target
 

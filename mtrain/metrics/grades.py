@@ -5,6 +5,7 @@ that they score about 18, and two Chinese ones 1. And one wrong word spoils more
 are short. So a score is compared with that of a text in which a known share of the words is right.
 """
 
+import random
 from collections.abc import Sequence
 from statistics import fmean
 from typing import NamedTuple, Self
@@ -15,7 +16,8 @@ from mtrain.text.proportions import weighted_length
 
 ORDERS = range(1, 7)  # of chrF's n-grams
 WORD_LETTERS = 6  # in English, with the blank
-SAMPLE = 200  # references
+SENTENCE_LETTERS = 100  # longer texts share more by chance, so pieces of one length are compared
+PIECES = 60
 
 
 class Grade(NamedTuple):
@@ -44,13 +46,16 @@ class Scale(BaseModel, frozen=True, extra="forbid"):
     def of(cls, references: Sequence[str]) -> Self:
         from mtrain.metrics.scores import sentence_chrf  # late: translating needs no sacreBLEU
 
-        texts = [each for each in dict.fromkeys(references) if each.strip()]
-        texts = texts[:: len(texts) // SAMPLE + 1]
-        others = zip(texts, texts[len(texts) // 2 :], strict=False) if texts[1:] else ()
-        letters = sum(map(weighted_length, texts))
+        texts = list(dict.fromkeys(references))
+        text = " ".join(random.Random(0).sample(texts, min(len(texts), 10 * PIECES))).strip()
+        text = text[: PIECES * SENTENCE_LETTERS]
+        per_letter = len(text) / (weighted_length(text) or 1) or 1
+        size = max(1, round(SENTENCE_LETTERS * per_letter))
+        pieces = [text[start : start + size] for start in range(0, len(text) - size + 1, size)]
+        others = zip(pieces, pieces[len(pieces) // 2 :], strict=False) if pieces[1:] else ()
         return cls(
             chance=round(fmean([sentence_chrf(*pair) for pair in others] or [0]), 1),
-            word_length=round(WORD_LETTERS * sum(map(len, texts)) / letters, 1) if letters else 1,
+            word_length=round(WORD_LETTERS * per_letter, 1),
         )
 
     def lowest(self, grade: Grade) -> float:

@@ -1,11 +1,13 @@
 """Making HTML pages that have no scripts and fetch nothing, and marking differences in text."""
 
+from collections.abc import Iterable
 from difflib import SequenceMatcher
 from functools import cache
+from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
 from mtrain.reports.terminal import visible
-from mtrain.text.words import pieces
+from mtrain.text.words import find_whole, pieces
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -58,6 +60,14 @@ def mark_differences(one: str, other: str) -> tuple[list[MarkedSpan], list[Marke
         left_spans += _spans(left[left_start:left_end], differs=change != "equal")
         right_spans += _spans(right[right_start:right_end], differs=change != "equal")
     return left_spans, right_spans
+
+
+def mark_words(text: str, words: Iterable[str]) -> list[MarkedSpan]:
+    """Each of the words is marked wherever it stands whole."""
+    text = shortened(text)
+    marked = {n for x in words for at in find_whole(x, text) for n in range(at, at + len(x))}
+    runs = groupby(enumerate(text), lambda each: each[0] in marked)
+    return [MarkedSpan("".join(x for _, x in run), is_marked) for is_marked, run in runs]
 
 
 def _spans(parts: list[str], differs: bool) -> list[MarkedSpan]:

@@ -3,35 +3,53 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from mtrain.checks.problems import LOW_QUALITY
 from mtrain.documents.review import TextResult, count_results, describe_problem
+from mtrain.engines.loading import ModelSpec
 from mtrain.files import write_bytes
 from mtrain.filesystem import Access
-from mtrain.languages import LanguagePair
-from mtrain.reports.pages import MAX_ROWS, mark_differences, render, shortened
+from mtrain.metrics.grades import GRADES
+from mtrain.reports.pages import MAX_ROWS, mark_differences, mark_words, render, shortened
+from mtrain.translation.options import PipelineOptions
+from mtrain.translation.outlook import NO_ESTIMATE, Outlook
 
 
 def write_review(
-    path: Path | None, results: Sequence[TextResult], languages: LanguagePair, access: Access
+    path: Path | None,
+    results: Sequence[TextResult],
+    spec: ModelSpec,
+    options: PipelineOptions,
+    access: Access,
 ) -> None:
     if not path:
         return
-    first_of_each: dict[tuple[str, str], TextResult] = {}
+    places: dict[tuple[str, str], list[TextResult]] = {}
     for each in results:
-        first_of_each.setdefault((each.source, each.text), each)
-    rows = sorted(first_of_each.values(), key=_trust)
+        places.setdefault((each.source, each.text), []).append(each)
+    rows = sorted(places.values(), key=lambda same: _trust(same[0]))
     page = render(
         "review.html",
         rows=rows[:MAX_ROWS],
         left_out=max(0, len(rows) - MAX_ROWS),
         counts=count_results(results),
-        languages=languages,
-        has_several_files=len({each.file for each in results}) > 1,
+        languages=spec.card.languages,
+        files=list(dict.fromkeys(each.file for each in results)),
+        model=spec.name,
+        estimate=spec.card.estimate,
+        no_estimate=NO_ESTIMATE.replace("`", ""),
+        outlook=Outlook.of(results).sentence(spec.card),
+        min_quality=options.min_quality,
+        grades=GRADES,
+        low_quality=LOW_QUALITY,
         describe_problem=describe_problem,
         mark_differences=mark_differences,
+        mark_words=mark_words,
         shortened=shortened,
     )
     write_bytes(path, page.encode(), access)
 
 
-def _trust(result: TextResult) -> tuple[int, bool, bool, float]:
-    return -len(result.problems), result.is_approved, result.origin != "model", result.score
+def _trust(result: TextResult) -> tuple[float, int, bool, bool, float]:
+    """Without an estimate, the warnings and the model's score must do."""
+    others = -len(result.problems), result.is_approved, result.origin != "model", result.score
+    return result.quality or 0, *others

@@ -7,7 +7,7 @@ from dataclasses import replace
 from io import BytesIO
 from itertools import islice
 from pathlib import PurePath
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from zipfile import ZipFile
 
 from mtrain.documents.job import Document, Watch, texts_in
@@ -20,7 +20,7 @@ from mtrain.server.background import LARGE_BYTES, Background, Checkpoint
 from mtrain.server.detection import MAX_CHARACTERS
 from mtrain.server.portions import Portions
 from mtrain.translation.segments import as_units
-from mtrain.translation.translations import Translation, describe
+from mtrain.translation.translations import Translation
 from mtrain.translation.whole_files import Original, TwoPasses, for_documents
 
 ENDINGS = [*DOCUMENT_ENDINGS, XML.endings]
@@ -36,12 +36,9 @@ class Answer(NamedTuple):
     alternatives: Sequence[str] = ()
     translations: Sequence[TextTranslation] = ()  # of its lines or paragraphs
 
-    def details(self, with_match: bool) -> dict[str, Any]:
-        """The fields that `translate --json` has too."""
-        whole = TextResult("", 0, "", self.text, list(self.translations))
-        matches = whole.matches if with_match else []
-        closest = max(matches, key=lambda each: each.similarity, default=None)
-        return describe(whole.origin if self.translations else "copy", whole.problems, closest)
+    @property
+    def whole(self) -> TextResult:
+        return TextResult("", 0, "", self.text, list(self.translations))
 
 
 async def translate_texts(portions: Portions, texts: list[str], alternatives: int) -> list[Answer]:

@@ -17,7 +17,7 @@ from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from mtrain.checks.problems import CHECKS
-from mtrain.documents.review import count_results
+from mtrain.documents.review import TextResult, count_results
 from mtrain.errors import InputError
 from mtrain.languages import full_name
 from mtrain.server import fields
@@ -125,16 +125,19 @@ class Api:
             if not direction:
                 answers = list(map(Answer, texts))
             elif given.format == "html":
-                answers = await translate_html(self._portions(direction, request), texts)
+                answers = await translate_html(
+                    self._portions(direction, request, given.review), texts
+                )
             else:
-                portions = self._portions(direction, request)
+                portions = self._portions(direction, request, given.review)
                 answers = await translate_texts(portions, texts, given.alternatives)
         with_match = self._access.may_read_memory(request)
         replies = [
             {"translatedText": each.text}
             | ({"detectedLanguage": detected._asdict()} if detected else {})
             | ({"alternatives": each.alternatives} if given.alternatives else {})
-            | each.details(with_match)
+            | each.whole.details(with_match)
+            | (_review(each.whole, direction) if given.review else {})
             for each in answers
         ]
         if isinstance(given.q, str):
@@ -208,12 +211,23 @@ class Api:
         detected = await asyncio.to_thread(self._detector.source_of, str(content), given.target)
         return self._directions.find(detected.language, given.target), detected
 
-    def _portions(self, direction: ServedDirection, request: Request) -> Portions:
+    def _portions(
+        self, direction: ServedDirection, request: Request, marks_unsure: bool = False
+    ) -> Portions:
         is_private = not self._access.may_read_memory(request)
-        options = direction.options.model_copy(update={"private_memory": is_private})
+        options = direction.options.model_copy(
+            update={"private_memory": is_private, "marks_unsure": marks_unsure}
+        )
         return Portions(
             self._worker, self._background, direction.pipeline, options, RequestProgress()
         )
+
+
+def _review(result: TextResult, direction: ServedDirection | None) -> Json:
+    estimate, quality = direction and direction.pipeline.engine.card.estimate, result.quality
+    grade = estimate.scale.grade(quality) if estimate and quality is not None else None
+    in_words = grade and f"{grade.word}: {grade.meaning}"
+    return {"grade": in_words, "unsureWords": result.unsure_words}
 
 
 def _fixed(path: str, reply: Response) -> Route:

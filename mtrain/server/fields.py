@@ -48,6 +48,7 @@ class TextRequest(Languages, Texts):
     alternatives: int = Field(
         0, ge=0, le=MAX_ALTERNATIVES, description=f"a number from 0 to {MAX_ALTERNATIVES}"
     )
+    review: bool = Field(False, description="true or false")
 
 
 class FileRequest(Languages, arbitrary_types_allowed=True):

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Protocol, Self
+from typing import Self
 
+from mtrain.documents.review import TextResult, TextTranslation
 from mtrain.engines.loading import ModelSpec
 from mtrain.errors import InputError
 from mtrain.storage.directions import Direction
@@ -15,31 +16,26 @@ NO_ESTIMATE = (
 )
 
 
-class Rated(Protocol):
-    @property
-    def text(self) -> str: ...
-
-    @property
-    def quality(self) -> float | None: ...
-
-    @property
-    def unlikeness(self) -> float: ...
-
-
 @dataclass
 class Outlook:
     """It keeps only sums, so a job may be of any size."""
 
     texts: int = 0
     total: float = 0
+    held_back: int = 0
     characters: int = 0
     unlike_characters: float = 0
 
-    def add(self, translations: Iterable[Rated]) -> Self:
+    @classmethod
+    def of(cls, results: Iterable[TextResult]) -> Self:
+        return cls().add(each for result in results for each in result.translations)
+
+    def add(self, translations: Iterable[TextTranslation]) -> Self:
         for each in translations:
             if each.quality is not None:
                 self.texts += 1
                 self.total += each.quality
+                self.held_back += each.is_held_back
                 self.characters += len(each.text)
                 self.unlike_characters += len(each.text) * each.unlikeness
         return self

@@ -9,6 +9,7 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from mtrain.checks.problems import CHECKS, Problem
+from mtrain.documents.review import TextResult
 from mtrain.errors import some_of
 from mtrain.memory.matches import MemoryMatch
 from mtrain.search.hypotheses import Hypothesis
@@ -45,6 +46,7 @@ class SegmentTranslation(NamedTuple):
 
 
 NBest = list[SegmentTranslation]
+Record = dict[str, Any]  # a line of `translate --json`
 
 
 @dataclass(frozen=True)
@@ -67,13 +69,6 @@ class Translation:
     @property
     def score(self) -> float:
         return self.alternatives[0].score
-
-
-def describe(origin: str, problems: Sequence[Problem], match: MemoryMatch | None) -> dict[str, Any]:
-    """The fields that JSON has beside a translation."""
-    fields = {"origin": origin, "warnings": [each._asdict() for each in problems]}
-    shown = match and {key: getattr(match, key) for key in ("source", "translation", "similarity")}
-    return fields | ({"match": shown} if shown else {})
 
 
 def join(
@@ -128,3 +123,16 @@ def warn_about(
 def _name_lines(numbers: list[int]) -> str:
     numbers = list(dict.fromkeys(numbers))
     return f"{'Lines' if len(numbers) > 1 else 'Line'} {some_of(numbers)}"
+
+
+def results_of(
+    units: Sequence[Unit], translations: Sequence[Translation], name: str = ""
+) -> list[TextResult]:
+    """For plain lines, which come from the file with this name."""
+    both = zip(units, translations, strict=True)
+    return [TextResult.of_line(name, unit.line, unit.text, each) for unit, each in both]
+
+
+def record_of(result: TextResult, translation: Translation, with_alternatives: bool) -> Record:
+    alternatives = [each._asdict() for each in translation.alternatives]
+    return result.as_record() | ({"alternatives": alternatives} if with_alternatives else {})

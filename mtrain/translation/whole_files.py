@@ -108,9 +108,8 @@ class DocumentTranslator:
         options: PipelineOptions,
         on_event: ProgressListener = lambda _: None,
     ) -> None:
-        self.languages, self._load, self._on_event = spec.card.languages, load, on_event
-        self._options = for_documents(options)
-        self._passes = TwoPasses(self.languages, options.memories)
+        self._load, self._on_event, self._options = load, on_event, for_documents(options)
+        self._passes = TwoPasses(spec.card.languages, options.memories)
 
     @cached_property
     def _pipeline(self) -> Pipeline:

@@ -71,7 +71,8 @@ async function translate() {
   const alternatives = q.length === 1 && text.length <= SHORT_LINE ? ALTERNATIVES : 0;
   setBusy(true);
   try {
-    const reply = await postJson("translate", { q, alternatives, ...languages.chosen() }, signal);
+    const fields = { q, alternatives, review: true, ...languages.chosen() };
+    const reply = await postJson("translate", fields, signal);
     if (signal.aborted) return;
     setBusy(false);
     languages.showDetected(reply.detectedLanguage?.[0].language);

@@ -12,23 +12,37 @@ export function element(tag, properties, ...children) {
 
 export const explain = (warning) => SENTENCES[warning.kind] ?? warning.kind;
 
-/** Lines as nodes, with a mark on the text of each of a line's warnings. */
-export function marked(lines, warningsOfLines) {
+/** Lines as nodes, with a mark on the text of each of a line's warnings, and on its unsure words. */
+export function marked(lines, warningsOfLines, unsureOfLines = []) {
   const nodes = new DocumentFragment();
   lines.forEach((line, number) => {
     const places = (warningsOfLines[number] ?? [])
       .map((warning) => ({ warning, start: line.indexOf(warning.text) }))
       .sort((one, other) => one.start - other.start);
+    const between = (start, end) => withUnsure(line.slice(start, end), unsureOfLines[number] ?? []);
     let done = 0;
     if (number) nodes.append("\n");
     for (const { warning, start } of places) {
       if (start < done || !warning.text) continue;
-      nodes.append(line.slice(done, start), element("mark", { title: explain(warning) }, warning.text));
+      nodes.append(...between(done, start), element("mark", { title: explain(warning) }, warning.text));
       done = start + warning.text.length;
     }
-    if (done < line.length) nodes.append(line.slice(done));
+    if (done < line.length) nodes.append(...between(done));
   });
   return nodes;
+}
+
+const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}\p{sc=Tibetan}]/u;
+
+/** Where a script has blanks, only a whole word is marked. */
+function withUnsure(text, words) {
+  if (!words.length) return [text];
+  const patterns = words.map((word) => {
+    const plain = word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+    return UNSPACED.test(word) ? plain : `(?<![\\p{L}\\p{M}])${plain}(?![\\p{L}\\p{M}])`;
+  });
+  const parts = text.split(new RegExp(`(${patterns.join("|")})`, "u"));
+  return parts.map((part, n) => (n % 2 ? element("span", { className: "unsure" }, part) : part));
 }
 
 const MAX_WORDS = 1000; // comparing takes the square of this
