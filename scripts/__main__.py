@@ -24,6 +24,8 @@ COMMANDS = {
     "pipeline-gain": ("languages", "what they gain on real corpora"),
     "checks": ("checks", "warnings about human translations, and about damaged ones"),
     "checks-ntrex": ("checks", "the same in 18 languages, from and into English"),
+    "quality": ("quality", "a model's expected chrF beside the true one"),
+    "quality-cost": ("quality", "the time and the space that the estimate takes"),
     "misaligned": ("misaligned", "the wrong pairs that cleaning finds, and right ones it loses"),
     "noisy-training": ("misaligned", "BLEU from a damaged corpus, with and without cleaning"),
     "aligning": ("aligning", "the sentence aligner on gold links, and its time and memory"),

@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import Any, Literal, overload
 
 from mtrain.documents.review import TextResult, count_results
-from mtrain.engines.loading import DirectionOptions, ModelSpec, find_models, load_engine
+from mtrain.engines.loading import DirectionOptions, ModelSpec, find_models
 from mtrain.errors import InputError
 from mtrain.files import PathLike
 from mtrain.formats.structures import check_format
 from mtrain.reports.review_page import write_review
 from mtrain.translation.options import TranslateOptions, check_options, takes_options
 from mtrain.translation.outlook import Outlook
-from mtrain.translation.pipeline import Pipeline
+from mtrain.translation.pipeline import LoadedModel, Pipeline
 from mtrain.translation.plan import Planner
 from mtrain.translation.segments import as_units
 from mtrain.translation.translations import Alternative, Record, record_of, results_of, warn_about
@@ -36,7 +36,7 @@ class Translator:
     """
 
     def __init__(self, spec: ModelSpec) -> None:
-        self._spec, self._engine = spec, load_engine(spec)
+        self._spec, self._model = spec, LoadedModel.of(spec)
         self._pipelines: dict[tuple[str, str], Pipeline] = {}  # by direction
 
     @classmethod
@@ -170,7 +170,7 @@ class Translator:
     def _towards(self, source: str | None, target: str | None) -> tuple[ModelSpec, Pipeline]:
         spec = self._spec.towards(source, target)
         if spec.card.languages not in self._pipelines:
-            self._pipelines[spec.card.languages] = Pipeline.load(spec, self._engine)
+            self._pipelines[spec.card.languages] = self._model.pipeline(spec.card)
         return spec, self._pipelines[spec.card.languages]
 
 

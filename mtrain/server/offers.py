@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from mtrain.engines.loading import ModelSpec, load_engine
+from mtrain.engines.loading import ModelSpec
 from mtrain.errors import InputError, some_of
 from mtrain.files import format_suffix
 from mtrain.languages import (
@@ -22,7 +22,7 @@ from mtrain.languages import (
 from mtrain.storage.cards import ModelCard
 from mtrain.text.language_groups import members, reads, writes
 from mtrain.translation.options import PipelineOptions, check_options
-from mtrain.translation.pipeline import Pipeline
+from mtrain.translation.pipeline import LoadedModel, Pipeline
 from mtrain.translation.segments import as_units
 
 log = logging.getLogger(__name__)
@@ -146,11 +146,11 @@ def load_directions(specs: Specs, given: dict[str, Any]) -> ServedDirections:
 
 
 def _load(specs: Specs, options: dict[LanguagePair, PipelineOptions]) -> ServedDirections:
-    engines, directions = {}, []
+    models, directions = {}, []
     for languages, spec in specs.items():
-        if is_new := spec.models[0].folder not in engines:
-            engines[spec.models[0].folder] = load_engine(spec)
-        pipeline = Pipeline.load(spec, engines[spec.models[0].folder])
+        if is_new := spec.models[0].folder not in models:
+            models[spec.models[0].folder] = LoadedModel.of(spec)
+        pipeline = models[spec.models[0].folder].pipeline(spec.card)
         if is_new:  # so that the first caller does not wait for imports and indexes
             pipeline.translate(as_units(["a"]), options[languages])
         directions.append(ServedDirection(languages, pipeline, options[languages]))

@@ -3,6 +3,7 @@
 A table holds hashes of stems, and counts. It has no text.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -92,9 +93,12 @@ def read_checked(folder: Path, card: ModelCard) -> bytes:
     return content
 
 
-def read_table(folder: Path, card: ModelCard) -> WordTable | None:
-    """That of the card's default direction, if it has one."""
-    if not card.estimate:
-        return None
-    prefix, stored = f"{card.estimate.table}.", safetensors.numpy.load(read_checked(folder, card))
-    return unpack({x.removeprefix(prefix): y for x, y in stored.items() if x.startswith(prefix)})
+def read_tables(folder: Path, card: ModelCard) -> list[WordTable]:
+    """An estimate has the number of its own."""
+    if not card.word_tables_xxh3:
+        return []
+    tables = defaultdict[int, Arrays](dict)
+    for key, array in safetensors.numpy.load(read_checked(folder, card)).items():
+        number, _, name = key.partition(".")
+        tables[int(number)][name] = array
+    return [unpack(tables[number]) for number in sorted(tables)]

@@ -39,7 +39,7 @@ class _Words:
     """Those of one language."""
 
     def __init__(self, texts: Sequence[str], draw: random.Random) -> None:
-        self._uses = Counter(word.lower() for text in texts for word in _WORD.findall(text))
+        self._uses = Counter(x.lower() for text in texts for x in _WORD.findall(mask(text).text))
         self._rare = [x for x, uses in self._uses.items() if uses <= RARE] or [*self._uses, "a"]
         self._draw = draw
 

@@ -7,14 +7,16 @@ import numpy as np
 from mtrain.alignment.noise import logistic_regression
 from mtrain.alignment.stems import Floats, Integers, Mask
 from mtrain.storage.estimates import Regressions, Signal, Weights
-from mtrain.translation.quality import Estimator, deviations_of, inputs_of
+from mtrain.translation.quality import KEPT, Estimator, deviations_of, inputs_of
 from mtrain.translation.signals import SIGNALS, Signals
 
 FOLDS = 5
 FAR_ODDS = 0.2  # that a segment is far from the corpus, before its signals are known
 # A weight is pulled to its prior as if by so many pairs. A signal's prior is 0.
 SIGNAL_PULL, COPY_PULL = 15, 5
-KEPT_PRIOR, NAME_PRIOR = 90, 60  # chrF, for a validation set that has nothing to copy
+# The chrF of copied characters, for a validation set that has none. In a poor translation they
+# score less, since the n-grams across their edges are wrong.
+KEPT_NEAR, KEPT_FAR, NAMES = KEPT, 70, 60
 LEAST_SPREAD = 1e-3  # of a signal that tells anything
 
 
@@ -62,7 +64,9 @@ def fit(near: Examples, far: Examples) -> Regressions:
         deviations_of(x.signals.values[:, columns], *ranges) / spread for x in (near, far)
     )
 
-    weights = np.column_stack([_ridge(near, ours), _ridge(far, theirs), _gate(ours, theirs)])
+    weights = np.column_stack(
+        [_ridge(near, ours, KEPT_NEAR), _ridge(far, theirs, KEPT_FAR), _gate(ours, theirs)]
+    )
     weights[3:] /= spread[:, None]
 
     def regressions() -> Regressions:
@@ -81,10 +85,10 @@ def fit(near: Examples, far: Examples) -> Regressions:
     return regressions()
 
 
-def _ridge(examples: Examples, deviations: Floats) -> Floats:
+def _ridge(examples: Examples, deviations: Floats, kept: float) -> Floats:
     inputs = examples.by_pair(inputs_of(examples.signals.shares, deviations))
     signals = deviations.shape[1]
-    prior = np.array([examples.chrf.mean(), KEPT_PRIOR, NAME_PRIOR, *[0] * signals])
+    prior = np.array([examples.chrf.mean(), kept, NAMES, *[0] * signals])
     pull = np.diag([1e-3, COPY_PULL, COPY_PULL, *[SIGNAL_PULL] * signals])
     residuals = examples.chrf - inputs @ prior
     return np.asarray(prior + np.linalg.solve(inputs.T @ inputs + pull, inputs.T @ residuals))

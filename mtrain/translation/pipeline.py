@@ -16,7 +16,8 @@ from mtrain.engines.loading import ModelSpec, load_engine
 from mtrain.errors import InputError
 from mtrain.events import ProgressListener, StageEvent
 from mtrain.search.hypotheses import normalised
-from mtrain.storage.word_tables import read_table
+from mtrain.storage.cards import ModelCard
+from mtrain.storage.word_tables import read_tables
 from mtrain.text.replacing import replacer_for
 from mtrain.translation.finishing import Finisher
 from mtrain.translation.options import PipelineOptions
@@ -40,6 +41,22 @@ class TranslatedSegment(NamedTuple):
     words: Words = ()  # of the best translation, if the options ask for unsure ones
 
 
+class LoadedModel(NamedTuple):
+    """All that its directions need. Its folder may then change, or go."""
+
+    engine: Engine
+    tables: Sequence[WordTable]
+
+    @classmethod
+    def of(cls, spec: ModelSpec) -> "LoadedModel":
+        tables = read_tables(spec.models[0].folder, spec.card)
+        return cls(load_engine(spec), tables)
+
+    def pipeline(self, card: ModelCard) -> "Pipeline":
+        table = self.tables[card.estimate.table] if card.estimate else None
+        return Pipeline(towards(self.engine, card), table)
+
+
 class Pipeline:
     def __init__(self, engine: Engine, table: WordTable | None = None) -> None:
         """Without a word table, the translations get no quality."""
@@ -48,10 +65,8 @@ class Pipeline:
         self._estimator = self._estimate and Estimator(self._estimate.regressions)
 
     @staticmethod
-    def load(spec: ModelSpec, engine: Engine | None = None) -> "Pipeline":
-        """`engine` may have the same model already, for any direction."""
-        table = read_table(spec.models[0].folder, spec.card)
-        return Pipeline(towards(engine or load_engine(spec), spec.card), table)
+    def load(spec: ModelSpec) -> "Pipeline":
+        return LoadedModel.of(spec).pipeline(spec.card)
 
     def translate(self, units: Sequence[Unit], options: PipelineOptions) -> list[Translation]:
         return [whole for whole, _ in self.translate_by_segment(units, options)]

@@ -27,7 +27,8 @@ class Rating(NamedTuple):
         return ratings[0] if len(ratings) == 1 else cls(*map(of, zip(*ratings, strict=True)))
 
 
-APPROVED = Rating(100, 0)
+APPROVED, HIGHEST = Rating(100, 0), 99  # only what a person has approved is certain
+KEPT = 85  # of a segment that the model need not write: a number, or a match that is not approved
 
 
 class Estimator:
@@ -42,9 +43,9 @@ class Estimator:
         deviations = deviations_of(signals.values[:, self._columns], *self._ranges)
         near, far = (inputs_of(signals.shares, deviations) @ self._weights[:, :2]).T
         log_odds = self._weights[0, 2] + deviations @ self._weights[3:, 2]
-        # Text without words, such as a number, is like any other.
-        unlikeness = (signals.shares[:, 1] < 1) / (1 + np.exp(-log_odds.clip(-30, 30)))
-        quality = (near + unlikeness * (far - near)).clip(0, 100)
+        is_kept = signals.shares[:, 1] == 1
+        unlikeness = np.where(is_kept, 0, 1 / (1 + np.exp(-log_odds.clip(-30, 30))))
+        quality = np.where(is_kept, KEPT, near + unlikeness * (far - near)).clip(0, HIGHEST)
         return list(map(Rating, quality.tolist(), unlikeness.tolist()))
 
 

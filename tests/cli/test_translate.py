@@ -63,7 +63,8 @@ def test_json_has_an_object_for_each_line(cli, trained_run):
     first, blank, broken = map(json.loads, result.out.splitlines())
     assert (first["source"], first["translation"]) == ("five one.", "fünf eins.")
     assert -1 < first["score"] < 0
-    assert blank == {"source": "", "translation": "", "score": 0, "origin": "copy", "warnings": []}
+    texts = {"source": "", "translation": ""}
+    assert blank == texts | {"score": 0, "quality": None, "origin": "copy", "warnings": []}
     assert broken["source"] == "a\u2028b c"
 
 
@@ -104,7 +105,7 @@ def test_from_a_file_to_a_file(cli, trained_run, tmp_path):
         ("--engine ctranslate2 --sample one.", "CTranslate2 can't"),
         ("--engine ctranslate2 --glossary old one.", "CTranslate2 can't"),
         ("--engine ctranslate2 --plot-attention plots one.", "on the torch engine"),
-        ("--input a.po --json", "Leave out --json"),
+        ("--input a.po --json --n-best 2", "Leave out --n-best"),
     ],
 )
 def test_bad_input_overwrites_nothing(

@@ -32,7 +32,7 @@ def test_the_ending_or_the_flag_chooses_the_format(translate, write, name, flags
 
 def test_a_document_that_is_read_as_lines_gets_a_warning(translate, write, caplog):
     write({"a.html": "<!DOCTYPE html>\n<p>one.</p>\n"})
-    refusal = translate("--input", "a.html", "--json")
+    refusal = translate("--input", "a.html", "--json", "--n-best", 2)
     assert (refusal.code, refusal.out) == (2, "") and "--format lines" in refusal.err
     assert len(translate("--input", "a.html", "--json", "--format", "lines").out.splitlines()) == 2
     write({"a.txt": "<!DOCTYPE html>\n<p>one.</p>\n"})
@@ -46,7 +46,7 @@ def test_bad_usage(refused, numbers_model, write, tmp_path):
     for arguments, message in [
         ("--input a.json --output o", "a.json, line 2"),
         ("--input d.md --format word", "no format 'word'"),
-        ("--input d.md --format markdown --json", "Leave out --json"),
+        ("--input d.md --format markdown --json --n-best 2", "Leave out --n-best"),
         ("--input d.md --report d.md", "--report would replace d.md, which is the input"),
         ("--input d.md --report o --output o", "the same file"),
         ("--format html one", "needs a file"),

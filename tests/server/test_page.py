@@ -1,5 +1,7 @@
 """The page, in a real browser."""
 
+from pathlib import Path
+
 import pytest
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -122,3 +124,17 @@ def test_a_wrong_key_and_a_stopped_server(visit, serve, exported):
     page.fill("#input", "seven two.")
     expect(page.locator("#error")).to_contain_text("does not answer")
     expect(page.locator("#output")).to_be_empty()
+
+
+def test_the_quality_and_the_least_sure_words(visit, serve):
+    server = serve("--ckpt", Path(__file__).parents[1] / "storage/current-estimate")
+    page, line = visit(server), "Three one. The central bank raised its rates again."
+    page.fill("#input", "seven two nine.")
+    expect(page.locator("#quality")).to_contain_text("It is probably very good")
+    assert not page.locator("#output .unsure").count()
+    page.fill("#input", f"seven two nine.\n{line}")
+    expect(page.locator("#quality.low")).to_contain_text("The weakest line is probably")
+    reply = server.translate(line, review=True).body
+    assert page.locator("#output .unsure").all_text_contents() == reply["unsureWords"] != []
+    assert page.text_content("#output") == f"sieben zwei neun.\n{reply['translatedText']}"
+    assert "unsureWords" not in server.translate(line).body

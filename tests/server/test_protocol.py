@@ -36,7 +36,7 @@ def test_weblate(server):
     ],
 )
 def test_each_way_to_send_the_fields(server, path, body, headers):
-    expected = {"translatedText": "sechs zehn.", "origin": "model", "warnings": []}
+    expected = {"translatedText": "sechs zehn.", "quality": None, "origin": "model", "warnings": []}
     assert server.call(f"/translate{path}", body, headers).body == expected
 
 

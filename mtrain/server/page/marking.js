@@ -24,8 +24,9 @@ export function marked(lines, warningsOfLines, unsureOfLines = []) {
     if (number) nodes.append("\n");
     for (const { warning, start } of places) {
       if (start < done || !warning.text) continue;
-      nodes.append(...between(done, start), element("mark", { title: explain(warning) }, warning.text));
+      nodes.append(...between(done, start));
       done = start + warning.text.length;
+      nodes.append(element("mark", { title: explain(warning) }, ...between(start, done)));
     }
     if (done < line.length) nodes.append(...between(done));
   });
