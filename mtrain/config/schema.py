@@ -254,6 +254,8 @@ class TrainConfig(Section):
     label_smoothing: Rate = 0.1
     sampled_softmax: Count | None = None
     consistency: Annotated[float, Field(ge=0, le=100)] = 0
+    letter_ngrams: bool = False
+    guided_alignment: Annotated[float, Field(ge=0, le=100)] = 0
     clip_norm: Positive | None = 1.0
     average_decay: Rate | None = None
     batch_tokens: Count = 4096
@@ -275,6 +277,8 @@ class TrainConfig(Section):
         for key in ("lora", "base_share"):
             if getattr(self, key) and not self.init_from:
                 raise ValueError(f"{key} is for fine-tuning; name a model in train.init_from")
+        if self.letter_ngrams and self.init_from:
+            raise ValueError("letter_ngrams is for a new model; remove it, or train.init_from")
         return self
 
 

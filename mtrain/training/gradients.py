@@ -16,6 +16,7 @@ from mtrain.errors import is_out_of_memory
 from mtrain.model.dropout import dropout_noise
 from mtrain.model.transformer import Transformer
 from mtrain.text.tokenizer import Ids
+from mtrain.training.guided_alignment import Guide
 from mtrain.training.hardware import SMALL_DIM, Runtime
 from mtrain.training.loader import Batch
 from mtrain.training.loss import Loss
@@ -39,12 +40,13 @@ class GradientAccumulator:
         seed: int,
         runtime: Runtime,
         sampler: CandidateSampler | None = None,
+        guide: Guide | None = None,
     ) -> None:
         self._model, self._seed, self._runtime, self._sampler = model, seed, runtime, sampler
         self.micro_tokens = config.micro_batch_tokens or micro_tokens_for(
             model.config, runtime.device, runtime.workers.threads_each
         )
-        self._consistency = config.consistency
+        self._consistency, self._guide = config.consistency, guide
         # Workers would add to a shared `.grad` in any order, so each has a replica of the model.
         replicas = [model, *(_replica(model) for _ in range(runtime.workers.count - 1))]
         self._losses: list[nn.Module] = [
@@ -95,7 +97,7 @@ class GradientAccumulator:
         return torch.stack(losses).sum() * batch.has_own_pairs
 
     def pack(self, pairs: EncodedPairs) -> Batch:
-        return Batch.pack(pairs, self.micro_tokens, self._runtime)
+        return Batch.pack(pairs, self.micro_tokens, self._runtime, self._guide)
 
     def fit_to_memory(self, corpus: EncodedPairs, batch_tokens: int) -> None:
         """Try the longest pairs, so that memory runs out now and not in an hour. Then join ranks.

@@ -7,6 +7,7 @@ attends to in the source already prefers the right words.
 
 import numpy as np
 import torch
+from scipy.sparse import csr_array
 from torch import Tensor
 from torch.nn.functional import normalize
 
@@ -19,14 +20,30 @@ MAX_DIRECTIONS = 256
 POWER_STEPS = 4
 NOISE = 0.3  # the random part of an embedding, which separates subwords that always occur together
 COPY_STRENGTH = 0.6
+MIXING_ROUNDS, FROM_TRANSLATIONS, FROM_NGRAMS = 2, 1.0, 0.5
 
 
 @torch.no_grad()
-def initialise_from_corpus(model: Transformer, pairs: EncodedPairs) -> None:
-    """Change the embedding and the cross-attention of a model that has just been initialised."""
+def initialise_from_corpus(
+    model: Transformer,
+    pairs: EncodedPairs,
+    translations: csr_array | None = None,
+    ngrams: csr_array | None = None,
+) -> None:
+    """Change the embedding and the cross-attention of a model that has just been initialised.
+
+    A subword also starts near its `translations`, and near those that share its letter `ngrams`.
+    """
     noise, dim = model.embedding, model.config.dim
     occurrences = _occurrences(pairs.sample(SAMPLE_TOKENS, model.seed), len(noise))
     meanings = _main_directions(occurrences, dim, torch.Generator().manual_seed(model.seed))
+    if translations is not None:
+        for _ in range(MIXING_ROUNDS):
+            meanings = normalize(meanings)
+            meanings += FROM_TRANSLATIONS * _times(translations, meanings)
+    if ngrams is not None:
+        meanings = normalize(meanings)
+        meanings += FROM_NGRAMS * _times(ngrams, normalize(_times(ngrams.T, meanings)))
     mixed = normalize(normalize(meanings) + NOISE * normalize(noise))
     first = mixed * noise.norm(dim=1).mean()
     for matrix in model.vocabulary_matrices():
@@ -36,6 +53,10 @@ def initialise_from_corpus(model: Transformer, pairs: EncodedPairs) -> None:
             identity = torch.eye(module.width, dim)
             module.key_value.weight[module.width :] = COPY_STRENGTH * identity  # the values' half
             module.output.weight.copy_(identity.T)
+
+
+def _times(sparse: csr_array, dense: Tensor) -> Tensor:
+    return torch.from_numpy(sparse @ dense.numpy())
 
 
 def _occurrences(pairs: EncodedPairs, vocab_size: int) -> Tensor:

@@ -15,6 +15,7 @@ from mtrain.batches.mixture import Mixture
 from mtrain.corpus.encoded import EncodedPairs, Indices
 from mtrain.model.packing import Packed, pack, pack_in_one_row, share_rows
 from mtrain.storage.checkpoints import State
+from mtrain.training.guided_alignment import Guide, Links
 from mtrain.training.hardware import Runtime
 from mtrain.training.prefetch import map_in_processes
 from mtrain.training.schedule import Schedule
@@ -40,9 +41,10 @@ class MicroBatch:
     source: Packed
     target: Packed
     pairs: EncodedPairs  # on the host; any tokens after theirs are filler
+    links: Links | None = None  # with guided alignment
 
     @classmethod
-    def pack(cls, pairs: EncodedPairs, runtime: Runtime) -> Self:
+    def pack(cls, pairs: EncodedPairs, runtime: Runtime, guide: Guide | None = None) -> Self:
         sides, device = [pairs.source.arrays(), pairs.target.arrays()], runtime.device
         if runtime.has_varlen_attention:
             source, target = (pack_in_one_row(side, device) for side in sides)
@@ -58,7 +60,7 @@ class MicroBatch:
                 rows = np.append(rows, rows.max() + 1 + np.arange(fillers))
                 sides = [_with_filler(side, fillers) for side in sides]
             source, target = (pack(side, device, ROUND_WIDTH, rows) for side in sides)
-        return cls(source, target, pairs)
+        return cls(source, target, pairs, guide.links(pairs, device) if guide else None)
 
     @property
     def tokens(self) -> int:
@@ -75,13 +77,15 @@ class Batch(NamedTuple):
     place: Place = Place()  # of the run, after this batch
 
     @classmethod
-    def pack(cls, pairs: EncodedPairs, micro_tokens: int, runtime: Runtime) -> "Batch":
+    def pack(
+        cls, pairs: EncodedPairs, micro_tokens: int, runtime: Runtime, guide: Guide | None = None
+    ) -> "Batch":
         group, workers = runtime.group, runtime.workers.count
         everyones = split_for_workers(pairs, group.size * workers, micro_tokens)
         own = everyones[group.rank * workers : (group.rank + 1) * workers]
         # A rank without pairs must still join the exchange of gradients, so it gets a dummy.
         shares = own or [[pairs.select(np.arange(1))]]
-        packed = [[MicroBatch.pack(part, runtime) for part in share] for share in shares]
+        packed = [[MicroBatch.pack(part, runtime, guide) for part in share] for share in shares]
         return cls(pairs, packed, micro_tokens, has_own_pairs=bool(own))
 
 

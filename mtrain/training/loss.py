@@ -15,6 +15,7 @@ from mtrain.devices import send
 from mtrain.model.linear import add_product, linear
 from mtrain.model.packing import count_within
 from mtrain.model.transformer import Transformer
+from mtrain.training.guided_alignment import watching_guided_head
 from mtrain.training.loader import MicroBatch
 from mtrain.training.sampled_softmax import SampledSubwords
 
@@ -41,7 +42,8 @@ class Loss(nn.Module):
     ) -> Tensor:
         """With `consistency` (R-Drop), the mean of two passes that differ in their dropout.
 
-        With `candidates`, only they are scored.
+        With `candidates`, only they are scored. The batch's `links` add to the gradient, but not
+        to the loss.
         """
         ids, passes = batch.target.ids, 2 if consistency else 1
         shifted = ids.roll(1).masked_fill(batch.target.positions == 0, self._start[0])
@@ -49,7 +51,9 @@ class Loss(nn.Module):
         is_mixed = self._precision != torch.float32
         # All threads share autocast's cache, which would make two passes depend on their timing.
         autocast = partial(torch.autocast, ids.device.type, self._precision, cache_enabled=False)
-        with autocast() if is_mixed else nullcontext():
+        head: list[Tensor] = []
+        watching = watching_guided_head(self.model, head.append) if batch.links else nullcontext()
+        with autocast() if is_mixed else nullcontext(), watching:
             outputs = [self.model(batch.source, target) for _ in range(passes)]
         labels = ids[: batch.pairs.target_tokens]
         if given := len(self._start) - 1:
@@ -66,7 +70,12 @@ class Loss(nn.Module):
             chosen, corrections = candidates
             weight, labels = weight.index_select(0, chosen), torch.searchsorted(chosen, labels)
             bias = corrections if bias is None else corrections + bias[chosen]
-        return cross_entropy(states, weight, labels, self._smoothing, consistency, bias) / passes
+        loss = cross_entropy(states, weight, labels, self._smoothing, consistency, bias) / passes
+        if batch.links:
+            keys, queries, *_ = head  # of the first pass
+            guidance = batch.links.loss(queries, keys)
+            loss = loss + (guidance - guidance.detach())
+        return loss
 
 
 def cross_entropy(

@@ -68,6 +68,11 @@ class Muon(torch.optim.Optimizer):
         torch._foreach_add_(matrices, updates.unbind(), alpha=-group["lr"] * scale)
 
 
+def embedding_share(config: TrainConfig) -> float:
+    """Of the learning rate."""
+    return 0.5 if config.optimizer == "muon" else 1
+
+
 def build_optimizers(
     model: nn.Module, config: TrainConfig, workers: int, precision: torch.dtype
 ) -> list[torch.optim.Optimizer]:
@@ -99,6 +104,6 @@ def build_optimizers(
             for matrices in by_shape.values()
             for worker in range(min(workers, len(matrices)))
         ),
-        adamw(embeddings, embedding_decay, 0.5 if config.optimizer == "muon" else 1),
+        adamw(embeddings, embedding_decay, embedding_share(config)),
         adamw([each for each in trained if each.dim() == 1], 0.0),
     ]

@@ -33,6 +33,7 @@ _FIXED = (
     *("decode.beam", "decode.length_penalty", "decode.max_length"),
     *("train.optimizer", "train.average_decay", "train.batch_tokens", "train.ramp_epochs"),
     *("train.select_by", "train.init_from", "train.lora", "train.base_share"),
+    "train.letter_ngrams",
 )
 _AFRESH = "Add --overwrite to start afresh, or choose another output_dir."
 

@@ -6,6 +6,9 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, replace
 
+from scipy.sparse import csr_array
+
+from mtrain.alignment.learning import LearnedTable
 from mtrain.batches.corpus_cache import PreparedData
 from mtrain.config.parts import directions_of
 from mtrain.config.schema import TrainConfig
@@ -21,8 +24,10 @@ from mtrain.text.tokenizer import start_tokens
 from mtrain.training.adapting import as_configured, fixed_rows, start_new_tags, with_vocabulary
 from mtrain.training.checkpointer import Checkpointer
 from mtrain.training.distributed import ProcessGroup
+from mtrain.training.guided_alignment import Guide, learn_subword_table, translation_matrix
 from mtrain.training.hardware import Runtime, choose_runtime, warn_if_too_slow
 from mtrain.training.initialization import initialise_from_corpus
+from mtrain.training.letter_ngrams import NgramOptimizer, ngram_matrix
 from mtrain.training.loader import load_batches
 from mtrain.training.model_card import make_card, make_changes, sample_directions
 from mtrain.training.sampled_softmax import CandidateSampler
@@ -81,10 +86,15 @@ def run_training(
     samples = sample_directions(data, config.seed)
     card, (_, sample) = make_card(start, data, samples), samples[config.data.languages]
     stages = Stages(config, data, make_changes(start, card, data, samples), group, on_event)
+    table = learn_subword_table(data.pairs, config.seed) if train.guided_alignment else None
+    ngrams = ngram_matrix(data.tokenizer) if train.letter_ngrams else None
     with torch_threads(runtime.threads):
         base = start.base.load() if start.base else None
         base_scores = _validate_base(start, base, data, runtime, on_event) if base else None
-        transformer = _first_weights(start, base, card, data, sample, runtime.threads).train()
+        if base:
+            transformer = _adapted(start, base, card, data, sample, runtime.threads).train()
+        else:
+            transformer = _new_model(card, data, table, ngrams)
         del base  # a trimmed model needs only a part of its embedding
     if train.lora:
         add_adapters(transformer, train.lora, config.seed)
@@ -96,7 +106,12 @@ def run_training(
         first = start_tokens(data.tokenizer)
         corpora, draws = [pairs for _, pairs in samples.values()], train.sampled_softmax
         sampler = CandidateSampler(corpora, data.tokenizer.size, draws) if draws else None
-        trainer = Trainer(transformer, first, train, config.seed, runtime, fixed, sampler)
+        weight = train.guided_alignment
+        guide = Guide(table, data.pairs, data.tokenizer.end, weight) if table else None
+        shared = None if ngrams is None else NgramOptimizer(transformer.embedding, ngrams)
+        trainer = Trainer(
+            transformer, first, train, config.seed, runtime, fixed, sampler, guide, shared
+        )
         trainer.accumulator.fit_to_memory(data.pairs, train.batch_tokens)
         tokenizer, memory = data.tokenizer.with_prompts(card.prompts), data.matches
         model = TrainedModel(card, tokenizer, trainer.averaged, memory and memory.content)
@@ -186,18 +201,23 @@ def _score_best_again(
     best.score, best.is_outdated = score, False
 
 
-def _first_weights(
+def _new_model(
+    card: ModelCard, data: PreparedData, table: LearnedTable | None, ngrams: csr_array | None
+) -> Transformer:
+    transformer = Transformer(card.model, data.tokenizer.size, card.seed)
+    translations = translation_matrix(table, data.tokenizer.size) if table else None
+    initialise_from_corpus(transformer, data.pairs, translations, ngrams)
+    return transformer
+
+
+def _adapted(
     start: Start,
-    base: TrainedModel | None,
+    base: TrainedModel,
     card: ModelCard,
     data: PreparedData,
     sample: EncodedPairs,
     threads: int,
 ) -> Transformer:
-    if not base:
-        transformer = Transformer(card.model, data.tokenizer.size, card.seed)
-        initialise_from_corpus(transformer, data.pairs)
-        return transformer
     transformer = with_vocabulary(base, card, data.tokenizer).eval()
     if base.card.prompt_table.has_tags and not start.resumed:
         model = TrainedModel(card, data.tokenizer, transformer)

@@ -17,9 +17,11 @@ from mtrain.text.tokenizer import Ids
 from mtrain.training.averaging import WeightAverage
 from mtrain.training.checkpointer import Checkpointer
 from mtrain.training.gradients import GradientAccumulator, gradients_of
+from mtrain.training.guided_alignment import Guide
 from mtrain.training.hardware import Runtime
+from mtrain.training.letter_ngrams import NgramOptimizer
 from mtrain.training.loader import Batch
-from mtrain.training.optimizers import build_optimizers
+from mtrain.training.optimizers import build_optimizers, embedding_share
 from mtrain.training.sampled_softmax import CandidateSampler
 from mtrain.training.schedule import Elapsed, Schedule
 from mtrain.training.signals import deferred_signals
@@ -47,6 +49,8 @@ class Trainer:
         runtime: Runtime,
         fixed_rows: Tensor | None = None,
         sampler: CandidateSampler | None = None,
+        guide: Guide | None = None,
+        ngrams: NgramOptimizer | None = None,
     ) -> None:
         """`fixed_rows` are tokens whose embeddings must stay as they are."""
         self._model, self._config, self._fixed_rows = model, config, fixed_rows
@@ -54,7 +58,8 @@ class Trainer:
         self._optimizers = build_optimizers(model, config, runtime.workers.count, runtime.precision)
         self._scales_loss, self._loss_scale = runtime.precision == torch.float16, FIRST_LOSS_SCALE
         self.schedule = Schedule(config, model.config.dim)
-        self.accumulator = GradientAccumulator(model, start, config, seed, runtime, sampler)
+        self.accumulator = GradientAccumulator(model, start, config, seed, runtime, sampler, guide)
+        self._ngrams = ngrams
         self._average = WeightAverage(model, config)
         self.averaged = self._average.model  # to validate and save
 
@@ -140,6 +145,8 @@ class Trainer:
                 (group,) = optimizer.param_groups
                 group["lr"] = rate * group.get("share_of_rate", 1)
             self._workers.map(lambda optimizer: optimizer.step(), self._optimizers)
+            if self._ngrams:
+                self._ngrams.step(step, rate * embedding_share(self._config))
             self._average.update(step)
         self._model.zero_grad()
         return loss if is_finite else None
@@ -158,20 +165,24 @@ class Trainer:
         }
         if self._config.lora or self._average.is_separate:  # the stored model has other weights
             tensors |= {name: each.detach() for each, name in names.items()}
-        return tensors | self._average.state_dict() | {"loss_scale": torch.tensor(self._loss_scale)}
+        return tensors | self._other_state() | {"loss_scale": torch.tensor(self._loss_scale)}
+
+    def _other_state(self) -> dict[str, Tensor]:
+        """The tensors themselves, so that resuming can fill them."""
+        return self._average.state_dict() | (self._ngrams.state_dict() if self._ngrams else {})
 
     @torch.no_grad()
     def load_state_dict(self, tensors: Mapping[str, Tensor]) -> None:
         """Resume. The model that this trainer was given must hold the averaged weights."""
         owner = {each: o for o in self._optimizers for each in o.param_groups[0]["params"]}
-        self._loss_scale, averages = tensors["loss_scale"].item(), self._average.state_dict()
+        self._loss_scale, others = tensors["loss_scale"].item(), self._other_state()
         for label in tensors.keys() - {"loss_scale"}:
             name, _, key = label.partition("/")
             parameter, value = self._model.get_parameter(name), tensors[label]
-            if key and label not in averages:
+            if key and label not in others:
                 owner[parameter].state[parameter][key] = value.to(parameter.device)
             else:
-                averages.get(label, parameter).copy_(value)
+                others.get(label, parameter).copy_(value)
 
     def _synchronise(self, state: State, began: float, own_signal: int) -> int:
         """Give all ranks the same `state.seconds`. Return the signal that any rank has had."""

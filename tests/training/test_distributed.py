@@ -52,6 +52,7 @@ def test_two_processes_stop_together_and_one_goes_on(cli, arguments, outcome, to
     if device.type == "cuda" and torch.cuda.device_count() < 2:
         pytest.skip("there is only one GPU")
     keys = [*UNEVEN, f"device={device.type}", "train.precision=float32", "train.max_steps=120"]
+    keys += ["train.letter_ngrams=true", "train.guided_alignment=0.3"]
     cli(*arguments("alone", *keys))
     launcher = torchrun("--nproc-per-node=2", arguments("run", *keys))
     read_until_step(launcher, 25)

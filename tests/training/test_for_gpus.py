@@ -11,6 +11,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import torch
+from scipy.sparse import csr_array
 from torch.nn import functional
 from torch.nn.attention import varlen
 from torch.overrides import TorchFunctionMode
@@ -24,7 +25,9 @@ from mtrain.model import sparse
 from mtrain.storage.checkpoints import Checkpoints
 from mtrain.training import hardware
 from mtrain.training.gradients import micro_tokens_for
+from mtrain.training.guided_alignment import Guide, learn_subword_table
 from mtrain.training.hardware import Runtime, has_varlen_attention
+from mtrain.training.letter_ngrams import NgramOptimizer
 from mtrain.training.loader import MicroBatch
 from mtrain.training.loss import Loss
 from mtrain.training.prefetch import map_in_processes
@@ -102,9 +105,12 @@ def test_a_training_step_waits_for_the_device_once(random_model, monkeypatch, sh
         TrainConfig(micro_batch_tokens=80, **settings),
     )
     runtime, sampler = Runtime(CPU, Workers(CPU, 1)), CandidateSampler([PAIRS], 200, 10)
-    trainer = Trainer(model, [1, 3], config, 0, runtime, torch.tensor([5]), sampler)
+    pairs = EncodedPairs.of([([*source, 0], [*target, 0]) for source, target in PAIRS.lists()])
+    guide = Guide(learn_subword_table(pairs, seed=0), pairs, end=0, weight=0.3)
+    ngrams = NgramOptimizer(model.embedding, csr_array(np.eye(200, 30)))
+    trainer = Trainer(model, [1, 3], config, 0, runtime, torch.tensor([5]), sampler, guide, ngrams)
     with torch_threads(1):  # so that this thread does the work
-        waits = count_waits(lambda: trainer.train_step(trainer.accumulator.pack(PAIRS), 1, 0.01, 1))
+        waits = count_waits(lambda: trainer.train_step(trainer.accumulator.pack(pairs), 1, 0.01, 1))
     assert waits == {"tolist": 1}
 
 

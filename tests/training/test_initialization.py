@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import torch
+from scipy.sparse import csr_array
 from torch.nn.functional import normalize
 
 from mtrain.config.schema import ModelConfig
@@ -25,10 +26,10 @@ def corpus(count):
     return EncodedPairs(sentences(sources), sentences(targets))
 
 
-def started(pairs, vocab_size=2 * WORDS + 5, seed=1, **options):
+def started(pairs, vocab_size=2 * WORDS + 5, seed=1, related=(), **options):
     shape = {"dim": 32, "heads": 2, "ffn_dim": 8, "encoder_layers": 1, "decoder_layers": 2}
     model = Transformer(ModelConfig(**shape | options), vocab_size, seed).eval()
-    initialization.initialise_from_corpus(model, pairs)
+    initialization.initialise_from_corpus(model, pairs, *related)
     return model
 
 
@@ -53,6 +54,16 @@ def test_every_subword_gets_an_embedding_of_its_own_however_small_the_corpus(cou
     embedding = started(corpus(count), dim=dim).embedding.detach()
     assert embedding.norm(dim=1) == pytest.approx(np.full(len(embedding), 0.4), rel=0.05)
     assert torch.pdist(embedding).min() > 0.02
+
+
+@pytest.mark.parametrize("is_translation", [True, False])
+def test_a_subword_of_no_pair_starts_near_its_translation_or_its_like(is_translation):
+    new, size = 2 * WORDS, 2 * WORDS + 5
+    translations = csr_array(([1.0], ([new], [7])), (size, size))
+    ngrams = csr_array(([1.0, 1.0], ([new, 7], [0, 0])), (size, 1))
+    related = (translations, None) if is_translation else (None, ngrams)
+    embedding = normalize(started(corpus(1000), related=related).embedding)
+    assert (embedding[:WORDS] @ embedding[new]).argmax() == 7
 
 
 def test_the_seed_alone_decides_the_first_weights():

@@ -50,6 +50,7 @@ def steps_saved(folder="run"):
 
 def test_real_signals_one_after_another(cli, spawn, arguments, outcome):
     keys = [*LONG, "train.max_steps=120", "train.validate_every=50", "train.log_every=1"]
+    keys += ["train.letter_ngrams=true", "train.guided_alignment=0.3"]
     cli(*arguments("unbroken", *keys))
     for number, code in [(signal.SIGINT, 130), (signal.SIGTERM, 143)]:
         process = spawn(
