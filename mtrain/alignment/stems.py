@@ -33,7 +33,9 @@ _WIDTHS = np.array([0, 0, 0, 1, 1, 2, 1, 3, 1], np.uint8)
 
 # By code point. A character is looked up in Unicode's tables when it is first seen.
 _KINDS, _FOLDED = np.zeros(0x110000, np.uint8), np.zeros(0x110000, np.uint32)
-_MULTIPLIER = np.uint32(0x9E3779B1)
+_STEPS = np.arange(_STEM_SIZES.max())[:, None]
+# Multiply-shift hashing. The word tables of stored models depend on these numbers.
+_MULTIPLIERS = np.uint64(0x9E3779B97F4A7C15) ** np.arange(1, len(_STEPS) + 1, dtype=np.uint64)
 _QUOTE = regex.compile(r"\p{Quotation_Mark}")
 
 
@@ -110,8 +112,11 @@ class Stems:
         return self._letters_before[ends] - self._letters_before[firsts]
 
     def __getitem__(self, texts: slice | Integers) -> "Stems":
-        numbers = np.arange(*texts.indices(len(self))) if isinstance(texts, slice) else texts
-        return self.joined(numbers, numbers + 1)
+        if not isinstance(texts, slice):
+            return self.joined(texts, texts + 1)
+        first, end, _ = texts.indices(len(self))
+        starts = self.starts[first : max(first, end) + 1]
+        return Stems(self.keys[starts[0] : starts[-1]], starts - starts[0], self.lengths[texts])
 
     def distinct(self) -> "Stems":
         """Each text with only the first of its equal stems."""
@@ -120,16 +125,10 @@ class Stems:
         return Stems(self.keys[chosen], np.searchsorted(chosen, self.starts), self.lengths)
 
     def sums(self, values: Floats | Mask) -> Floats:
-        """Add up one value for each stem, by text."""
-        sums, filled = np.zeros(len(self), np.float32), np.flatnonzero(self.sizes)
-        sums[filled] = np.add.reduceat(values, self.starts[filled], dtype=np.float32)
+        """Add up values, [..., stems], by text."""
+        sums, filled = np.zeros((*values.shape[:-1], len(self)), np.float32), self.sizes > 0
+        sums[..., filled] = np.add.reduceat(values, self.starts[:-1][filled], -1, np.float32)
         return sums
-
-    def means(self, values: Floats, weights: Floats | None = None) -> Floats:
-        """By text. One without stems gets 0."""
-        if weights is None:
-            return self.sums(values) / self.sizes.clip(1)
-        return self.sums(values * weights) / self.sums(weights).clip(1e-9)
 
     @cached_property
     def _letters_before(self) -> Integers:
@@ -197,14 +196,11 @@ def _stem_starts(kinds: NDArray[np.uint8]) -> Integers:
 
 def _hashes(codes: Keys, kinds: NDArray[np.uint8], places: Integers) -> Keys:
     """The keys of the stems that start at these places."""
-    own_kinds = kinds[places]
-    sizes, keys = _STEM_SIZES.take(own_kinds), np.zeros(len(places), np.uint32)
-    goes_on = np.ones(len(places), np.bool_)
-    for step in range(_STEM_SIZES.max()):
-        goes_on &= (kinds[step:].take(places) == own_kinds) & (step < sizes)
-        mixed = (keys ^ _FOLDED.take(codes[step:].take(places))) * _MULTIPLIER
-        keys = np.where(goes_on, mixed ^ mixed >> 15, keys)
-    return keys
+    ends = np.flatnonzero(kinds[1:] != kinds[:-1]) + 1  # of the runs of one kind
+    left = ends.take(ends.searchsorted(places, "right")) - places
+    is_own = np.minimum(left, _STEM_SIZES.take(kinds.take(places))) > _STEPS  # [letters, stems]
+    letters = _FOLDED.take(codes).take(_STEPS + places) * is_own
+    return (_MULTIPLIERS @ letters >> 32).astype(np.uint32)
 
 
 def _kinds_of(codes: Keys) -> NDArray[np.uint8]:

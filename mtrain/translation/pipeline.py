@@ -118,8 +118,8 @@ class Pipeline:
         """The signals and the rating of each segment."""
         if not self.table:
             return repeat(None), repeat(None)
-        texts, tokenizer = [each[0].text for each in finished], self.engine.tokenizer
-        signals = signals_of(selected, texts, self.table, tokenizer, options.length_penalty)
+        texts = [each[0].text for each in finished]
+        signals = signals_of(selected, texts, self.table, self.engine, options.length_penalty)
         ratings = self._estimator.rate(signals) if self._estimator else repeat(None)
         return zip(*signals, strict=True), ratings
 

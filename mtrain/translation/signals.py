@@ -5,6 +5,7 @@ signal needs more than that, and both engines agree.
 """
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple, get_args
 
 import numpy as np
@@ -13,16 +14,18 @@ from mtrain.alignment.stems import Floats, Stems
 from mtrain.alignment.table import WordTable
 from mtrain.copying.placeholders import is_placeholder
 from mtrain.copying.reserved import ANY_TOKEN
+from mtrain.engines.engine import Engine
+from mtrain.storage.directions import Direction
 from mtrain.storage.estimates import SignalName
 from mtrain.text.tokenizer import Tokenizer, spell
-from mtrain.text.words import has_letters
+from mtrain.text.words import has_letters, script_of
 from mtrain.translation.selection import Selection
 
 SIGNALS: tuple[SignalName, ...] = get_args(SignalName)
 WORD_LETTERS = 5
 RIVALS = 3  # of the beam's other hypotheses, so that a wider beam changes little
 STRONG_EVIDENCE = 2  # more says only that a stem is rare
-HALF_NEW, HALF_RARE = 2, 20  # counts in the word table
+HALVES = np.array([[20], [2]])  # a stem with so many counts is half rare, and half new
 
 
 class Signals(NamedTuple):
@@ -30,6 +33,16 @@ class Signals(NamedTuple):
 
     values: Floats  # [segments, SIGNALS]; not a number where a segment has no such signal
     shares: Floats  # [segments, 3]: of its characters, those that are written, kept, and names
+
+
+class _Side(NamedTuple):
+    """What the word table says of the stems of sources or of translations: means for each text."""
+
+    coverage: Floats  # the share of their usual translations that is there; rare stems weigh more
+    information: Floats  # -log of their frequency
+    evidence: Floats
+    rarity: Floats  # 1 if all are unknown
+    novelty: Floats
 
 
 class _Searched(NamedTuple):
@@ -46,18 +59,20 @@ def signals_of(
     selections: Sequence[Selection],
     texts: Sequence[str],
     table: WordTable,
-    tokenizer: Tokenizer,
+    engine: Engine,
     length_penalty: float,
 ) -> Signals:
     """`texts` are the finished translations."""
-    shares = np.array(list(map(_shares, selections, texts)), float).reshape(-1, 3)
+    shares = np.array(list(map(partial(_shares, engine.card), selections, texts)), float).reshape(
+        -1, 3
+    )
     values = np.full((len(selections), len(SIGNALS)), np.nan)
     if places := [n for n, each in enumerate(selections) if each.hypotheses]:
         found = _measure(
-            [_searched(selections[n], tokenizer, length_penalty) for n in places], table
+            [_searched(selections[n], engine.tokenizer, length_penalty) for n in places], table
         )
         values[places, : len(found)] = np.array([found[name] for name in SIGNALS[:-1]]).T
-    values[:, SIGNALS.index("names")] = shares[:, 2]
+    values[:, -1] = 1 - shares[:, :2].sum(axis=1)  # names
     return Signals(values, shares)
 
 
@@ -66,12 +81,8 @@ def _measure(segments: list[_Searched], table: WordTable) -> dict[SignalName, Fl
     log_prob, agreement, subwords, problems, match = np.array(numbers)
     stems = Stems.of(sources + translations).distinct()
     source, target = stems[: len(segments)], stems[len(segments) :]
-    ours, theirs = table.known(source, 0), table.known(target, 1)
-    evidence, *coverage = _explained(source, target, table)
-    # A rare stem tells more, so it weighs more in the coverage.
-    information = -np.log(ours.frequencies), -np.log(theirs.frequencies)
+    ours, theirs = _from_table(source, target, table)
     confidence = np.exp(log_prob * WORD_LETTERS / (1 + target.lengths))
-    rarity = source.means(HALF_RARE / (HALF_RARE + ours.totals))
     shortness = WORD_LETTERS / (WORD_LETTERS + source.lengths)
     return {
         "confidence": confidence,  # the model's probability for a word, on average
@@ -79,13 +90,13 @@ def _measure(segments: list[_Searched], table: WordTable) -> dict[SignalName, Fl
         "probability": np.exp(log_prob),  # of the whole translation
         "agreement": agreement,
         "sure_agreement": agreement * confidence,
-        "source_evidence": source.means(evidence.clip(max=STRONG_EVIDENCE)),
-        "source_coverage": source.means(coverage[0], information[0]),
-        "target_coverage": target.means(coverage[1], information[1]),
-        "source_rarity": rarity,  # 1 if all its words are unknown
-        "short_rarity": rarity * shortness,
-        "target_novelty": target.means(HALF_NEW / (HALF_NEW + theirs.totals)),
-        "target_information": target.means(information[1]),
+        "source_evidence": ours.evidence,
+        "source_coverage": ours.coverage,
+        "target_coverage": theirs.coverage,
+        "source_rarity": ours.rarity,
+        "short_rarity": ours.rarity * shortness,
+        "target_novelty": theirs.novelty,
+        "target_information": theirs.information,
         "subwords": subwords / (3 + source.lengths),  # an unknown word falls into many
         "shortness": shortness,
         "length_ratio": np.log((3 + target.lengths) / (3 + source.lengths)),
@@ -94,11 +105,20 @@ def _measure(segments: list[_Searched], table: WordTable) -> dict[SignalName, Fl
     }
 
 
-def _explained(source: Stems, target: Stems, table: WordTable) -> list[Floats]:
-    """The evidence for each source stem, and the coverage of the stems of each side."""
-    batches = table.explained(source, target)
-    parts = [(each.evidence.source, *cells.coverage(each)) for cells, each in batches]
-    return list(map(np.concatenate, zip(*parts, strict=True)))
+def _from_table(source: Stems, target: Stems, table: WordTable) -> list[_Side]:
+    by_stem: tuple[list[Floats], list[Floats]] = [], []
+    for cells, explained in table.explained(source, target):
+        sides = (cells.source, cells.target), explained.evidence, cells.coverage(explained)
+        for parts, known, evidence, coverage in zip(by_stem, *sides, strict=True):
+            information = -np.log(known.frequencies)
+            rarity, novelty = HALVES / (HALVES + known.totals)
+            strength = np.minimum(evidence, STRONG_EVIDENCE)
+            parts.append(np.array([coverage * information, information, strength, rarity, novelty]))
+    sides_found = []
+    for stems, parts in zip((source, target), by_stem, strict=True):
+        covered, *means = stems.sums(np.hstack(parts)) / np.maximum(stems.sizes, 1)
+        sides_found.append(_Side(covered / np.maximum(means[0], 1e-9), *means))
+    return sides_found
 
 
 def _searched(selection: Selection, tokenizer: Tokenizer, length_penalty: float) -> _Searched:
@@ -126,10 +146,13 @@ def _four_grams(text: str) -> set[tuple[str, ...]]:
     return {*zip(text, text[1:], text[2:], text[3:], strict=False)} or {(text,)}
 
 
-def _shares(selection: Selection, text: str) -> tuple[float, float, float]:
+def _shares(card: Direction, selection: Selection, text: str) -> tuple[float, float, float]:
     protected = selection.segment.protected
+    if selection.segment.is_unknown:  # only names, or else a language that the model can't read
+        scripts = {script_of(each) for each in text if each.isalpha()}
+        return 0, 0, not card.lexicon or scripts <= card.lexicon.own_scripts
     if not selection.hypotheses:
-        return (0, 0, 1) if selection.segment.is_unknown else (0, 1, 0)
+        return 0, 1, 0
     if not (protected.copied or any(protected.edges)):
         return 1, 0, 0
     copied = sum(map(_size, [*protected.copied, *protected.edges]))

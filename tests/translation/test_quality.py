@@ -51,6 +51,10 @@ def test_unknown_text_is_rated_low_and_gets_a_warning(rated):
     assert unknown["quality"] < 40 and unknown["warnings"][-1]["kind"] == "low_quality"
 
 
+def test_a_copy_of_a_script_that_it_cannot_read_is_worth_nothing(rated):
+    assert qualities(rated, ["我们今天去学校。", "สุนัขสองตัว"]) == [0, 0]
+
+
 def test_it_depends_on_neither_the_engine_nor_the_batch(rated, tmp_path):
     expected = pytest.approx(qualities(rated, LINES), abs=0.11)
     exported = mtrain.Translator.load(mtrain.export(MODEL, tmp_path / "export"))
