@@ -39,11 +39,11 @@ class DocumentJob:
                 document = translator.translate(read_whole(chunks, name, format), name, format)
         if output:
             write_document(output, document, plan.access, plan.overwrite)
-        elif not self.as_json:
+        elif self.as_json:  # no document is written, so its remark would be untrue
+            document = document._replace(remark="")
+        else:
             sys.stdout.buffer.write(document.content)
-        self._sum_up(
-            document.results, plan.access, document.remark * bool(output or not self.as_json)
-        )
+        self._sum_up(document.results, plan.access, document.remark)
 
     def translate_folder(self, plan: FolderPlan, output: Path) -> None:
         with StageDisplay() as display:

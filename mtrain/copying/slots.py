@@ -25,6 +25,8 @@ _ITEM = rf"(?:{_ENCLOSED}|{_ONE})"
 _GROUP = re.compile(rf"{_ITEM}(?:{_BETWEEN}{_ITEM})*+")
 
 _OPENERS, _CLOSERS = "([„‚¿¡", ".,;:!?)]"
+# A document has moved its short tags to the edges of words, unless they must stay inside.
+_STAYS_IN_WORD = re.compile(r"</?(?:su[bp]\b|g\d)", re.IGNORECASE)
 _ENDS_IN_OPENING_TAG = re.compile(r"<[^/<][^<]*>$")
 
 
@@ -46,7 +48,8 @@ class Slot(NamedTuple):
     def splits_word(self) -> bool:
         """Whether the model reads a blank in its place, although a reader sees none."""
         sides = self.before or " ", self.after or " "
-        return self.is_invisible and all(map(is_in_word, sides)) and not _is_one_word(*sides)
+        is_inside = self.is_invisible and all(map(is_in_word, sides))
+        return is_inside and not _is_one_word(*sides, self.parts)
 
 
 def extract(masked: str, placeholders: Sequence[str]) -> tuple[str, list[Slot]]:
@@ -83,14 +86,17 @@ def _joined(left: str, slots: list[Slot], right: str) -> str:
         return left + right.lstrip()
     if right[0] in " .,;:!?":
         return left.rstrip() + right
-    in_gap = takewhile(lambda slot: slot.place == len(left), reversed(slots))
-    if _is_one_word(left[-1], right[0]) and all(slot.is_invisible for slot in in_gap):
+    in_gap = list(takewhile(lambda slot: slot.place == len(left), reversed(slots)))
+    tags = [tag for slot in in_gap for tag in slot.parts]
+    if all(slot.is_invisible for slot in in_gap) and _is_one_word(left[-1], right[0], tags):
         return left + right
     return f"{left} {right}" if is_in_word(left[-1]) and is_in_word(right[0]) else left + right
 
 
-def _is_one_word(before: str, after: str) -> bool:
-    """By the characters beside a tag: so in "<b>dog</b>s", but not in "H<sub>2</sub>O"."""
+def _is_one_word(before: str, after: str, tags: Sequence[str]) -> bool:
+    """So in "<b>dog</b>s", but not in "x<sub>i</sub>", "<b>A</b>4" or "<a>cats</a><a>dogs</a>"."""
+    if len({tag.startswith("</") for tag in tags}) > 1 or any(map(_STAYS_IN_WORD.match, tags)):
+        return False
     return all(is_in_word(x) and not x.isdigit() for x in (before, after)) and not after.isupper()
 
 
@@ -117,8 +123,10 @@ def _merged(slots: Sequence[Slot], pieces: list[str]) -> list[tuple[Slot, str]]:
     merged = [(slots[0], pieces[0])]
     for slot, piece in zip(slots[1:], pieces[1:], strict=True):
         last, between = merged[-1]
-        was_glued = MARK in (last.after, slot.before)
-        if between or not (was_glued or (last.is_invisible and slot.is_invisible)):
+        are_invisible = last.is_invisible and slot.is_invisible
+        have_met = are_invisible and last.place != slot.place  # their pairs have changed places
+        was_glued = MARK in (last.after, slot.before) and not have_met
+        if between or not (was_glued or are_invisible):
             merged.append((slot, piece))
             continue
         after, parts = slot.after if was_glued else " ", [*last.parts, *slot.parts]

@@ -52,9 +52,13 @@ def _translate_resource(resource: Element, file: XmlFile, job: Job) -> None:
     if resource.tag != "string":
         items = enumerate(resource.elements("item"))
         strings = [(f"{name}[{item.get('quantity') or index}]", item) for index, item in items]
-    for key, string in strings:
-        if string.get("translatable") != "false":
-            _translate(string, key, file, job)
+    first = len(job.results)
+    contents = [_translated(string, key, file, job) for key, string in strings]
+    if resource.tag == "plurals" and job.hold_back_together(first):
+        return
+    for (_, string), content in zip(strings, contents, strict=True):
+        if content is not None:
+            string.fill(content)
 
 
 def _set_forms(plurals: Element, language: str) -> None:
@@ -75,15 +79,17 @@ def _set_forms(plurals: Element, language: str) -> None:
     plurals.children[start : end + 1] = [x for each in comments + new for x in (indent, each)][1:]
 
 
-def _translate(string: Element, key: str, file: XmlFile, job: Job) -> None:
-    if string.content.lstrip().startswith(("@", "?")):  # it refers to another resource
-        return
+def _translated(string: Element, key: str, file: XmlFile, job: Job) -> str | None:
+    """Its new content, or None if it stays."""
+    is_reference = string.content.lstrip().startswith(("@", "?"))  # to another resource
+    if is_reference or string.get("translatable") == "false":
+        return None
     is_format = string.get("formatted") != "false" and _ARGUMENT.search(string.text)
     markup = IN_PERCENT_FORMAT if is_format else IN_PROSE
     pieces = list(_unescaped(list(_pieces(string)), job))
     translate = partial(translate_message, job=job, markup=markup, context=key)
     if (translated := translate_inline(pieces, translate)) == pieces:
-        return
+        return None
     is_cdata = len(string.children) == 1 and string.content.lstrip().startswith("<![CDATA[")
 
     def escape(text: str) -> str:
@@ -93,7 +99,7 @@ def _translate(string: Element, key: str, file: XmlFile, job: Job) -> None:
     content = spell(translated, escape)
     # Android would drop these spaces, and read a string that starts so as a reference.
     content = re.sub(r"(<[^<]*>)|^ | $|(?<= ) ", lambda found: found[1] or r"\u0020", content)
-    string.fill(re.sub(r"^(<!\[CDATA\[)?([@?])", r"\1\\\2", content))
+    return re.sub(r"^(<!\[CDATA\[)?([@?])", r"\1\\\2", content)
 
 
 def _pieces(element: Element) -> Iterator[Piece]:

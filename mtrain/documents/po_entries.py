@@ -57,6 +57,7 @@ def rewrite(content: bytes, job: Job) -> bytes:
             continue
         if not all(map(is_text, sources.values())):
             raise syntax_error(job.name, entry.first + 1, "its escapes do not give valid text")
+        job.unit_id = entry.msgid
         forms = {form: text for form, text in entry.plural_forms.items() if text}
         for form, source in sources.items():
             forms[form] = translate_message(

@@ -34,7 +34,7 @@ def write_review(
         counts=count_results(results),
         languages=spec.card.languages,
         files=list(dict.fromkeys(each.file for each in results)),
-        model=spec.name,
+        model=Path(*Path(spec.name).parts[-2:]),  # a reviewer need not know the whole path
         estimate=spec.card.estimate,
         no_estimate=NO_ESTIMATE.replace("`", ""),
         outlook=Outlook.of(results).sentence(spec.card),

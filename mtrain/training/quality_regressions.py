@@ -7,7 +7,7 @@ import numpy as np
 from mtrain.alignment.noise import logistic_regression
 from mtrain.alignment.stems import Floats, Integers, Mask
 from mtrain.storage.estimates import Regressions, Signal, Weights
-from mtrain.translation.quality import KEPT, Estimator, deviations_of, inputs_of
+from mtrain.translation.quality import UNWRITTEN, Estimator, deviations_of, inputs_of
 from mtrain.translation.signals import SIGNALS, Signals
 
 FOLDS = 5
@@ -16,7 +16,7 @@ FAR_ODDS = 0.2  # that a segment is far from the corpus, before its signals are 
 SIGNAL_PULL, COPY_PULL = 15, 5
 # The chrF of copied characters, for a validation set that has none. In a poor translation they
 # score less, since the n-grams across their edges are wrong.
-KEPT_NEAR, KEPT_FAR, NAMES = KEPT, 70, 60
+KEPT_NEAR, KEPT_FAR, NAMES = UNWRITTEN, 70, 60
 LEAST_SPREAD = 1e-3  # of a signal that tells anything
 
 
@@ -67,7 +67,9 @@ def fit(near: Examples, far: Examples) -> Regressions:
     weights = np.column_stack(
         [_ridge(near, ours, KEPT_NEAR), _ridge(far, theirs, KEPT_FAR), _gate(ours, theirs)]
     )
-    weights[3:] /= spread[:, None]
+    weights[len(weights) - len(spread) :] /= spread[
+        :, None
+    ]  # those of the signals, in their own units
 
     def regressions() -> Regressions:
         written, kept, names, *others = (Weights(*row) for row in weights.round(4).tolist())

@@ -72,6 +72,7 @@ class PipelineOptions(TranslateOptions):
     private_memory: bool = False  # the caller may learn no more of them than its own translations
     is_test: bool = False  # so the model's own memory answers no segment
     min_quality: Annotated[float, Field(ge=0, le=100)] | None = None
+    rates_words_only: bool = False  # in a document, no reader sees the placeholders as they are
     marks_unsure: bool = False  # whether to find the words that the model is least sure of
 
     def uses(self, step: Step) -> bool:

@@ -51,10 +51,11 @@ class Outlook:
             return ""
         grade = card.estimate.scale.grade(expected)
         is_unlike = self.unlike_characters > UNLIKE * self.characters
+        is_surprise = is_unlike == (expected >= card.estimate.low_quality)
         return (
-            f"Expect {grade.word} translations (chrF {expected:.0f}, against the model's "
-            f"{card.estimate.chrf:.0f} on its validation set): this text is "
-            f"{'unlike' if is_unlike else 'like'} what it was trained on."
+            f"This text is {'unlike' if is_unlike else 'like'} what the model was trained on, "
+            f"{'but' if is_surprise else 'so'} expect {grade.word} translations: chrF "
+            f"{expected:.0f}, against {card.estimate.chrf:.0f} on its validation set."
         )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import islice, repeat
+from statistics import fmean
 from typing import Any, NamedTuple
 
 from mtrain.alignment.stems import Floats
@@ -139,8 +140,12 @@ class Pipeline:
         unsure = least_sure((word for each in done for word in each.words), joined.text)
         if not (self._estimate and done):
             return replace(joined, problems=problems, unsure_words=unsure)
-        quality, unlikeness = _rating_of(done)
-        if (quality := round(quality, 1)) < self._estimate.low_quality:
+        quality, of_words, unlikeness = _rating_of(done)
+        limit = self._estimate.low_quality
+        quality = of_words if options.rates_words_only else quality
+        if any(each.kind == "placeholder" for each in problems):  # its program would fail
+            quality = min(quality, limit - 1)
+        if min(quality := round(quality, 1), round(of_words, 1)) < limit:
             problems.append(Problem(LOW_QUALITY, joined.text[:SHOWN]))
         return replace(
             joined,
@@ -234,4 +239,9 @@ def _rating_of(segments: Sequence[TranslatedSegment]) -> Rating:
         return APPROVED if (match := segment.source.match) and match.is_approved else rating
 
     ratings = [of(each.segment, each.rating) for each in segments]
-    return Rating.mean(ratings, [weight_of(each.segment) for each in segments])
+    if len(ratings) == 1:
+        return ratings[0]
+    quality, of_words, unlikeness = zip(*ratings, strict=True)
+    sources = [each.segment.source for each in segments]
+    sizes, in_words = [weight_of(x.segment) for x in segments], [1 + len(x.masked) for x in sources]
+    return Rating(fmean(quality, sizes), fmean(of_words, in_words), fmean(unlikeness, sizes))

@@ -5,30 +5,25 @@ corpus, and one from text far from it. A third, the gate, says how likely a segm
 and mixes the two. Copied characters count apart, since they are right for other reasons.
 """
 
-from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
 from mtrain.alignment.stems import Floats
 from mtrain.storage.estimates import Regressions
-from mtrain.translation.signals import SIGNALS, Signals
+from mtrain.translation.signals import KEPT, SIGNALS, WRITTEN, Signals
 
 
 class Rating(NamedTuple):
     quality: float
+    of_words: float  # the same, if placeholders, numbers and signs are left out of both texts
     unlikeness: float  # the probability that the text is unlike the validation set
 
-    @classmethod
-    def mean(cls, ratings: Sequence[Self], weights: Sequence[float]) -> Self:
-        def of(values: Sequence[float]) -> float:
-            return sum(x * weight for x, weight in zip(values, weights, strict=True)) / sum(weights)
 
-        return ratings[0] if len(ratings) == 1 else cls(*map(of, zip(*ratings, strict=True)))
-
-
-APPROVED, HIGHEST = Rating(100, 0), 99  # only what a person has approved is certain
-KEPT = 85  # of a segment that the model need not write: a number, or a match that is not approved
+APPROVED, HIGHEST = Rating(100, 100, 0), 99  # only what a person has approved is certain
+UNWRITTEN = (
+    85  # of a segment that the model need not write: a number, or a match that is not approved
+)
 
 
 class Estimator:
@@ -37,16 +32,27 @@ class Estimator:
         self._columns = [SIGNALS.index(each.name) for each in signals]
         self._ranges = np.array([(x.usual, x.lowest, x.highest) for x in signals]).reshape(-1, 3).T
         shares = regressions.written, regressions.kept, regressions.names
-        self._weights = np.array([*shares, *(each.weights for each in signals)])  # [inputs, 3]
+        near, far, _ = np.transpose([*shares, *(each.weights for each in signals)])
+        self._near_and_far = np.column_stack([near, far])  # for each of `inputs_of`
+        self._gate = regressions.written.gate, np.array([each.weights.gate for each in signals])
 
     def rate(self, signals: Signals) -> list[Rating]:
         deviations = deviations_of(signals.values[:, self._columns], *self._ranges)
-        near, far = (inputs_of(signals.shares, deviations) @ self._weights[:, :2]).T
-        log_odds = self._weights[0, 2] + deviations @ self._weights[3:, 2]
-        is_kept = signals.shares[:, 1] == 1
-        unlikeness = np.where(is_kept, 0, 1 / (1 + np.exp(-log_odds.clip(-30, 30))))
-        quality = np.where(is_kept, KEPT, near + unlikeness * (far - near)).clip(0, HIGHEST)
-        return list(map(Rating, quality.tolist(), unlikeness.tolist()))
+        near, far = (inputs_of(signals.shares, deviations) @ self._near_and_far).T
+        kept, (constant, weights) = signals.shares[:, KEPT], self._gate
+        unlikeness = 1 / (1 + np.exp(-(constant + deviations @ weights).clip(-30, 30)))
+        quality = near + unlikeness * (far - near)
+        near, far = self._near_and_far[KEPT]
+        of_words = (quality - kept * (near + unlikeness * (far - near))) / np.maximum(
+            1 - kept, 1e-9
+        )
+        rows = zip(
+            *np.clip([quality, of_words], 0, HIGHEST).tolist(), unlikeness.tolist(), strict=True
+        )
+        return [
+            Rating(*row) if share < 1 else Rating(UNWRITTEN, UNWRITTEN, 0)
+            for row, share in zip(rows, kept, strict=True)
+        ]
 
 
 def deviations_of(values: Floats, usual: Floats, lowest: Floats, highest: Floats) -> Floats:
@@ -56,4 +62,4 @@ def deviations_of(values: Floats, usual: Floats, lowest: Floats, highest: Floats
 
 def inputs_of(shares: Floats, deviations: Floats) -> Floats:
     """What the regressions for chrF read. The signals say nothing about what is copied."""
-    return np.hstack([shares, shares[:, :1] * deviations])
+    return np.hstack([shares, shares[:, [WRITTEN]] * deviations])

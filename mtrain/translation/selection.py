@@ -19,17 +19,17 @@ from mtrain.search.hypotheses import Hypothesis
 from mtrain.translation.options import PipelineOptions
 from mtrain.translation.preparation import Preparer, Segment
 from mtrain.translation.segments import Source
-from mtrain.translation.terminology import Searcher
+from mtrain.translation.terminology import Found, Searcher
 
 Segments = dict[int, Segment]  # by their index in the call
-Search = Callable[[Segments], list[list[Hypothesis]]]
+Search = Callable[[Segments], list[Found]]
 
 
 class Selection(NamedTuple):
     segment: Segment  # as it was searched
     hypotheses: list[Hypothesis]  # the chosen one is first; none if the source is copied
     problems: Sequence[Problem] = ()  # of the first
-    beam: Sequence[Hypothesis] = ()  # all that the search has found
+    beam: Sequence[Hypothesis] = ()  # all that the search has found, before any term was forced
 
 
 class Selector:
@@ -63,14 +63,14 @@ class Selector:
         """A segment's draws follow from the seed, and its place: a line, and an index in it."""
         options = self._options
 
-        def draw(some: Segments) -> list[list[Hypothesis]]:
+        def draw(some: Segments) -> list[Found]:
             requests = [
                 replace(self._searcher.request(segment), seed=(n, *places[index], options.seed))
                 for index, segment in some.items()
                 for n in range(options.n_best)
             ]
             drawn = chain.from_iterable(self._engine.search(requests, options.search))
-            return [list(islice(drawn, options.n_best)) for _ in some]
+            return [Found(list(islice(drawn, options.n_best))) for _ in some]
 
         segments = dict(enumerate(map(self._prepare, sources)))
         return list(self._with_fallback(draw, segments).values())
@@ -81,10 +81,7 @@ class Selector:
         def run(some: Segments) -> dict[int, Selection]:
             wanted = {index: segment for index, segment in some.items() if segment.ids}
             found = dict(zip(wanted, search(wanted), strict=True))
-            return {
-                i: Selection(x, self._complete(x, found.get(i, [])), beam=found.get(i, ()))
-                for i, x in some.items()
-            }
+            return {i: self._complete(x, found.get(i, Found([]))) for i, x in some.items()}
 
         selections = run(segments)
         broken = {
@@ -94,11 +91,11 @@ class Selector:
         }
         return selections | run(broken)
 
-    def _complete(self, segment: Segment, hypotheses: list[Hypothesis]) -> list[Hypothesis]:
-        if not segment.protected.may_be_lost:
-            return hypotheses
-        decode = self._engine.tokenizer.decode
-        return [each for each in hypotheses if segment.protected.is_kept_in(decode(each.ids))]
+    def _complete(self, segment: Segment, found: Found) -> Selection:
+        kept, protected, decode = found.hypotheses, segment.protected, self._engine.tokenizer.decode
+        if protected.may_be_lost:
+            kept = [each for each in kept if protected.is_kept_in(decode(each.ids))]
+        return Selection(segment, kept, beam=found.free)
 
     def _select(self, selection: Selection) -> Selection:
         """Keep the best of the hypotheses that have the fewest problems."""

@@ -22,8 +22,10 @@ from mtrain.text.words import has_letters, script_of
 from mtrain.translation.selection import Selection
 
 SIGNALS: tuple[SignalName, ...] = get_args(SignalName)
+WRITTEN, KEPT, NAMES = range(3)  # the columns of `Signals.shares`
 WORD_LETTERS = 5
 RIVALS = 3  # of the beam's other hypotheses, so that a wider beam changes little
+USUAL_AGREEMENT = 0.8  # for a search without rivals
 STRONG_EVIDENCE = 2  # more says only that a stem is rare
 HALVES = np.array([[20], [2]])  # a stem with so many counts is half rare, and half new
 
@@ -63,16 +65,15 @@ def signals_of(
     length_penalty: float,
 ) -> Signals:
     """`texts` are the finished translations."""
-    shares = np.array(list(map(partial(_shares, engine.card), selections, texts)), float).reshape(
-        -1, 3
-    )
-    values = np.full((len(selections), len(SIGNALS)), np.nan)
+    found = list(map(partial(_shares, engine.card), selections, texts))
+    shares, values = np.reshape(found, (-1, 3)), np.full((len(found), len(SIGNALS)), np.nan)
+    values[:, SIGNALS.index("names")] = 1 - shares[:, WRITTEN] - shares[:, KEPT]
     if places := [n for n, each in enumerate(selections) if each.hypotheses]:
-        found = _measure(
-            [_searched(selections[n], engine.tokenizer, length_penalty) for n in places], table
+        searched = [_searched(selections[n], engine.tokenizer, length_penalty) for n in places]
+        measured = _measure(searched, table)
+        values[np.ix_(places, list(map(SIGNALS.index, measured)))] = np.transpose(
+            [*measured.values()]
         )
-        values[places, : len(found)] = np.array([found[name] for name in SIGNALS[:-1]]).T
-    values[:, -1] = 1 - shares[:, :2].sum(axis=1)  # names
     return Signals(values, shares)
 
 
@@ -89,7 +90,7 @@ def _measure(segments: list[_Searched], table: WordTable) -> dict[SignalName, Fl
         "doubt": np.log1p(-log_prob),
         "probability": np.exp(log_prob),  # of the whole translation
         "agreement": agreement,
-        "sure_agreement": agreement * confidence,
+        "sure_agreement": np.where(np.isnan(agreement), USUAL_AGREEMENT, agreement) * confidence,
         "source_evidence": ours.evidence,
         "source_coverage": ours.coverage,
         "target_coverage": theirs.coverage,
@@ -123,6 +124,8 @@ def _from_table(source: Stems, target: Stems, table: WordTable) -> list[_Side]:
 
 def _searched(selection: Selection, tokenizer: Tokenizer, length_penalty: float) -> _Searched:
     segment, chosen = selection.segment, selection.hypotheses[0]
+    if segment.terms and chosen not in selection.beam:  # a forced term is unlikely, but right
+        chosen = selection.beam[0]
     rivals = [each for each in selection.beam if each is not chosen][:RIVALS]
     text, *others = (spell(tokenizer, x.ids).decode(errors="ignore") for x in [chosen, *rivals])
     return _Searched(

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 from itertools import chain, takewhile
+from typing import NamedTuple
 
 from mtrain.alignment.table import WordTable
 from mtrain.config.schema import MAX_SUBWORDS
@@ -24,14 +25,20 @@ from mtrain.translation.saliency import Query, Saliency, saliencies
 TERMS_BEAM = 10  # at least; the hypotheses with and without each term have to share it
 
 
+class Found(NamedTuple):
+    hypotheses: list[Hypothesis]  # best first
+    free: Sequence[Hypothesis] = ()  # the same, before any term was forced
+
+
 class Searcher:
     def __init__(self, engine: Engine, table: WordTable | None, options: PipelineOptions) -> None:
         self._engine, self._table, self._options = engine, table, options
         self._card, self._tokenizer = engine.card, engine.tokenizer
 
-    def search(self, segments: Sequence[Segment]) -> list[list[Hypothesis]]:
-        """Each segment's hypotheses, best first. One that lacks a term is searched twice."""
-        found = list(map(self._distinct, self._search_freely(segments)))
+    def search(self, segments: Sequence[Segment]) -> list[Found]:
+        """A segment whose translation lacks a term is searched twice."""
+        free = list(map(self._distinct, self._search_freely(segments)))
+        found = list(free)
         lacking = [
             place
             for place, segment in enumerate(segments)
@@ -44,7 +51,7 @@ class Searcher:
             forced = self._with_terms([(segments[place], found[place]) for place in lacking])
             for place, hypotheses in zip(lacking, forced, strict=True):
                 found[place] = hypotheses
-        return list(map(self._only_with_terms, found, segments))
+        return list(map(Found, map(self._only_with_terms, found, segments), free))
 
     def request(self, segment: Segment, constraints: Sequence[Constraint] = ()) -> Request:
         card = self._card

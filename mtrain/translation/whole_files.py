@@ -64,7 +64,8 @@ class FolderResult:
 
 
 def for_documents(options: PipelineOptions) -> PipelineOptions:
-    return options.model_copy(update={"keep_placeholders": True, "split_sentences": True})
+    needed = ("keep_placeholders", "split_sentences", "rates_words_only")
+    return options.model_copy(update=dict.fromkeys(needed, True))
 
 
 class TwoPasses:

@@ -11,9 +11,10 @@ from docx.oxml.ns import nsdecls
 import mtrain
 from mtrain.copying.nesting import changed_placeholders
 from mtrain.copying.placeholders import mask
+from mtrain.copying.slots import extract
 from mtrain.search.hypotheses import Hypothesis
 from mtrain.training.estimating import learn_table
-from mtrain.translation.pipeline import Pipeline
+from mtrain.translation.pipeline import LoadedModel, Pipeline
 
 ENGLISH = ["one", "two", "three", "four", "five", "six"]
 FRENCH = ["un", "deux", "trois", "quatre", "cinq", "sis"]
@@ -43,14 +44,17 @@ def translator(numbers_model, monkeypatch):
     def make(language="backwards"):
         draw, loaded = random.Random(0), mtrain.Translator.load(numbers_model)
         lines = [" ".join(draw.sample(ENGLISH, draw.randint(1, 3))) for _ in range(300)]
-        table, engine = learn_table([(x, translated(x, language)) for x in lines]), loaded._engine
+        table, engine = (
+            learn_table([(x, translated(x, language)) for x in lines]),
+            loaded._model.engine,
+        )
 
         def answer(request):
             text = translated(engine.tokenizer.decode(request.source), language)
             return [Hypothesis(engine.tokenizer.encode(text), -1, True)]
 
         monkeypatch.setattr(engine, "search", lambda requests, _: list(map(answer, requests)))
-        monkeypatch.setattr(Pipeline, "load", lambda *_: Pipeline(engine, table))
+        monkeypatch.setattr(LoadedModel, "pipeline", lambda *_: Pipeline(engine, table))
         return loaded
 
     return make
@@ -167,3 +171,16 @@ def test_any_markup_stays_valid_and_changes_no_word(translator, language):
         assert not changed_placeholders(ours, theirs), (line, translation)
         expected = translated(" ".join(x for x in row if x in ENGLISH), language)
         assert re.sub(r"<.*?>|%s|\{#1\}| ", "", translation) == expected.replace(" ", "")
+
+
+@pytest.mark.parametrize(
+    ("marked", "read"),
+    [
+        ("<b>dog</b>s", "dogs"),
+        ("<a>cats</a><a>dogs</a>", "cats dogs"),
+        ("x<sub>i</sub>", "x i"),
+        ("n<g1>th</g1>", "n th"),
+    ],
+)
+def test_only_the_parts_of_one_word_are_joined(marked, read):
+    assert extract(*mask(marked)[:2])[0] == read

@@ -93,11 +93,32 @@ def test_only_an_approved_match_has_100(rated, tmp_path):
     assert approved == 100 and all(70 < each < 100 for each in others)
 
 
+def test_markup_hides_no_bad_words(rated, translate):
+    linked = f'{UNKNOWN[:-1]} <a href="https://example.org/{"long/" * 12}">nine</a>.'
+    (line,) = rated.translate([linked], json=True)
+    assert line["quality"] > 45 and line["warnings"][-1]["kind"] == "low_quality"
+    Path("a.json").write_text(json.dumps({"a": linked}))
+    assert json.loads(translate("--input", "a.json", "--json", "--min-quality", 45).out)[
+        "held_back"
+    ]
+
+
+def test_a_forced_term_does_not_lower_it(rated):
+    (forced,) = rated.translate([KNOWN], json=True, glossary={"two": "drei"})
+    assert "drei" in forced["translation"] and [forced["quality"]] == qualities(rated, [KNOWN])
+
+
+def test_an_approved_match_with_a_lost_placeholder_is_poor(rated, tmp_path):
+    (memory := tmp_path / "memory.tsv").write_text("en\tde\nHello %s\tHallo\n")
+    assert rated.translate(["Hello %s"], memory=memory) == ["Hallo"]
+    assert rated.translate(["Hello %s"], memory=memory, min_quality=60) == ["Hello %s"]
+
+
 @pytest.mark.parametrize(("line", "words"), [(KNOWN, "is like"), (UNKNOWN, "is unlike")])
 def test_a_job_ends_with_one_sentence(translate, rated, line, words):
     (quality,) = qualities(rated, [line])
     last = translate(line).err.splitlines()[-1]
-    assert f"(chrF {quality:.0f}, against the model's " in last and words in last
+    assert f": chrF {quality:.0f}, against 100 on its" in last and words in last
 
 
 def test_min_quality_leaves_a_line_as_it_is(translate, rated):
@@ -128,6 +149,12 @@ DOCUMENTS = {
         f'msgid "{KNOWN}"\nmsgstr ""\n',
         f'\nmsgid "{UNKNOWN}"\nmsgstr ""\n\n'
         f'msgid "six."\nmsgid_plural "{UNKNOWN}"\nmsgstr[0] ""\nmsgstr[1] ""\n',
+    ),
+    "strings.xml": (
+        "<resources>{}</resources>",
+        f'<string name="a">{KNOWN}</string>',
+        f'<plurals name="b"><item quantity="one">six.</item><item quantity="other">{UNKNOWN}</item>'
+        "</plurals>",
     ),
     "1.xlf": (
         XLIFF_1,
@@ -190,7 +217,9 @@ def test_the_report_is_ordered_by_quality(rated, tmp_path):
     keys = map(html.unescape, re.findall(r'<code class="text">(.*?)</code>', page))
     assert list(keys) == ["<i>bad", "half", "good", "again"] and "<i>bad" not in page
     assert page.count("Not used.") == counts["held_back"] > 0
-    assert all(each in page for each in (str(source), str(MODEL), "Expect ", "chrF goes from"))
+    assert all(
+        each in page for each in (str(source), "current-estimate", " expect ", "chrF goes from")
+    )
     *weak, best = page.split('<table class="texts">')[1].split("<tr>")[2:]
     assert 'class="unsure"' in "".join(weak) and 'class="unsure"' not in best
 
