@@ -29,11 +29,12 @@ SHARE_OF_RATE = 0.3
 def ngrams_of(subword: str) -> list[str]:
     """Its n-grams in lower case, and the whole of it without its blank and its accents.
 
-    A Chinese character counts as three letters.
+    A Chinese character counts as three letters. Numbers that look alike must be kept apart.
     """
     text = subword.casefold()
     parts = (text[i : i + n] for n in range(1, LONGEST + 1) for i in range(len(text) - n + 1))
     found = [each for each in parts if SHORTEST <= weighted_length(each) <= LONGEST]
+    found = [each for each in found if not any(map(str.isdigit, each))]
     letters = unicodedata.normalize("NFD", text.strip())
     if plain := "".join(each for each in letters if not unicodedata.combining(each)):
         found.append(f" {plain} ")  # no n-gram ends with a blank

@@ -22,6 +22,7 @@ TOKENS_PER_WORD = 1.5
 USUAL_WORDS, USUAL_OPERATIONS = 3e5, 6e13
 MAX_EPOCHS, MIN_STEPS = 60, 600  # after both, a model has learned all that it can from its corpus
 DRAWS, SUBWORDS_IN_A_BATCH, SAMPLED_EPOCHS = 512, 1000, 15  # for the sampled softmax
+HELPED_TOKENS = 1e8  # a longer run has the time, and the text, to find out all for itself
 MODERN = {"positions": "rotary", "activation": "swiglu", "norm": "pre", "bias": False}
 
 
@@ -138,6 +139,9 @@ def _choose_training(choices: Choices, size: CorpusSize, speed: float, shape: Mo
     if not config.train.init_from:
         first = _rounded(min(tokens, 2 * epoch), 1000)
         choices.set("a new model learns faster from short pairs", "train", short_first=first)
+        if tokens <= HELPED_TOKENS:
+            reason = "it learns rare words from their letters, and from a word table"
+            choices.set(reason, "train", letter_ngrams=True, guided_alignment=0.3)
 
     enough = math.ceil(max(MAX_EPOCHS, MIN_STEPS * batch / epoch))
     if not config.train.max_steps:

@@ -33,8 +33,12 @@ def test_subwords_that_are_spelled_alike_share_ngrams_in_any_script(one, alike, 
     assert not third.any()
 
 
-def test_tags_blanks_and_parts_of_characters_share_nothing():
-    assert matrix_of(b"", b"", b"\xe4", b"\xe5", " ", "a", "b").shape == (7, 0)
+def test_tags_blanks_numbers_and_parts_of_characters_share_nothing():
+    matrix = matrix_of(b"", b"", b"\xe4", b"\xe5", " ", " 2018", " 2019")
+    embedding = torch.ones(7, 4)
+    embedding.grad = torch.ones(7, 4)
+    NgramOptimizer(embedding, matrix).step(1, rate=1)
+    assert matrix.shape == (7, 0) and (embedding == 1).all()
 
 
 @pytest.mark.parametrize("seed", range(3))

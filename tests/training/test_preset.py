@@ -81,6 +81,12 @@ def test_the_softmax_is_sampled_only_where_time_is_short_and_subwords_are_many(c
     assert chosen(train__max_minutes=2, train__sampled_softmax=None).train.sampled_softmax is None
 
 
+def test_ngrams_and_alignment_help_all_but_the_longest_runs(chosen):
+    short, long = (chosen(10**8, speed).train for speed in (1e11, 1e14))
+    assert short.letter_ngrams and short.guided_alignment
+    assert not (long.letter_ngrams or long.guided_alignment)
+
+
 def test_back_translation_turns_on_both_directions(chosen):
     text = {"text": "x", "lang": "de", "translate_with": "self"}
     assert chosen(10**7, data__train=["train", text]).data.both_directions
