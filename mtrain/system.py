@@ -8,6 +8,7 @@ import mmap
 import os
 import platform
 from contextlib import suppress
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
 from mtrain.errors import InputError
@@ -25,6 +26,21 @@ def allowed_cores() -> int:
 
 def usable_cores(wanted: int | None) -> int:
     return min(wanted or allowed_cores(), allowed_cores())
+
+
+def threads_by_variable() -> int | None:
+    """The first number in OMP_NUM_THREADS, which torch reads by itself."""
+    first = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    return int(first) if first.isdecimal() else None
+
+
+def may_have_gpu() -> bool:
+    """False only if torch would surely find none. On Linux and macOS."""
+    with suppress(PackageNotFoundError, OSError):
+        if "rocm" not in version("torch"):
+            ctypes.CDLL("libcuda.so.1")  # NVIDIA's driver
+        return True
+    return False
 
 
 def total_memory() -> float:

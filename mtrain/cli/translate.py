@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterable
 from contextlib import ExitStack
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import IO, Annotated, Any
@@ -128,7 +129,7 @@ def translate(
         sink: IO[bytes] = sys.stdout.buffer
         if output:
             sink = files.enter_context(streams.output_file(output, plan.access))
-        pipeline = Pipeline.load(spec)
+        pipeline = Pipeline.load(replace(spec, engine="torch") if plots else spec)
         recorder = streams.Recorder(lines.name, bool(n_best), [] if report else None)
         slices: Iterable[list[Record]]
         if targets:
@@ -162,5 +163,5 @@ def _check_combination(
         raise InputError("--plot-attention writes no report. Leave out --report.")
     if "n_best" in used and not as_json:
         raise InputError("--n-best needs --json, as plain output has one line for each line in.")
-    if plots and (spec.engine != "torch" or len(spec.models) > 1):
+    if plots and (spec.engine == "ctranslate2" or len(spec.models) > 1):
         raise InputError("--plot-attention draws one model on the torch engine. Give one --ckpt.")

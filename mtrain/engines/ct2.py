@@ -1,74 +1,84 @@
-"""Running an exported model on CTranslate2, without torch."""
+"""Running a model on CTranslate2, without torch."""
 
+import ctypes
 import logging
 import math
+import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
+from weakref import WeakSet
 
 import ctranslate2
 from xxhash import xxh3_128_hexdigest
 
 from mtrain.config.schema import Hardware
 from mtrain.engines.batching import Batch, Batcher
+from mtrain.engines.ct2_conversion import Converted, convert
 from mtrain.engines.engine import IdPair, SearchOptions, padded_length
-from mtrain.engines.export import convert_model
 from mtrain.engines.finding import FoundModel
 from mtrain.errors import InputError, is_out_of_memory
-from mtrain.filesystem import temporary_folder
 from mtrain.search.hypotheses import Hypothesis, Request
 from mtrain.search.whole_characters import with_whole_characters
 from mtrain.storage import cards
-from mtrain.system import check_device, usable_cores
-from mtrain.text.tokenizer import Tokenizer
+from mtrain.system import check_device, threads_by_variable, usable_cores
 
 log = logging.getLogger(__name__)
 
 MAX_WORKERS = 8  # batches at once; a small model's operations are too short to divide among cores
 
+_translators: WeakSet[Any] = WeakSet()
+
+
+def _keep_inherited() -> None:
+    """In a forked process, freeing one would wait for ever for threads that only its parent has."""
+    for each in _translators:
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(each))
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_keep_inherited)
+
 
 class CTranslate2Engine:
-    def __init__(self, folder: Path, hardware: Hardware, int8: bool) -> None:
-        export = cards.read_export_card(folder)
-        files = _read_checked(folder, export)
+    def __init__(self, converted: Converted, hardware: Hardware, int8: bool) -> None:
+        export, self.tokenizer, files = converted
         self.card, self._positions = export.model, export.positions
-        self.tokenizer: Tokenizer = cards.load_tokenizer(folder, self.card)
         self._pieces = self.tokenizer.vocabulary()
         self._ids = {piece: token for token, piece in enumerate(self._pieces)}
         precision = "int8" if int8 else export.precision
         device = check_device(hardware.device, "CTranslate2", ctranslate2.get_cuda_device_count())
         try:
-            self._translator = self._start(folder, files, precision, device, hardware.threads)
+            self._translator = self._start(files, precision, device, hardware.threads)
         except InputError as error:
             if hardware.device != "auto" or device == "cpu":
                 raise
             log.warning(f"Using the CPU. {error}")
             device = "cpu"
-            self._translator = self._start(folder, files, precision, device, hardware.threads)
+            self._translator = self._start(files, precision, device, hardware.threads)
         self._workers = _placement(device, hardware.threads).get("inter_threads", 1)
         self._on_gpu = device != "cpu"
         self._batcher = Batcher(self.card.model, self._on_gpu)
 
     @classmethod
     def load(cls, model: FoundModel, hardware: Hardware, int8: bool) -> "CTranslate2Engine":
-        """From an exported folder, or from any other model by exporting it first."""
+        """From an exported folder, or from any other model by converting it in memory."""
         if model.is_export:
-            return cls(model.folder, hardware, int8)
-        with temporary_folder() as scratch:
-            convert_model(model, scratch, int8)
-            return cls(scratch, hardware, int8)
+            return cls(_read_export(model.folder), hardware, int8)
+        return cls(_convert(model, int8), hardware, int8)
 
     def _start(
-        self, folder: Path, files: dict[str, bytes], precision: str, device: str, cores: int | None
+        self, files: dict[str, bytes], precision: str, device: str, cores: int | None
     ) -> Any:
         settings = {"compute_type": precision, "files": files, **_placement(device, cores)}
         try:
             # It sets OpenMP's thread count in the thread that makes it, and torch reads that too.
             with ThreadPoolExecutor(1) as apart:
-                translator = apart.submit(ctranslate2.Translator, str(folder), **settings).result()
+                translator = apart.submit(ctranslate2.Translator, "model", **settings).result()
             if device != "cpu":  # it looks for CUDA's libraries only at the first matrix product
                 translator.translate_batch([self._pieces[-1:]], max_decoding_length=1)
         except (RuntimeError, ValueError) as error:
@@ -82,12 +92,11 @@ class CTranslate2Engine:
             raise InputError(
                 f"CTranslate2 can't run the model as {precision} on {device} ({error}). {remedy}"
             ) from None
+        _translators.add(translator)
         return translator
 
     def search(self, requests: Sequence[Request], options: SearchOptions) -> list[list[Hypothesis]]:
-        self._check_fits(
-            max((max(len(each.source), each.max_length) for each in requests), default=0)
-        )
+        self._check_fits(max(map(_longest_side, requests), default=0))
         found = self._search(requests, options, suppressed=[])
         banned = set(options.banned(self.tokenizer)) - set(self.tokenizer.target_prefix)
         # CTranslate2 shares a suppressed token's probability among the others, which changes every
@@ -102,6 +111,46 @@ class CTranslate2Engine:
         for place, hypotheses in zip(with_banned, again, strict=True):
             found[place] = hypotheses
         return with_whole_characters(requests, found, self.tokenizer)
+
+    def search_like_torch(
+        self, requests: Sequence[Request], options: SearchOptions
+    ) -> list[list[Hypothesis] | None]:
+        """None for each request that torch might answer in another way.
+
+        Here no token is forbidden, not even the end token at the start, since that would change
+        the scores. Without a length penalty, CTranslate2 has another rule for stopping.
+        """
+        found: list[list[Hypothesis] | None] = [None] * len(requests)
+        if options.sample or not options.length_penalty or 2 * options.beam > self.tokenizer.size:
+            return found
+        plain = {
+            place: each
+            for place, each in enumerate(requests)
+            if not each.constraints and self.fits(_longest_side(each))
+        }
+        banned, asked = set(options.banned(self.tokenizer)), list(plain.values())
+        last_beams = self._to_the_last_step(asked, options)
+        for (place, request), beam in zip(plain.items(), last_beams, strict=True):
+            if all(each.ids and banned.isdisjoint(each.ids) for each in beam):
+                finished = [x for x in beam if x.ended or x.length == request.max_length]
+                (found[place],) = with_whole_characters([request], [finished], self.tokenizer)
+        return found
+
+    def _to_the_last_step(
+        self, requests: Sequence[Request], options: SearchOptions
+    ) -> list[list[Hypothesis]]:
+        """All hypotheses that have finished, and those that were left when the search stopped.
+
+        More than `beam` may finish, and the checks may choose any. CTranslate2 returns only the
+        best. So a second search has room for all, and is cut off where the first one stopped.
+        """
+        search = partial(self._search_batches, options=options, suppressed=[], may_be_empty=True)
+        first = search(requests)
+        if options.beam == 1:
+            return first
+        steps = (max(each.length for each in hypotheses) for hypotheses in first)
+        cut = [replace(each, max_length=n) for each, n in zip(requests, steps, strict=True)]
+        return search(cut, patience=2)
 
     def _search(
         self, requests: Sequence[Request], options: SearchOptions, suppressed: list[list[str]]
@@ -130,6 +179,8 @@ class CTranslate2Engine:
         options: SearchOptions,
         suppressed: list[list[str]],
         mixes_limits: bool = False,
+        may_be_empty: bool = False,
+        patience: int = 1,
     ) -> list[list[Hypothesis]]:
         prefix = self._spell(self.tokenizer.target_prefix)
 
@@ -138,10 +189,11 @@ class CTranslate2Engine:
                 [self._spell(requests[place].source[:-1]) for place in batch],
                 target_prefix=[prefix] * len(batch) if prefix else None,
                 beam_size=options.beam,
-                num_hypotheses=options.beam,
+                patience=patience,
+                num_hypotheses=patience * options.beam,
                 length_penalty=options.length_penalty,
                 max_input_length=0,
-                min_decoding_length=len(prefix) + 1,
+                min_decoding_length=len(prefix) + (0 if may_be_empty else 1),
                 max_decoding_length=len(prefix) + max(requests[n].max_length for n in batch),
                 suppress_sequences=suppressed,
                 return_scores=True,
@@ -198,27 +250,40 @@ class CTranslate2Engine:
     def _spell(self, ids: list[int]) -> list[str]:
         return [self._pieces[token] for token in ids]
 
+    def fits(self, length: int) -> bool:
+        return not self._positions or length <= self._positions
+
     def _check_fits(self, length: int) -> None:
-        if self._positions and length > self._positions:
+        if not self.fits(length):
             raise InputError(
                 f"On CTranslate2 this model has positions for {self._positions:,} subwords, and "
                 f"{length:,} are needed. Use a lower --max-length, shorter lines or torch."
             )
 
 
-def _read_checked(folder: Path, export: cards.ExportCard) -> dict[str, bytes]:
+def _longest_side(request: Request) -> int:
+    return max(len(request.source), request.max_length)
+
+
+def _convert(model: FoundModel, int8: bool) -> Converted:
+    loaded = model.load()
+    return convert(model.card, loaded.tokenizer, loaded.arrays(), int8)
+
+
+def _read_export(folder: Path) -> Converted:
     """CTranslate2 trusts its files, and may crash on damaged ones."""
+    export = cards.read_export_card(folder)
     files = {name: (folder / name).read_bytes() for name in cards.CONVERTED_FILES}
     for name, content in files.items():
         if xxh3_128_hexdigest(content) != export.xxh3.get(name):
             raise cards.damaged(folder / name, "it is not the file that was exported")
-    return files
+    return Converted(export, cards.load_tokenizer(folder, export.model), files)
 
 
 def _placement(name: str, cores: int | None) -> dict[str, Any]:
     device, _, index = name.partition(":")
     if device == "cuda":
         return {"device": device, "device_index": int(index or 0)}
-    threads = usable_cores(cores)
+    threads = usable_cores(cores or threads_by_variable())
     workers = min(threads, MAX_WORKERS)
     return {"device": device, "inter_threads": workers, "intra_threads": threads // workers}

@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from mtrain.search.hypotheses import Hypothesis, Request
 from mtrain.storage.cards import ModelCard
@@ -39,7 +39,10 @@ class Engine(Protocol):
         """For each pair, log p of each token of the translation and then of the end token."""
 
 
-def towards(engine: Engine, card: ModelCard) -> Engine:
+AnyEngine = TypeVar("AnyEngine", bound=Engine)
+
+
+def towards(engine: AnyEngine, card: ModelCard) -> AnyEngine:
     """The same loaded model, for the direction of this card."""
     if card is engine.card:
         return engine

@@ -8,6 +8,7 @@ from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
+from mtrain.engines.ct2_conversion import convert
 from mtrain.engines.finding import FoundModel
 from mtrain.errors import InputError, missing_extra
 from mtrain.files import PathLike, file_hash, write_bytes, write_json
@@ -67,7 +68,7 @@ def export(
                 f"Cannot write {output}: {error.strerror}. Name another folder."
             ) from None
         new.mkdir()
-        convert_model(model, new, int8, format, with_memory)
+        _write_model(model, new, int8, format, with_memory)
         write_readme(new, model.card, format, int8)
         if format == "transformers":
             write_json(new / WRITTEN, {x.name: file_hash(x) for x in sorted(new.iterdir())})
@@ -100,12 +101,8 @@ def check_exportable(ckpt: Path, card: cards.ModelCard, format: str = "ctranslat
         raise missing_extra("CTranslate2 is not installed.", "export")
 
 
-def convert_model(
-    model: FoundModel,
-    empty: Path,
-    int8: bool,
-    format: str = "ctranslate2",
-    with_memory: bool = False,
+def _write_model(
+    model: FoundModel, empty: Path, int8: bool, format: str, with_memory: bool
 ) -> None:
     loaded = model.load()
     loaded = loaded._replace(
@@ -113,15 +110,17 @@ def convert_model(
         tokenizer=loaded.tokenizer.with_prompts(model.card.prompts),
         memory=loaded.memory if with_memory else None,
     )
-    if format == "ctranslate2":
-        from mtrain.engines import ct2_conversion
+    if format == "transformers":
+        from mtrain.pretrained import saving
 
-        if model.card.word_tables_xxh3:
-            write_bytes(empty / cards.WORD_TABLES, read_checked(model.folder, model.card))
-        return ct2_conversion.convert(loaded, empty, int8)
-    from mtrain.pretrained import saving
-
-    saving.convert(loaded, empty)
+        return saving.convert(loaded, empty)
+    converted = convert(loaded.card, loaded.tokenizer, loaded.arrays(), int8)
+    files = converted.files | loaded.text_files
+    if model.card.word_tables_xxh3:
+        files[cards.WORD_TABLES] = read_checked(model.folder, model.card)
+    for name, content in files.items():
+        write_bytes(empty / name, content)
+    cards.write_export_card(empty, converted.card)
 
 
 def _with_history(model: FoundModel) -> FoundModel:

@@ -11,6 +11,7 @@ from mtrain.config.values import Language, Section, option
 from mtrain.engines.engine import Engine, towards
 from mtrain.engines.export import check_exportable
 from mtrain.engines.finding import FoundModel
+from mtrain.engines.mixed import MixedEngine
 from mtrain.errors import InputError
 from mtrain.storage import cards
 
@@ -21,7 +22,7 @@ class EngineOptions(Hardware):
     """Options of the command line, of Python and of suites, declared like `TranslateOptions`."""
 
     engine: str | None = option(
-        None, "torch or ctranslate2. Default: torch, unless the model is exported."
+        None, "torch or ctranslate2. Default: chosen by the model and the job."
     )
     int8: bool = option(False, "Use 8-bit weights on CTranslate2.")
 
@@ -41,7 +42,7 @@ class ModelSpec:
 
     models: tuple[FoundModel, ...]  # several are an ensemble
     card: cards.ModelCard  # of the first, for the direction that was chosen
-    engine: str
+    engine: str | None  # None is torch, which may leave small jobs to CTranslate2
     int8: bool
     hardware: Hardware
     name: str = field(compare=False)  # of the first, as the user wrote it
@@ -66,8 +67,8 @@ def find_models(ckpts: Sequence[Path], **given: object) -> ModelSpec:
         raise InputError("--ckpt: give a model.")
     found = list(map(FoundModel.find, ckpts))
     exports = [ckpt for ckpt, each in zip(ckpts, found, strict=True) if each.is_export]
-    engine = (options.engine or ("ctranslate2" if exports else "torch")).lower()
-    if engine not in ENGINES:
+    engine = options.engine.lower() if options.engine else "ctranslate2" if exports else None
+    if engine and engine not in ENGINES:
         raise InputError(f"--engine: should be {' or '.join(ENGINES)}, not {engine!r}.")
     if engine == "ctranslate2":
         if len(ckpts) > 1:
@@ -95,13 +96,21 @@ def find_models(ckpts: Sequence[Path], **given: object) -> ModelSpec:
 
 
 def load_engine(spec: ModelSpec) -> Engine:
-    if spec.engine == "torch":  # each is imported late, so that neither needs the other's library
-        from mtrain.engines.pytorch import TorchEngine
+    return towards(_load(spec), spec.card)
 
-        return towards(TorchEngine.load(spec.models, spec.hardware), spec.card)
-    from mtrain.engines.ct2 import CTranslate2Engine
 
-    return towards(CTranslate2Engine.load(spec.models[0], spec.hardware, spec.int8), spec.card)
+def _load(spec: ModelSpec) -> Engine:
+    """The engines are imported late, so that neither needs the other's library."""
+    first, *others = spec.models
+    if spec.engine == "ctranslate2":
+        from mtrain.engines.ct2 import CTranslate2Engine
+
+        return CTranslate2Engine.load(first, spec.hardware, spec.int8)
+    if not (spec.engine or others) and (mixed := MixedEngine.load(first, spec.hardware)):
+        return mixed
+    from mtrain.engines.pytorch import TorchEngine
+
+    return TorchEngine.load(spec.models, spec.hardware)
 
 
 def _difference(first: cards.ModelCard, other: cards.ModelCard) -> str | None:

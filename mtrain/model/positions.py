@@ -1,4 +1,4 @@
-"""Sinusoidal, rotary and relative positions. All are computed on demand, for any length."""
+"""Rotary and relative positions. Like those of `sinusoids.py`, they are computed on demand."""
 
 import math
 from typing import Any
@@ -9,40 +9,12 @@ from torch import Tensor, nn
 from mtrain.config.schema import ModelConfig
 from mtrain.devices import send
 from mtrain.model.packing import take
-
-
-def _angles(positions: range, dim: int) -> Tensor:
-    """pos / 10000^(2i/dim), as [positions, ceil(dim / 2)]. Float32 would blur distant ones."""
-    two_i = torch.arange(0, dim, 2, dtype=torch.float64)
-    pos = torch.arange(positions.start, positions.stop, dtype=torch.float64)
-    return pos[:, None] / 10000 ** (two_i / dim)
-
-
-def sinusoids(positions: range, dim: int) -> Tensor:
-    """PE(pos, 2i) = sin(angle) and PE(pos, 2i+1) = cos(angle), as [positions, dim]."""
-    angles = _angles(positions, dim)
-    return torch.stack([angles.sin(), angles.cos()], dim=-1).flatten(1)[:, :dim]
-
-
-def marian_sinusoids(positions: range, dim: int) -> Tensor:
-    """The same values in another order: all the sines, and then all the cosines."""
-    angles = _angles(positions, dim)
-    return torch.cat([angles.sin(), angles.cos()], dim=1)
-
-
-def fairseq_sinusoids(positions: range, dim: int) -> Tensor:
-    """Like Marian's, but positions count from 2, and the last angle is pos / 10000."""
-    pos = torch.arange(positions.start + 2, positions.stop + 2, dtype=torch.float64)
-    angles = pos[:, None] / 10000 ** torch.linspace(0, 1, dim // 2, dtype=torch.float64)
-    return torch.cat([angles.sin(), angles.cos()], dim=1)
-
-
-ENCODINGS = {"sinusoidal": sinusoids, "marian": marian_sinusoids, "fairseq": fairseq_sinusoids}
+from mtrain.model.sinusoids import angles_of
 
 
 def rotations(positions: range, dim: int) -> Tensor:
     """The cosine and sine of each angle, as [positions, dim / 2, 2]."""
-    angles = _angles(positions, dim)
+    angles = torch.from_numpy(angles_of(positions, dim))
     return torch.stack([angles.cos(), angles.sin()], dim=-1)
 
 

@@ -14,7 +14,8 @@ from mtrain.model.dropout import Dropout
 from mtrain.model.layers import DecoderLayer, EncoderLayer, layer_norm
 from mtrain.model.linear import linear
 from mtrain.model.packing import Boundaries, Layout, Packed
-from mtrain.model.positions import ENCODINGS, RelativeBias, rotations
+from mtrain.model.positions import RelativeBias, rotations
+from mtrain.model.sinusoids import ENCODINGS
 
 
 class Transformer(nn.Module):
@@ -124,5 +125,6 @@ class Transformer(nn.Module):
         elif config.positions == "rotary":
             rotation = of_each_token(rotations(columns, config.d_k))
         else:
-            x = x + of_each_token(ENCODINGS[config.positions](columns, config.dim))
+            table = ENCODINGS[config.positions](columns, config.dim)
+            x = x + of_each_token(torch.from_numpy(table))
         return self.dropout(x), SelfContext(layout, rotation, mask)

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import safetensors
 import torch
-import xxhash
 
 from mtrain.files import atomic_writer
 from mtrain.model.lora import MergedWeights
@@ -23,9 +22,9 @@ from mtrain.storage.cards import (
     read_memory,
 )
 from mtrain.storage.checkpoints import Content
+from mtrain.storage.weights import CHECKSUM, Arrays, checksum_of
 from mtrain.text.tokenizer import Tokenizer
 
-CHECKSUM = "xxh3"  # SHA-256 would take longer than all the rest of loading
 TYPE_NAMES = {torch.float32: "F32", torch.float64: "F64"}
 
 
@@ -36,6 +35,14 @@ class TrainedModel(NamedTuple):
     tokenizer: Tokenizer
     transformer: Transformer
     memory: bytes | None = None  # the content of its file
+
+    @staticmethod
+    def from_arrays(card: ModelCard, tokenizer: Tokenizer, arrays: Arrays) -> "TrainedModel":
+        weights = {name: torch.from_numpy(each) for name, each in arrays.items()}
+        return TrainedModel(card, tokenizer, assemble(card, tokenizer.size, weights).eval())
+
+    def arrays(self) -> Arrays:
+        return {name: each.float().numpy() for name, each in self.transformer.state_dict().items()}
 
     @property
     def text_files(self) -> dict[str, bytes]:
@@ -152,15 +159,8 @@ def _find_damage(
 
 
 def _checksum(weights: Mapping[str, torch.Tensor], card: ModelCard) -> str:
-    """Of the weights, and of the settings that decide their meaning but not their shapes."""
-    config = card.model
-    meaning = [card.tokenizer_sha256, config.heads, config.activation, config.positions]
-    digest = xxhash.xxh3_128(" ".join(map(str, meaning)).encode())
-    for name in sorted(weights):
-        each = weights[name]
-        digest.update(f"{name} {each.dtype}".encode())
-        digest.update(_raw(each))
-    return digest.hexdigest()
+    tensors = ((name, weights[name]) for name in sorted(weights))
+    return checksum_of(((name, str(each.dtype), _raw(each)) for name, each in tensors), card)
 
 
 def _raw(tensor: torch.Tensor) -> memoryview:

@@ -84,7 +84,8 @@ def _calibrate(
     from mtrain.training.safety_net import try_rules
 
     folder = RunFolder(config.output_dir).model
-    engine = load_engine(find_models([folder], device=config.device, threads=config.threads))
+    spec = find_models([folder], engine="torch", device=config.device, threads=config.threads)
+    engine = load_engine(spec)
     found = try_rules(config, data, engine, epochs, seconds, reports.conclude)
     add_estimates(config, data, engine, reports.conclude)  # second, as it needs the final steps
     return found

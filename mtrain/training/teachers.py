@@ -77,7 +77,7 @@ def find_teachers(config: Config) -> dict[CorpusPart, ModelTeacher]:
 
 def _on_fastest_engine(spec: ModelSpec) -> ModelSpec:
     """On a CPU that is CTranslate2 with 8-bit weights, if it is installed and can run the model."""
-    if spec.engine == "torch":
+    if spec.engine != "ctranslate2":
         from mtrain.devices import choose_device  # late: an exported model needs no torch
 
         if choose_device(spec.hardware.device).type != "cpu":

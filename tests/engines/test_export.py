@@ -13,8 +13,8 @@ import torch
 
 import mtrain
 from mtrain import InputError, Translator
-from mtrain.engines import ct2_conversion
 from mtrain.engines.ct2_conversion import quantised
+from mtrain.storage import cards
 from mtrain.storage.cards import read_card
 from mtrain.storage.models import TrainedModel, model_files, write_model
 from mtrain.text.tokenizer import SentencePieceTokenizer
@@ -47,7 +47,7 @@ def random_folder(random_model, numbers_run, tmp_path):
 def test_every_option_gives_torchs_scores(random_folder, options):
     folder, targets = random_folder(**options), ["eins", "zwei", "", "中 drei", "zehn. " * 600]
     targets[-1] = targets[-1][: 6000 if "positions" in options else 600]
-    expected = Translator.load(folder).score(LINES, targets)
+    expected = Translator.load(folder, engine="torch").score(LINES, targets)
     found = Translator.load(folder, engine="ctranslate2").score(LINES, targets)
     assert found == pytest.approx(expected, abs=1e-4)
 
@@ -153,7 +153,7 @@ def test_a_failed_export_leaves_the_earlier_one(cli, numbers_run, exported, tmp_
         raise OSError(28, "No space left on device")
 
     folder = shutil.copytree(exported, tmp_path / "out")
-    monkeypatch.setattr(ct2_conversion, "write_export_card", full)
+    monkeypatch.setattr(cards, "write_export_card", full)
     for output in (folder, tmp_path / "new"):
         assert cli("export", "--ckpt", numbers_run, "--output", output, "--int8").code == 3
     assert list(tmp_path.iterdir()) == [folder]

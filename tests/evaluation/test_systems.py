@@ -41,7 +41,7 @@ def test_the_options_are_suite_keys(cli, model_without_tokens, document, loads):
     assert Path("terms").read_text().endswith("\nzehn sieben acht neun.\n")
     assert Path("fast").read_text() == "eins zwei. drei {x} vier.\nsechs sieben acht neun.\n"
     assert [(spec.engine, spec.int8) for (spec,) in loads] == [
-        ("torch", False),
+        (None, False),
         ("ctranslate2", True),
     ]
 

@@ -9,7 +9,8 @@ import torch
 
 from mtrain.model.attention import SelfContext
 from mtrain.model.packing import Layout, pack
-from mtrain.model.positions import rotate, rotations, sinusoids
+from mtrain.model.positions import rotate, rotations
+from mtrain.model.sinusoids import sinusoids
 
 CPU = torch.device("cpu")
 SOURCES = [[5, 6, 7, 8, 9, 2], [10, 2], [3, 4, 11, 2]]
@@ -107,7 +108,7 @@ def test_a_padded_batch_equals_the_formulas(random_model, activation, norm, posi
 @pytest.mark.parametrize("dim", [16, 7])
 @pytest.mark.parametrize("pos", [0, 1, 50_000])
 def test_sinusoids_at_any_position_and_width(pos, dim):
-    found = sinusoids(range(pos, pos + 1), dim)[0]
+    found = torch.from_numpy(sinusoids(range(pos, pos + 1), dim)[0])
     np.testing.assert_allclose(found, position_encoding(pos, dim), atol=1e-10)
 
 
