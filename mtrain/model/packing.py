@@ -106,6 +106,7 @@ class Packed:
     ids: Tensor  # [tokens]
     positions: Tensor  # [tokens] counted from 0 in each sentence
     layout: Layout
+    embeddings: Tensor | None = None  # [tokens, dim] if the caller has looked them up already
 
 
 def pack(
@@ -187,20 +188,27 @@ def take(packed: Tensor, tokens: Tensor) -> Tensor:
     return packed.index_select(0, tokens.flatten()).unflatten(0, tokens.shape)
 
 
-def take_each(packed: Tensor, selections: Sequence[Tensor]) -> tuple[Tensor, ...]:
-    """`take` for each selection, with one gradient the size of `packed` and not one for each."""
-    return _TakeEach.apply(packed, selections)
+def take_each(matrix: Tensor, selections: Sequence[Tensor | None]) -> tuple[Tensor, ...]:
+    """`take` for each selection, with one gradient the size of `matrix` and not one for each.
+
+    The last selection may be None, for the whole matrix. Its gradient then becomes that one.
+    """
+    return _TakeEach.apply(matrix, selections)
 
 
 class _TakeEach(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, packed: Tensor, selections: Sequence[Tensor]) -> tuple[Tensor, ...]:
-        context.shape, context.selections = packed.shape, selections
-        return tuple(take(packed, tokens) for tokens in selections)
+    def forward(
+        context: Any, matrix: Tensor, selections: Sequence[Tensor | None]
+    ) -> tuple[Tensor, ...]:
+        context.shape, context.selections = matrix.shape, selections
+        return tuple(matrix if rows is None else take(matrix, rows) for rows in selections)
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None]:
-        total = gradients[0].new_zeros(context.shape)
-        for tokens, gradient in zip(context.selections, gradients, strict=True):
-            total.index_add_(0, tokens.flatten(), gradient.flatten(0, -2))
+        has_whole = context.selections[-1] is None
+        total = gradients[-1] if has_whole else gradients[0].new_zeros(context.shape)
+        for rows, gradient in zip(context.selections, gradients, strict=True):
+            if rows is not None:
+                total.index_add_(0, rows.flatten(), gradient.flatten(0, -2))
         return total, None

@@ -13,7 +13,7 @@ from mtrain.model.cache import KeyValueCache, Memory
 from mtrain.model.dropout import Dropout
 from mtrain.model.layers import DecoderLayer, EncoderLayer, layer_norm
 from mtrain.model.linear import linear
-from mtrain.model.packing import Boundaries, Layout, Packed
+from mtrain.model.packing import Boundaries, Layout, Packed, take
 from mtrain.model.positions import RelativeBias, rotations
 from mtrain.model.sinusoids import ENCODINGS
 
@@ -112,7 +112,8 @@ class Transformer(nn.Module):
     def _embed(self, tokens: Packed, causal: bool, start: int = 0) -> tuple[Tensor, SelfContext]:
         """The first layer's input. Positions are added to it, or are left to self-attention."""
         config, layout = self.config, tokens.layout
-        x = self.embedding.index_select(0, tokens.ids) * math.sqrt(config.dim)
+        found = take(self.embedding, tokens.ids) if tokens.embeddings is None else tokens.embeddings
+        x = found * math.sqrt(config.dim)
         columns, rotation = range(start, start + layout.longest), None
         mask = layout.mask_for(layout, causal)
 

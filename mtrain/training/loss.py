@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from mtrain.devices import send
 from mtrain.model.linear import add_product, linear
-from mtrain.model.packing import count_within
+from mtrain.model.packing import Packed, count_within, take_each
 from mtrain.model.transformer import Transformer
 from mtrain.training.guided_alignment import watching_guided_head
 from mtrain.training.loader import MicroBatch
@@ -47,14 +47,16 @@ class Loss(nn.Module):
         """
         ids, passes = batch.target.ids, 2 if consistency else 1
         shifted = ids.roll(1).masked_fill(batch.target.positions == 0, self._start[0])
-        target = replace(batch.target, ids=shifted)
+        source, target, weight = self._look_up(
+            batch.source, replace(batch.target, ids=shifted), candidates.ids if candidates else None
+        )
         is_mixed = self._precision != torch.float32
         # All threads share autocast's cache, which would make two passes depend on their timing.
         autocast = partial(torch.autocast, ids.device.type, self._precision, cache_enabled=False)
         head: list[Tensor] = []
         watching = watching_guided_head(self.model, head.append) if batch.links else nullcontext()
         with autocast() if is_mixed else nullcontext(), watching:
-            outputs = [self.model(batch.source, target) for _ in range(passes)]
+            outputs = [self.model(source, target) for _ in range(passes)]
         labels = ids[: batch.pairs.target_tokens]
         if given := len(self._start) - 1:
             positions = count_within(batch.target.layout.lengths)
@@ -65,10 +67,10 @@ class Loss(nn.Module):
         if consistency:  # each token's two predictions go into neighbouring rows
             states, labels = torch.stack(outputs, dim=1).flatten(0, 1), labels.repeat_interleave(2)
         states = states.to(self._precision) if is_mixed else states
-        weight, bias = self.model.output_layer()
+        bias = self.model.output_bias
         if candidates:
             chosen, corrections = candidates
-            weight, labels = weight.index_select(0, chosen), torch.searchsorted(chosen, labels)
+            labels = torch.searchsorted(chosen, labels)
             bias = corrections if bias is None else corrections + bias[chosen]
         loss = cross_entropy(states, weight, labels, self._smoothing, consistency, bias) / passes
         if batch.links:
@@ -76,6 +78,21 @@ class Loss(nn.Module):
             guidance = batch.links.loss(queries, keys)
             loss = loss + (guidance - guidance.detach())
         return loss
+
+    def _look_up(
+        self, source: Packed, target: Packed, scored: Tensor | None
+    ) -> tuple[Packed, Packed, Tensor]:
+        """Both sides with their embeddings, and the output layer's rows: the `scored`, or all.
+
+        Looked up one by one, each would get a gradient as large as the whole vocabulary's matrix.
+        """
+        embedding, unembedding = self.model.embedding, self.model.unembedding
+        if unembedding is None:
+            of_source, of_target, weight = take_each(embedding, [source.ids, target.ids, scored])
+        else:
+            of_source, of_target = take_each(embedding, [source.ids, target.ids])
+            (weight,) = take_each(unembedding, [scored])
+        return replace(source, embeddings=of_source), replace(target, embeddings=of_target), weight
 
 
 def cross_entropy(
