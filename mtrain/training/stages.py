@@ -4,7 +4,8 @@
     | all pairs | and round 1 | and round 2  | the main direction's real pairs |
 
 In a round, the model translates the text that has `translate_with: self`. Its pairs replace those
-of the round before. A run without a limit goes on to its next stage when its patience ends.
+of the round before. It ends early if most translations fail the checks, as the model is then too
+weak. A run without a limit goes on to its next stage when its patience ends.
 """
 
 import logging
@@ -120,12 +121,13 @@ class Stages:
             tokens = ROUND_TOKENS * self._all_tokens(state) / len(texts)
             wanted = min(len(text), 1 + int(tokens / text.widths.mean()))
             first = sum(each.sentences[number] for each in state.rounds)
-            deadline, done = time.perf_counter() + seconds, 0
+            deadline, done, failed = time.perf_counter() + seconds, 0, 0
             for done, row in enumerate(self._pairs(part, text, new.key, first, wanted), 1):
                 counts[row.problem] += 1
+                failed += bool(row.problem)
                 if done % CHUNK_SENTENCES == 0:
                     self._on_event(StageEvent("Translating the text", done, wanted, "sentences"))
-                    if time.perf_counter() > deadline:
+                    if time.perf_counter() > deadline or failed > done / 2:
                         break
             new.sentences.append(done)
         new.kept, new.dropped = counts.pop(None, 0), {str(k): n for k, n in counts.items()}

@@ -11,6 +11,7 @@ import pytest
 import mtrain
 from mtrain.batches.mixture import Mixture
 from mtrain.corpus import synthetic
+from mtrain.training import stages
 from mtrain.training.teachers import ModelTeacher
 from tests.conftest import numbers
 
@@ -93,6 +94,25 @@ def test_training_goes_through_its_stages_and_ends_on_the_real_pairs(cli, argume
     counts = json.loads(Path("run/data.json").read_text())
     assert counts["text"]["kept"] == counts["round 2"]["read"] == 60
     assert "Round 2 of translating the text gave" in result.err
+
+
+def test_a_round_ends_early_if_most_translations_fail(cli, arguments, monkeypatch):
+    chunks = iter([4, 9, 5, 5, 5, 5, 5, 5])  # of each ten, so many fail
+
+    def translate(_, sentences):
+        failing = next(chunks)
+        return [("one.", "length" if n < failing else None) for n in range(len(sentences))]
+
+    monkeypatch.setattr(ModelTeacher, "translate", translate)
+    for module in (synthetic, stages):
+        monkeypatch.setattr(module, "CHUNK_SENTENCES", 10)
+    keys = [BOTH, with_text("de", "self"), "train.max_steps=10", "train.batch_tokens=1500"]
+    assert cli(*arguments("run", *keys)).code == 0
+    counts = json.loads(Path("run/data.json").read_text())
+    assert [(counts[x]["read"], counts[x]["kept"]) for x in ("round 1", "round 2")] == [
+        (20, 7),
+        (60, 30),
+    ]
 
 
 def test_without_a_limit_each_stage_ends_with_its_patience(cli, arguments, batches):
