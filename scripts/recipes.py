@@ -91,7 +91,9 @@ def little_data(
             "4,000 Lower Sorbian pairs, and Upper Sorbian", lower(few, related), 15
         ),
         "related-text": PlannedRun(
-            "the same, and German text", lower(few, related, text(german, "de")), 15
+            "the same, and German text",
+            lower(few, related, text(german, "de")) | {"data.use_text": True},
+            15,
         ),
         "captions": PlannedRun("3,000 Multi30k pairs", captions(first), 5),
         "back-translated": PlannedRun(

@@ -378,7 +378,8 @@ def _find_matches(
     chosen = results.is_usable & ~filters.has_source_among(results, held_out)
     candidates = main_rows("Indexing the memory", chosen)
     approved = (row for row in candidates if key_of(row.source) not in held_out)
-    write_matches(main_rows("Finding near matches", kept), write_memory(approved, folder), folder)
+    memory = write_memory(approved, folder)
+    write_matches(main_rows("Finding near matches", kept), memory, data.min_similarity, folder)
 
 
 def _write_index(folder: Path, lengths: list[Lengths], kept: Mask) -> None:

@@ -122,7 +122,7 @@ def _noting_warnings(notes: list[str]) -> Iterator[None]:
 def _corpus_key(reader: CorpusReader) -> str:
     """Of the content and the settings that decide the prepared rows, and of no file's path."""
     data = reader.data
-    key = data.model_dump(include={"max_length", "clean", "fuzzy_matches"})
+    key = data.model_dump(include={"max_length", "clean", "fuzzy_matches", "min_similarity"})
     for split, given in [("valid", data.valid), ("test", data.test)]:
         key[split] = (
             [reader.digest_pairs(x, split) for x in given] if isinstance(given, list) else given

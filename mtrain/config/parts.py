@@ -44,7 +44,7 @@ def parts_of(data: DataConfig) -> list[CorpusPart]:
     ]
     known = [data.languages, *(part.languages for part in real)]
     texts = [x for x in data.train if isinstance(x, TextCorpus)]
-    return real + [
+    parts = real + [
         CorpusPart(
             x,
             _languages_of_text(x, data, known),
@@ -52,6 +52,7 @@ def parts_of(data: DataConfig) -> list[CorpusPart]:
         )
         for x in sorted(texts, key=lambda x: x.by_self)
     ]
+    return [each for each in parts if data.use_text or each.kind is not PartKind.TEXT]
 
 
 def directions_of(data: DataConfig) -> list[LanguagePair]:
@@ -65,7 +66,7 @@ def directions_of(data: DataConfig) -> list[LanguagePair]:
 
 def is_mixed(data: DataConfig) -> bool:
     """Whether the run learns from more than the real pairs of one direction."""
-    return len(directions_of(data)) > 1 or any(map(_is_text, data.train))
+    return len(directions_of(data)) > 1 or any(_is_text(x.corpus) for x in parts_of(data))
 
 
 def held_sets(

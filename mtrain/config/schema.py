@@ -28,11 +28,13 @@ from mtrain.config.values import (
 from mtrain.languages import LanguagePair, is_same_code
 
 MAX_SUBWORDS = 16_384  # in one side of a pair, or in one translation
+MIN_SIMILARITY = 0.6  # of a near match in a translation memory
 HAS_PRESET = "preset"  # the context in which such a config is checked
 
 Length = Annotated[Count, Field(le=MAX_SUBWORDS)]
 Layers = Annotated[Count, Field(le=256)]
 Width = Annotated[Count, Field(le=65_536)]
+Similarity = Annotated[float, Field(ge=MIN_SIMILARITY, lt=1)]
 
 
 class CleanConfig(Section):
@@ -71,7 +73,9 @@ class DataConfig(Section):
     replace: Replacements = Field(default_factory=dict)
     augment: bool = True
     both_directions: bool = False
+    use_text: bool = True
     fuzzy_matches: bool = False
+    min_similarity: Similarity | None = MIN_SIMILARITY
     cache_dir: Location | None = None
 
     @property

@@ -27,13 +27,14 @@ COVERAGE = 0.99
 class CorpusSize:
     """Before cleaning. Text for a teacher counts as the pairs that it will give.
 
-    Text for the model in training does not count, as the run begins without it.
+    Text for the model in training is counted apart, as the run begins without it.
     """
 
     pairs: int = 0
     words: float = 0  # on one side, as the mean of the two
     characters: Counter[str] = field(default_factory=Counter)  # of a sample
     forms: set[str] = field(default_factory=set)  # the different words of a larger sample
+    text_words: float = 0  # the count stops where they are as many as `words`
 
     @property
     def alphabet(self) -> int:
@@ -60,6 +61,11 @@ def measure(data: DataConfig, on_event: ProgressListener) -> CorpusSize:
                 size.forms.update(words(text) if counted < FOR_WORD_FORMS else ())
                 counted += len(text)
                 on_event(StageEvent("Measuring the corpus", size.pairs, None, "rows"))
+        for part in (each for each in parts_of(data) if each.kind is PartKind.TEXT):
+            for chunk in reader.read(part):
+                size.text_words += count_words(" ".join(x.source or x.target for x in chunk))
+                if size.text_words >= size.words:
+                    break
     size.words = max(1, size.words)  # preparing the corpus will explain why it has none
     return size
 

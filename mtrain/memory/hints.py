@@ -55,6 +55,9 @@ def write_memory(approved: Iterable[Row], folder: Path) -> TranslationMemory:
     return memory
 
 
-def write_matches(trained_on: Iterable[Row], memory: TranslationMemory, folder: Path) -> None:
-    numbers = (memory.nearest_other(row.source) for row in trained_on)
+def write_matches(
+    trained_on: Iterable[Row], memory: TranslationMemory, at_least: float | None, folder: Path
+) -> None:
+    """Without a least similarity, no pair gets a match."""
+    numbers = (memory.nearest_other(row.source, at_least) if at_least else -1 for row in trained_on)
     np.save(folder / MATCHES, np.fromiter(numbers, np.int32))

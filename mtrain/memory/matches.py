@@ -6,8 +6,6 @@ from typing import NamedTuple
 
 from mtrain.copying.placeholders import IN_PROSE, MARK, is_tag, replace_placeholders
 
-MIN_SIMILARITY = 0.6  # of a near match
-
 # Each run of digits is a value, so 1,250 and 12/24 are found again in 1.250 and 24.12.
 _DIGITS = re.compile(r"\d+")
 _VALUE = re.compile(f"{IN_PROSE.pattern}|{_DIGITS.pattern}")

@@ -16,11 +16,12 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
+from mtrain.config.schema import MIN_SIMILARITY
 from mtrain.errors import InputError
 from mtrain.formats.rows import Row
 from mtrain.languages import LanguagePair
 from mtrain.memory.index import NearestIndex, similarity
-from mtrain.memory.matches import MIN_SIMILARITY, MemoryMatch, template
+from mtrain.memory.matches import MemoryMatch, template
 from mtrain.memory.reuse import reuse
 from mtrain.text.normalize import clean_source
 from mtrain.text.tokenizer import compose, tidy_spaces
@@ -129,10 +130,10 @@ class TranslationMemory:
     def has(self, text: str) -> bool:
         return self._number_of(key_of(text)) >= 0
 
-    def nearest_other(self, text: str) -> int:
+    def nearest_other(self, text: str, at_least: float) -> int:
         """For training: the number of the closest source that is not this text itself, or -1."""
         key = key_of(text)
-        found = self._index.nearest(key, MIN_SIMILARITY, but=self._number_of(key))
+        found = self._index.nearest(key, at_least, but=self._number_of(key))
         return found.index if found else -1
 
     def entry(self, number: int, context: str | None = None, text: str = "") -> MemoryEntry:

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import BaseModel, Field
 
+from mtrain.config.schema import MIN_SIMILARITY, Similarity
 from mtrain.config.values import Count, Language
 from mtrain.copying.lexicon import Lexicon
 from mtrain.errors import InputError, some_of
@@ -69,8 +70,13 @@ class Direction(BaseModel, frozen=True, extra="forbid"):
     target_replacements: Table = ()
     training_pairs: Count | None = None
     reads_matches: bool = False  # whether it has learned to edit a near match
+    min_similarity: Similarity = MIN_SIMILARITY  # of those that it has learned from
     memory_sha256: str | None = None  # of its training pairs, if its folder holds them
     estimate: Estimate | None = None  # of its translations' quality
+
+    def reads_match(self, similarity: float) -> bool:
+        """A model is shown only such near matches as it has seen in training."""
+        return self.reads_matches and similarity >= self.min_similarity
 
     @property
     def languages(self) -> LanguagePair:

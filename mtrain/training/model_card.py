@@ -45,8 +45,9 @@ def make_card(start: Start, data: PreparedData, samples: Samples) -> ModelCard:
     tokenizer = data.tokenizer
     main, *others = (_learn(start, tokenizer, *each) for each in samples.values())
     if data.matches:
-        memory = sha256(data.matches.content).hexdigest()
-        main = main.model_copy(update={"memory_sha256": memory, "reads_matches": True})
+        main = main.model_copy(update={"memory_sha256": sha256(data.matches.content).hexdigest()})
+        if least := config.data.min_similarity:
+            main = main.model_copy(update={"reads_matches": True, "min_similarity": least})
     return ModelCard(
         **dict(main),
         other_directions=tuple(others),

@@ -4,12 +4,13 @@ Three numbers decide nearly everything: the words in the corpus, the operations 
 allows, and the epochs that follow from the two.
 """
 
+import json
 import math
 from collections.abc import Sequence
 from typing import Any
 
 from mtrain.config.parsing import validate
-from mtrain.config.parts import PartKind, parts_of
+from mtrain.config.parts import PartKind, directions_of, held_sets, parts_of
 from mtrain.config.schema import Config, ModelConfig
 from mtrain.corpus.measuring import CorpusSize, measure
 from mtrain.events import ProgressListener
@@ -23,6 +24,8 @@ USUAL_WORDS, USUAL_OPERATIONS = 3e5, 6e13
 MAX_EPOCHS, MIN_STEPS = 60, 600  # after both, a model has learned all that it can from its corpus
 DRAWS, SUBWORDS_IN_A_BATCH, SAMPLED_EPOCHS = 512, 1000, 15  # for the sampled softmax
 HELPED_TOKENS = 1e8  # a longer run has the time, and the text, to find out all for itself
+TEXT_EPOCHS = 20  # from here on, new text teaches more than another look at a real pair
+EDITING_TOKENS, CLOSE_MATCH = 2e6, 0.8  # to learn to edit a near match; the similarity that helps
 MODERN = {"positions": "rotary", "activation": "swiglu", "norm": "pre", "bias": False}
 
 
@@ -52,8 +55,9 @@ def choose(config: Config, base: ModelCard | None, on_event: ProgressListener) -
     if base and base.origin:
         choices.reasons.append("the defaults for a pretrained model apply")
         return choices
-    if any(part.kind is PartKind.TEXT and part.is_backwards for part in parts_of(config.data)):
-        choices.set("the model must translate the text backwards", "data", both_directions=True)
+    learned = directions_of(config.data)
+    if any(x not in learned and x.reversed in learned for x in held_sets(config.data).values()):
+        choices.set("the opposite direction is scored too", "data", both_directions=True)
 
     size = measure(config.data, on_event)
     from mtrain.training.hardware import operations_per_second  # late: it needs torch
@@ -62,7 +66,9 @@ def choose(config: Config, base: ModelCard | None, on_event: ProgressListener) -
     if not base:
         _choose_model(choices, size, speed)
     shape = base.model if base else choices.config.model
-    _choose_training(choices, size, speed, shape)
+    tokens = _choose_training(choices, size, speed, shape)
+    if config.data.fuzzy_matches:
+        _choose_matches(choices, tokens, base)
     validate(ModelConfig, dict(choices.config.model), lambda _: "model")
     return choices
 
@@ -111,8 +117,11 @@ def _choose_model(choices: Choices, size: CorpusSize, speed: float) -> None:
         choices.set(reason, "tokenizer", vocab_size=_rounded(subwords, 500))
 
 
-def _choose_training(choices: Choices, size: CorpusSize, speed: float, shape: ModelConfig) -> None:
-    """The more often the model will see each pair, the more it is kept from learning by heart."""
+def _choose_training(choices: Choices, size: CorpusSize, speed: float, shape: ModelConfig) -> float:
+    """The more often the model will see each pair, the more it is kept from learning by heart.
+
+    Return the tokens that it will train on.
+    """
     config, dim = choices.config, shape.dim
     scored = _choose_softmax(choices, size, speed, shape)
     tokens_per_minute = _tokens_per_minute(speed, shape, scored)
@@ -152,6 +161,7 @@ def _choose_training(choices: Choices, size: CorpusSize, speed: float, shape: Mo
     between = min(max(15 * tokens_per_minute, tokens / 10), max(15 * epoch, 150 * batch))
     steps = between / batch * (3 if epochs < 2 else 1.5)  # the first epochs have smaller batches
     choices.set(None, "train", validate_every=_rounded(steps, 50), patience=4)
+    return tokens
 
 
 def _choose_softmax(choices: Choices, size: CorpusSize, speed: float, shape: ModelConfig) -> int:
@@ -175,12 +185,42 @@ def _tokens_per_minute(speed: float, shape: ModelConfig, scored: int) -> float:
 
 def _choose_variety(choices: Choices, size: CorpusSize, tokens: float) -> None:
     """Each of these costs time, and pays only where a small corpus would be repeated often."""
-    repetition = tokens / (TOKENS_PER_WORD * size.words) * (USUAL_WORDS / size.words) ** 0.5
+    epochs = tokens / (TOKENS_PER_WORD * size.words)
+    repetition = epochs * (USUAL_WORDS / size.words) ** 0.5
     config, reason = choices.config, "the corpus is small for this much training"
-    if repetition >= 30 and not (config.train.init_from or config.tokenizer.model):
+    is_small = repetition >= 30
+    if size.text_words:
+        _choose_text(choices, size, epochs, is_small)
+    if is_small and not (config.train.init_from or config.tokenizer.model):
         choices.set(reason, "data", both_directions=True)
     if rate := round(_between(0, 0.05 * math.log2(repetition / 40), 0.1), 2):
         choices.set(reason, "tokenizer", dropout=rate)
+
+
+def _choose_text(choices: Choices, size: CorpusSize, epochs: float, is_small: bool) -> None:
+    """With text, the main direction's real pairs get only about a third of the training."""
+    reason = f"the real pairs alone would get about {epochs:,.1f} epochs"
+    if is_small or (epochs >= TEXT_EPOCHS and size.text_words >= size.words / 2):
+        choices.set(f"{reason}, so there is time for the text", "data", use_text=True)
+    elif epochs >= TEXT_EPOCHS:
+        choices.set("the text is too short to pay for the time it takes", "data", use_text=False)
+    else:
+        reason += ", so the text is left out. A new run with a higher limit can use it"
+        choices.set(reason, "data", use_text=False)
+    if any(x.kind is PartKind.TEXT and x.is_backwards for x in parts_of(choices.config.data)):
+        choices.set("the model must translate the text backwards", "data", both_directions=True)
+
+
+def _choose_matches(choices: Choices, tokens: float, base: ModelCard | None) -> None:
+    """Each match that is shown takes time, and practice in translating without one."""
+    if base and base.reads_matches:
+        reason, least = "as the starting model has learned", base.min_similarity
+    elif tokens >= EDITING_TOKENS:
+        reason, least = "a match that is less similar costs more than it gives", CLOSE_MATCH
+    else:
+        reason = "the run is too short to learn from near matches, so only exact ones are used"
+        least = None
+    choices.set(reason, "data", min_similarity=least)
 
 
 def _epoch_tokens(config: Config, size: CorpusSize) -> float:
@@ -204,4 +244,4 @@ def _rounded(value: float, step: int) -> int:
 
 
 def _shown(value: object) -> str:
-    return f"{value:.10g}" if isinstance(value, float) else str(value).lower()
+    return f"{value:.10g}" if isinstance(value, float) else json.dumps(value)

@@ -30,6 +30,7 @@ _LIMITS = {"train.max_steps", "train.max_epochs", "train.max_minutes", "train.pa
 _FIXED = (
     *("seed", "data.source_lang", "data.target_lang", "data.augment", "tokenizer.", "model."),
     *("preset", "data.both_directions", "data.fuzzy_matches", "train.short_first"),
+    *("data.use_text", "data.min_similarity"),
     *("decode.beam", "decode.length_penalty", "decode.max_length"),
     *("train.optimizer", "train.average_decay", "train.batch_tokens", "train.ramp_epochs"),
     *("train.select_by", "train.init_from", "train.lora", "train.base_share"),

@@ -71,7 +71,8 @@ class Preparer:
             segment = Segment(source, protect(masked, finder=None))
         else:
             segment = self._normalised(source, masked, lost)
-        protected, has_hint = segment.protected, bool(source.match) and self._card.reads_matches
+        protected = segment.protected
+        has_hint = source.match is not None and self._card.reads_match(source.match.similarity)
         if protected.copied and fallback:
             protected = protected.with_slots()
         elif protected.copied:

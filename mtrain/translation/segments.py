@@ -108,7 +108,8 @@ def split_unit(
         twins = _split(written, engine, options, length, options.split_sentences).sources
     pairs = zip(twins if len(twins) == len(sources) else sources, sources, strict=True)
     sources = [each._replace(match=best_match(twin.text, each.text)) for twin, each in pairs]
-    if match and engine.card.reads_matches and match.similarity > _share_matched(sources):
+    is_read = match and engine.card.reads_match(match.similarity)
+    if match and is_read and match.similarity > _share_matched(sources):
         whole = _split(unit, engine, options, length, by_sentence=False).sources
         if len(whole) == 1:
             return SplitUnit([whole[0]._replace(match=match)], False, match)

@@ -64,8 +64,8 @@ def test_a_text_without_words_is_not_put_right():
 
 def test_in_training_a_source_is_never_its_own_match():
     memory = memory_of(("It's red", "A"), ("It’s red", "B"), ("It's read", "C"), ("Other", "D"))
-    assert memory.entry(memory.nearest_other("It's red")).translation == "C"
-    assert memory.nearest_other("Other") == -1
+    assert memory.entry(memory.nearest_other("It's red", 0.6)).translation == "C"
+    assert memory.nearest_other("Other", 0.6) == memory.nearest_other("It's red", 0.95) == -1
 
 
 def test_a_memory_may_be_empty_but_not_endless(monkeypatch):

@@ -13,7 +13,12 @@ import mtrain
 from mtrain.batches.near_matches import WITH_MATCH, Matcher
 from mtrain.batches.prepare import prepare_data
 from mtrain.config.parsing import load_config
+from mtrain.engines.loading import find_models
+from mtrain.memory.hints import NearMatches
 from mtrain.training.trainer import Trainer
+from mtrain.translation.options import check_options
+from mtrain.translation.pipeline import Pipeline
+from mtrain.translation.segments import as_units
 
 FUZZY = ["data.train=test", "data.fuzzy_matches=true"]
 
@@ -49,6 +54,30 @@ def test_each_source_is_followed_by_the_translation_of_its_closest_other(project
         assert known[tokenizer.decode(target[:-1])] == source != known[shown]
         best = max(fuzz.ratio(source, each) for each in known.values() if each != source)
         assert fuzz.ratio(source, known[shown]) == best
+
+
+@pytest.mark.parametrize("least", [0.75, None])
+def test_training_and_translating_show_only_matches_that_are_similar_enough(cli, arguments, least):
+    keys = [*FUZZY, f"data.min_similarity={json.dumps(least)}", "train.max_steps=1"]
+    assert cli(*arguments("run", *keys)).code == 0
+    (entry,) = Path("run/cache").glob("corpus-*")
+    stored = Path("run/model/memory.jsonl").read_text("utf-8").splitlines()
+    known = {source: target for source, target, _ in map(json.loads, stored)}
+
+    def is_close(text):
+        return any(fuzz.ratio(text, x) >= 100 * (least or 2) for x in known if x != text)
+
+    expected = [is_close(source) for source, _ in pairs_of("test")]
+    assert (NearMatches.open(entry).numbers >= 0).tolist() == expected
+
+    spec = find_models([Path("run")], device="cpu")
+    new = [f"{source[:-1]} {more}." for source in known for more in ("one", "seven eight")]
+    found = Pipeline.load(spec).translate(as_units(new), check_options(spec, max_length=1))
+    end = spec.models[0].tokenizer().end
+    shown = [x.parts[0].source.count(end) > 1 for x in found if x.origin == "model"]
+    assert shown == [is_close(x) for x in new if x not in known]
+    assert any(shown) == any(expected) == bool(least) and not all(shown)
+    assert mtrain.Translator.load("run").translate(known) == list(known.values())
 
 
 def test_a_run_resumes_exactly_and_gives_back_its_training_pairs(

@@ -9,9 +9,11 @@ import yaml
 
 from mtrain.config.parsing import load_config, recipe_text
 from mtrain.corpus.measuring import CorpusSize, measure
+from mtrain.storage.cards import read_card
 from mtrain.training import hardware, preset
 
 CAPTIONS = 320_000  # words
+TEXT = {"text": "test.de", "lang": "de", "translate_with": "self"}
 
 
 @pytest.fixture
@@ -25,13 +27,14 @@ def auto(project):
 def chosen(auto, monkeypatch):
     """The config for a corpus of so many words, on a device of some speed."""
 
-    def choose(words=CAPTIONS, speed=1e11, alphabet=60, **keys):
+    def choose(words=CAPTIONS, speed=1e11, alphabet=60, text_words=0, base=None, **keys):
         forms = range(min(10**6, round(4 * words**0.7)))  # as Heaps' law has it
         size = CorpusSize(1 + words // 12, words, Counter(map(chr, range(alphabet))), forms)
+        size.text_words = text_words
         monkeypatch.setattr(preset, "measure", lambda *_: size)
         monkeypatch.setattr(hardware, "operations_per_second", lambda _: speed)
         keys = {key.replace("__", "."): value for key, value in keys.items()}
-        return preset.choose(load_config(auto, keys), None, print).config
+        return preset.choose(load_config(auto, keys), base, print).config
 
     return choose
 
@@ -87,10 +90,63 @@ def test_ngrams_and_alignment_help_all_but_the_longest_runs(chosen):
     assert not (long.letter_ngrams or long.guided_alignment)
 
 
-def test_back_translation_turns_on_both_directions(chosen):
-    text = {"text": "x", "lang": "de", "translate_with": "self"}
-    assert chosen(10**7, data__train=["train", text]).data.both_directions
-    assert not chosen(10**7, data__train=["train", text | {"lang": "en"}]).data.both_directions
+@pytest.mark.parametrize("words", [3000, 30_000, CAPTIONS, 10**7])
+def test_text_is_used_from_some_limit_on_and_changes_nothing_below_it(chosen, words):
+    used = []
+    for minutes in (4.0**n for n in range(-5, 9)):
+        config = chosen(
+            words, text_words=words, data__train=["train", TEXT], train__max_minutes=minutes
+        )
+        used.append(config.data.use_text)
+        assert config.data.both_directions == config.data.use_text
+        if not config.data.use_text:
+            alone = chosen(words, train__max_minutes=minutes)
+            assert config.model_copy(update={"data": alone.data}) == alone
+    assert used == sorted(used) and used[0] < used[-1]
+
+
+def test_the_opposite_direction_is_learned_only_where_it_is_needed(chosen):
+    def data(text=TEXT, text_words=10**7, **keys):
+        return chosen(10**7, text_words=text_words, data__train=["train", text], **keys).data
+
+    assert data(data__use_text=True).both_directions
+    assert not data(TEXT | {"lang": "en"}, data__use_text=True).both_directions
+    assert data(speed=1e15).both_directions
+    assert not data(speed=1e15, text_words=1000).both_directions
+    assert not data(speed=1e15, data__use_text=False).both_directions
+    backwards = {"path": "valid", "source_lang": "de", "target_lang": "en"}
+    scored = data(data__valid=["valid", backwards])
+    assert scored.both_directions and not scored.use_text
+
+
+def test_a_short_run_says_that_it_leaves_out_the_text_and_is_as_without_it(
+    cli, refused, auto, outcome
+):
+    def command(name, *keys):
+        keys = [f"output_dir={name}", "decode.max_length=8", "train.max_steps=1", *keys]
+        return ["train", auto, *(each for key in keys for each in ("--set", key))]
+
+    text = f"data.train=[train, {json.dumps(TEXT)}]"
+    assert "the text is left out" in cli(*command("text", text)).err
+    assert cli(*command("alone")).code == 0
+    assert outcome("text") == outcome("alone")
+    longer = command("text", text, "train.max_steps=2", "data.use_text=true")
+    assert "another data.use_text" in refused(*longer)
+    assert "Cannot read absent" in refused(*command("typo", text.replace("test.de", "absent")))
+
+
+def test_only_close_matches_are_shown_and_none_in_a_short_run(chosen):
+    def least(minutes, **keys):
+        config = chosen(train__max_minutes=minutes, data__fuzzy_matches=True, **keys)
+        return config.data.min_similarity
+
+    assert (least(0.5), least(10)) == (None, preset.CLOSE_MATCH)
+    assert (least(0.5, data__min_similarity=0.7), least(10, data__min_similarity=None)) == (
+        0.7,
+        None,
+    )
+    editor = read_card(Path(__file__).parents[1] / "storage/release-0a7e5c3-memory/model")
+    assert least(0.01, base=editor) == 0.6
 
 
 def test_a_corpus_is_measured_alike_in_any_script(auto):
