@@ -207,7 +207,7 @@ def _kinds_of(codes: Keys) -> NDArray[np.uint8]:
     kinds = _KINDS.take(codes)
     if kinds.all():
         return kinds
-    for code in np.unique(codes[kinds == _NEW]).tolist():
+    for code in set(codes[kinds == _NEW].tolist()):  # np.unique would import numpy.ma
         kind, folded = _classify(chr(code))
         _FOLDED[code], _KINDS[code] = ord(folded), kind
     return _KINDS.take(codes)

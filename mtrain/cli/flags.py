@@ -6,22 +6,12 @@ from typing import Annotated, Any, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 from typer import Option
-from typer.core import TyperCommand
 
 from mtrain.config.parsing import flag
 from mtrain.config.values import Section
 from mtrain.translation.options import takes_options
 
 METAVARS = {int: "N", float: "X", str: "NAME", Path: "FILE"}
-
-
-class OrderedCommand(TyperCommand):
-    """Notes in `context.meta["order"]` the order of the options, which Typer groups by name."""
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        _, _, given = self.make_parser(ctx).parse_args(list(args))
-        ctx.meta["order"] = [parameter.name for parameter in given]
-        return super().parse_args(ctx, args)
 
 
 def takes_flags(*sections: type[Section]) -> Callable[[Callable[..., None]], Callable[..., None]]:

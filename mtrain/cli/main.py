@@ -13,14 +13,13 @@ from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
+from typer.core import TyperCommand
 
 import mtrain
-from mtrain.cli.flags import OrderedCommand
 from mtrain.config.parsing import recipe_names, recipe_text
 from mtrain.errors import InputError, MtrainError, RunError, Stopped, is_out_of_memory
 from mtrain.files import write_bytes
 from mtrain.reports.terminal import printable, say, write_or_give_up
-from mtrain.storage.outputs import check_output
 
 COMMANDS = {  # and the module of each
     "train": "mtrain.cli.train",
@@ -31,6 +30,15 @@ COMMANDS = {  # and the module of each
     "export": __name__,
     "init": __name__,
 }
+
+
+class OrderedCommand(TyperCommand):
+    """Notes in `context.meta["order"]` the order of the options, which Typer groups by name."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        ctx.meta["order"] = [parameter.name for parameter in given]
+        return super().parse_args(ctx, args)
 
 
 def build_app(first_argument: str = "") -> typer.Typer:
@@ -101,6 +109,8 @@ def init(
     text = recipe_text(recipe)
     if not output:
         return print(text, end="")
+    from mtrain.storage.outputs import check_output  # late: every command imports this module
+
     check_output(output)
     if output.is_file() and output.stat().st_size:
         raise InputError(f"--output {output} exists already. Remove it, or name another file.")

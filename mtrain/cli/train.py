@@ -7,8 +7,6 @@ from typer import Argument, Option
 
 from mtrain.config.parsing import load_config, parse_assignments
 from mtrain.reports.terminal import printable
-from mtrain.training import workflow
-from mtrain.training.distributed import ProcessGroup
 
 
 def train(
@@ -29,6 +27,9 @@ def train(
     The same command resumes a run that was stopped, and a higher limit continues a finished one.
     """
     settings = load_config(config, parse_assignments(assignments or []))
+    from mtrain.training import workflow  # late: a mistake in the config needs no SciPy
+    from mtrain.training.distributed import ProcessGroup
+
     if dry_run:
         print(printable(workflow.dry_run(settings)))
         return

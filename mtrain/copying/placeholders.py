@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from mtrain.text.normalize import read_entity
+from mtrain.text.patterns import compile_lazily
 from mtrain.text.tokenizer import tidy_spaces
 from mtrain.text.words import UNSPACED
 
@@ -41,17 +42,19 @@ _ANYWHERE = rf"{MARK}|{_TAG}|{_URL}|{_EMAIL}|{_TEMPLATE}|%%|{_WEBLATE}|{_DATA}"
 # In prose, the signs in "50% off", "10%off", "5%-ig" and "50 %ige" are percent signs, but that in
 # "5 %ld" is not.
 _PERCENT_SIGN = r"(?<=\d)%(?:-|[A-Za-z]{2})|(?<=\d\s)%-?(?![hljqtz])[a-z]{2}"
-IN_PROSE = re.compile(rf"{_ANYWHERE}|(?!{_PERCENT_SIGN}){_PRINTF.format(blank='')}|(?<!\d)%L?\d+")
+IN_PROSE = compile_lazily(
+    rf"{_ANYWHERE}|(?!{_PERCENT_SIGN}){_PRINTF.format(blank='')}|(?<!\d)%L?\d+"
+)
 # In a format string, every percent sign, or every brace, means something to the program.
 # PHP's %1$'*10s, Ruby's %<n>5.2f, GCC's %< and %>, Pascal's %0:s, and Boost's %|1$5| and %1%
 _DIALECTS = (
     r"%(?:(?:\d+\$)?'.[\d.]*[a-z]|<\w+>[-+#\d.]*[A-Za-z]|[<>]|\d+:[-\d.]*[a-z]|\|[^|%]*\||\d+%)"
 )
-IN_PERCENT_FORMAT = re.compile(
+IN_PERCENT_FORMAT = compile_lazily(
     rf"{_ANYWHERE}|{_PRINTF.format(blank=' ')}|{_DIALECTS}|%(?:\d+\$)?[A-Za-z]*"
 )
 # Qt's %1, a shell's $name, Lisp's ~A, and any brace
-IN_OTHER_FORMAT = re.compile(
+IN_OTHER_FORMAT = compile_lazily(
     rf"{IN_PROSE.pattern}|%L?\d+|\$[A-Za-z_]\w*|~[\d,:@]{{0,9}}[A-Za-z%&~]|'[{{}}]'|[{{}}]"
 )
 
@@ -60,7 +63,7 @@ _STARTS_ONE = re.compile(rf"[<{{%&@{MARK}]")
 _NAMED = re.compile(
     r"%(?:\(\w+\)|\d+\$)[^%*]+|%\d+|[$%]?\{\w[^{}%]*\}|\{\{[ \w.]+\}\}|[^%{<]+(?:@|://)[^%{]+"
 )
-ADDRESS = re.compile(rf"^(?:{_URL}|{_EMAIL})")
+ADDRESS = compile_lazily(rf"^(?:{_URL}|{_EMAIL})")
 _EMPTY_PAIR = re.compile(r"<(\w++)[^<>]*+>\s*+</\1>")
 
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from mtrain.copying.nesting import is_inline_tag, movable_pairs
 from mtrain.copying.placeholders import ADDRESS, MARK, unmask
+from mtrain.text.patterns import compile_lazily
 from mtrain.text.tokenizer import RESERVED
 from mtrain.text.words import is_in_word, is_unspaced
 
@@ -22,7 +23,7 @@ _RUN = rf"{_ONE}(?:{_BETWEEN}{_ONE}){{0,8}}+"
 _PAIRS = ['""', "''", "“”", "„“", "‘’", "«»", "`'", "``", "()", "[]", "<>", "（）", "「」"]
 _ENCLOSED = "|".join(_RUN.join(map(re.escape, pair)) for pair in _PAIRS)
 _ITEM = rf"(?:{_ENCLOSED}|{_ONE})"
-_GROUP = re.compile(rf"{_ITEM}(?:{_BETWEEN}{_ITEM})*+")
+_GROUP = compile_lazily(rf"{_ITEM}(?:{_BETWEEN}{_ITEM})*+")
 
 _OPENERS, _CLOSERS = "([„‚¿¡", ".,;:!?)]"
 # A document has moved its short tags to the edges of words, unless they must stay inside.

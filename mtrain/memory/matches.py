@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from mtrain.copying.placeholders import IN_PROSE, MARK, is_tag, replace_placeholders
+from mtrain.text.patterns import compile_lazily
 
 # Each run of digits is a value, so 1,250 and 12/24 are found again in 1.250 and 24.12.
 _DIGITS = re.compile(r"\d+")
-_VALUE = re.compile(f"{IN_PROSE.pattern}|{_DIGITS.pattern}")
+_VALUE = compile_lazily(f"{IN_PROSE.pattern}|{_DIGITS.pattern}")
 
 
 class MemoryMatch(NamedTuple):

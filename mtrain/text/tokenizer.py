@@ -238,7 +238,7 @@ class SentencePieceTokenizer:
     def token_bytes(self) -> list[bytes]:
         texts = [
             bytes.fromhex(byte[1])
-            if (byte := re.fullmatch(r"<0x([0-9A-F]{2})>", piece))
+            if piece.startswith("<0x") and (byte := re.fullmatch(r"<0x([0-9A-F]{2})>", piece))
             else piece.replace("▁", " ").encode()
             for piece in self.vocabulary()
         ]

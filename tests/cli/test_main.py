@@ -39,6 +39,14 @@ for arguments, code in {codes}.items():
     subprocess.run([sys.executable, "-c", program], check=True)
 
 
+def test_a_mistake_in_the_config_is_found_before_the_large_imports(project):
+    command = ["-X", "importtime", "-m", "mtrain", "train", project, "--set", "model.layers=3"]
+    result = subprocess.run([sys.executable, *command], capture_output=True, text=True)
+    modules = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
+    assert result.returncode == 2 and "pydantic" in modules
+    assert not modules & {"numpy", "scipy"}
+
+
 def test_init_prints_a_recipe(cli, refused):
     assert cli("init").out == (ROOT / "configs/base.yaml").read_text("utf-8")
     names = "auto, base, finetune, long-context, multi30k, multi30k-best, software, wmt14-en-de"
