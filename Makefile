@@ -17,7 +17,7 @@ demo: $(READY)
 	$(BIN)/mtrain translate --ckpt runs/base "Two dogs play." "The woman has not read the old book."
 	$(BIN)/mtrain evaluate --ckpt runs/base --min-bleu 90
 
-# DATA is the data folder, or else MTRAIN_DATA is. It takes an hour: see docs/results.md.
+# DATA is the data folder, or else MTRAIN_DATA is. It takes up to two hours: see docs/results.md.
 bench: $(READY)
 	$(BIN)/python -m scripts peers --record $(if $(DATA),--data "$(DATA)") $(OPTIONS)
 

@@ -3,7 +3,13 @@
 import math
 
 WIDTH, HEIGHT, MARGIN, LABELS = 480, 260, 50, 150
-COLOURS = {"mtrain": "#0072b2", "Eole": "#d55e00", "Sockeye": "#007a59", "JoeyNMT": "#a3508b"}
+COLOURS = {
+    "mtrain": "#0072b2",
+    "Eole": "#d55e00",
+    "Sockeye": "#007a59",
+    "JoeyNMT": "#a3508b",
+    "Marian": "#8a6d00",
+}
 LINE_HEIGHT = 15
 
 

@@ -1,8 +1,8 @@
-"""Runs a peer's own trainer, in the peer's environment, against the clock.
+"""Runs a peer's own trainer on torch, in the peer's environment, against the clock.
 
     python clocked.py PEER SECONDS RATE LEAST_WARMUP_SECONDS ARGUMENTS...
 
-No peer can fit its learning rate to a time limit, so each gets mtrain's schedule from here. Their
+None can fit its learning rate to a time limit, so each gets mtrain's schedule from here. Their
 logs count tokens in three different ways, so the real target tokens are counted here too.
 marks.json gets the time and the tokens so far after each update.
 """

@@ -1,4 +1,4 @@
-"""mtrain beside Eole, JoeyNMT and Sockeye, on the same data and threads, by turns."""
+"""mtrain beside Eole, JoeyNMT, Marian and Sockeye, on the same data and threads, by turns."""
 
 import json
 from collections import defaultdict
@@ -12,11 +12,12 @@ import typer
 
 from mtrain.training.hardware import cpu_has_bfloat16
 from scripts.corpora import MULTI30K, SORBIAN, Data
-from scripts.peers import ceiling
+from scripts.peers import ceiling, race
 from scripts.peers.own import OWN, SAMPLED, Mtrain
 from scripts.peers.peer import SMALL_VOCABULARY
 from scripts.peers.peer_eole import Eole
 from scripts.peers.peer_joeynmt import JoeyNMT
+from scripts.peers.peer_marian import Marian
 from scripts.peers.peer_sockeye import Sockeye
 from scripts.peers.subwords import SubwordCorpus
 from scripts.peers.trials import REFERENCE, REFERENCE_VOCABULARY, WARMUP_SECONDS, Contender, Trial
@@ -28,6 +29,7 @@ TRAINERS: dict[str, Callable[[], Contender]] = {
     "Eole": Eole,
     "Sockeye": Sockeye,
     "JoeyNMT": JoeyNMT,
+    "Marian": Marian,
 }
 CORPORA = {"multi30k": MULTI30K, "sorbian": SORBIAN}
 SPEED_SECONDS = 16  # after the warm-up
@@ -105,20 +107,25 @@ def bleu_figures(case: dict[str, str], precision: str, runs: Sequence[Measured])
 
 def peers(
     data: Data,
-    trainer: Annotated[list[str] | None, typer.Option(help="Without it, all four run.")] = None,
+    trainer: Annotated[list[str] | None, typer.Option(help="Without it, all five run.")] = None,
     rounds: Annotated[int, typer.Option(help="For the speeds. 0 leaves them out.")] = 3,
     minutes: Annotated[list[float] | None, typer.Option(help="For BLEU: 2 and 5.")] = None,
     corpus: Annotated[Literal["multi30k", "sorbian"], typer.Option(help="For BLEU.")] = "multi30k",
     seeds: Annotated[int, typer.Option(help="mtrain's runs of each length.")] = 2,
     peer_seeds: int = 1,
+    goal: Annotated[
+        float | None, typer.Option(help="The BLEU to reach. Default: the best of any peer.")
+    ] = None,
+    shortest: Annotated[float, typer.Option(help="Minutes of a run, to reach the goal.")] = 0.5,
+    longest: Annotated[float, typer.Option(help="The same, at most.")] = 10,
     float32: Annotated[bool, typer.Option(help="Even if the CPU has bfloat16.")] = False,
     split: Literal["test", "val"] = "test",
     threads: int = 2,
 ) -> Iterator[Figures]:
-    """Training speed on one shape, and BLEU for the time spent. It takes an hour.
+    """Training speed on one shape, BLEU for the time spent, and the time to one BLEU.
 
-    The first run installs the peers with pip, each in an environment of its own. Finished runs
-    are not repeated: delete runs/benchmarks/peers to measure afresh.
+    It takes up to two hours. The first run installs the peers with pip, each in an environment of
+    its own. Finished runs are not repeated: delete runs/benchmarks/peers to measure afresh.
     """
     if unknown := set(trainer or []) - set(TRAINERS):
         raise typer.BadParameter(f"there is no {min(unknown)}. Choose from {', '.join(TRAINERS)}.")
@@ -142,12 +149,27 @@ def peers(
         bleu = subwords.text(split).bleu(lines)
         return {"bleu": bleu, "epochs": epochs, "speed": len(lines) / seconds}
 
-    for limit in minutes or [2, 5]:
+    def runs_of(names: Sequence[str], limit: float) -> dict[str, list[Measured]]:
         runs = defaultdict(list)
-        for name, seed in plan_runs(list(trainers), seeds, peer_seeds):
+        for name, seed in plan_runs(names, seeds, peer_seeds):
             kind = f"{corpus}-{split}-{name}-{fastest(trainers[name])}-{threads}-threads"
             run = partial(measure, trainers[name], limit, seed)
             runs[name].append(remembered(f"{kind}-{limit:g}-minutes-{seed}", run))
-        for name, measured in runs.items():
-            case = {"corpus": CORPORA[corpus].title, "trainer": name, "minutes": f"{limit:g}"}
+        return runs
+
+    def bleu_after(name: str, limit: float) -> float:
+        return fmean(each["bleu"] for each in runs_of([name], limit)[name])
+
+    cases = {name: {"corpus": CORPORA[corpus].title, "trainer": name} for name in trainers}
+    curves: dict[str, race.Curve] = defaultdict(dict)
+    for limit in minutes or [2, 5]:
+        for name, measured in runs_of(list(trainers), limit).items():
+            curves[name][limit] = bleu_after(name, limit)
+            case = cases[name] | {"minutes": f"{limit:g}"}
             yield bleu_figures(case, fastest(trainers[name]), measured)
+
+    of_peers = [bleu for name in curves if name != OWN for bleu in curves[name].values()]
+    if goal := goal or max(of_peers, default=None):
+        for name, known in curves.items():
+            curve = race.around(goal, known, partial(bleu_after, name), shortest, longest)
+            yield race.race_figures(cases[name], goal, curve)

@@ -1,4 +1,4 @@
-"""What the three peers share: an environment of their own, settings, and the clock."""
+"""What the peers share: an environment of their own, settings, and the clock."""
 
 import json
 import re
@@ -11,12 +11,14 @@ from typing import ClassVar
 
 from scripts.corpora import lines_of
 from scripts.peers.trials import REFERENCE, Shape, Trained, Translated, Trial
-from scripts.processes import WORK
+from scripts.processes import WORK, Finished
 
 HERE = Path(__file__).resolve().parent
 SMALL = Shape(3, 2, dim=128, ffn_dim=256)
 SMALL_VOCABULARY = 4000
 SHORT_SECONDS = 300  # a run of up to this length sees too few epochs to gain from dropout
+
+Mark = tuple[float, int]  # after an update: the seconds and the real target tokens so far
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ class Peer(ABC):
     def training_arguments(self, trial: Trial, settings: PeerSettings) -> list[str]: ...
 
     @abstractmethod
-    def translating_command(self, source: Path) -> list[object]:
+    def translating_command(self, trial: Trial, source: Path) -> list[object]:
         """It writes output.de, or else standard output."""
 
     def settings(self, trial: Trial) -> PeerSettings:
@@ -60,19 +62,21 @@ class Peer(ABC):
             return PeerSettings(REFERENCE, 0.001, 0.1, *self.reference_batches)
         return replace(self.tuned, dropout=0) if trial.seconds <= SHORT_SECONDS else self.tuned
 
-    def train(self, trial: Trial, settings: PeerSettings | None = None) -> Trained:
-        settings = settings or self.settings(trial)
+    def run_training(self, trial: Trial, settings: PeerSettings) -> tuple[list[Mark], Finished]:
         schedule = [trial.seconds, settings.rate, settings.least_warmup]
         clocked = [self.bin / "python", HERE / "clocked.py", self.name, *schedule]
         finished = trial.run([*clocked, *self.training_arguments(trial, settings)], "train")
-        marks = json.loads((trial.folder / "marks.json").read_text())
+        return json.loads((trial.folder / "marks.json").read_text()), finished
+
+    def train(self, trial: Trial, settings: PeerSettings | None = None) -> Trained:
+        marks, finished = self.run_training(trial, settings or self.settings(trial))
         (began, before), *_, (ended, tokens) = (each for each in marks if each[0] > trial.warmup)
         speed = (tokens - before) / (ended - began)
         return Trained(speed, tokens / trial.corpus.tokens("trg"), finished.megabytes)
 
     def translate(self, trial: Trial, split: str) -> Translated:
         source, written = trial.corpus.folder / f"{split}.src", trial.folder / "output.de"
-        trial.run(self.translating_command(source), "translate", source)
+        trial.run(self.translating_command(trial, source), "translate", source)
         lines = lines_of(written if written.exists() else trial.folder / "translate.out")
         times = re.findall(self.decoding_time, (trial.folder / "translate.log").read_text("utf-8"))
         return Translated(trial.corpus.join(lines), sum(map(float, times)))

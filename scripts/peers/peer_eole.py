@@ -61,7 +61,7 @@ class Eole(Peer):
         (trial.folder / "config.yaml").write_text(json.dumps(config))
         return ["train", "-config", "config.yaml"]
 
-    def translating_command(self, source: Path) -> list[object]:
+    def translating_command(self, trial: Trial, source: Path) -> list[object]:
         options = "-model_path model -output output.de -beam_size 5 -batch_size 64 -report_time"
         options += " -compute_dtype fp32"
         return [self.bin / "eole", "predict", "-src", source, *options.split()]

@@ -78,5 +78,5 @@ class JoeyNMT(Peer):
         (trial.folder / "config.yaml").write_text(json.dumps(config))
         return ["train", "config.yaml", "--skip-test"]
 
-    def translating_command(self, source: Path) -> list[object]:
+    def translating_command(self, trial: Trial, source: Path) -> list[object]:
         return [self.bin / "python", "-m", "joeynmt", "translate", "config.yaml"]

@@ -58,6 +58,6 @@ class Sockeye(Peer):
             }
         return [f"--{each}" for each in switches] + [f"--{k}={v}" for k, v in options.items()]
 
-    def translating_command(self, source: Path) -> list[object]:
+    def translating_command(self, trial: Trial, source: Path) -> list[object]:
         options = "--use-cpu -m model -o output.de --beam-size 5 --batch-size 64 --chunk-size 1100"
         return [self.bin / "sockeye-translate", "-i", source, *options.split()]

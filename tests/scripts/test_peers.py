@@ -1,13 +1,17 @@
 """The arithmetic of the comparison with the peers. They themselves are too slow to install here."""
 
+import math
+
+import pytest
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 
 from mtrain.model.packing import pack
 from mtrain.training import schedule
 from scripts import processes
-from scripts.peers import ceiling, clocked, comparison
+from scripts.peers import ceiling, clocked, comparison, race
 from scripts.peers.comparison import bleu_figures, plan_runs, speed_figures
+from scripts.peers.peer_marian import marks_in
 from scripts.peers.trials import Shape
 
 
@@ -59,3 +63,31 @@ def test_the_peers_get_mtrains_own_schedule():
 def test_the_seeds_of_mtrain_alternate_with_the_peers():
     runs = plan_runs(["mtrain", "A", "B"], seeds=2, peer_seeds=1)
     assert runs == [("mtrain", 1), ("A", 1), ("mtrain", 2), ("B", 1)]
+
+
+@pytest.mark.parametrize(
+    ("goal", "runs", "minutes"),
+    [
+        (25, [2, 5], "2.8"),
+        (15, [1, 2, 5], "1.4"),
+        (40, [2, 5, 10], "8.0"),
+        (50, [2, 5, 10], "over 10"),
+        (-5, [0.5, 1, 2, 5], "at most 0.5"),
+    ],
+)
+def test_runs_are_added_until_two_enclose_the_goal(goal, runs, minutes):
+    def bleu_after(minutes):
+        return 10 + 10 * math.log2(minutes)
+
+    curve = race.around(goal, {2: bleu_after(2), 5: bleu_after(5)}, bleu_after, 0.5, 15)
+    assert list(curve) == runs
+    assert race.minutes_to(goal, curve) == minutes
+
+
+def test_marians_clock_starts_after_its_first_update():
+    log = """
+Ep. 1 : Up. 1 : Sen. 40 : Cost 8.80112553 : Time 4.48s : 214.35 words/s : gNorm 1.8767
+Ep. 1 : Up. 2 : Sen. 140 : Cost 8.67447662 : Time 1.00s : 981.69 words/s : gNorm 2.4283
+Ep. 1 : Up. 3 : Sen. 217 : Cost 8.77411461 : Time 0.50s : 1518.56 words/s : gNorm 2.2780
+"""
+    assert marks_in(log) == [(1, 982), (1.5, 982 + 759)]
