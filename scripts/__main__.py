@@ -15,7 +15,7 @@ from scripts.checkouts import compare
 
 # Each name's module, which is imported only when it runs, and its line in the help.
 COMMANDS = {
-    "peers": ("peers.comparison", "BLEU and training speed beside Eole, JoeyNMT and Sockeye"),
+    "peers": ("peers.comparison", "BLEU and speed beside Eole, JoeyNMT, Marian and Sockeye"),
     "recipes": ("recipes", "the BLEU of the recipes on several corpora"),
     "little-data": ("recipes", "what a related language and text in one language add"),
     "best": ("best", "the best Multi30k model, scored as in papers"),
@@ -30,6 +30,7 @@ COMMANDS = {
     "noisy-training": ("misaligned", "BLEU from a damaged corpus, with and without cleaning"),
     "aligning": ("aligning", "the sentence aligner on gold links, and its time and memory"),
     "decoding": ("decoding", "the speed of each engine, and of Eole"),
+    "interfaces": ("interfaces", "each feature through each interface, from the process's start"),
     "fine-tuning": ("pretrained.t5", "t5-small in mtrain and in transformers"),
     "pretrained-decoding": ("pretrained.t5", "agreement with transformers, and int8's speed"),
     "forgetting": ("pretrained.t5", "what fine-tuning costs on other text"),

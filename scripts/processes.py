@@ -122,7 +122,16 @@ class Process:
 
 def python(module: str, *arguments: object, log: Path, threads: int | None = None) -> Process:
     """Start a module. It imports the same mtrain as this process."""
-    command = [sys.executable, "-m", module, *arguments]
+    return _interpreter(["-m", module, *arguments], log, threads)
+
+
+def program(code: str, log: Path) -> Process:
+    """Start a few lines of Python, in a process that imports nothing else."""
+    return _interpreter(["-c", code], log, threads=None)
+
+
+def _interpreter(arguments: Sequence[object], log: Path, threads: int | None) -> Process:
+    command = [sys.executable, *arguments]
     return Process(command, log, threads, PYTHONPATH=str(CHECKOUT), PYTHONUTF8="1")
 
 

@@ -7,15 +7,16 @@ from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
+from pathlib import Path
 from signal import SIGTERM
 from statistics import median
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
 import mtrain
 from scripts.corpora import MULTI30K, Data, lines_of
 from scripts.driving import Model
-from scripts.processes import empty_folder, python, timed
+from scripts.processes import Process, empty_folder, python, timed
 from scripts.results import Figures
 
 
@@ -28,12 +29,21 @@ class Client:
         self.languages = {side: each["code"] for side, each in languages.items()}
 
     def call(self, path: str, fields: dict[str, Any] | None = None) -> tuple[int, Any]:
+        return self._send(path, json.dumps(fields).encode() if fields else None, {})
+
+    def _send(self, path: str, body: bytes | None, headers: dict[str, str]) -> tuple[int, Any]:
         connection = vars(self._own).setdefault("connection", HTTPConnection(self._host))
-        connection.request(
-            "POST" if fields else "GET", path, fields and json.dumps(fields).encode()
-        )
+        connection.request("POST" if body else "GET", path, body, headers)
         reply = connection.getresponse()
         return reply.status, json.loads(reply.read())
+
+    def translate_file(self, path: Path) -> str:
+        """The address of its translation."""
+        head = f'--file\r\nContent-Disposition: form-data; name="file"; filename="{path.name}"'
+        body = b"%s\r\n\r\n%s\r\n--file--\r\n" % (head.encode(), path.read_bytes())
+        route = f"/translate_file?{urlencode(self.languages)}"
+        form = {"Content-Type": "multipart/form-data; boundary=file"}
+        return self._send(route, body, form)[1]["translatedFileUrl"]
 
     def translate(self, line: str) -> str:
         return self.call("/translate", self.languages | {"q": line})[1]["translatedText"]
@@ -41,6 +51,12 @@ class Client:
     def translate_all(self, lines: list[str], callers: int) -> list[str]:
         with ThreadPoolExecutor(callers) as pool:
             return list(pool.map(self.translate, lines))
+
+
+def start_server(model: Path | None, log: Path) -> tuple[Process, str]:
+    """On a free port. Return it with its address, as soon as it is ready."""
+    server = python("mtrain", "serve", "--ckpt", model, "--port", 0, log=log)
+    return server, server.wait_for(r"^http\S+(?=\n)")
 
 
 def speeds(client: Client, translator: "mtrain.Translator", lines: list[str]) -> dict[str, str]:
@@ -89,10 +105,8 @@ def serving(
 ) -> Iterator[Figures]:
     """Start a server on a free port, and send it Multi30k's validation sentences."""
     lines = lines_of(data / f"{MULTI30K.valid}.en")
-    log = empty_folder("serving") / "serve"
-    server = python("mtrain", "serve", "--ckpt", model, "--port", 0, log=log)
+    server, address = start_server(model, empty_folder("serving") / "serve")
     try:
-        address = server.wait_for(r"^http\S+(?=\n)")
         values = speeds(Client(address), mtrain.Translator.load(model), lines[:sentences])
         mixed = timed(load, Client(address), lines, requests)
     finally:
