@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import torch
 from torch.nn import functional
+from torch.utils._python_dispatch import TorchDispatchMode
 
 from mtrain.corpus.encoded import EncodedPairs
 from mtrain.devices import Workers
@@ -59,3 +60,30 @@ def test_loss_and_gradients_are_those_of_the_corrected_logits(random_model, opti
     found = Loss(model, [1], 0.1, torch.float32)(batch, candidates=candidates)
     both = [(x, torch.autograd.grad(x, list(model.parameters()))) for x in (found, expected)]
     torch.testing.assert_close(*both)
+
+
+class LargeResults(TorchDispatchMode):
+    """Counts the operators that make a new [vocabulary, dim] matrix."""
+
+    def __init__(self, shape):
+        super().__init__()
+        self.shape, self.count = shape, 0
+
+    def __torch_dispatch__(self, operator, types, args=(), kwargs=None):
+        result = operator(*args, **kwargs or {})
+        is_new = not operator.is_view and not operator._schema.is_mutable
+        self.count += is_new and getattr(result, "shape", None) == self.shape
+        return result
+
+
+@pytest.mark.parametrize("consistency", [0, 1])
+@pytest.mark.parametrize("is_sampled", [False, True])
+@pytest.mark.parametrize("is_tied", [False, True])
+def test_a_pass_makes_one_gradient_for_each_matrix_of_the_vocabulary(
+    random_model, is_tied, is_sampled, consistency
+):
+    model, candidates = random_model(SIZE, tied_output=is_tied), draw(0) if is_sampled else None
+    batch = MicroBatch.pack(PAIRS, Runtime(CPU, Workers(CPU, 1)))
+    with LargeResults(model.embedding.shape) as results:
+        Loss(model, [1], 0.1, torch.float32)(batch, consistency, candidates).backward()
+    assert results.count == len(model.vocabulary_matrices())
