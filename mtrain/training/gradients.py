@@ -4,6 +4,7 @@ import copy
 import logging
 from contextlib import AbstractContextManager, nullcontext
 from datetime import timedelta
+from itertools import chain
 
 import numpy as np
 import torch
@@ -42,13 +43,14 @@ class GradientAccumulator:
         sampler: CandidateSampler | None = None,
         guide: Guide | None = None,
     ) -> None:
-        self._model, self._seed, self._runtime, self._sampler = model, seed, runtime, sampler
+        self._seed, self._runtime, self._sampler = seed, runtime, sampler
         self.micro_tokens = config.micro_batch_tokens or micro_tokens_for(
             model.config, runtime.device, runtime.workers.threads_each
         )
         self._consistency, self._guide = config.consistency, guide
         # Workers would add to a shared `.grad` in any order, so each has a replica of the model.
         replicas = [model, *(_replica(model) for _ in range(runtime.workers.count - 1))]
+        self._trained = [[x for x in each.parameters() if x.requires_grad] for each in replicas]
         self._losses: list[nn.Module] = [
             Loss(each, start, config.label_smoothing, runtime.precision) for each in replicas
         ]
@@ -83,18 +85,25 @@ class GradientAccumulator:
         while True:
             if batch.micro_tokens != self.micro_tokens:
                 batch = self.pack(batch.pairs)
-            for replica in self._losses:
-                replica.zero_grad()
+            self.clear()
             try:
                 losses = workers.map(work, range(len(batch.shares)))
                 break
             except (RuntimeError, MemoryError) as error:
                 if not (is_out_of_memory(error) and self._shrink_micro_batches(batch)):
                     raise
-        for replica in self._losses[1 : len(batch.shares)]:
-            torch._foreach_add_(gradients_of(self._model), gradients_of(replica))
-            replica.zero_grad()
+        for worker in range(1, len(batch.shares)):
+            torch._foreach_add_(self.gradients(), self.gradients(worker))
         return torch.stack(losses).sum() * batch.has_own_pairs
+
+    def gradients(self, worker: int = 0) -> list[Tensor]:
+        """Those of the first worker are the model's own."""
+        return [each.grad for each in self._trained[worker] if each.grad is not None]
+
+    def clear(self) -> None:
+        """Like `zero_grad`, which would walk through all modules of each replica."""
+        for parameter in chain.from_iterable(self._trained):
+            parameter.grad = None
 
     def pack(self, pairs: EncodedPairs) -> Batch:
         return Batch.pack(pairs, self.micro_tokens, self._runtime, self._guide)
@@ -109,8 +118,7 @@ class GradientAccumulator:
         margin = 2 if group.size > 1 else 1
         self.micro_tokens *= margin
         # This stands in for the optimisers' state, and for gradients on their way to other ranks.
-        trained = [each for each in self._model.parameters() if each.requires_grad]
-        reserve = [torch.empty_like(each) for each in 3 * trained]
+        reserve = [torch.empty_like(each) for each in 3 * self._trained[0]]
         # A worker's second micro-batch meets the gradients of its first. More would only take time.
         enough = 2 * self.micro_tokens * self._runtime.workers.count * group.size
         trial = _longest(corpus, min(batch_tokens * margin, enough))
@@ -155,10 +163,6 @@ def micro_tokens_for(model: ModelConfig, device: torch.device, cores: int = 1) -
         return 4 * tokens
     halvings = sum(model.dim >= each for each in WIDE_DIMS)
     return 2 * tokens if model.dim <= NARROW_DIM else tokens // 2**halvings
-
-
-def gradients_of(module: nn.Module) -> list[Tensor]:
-    return [each.grad for each in module.parameters() if each.grad is not None]
 
 
 def _sync_ranks(loss: nn.Module, is_last: bool) -> AbstractContextManager[None]:

@@ -68,18 +68,13 @@ class Muon(torch.optim.Optimizer):
         torch._foreach_add_(matrices, updates.unbind(), alpha=-group["lr"] * scale)
 
 
-def embedding_share(config: TrainConfig) -> float:
-    """Of the learning rate."""
-    return 0.5 if config.optimizer == "muon" else 1
-
-
 def build_optimizers(
     model: nn.Module, config: TrainConfig, workers: int, precision: torch.dtype
 ) -> list[torch.optim.Optimizer]:
     """Several optimisers, so that workers can share the step. Each parameter is in one of them.
 
     Muon takes the matrices of the linear layers. AdamW takes the rest: the embedding at half of
-    Muon's rate, and the biases and norms without weight decay.
+    Muon's rate, and the biases and norms without weight decay. The embedding's comes first.
     """
 
     def adamw(
@@ -99,11 +94,11 @@ def build_optimizers(
     for_matrices = muon if config.optimizer == "muon" else adamw
     embedding_decay = 0 if config.lora else config.weight_decay  # or fixed rows would shrink
     return [
+        adamw(embeddings, embedding_decay, 0.5 if config.optimizer == "muon" else 1),
         *(
             for_matrices(matrices[worker::workers], config.weight_decay)
             for matrices in by_shape.values()
             for worker in range(min(workers, len(matrices)))
         ),
-        adamw(embeddings, embedding_decay, embedding_share(config)),
         adamw([each for each in trained if each.dim() == 1], 0.0),
     ]

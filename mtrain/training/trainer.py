@@ -16,12 +16,12 @@ from mtrain.storage.checkpoints import State, Window
 from mtrain.text.tokenizer import Ids
 from mtrain.training.averaging import WeightAverage
 from mtrain.training.checkpointer import Checkpointer
-from mtrain.training.gradients import GradientAccumulator, gradients_of
+from mtrain.training.gradients import GradientAccumulator
 from mtrain.training.guided_alignment import Guide
 from mtrain.training.hardware import Runtime
 from mtrain.training.letter_ngrams import NgramOptimizer
 from mtrain.training.loader import Batch
-from mtrain.training.optimizers import build_optimizers, embedding_share
+from mtrain.training.optimizers import build_optimizers
 from mtrain.training.sampled_softmax import CandidateSampler
 from mtrain.training.schedule import Elapsed, Schedule
 from mtrain.training.signals import deferred_signals
@@ -129,7 +129,7 @@ class Trainer:
             for matrix in self._model.vocabulary_matrices():
                 assert matrix.grad is not None
                 matrix.grad.index_fill_(0, self._fixed_rows, 0)
-        gradients = gradients_of(self._model)
+        gradients = self.accumulator.gradients()
         scaled_norm = torch.nn.utils.get_total_norm(gradients)
         loss, norm = torch.stack([own_loss, scaled_norm / scale]).tolist()  # the one wait for a GPU
         loss = sum(self._group.all_gather(loss))
@@ -141,15 +141,17 @@ class Trainer:
             max_norm = self._config.clip_norm or math.inf
             if (factor := (max_norm / norm if norm > max_norm else 1) / scale) != 1:
                 torch._foreach_mul_(gradients, factor)  # clip and unscale in one pass
-            for optimizer in self._optimizers:
-                (group,) = optimizer.param_groups
-                group["lr"] = rate * group.get("share_of_rate", 1)
-            self._workers.map(lambda optimizer: optimizer.step(), self._optimizers)
-            if self._ngrams:
-                self._ngrams.step(step, rate * embedding_share(self._config))
+            self._workers.map(lambda each: self._update(each, step, rate), self._optimizers)
             self._average.update(step)
-        self._model.zero_grad()
+        self.accumulator.clear()
         return loss if is_finite else None
+
+    def _update(self, optimizer: torch.optim.Optimizer, step: int, rate: float) -> None:
+        (group,) = optimizer.param_groups
+        group["lr"] = rate * group.get("share_of_rate", 1)
+        optimizer.step()
+        if self._ngrams and optimizer is self._optimizers[0]:  # both change the embedding
+            self._ngrams.step(step, group["lr"])
 
     def state_dict(self) -> dict[str, Tensor]:
         """What resuming needs beside the averaged weights.

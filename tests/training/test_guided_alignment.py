@@ -8,7 +8,7 @@ from mtrain.config.schema import TrainConfig
 from mtrain.corpus.encoded import EncodedPairs
 from mtrain.devices import Workers
 from mtrain.model import attention
-from mtrain.training.gradients import GradientAccumulator, gradients_of
+from mtrain.training.gradients import GradientAccumulator
 from mtrain.training.guided_alignment import Guide, learn_subword_table, translation_matrix
 from mtrain.training.hardware import Runtime
 from mtrain.training.loader import MicroBatch
@@ -109,6 +109,6 @@ def test_micro_batches_and_workers_give_the_same_gradient(
         runtime = Runtime(CPU, Workers(CPU, workers))
         accumulator = GradientAccumulator(model, [START], config, 0, runtime, guide=guide)
         accumulator.accumulate_gradients(accumulator.pack(corpus(20, seed=1)), 1, dropout=0)
-        return gradients_of(model)
+        return accumulator.gradients()
 
     torch.testing.assert_close(gradients(workers, micro_tokens), gradients(1, 1000))

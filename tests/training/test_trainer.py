@@ -3,6 +3,7 @@ import copy
 import numpy as np
 import pytest
 import torch
+from scipy.sparse import csr_array
 from torch.nn import functional
 
 from mtrain.config.schema import TrainConfig
@@ -11,6 +12,7 @@ from mtrain.devices import Workers
 from mtrain.model.dropout import dropout_noise
 from mtrain.model.packing import pack
 from mtrain.training.hardware import Runtime
+from mtrain.training.letter_ngrams import NgramOptimizer
 from mtrain.training.loss import Loss
 from mtrain.training.trainer import Trainer
 from mtrain.training.validation import mean_loss
@@ -64,6 +66,21 @@ def test_updates_equal_a_plain_loop_however_they_are_shared(
         summed = trainer.train_step(trainer.accumulator.pack(PAIRS), step, rate=0.01, dropout=1)
         assert summed / PAIRS.target_tokens == pytest.approx(expected.item())
     torch.testing.assert_close(model.state_dict(), plain.state_dict(), atol=1e-6, rtol=0)
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_ngrams_move_the_embedding_once_after_adam_and_at_its_rate(random_model, threads):
+    ngrams = csr_array(np.random.default_rng(0).integers(2, size=(23, 9)).astype(float))
+    model, plain = (random_model(dropout=0).train() for _ in range(2))
+    plain_loss(plain, smoothing=0.1).backward()
+    torch.optim.AdamW([plain.embedding], 0.05, (0.9, 0.98), 1e-9, weight_decay=0.5).step()
+    NgramOptimizer(plain.embedding, ngrams).step(1, 0.05)
+
+    config = TrainConfig(weight_decay=0.5, clip_norm=None)
+    runtime, shared = Runtime(CPU, Workers(CPU, threads)), NgramOptimizer(model.embedding, ngrams)
+    trainer = Trainer(model, [START], config, 0, runtime, ngrams=shared)
+    trainer.train_step(trainer.accumulator.pack(PAIRS), 1, rate=0.1, dropout=1)
+    torch.testing.assert_close(model.embedding, plain.embedding)
 
 
 def test_consistency_pulls_two_passes_together_once_dropout_is_full(random_model):
