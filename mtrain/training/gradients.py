@@ -18,7 +18,7 @@ from mtrain.model.dropout import dropout_noise
 from mtrain.model.transformer import Transformer
 from mtrain.text.tokenizer import Ids
 from mtrain.training.guided_alignment import Guide
-from mtrain.training.hardware import SMALL_DIM, Runtime
+from mtrain.training.hardware import SMALL_DIM, SMALL_MODEL_TOKENS, Runtime
 from mtrain.training.loader import Batch
 from mtrain.training.loss import Loss
 from mtrain.training.sampled_softmax import CandidateSampler
@@ -160,7 +160,7 @@ def micro_tokens_for(model: ModelConfig, device: torch.device, cores: int = 1) -
     if device.type != "cpu":
         return tokens
     if model.dim <= SMALL_DIM and cores > 1:
-        return 4 * tokens
+        return SMALL_MODEL_TOKENS
     halvings = sum(model.dim >= each for each in WIDE_DIMS)
     return 2 * tokens if model.dim <= NARROW_DIM else tokens // 2**halvings
 

@@ -20,7 +20,7 @@ from mtrain.training.distributed import ProcessGroup
 log = logging.getLogger(__name__)
 
 BFLOAT16_FROM_DIM = 128  # on a CPU, a narrower model gains too little speed from bfloat16
-SMALL_DIM = 128
+SMALL_DIM, SMALL_MODEL_TOKENS = 128, 6000  # such a model has room for so many in a micro-batch
 FLOPS_PER_CORE = 50e9  # about what training reaches with AVX2
 # For one core by its precision, as measured, and for a GPU, as guessed.
 SMALL_MODEL_FLOPS = {"float32": 22e9, "bfloat16": 50e9, "mps": 300e9, "cuda": 3e12}

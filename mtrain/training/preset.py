@@ -126,6 +126,7 @@ def _choose_training(choices: Choices, size: CorpusSize, speed: float, shape: Mo
     scored = _choose_softmax(choices, size, speed, shape)
     tokens_per_minute = _tokens_per_minute(speed, shape, scored)
     in_time = tokens_per_minute * (config.train.max_minutes or math.inf)
+    _choose_micro_batches(choices, shape)
     _choose_variety(choices, size, min(in_time, _tokens_allowed(config, size)))
     epoch = _epoch_tokens(choices.config, size)
     tokens = min(in_time, _tokens_allowed(choices.config, size))
@@ -177,6 +178,15 @@ def _choose_softmax(choices: Choices, size: CorpusSize, speed: float, shape: Mod
     if is_short and is_new_on_cpu and whole >= 2 * (DRAWS + SUBWORDS_IN_A_BATCH):
         choices.set("scoring every subword would be slow", "train", sampled_softmax=DRAWS)
     return min(whole, SUBWORDS_IN_A_BATCH + (choices.config.train.sampled_softmax or whole))
+
+
+def _choose_micro_batches(choices: Choices, shape: ModelConfig) -> None:
+    """A pass through a small model has a high fixed cost, so an update should need only one."""
+    from mtrain.devices import choose_device  # late: it needs torch
+    from mtrain.training.hardware import SMALL_DIM, SMALL_MODEL_TOKENS
+
+    if shape.dim <= SMALL_DIM and choose_device(choices.config.device).type == "cpu":
+        choices.set(None, "train", micro_batch_tokens=SMALL_MODEL_TOKENS)
 
 
 def _tokens_per_minute(speed: float, shape: ModelConfig, scored: int) -> float:

@@ -61,6 +61,11 @@ def test_more_text_gives_more_subwords_and_less_dropout(chosen):
     assert chosen(3000, alphabet=2000).tokenizer.vocab_size > 4000
 
 
+def test_a_small_model_on_a_cpu_makes_an_update_in_one_pass(chosen):
+    small, large = (chosen(device="cpu", model__dim=dim).train for dim in (128, 512))
+    assert small.micro_batch_tokens > 2 * small.batch_tokens and not large.micro_batch_tokens
+
+
 def test_given_keys_win_and_the_rest_fits_them(chosen, auto):
     config = chosen(3000, model__dim=40, model__dropout=0, train__optimizer="adamw")
     assert (config.model.dim, config.model.ffn_dim, config.model.dropout) == (40, 80, 0)
