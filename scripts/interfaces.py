@@ -20,6 +20,9 @@ from scripts.results import Figures
 from scripts.serving import Client, start_server
 
 LINES_IN_A_FILE = 10  # of the folder
+# Parts of the Python programs
+LOAD = "mtrain.Translator.load(model)"
+EN, DE = "inputs + '/lines.en'", "inputs + '/lines.de'"
 
 # A way to do a job. It gets the model, a folder with the inputs, and where to write its log.
 Way = Callable[[Path | None, Path, Path], Finished]
@@ -72,7 +75,7 @@ class Feature(NamedTuple):
     needs_model: bool = True
 
 
-def _whole(name: str, output: str) -> dict[str, Way]:
+def whole_files(name: str, output: str) -> dict[str, Way]:
     return {
         "command": command(
             f"translate --ckpt {{model}} --input {{inputs}}/{name} --output {output}"
@@ -81,8 +84,6 @@ def _whole(name: str, output: str) -> dict[str, Way]:
     }
 
 
-LOAD = "mtrain.Translator.load(model)"
-EN, DE = "inputs + '/lines.en'", "inputs + '/lines.de'"
 FEATURES = [
     Feature(
         "lines",
@@ -94,10 +95,10 @@ FEATURES = [
     ),
     Feature(
         "a document",
-        _whole("page.html", "out.html")
+        whole_files("page.html", "out.html")
         | {"server": served(lambda to, inputs: to.translate_file(inputs / "page.html"))},
     ),
-    Feature("a folder", _whole("pages", "out")),
+    Feature("a folder", whole_files("pages", "out")),
     Feature(
         "evaluating a model",
         {

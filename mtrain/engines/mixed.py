@@ -7,8 +7,10 @@ in float32, and torch gets each search in which they might differ. So only the s
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
-from importlib.util import find_spec
+from importlib import import_module
+from importlib.metadata import version
 from typing import TYPE_CHECKING, Any, Self
 
 from mtrain.config.schema import Hardware
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
 FEW_SENTENCES = 8  # with more at once, torch is as fast or faster
 WORTH_AN_IMPORT = 128  # so many sentences in such batches, and torch makes up for its import
 MAX_PARAMETERS = 30_000_000  # a larger model gains little, and its weights would be held twice
+OLDEST_CTRANSLATE2 = 4, 9  # as in the extra; another package may have installed an older one
 
 
 class MixedEngine:
@@ -38,10 +41,9 @@ class MixedEngine:
         card, config = model.card, model.card.model
         if card.origin or config.encoder_attention or config.decoder_attention:
             return None
-        # On Windows, each library brings its own OpenMP, and the second one can end the process.
-        if sys.platform == "win32" or not find_spec("ctranslate2"):
-            return None
         if hardware.device != "cpu" and (hardware.device != "auto" or may_have_gpu()):
+            return None
+        if not _can_use_ctranslate2():
             return None
         tokenizer = model.tokenizer()
         if config.count_parameters(tokenizer.size) > MAX_PARAMETERS:
@@ -73,6 +75,16 @@ class MixedEngine:
 
     def _torch(self) -> Engine:
         return towards(self._loaded.torch, self.card)
+
+
+def _can_use_ctranslate2() -> bool:
+    """Nobody has asked for it, so one that is missing or broken is no error."""
+    if sys.platform == "win32":  # both libraries bring an OpenMP, and a second can end the process
+        return False
+    with suppress(ImportError):
+        installed = tuple(map(int, version("ctranslate2").split(".")[:2]))
+        return installed >= OLDEST_CTRANSLATE2 and bool(import_module("ctranslate2"))
+    return False
 
 
 class _Loaded:

@@ -92,6 +92,8 @@ def test_both_engines_have_the_weights_that_were_loaded(numbers_model, tmp_path)
 def test_without_the_extra_or_with_a_gpu_torch_does_all(numbers_model, monkeypatch):
     with mock.patch.object(mixed, "may_have_gpu", return_value=True):
         assert isinstance(load_engine(find_models([numbers_model])), TorchEngine)
+    with mock.patch.object(mixed, "version", return_value="3.24.0"):
+        assert isinstance(load_engine(find_models([numbers_model], device="cpu")), TorchEngine)
     monkeypatch.setitem(sys.modules, "ctranslate2", None)
     assert Translator.load(numbers_model).translate(["one two."]) == ["eins zwei."]
 
