@@ -14,7 +14,7 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor
 
-from mtrain.alignment.learning import MAX_PAIR_CELLS, LearnedTable, Learning, learnable
+from mtrain.alignment.learning import MAX_CELLS, MAX_PAIR_CELLS, LearnedTable, Learning
 from mtrain.alignment.stems import Floats, Integers, KeyIndex, Keys, Stems, starts_of
 from mtrain.alignment.table import PRIOR, Vocabulary, WordTable
 from mtrain.corpus.encoded import EncodedPairs, Sentences
@@ -23,17 +23,22 @@ from mtrain.model.attention import CrossAttention
 from mtrain.model.packing import take
 from mtrain.model.transformer import Transformer
 
-SAMPLE_TOKENS = 1_000_000  # on the longer side; the table chooses its pairs among these
+SAMPLE_TOKENS = 2_000_000  # on the longer side; the table chooses its pairs among these
 GUIDED_SHARE = 0.9  # of the pairs; the longest take most of the time, and have the worst links
 DISCOUNT = 0.3  # from each count, or a pair would confirm the chance links that it has added itself
 DOUBT = 0.2  # a target subword whose links add up to this much counts half
 
 
 def learn_subword_table(pairs: EncodedPairs, seed: int) -> LearnedTable:
-    """A symmetric table, which serves every direction. Its keys are the subwords' ids."""
+    """A symmetric table, which serves every direction. Its keys are the subwords' ids.
+
+    A pair's cost is the square of its length, so the table learns most from the shortest ones.
+    """
     sample = pairs.sample(SAMPLE_TOKENS, seed)
     source, target = (_stems(side).distinct() for side in (sample.source, sample.target))
-    chosen = learnable(source, target)
+    cells = source.sizes * target.sizes
+    order = cells.argsort(kind="stable")
+    chosen = order[(cells[order].cumsum() <= MAX_CELLS) & (cells[order] <= MAX_PAIR_CELLS)]
     source, target = source[chosen], target[chosen]
     both = Stems.concatenated([source, target])
     vocabulary = Vocabulary.of(both, both)
