@@ -15,7 +15,7 @@ from scipy.sparse import csr_array
 from torch import Tensor
 
 from mtrain.alignment.learning import MAX_CELLS, MAX_PAIR_CELLS, LearnedTable, Learning
-from mtrain.alignment.stems import Floats, Integers, KeyIndex, Keys, Stems, starts_of
+from mtrain.alignment.stems import Floats, Integers, KeyIndex, Keys, Mask, Stems, starts_of
 from mtrain.alignment.table import PRIOR, Vocabulary, WordTable
 from mtrain.corpus.encoded import EncodedPairs, Sentences
 from mtrain.devices import send
@@ -90,7 +90,8 @@ class Guide:
             return None
         sources, is_source = _grid(firsts[chosen], sizes[chosen])
         targets, is_target = _grid(target.starts[chosen], target.sizes[chosen])
-        explained = self._table.explained(source.part(0 * sizes, sizes)[chosen], target[chosen])
+        source = source.part(np.zeros_like(sizes), sizes)
+        explained = self._table.explained(source[chosen], target[chosen])
         is_cell = is_source[:, :, None] & is_target[:, None, :]
         links = np.zeros(is_cell.shape, np.float32)
         links[is_cell] = np.concatenate([cells.links(each) for cells, each in explained])
@@ -136,7 +137,7 @@ def _stems(side: Sentences) -> Stems:
     return Stems(side.joined().astype(np.uint32), starts_of(side.lengths), side.lengths)
 
 
-def _grid(firsts: Integers, sizes: Integers) -> tuple[Integers, np.ndarray]:
+def _grid(firsts: Integers, sizes: Integers) -> tuple[Integers, Mask]:
     """[sentences, width]: each token's place, and which are real. Padding repeats the first."""
     columns = np.arange(sizes.max())
     is_real = columns < sizes[:, None]

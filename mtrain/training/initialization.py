@@ -20,7 +20,8 @@ MAX_DIRECTIONS = 256
 POWER_STEPS = 4
 NOISE = 0.3  # the random part of an embedding, which separates subwords that always occur together
 COPY_STRENGTH = 0.6
-MIXING_ROUNDS, FROM_TRANSLATIONS, FROM_NGRAMS = 2, 1.0, 0.5
+MIXING_ROUNDS = 2  # with its translations; the second also brings a subword near its synonyms
+FROM_NGRAMS = 0.5
 
 
 @torch.no_grad()
@@ -40,7 +41,7 @@ def initialise_from_corpus(
     if translations is not None:
         for _ in range(MIXING_ROUNDS):
             meanings = normalize(meanings)
-            meanings += FROM_TRANSLATIONS * _times(translations, meanings)
+            meanings += _times(translations, meanings)
     if ngrams is not None:
         meanings = normalize(meanings)
         meanings += FROM_NGRAMS * _times(ngrams, normalize(_times(ngrams.T, meanings)))

@@ -23,7 +23,7 @@ from mtrain.text.tokenizer import Tokenizer
 
 SHORTEST, LONGEST = 3, 5  # letters, with the blank that starts a word
 DECAY = 0.98  # of the mean square of an n-gram's gradient, as in our Adam
-SHARE_OF_RATE = 0.3
+SHARE_OF_RATE = 0.3  # of the embedding's; a subword gets the changes of about ten n-grams
 
 
 def ngrams_of(subword: str) -> list[str]:
@@ -60,12 +60,13 @@ class NgramOptimizer:
 
     def __init__(self, embedding: Tensor, matrix: csr_array) -> None:
         self._embedding = embedding
-        self._to_ngrams = SparseMatrix(matrix.T.tocsr(), embedding)
-        self._to_subwords = SparseMatrix(matrix, embedding)
+        self._to_ngrams = SparseMatrix(matrix.T.tocsr(), like=embedding)
+        self._to_subwords = SparseMatrix(matrix, like=embedding)
         self._squares = embedding.new_zeros(matrix.shape[1])
 
     @torch.no_grad()
     def step(self, step: int, rate: float) -> None:
+        """`rate` is the embedding's learning rate, and `step` counts from 1."""
         assert self._embedding.grad is not None
         gradient = self._to_ngrams @ self._embedding.grad
         squares = torch.linalg.vector_norm(gradient, dim=1).square() / gradient.size(1)

@@ -110,10 +110,12 @@ def _choose_model(choices: Choices, size: CorpusSize, speed: float) -> None:
 
     # A subword starts near its translation (initialization.py), which helps most for whole words.
     # But each one must be seen a few times, and a large embedding makes an update slower.
-    subwords = min(40 * len(size.forms) ** 0.5, 24_000 * work**0.22, 32_000)
+    # Where words have many forms, the rare ones learn from each other (letter_ngrams.py).
+    forms = len(size.forms)
+    subwords = min(max(40 * forms**0.5, forms / 3.5), 24_000 * work**0.22, 32_000)
     subwords = max(subwords, 1000 + 2 * size.alphabet)
     if not choices.config.tokenizer.model:
-        reason = f"for {len(size.forms):,} different words, written in {size.alphabet:,} characters"
+        reason = f"for {forms:,} different words, written in {size.alphabet:,} characters"
         choices.set(reason, "tokenizer", vocab_size=_rounded(subwords, 500))
 
 
