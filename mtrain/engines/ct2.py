@@ -6,7 +6,6 @@ import math
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -129,28 +128,11 @@ class CTranslate2Engine:
             if not each.constraints and self.fits(_longest_side(each))
         }
         banned, asked = set(options.banned(self.tokenizer)), list(plain.values())
-        last_beams = self._to_the_last_step(asked, options)
-        for (place, request), beam in zip(plain.items(), last_beams, strict=True):
+        beams = self._search_batches(asked, options, suppressed=[], may_be_empty=True)
+        for (place, request), beam in zip(plain.items(), beams, strict=True):
             if all(each.ids and banned.isdisjoint(each.ids) for each in beam):
-                finished = [x for x in beam if x.ended or x.length == request.max_length]
-                (found[place],) = with_whole_characters([request], [finished], self.tokenizer)
+                (found[place],) = with_whole_characters([request], [beam], self.tokenizer)
         return found
-
-    def _to_the_last_step(
-        self, requests: Sequence[Request], options: SearchOptions
-    ) -> list[list[Hypothesis]]:
-        """All hypotheses that have finished, and those that were left when the search stopped.
-
-        More than `beam` may finish, and the checks may choose any. CTranslate2 returns only the
-        best. So a second search has room for all, and is cut off where the first one stopped.
-        """
-        search = partial(self._search_batches, options=options, suppressed=[], may_be_empty=True)
-        first = search(requests)
-        if options.beam == 1:
-            return first
-        steps = (max(each.length for each in hypotheses) for hypotheses in first)
-        cut = [replace(each, max_length=n) for each, n in zip(requests, steps, strict=True)]
-        return search(cut, patience=2)
 
     def _search(
         self, requests: Sequence[Request], options: SearchOptions, suppressed: list[list[str]]
@@ -180,7 +162,6 @@ class CTranslate2Engine:
         suppressed: list[list[str]],
         mixes_limits: bool = False,
         may_be_empty: bool = False,
-        patience: int = 1,
     ) -> list[list[Hypothesis]]:
         prefix = self._spell(self.tokenizer.target_prefix)
 
@@ -189,8 +170,7 @@ class CTranslate2Engine:
                 [self._spell(requests[place].source[:-1]) for place in batch],
                 target_prefix=[prefix] * len(batch) if prefix else None,
                 beam_size=options.beam,
-                patience=patience,
-                num_hypotheses=patience * options.beam,
+                num_hypotheses=options.beam,
                 length_penalty=options.length_penalty,
                 max_input_length=0,
                 min_decoding_length=len(prefix) + (0 if may_be_empty else 1),

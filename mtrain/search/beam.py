@@ -80,7 +80,7 @@ def beam_search(
     device: torch.device,
     select: CandidateSelector = most_probable,
 ) -> list[list[Hypothesis]]:
-    """Each sentence's finished hypotheses, best first, at most as many tokens long as its limit.
+    """Each sentence's k best finished hypotheses, at most as many tokens long as its limit.
 
     Of a step's first 2k candidates, those that end within the first k are finished, and the first
     k that don't end go on. A sentence is done with k finished, whatever else is in its batch.
@@ -124,7 +124,7 @@ def beam_search(
         limit = limit[kept]
         decoder.reorder(kept, parents[going_on])
 
-    return [sorted(hypotheses, key=lambda each: -each.score) for hypotheses in finished]
+    return [sorted(hypotheses, key=lambda each: -each.score)[:beam] for hypotheses in finished]
 
 
 def _close_gaps(goes_on: list[bool]) -> list[int]:

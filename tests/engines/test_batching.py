@@ -58,8 +58,10 @@ def test_on_ctranslate2_each_sentence_keeps_its_own_limit(
 
 def test_on_a_gpu_ctranslate2_gets_sentences_of_many_lengths_in_one_batch(numbers_model):
     translator = Translator.load(numbers_model, engine="ctranslate2", threads=1)
-    translator._engine._on_gpu = True
-    spy = translator._engine._translator = mock.Mock(wraps=translator._engine._translator)
+    translator._model.engine._on_gpu = True
+    spy = translator._model.engine._translator = mock.Mock(
+        wraps=translator._model.engine._translator
+    )
     translator.translate([" ".join(ENGLISH[:count]) + "." for count in range(1, 6)], raw=True)
     assert len(spy.translate_batch.call_args_list[0].args[0]) == 5
 
@@ -86,4 +88,4 @@ def test_constraints_read_only_a_few_log_probabilities(translator, monkeypatch):
         spy = lambda tensor, method=method: read.append(tensor.shape[-1:]) or method(tensor)  # noqa: E731
         monkeypatch.setattr(torch.Tensor, name, spy)
     assert translator.translate(["one two."], glossary={"two": "neun"}) == ["eins neun."]
-    assert read and (translator._engine.tokenizer.size,) not in read
+    assert read and (translator._model.engine.tokenizer.size,) not in read

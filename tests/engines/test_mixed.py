@@ -52,7 +52,7 @@ def assert_same_hypotheses(folder, options, count):
 def test_ctranslate2_finds_all_that_torch_finds(numbers_model, on_torch, beam, length_penalty):
     found = assert_same_hypotheses(numbers_model, SearchOptions(beam, length_penalty, 64), 40)
     assert sum(on_torch[:-1]) < 20
-    assert beam == 1 or max(map(len, found)) > beam
+    assert max(map(len, found)) == beam
 
 
 @pytest.mark.parametrize("options", [SearchOptions(3, 0, 64), SearchOptions(400, 1, 64)])

@@ -87,11 +87,11 @@ def test_a_batch_follows_the_stopping_rule_sentence_by_sentence(beam):
         assert found.ids and math.isfinite(found.score)
 
 
-def test_the_alternatives_are_all_that_finished_best_first():
+def test_the_alternatives_are_the_best_that_finished():
     for sentence, found in enumerate(search_all(range(20), [6] * 20, 3)):
         expected = finished_by_the_rule(sentence, 3, 6)
         expected.sort(key=lambda ids: -log_p(sentence, ids) / len(ids))
-        assert [(*each.ids, *[END] * each.ended) for each in found] == expected
+        assert [(*each.ids, *[END] * each.ended) for each in found] == expected[:3]
 
 
 @pytest.mark.parametrize(("temperature", "top_p"), [(1, 1), (0.5, 1), (3, 1), (2, 0.6)])

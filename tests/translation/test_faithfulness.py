@@ -28,7 +28,7 @@ def scripted(numbers_model, monkeypatch):
 
     def make(table):
         translator = mtrain.Translator.load(numbers_model)
-        engine = translator._engine
+        engine = translator._model.engine
 
         def answers(request):
             source = engine.tokenizer.decode(request.source)
@@ -216,7 +216,7 @@ def test_a_line_is_measured_as_the_model_will_read_it(project, caplog):
     for file in project.parent.glob("*.en"):
         file.write_text(file.read_text().translate(cherokee), "utf-8")
     translator = mtrain.Translator.load(mtrain.train(project, overrides={"train.max_steps": 1}))
-    pipeline, options = Pipeline(translator._engine), default_options(translator._spec.card)
+    pipeline, options = Pipeline(translator._model.engine), default_options(translator._spec.card)
     line = "one two three four five six seven eight.".translate(cherokee)
     lines = [line, f"{line[:-1]} {'出口' * 20} {line}", " ".join([line[:-1]] * 20)]
     split = [pipeline.split(unit, options) for unit in as_units(lines)]
