@@ -200,25 +200,24 @@ def _choose_variety(choices: Choices, size: CorpusSize, tokens: float) -> None:
     epochs = tokens / (TOKENS_PER_WORD * size.words)
     repetition = epochs * (USUAL_WORDS / size.words) ** 0.5
     config, reason = choices.config, "the corpus is small for this much training"
-    is_small = repetition >= 30
     if size.text_words:
-        _choose_text(choices, size, epochs, is_small)
-    if is_small and not (config.train.init_from or config.tokenizer.model):
+        _choose_text(choices, size, epochs)
+    if repetition >= 30 and not (config.train.init_from or config.tokenizer.model):
         choices.set(reason, "data", both_directions=True)
     if rate := round(_between(0, 0.05 * math.log2(repetition / 40), 0.1), 2):
         choices.set(reason, "tokenizer", dropout=rate)
 
 
-def _choose_text(choices: Choices, size: CorpusSize, epochs: float, is_small: bool) -> None:
+def _choose_text(choices: Choices, size: CorpusSize, epochs: float) -> None:
     """With text, the main direction's real pairs get only about a third of the training."""
     reason = f"the real pairs alone would get about {epochs:,.1f} epochs"
-    if is_small or (epochs >= TEXT_EPOCHS and size.text_words >= size.words / 2):
-        choices.set(f"{reason}, so there is time for the text", "data", use_text=True)
-    elif epochs >= TEXT_EPOCHS:
+    if epochs < TEXT_EPOCHS:
+        reason += f", so the text is left out. A new run uses it from {TEXT_EPOCHS} epochs"
+        choices.set(reason, "data", use_text=False)
+    elif size.text_words < size.words / 2:
         choices.set("the text is too short to pay for the time it takes", "data", use_text=False)
     else:
-        reason += ", so the text is left out. A new run with a higher limit can use it"
-        choices.set(reason, "data", use_text=False)
+        choices.set(f"{reason}, so there is time for the text", "data", use_text=True)
     if any(x.kind is PartKind.TEXT and x.is_backwards for x in parts_of(choices.config.data)):
         choices.set("the model must translate the text backwards", "data", both_directions=True)
 

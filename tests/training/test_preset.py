@@ -103,9 +103,11 @@ def test_text_is_used_from_some_limit_on_and_changes_nothing_below_it(chosen, wo
             words, text_words=words, data__train=["train", TEXT], train__max_minutes=minutes
         )
         used.append(config.data.use_text)
-        assert config.data.both_directions == config.data.use_text
-        if not config.data.use_text:
+        if config.data.use_text:
+            assert config.data.both_directions
+        else:
             alone = chosen(words, train__max_minutes=minutes)
+            assert config.data.both_directions == alone.data.both_directions
             assert config.model_copy(update={"data": alone.data}) == alone
     assert used == sorted(used) and used[0] < used[-1]
 
