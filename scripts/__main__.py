@@ -16,6 +16,7 @@ from scripts.checkouts import compare
 # Each name's module, which is imported only when it runs, and its line in the help.
 COMMANDS = {
     "peers": ("peers.comparison", "BLEU and speed beside Eole, JoeyNMT, Marian and Sockeye"),
+    "release": ("release", "preset: auto beside that of another checkout, in equal time"),
     "recipes": ("recipes", "the BLEU of the recipes on several corpora"),
     "little-data": ("recipes", "what a related language and text in one language add"),
     "best": ("best", "the best Multi30k model, scored as in papers"),

@@ -32,7 +32,11 @@ def recipe_path(name: str) -> Path:
 
 
 def start_training(
-    folder: Path, recipe: str | None, settings: Mapping[str, object], threads: int | None = None
+    folder: Path,
+    recipe: str | None,
+    settings: Mapping[str, object],
+    threads: int | None = None,
+    checkout: Path = CHECKOUT,
 ) -> Process:
     """`mtrain train`, with each setting as a `--set`. The run is `folder`/run."""
     config = recipe_path(recipe) if recipe else folder / "empty.yaml"
@@ -40,7 +44,9 @@ def start_training(
         config.write_text("{}")
     settings = {"output_dir": folder / "run", "threads": threads, **settings}
     flags = (f"--set={key}={json.dumps(value, default=str)}" for key, value in settings.items())
-    return python("mtrain", "train", config, *flags, log=folder / "train", threads=threads)
+    return python(
+        "mtrain", "train", config, *flags, log=folder / "train", threads=threads, checkout=checkout
+    )
 
 
 class TrainedRun:

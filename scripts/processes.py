@@ -120,9 +120,15 @@ class Process:
         return Finished(self._output.read_text("utf-8"), self.seconds, cpu_seconds, megabytes)
 
 
-def python(module: str, *arguments: object, log: Path, threads: int | None = None) -> Process:
-    """Start a module. It imports the same mtrain as this process."""
-    return _interpreter(["-m", module, *arguments], log, threads)
+def python(
+    module: str,
+    *arguments: object,
+    log: Path,
+    threads: int | None = None,
+    checkout: Path = CHECKOUT,
+) -> Process:
+    """Start a module. By default it imports the same mtrain as this process."""
+    return _interpreter(["-m", module, *arguments], log, threads, checkout)
 
 
 def program(code: str, log: Path) -> Process:
@@ -130,9 +136,11 @@ def program(code: str, log: Path) -> Process:
     return _interpreter(["-c", code], log, threads=None)
 
 
-def _interpreter(arguments: Sequence[object], log: Path, threads: int | None) -> Process:
+def _interpreter(
+    arguments: Sequence[object], log: Path, threads: int | None, checkout: Path = CHECKOUT
+) -> Process:
     command = [sys.executable, *arguments]
-    return Process(command, log, threads, PYTHONPATH=str(CHECKOUT), PYTHONUTF8="1")
+    return Process(command, log, threads, PYTHONPATH=str(checkout), PYTHONUTF8="1")
 
 
 def apart(

@@ -1,6 +1,7 @@
 """The BLEU that the recipes reach in a given time, on whole corpora and on small parts of them."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
@@ -13,6 +14,8 @@ from scripts.results import Figures
 
 Only = Annotated[list[str] | None, typer.Option(help="The name of a run. Without it, all run.")]
 Minutes = Annotated[float | None, typer.Option(help="In place of each run's own time.")]
+
+LOWER_SORBIAN = "sorbian/lower-train"
 
 
 class PlannedRun(NamedTuple):
@@ -49,6 +52,35 @@ def recipes(
     return _train_each("recipes", runs, only, minutes, threads)
 
 
+def _part(
+    data: Path,
+    work: Path,
+    corpus: str,
+    name: str,
+    languages: str,
+    lines: slice,
+    invert: bool = False,
+) -> Path:
+    for language in languages.split():
+        text = lines_of(data / f"{corpus}.{language}")
+        chosen = set(range(len(text))[lines])
+        kept = (line for number, line in enumerate(text) if (number in chosen) != invert)
+        save_lines(work / f"{name}.{language}", kept)
+    return work / name
+
+
+def lower_sorbian(data: Path, work: Path) -> dict[str, object]:
+    """The settings for 10,000 of its pairs. Others are the test set."""
+    part = partial(_part, data, work, LOWER_SORBIAN)
+    return {
+        "data.source_lang": "dsb",
+        "data.target_lang": "de",
+        "data.train": part("lower-10k", "dsb de", slice(3, 40_000, 4)),
+        "data.valid": data / "sorbian/lower-valid",
+        "data.test": part("lower-test", "dsb de", slice(0, None, 40)),
+    }
+
+
 def little_data(
     data: Data, only: Only = None, minutes: Minutes = None, threads: int = 1
 ) -> Iterator[Figures]:
@@ -57,18 +89,8 @@ def little_data(
     The runs: lower, related, related-text, captions, back-translated, distilled.
     """
     work = empty_folder("parts")
-
-    def part(corpus: str, name: str, languages: str, lines: slice, invert: bool = False) -> Path:
-        for language in languages.split():
-            text = lines_of(data / f"{corpus}.{language}")
-            chosen = set(range(len(text))[lines])
-            kept = (line for number, line in enumerate(text) if (number in chosen) != invert)
-            save_lines(work / f"{name}.{language}", kept)
-        return work / name
-
-    whole, tenth = "sorbian/lower-train", slice(9, None, 10)
-    lower_test = part(whole, "lower-test", "dsb de", slice(0, None, 40))
-    quarter = part(whole, "lower-10k", "dsb de", slice(3, 40_000, 4))
+    part, quarter = partial(_part, data, work), lower_sorbian(data, work)
+    whole, tenth = LOWER_SORBIAN, slice(9, None, 10)
     few = part(whole, "lower-4k", "dsb de", tenth)
     german = part(whole, "text", "de", tenth, invert=True)
     related = {"path": data / SORBIAN.train, "source_lang": "hsb"}
@@ -79,14 +101,13 @@ def little_data(
         return {"text": f"{stem}.{language}", "lang": language, "translate_with": teacher}
 
     def lower(*corpora: object) -> dict[str, object]:
-        sets = {"data.valid": data / "sorbian/lower-valid", "data.test": lower_test}
-        return {"data.source_lang": "dsb", "data.train": corpora, **sets}
+        return quarter | {"data.train": corpora}
 
     def captions(*corpora: object) -> dict[str, object]:
         return MULTI30K.settings(data) | {"data.train": corpora}
 
     runs = {
-        "lower": PlannedRun("10,000 Lower Sorbian pairs", lower(quarter)),
+        "lower": PlannedRun("10,000 Lower Sorbian pairs", quarter),
         "related": PlannedRun(
             "4,000 Lower Sorbian pairs, and Upper Sorbian", lower(few, related), 15
         ),

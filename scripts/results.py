@@ -35,7 +35,7 @@ class Figures:
 
     def measured_here(self, command: str, options: Mapping[str, object]) -> Self:
         given = [
-            f"{name} {Path(str(value)).name if name == 'model' else value}"
+            f"{name} {Path(str(value)).name if name in ('model', 'checkout') else value}"
             for name, value in options.items()
             if name != "data" and value not in (None, False, (), [])
         ]
