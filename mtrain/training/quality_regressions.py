@@ -16,7 +16,7 @@ FAR_ODDS = 0.2  # that a segment is far from the corpus, before its signals are 
 SIGNAL_PULL, COPY_PULL = 15, 5
 # The chrF of copied characters, for a validation set that has none. In a poor translation they
 # score less, since the n-grams across their edges are wrong.
-KEPT_NEAR, KEPT_FAR, NAMES = UNWRITTEN, 70, 60
+KEPT_NEAR, KEPT_FAR, NAMES = UNWRITTEN.quality, 70, 60
 LEAST_SPREAD = 1e-3  # of a signal that tells anything
 
 

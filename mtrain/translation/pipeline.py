@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import islice, repeat
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from mtrain.alignment.stems import Floats
 from mtrain.alignment.table import WordTable
@@ -106,12 +106,13 @@ class Pipeline:
         selector = Selector(self.engine, self.table, options, checker)
         selected = selector.sample(sources, places) if options.sample else selector.search(sources)
         finished = Finisher(self.engine, self.table, options).finish(selected)
-        columns: list[Iterable[Any]] = [(each.segment for each in selected), finished]
-        columns += self._rate(selected, finished, options)
+        signals, ratings = self._rate(selected, finished, options)
+        words: Iterable[Words] = repeat(())
         if options.marks_unsure:
             parts = [each[0].part for each in finished]
-            columns.append(word_probabilities(parts, self.engine, options.batch_size))
-        return list(map(TranslatedSegment, *columns))
+            words = word_probabilities(parts, self.engine, options.batch_size)
+        segments = (each.segment for each in selected)
+        return list(map(TranslatedSegment, segments, finished, signals, ratings, words))
 
     def _rate(
         self, selected: list[Selection], finished: list[NBest], options: PipelineOptions
@@ -138,23 +139,10 @@ class Pipeline:
         segments = [each.segment for each in done]
         problems = self._problems(joined, respelled(unit, options), segments, options, checker)
         unsure = least_sure((word for each in done for word in each.words), joined.text)
+        checked = replace(joined, problems=problems, unsure_words=unsure)
         if not (self._estimate and done):
-            return replace(joined, problems=problems, unsure_words=unsure)
-        quality, of_words, unlikeness = _rating_of(done)
-        limit = self._estimate.low_quality
-        quality = of_words if options.rates_words_only else quality
-        if any(each.kind == "placeholder" for each in problems):  # its program would fail
-            quality = min(quality, limit - 1)
-        if min(quality := round(quality, 1), round(of_words, 1)) < limit:
-            problems.append(Problem(LOW_QUALITY, joined.text[:SHOWN]))
-        return replace(
-            joined,
-            problems=problems,
-            unsure_words=unsure,
-            quality=quality,
-            unlikeness=unlikeness,
-            is_held_back=quality < (options.min_quality or 0),
-        )
+            return checked
+        return _with_quality(checked, _rating_of(done), self._estimate.low_quality, options)
 
     def translate_with_progress(
         self,
@@ -231,6 +219,25 @@ def weight_of(segment: Segment) -> int:
     """In the quality of its unit."""
     source = segment.source
     return 1 + len(source.reused or source.text)
+
+
+def _with_quality(
+    translation: Translation, rating: Rating, low: float, options: PipelineOptions
+) -> Translation:
+    """Under `low`, it gets a warning."""
+    problems, of_words = list(translation.problems), round(rating.of_words, 1)
+    quality = of_words if options.rates_words_only else round(rating.quality, 1)
+    if any(each.kind == "placeholder" for each in problems):  # its program would fail
+        quality = min(quality, low - 1)
+    if min(quality, of_words) < low:
+        problems.append(Problem(LOW_QUALITY, translation.text[:SHOWN]))
+    return replace(
+        translation,
+        problems=problems,
+        quality=quality,
+        unlikeness=rating.unlikeness,
+        is_held_back=quality < (options.min_quality or 0),
+    )
 
 
 def _rating_of(segments: Sequence[TranslatedSegment]) -> Rating:

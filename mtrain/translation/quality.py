@@ -21,9 +21,8 @@ class Rating(NamedTuple):
 
 
 APPROVED, HIGHEST = Rating(100, 100, 0), 99  # only what a person has approved is certain
-UNWRITTEN = (
-    85  # of a segment that the model need not write: a number, or a match that is not approved
-)
+# A segment that the model need not write: a number, or a match that is not approved.
+UNWRITTEN = Rating(85, 85, 0)
 
 
 class Estimator:
@@ -32,27 +31,20 @@ class Estimator:
         self._columns = [SIGNALS.index(each.name) for each in signals]
         self._ranges = np.array([(x.usual, x.lowest, x.highest) for x in signals]).reshape(-1, 3).T
         shares = regressions.written, regressions.kept, regressions.names
-        near, far, _ = np.transpose([*shares, *(each.weights for each in signals)])
-        self._near_and_far = np.column_stack([near, far])  # for each of `inputs_of`
+        self._near, self._far, _ = np.transpose([*shares, *(each.weights for each in signals)])
         self._gate = regressions.written.gate, np.array([each.weights.gate for each in signals])
 
     def rate(self, signals: Signals) -> list[Rating]:
         deviations = deviations_of(signals.values[:, self._columns], *self._ranges)
-        near, far = (inputs_of(signals.shares, deviations) @ self._near_and_far).T
-        kept, (constant, weights) = signals.shares[:, KEPT], self._gate
-        unlikeness = 1 / (1 + np.exp(-(constant + deviations @ weights).clip(-30, 30)))
-        quality = near + unlikeness * (far - near)
-        near, far = self._near_and_far[KEPT]
-        of_words = (quality - kept * (near + unlikeness * (far - near))) / np.maximum(
-            1 - kept, 1e-9
-        )
-        rows = zip(
-            *np.clip([quality, of_words], 0, HIGHEST).tolist(), unlikeness.tolist(), strict=True
-        )
-        return [
-            Rating(*row) if share < 1 else Rating(UNWRITTEN, UNWRITTEN, 0)
-            for row, share in zip(rows, kept, strict=True)
-        ]
+        constant, slopes = self._gate
+        unlikeness = 1 / (1 + np.exp(-(constant + deviations @ slopes).clip(-30, 30)))
+        weights = self._near + unlikeness[:, None] * (self._far - self._near)
+        terms = inputs_of(signals.shares, deviations) * weights  # [segments, inputs]
+        quality, rest = terms.sum(axis=1), 1 - signals.shares[:, KEPT]
+        of_words = (quality - terms[:, KEPT]) / np.maximum(rest, 1e-9)
+        scores = np.clip([quality, of_words], 0, HIGHEST).tolist()
+        ratings = map(Rating, *scores, unlikeness.tolist())
+        return [each if share else UNWRITTEN for each, share in zip(ratings, rest, strict=True)]
 
 
 def deviations_of(values: Floats, usual: Floats, lowest: Floats, highest: Floats) -> Floats:
