@@ -23,6 +23,8 @@ TOKENS_PER_WORD = 1.5
 USUAL_WORDS, USUAL_OPERATIONS = 3e5, 6e13
 MAX_EPOCHS, MIN_STEPS = 60, 600  # after both, a model has learned all that it can from its corpus
 DRAWS, SUBWORDS_IN_A_BATCH, SAMPLED_EPOCHS = 512, 1000, 15  # for the sampled softmax
+# Letter n-grams and guided alignment pay in the first epochs, and later only with many rare words.
+HELPED_EPOCHS, MANY_FORMS = 8, 0.07  # the second is the share of different words among all
 HELPED_TOKENS = 1e8  # a longer run has the time, and the text, to find out all for itself
 TEXT_EPOCHS = 20  # from here on, new text teaches more than another look at a real pair
 EDITING_TOKENS, CLOSE_MATCH = 2e6, 0.8  # to learn to edit a near match; the similarity that helps
@@ -112,7 +114,9 @@ def _choose_model(choices: Choices, size: CorpusSize, speed: float) -> None:
     # But each one must be seen a few times, and a large embedding makes an update slower.
     # Where words have many forms, the rare ones learn from each other (letter_ngrams.py).
     forms = len(size.forms)
-    subwords = min(max(40 * forms**0.5, forms / 3.5), 24_000 * work**0.22, 32_000)
+    subwords = min(
+        max(40 * forms**0.5, _has_many_forms(size) * forms / 3.5), 24_000 * work**0.22, 32_000
+    )
     subwords = max(subwords, 1000 + 2 * size.alphabet)
     if not choices.config.tokenizer.model:
         reason = f"for {forms:,} different words, written in {size.alphabet:,} characters"
@@ -151,7 +155,7 @@ def _choose_training(choices: Choices, size: CorpusSize, speed: float, shape: Mo
     if not config.train.init_from:
         first = _rounded(min(tokens, 2 * epoch), 1000)
         choices.set("a new model learns faster from short pairs", "train", short_first=first)
-        if tokens <= HELPED_TOKENS:
+        if tokens <= HELPED_TOKENS and (epochs < HELPED_EPOCHS or _has_many_forms(size)):
             reason = "it learns rare words from their letters, and from a word table"
             choices.set(reason, "train", letter_ngrams=True, guided_alignment=0.3)
 
@@ -165,6 +169,10 @@ def _choose_training(choices: Choices, size: CorpusSize, speed: float, shape: Mo
     steps = between / batch * (3 if epochs < 2 else 1.5)  # the first epochs have smaller batches
     choices.set(None, "train", validate_every=_rounded(steps, 50), patience=4)
     return tokens
+
+
+def _has_many_forms(size: CorpusSize) -> bool:
+    return len(size.forms) >= MANY_FORMS * 2 * size.words  # of both sides
 
 
 def _choose_softmax(choices: Choices, size: CorpusSize, speed: float, shape: ModelConfig) -> int:

@@ -89,10 +89,18 @@ def test_the_softmax_is_sampled_only_where_time_is_short_and_subwords_are_many(c
     assert chosen(train__max_minutes=2, train__sampled_softmax=None).train.sampled_softmax is None
 
 
-def test_ngrams_and_alignment_help_all_but_the_longest_runs(chosen):
-    short, long = (chosen(10**8, speed).train for speed in (1e11, 1e14))
-    assert short.letter_ngrams and short.guided_alignment
-    assert not (long.letter_ngrams or long.guided_alignment)
+@pytest.mark.parametrize(
+    ("words", "epochs", "is_helped"),
+    [
+        (CAPTIONS, 3, True),
+        (CAPTIONS, 15, False),  # 4% of its words are different ones
+        (20_000, 15, True),  # 10% are
+        (10**8, 3, False),
+    ],
+)
+def test_ngrams_and_alignment_help_short_runs_and_rare_words(chosen, words, epochs, is_helped):
+    train = chosen(words, speed=1e15, train__max_epochs=epochs).train
+    assert train.letter_ngrams == bool(train.guided_alignment) == is_helped
 
 
 @pytest.mark.parametrize("words", [3000, 30_000, CAPTIONS, 10**7])
