@@ -1,5 +1,6 @@
 """How well a model knows the quality of its translations, and what that costs."""
 
+import random
 import shutil
 from collections.abc import Iterator
 from functools import partial
@@ -13,7 +14,7 @@ from sacrebleu import sentence_chrf
 import mtrain
 from mtrain.storage.cards import WORD_TABLES, read_card, write_card
 from scripts.corpora import MULTI30K, SOFTWARE, Bitext, Data, lines_of, ntrex
-from scripts.processes import empty_folder, in_turns, timed
+from scripts.processes import empty_folder, timed, turns
 from scripts.results import Figures
 
 Run = Annotated[Path, typer.Option(exists=True, resolve_path=True, help="A run with a test set.")]
@@ -68,26 +69,22 @@ def quality(
         yield Figures("quality", {"model": corpus, "text": name}, values)
 
 
-def quality_cost(model: Run, rounds: Annotated[int, typer.Option(min=1)] = 5) -> Iterator[Figures]:
-    """The same model with and without its estimate, by turns, in CPU time on one thread."""
+def quality_cost(model: Run, rounds: Annotated[int, typer.Option(min=1)] = 16) -> Iterator[Figures]:
+    """The same model with and without its estimate, in CPU time on one thread.
+
+    The turns are short, since a machine's speed drifts by more than the difference.
+    """
     bare = Path(shutil.copytree(model / "model", empty_folder("quality") / "model"))
     write_card(bare, read_card(bare).without_estimates())
     lines, size = own_test_set(model).sources, (bare / WORD_TABLES).stat().st_size
     for engine, int8 in [("torch", False), ("ctranslate2", False), ("ctranslate2", True)]:
-        both = [
-            mtrain.Translator.load(x, engine=engine, int8=int8, threads=1) for x in (bare, model)
-        ]
-        values = {}
-        for name, calls in {"all at once": [lines], "singly": [[x] for x in lines[:100]]}.items():
-            cases = {x: partial(timed, _translate_each, x, calls) for x in both}
-            without, own = (
-                [x.cpu_seconds for x in each] for each in in_turns(cases, rounds).values()
-            )
-            values[name] = f"{median(a / b for a, b in zip(own, without, strict=True)) - 1:+.1%}"
+        load = partial(mtrain.Translator.load, engine=engine, int8=int8, threads=1)
+        both, values = [load(bare), load(model)], {}
+        for name, count, times in [("128 lines", 128, rounds), ("one line", 1, 4 * rounds)]:
+            seconds: list[list[float]] = [[], []]
+            for number, which in turns([0, 1], times):
+                some = random.Random(number).sample(lines, min(count, len(lines)))
+                seconds[which].append(timed(both[which].translate, some).cpu_seconds)
+            values[name] = f"{median(own / x for x, own in zip(*seconds, strict=True)) - 1:+.1%}"
         case = {"engine": engine + " in int8" * int8}
         yield Figures("quality-cost", case, values | {"word table": f"{size / 1e6:.2f} MB"})
-
-
-def _translate_each(translator: mtrain.Translator, calls: list[list[str]]) -> None:
-    for lines in calls:
-        translator.translate(lines)
