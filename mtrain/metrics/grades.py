@@ -1,7 +1,7 @@
 """What a chrF score means, in one word, in any language.
 
 The same number is not equally good everywhere. Two unrelated German sentences share so many letters
-that they score about 18, and two Chinese ones 1. And one wrong word spoils more n-grams if words
+that they score about 18, and two Chinese ones 2. And one wrong word spoils more n-grams if words
 are short. So a score is compared with that of a text in which a known share of the words is right.
 """
 
