@@ -58,10 +58,10 @@ def missing_extra(problem: str, extra: str) -> InputError:
     return InputError(problem, f'Install it with `pip install ".[{extra}]"` in a clone of mtrain.')
 
 
-def some_of(items: Sequence[object]) -> str:
+def some_of(items: Sequence[object], most: int = MAX_LISTED) -> str:
     """A list for a message, which is short however many items there are: "a, b and 5 more"."""
-    more = f" and {len(items) - MAX_LISTED:,} more" if len(items) > MAX_LISTED else ""
-    return ", ".join(map(str, items[:MAX_LISTED])) + more
+    more = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(map(str, items[:most])) + more
 
 
 def is_out_of_memory(failure: BaseException) -> bool:

@@ -24,13 +24,13 @@ TUNED_NEWS = 1000  # the first lines of NTREX
 
 def other_texts(data: Path) -> dict[str, Bitext]:
     """From English to German."""
-    wmt, news = data / "wmt22/en-de", ntrex(data, "deu")
+    news = ntrex(data, "deu")
     crawled = [line.split("\t") for line in lines_of(data / "noisy/paracrawl.en-de.tsv.xz")]
     return {
         "captions": Bitext.from_files(data / MULTI30K.test),
         "software strings": Bitext.from_table(data / SOFTWARE.test),
         "news": Bitext(news.sources[TUNED_NEWS:], news.references[TUNED_NEWS:]),
-        "WMT22": Bitext(lines_of(wmt / "src.en"), lines_of(wmt / "ref.A.de")),
+        "WMT22": Bitext.from_files(data / "wmt22/en-de", "/src.en", "/ref.A.de"),
         "EU law with tags": Bitext.from_files(data / "markup/dev-eurlex"),
         "web pages": Bitext(*([row[n] for row in crawled if row[3] == "V"] for n in (0, 1))),
     }

@@ -9,7 +9,7 @@ its own words wherever they are, and two pairs change places if their words have
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, count, pairwise
+from itertools import count, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from mtrain.copying.nesting import is_structure, may_reorder, movable_pairs
 from mtrain.copying.reserved import ANY_TOKEN
 from mtrain.copying.slots import Slot
-from mtrain.text.words import find_whole, is_boundary, word_spans
+from mtrain.text.words import find_whole, group_tokens, word_spans
 
 MIN_SHARE = 0.3  # of an even share of a zone's saliency; a word with less counts against the zone
 # Costs, in evidence:
@@ -170,7 +170,7 @@ def _has_word(text: str) -> bool:
 
 def _words(pieces: list[str], terms: Iterable[str]) -> tuple[list[int], list[str]]:
     """The words, which no placeholder may divide: the first token and the text of each."""
-    text, starts = "".join(pieces), list(accumulate(map(len, pieces), initial=0))
+    text = "".join(pieces)
     closed = {
         inside
         for form in terms
@@ -179,9 +179,5 @@ def _words(pieces: list[str], terms: Iterable[str]) -> tuple[list[int], list[str
     }
     for joint in _JOINT.finditer(text):
         closed.update(joint.span())
-    firsts = [0] + [
-        token
-        for token, start in enumerate(starts[1:-1], 1)
-        if pieces[token - 1].strip() and is_boundary(text, start) and start not in closed
-    ]
-    return firsts, ["".join(pieces[start:end]) for start, end in pairwise([*firsts, len(pieces)])]
+    words = group_tokens(pieces, closed)
+    return [first for first, _ in words], ["".join(pieces[first:end]) for first, end in words]

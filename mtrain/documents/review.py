@@ -141,9 +141,10 @@ def count_results(results: Sequence[TextResult]) -> dict[str, int]:
 
 def summary_of(results: Sequence[TextResult]) -> str:
     counts = count_results(results)
-    return (
+    summary = (
         "Texts from the memory: {memory:,}; from the model: {model:,}; copied: {copy:,}; "
         "with warnings: {warned:,}"
-        + "; left untranslated by --min-quality: {held_back:,}"
-        * ("held_back" in counts)
-    ).format_map(counts)
+    )
+    if "held_back" in counts:
+        summary += "; left untranslated by --min-quality: {held_back:,}"
+    return summary.format_map(counts)

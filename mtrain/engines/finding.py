@@ -53,7 +53,8 @@ class FoundModel:
         if self.pretrained:
             return sorted(filter(Path.is_file, self.folder.iterdir()))
         names = cards.EXPORT_FILES if self.is_export else cards.MODEL_FILES
-        return [self.folder / name for name in names if name not in self.card.absent_files]
+        absent = self.card.absent_files
+        return [self.folder / name for name in names if name not in absent]
 
     def tokenizer(self) -> Tokenizer:
         if self.pretrained:

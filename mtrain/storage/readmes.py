@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 import yaml
 from xxhash import xxh3_64_hexdigest
 
+from mtrain.errors import some_of
 from mtrain.files import write_bytes
 from mtrain.filesystem import is_read_only
 from mtrain.languages import UNDETERMINED, LanguagePair, base_language, english_name
@@ -131,8 +132,7 @@ def _direction(languages: LanguagePair) -> str:
 
 
 def _some_languages(codes: list[str]) -> str:
-    more = len(codes) - MAX_LANGUAGES
-    return ", ".join(map(_language, codes[:MAX_LANGUAGES])) + f" and {more:,} more" * (more > 0)
+    return some_of(list(map(_language, codes)), MAX_LANGUAGES)
 
 
 def _one_line(value: object) -> str:

@@ -6,9 +6,9 @@ Evaluation counts and compares words, and ignores punctuation: see `words`.
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from functools import lru_cache
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import regex
 
@@ -75,6 +75,20 @@ def is_boundary(text: str, index: int) -> bool:
 def word_spans(text: str) -> Iterator[tuple[int, int]]:
     """The start and end of each word. Every other character, even a space, is a span of its own."""
     return pairwise(index for index in range(len(text) + 1) if is_boundary(text, index))
+
+
+def group_tokens(tokens: Sequence[str], closed: Container[int] = ()) -> list[tuple[int, int]]:
+    """For each word, its first token and the one after its last. `tokens` are their texts.
+
+    In a script without blanks, each token is a word. None starts at a `closed` index of the text.
+    """
+    text, starts = "".join(tokens), list(accumulate(map(len, tokens), initial=0))
+    cuts = (
+        token
+        for token, start in enumerate(starts[1:-1], 1)
+        if tokens[token - 1].strip() and is_boundary(text, start) and start not in closed
+    )
+    return list(pairwise([0, *cuts, len(tokens)]))
 
 
 def find_whole(term: str, text: str) -> Iterator[int]:

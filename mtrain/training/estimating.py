@@ -56,10 +56,9 @@ def add_estimates(
             packed = word_tables.pack(learn_table(corpus), word_tables.MAX_BYTES // len(directions))
             turned = card.towards(*languages, folder)
             pipeline = Pipeline(towards(engine, turned), word_tables.unpack(packed))
-            estimate = _estimate(pipeline, held_out_options(turned, data), pairs, corpus)
-        card = card.with_direction(
-            direction, estimate=estimate.model_copy(update={"table": len(tables)})
-        )
+            options = held_out_options(turned, data)
+            estimate = _estimate(pipeline, options, pairs, corpus, table=len(tables))
+        card = card.with_direction(direction, estimate=estimate)
         tables.append(packed)
         tell(
             f"Each translation{which} gets an expected chrF. On the validation set it is off by "
@@ -81,7 +80,7 @@ def learn_table(pairs: Pairs) -> LearnedTable:
 
 
 def _estimate(
-    pipeline: Pipeline, options: PipelineOptions, pairs: Pairs, corpus: Pairs
+    pipeline: Pipeline, options: PipelineOptions, pairs: Pairs, corpus: Pairs, table: int
 ) -> Estimate:
     pairs = random.Random(0).sample(pairs, min(len(pairs), MAX_PAIRS))
     count = max(MIN_PAIRS, min(int(HARDER_SHARE * len(pairs)), MAX_HARDER))
@@ -96,7 +95,7 @@ def _estimate(
         error=round(abs(expected - near.chrf).mean(), 2),
         correlation=round(np.corrcoef(expected, near.chrf)[0, 1], 3) if has_spread else 0,
         scale=Scale.of([reference for _, reference in pairs]),
-        table=0,
+        table=table,
         regressions=fit(near, far),
     )
 

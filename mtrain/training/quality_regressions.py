@@ -8,7 +8,7 @@ from mtrain.alignment.noise import logistic_regression
 from mtrain.alignment.stems import Floats, Integers, Mask
 from mtrain.storage.estimates import Regressions, Signal, Weights
 from mtrain.translation.quality import UNWRITTEN, Estimator, deviations_of, inputs_of
-from mtrain.translation.signals import SIGNALS, Signals
+from mtrain.translation.signals import SHARES, SIGNALS, Signals
 
 FOLDS = 5
 FAR_ODDS = 0.2  # that a segment is far from the corpus, before its signals are known
@@ -67,9 +67,7 @@ def fit(near: Examples, far: Examples) -> Regressions:
     weights = np.column_stack(
         [_ridge(near, ours, KEPT_NEAR), _ridge(far, theirs, KEPT_FAR), _gate(ours, theirs)]
     )
-    weights[len(weights) - len(spread) :] /= spread[
-        :, None
-    ]  # those of the signals, in their own units
+    weights[SHARES:] /= spread[:, None]  # those of the signals, in their own units
 
     def regressions() -> Regressions:
         written, kept, names, *others = (Weights(*row) for row in weights.round(4).tolist())

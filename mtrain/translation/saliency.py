@@ -22,9 +22,8 @@ ROUNDS = 3
 NEIGHBOURS = 20  # how much more a link weighs beside a sure one
 UNLINKED = 0.5  # the weight of having no link
 
-Saliency = NDArray[
-    np.float64
-]  # [spans, tokens]: the higher, the more the token depends on the span
+# [spans, tokens]: the higher, the more the token depends on the span
+Saliency = NDArray[np.float64]
 
 
 class Query(NamedTuple):

@@ -22,7 +22,8 @@ from mtrain.text.words import has_letters, script_of
 from mtrain.translation.selection import Selection
 
 SIGNALS: tuple[SignalName, ...] = get_args(SignalName)
-WRITTEN, KEPT, NAMES = range(3)  # the columns of `Signals.shares`
+SHARES = 3  # the columns of `Signals.shares`
+WRITTEN, KEPT = 0, 1
 WORD_LETTERS = 5
 RIVALS = 3  # of the beam's other hypotheses, so that a wider beam changes little
 USUAL_AGREEMENT = 0.8  # for a search without rivals
@@ -34,7 +35,7 @@ class Signals(NamedTuple):
     """A row for each segment."""
 
     values: Floats  # [segments, SIGNALS]; not a number where a segment has no such signal
-    shares: Floats  # [segments, 3]: of its characters, those that are written, kept, and names
+    shares: Floats  # [segments, SHARES]: of its characters, those written, kept, and in names
 
 
 class _Side(NamedTuple):
@@ -66,7 +67,7 @@ def signals_of(
 ) -> Signals:
     """`texts` are the finished translations."""
     found = list(map(partial(_shares, engine.card), selections, texts))
-    shares, values = np.reshape(found, (-1, 3)), np.full((len(found), len(SIGNALS)), np.nan)
+    shares, values = np.reshape(found, (-1, SHARES)), np.full((len(found), len(SIGNALS)), np.nan)
     values[:, SIGNALS.index("names")] = 1 - shares[:, WRITTEN] - shares[:, KEPT]
     if places := [n for n, each in enumerate(selections) if each.hypotheses]:
         searched = [_searched(selections[n], engine.tokenizer, length_penalty) for n in places]

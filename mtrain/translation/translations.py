@@ -134,5 +134,7 @@ def results_of(
 
 
 def record_of(result: TextResult, translation: Translation, with_alternatives: bool) -> Record:
+    if not with_alternatives:
+        return result.as_record()
     alternatives = [each._asdict() for each in translation.alternatives]
-    return result.as_record() | ({"alternatives": alternatives} if with_alternatives else {})
+    return result.as_record() | {"alternatives": alternatives}

@@ -5,11 +5,10 @@ This takes one more pass through the model, so it is done only for a report or a
 
 import math
 from collections.abc import Iterable, Sequence
-from itertools import accumulate, pairwise
 
 from mtrain.engines.engine import Engine
 from mtrain.text.tokenizer import token_texts
-from mtrain.text.words import has_letters, is_boundary
+from mtrain.text.words import group_tokens, has_letters
 from mtrain.translation.translations import SegmentOutput
 
 UNSURE = 0.2  # about two in three of the words with a lower probability are not in the reference
@@ -29,13 +28,9 @@ def word_probabilities(
 
 
 def _words(tokens: list[str], log_probs: list[float]) -> Words:
-    """In a script without blanks, each token is a word."""
-    text, starts = "".join(tokens), list(accumulate(map(len, tokens), initial=0))
-    inner = range(1, len(tokens))
-    cuts = [0, *(n for n in inner if tokens[n - 1].strip() and is_boundary(text, starts[n]))]
     words = (
         ("".join(tokens[first:end]).strip(), math.exp(sum(log_probs[first:end])))
-        for first, end in pairwise([*cuts, len(tokens)])
+        for first, end in group_tokens(tokens)
     )
     return [each for each in words if has_letters(each[0])]
 
