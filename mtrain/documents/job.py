@@ -4,6 +4,9 @@ A format is one function, `rewrite(content, job)`, which asks the job for the tr
 text and returns the new file. It is called twice. The first time, the job only notes the texts, so
 that the model can translate them in batches. The second time, it has the answers.
 
+A format that is text passes each translation through `job.slot` as the last step before it is
+written. That shows an update where the texts are, so it can keep a person's bytes.
+
 A format calls `job.checkpoint()` in each loop that can run long, and lets pass whatever that
 raises. So a server can stop the work for a caller who has gone.
 """
@@ -120,6 +123,14 @@ class Job:
         )
         before, _, after = source.partition(core)
         return before + text + after
+
+    def slot(self, old: str, new: str, *, key: str = "", source: str = "") -> str:
+        """What to write in place of `old`, which spells all texts asked for since the last slot.
+
+        A file with both languages has a slot for each whole entry, even for one that is translated
+        already, and names its `key` and its `source`.
+        """
+        return new
 
     def count(self, line: int, characters: int, texts: int = 0) -> None:
         """Add to the text that the file holds, and refuse too much."""
