@@ -34,6 +34,7 @@ _MORE_NAMES = {
     "id": ["bahasa indonesia"],
     "ms": ["bahasa melayu"],
 }
+_RIGHT_TO_LEFT = {"Adlm", "Arab", "Hebr", "Nkoo", "Rohg", "Syrc", "Thaa"}
 # Script codes of language tags that are not scripts in Unicode.
 _UNICODE_SCRIPTS = {
     "Hans": {"Hani"},
@@ -141,6 +142,10 @@ def scripts_of(code: str) -> set[str]:
     except regex.error:
         return _UNICODE_SCRIPTS.get(script, set())
     return {script}
+
+
+def is_right_to_left(code: str) -> bool:
+    return bool(scripts_of(code) & _RIGHT_TO_LEFT)
 
 
 def usual_script(code: str) -> str | None:

@@ -13,7 +13,7 @@ from mtrain.documents.job import Block, Job
 from mtrain.documents.limits import MAX_DEPTH
 from mtrain.documents.xml import with_attribute
 from mtrain.formats.charsets import html_encoding
-from mtrain.languages import Fit, fit, scripts_of
+from mtrain.languages import Fit, fit, is_right_to_left
 from mtrain.text.html_elements import BLOCKS, ENDS_PARAGRAPH, names
 
 _VOID = names("area base br col embed hr img input link meta param source track wbr")
@@ -32,7 +32,6 @@ _ENDED_BY = {
 _SHOWN_ATTRIBUTES = names("alt aria-description aria-label label placeholder title")
 _SHOWN_META = re.compile(r"(?:og:|twitter:)?(?:description|title)|keywords", re.IGNORECASE)
 _NO_TRANSLATE = re.compile(r"(?<!\S)notranslate(?!\S)")
-_RIGHT_TO_LEFT = names("Adlm Arab Hebr Nkoo Rohg Syrc Thaa")
 # A tag of Jinja, Liquid, Hugo, Vue or ERB. It is code, so it must not be escaped.
 TEMPLATE_TAG = r"\{\{\{[^{}]*\}\}\}|\{\{[^{}]*\}\}|\{%[^{}]*%\}|<%(?:[^%]|(?<!<)%(?!>))*+%>"
 
@@ -53,7 +52,8 @@ class HtmlReader:
 
     def __init__(self, job: Job) -> None:
         self._job, self._open = job, list[_Open]()
-        self._languages = [job.languages.source]  # and the one that the page declares
+        self._languages = {"": job.languages.source}  # and those that html and body declare
+        self._directions = ["rtl" if is_right_to_left(each) else "ltr" for each in job.languages]
 
     @property
     def is_hidden(self) -> bool:
@@ -90,7 +90,7 @@ class HtmlReader:
                 if follows_link and (token.kind, token.name) == ("start", "a"):  # as in a menu
                     yield Code(CodeKind.BREAK, "")
                 raw = self._end(token) if token.kind == "end" else self._start(token, line)
-                kind = _kind_of(token, was_hidden or self.is_hidden)
+                kind = _kind_of(token, was_hidden, self.is_hidden)
                 yield Code(kind, raw, is_fixed=token.name in ("sub", "sup"), name=token.name)
             if not token.raw.isspace():
                 follows_link = (token.kind, token.name) == ("end", "a")
@@ -129,12 +129,14 @@ class HtmlReader:
         return raw
 
     def _hides(self, token: HtmlToken) -> bool:
-        wish, language = token.attributes.get("translate"), token.attributes.get("lang")
-        if language and token.name == "html":
-            self._languages[1:] = [language]
+        wish = token.attributes.get("translate")
+        language = token.attributes.get("lang") or token.attributes.get("xml:lang")
+        if language and token.name in ("html", "body"):
+            self._languages[token.name] = language
         if wish is not None:
             return wish.lower() == "no"
-        is_foreign = language and all(fit(language, each) is Fit.NONE for each in self._languages)
+        own = self._languages.values()
+        is_foreign = language and all(fit(language, each) is Fit.NONE for each in own)
         is_marked = _NO_TRANSLATE.search(token.attributes.get("class", ""))
         return self.is_hidden or bool(is_foreign or is_marked)
 
@@ -154,16 +156,19 @@ class HtmlReader:
                 yield name, target
         if token.name == "html":
             yield "lang", target
-            is_right_to_left = bool(scripts_of(target) & _RIGHT_TO_LEFT)
-            if is_right_to_left or given.get("dir") == "rtl":
-                yield "dir", "rtl" if is_right_to_left else "ltr"
+        old, new = self._directions
+        if given.get("dir") == old or (token.name == "html" and "rtl" in (new, given.get("dir"))):
+            yield "dir", new
 
 
-def _kind_of(tag: HtmlToken, is_hidden: bool) -> CodeKind:
-    if tag.name in BLOCKS:
+def _kind_of(tag: HtmlToken, was_hidden: bool, is_hidden: bool) -> CodeKind:
+    """An element that stays as it is must be one value, or its halves could move apart."""
+    if tag.name in BLOCKS and not (was_hidden and is_hidden):
         return CodeKind.BREAK
-    if tag.name == "wbr":
+    if was_hidden or is_hidden:
+        return CodeKind.VALUE
+    if tag.name == "wbr" or (tag.kind == "empty" and tag.name in ("a", "span")):  # an anchor
         return CodeKind.MARK
-    if is_hidden or tag.name in _VOID or tag.kind == "empty":
+    if tag.name in _VOID or tag.kind == "empty":
         return CodeKind.VALUE
     return CodeKind.OPEN if tag.kind == "start" else CodeKind.CLOSE
