@@ -20,6 +20,11 @@ MAX_CHARACTERS = 10_000_000  # of these texts; "War and Peace" has 3 million
 MAX_LINES = 500_000  # in a format that is read by lines
 MAX_ITEMS = 500_000  # strings, lists and objects of JSON, or the tokens of Markdown's blocks
 
+# In one ZIP archive, such as a Word file or a book
+MAX_PARTS = 10_000
+MAX_XML_BYTES = 64_000_000  # of the parts with text, unpacked
+MAX_UNPACKED_BYTES = 500_000_000  # of all parts, with pictures
+
 # In one paragraph, message or unit
 MAX_TEXT_CHARACTERS = 1_000_000
 MAX_UNIT_TAGS = 100_000

@@ -5,6 +5,7 @@ lxml would write quotes, entities, empty elements and line endings in its own wa
 
 import html
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
 from mtrain.documents.inline import Code, CodeKind, InlineText, Piece
@@ -26,6 +27,10 @@ class Element:
     @classmethod
     def new(cls, name: str, content: str = "") -> "Element":
         return cls(name, {}, f"<{name}>", f"</{name}>", children=[verbatim(content)])
+
+    @classmethod
+    def empty(cls, name: str) -> "Element":
+        return cls(name, {}, f"<{name}/>")
 
     @property
     def tag(self) -> str:
@@ -86,6 +91,25 @@ class Element:
 
     def first(self, tag: str) -> "Element | None":
         return next(iter(self.elements(tag)), None)
+
+    def child(self, name: str, after: Collection[str] = ()) -> "Element":
+        """The child of this name. A missing one is added."""
+        return next((x for x in self.elements() if x.name == name), None) or self.add(name, after)
+
+    def add(self, name: str, after: Collection[str] = ()) -> "Element":
+        """A new child. It comes first, or `after` those with these tags and the same prefix."""
+        new, place = Element.empty(name), 0
+        for index, each in enumerate(self.children, 1):
+            if isinstance(each, Element) and each.name.removeprefix(new.prefix) in after:
+                place = index
+        if not self.closing:
+            self.fill("")
+        self.children.insert(place, new)
+        return new
+
+    def discard(self, *tags: str) -> None:
+        """Take out the children with these tags."""
+        self.children = [x for x in self.children if not (isinstance(x, Element) and x.tag in tags)]
 
     def indent_of(self, child: "Element") -> str:
         """The line break and the spaces before a child."""

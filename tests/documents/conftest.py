@@ -22,14 +22,16 @@ def rewrite():
     `rewrite.seen` lists what the function was given.
     """
 
-    def translate(format, content, change=str.upper, target="de", whole=None):
+    def translate(format, content, change=str.upper, target="de", whole=None, source="en"):
         def answer(units, *_):
             translate.seen += [unit.text for unit in units]
             texts = (whole(x.text) if whole else outside_placeholders(change, x) for x in units)
             return [Translation([Alternative(text, -1.0)], [], False) for text in texts]
 
         translate.seen = []
-        spec = SimpleNamespace(card=SimpleNamespace(languages=LanguagePair("en", target)), files=[])
+        spec = SimpleNamespace(
+            card=SimpleNamespace(languages=LanguagePair(source, target)), files=[]
+        )
         pipeline = SimpleNamespace(translate_with_progress=answer)
         translator = DocumentTranslator(spec, lambda: pipeline, PipelineOptions())
         is_text = isinstance(content, str)

@@ -1,5 +1,4 @@
 import random
-import zipfile
 from io import BytesIO
 
 import docx
@@ -8,16 +7,7 @@ from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 
 from mtrain import InputError
-
-
-def saved(document):
-    document.save(stream := BytesIO())
-    return stream.getvalue()
-
-
-def parts(content):
-    with zipfile.ZipFile(BytesIO(content)) as file:
-        return {name: file.read(name) for name in file.namelist()}
+from tests.archives import packed, saved, unpacked, word_file
 
 
 def letters(paragraph):
@@ -39,7 +29,7 @@ def test_random_paragraphs_keep_the_look_of_each_word(rewrite, hostile):
             run = paragraph.add_run(text)
             run.bold, run.italic = generator.choices([None, True], k=2)
     content = saved(document)
-    same, old = parts(rewrite("docx", content, str)), parts(content)
+    same, old = unpacked(rewrite("docx", content, str)), unpacked(content)
     old["word/styles.xml"] = old["word/styles.xml"].replace(b'w:val="en-US"', b'w:val="de"')
     assert same == old
     new = docx.Document(BytesIO(rewrite("docx", content, hostile)))
@@ -73,20 +63,68 @@ def test_split_words_fields_and_text_boxes(rewrite):
     assert "A BOX" in paragraph._p.xml
 
 
+def field(instruction, shown):
+    marks = [f'<w:fldChar w:fldCharType="{x}"/>' for x in ("begin", "separate", "end")]
+    inside = [marks[0], f"<w:instrText>{instruction}</w:instrText>", marks[1], shown, marks[2]]
+    return "".join(f"<w:r>{each}</w:r>" for each in inside)
+
+
+def simple_field(instruction, shown):
+    return f"<w:fldSimple w:instr='{instruction}'><w:r>{shown}</w:r></w:fldSimple>"
+
+
+def body_of(content):
+    return parse_xml(unpacked(content)["word/document.xml"])
+
+
+@pytest.mark.parametrize("make", [field, simple_field])
 @pytest.mark.parametrize(
-    ("name", "content", "message"),
+    ("instruction", "expected"),
     [
-        ("a.txt", b"a", "not a Word file .* no word/document.xml"),
-        ("word/document.xml", b"<a>\n<b></a>", r"in \(word/document.xml\), line 2: not valid XML"),
-        ("word/document.xml", b" " * 2000, "2,000 bytes of XML; the limit is 1,000"),
+        (' HYPERLINK "https://example.org" ', "SEE A BOOK"),
+        (r" REF _Ref123456789012345 \h ", "SEE A BOOK"),
+        (" FORMTEXT ", "SEE A BOOK"),
+        (r" REF _Ref123456789012345 \r \h ", "SEE a book"),
+        ("MERGEFIELD title", "SEE a book"),
     ],
-    ids=range(3),
 )
-def test_bad_files(rewrite, monkeypatch, name, content, message):
-    monkeypatch.setattr("mtrain.documents.docx_archive.MAX_XML_BYTES", 1000)
-    with zipfile.ZipFile(stream := BytesIO(), "w", zipfile.ZIP_DEFLATED) as file:
-        file.writestr(name, content)
-    with pytest.raises(InputError, match=message):
-        rewrite("docx", stream.getvalue())
-    with pytest.raises(InputError, match="not a Word file"):
-        rewrite("docx", stream.getvalue()[:-30])
+def test_a_field_is_translated_unless_word_computes_it(rewrite, make, instruction, expected):
+    body = f"<w:p><w:r><w:t>see </w:t></w:r>{make(instruction, '<w:t>a book</w:t>')}</w:p>"
+    new = body_of(rewrite("docx", word_file(body)))
+    assert "".join(new.xpath("//w:t/text()")) == expected
+    assert new.xpath("//w:instrText/text() | //@w:instr") == [instruction]
+
+
+def test_the_title_that_a_control_loads_is_translated_too(rewrite):
+    document = docx.Document()
+    document.core_properties.title, document.core_properties.language = "a title", "en-US"
+    new = docx.Document(BytesIO(rewrite("docx", saved(document)))).core_properties
+    assert (new.title, new.language, new.author) == ("A TITLE", "de", "python-docx")
+
+
+def test_the_direction_follows_the_target(rewrite):
+    def properties(content):
+        found = body_of(content).xpath("//w:tblPr | //w:pPr | //w:rPr | //w:sectPr")
+        return [" ".join(x.tag.partition("}")[2] for x in each) for each in found]
+
+    run = '<w:r><w:rPr><w:b/><w:u/><w:lang w:val="en-US"/></w:rPr><w:t>a dog</w:t></w:r>'
+    paragraph = f"<w:p><w:pPr><w:pStyle/><w:jc/></w:pPr>{run}</w:p>"
+    table = f"<w:tbl><w:tblPr><w:tblStyle/><w:tblW/></w:tblPr>{paragraph}</w:tbl>"
+    english = word_file(f"{table}<w:p/><w:sectPr><w:cols/><w:docGrid/></w:sectPr>")
+    arabic = rewrite("docx", english, lambda _: "كلب Rex the 2nd.", target="ar")
+    marked, plain = "b bCs u rtl lang", "b bCs u lang"
+    assert properties(arabic) == [
+        *("tblStyle bidiVisual tblW", "pStyle bidi jc", marked, plain, marked),
+        *("bidi", "cols bidi docGrid"),
+    ]
+    assert body_of(arabic).xpath("//w:t/text()") == ["كلب ", "Rex the 2nd", "."]
+    assert body_of(arabic).xpath("(//w:lang)[1]/@*") == ["en-US", "ar"]
+    french = rewrite("docx", arabic, lambda _: "un chien", source="ar", target="fr")
+    assert properties(french) == ["tblStyle tblW", "pStyle jc", plain, "", "cols docGrid"]
+    assert body_of(french).xpath("//w:lang/@w:val") == ["fr"]
+    assert "b bCs u cs lang" in properties(rewrite("docx", english, lambda _: "หมา", target="th"))
+
+
+def test_a_malformed_part_is_named(rewrite):
+    with pytest.raises(InputError, match=r"in \(word/document.xml\), line 2: not valid XML"):
+        rewrite("docx", packed({"word/document.xml": "<a>\n<b></a>"}))
