@@ -2,12 +2,10 @@
 and number. In subtitles, that is also its minute.
 """
 
-import io
 import random
 import string
 
-import docx
-
+from tests.archives import ARCHIVES, with_paragraphs
 from tests.conftest import ENGLISH, GERMAN
 
 WORDS = {"en": ENGLISH, "de": GERMAN, "zh": "甲乙丙丁戊己庚辛壬癸", "th": "กขคงจฉชซญด"}
@@ -45,12 +43,8 @@ def sentence(content, language):
 def document(paragraphs, language, format):
     gap = " " * (language != "zh")
     texts = [gap.join(sentence(each, language) for each in own) for own in paragraphs]
-    if format == "docx":
-        word, file = docx.Document(), io.BytesIO()
-        for text in texts:
-            word.add_paragraph(text)
-        word.save(file)
-        return file.getvalue()
+    if format in ARCHIVES:
+        return with_paragraphs(format, texts)
     if format in ("srt", "vtt"):
         cue = "{0}\n{1:02}:{2:02}:00{3}000 --> {1:02}:{2:02}:05{3}000\n{4}"
         texts = [

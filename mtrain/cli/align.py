@@ -40,7 +40,7 @@ def align(
     """Make a corpus from documents and their translations.
 
     JSON, ARB, Android's strings and Java properties are paired by key. Markdown, MDX, HTML, Word,
-    subtitles and plain text are aligned sentence by sentence.
+    PowerPoint, OpenDocument text, EPUB, subtitles and plain text are aligned sentence by sentence.
     """
     links = api.align(
         source,

@@ -31,9 +31,9 @@ LINES_LOOKED_AT = 100
 _ALSO_LANGUAGES = {".ts", ".arb", ".mo", ".po"}
 _LIKELY_MARKDOWN = r"(?:[^\n]*\n)*?#{1,6} \w(?=.*(?:\]\(\S+\)|\n```))"
 _BINARY = {
-    rb"PK\x03\x04.{26}mimetypeapplication/vnd\.oasis\.opendocument": "OpenDocument",
-    rb"PK\x03\x04.{26}mimetypeapplication/epub": "an EPUB book",
-    rb"PK\x03\x04": "a ZIP file. If it is a Word file, add --format docx",
+    rb"PK\x03\x04.{26}mimetypeapplication/vnd\.oasis\.": "OpenDocument. Add --format odt",
+    rb"PK\x03\x04.{26}mimetypeapplication/epub": "an EPUB book. Add --format epub",
+    rb"PK\x03\x04": "a ZIP file. For Word or PowerPoint, add --format docx or --format pptx",
     rb"%PDF-": "a PDF file. Give the document that it was made from",
     rb"\xd0\xcf\x11\xe0": "an old or encrypted Office file. Save it as .docx, without a password",
 }

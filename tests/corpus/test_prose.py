@@ -9,6 +9,7 @@ import pytest
 
 import mtrain
 from mtrain.corpus.reading import read_rows
+from tests.archives import ARCHIVES
 from tests.stories import document, sentence, story
 
 
@@ -28,7 +29,7 @@ def texts(links):
 
 
 @pytest.mark.parametrize("language", ["de", "zh", "am"])
-@pytest.mark.parametrize("format", ["md", "mdx", "html", "docx", "srt", "vtt", "txt"])
+@pytest.mark.parametrize("format", ["md", "mdx", "html", "srt", "vtt", "txt", *ARCHIVES])
 def test_the_translation_may_be_older_than_its_source(aligned, format, language):
     generator = random.Random(format + language)
     whole = story(20, generator.random())
@@ -38,7 +39,7 @@ def test_the_translation_may_be_older_than_its_source(aligned, format, language)
     shared = [each for own in new if own in old for each in own]
     expected = {(sentence(each, "en"), sentence(each, language)) for each in shared}
     assert set(texts(links)) == expected
-    if format != "docx":
+    if format not in ARCHIVES:
         sources, targets = (Path(f"{x}.{format}").read_text("utf-8").split("\n") for x in "ab")
         for each in links:
             assert each.source in " ".join(sources[n - 1] for n in each.source_lines)

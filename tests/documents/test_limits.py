@@ -2,9 +2,7 @@
 
 import json
 import tracemalloc
-import zipfile
 from concurrent.futures import ThreadPoolExecutor
-from io import BytesIO
 
 import pytest
 
@@ -12,17 +10,9 @@ from mtrain import InputError
 from mtrain.documents.job import Job
 from mtrain.formats.registry import BY_OPTION
 from mtrain.languages import LanguagePair
+from tests.archives import epub_file, odt_file, pptx_file, unpacked, word_file
 
 pytestmark = pytest.mark.slow
-
-
-def word_file(body):
-    with zipfile.ZipFile(packed := BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        start = (
-            '<w:document xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main">'
-        )
-        archive.writestr("word/document.xml", f"{start}<w:body>{body}</w:body></w:document>")
-    return packed.getvalue()
 
 
 def run_once(format, content, **fields):
@@ -37,6 +27,9 @@ WITHOUT_TEXT = {
     "html": "<br>" * 200,
     "markdown": "# 1\n" * 200,
     "docx": word_file("<w:p/>" * 200),
+    "pptx": pptx_file("<a:p/>" * 200),
+    "odt": odt_file("<text:p/>" * 200),
+    "epub": epub_file("<br/>" * 200),
     "json": f"[{'[],' * 200}[]]",
     "android": f"<resources>{'<bool/>' * 200}</resources>",
     "properties": "# a\n" * 200,
@@ -90,6 +83,9 @@ NESTINGS = [
     ("android", 256, lambda n: in_plurals(nested("<b>a ", "</b>", n - 3))),
     ("docx", 256, lambda n: word_file(f"<w:p>{nested('<w:ins>', '</w:ins>', n - 5, RUN)}</w:p>")),
     ("docx", 256, lambda n: word_file(f"<w:p>{RUN}{nested('<a>', '</a>', n - 3, '')}</w:p>")),
+    ("pptx", 256, lambda n: pptx_file(nested("<a>", "</a>", n - 4, "<p><r><t>dog</t></r></p>"))),
+    ("odt", 256, lambda n: odt_file(f"<p>{nested('<span>a ', '</span>', n - 4)}</p>")),
+    ("epub", 256, lambda n: epub_file(nested("<b>a ", "</b>", n - 2))),
     ("html", 256, lambda n: nested("<b>a ", "</b>", n)),
     ("json", 256, lambda n: nested('{"a":', "}", n, '"dog"')),
     ("json", 16, lambda n: json.dumps(nested("{a, select, other {", "}}", n))),
@@ -106,14 +102,13 @@ NESTINGS = [
 def test_nesting_works_up_to_its_limit(rewrite, format, limit, make):
     with ThreadPoolExecutor() as threads:  # as in the server
         found = threads.submit(rewrite, format, make(limit), target="ar").result()
-    assert "DOG" in (xml_of(found) if format == "docx" else found)
+    assert "DOG" in (xml_of(found) if BY_OPTION[format].is_binary else found)
     with pytest.raises(InputError, match=f"nested more than {limit} levels"):
         rewrite(format, make(limit + 1))
 
 
 def xml_of(content):
-    with zipfile.ZipFile(BytesIO(content)) as archive:
-        return archive.read("word/document.xml").decode()
+    return b"".join(unpacked(content).values()).decode()
 
 
 def test_nested_plurals_do_not_multiply(rewrite):
@@ -161,11 +156,12 @@ def test_xml_may_be_cut_anywhere(rewrite, monkeypatch, size):
         ("job.MAX_TEXT_CHARACTERS", "po", f'msgid ""\nmsgstr "{"a" * 51}"', "characters in one"),
         ("job.MAX_CHARACTERS", "android", in_plurals("<a/>" * 9), "characters of text"),
         (
-            "docx.MAX_UNIT_BYTES",
+            "runs.MAX_UNIT_BYTES",
             "docx",
             word_file(f"<w:p>{'<w:r><w:br/></w:r>' * 5}</w:p>"),
             "bytes",
         ),
+        ("runs.MAX_UNIT_BYTES", "odt", odt_file(f"<p><span>{'<tab/>' * 5}</span></p>"), "bytes"),
         ("json_strings.MAX_ITEMS", "json", json.dumps([[]] * 50), "keys, strings"),
         ("markdown_parser.MAX_ITEMS", "markdown", "a|" * 20 + "\n" + "-|" * 20, "tokens"),
         ("markdown_parser.MAX_UNIT_TAGS", "markdown", "a" + "*" * 51, "signs"),
@@ -174,7 +170,7 @@ def test_xml_may_be_cut_anywhere(rewrite, monkeypatch, size):
         ("xml_file.MAX_UNIT_BYTES", "android", in_plurals("a" * 50), "bytes in one paragraph"),
         ("xml_file.MAX_UNIT_BYTES", "xliff", f"<xliff a='{'b' * 50_000}'/>", "bytes in one tag"),
         (
-            "docx.MAX_XML_BYTES",
+            "runs.MAX_XML_BYTES",
             "docx",
             word_file(f"<w:p><w:r>{'<w:br/>' * 5}</w:r></w:p>"),
             "bytes",

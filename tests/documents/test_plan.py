@@ -246,9 +246,8 @@ ODT = "PK\3\4" + "\0" * 26 + "mimetypeapplication/vnd.oasis.opendocument.text"
         ("story.SFM", "\\v 1 one.", "USFM"),
         ("story.txt", "\ufeff\\id GEN\r\n\\v 1 one.", "USFM"),
         ("layout.xml", "<one>two</one>", "XML"),
-        ("note.odt", ODT, "OpenDocument"),
-        ("book.epub", "PK\3\4", "EPUB"),
-        ("slides.pptx", "PK\3\4", "PowerPoint"),
+        ("slides.odp", ODT, "OpenDocument"),
+        ("slides.pptm", "PK\3\4", "PowerPoint"),
     ],
 )
 def test_another_structure_is_refused_by_name(job, write, caplog, name, content, format):

@@ -146,7 +146,8 @@ def test_androids_xml(server):
 def test_settings_and_health(server):
     settings = server.call("/frontend/settings").body
     assert settings["language"]["target"] == {"code": "de", "name": "German"}
-    assert ".docx" in settings["supportedFilesFormat"] and not settings["keyRequired"]
+    assert {".docx", ".pptx", ".odt", ".epub"} <= set(settings["supportedFilesFormat"])
+    assert not settings["keyRequired"]
     assert server.call("/health").body == {"status": "ok"}
 
 
