@@ -13,8 +13,9 @@ from mtrain.documents.plurals import choose_forms
 from mtrain.documents.xml import Element, verbatim
 from mtrain.documents.xml_file import XmlFile
 
-_RESOURCES = ("string", "string-array", "plurals")
-_ARGUMENT = re.compile(r"%(?:\d+\$)?[-+#,.\d]*[sdf]")
+_RESOURCES = ("string", "string-array", "plurals", "item")
+_ARGUMENT = re.compile(r"%(?:\d+\$|[-+#,.\d]*[sdf]|t[A-Za-z]\b)")
+_APOSTROPHE = re.compile(r"(<(?!!)[^<>]*>|\\.)|'")  # unless it is in a tag, or escaped
 _TOKEN = re.compile(r'\\u[0-9A-Fa-f]{4}|\\.|"|[ \t\r\n]+|[^\\" \t\r\n]+', re.DOTALL)
 _ESCAPES = str.maketrans({"\\": r"\\", "'": r"\'", '"': r"\"", "\n": r"\n", "\t": r"\t"})
 
@@ -25,8 +26,11 @@ def rewrite(content: bytes, job: Job) -> bytes:
     for element in file.edit(_RESOURCES):
         if not file.ancestors:
             _check_root(element, job)
-        elif element.tag in _RESOURCES and len(file.ancestors) == 1:
-            _translate_resource(element, file, job)
+        elif len(file.ancestors) == 1 and _has_text(element):
+            if "false" in (element.get("translatable"), file.ancestors[0].get("translatable")):
+                element.remove()  # an app takes it from the default file
+            else:
+                _translate_resource(element, file, job)
     return file.content()
 
 
@@ -37,9 +41,11 @@ def _check_root(root: Element, job: Job) -> None:
         root.set("tools:locale", job.languages.target)
 
 
+def _has_text(resource: Element) -> bool:
+    return resource.get("type") == "string" if resource.tag == "item" else resource.tag in _RESOURCES
+
+
 def _translate_resource(resource: Element, file: XmlFile, job: Job) -> None:
-    if "false" in (resource.get("translatable"), file.ancestors[0].get("translatable")):
-        return
     if resource.tag == "plurals":
         size = len(resource.content)
         _set_forms(resource, job.languages.target)
@@ -49,7 +55,7 @@ def _translate_resource(resource: Element, file: XmlFile, job: Job) -> None:
     if product not in ("", "default"):  # a tablet may have its own wording
         name = f"{name}@{product}"
     strings = [(name, resource)]
-    if resource.tag != "string":
+    if resource.tag in ("string-array", "plurals"):
         items = enumerate(resource.elements("item"))
         strings = [(f"{name}[{item.get('quantity') or index}]", item) for index, item in items]
     first = len(job.results)
@@ -123,6 +129,8 @@ def _unescaped(pieces: list[Piece], job: Job) -> Iterator[Piece]:
     is_quoted = False
     for index, piece in enumerate(pieces):
         if isinstance(piece, Code):
+            if is_quoted and piece.kind is CodeKind.VALUE:  # a translation has no quotes around it
+                piece = piece._replace(raw=_APOSTROPHE.sub(lambda x: x[1] or r"\'", piece.raw))
             yield piece
             continue
         job.check_length(piece.text, piece.line)

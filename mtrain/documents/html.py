@@ -15,6 +15,7 @@ from mtrain.documents.xml import with_attribute
 from mtrain.formats.charsets import html_encoding
 from mtrain.languages import Fit, fit, is_right_to_left
 from mtrain.text.html_elements import BLOCKS, ENDS_PARAGRAPH, names
+from mtrain.text.words import has_letters
 
 _VOID = names("area base br col embed hr img input link meta param source track wbr")
 _CODE = names("code kbd math pre samp tt var")
@@ -154,6 +155,9 @@ class HtmlReader:
                 yield name, self._job.text(value, line)
             elif name in ("lang", "xml:lang") and value:
                 yield name, target
+        if "value" not in given and has_letters(re.sub(TEMPLATE_TAG, "", token.content)):
+            text = re.sub(r"[\t\n\f\r ]+", " ", token.content).strip(" ")
+            yield "value", unescape(text, line, self._job)  # what a form has sent for this option
         if token.name == "html":
             yield "lang", target
         old, new = self._directions

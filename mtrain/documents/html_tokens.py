@@ -31,6 +31,7 @@ _RAW_TEXT_ENDS = {
     name: re.compile(rf"</{name}[{_SPACE}/>]|\Z", re.IGNORECASE)
     for name in ("script", "style", "textarea", "xmp")
 }
+_IN_OPTION = re.compile(r"(?:[^<]++|<(?!/?(?:option|optgroup|select|datalist)\b))*+", re.IGNORECASE)
 NEVER_TRANSLATED = frozenset(_RAW_TEXT_ENDS)  # and in them, a < starts no tag
 
 
@@ -40,6 +41,7 @@ class HtmlToken(NamedTuple):
     line: int
     name: str = ""
     attributes: Mapping[str, str] = {}
+    content: str = ""  # only of an <option>: its text, without tags
 
 
 def tokens_of(text: str, line: int, job: Job) -> Iterator[HtmlToken]:
@@ -59,7 +61,10 @@ def tokens_of(text: str, line: int, job: Job) -> Iterator[HtmlToken]:
             yield HtmlToken("end", raw, line, name.lower())
         else:
             kind, name = "empty" if found["end"].endswith("/>") else "start", name.lower()
-            yield HtmlToken(kind, raw, line, name, _attributes(found["attributes"], line, job))
+            inside = _IN_OPTION.match(text, place) if name == "option" else None
+            content = _MARKUP.sub("", inside[0]) if inside else ""
+            attributes = _attributes(found["attributes"], line, job)
+            yield HtmlToken(kind, raw, line, name, attributes, content)
             if kind == "start" and name in _RAW_TEXT_ENDS:
                 place = next(_RAW_TEXT_ENDS[name].finditer(text, place)).start()
         line += raw.count("\n")

@@ -17,6 +17,7 @@ _TAG = re.compile(rf"(</?[A-Za-z][^<>]*>|<{_TIME}>|\{{\\[^{{}}]*\}})")
 _DASH = re.compile(rf"(?:{_TAG.pattern})*[-–—] ?")  # which starts another speaker's line
 _SPEAKER = re.compile(r"<v[ .]|[A-Z][A-Z\d ]+: ")
 _SOUND = re.compile(r"\[.*\]|\(.*\)")  # [door slams]
+_NO_CUE = ("WEBVTT", "NOTE", "STYLE", "REGION")
 
 
 def rewrite_srt(content: bytes, job: Job) -> bytes:
@@ -39,13 +40,12 @@ def _rewrite(content: bytes, job: Job, is_vtt: bool) -> bytes:
         timings = [index for index, line in enumerate(lines) if _TIMING.match(line)]
         if timings in ([0], [1]):
             start, timing = timings[0] + 1, lines[timings[0]]
-            start += "".join(lines[start : start + 1]).isspace()
             job.check_length(cue := "".join(lines[start:]), number + start)
             if new := _translate_cue(lines[start:], number + start, timing, is_vtt, job):
                 block = "".join([*lines[:start], newline.join(new), cue[len(cue.rstrip()) :]])
         elif timings:
             raise job.malformed(number + timings[-1], "an empty line must stand before this cue")
-        elif is_vtt and block.startswith(("WEBVTT", "NOTE", "STYLE", "REGION")):
+        elif is_vtt and block.startswith(_NO_CUE):
             if block.startswith("WEBVTT"):
                 block = re.sub(r"(?m)(?<=^Language: )\S+", job.languages.target, block)
         elif not block.isspace():
@@ -57,14 +57,24 @@ def _rewrite(content: bytes, job: Job, is_vtt: bool) -> bytes:
 
 
 def _blocks(text: str, is_vtt: bool) -> Iterator[list[str]]:
-    """The lines of each cue or note, and the blank lines between them."""
+    """The lines of each cue or note, and the blank lines between them.
 
-    def is_gap(pair: tuple[str, str]) -> bool:
-        previous, line = pair  # YouTube starts a cue with a line that holds one space
-        return line.isspace() and not (is_vtt and line[0] == " " and _TIMING.match(previous))
-
-    for _, group in groupby(pairwise(["", *lines_of(text)]), is_gap):
-        yield [line for _, line in group]
+    In WebVTT, a line of spaces ends no cue, unless another cue or a note comes next.
+    """
+    block, gap = list[str](), list[str]()
+    for is_blank, group in groupby(lines_of(text), str.isspace):
+        lines = list(group)
+        if is_blank:
+            gap = lines
+            continue
+        is_new = lines[0].startswith(_NO_CUE) or any(map(_TIMING.match, lines[:2]))
+        if is_vtt and not is_new and all(each.strip("\r\n") for each in gap):
+            block += gap + lines
+        else:
+            yield from filter(None, [block, gap])
+            block = lines
+        gap = []
+    yield from filter(None, [block, gap])
 
 
 def _times(timing: str) -> tuple[float, float]:
@@ -85,7 +95,7 @@ def _translate_cue(
     turns: list[list[str]] = []
     for previous, line in pairwise(["", *map(str.strip, lines)]):
         is_new_speaker = _DASH.match(line) or _SPEAKER.match(line)
-        if not turns or is_new_speaker or _SOUND.fullmatch(previous) or _SOUND.fullmatch(line):
+        if is_new_speaker or any(not x or _SOUND.fullmatch(x) for x in (previous, line)):
             turns.append([])
         turns[-1].append(line)
 
@@ -102,7 +112,8 @@ def _translate_cue(
             texts = [turn[0].removeprefix(dash), *(f" {line}" for line in turn[1:])]
         by_line = (_pieces(text, line, is_vtt, job) for line, text in enumerate(texts, number))
         pieces = translate_inline(chain.from_iterable(by_line), job.text)
-        new += (dash + spell(_wrapped(pieces, len(turn)), escape)).split("\n")
+        spelt = dash + spell(_wrapped(pieces, len(turn)), escape)
+        new += (spelt or " ").split("\n")  # an empty line would end the cue
         number += len(turn)
     return new if job.has_changed_since(first) else None
 

@@ -77,6 +77,10 @@ class Element:
             self.opening, self.closing = self.opening[:-2].rstrip() + ">", f"</{self.name}>"
         self.children = [verbatim(content)]
 
+    def remove(self) -> None:
+        """Nothing of it is written."""
+        self.opening, self.closing, self.children = "", "", []
+
     def add_text(self, text: InlineText) -> None:
         if self.children and isinstance(last := self.children[-1], InlineText):
             self.children[-1] = InlineText(

@@ -1,6 +1,7 @@
 """Reading an XML file and writing it again, with only one paragraph or unit in memory."""
 
 import html
+import re
 from collections.abc import Collection, Iterator
 from functools import lru_cache
 from io import BytesIO, StringIO, TextIOWrapper
@@ -17,6 +18,7 @@ from mtrain.formats.xml_controls import without_controls
 
 _CHUNK_BYTES = 16_384
 _SHORT_TAG = 100  # characters
+_LAST_LINE = re.compile(r"(?:\r\n?|\n)[ \t]*+\Z")
 
 # Its kind (start, end, text or other), its first byte, its line, and what expat says of it
 _Event = tuple[str, int, int, Any]
@@ -50,9 +52,11 @@ class XmlFile:
         # For each open element: where its content is written, or None if it is kept as a tree
         outputs: list[IO[str] | None] = [self._output]
         counts: list[int] = []  # of the tags in each open unit
+        gaps: list[str] = []  # before each open unit; a unit that is removed takes its line along
+        gap = ""
         ancestors, job, unit_start, unit_line = self.ancestors, self._job, 0, 1
         shared = lru_cache(256)(str)  # equal tags and names take memory only once
-        for (kind, start, line, value), (_, end, _, _) in pairwise(self._events()):
+        for (kind, start, line, value), (next_kind, end, _, _) in pairwise(self._events()):
             raw, output = self._source[start:end].decode(), outputs[-1]
             if counts:
                 counts[-1] += output is None and kind in ("start", "other")
@@ -74,12 +78,14 @@ class XmlFile:
                     if not counts:
                         unit_start, unit_line = start, line
                     counts.append(0)
+                    gaps.append(gap)
                     outputs.append(None)
                 else:
                     yield element
-                    output.write(element.opening)
+                    output.write(gap + element.opening)
                     outputs.append(output)
                 ancestors.append(element)
+                gap = ""
             elif kind == "end":
                 element, outer = ancestors.pop(), outputs[-2]
                 del outputs[-1]
@@ -91,8 +97,11 @@ class XmlFile:
                 element.closing = shared(raw) if len(raw) < _SHORT_TAG else raw
                 yield element
                 if outer is not None:
-                    outer.write(str(element))
+                    before, unit = gaps.pop(), str(element)
+                    outer.write(before + unit if unit else _LAST_LINE.sub("", before))
                     del counts[-1]
+            elif output is not None and next_kind == "start" and raw.isspace():
+                gap = raw
             elif output is not None:
                 output.write(raw)
             elif kind == "text":

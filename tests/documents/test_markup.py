@@ -223,12 +223,34 @@ def test_subtitles(rewrite):
         ("[door]\nOne and two.\n(sighs)", ["[door]", "One and two.", "(sighs)"]),
         ("<v.loud A>One</v>\n<v.soft B>Two", ["One", "Two"]),
         (" \none<00:01.500> two\n ", ["one<x1/> two"]),
+        ("A dog runs.\n \nA man sits.", ["A dog runs.", "A man sits."]),
     ],
 )
 def test_lines_of_a_cue_that_stay_apart(rewrite, cue, seen):
     found = rewrite("vtt", f"WEBVTT\n\n00:01.000 --> 00:02.000\n{cue}\n")
     assert rewrite.seen == seen
     assert found.lower().endswith(f"00:02.000\n{cue.lower()}\n")
+
+
+def test_a_line_of_spaces_may_stand_between_cues(rewrite):
+    cue = "00:01.000 --> 00:02.000\n«one»\n \n"
+    check(rewrite, "vtt", f"WEBVTT\n \n{cue}{cue}id\n{cue}NOTE one")
+
+
+def test_a_form_sends_the_same_data(rewrite):
+    options = ["<option>Red", "<option> Dark\n<!-- a -->&amp; blue </option>", "<option value=a>B"]
+    page = html5lib.parse(rewrite("html", f"<select>{''.join(options)}<option>7</select>Go"))
+    found = [(each.get("value"), each.text) for each in page.findall(".//{*}option")]
+    assert found == [("Red", "RED"), ("Dark & blue", " DARK\n"), ("a", "B"), (None, "7")]
+
+
+@pytest.mark.parametrize(
+    ("label", "codec", "text"), [("iso-8859-1", "cp1252", "Joe’s “dog”"), ("gb2312", "gbk", "朱镕基")]
+)
+def test_a_charset_means_what_it_means_to_a_browser(rewrite, label, codec, text):
+    start = f'<meta charset="{label}"><p>'
+    found = rewrite("html", f"{start}{text}".encode(codec), whole=lambda same: f"{same}!")
+    assert rewrite.seen == [text] and found.decode(codec) == f"{start}{text}!"
 
 
 def test_a_heart_is_no_tag(rewrite):

@@ -306,8 +306,8 @@ ANDROID = """<resources xmlns:xliff="urn:oasis:names:tc:xliff:document:1.2">
 
 
 def test_android(rewrite):
-    assert rewrite("android", ANDROID, str) == ANDROID
-    expected = ANDROID
+    expected = ANDROID.replace('  <string name="a" translatable="false">one</string>\n', "")
+    assert rewrite("android", ANDROID, str) == expected
     for old, new in [
         ("it\\'s <b>two", "IT\\'S <b>TWO"),
         ("nten", "nTEN"),
@@ -323,6 +323,16 @@ def test_android(rewrite):
         items = etree.fromstring(rewrite("android", ANDROID, target=language)).find("plurals")
         assert [item.get("quantity") for item in items] == forms.split()
         assert items[-1].text == "%d FILES"
+
+
+def test_android_without_its_quotes(rewrite):
+    source = """<resources xmlns:xliff="urn:x">
+      <string name="a">"Eat at <xliff:g id='b'>Joe's</xliff:g> now"</string>
+      <item type="string" name="c">Since %1$tH:%1$tM</item>
+      <item type="id" name="d">some</item>
+    </resources>"""
+    expected = source.replace('"Eat at', "EAT AT").replace('now"', "NOW").replace("'s", "\\'s")
+    assert rewrite("android", source) == expected.replace("Since", "SINCE")
 
 
 def test_a_styled_name_is_no_reference(rewrite):
