@@ -19,7 +19,7 @@ from contextlib import ExitStack, contextmanager, nullcontext
 from functools import partial
 from io import BufferedIOBase
 from itertools import chain, repeat, zip_longest
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import IO, Any
 
 from mtrain.errors import InputError
@@ -107,7 +107,7 @@ def content_of(stream: BufferedIOBase, path: Path) -> Iterator[bytes]:
     return _unpacked(stream, path) if path.suffix.lower() in UNPACKERS else _stream_bytes(stream)
 
 
-def format_suffix(path: Path) -> str:
+def format_suffix(path: PurePath) -> str:
     """The ending that names a file's format, in lower case: `.po` for `de.PO.gz`."""
     return (Path(path.stem) if path.suffix.lower() in UNPACKERS else path).suffix.lower()
 

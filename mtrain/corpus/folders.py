@@ -20,8 +20,8 @@ from mtrain.corpus.partners import PathTag, partners_between, partners_in, tags_
 from mtrain.errors import InputError, some_of
 from mtrain.files import UNPACKERS, is_same_file
 from mtrain.filesystem import real_path, walk
-from mtrain.formats.registry import CORPUS_ENDINGS, TEXT, XML, by_ending, corpus_format
-from mtrain.formats.structures import paired_formats
+from mtrain.formats.registry import CORPUS_ENDINGS, TEXT, XML, YAML, by_ending
+from mtrain.formats.structures import corpus_format, file_format, paired_formats
 from mtrain.languages import Fit, fit, is_language
 
 log = logging.getLogger(__name__)
@@ -147,7 +147,9 @@ def _list_one(path: Path, languages: tuple[str, str], any_ending: bool) -> Listi
         raise InputError(f"{path} is a Hugging Face dataset. Write `{{dataset: {path}}}`.")
     root, files = _names_below(path, languages)
     tags = {file: list(tags_in(name, languages)) for file, name in files.items()}
-    documents = {file: name for file, name in files.items() if any_ending or _is_document(file)}
+    documents = {
+        file: name for file, name in files.items() if any_ending or _is_document(file, languages)
+    }
     translations = _readable(partners_in(documents, languages), languages, any_ending)
     target_of = _aligned_pairs({x: tags[x] for x in tags if not _is_note(x)}, languages)
     target_of |= translations
@@ -205,7 +207,7 @@ def _list_two(folders: FilePair, languages: tuple[str, str], any_ending: bool) -
             is_text = by_ending(file) is TEXT or _is_one_side(_unpacked(file), languages)
             if file in foreign:
                 listing.skipped[OTHER_LANGUAGES].append(file)
-            elif any_ending or _is_document(file) or (is_text and not _is_note(file)):
+            elif any_ending or _is_document(file, languages) or (is_text and not _is_note(file)):
                 sides[-1][file] = name
             elif not _is_note(file):
                 listing.skipped[OTHER_KIND].append(file)
@@ -226,8 +228,8 @@ def _names_below(path: Path, languages: tuple[str, str]) -> tuple[Path, dict[Pat
     return root, {file: _unpacked(file).relative_to(root).as_posix() for file in files}
 
 
-def _is_document(file: Path) -> bool:
-    format = by_ending(file)
+def _is_document(file: Path, languages: tuple[str, str]) -> bool:
+    format = file_format(file, languages) if by_ending(file) is YAML else by_ending(file)
     return bool(format and (format.paired_by or format is XML)) and not file.is_fifo()
 
 
@@ -326,7 +328,7 @@ def _is_ours(tag: str, languages: tuple[str, str]) -> bool:
 
 def _is_one_side(path: Path, languages: tuple[str, str]) -> bool:
     """Whether it is named like `train.en` or `train.en.txt`, but not like `news.en-de.txt`."""
-    if path.suffix != ".txt" and path.suffix in CORPUS_ENDINGS:  # `mo` is also a language
+    if path.suffix != ".txt" and corpus_format(path):  # `mo` is also a language
         return False
     ending = Path(path.name.removesuffix(".txt")).suffix[1:]
     parts = re.split("[-_]", ending)

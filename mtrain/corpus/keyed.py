@@ -10,8 +10,8 @@ from mtrain.documents.passages import Passage
 from mtrain.languages import ANY_LANGUAGE
 
 _ITEM = re.compile(r"\[(\d{1,9})\]")
-# Android's files[few], and i18next's files_few
-_PLURAL_FORM = re.compile(r"(?<=[\[_])(?:zero|one|two|few|many)(?=\]?$)")
+# Android's files[few], i18next's files_few, and Rails's files.few
+_PLURAL_FORM = re.compile(r"(?<=[\[_.])(?:zero|one|two|few|many)(?=\]?$)")
 _COUNT = re.compile(r"%\((\w+)\)d")  # as `sentences_in` shows it
 
 Messages = dict[str, list[Passage]]  # a message has several passages if it has a <br/>

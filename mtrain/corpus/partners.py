@@ -161,8 +161,9 @@ def _without(tag: PathTag) -> str:
 
 
 def _document(name: str) -> str:
+    """Xcode's `Base.lproj` names no language, and so it is what remains of `de.lproj`."""
     ending = PurePosixPath(name).suffix
-    return name.removesuffix(ending) + ending.lower()
+    return name.replace("Base.lproj/", ".lproj/").removesuffix(ending) + ending.lower()
 
 
 def _in_best_variety(versions: list[_Version], language: str) -> list[_Version]:

@@ -28,7 +28,7 @@ def rewrite(content: bytes, job: Job) -> bytes:
             _check_root(element, job)
         elif len(file.ancestors) == 1 and _has_text(element):
             if "false" in (element.get("translatable"), file.ancestors[0].get("translatable")):
-                element.remove()  # an app takes it from the default file
+                element.write_as("")  # an app takes it from the default file
             else:
                 _translate_resource(element, file, job)
     return file.content()
@@ -42,7 +42,9 @@ def _check_root(root: Element, job: Job) -> None:
 
 
 def _has_text(resource: Element) -> bool:
-    return resource.get("type") == "string" if resource.tag == "item" else resource.tag in _RESOURCES
+    return (
+        resource.get("type") == "string" if resource.tag == "item" else resource.tag in _RESOURCES
+    )
 
 
 def _translate_resource(resource: Element, file: XmlFile, job: Job) -> None:

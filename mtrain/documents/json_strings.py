@@ -11,11 +11,11 @@ from mtrain.documents.accelerators import Accelerators
 from mtrain.documents.job import Job
 from mtrain.documents.limits import MAX_DEPTH, MAX_ITEMS
 from mtrain.documents.messages import translate_message
+from mtrain.formats.rows import MAX_KEY_CHARACTERS
 
 _TOKEN = re.compile(r'("(?:[^"\\\n]++|\\.)*+"?)(\s*:)?|[][{}]')
 _ENTRY_KEYS = {"message", "description", "placeholders", "id"}
 _EXTENSION_PLACEHOLDER = re.compile(r"\$[\w@]+\$")
-_MAX_PATH = 1000  # characters of the keys above a string; each string gets a copy
 
 
 class _Place(NamedTuple):
@@ -34,18 +34,14 @@ class _Place(NamedTuple):
     def below(self, key: str) -> "_Place":
         if not key:
             return self
-        above = f"{self.above}{self.key[:_MAX_PATH]}{self.item}"
-        above = f"{above}."[:_MAX_PATH] if above else ""
+        above = f"{self.above}{self.key[:MAX_KEY_CHARACTERS]}{self.item}"
+        above = f"{above}."[:MAX_KEY_CHARACTERS] if above else ""
         return _Place(key, above, self.depth + 1, self.is_metadata or key.startswith(("@", "$")))
 
 
 def rewrite(content: bytes, job: Job) -> bytes:
     bom, text = job.decode(content)
-    _check_size(text, job)
-    try:  # the numbers are not needed, and would take much memory
-        top = json.loads(text, parse_int=bool, parse_float=bool)
-    except json.JSONDecodeError as error:
-        raise job.malformed(error.lineno, f"not valid JSON ({error.msg})") from None
+    top = checked_json(text, job)
     shown = _shown_keys(top, job.name)
     is_escaped = text.isascii() and "\\u" in text
     is_arb = job.name.lower().endswith(".arb") or '"@@locale"' in text  # Flutter's mark is &
@@ -70,6 +66,14 @@ def rewrite(content: bytes, job: Job) -> bytes:
     if notes:
         job.remark = f'Not translated, as they are notes for translators: {notes:,} "description"'
     return "".join([*parts, text[done:]]).encode()
+
+
+def checked_json(text: str, job: Job) -> Any:
+    _check_size(text, job)
+    try:  # the numbers are not needed, and would take much memory
+        return json.loads(text, parse_int=bool, parse_float=bool)
+    except json.JSONDecodeError as error:
+        raise job.malformed(error.lineno, f"not valid JSON ({error.msg})") from None
 
 
 def _check_size(text: str, job: Job) -> None:
@@ -100,7 +104,9 @@ def _strings(text: str, top: Any, job: Job) -> Iterator[tuple[re.Match[str], int
             outer.pop()
         else:
             if outer and (items := outer[-1][1]):
-                place = outer[-1][0]._replace(item=(outer[-1][0].item + next(items))[:_MAX_PATH])
+                place = outer[-1][0]._replace(
+                    item=(outer[-1][0].item + next(items))[:MAX_KEY_CHARACTERS]
+                )
             if token[1]:
                 line, counted = line + text.count("\n", counted, token.start()), token.start()
                 yield token, line, place

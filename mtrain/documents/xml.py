@@ -77,9 +77,9 @@ class Element:
             self.opening, self.closing = self.opening[:-2].rstrip() + ">", f"</{self.name}>"
         self.children = [verbatim(content)]
 
-    def remove(self) -> None:
-        """Nothing of it is written."""
-        self.opening, self.closing, self.children = "", "", []
+    def write_as(self, raw: str) -> None:
+        """Put this in place of the whole element. An empty text removes it."""
+        self.opening, self.closing, self.children = raw, "", []
 
     def add_text(self, text: InlineText) -> None:
         if self.children and isinstance(last := self.children[-1], InlineText):

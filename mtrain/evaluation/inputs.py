@@ -16,12 +16,13 @@ from mtrain.corpus.reading import read_rows
 from mtrain.errors import InputError
 from mtrain.evaluation.wmt import WmtFile, is_wmt
 from mtrain.files import format_suffix, stream_lines
-from mtrain.formats.registry import CSV, SPREADSHEET, TEXT, TSV, corpus_format
+from mtrain.formats.registry import CSV, SPREADSHEET, TEXT, TSV
 from mtrain.formats.rows import Row, SettingNeeded, listed
 from mtrain.formats.structures import (
     LINES_LOOKED_AT,
     SEPARATORS,
     check_plain_lines,
+    corpus_format,
     is_table,
     not_plain_lines,
 )

@@ -9,7 +9,9 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from mtrain.config.corpora import PathCorpus
 from mtrain.errors import InputError
+from mtrain.formats.headings import named_columns
 from mtrain.formats.rows import MAX_LISTED, OtherLanguages, Row, listed
 from mtrain.languages import MAX_TAG_CHARACTERS, Fit, fit, is_language, tag_for
 
@@ -33,6 +35,17 @@ def declared_order(declared: Declared, sides: Sides, languages: tuple[str, str])
     if all(declared) and max(backward) <= Fit.WIDER and sum(backward) < sum(forward):
         return sides[1], sides[0]
     return sides if max(forward) <= Fit.WIDER else None
+
+
+def catalogue_order(
+    corpus: PathCorpus, declared: Declared, sides: Sides, languages: tuple[str, str]
+) -> Sides:
+    """For a file with one header, which the setting `columns` overrides."""
+    if corpus.columns:
+        return named_columns(sides, corpus.columns, str(corpus.path))
+    if not (order := declared_order(declared, sides, languages)):
+        raise language_mismatch_error(str(corpus.path), declared, sides, languages)
+    return order
 
 
 def language_mismatch_error(

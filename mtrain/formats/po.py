@@ -6,8 +6,7 @@ from pathlib import Path
 from mtrain.config.corpora import PathCorpus
 from mtrain.errors import InputError
 from mtrain.files import file_bytes, read_at_most
-from mtrain.formats.declared import declared_order, language_mismatch_error
-from mtrain.formats.headings import named_columns
+from mtrain.formats.declared import catalogue_order
 from mtrain.formats.po_header import PoHeader
 from mtrain.formats.po_syntax import PoEntry, header_among, parse_entries, po_encoding
 from mtrain.formats.rows import Row, RowStream, field_row, is_text
@@ -39,12 +38,7 @@ def catalogue_rows(
     name, first = str(corpus.path), header_among(entries)
     header = PoHeader(first.msgstr if first else "")
     declared = header.source_language, header.language
-    if corpus.columns:  # this setting overrides the header
-        order = named_columns(SIDES, corpus.columns, name)
-    elif matching := declared_order(declared, SIDES, languages):
-        order = matching
-    else:
-        raise language_mismatch_error(name, declared, SIDES, languages)
+    order = catalogue_order(corpus, declared, SIDES, languages)
     messages = (entry for entry in entries if entry is not first)
     return RowStream(order, _rows(messages, header, name, order != SIDES))
 

@@ -5,7 +5,7 @@ neither lets mtrain refuse a file by name, where reading it as lines would destr
 """
 
 import re
-from pathlib import Path
+from pathlib import PurePath
 from pkgutil import resolve_name
 from typing import Any, Literal, NamedTuple
 
@@ -69,7 +69,7 @@ XML = Format(
     ".xml",
     r"\s*<(?:\?xml\s|!DOCTYPE\s)",
     terms="formats.tbx:read_tbx",
-    near="xliff android html",
+    near="xliff android qt html",
 )
 SGML = Format("XML or SGML", ".sgm .sgml", near=XML.near)
 CODE = Format(
@@ -77,6 +77,33 @@ CODE = Format(
     ".css .scss .svg .js .mjs .cjs .jsx .tsx .vue .svelte .php .py .rb .java .swift .cpp .lua .sql",
     near="html",
 )
+TYPESCRIPT = Format("TypeScript", "")  # it has the ending of Qt's files
+QT = Format(
+    "Qt Linguist's XML",
+    ".ts",
+    rf"{_PROLOG}<TS\b",
+    reader="formats.qt:read_qt",
+    option="qt",
+    rewriter="documents.qt_messages:rewrite",
+)
+STRING_CATALOG = Format(
+    "an Xcode string catalog",
+    ".xcstrings",
+    r'\s*\{\s*"sourceLanguage" : ',
+    reader="formats.xcstrings:read_xcstrings",
+    settings="",
+    option="xcstrings",
+    rewriter="documents.string_catalogs:rewrite",
+)
+YAML = Format(
+    "YAML",
+    ".yml .yaml",
+    r"%YAML \d",
+    option="yaml",
+    rewriter="documents.yaml_strings:rewrite",
+    paired_by="key",
+)
+YAML_SETTINGS = Format("YAML that looks like settings", "", near="yaml")
 
 # The first beginning that matches counts, so JSON and XML come after their kinds.
 FORMATS = [
@@ -160,7 +187,7 @@ FORMATS = [
         rewriter="documents.epub:rewrite",
         paired_by="alignment",
     ),
-    Format("an Xcode string catalog", ".xcstrings", r'\s*\{\s*"sourceLanguage" : '),
+    STRING_CATALOG,
     Format(
         "Flutter's JSON",
         ".arb",
@@ -209,14 +236,26 @@ FORMATS = [
         rewriter="documents.subtitles:rewrite_vtt",
         paired_by="alignment",
     ),
-    Format("YAML", ".yml .yaml", r"%YAML \d"),
+    YAML,
+    QT,
+    Format(
+        "Apple's .strings format",
+        ".strings",
+        option="strings",
+        rewriter="documents.apple_strings:rewrite",
+        paired_by="key",
+    ),
+    Format(
+        ".NET's RESX format",
+        ".resx .resw",
+        option="resx",
+        rewriter="documents.resx:rewrite",
+        paired_by="key",
+    ),
     Format("TOML", ".toml"),
     Format("INI settings", ".ini .cfg .desktop", near="properties"),
-    Format("Apple's .strings format", ".strings"),
     Format("an Apple property list", ".stringsdict .plist", rf"{_PROLOG}<plist\b"),
     Format("Fluent", ".ftl"),
-    Format("Qt Linguist's XML", ".ts", rf"{_PROLOG}<TS\b"),
-    Format(".NET's RESX format", ".resx .resw"),
     Format("JSON with comments", ".json5 .jsonc", near="json"),
     Format("a Jupyter notebook", ".ipynb"),
     Format("MDX", ".mdx", near="markdown", paired_by="alignment"),
@@ -247,7 +286,7 @@ CORPUS_ENDINGS = [ending for ending, each in BY_ENDING.items() if each.reader]
 DOCUMENT_ENDINGS = [ending for ending, each in BY_ENDING.items() if each.rewriter]
 
 
-def by_ending(path: Path) -> Format | None:
+def by_ending(path: PurePath) -> Format | None:
     """TMX for `a.tmx`, and for `a.TMX.gz` too."""
     return BY_ENDING.get(format_suffix(path))
 
@@ -255,11 +294,6 @@ def by_ending(path: Path) -> Format | None:
 def by_content(start: str) -> Format | None:
     start = start[:CHARACTERS_LOOKED_AT]
     return next((x for x in FORMATS if x.start and re.match(x.start, start, re.DOTALL)), None)
-
-
-def corpus_format(path: Path) -> Format | None:
-    """The format of a file that can hold both languages."""
-    return found if (found := by_ending(path)) and found.reader else None
 
 
 def function(name: str) -> Any:

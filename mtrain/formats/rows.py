@@ -12,6 +12,7 @@ from mtrain.errors import InputError
 from mtrain.text.tokenizer import tidy_spaces
 
 MAX_LISTED = 20  # names or cells in one error message
+MAX_KEY_CHARACTERS = 1000  # of the keys above a message; each message gets a copy
 
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")  # JSON can escape these, but they are not valid text
 

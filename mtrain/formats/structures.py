@@ -4,22 +4,29 @@ Read as lines, such a file would have its syntax translated, learned or scored a
 So it gets the format that keeps its structure, or is refused.
 """
 
+import os
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from mtrain.errors import InputError
 from mtrain.files import file_bytes, format_suffix
 from mtrain.formats.charsets import marked_encoding
+from mtrain.formats.locale_yaml import has_messages
 from mtrain.formats.registry import (
     BY_OPTION,
     CHARACTERS_LOOKED_AT,
     CSV,
+    QT,
     SGML,
+    STRING_CATALOG,
     TEXT,
     TSV,
+    TYPESCRIPT,
     XML,
+    YAML,
+    YAML_SETTINGS,
     Format,
     by_content,
     by_ending,
@@ -30,6 +37,11 @@ LINES_LOOKED_AT = 100
 # Corpora are named after languages: Tsonga, Arabic, Moldavian, and Polish as some shorten it.
 _ALSO_LANGUAGES = {".ts", ".arb", ".mo", ".po"}
 _LIKELY_MARKDOWN = r"(?:[^\n]*\n)*?#{1,6} \w(?=.*(?:\]\(\S+\)|\n```))"
+_TYPESCRIPT = re.compile(
+    r"^[ \t]*+(?:/[/*]|(?:import|export|declare|const|let|var|function|class|interface|type)\b)"
+    r"|(?:\{|\);)\r?$",
+    re.MULTILINE,
+)
 _BINARY = {
     rb"PK\x03\x04.{26}mimetypeapplication/vnd\.oasis\.": "OpenDocument. Add --format odt",
     rb"PK\x03\x04.{26}mimetypeapplication/epub": "an EPUB book. Add --format epub",
@@ -61,12 +73,35 @@ def by_start(named: Format | None, start: bytes) -> Format | None:
     """
     if named not in (None, TEXT, XML, SGML):
         return named
-    encoding = marked_encoding(start) or "UTF-8"  # the signs of each format are ASCII
-    text = start[: 4 * CHARACTERS_LOOKED_AT].decode(encoding, "ignore").removeprefix("\ufeff")
-    if not (inside := by_content(text)):
+    if not (inside := by_content(_as_text(start))):
         return named
     is_kind_of_xml = named is XML and inside.option in XML.near.split()
     return inside if is_kind_of_xml or not inside.option else named
+
+
+def by_name_and_start(path: PurePath, start: bytes, languages: Iterable[str] = ()) -> Format | None:
+    """Like `by_start`, and for the endings that several kinds of file share."""
+    named, text = by_ending(path), _as_text(start)
+    if named is YAML:
+        stem = path.name[: path.name.lower().rindex(format_suffix(path))]
+        return YAML if has_messages(stem, text, tuple(languages)) else YAML_SETTINGS
+    if named is QT and not re.match(r"\s*<(?:[?!]|TS\b)", text):
+        return TYPESCRIPT if _TYPESCRIPT.search(text) else None  # plain lines in Tsonga
+    return by_start(named, start)
+
+
+def file_format(path: Path, languages: Iterable[str] = ()) -> Format | None:
+    """The format that a file's ending stands for. In .xml, .ts and YAML, its start decides."""
+    if (named := by_ending(path)) in (XML, QT, YAML):
+        return by_name_and_start(path, _start_of(path), languages)
+    return named
+
+
+def corpus_format(path: Path) -> Format | None:
+    """The format of a file that can hold both languages."""
+    if (found := by_ending(path)) is QT and os.path.lexists(path):
+        found = file_format(path)
+    return found if found and found.reader else None
 
 
 def check_format(option: str) -> str:
@@ -76,11 +111,9 @@ def check_format(option: str) -> str:
     return option.lower()
 
 
-def document_format(path: Path) -> str | None:
-    """The `--format` that a file's ending stands for, if any. In .xml, the root decides."""
-    if (found := by_ending(path)) is XML:
-        found = by_start(found, _start_of(path))
-    return (found and found.option) or None
+def document_format(path: Path, languages: Iterable[str] = ()) -> str | None:
+    """The `--format` that a file's ending stands for, if any."""
+    return (found.option or None) if (found := file_format(path, languages)) else None
 
 
 def paired_formats(source: Path, target: Path, languages: Iterable[str]) -> list[Format | None]:
@@ -95,7 +128,11 @@ def paired_formats(source: Path, target: Path, languages: Iterable[str]) -> list
 
 def choose_format(path: Path, given: str | None, languages: Iterable[str]) -> str:
     """The `--format` that translates a file. Refuses one whose structure would be destroyed."""
-    option, found = given or document_format(path) or "lines", by_name(path, languages)
+    option, found = given or document_format(path, languages) or "lines", by_name(path, languages)
+    if found is YAML or by_ending(path) is QT:
+        found = file_format(path, languages)
+    if found is STRING_CATALOG and option == "json":  # which would replace the source's texts
+        option = found.option
     if given == "lines" and not (found and found.is_binary):
         return option
     if option == "lines":
@@ -112,6 +149,8 @@ def looks_like(lines: Iterable[str], name: str) -> str | None:
         return "markdown" if re.match(_LIKELY_MARKDOWN, text[:4000], re.DOTALL) else None
     if not found.option:
         raise untranslatable(name, found)
+    if found in (QT, STRING_CATALOG):  # as lines, their sources would be overwritten
+        raise InputError(f"{name} is {found.name}.", f"Add --format {found.option}.")
     return found.option
 
 
@@ -123,6 +162,8 @@ def untranslatable(name: str, format: Format) -> InputError:
     )
     if format.paired_by:  # such as MDX, whose texts the near format finds well
         remedy = f"To translate it as a near format, add --format {format.near}."
+    if format is YAML_SETTINGS:
+        remedy = "If its values are a program's messages, add --format yaml."
     return InputError(f"{name} is {format.name}, which mtrain can't translate.", remedy)
 
 
@@ -161,6 +202,11 @@ def not_plain_lines(path: Path, kind: str) -> InputError:
         ".txt file with one segment on each line, or a corpus with both languages, such as TSV, "
         "TMX, XLIFF or PO. `mtrain align --help` lists the documents that can be paired."
     )
+
+
+def _as_text(start: bytes) -> str:
+    encoding = marked_encoding(start) or "UTF-8"  # the signs of each format are ASCII
+    return start[: 4 * CHARACTERS_LOOKED_AT].decode(encoding, "ignore").removeprefix("\ufeff")
 
 
 def _start_of(path: Path) -> bytes:

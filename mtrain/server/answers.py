@@ -14,7 +14,7 @@ from mtrain.documents.job import Document, Watch, texts_in
 from mtrain.documents.review import TextResult, TextTranslation
 from mtrain.errors import InputError
 from mtrain.formats.registry import BY_ENDING, BY_OPTION, DOCUMENT_ENDINGS, XML
-from mtrain.formats.structures import by_start
+from mtrain.formats.structures import by_name_and_start
 from mtrain.languages import LanguagePair
 from mtrain.server.background import LARGE_BYTES, Background, Checkpoint
 from mtrain.server.detection import MAX_CHARACTERS
@@ -74,9 +74,8 @@ async def translate_html(portions: Portions, texts: list[str]) -> list[Answer]:
 
 
 def format_of(name: PurePath, content: bytes) -> str:
-    """As in `mtrain translate`, the ending decides, but the start of a .txt or .xml file counts."""
-    named = BY_ENDING.get(name.suffix.lower())
-    found = named and by_start(named, content)
+    """As in `mtrain translate`, the ending decides, but the start of some files counts too."""
+    found = by_name_and_start(name, content) if name.suffix.lower() in BY_ENDING else None
     if not (found and found.option):
         cause = f"{name.name} is {found.name}, which mtrain can't translate. " if found else ""
         endings = ", ".join(DOCUMENT_ENDINGS)

@@ -10,8 +10,8 @@ from mtrain.engines.loading import ModelSpec
 from mtrain.errors import InputError, some_of
 from mtrain.files import file_bytes, is_same_file, is_stream
 from mtrain.filesystem import Access, File, walk
-from mtrain.formats.registry import CODE, by_ending
-from mtrain.formats.structures import choose_format, document_format
+from mtrain.formats.registry import CODE
+from mtrain.formats.structures import choose_format, document_format, file_format
 from mtrain.storage.outputs import Outputs, identity, refuse_existing
 from mtrain.translation.options import PipelineOptions
 
@@ -38,7 +38,7 @@ class FolderPlan:
 
     def describe_left_out(self) -> str:
         """Those in a format that has text come first, with its name."""
-        kinds = {path: by_ending(path) for path in self.left_out}
+        kinds = {path: file_format(path) for path in self.left_out}
         with_text = {path: kind.name for path, kind in kinds.items() if kind and kind is not CODE}
         others = [path for path in self.left_out if path not in with_text]
         return some_of([*(f"{path} is {name}" for path, name in with_text.items()), *others])
@@ -115,7 +115,7 @@ class Planner:
 
     def _format_in_folder(self, path: Path) -> str | None:
         """None for what lies beside documents, such as a picture or a site's settings."""
-        if path.is_dir() or not (self._format or document_format(path)):
+        if path.is_dir() or not (self._format or document_format(path, self._languages)):
             return None
         return choose_format(path, self._format, self._languages)
 

@@ -95,7 +95,7 @@ def test_an_output_is_read_back_as_the_same_pairs(cli, write_files, pairs, endin
         ("docs/de docs/en", "swapped"),
         ("docs/en app", "has a partner"),
         ("docs/en app/de.json", "is a file"),
-        ("a.yml b.yml", "YAML"),
+        ("a.toml b.toml", "TOML"),
         ("docs/en docs/de --output pairs.csv", ".tsv or .tmx"),
         ("docs/en docs/de --report docs/de/guide/a.md", "is the input"),
         ("docs/en docs/de --format po", "--format"),

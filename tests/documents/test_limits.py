@@ -33,6 +33,11 @@ WITHOUT_TEXT = {
     "json": f"[{'[],' * 200}[]]",
     "android": f"<resources>{'<bool/>' * 200}</resources>",
     "properties": "# a\n" * 200,
+    "yaml": "- 1\n" * 200,
+    "strings": '"a" = "1";\n' * 200,
+    "xcstrings": '{"sourceLanguage": "en", "strings": {' + '"1": {},' * 200 + '"2": {}}}',
+    "qt": f"<TS>{'<message/>' * 200}</TS>",
+    "resx": f"<root>{'<data/>' * 200}</root>",
     "srt": "1\n00:00:01,000 --> 00:00:02,000\n\n" * 200,
     "vtt": "WEBVTT\n\n" + "NOTE a\n\n" * 200,
 }

@@ -245,7 +245,8 @@ def test_a_form_sends_the_same_data(rewrite):
 
 
 @pytest.mark.parametrize(
-    ("label", "codec", "text"), [("iso-8859-1", "cp1252", "Joe’s “dog”"), ("gb2312", "gbk", "朱镕基")]
+    ("label", "codec", "text"),
+    [("iso-8859-1", "cp1252", "Joe’s “dog”"), ("gb2312", "gbk", "朱镕基")],
 )
 def test_a_charset_means_what_it_means_to_a_browser(rewrite, label, codec, text):
     start = f'<meta charset="{label}"><p>'

@@ -235,12 +235,10 @@ ODT = "PK\3\4" + "\0" * 26 + "mimetypeapplication/vnd.oasis.opendocument.text"
 @pytest.mark.parametrize(
     ("name", "content", "format"),
     [
-        ("en.YML.gz", "one: two\n", "YAML"),
-        ("Localizable.strings", '"one" = "two";', ".strings"),
-        ("Localizable.xcstrings", "{}", "Xcode"),
+        ("mkdocs.YML.gz", "site_name: My site\nnav:\n- Home: index.md\n", "YAML"),
+        ("sheet.xlsx", "PK\3\4", "Excel"),
         ("main.ftl", "one = two", "Fluent"),
-        ("app_de.ts", QT, "Qt"),
-        ("Strings.resx", '<?xml version="1.0"?>\n<root/>', "RESX"),
+        ("de.ts", 'export default {\n  one: "one",\n};\n', "TypeScript"),
         ("page.rst", "one\n===\n", "reStructuredText"),
         ("t.csv", "one,two\n", "CSV"),
         ("story.SFM", "\\v 1 one.", "USFM"),
@@ -264,15 +262,17 @@ def test_another_structure_is_refused_by_name(job, write, caplog, name, content,
 
 def test_only_lines_or_a_near_format_opens_such_a_file(job, write):
     write({"a.xcstrings": '{"state": "one"}', "a.mdx": "# one.\n", "unnamed": ODT})
-    assert "Xcode" in job("a.xcstrings", "o", format="json")
+    assert "string catalog" in job("a.xcstrings", "o", format="json")
     assert "OpenDocument" in job("unnamed", "o")
     assert not job("a.mdx", "o", format="markdown") and Path("o").read_text() == "# eins.\n"
 
 
 def test_options_for_lines_and_pipes_do_not_open_it(translate, write, monkeypatch):
-    write({"en.yml": "one: two", "en.json": '{"a": "one"}', "de.json": '{"b": "zwei"}', "qt": QT})
+    write(
+        {"main.ftl": "one = two", "en.json": '{"a": "one"}', "de.json": '{"b": "zwei"}', "qt": QT}
+    )
     write({"one.txt": "one"})
-    assert "YAML" in translate("--input", "en.yml", "--json").err
+    assert "Fluent" in translate("--input", "main.ftl", "--json").err
     assert "en.json is JSON" in translate("--input", "en.json", "--score", "de.json").err
     assert "de.json holds JSON" in translate("--input", "one.txt", "--score", "de.json").err
     with Path("qt").open() as stream:

@@ -18,11 +18,10 @@ PRETTY = '{\n  "save": "Save",\n  "count": 1.5e3\n}\n'
         (".txt", "\ufeff" + PRETTY.replace("\n", "\r\n"), "JSON"),
         ("", '{"text": "Save"}\n{"text": null}\n', "JSON"),
         ("", "<!DOCTYPE html>\n<p>Save</p>\n", "HTML"),
-        (".yml", "save: Save\n", "YAML"),
+        (".toml", 'save = "Save"\n', "TOML"),
         (".properties", "save=Save\n", "properties"),
         (".md", "# Save\n", "Markdown"),
         (".xml", "<root>\n<a>Save</a>\n</root>\n", "XML"),
-        (".ts", "<TS>\n</TS>\n", "XML"),
     ],
 )
 def test_no_command_pairs_their_lines(refused, project, numbers_model, ending, content, kind):

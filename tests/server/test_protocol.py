@@ -125,9 +125,9 @@ def test_bad_files(server):
 @pytest.mark.parametrize(
     ("name", "content", "structure"),
     [
-        ("en.YML", "one: two", "YAML"),
-        ("de.ts", "<TS/>", "Qt Linguist's XML"),
-        ("a.xml", "<?xml version='1.0'?><TS/>", "Qt Linguist's XML"),
+        ("mkdocs.YML", "theme: material", "YAML that looks like settings"),
+        ("de.ts", "export const one = 1;", "TypeScript"),
+        ("main.ftl", "one = two", "Fluent"),
         ("a.xml", "<book>one</book>", "XML"),
         ("a.txt", "\\id GEN\n\\v 1 one", "USFM"),
     ],
@@ -141,6 +141,21 @@ def test_androids_xml(server):
     xml = '\ufeff<?xml version="1.0"?>\n<resources><string name="a">{}</string></resources>'
     reply = server.upload("strings.xml", xml.format("six ten."))
     assert server.download(reply) == xml.format("sechs zehn.")
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("en.yml", "a: six ten."),
+        ("a.strings", '"a" = "six ten.";'),
+        ("a.xcstrings", '{"sourceLanguage": "en", "strings": {"six ten.": {}}}'),
+        ("a.ts", "<TS><message><source>six ten.</source></message></TS>"),
+        ("a.resw", "<root><data name='a'><value>six ten.</value></data></root>"),
+    ],
+)
+def test_a_programs_strings(server, name, content):
+    assert "sechs zehn." in server.download(server.upload(name, content))
+    assert name[name.index(".") :] in server.call("/frontend/settings").body["supportedFilesFormat"]
 
 
 def test_settings_and_health(server):

@@ -1,0 +1,42 @@
+""".NET's .resx and .resw files. They also hold pictures, sizes and a form designer's notes."""
+
+import re
+
+from mtrain.copying.placeholders import IN_PROSE
+from mtrain.documents.accelerators import Accelerators
+from mtrain.documents.job import Job
+from mtrain.documents.messages import translate_message
+from mtrain.documents.xml import Element
+from mtrain.documents.xml_file import XmlFile
+
+# With the patterns of a file dialog's filter: Pictures|*.png;*.jpg|All files|*.*
+IN_RESX = re.compile(rf"[|;]?\*\.[\w*]+\|?|{IN_PROSE.pattern}")
+
+# The designer's notes, and properties of controls whose strings are no text
+_SETTING = re.compile(
+    r"^>>|\.(?:\w*ImageKey|Mask|DefaultExt|AccessKey|FlowDirection|Font(?:Family|Style|Weight)"
+    r"|(?:Horizontal|Vertical|Text)Alignment|NavigateUri|Glyph)$"
+)
+
+
+def rewrite(content: bytes, job: Job) -> bytes:
+    file = XmlFile(content, job)
+    job.accelerators = Accelerators.of(content)
+    for element in file.edit(["data"]):
+        if not file.ancestors and element.tag != "root":
+            raise job.malformed(element.line, f"not RESX, as it starts with <{element.name}>")
+        if len(file.ancestors) == 1 and (value := _string_in(element)):
+            text = translate_message(value.text, element.line, job, IN_RESX, element.get("name"))
+            new = value.content if text == value.text else file.escape(text)
+            if (new := job.slot(value.content, new)) != value.content:
+                value.fill(new)
+    return file.content()
+
+
+def _string_in(data: Element) -> Element | None:
+    """Its <value>, if that is a text to translate. The comment {Locked} forbids that."""
+    is_string = data.get("type").partition(",")[0] in ("", "System.String")
+    if data.tag != "data" or not is_string or data.get("mimetype"):
+        return None
+    is_locked = any("{Locked}" in each.text for each in data.elements("comment"))
+    return None if is_locked or _SETTING.search(data.get("name")) else data.first("value")
