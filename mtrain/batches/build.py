@@ -56,7 +56,7 @@ from mtrain.events import ProgressListener, StageEvent, ticking
 from mtrain.formats.rows import Pair, Row
 from mtrain.languages import LanguagePair
 from mtrain.memory.hints import write_matches, write_memory
-from mtrain.memory.store import key_of
+from mtrain.memory.matches import key_of
 from mtrain.text.normalize import clean_source
 from mtrain.text.tags import tags_to_learn
 from mtrain.text.tokenizer import SentencePieceTokenizer, Tokenizer

@@ -23,7 +23,7 @@ from mtrain.text.pretrained_tokenizer import PretrainedTokenizer
 from mtrain.text.tokenizer import TOKENIZER, SentencePieceTokenizer, Tokenizer
 
 # Increase it when the files change, or when the same corpus would be read or cleaned differently.
-FORMAT_VERSION = 13
+FORMAT_VERSION = 14
 
 DROPPED = "dropped.jsonl"
 STATS = "findings.json"

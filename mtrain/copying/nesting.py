@@ -52,24 +52,24 @@ def pair_up(brackets: Iterable[Bracket]) -> dict[int, int]:
 
 def movable_pairs(placeholders: Iterable[str]) -> dict[int, int]:
     """Like `pair_up`, for the tags that are no blocks."""
-    return pair_up(_bracket(x) if is_inline_tag(x) else Bracket("", 0) for x in placeholders)
+    return pair_up(bracket_of(x) if is_inline_tag(x) else Bracket("", 0) for x in placeholders)
 
 
 def is_inline_tag(placeholder: str) -> bool:
     """Whether it opens or closes something within a sentence, as <b> and </a> do."""
-    name, step = _bracket(placeholder)
+    name, step = bracket_of(placeholder)
     return bool(step) and name not in BLOCKS
 
 
 def is_structure(placeholder: str) -> bool:
     """Whether it is a tag that marks or divides text, as <b> and <li> do, but not <img/>."""
-    name, step = _bracket(placeholder)
+    name, step = bracket_of(placeholder)
     return bool(step) or name in BLOCKS
 
 
 def starts_paragraph(placeholder: str) -> bool:
     """Whether it opens a block that no sentence reaches into, as <li> does, but not <button>."""
-    name, step = _bracket(placeholder)
+    name, step = bracket_of(placeholder)
     return step > 0 and (name in ENDS_PARAGRAPH or name in ("td", "th"))
 
 
@@ -114,7 +114,7 @@ def changed_placeholders(ours: Sequence[str], theirs: Sequence[str]) -> list[str
 
 
 @lru_cache(maxsize=4096)
-def _bracket(placeholder: str) -> Bracket:
+def bracket_of(placeholder: str) -> Bracket:
     if not (tag := _TAG.fullmatch(placeholder)):
         return Bracket("", 0)
     return Bracket(tag["name"].lower(), -1 if tag["end"] else 0 if tag["empty"] else 1)

@@ -1,5 +1,6 @@
 """Finds each document's translation by its path: the two are the same without the language."""
 
+import glob
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -12,6 +13,7 @@ import langcodes
 
 from mtrain.errors import InputError
 from mtrain.filesystem import status_of
+from mtrain.formats.registry import XML, by_ending
 from mtrain.languages import Fit, base_language, distance, fit, is_language, tag_for
 
 _WORD = re.compile(r"[^\W_]+")
@@ -91,6 +93,22 @@ def partners_between(sources: Names, targets: Names, languages: Languages) -> di
         if not (sources and targets):
             break
     return found
+
+
+def with_partner(path: Path, languages: Languages) -> tuple[Path, Path] | None:
+    """The source and the target, if a document or a folder is one of them and the other is near."""
+    is_folder, format = path.is_dir(), by_ending(path)
+    if not (is_folder or (path.is_file() and format and (format.paired_by or format is XML))):
+        return None
+    near = {path}
+    for tag in tags_in(path.as_posix(), languages):
+        if _side_of(tag.text, languages) is not None:
+            pattern = f"{glob.escape(tag.before)}*{glob.escape(tag.after)}"
+            near.update(map(Path, glob.glob(pattern)))  # noqa: PTH207 (it may be absolute)
+            near.add(Path(_without(tag)))
+    # To tell its language, a folder stands for a file in it.
+    names = {x: x.as_posix() + "/a.md" * is_folder for x in sorted(near) if x.exists()}
+    return next((pair for pair in partners_in(names, languages).items() if path in pair), None)
 
 
 def are_named_in_reverse(source: Path, target: Path, languages: Languages) -> bool:

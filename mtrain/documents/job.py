@@ -18,6 +18,7 @@ from typing import NamedTuple
 
 from mtrain.copying.placeholders import IN_PROSE
 from mtrain.documents.accelerators import Accelerators
+from mtrain.documents.inline import TaggedText
 from mtrain.documents.limits import (
     MAX_CHARACTERS,
     MAX_DEPTH,
@@ -30,7 +31,9 @@ from mtrain.errors import InputError
 from mtrain.files import decoded
 from mtrain.formats.registry import BY_OPTION, function
 from mtrain.languages import LanguagePair, standard_tag
-from mtrain.memory.store import TranslationMemory, find_reusable, key_of
+from mtrain.memory.markup import without_added_pairs
+from mtrain.memory.matches import key_of
+from mtrain.memory.store import TranslationMemory, find_reusable
 from mtrain.text.words import has_letters
 
 Watch = Callable[[int], object]  # gets the number of missing texts at each checkpoint; may raise
@@ -93,7 +96,12 @@ class Job:
             self.watch(len(self.missing))
 
     def text(
-        self, source: str, line: int, markup: re.Pattern[str] = IN_PROSE, context: str = ""
+        self,
+        source: str,
+        line: int,
+        markup: re.Pattern[str] = IN_PROSE,
+        context: str = "",
+        is_message: bool = False,
     ) -> str:
         """The translation, with the white space that the source has at its ends."""
         self.checkpoint()
@@ -113,10 +121,12 @@ class Job:
         text = translation.text
         if translation.is_held_back:
             text = core
-        elif is_approved and translation.match and translation.match.reusable:
+        elif is_approved and is_message and translation.match and translation.match.reusable:
             text = translation.match.reusable.strip()  # with its own line breaks
         elif not text.strip() or key_of(text) == key_of(core):
             text = core
+        elif translation.origin == "memory" and isinstance(source, TaggedText) and not is_message:
+            text = without_added_pairs(text, core)  # a reader would see their signs
         name, is_held_back = context or self.unit_id, translation.is_held_back
         self.results.append(
             TextResult(self.name, line, core, text, [translation], name, is_held_back)

@@ -7,11 +7,11 @@ Each file numbers its own tags from left to right, but a translator moves, adds 
 """
 
 import re
-from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import count
 
 from mtrain.documents.passages import Fragment, Markup
+from mtrain.memory.markup import find_partners, without_address
 from mtrain.text.words import find_whole
 
 _NUMBER = re.compile(r"\d+")
@@ -22,7 +22,7 @@ Tags = dict[Markup, str]  # such as "<g1></g1>", in the order of the text
 _SIGNS: list[Callable[[Markup], str]] = [
     lambda markup: markup.spelling,
     lambda markup: markup.shown,
-    lambda markup: re.sub(r"(?s)[\s(].*", "", markup.spelling),  # a link with another address
+    lambda markup: without_address(markup.spelling),
 ]
 
 
@@ -36,7 +36,7 @@ def retagged(source: Sequence[Fragment], target: Sequence[Fragment]) -> tuple[st
     ours, theirs = _tags(source), _tags(target)
     if not (ours or theirs):
         return as_read(source), as_read(target)
-    partners = _partners(ours, theirs)
+    partners = find_partners(_kinds(ours), _kinds(theirs), _SIGNS)
     for value in (each for each in ours if each.shown and each not in partners):
         if marked := _with_value(target, value, ours[value]):
             target, partners[value] = marked, value
@@ -53,26 +53,8 @@ def _tags(fragments: Sequence[Fragment]) -> Tags:
     return tags
 
 
-def _partners(ours: Tags, theirs: Tags) -> dict[Markup, Markup]:
-    partners: dict[Markup, Markup] = {}
-
-    def groups(tags: Tags, sign: Callable[[Markup], str]) -> dict[str, deque[Markup]]:
-        taken, found = {*partners, *partners.values()}, defaultdict[str, deque[Markup]](deque)
-        for each in tags:
-            if each not in taken and sign(each):
-                found[_NUMBER.sub("", tags[each]) + sign(each)].append(each)
-        return found
-
-    for sign in _SIGNS:
-        others = groups(theirs, sign)
-        for key, group in groups(ours, sign).items():
-            partners.update(zip(group, others[key], strict=False))
-    # What is left is paired in order, if both sides have as much of it.
-    others = groups(theirs, lambda _: "any")
-    for key, group in groups(ours, lambda _: "any").items():
-        if len(group) == len(others[key]):
-            partners.update(zip(group, others[key], strict=True))
-    return partners
+def _kinds(tags: Tags) -> Tags:
+    return {markup: _NUMBER.sub("", text) for markup, text in tags.items()}
 
 
 def _with_value(target: Sequence[Fragment], value: Markup, tag: str) -> list[Fragment] | None:

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
 from mtrain.checks.problems import CHECKS, Problem
-from mtrain.memory.matches import MemoryMatch
-from mtrain.memory.store import key_of
+from mtrain.memory.matches import MemoryMatch, key_of
 
 
 class TextTranslation(Protocol):
@@ -106,6 +105,8 @@ class TextResult(NamedTuple):
             fields["match"] = {
                 x: getattr(closest, x) for x in ("source", "translation", "similarity")
             }
+            if closest.overruled:
+                fields["match"]["overruled"] = [x.translation for x in closest.overruled]
         return fields | ({"held_back": True} if self.is_held_back else {})
 
     def as_record(self) -> dict[str, Any]:

@@ -15,10 +15,8 @@ from mtrain.documents.xml_file import XmlFile
 from mtrain.formats import xliff_vocabulary as vocabulary
 from mtrain.languages import Fit, fit
 
-_KINDS = dict.fromkeys(["bpt", "bx", "sc", "sm"], CodeKind.OPEN)
-_KINDS |= dict.fromkeys(["ept", "ex", "ec", "em"], CodeKind.CLOSE) | {"it": CodeKind.MARK}
-# Angular writes each HTML tag as an <x/> of its own, with an id such as START_BOLD_TEXT.
-_ANGULAR_KINDS = {"START": CodeKind.OPEN, "CLOSE": CodeKind.CLOSE}
+_KINDS = {1: CodeKind.OPEN, -1: CodeKind.CLOSE}
+_WANTED = re.compile(r"""\stranslate\s*=\s*["']yes""")
 _WRAPPED = re.compile(r"(?<=\S)[ \t]*\n[ \t]+(?=\S)")  # by a tool that indents XML
 
 
@@ -35,8 +33,12 @@ def rewrite(content: bytes, job: Job) -> bytes:
         elif (tag := element.tag) == "file" and len(file.ancestors) == 1 and not is_version_2:
             _set_languages(element, is_version_2, job)
         elif tag in vocabulary.UNITS and _is_open(element, file.ancestors[1:]):
-            filler = _Filler(element, file, job)
-            filler.fill_version_2() if is_version_2 else filler.fill_version_1()
+            outwards = (each.attributes for each in [element, *reversed(file.ancestors[1:])])
+            is_translatable = vocabulary.is_translatable(outwards)
+            if is_version_2 and (is_translatable or _WANTED.search(element.content)):
+                _Filler(element, file, job).fill_version_2(is_translatable)
+            elif is_translatable:
+                _Filler(element, file, job).fill_version_1()
     job.remark = f"Targets filled: {job.filled:,}"
     return file.content()
 
@@ -59,11 +61,9 @@ def _set_languages(element: Element, is_version_2: bool, job: Job) -> None:
 
 
 def _is_open(unit: Element, ancestors: list[Element]) -> bool:
-    """Whether a unit is to be translated."""
+    """Whether a unit may get a target."""
     tags = [each.tag for each in ancestors]
-    if tags[:1] != ["file"] or not {"body", "group"}.issuperset(tags[1:]) or _is_closed(unit):
-        return False
-    return vocabulary.is_translatable(each.attributes for each in [unit, *reversed(ancestors)])
+    return tags[:1] == ["file"] and {"body", "group"}.issuperset(tags[1:]) and not _is_closed(unit)
 
 
 def _is_closed(element: Element) -> bool:
@@ -74,6 +74,7 @@ class _Filler:
     def __init__(self, unit: Element, file: XmlFile, job: Job) -> None:
         self._unit, self._file, self._job = unit, file, job
         self._first, job.unit_id = len(job.results), unit.get("id")
+        self._kept = set[int]()  # see `_kept_texts`
         # Trados locks single segments, in a list beside the target.
         listed = (x for each in unit.elements("seg-defs") for x in each.elements("seg"))
         self._locked = {
@@ -95,8 +96,10 @@ class _Filler:
             if notes := self._notes("from"):
                 unit.insert_beside(target, *notes)
 
-    def fill_version_2(self) -> None:
-        unit = self._unit
+    def fill_version_2(self, is_translatable: bool) -> None:
+        unit, wishes = self._unit, {"": is_translatable}
+        for part in unit.elements("segment", "ignorable"):
+            self._kept.update(*(_kept_texts(each, wishes) for each in part.elements("source")))
         for segment in (each for each in unit.elements("segment") if not _is_closed(each)):
             if not (source := segment.first("source")):
                 raise self._job.malformed(segment.line, "this <segment> has no <source>")
@@ -166,15 +169,17 @@ class _Filler:
 
     def _pieces(self, element: Element, keeps_space: bool) -> Iterator[Piece]:
         for child in element.children:
-            if isinstance(child, InlineText):
+            if isinstance(child, InlineText) and id(child) in self._kept:
+                yield Code(CodeKind.VALUE, child.raw or "", shown=child.text)
+            elif isinstance(child, InlineText):
                 yield child if keeps_space else child._replace(text=_WRAPPED.sub(" ", child.text))
             elif isinstance(child, Code):
                 yield child
-            elif child.get("translate") == "no" or child.get("mtype") == "protected":
+            elif vocabulary.is_protected(child.attributes) and child.tag != "sm":
                 yield Code(CodeKind.VALUE, str(child))
             elif child.get("mtype") == "seg" and child.get("mid") in self._locked:
                 yield Code(CodeKind.BREAK, str(child))
-            elif child.tag in ("g", "pc", "mrk"):
+            elif child.tag in vocabulary.ENCLOSING:
                 is_segment = child.get("mtype") == "seg"
                 yield Code(CodeKind.BREAK if is_segment else CodeKind.OPEN, child.opening)
                 yield from self._pieces(child, keeps_space)
@@ -194,6 +199,22 @@ class _Filler:
         return notes
 
 
+def _kept_texts(element: Element, wishes: dict[str, bool]) -> Iterator[int]:
+    """The `id()` of each text that XLIFF 2's annotations keep. One may span several segments.
+
+    `wishes` has the `translate` of each annotation that is open, with the innermost last.
+    """
+    for child in element.children:
+        if isinstance(child, InlineText) and not next(reversed(wishes.values())):
+            yield id(child)
+        elif isinstance(child, Element):
+            if wish := child.get("translate"):
+                wishes[f"#{child.get('id')}"] = wish == "yes"
+            yield from _kept_texts(child, wishes)
+            if child.tag in ("mrk", "em"):
+                wishes.pop(f"#{child.get('startRef') or child.get('id')}", None)
+
+
 def _segments(element: Element) -> dict[str, Element]:
     found: dict[str, Element] = {}
     for child in element.elements():
@@ -202,12 +223,13 @@ def _segments(element: Element) -> dict[str, Element]:
 
 
 def _as_code(code: Element) -> Code:
-    if code.get("ctype") == "lb" or code.get("subType") == "xlf:lb":
+    if vocabulary.is_line_break(code.attributes):
         return Code(CodeKind.BREAK, str(code))
-    if kind := _KINDS.get(code.tag):
-        return Code(kind, str(code), name=code.get("rid") or code.get("startRef") or code.get("id"))
-    if kind := _ANGULAR_KINDS.get(code.get("id").partition("_")[0]):
-        return Code(kind, str(code))
+    name = code.get("rid") or code.get("startRef") or code.get("id")
+    if kind := _KINDS.get(vocabulary.step_of(code.tag, code.attributes)):
+        return Code(kind, str(code), name="" if code.tag in ("x", "ph") else name)  # Angular's
+    if code.tag == "it":
+        return Code(CodeKind.MARK, str(code), name=name)
     original = " ".join([code.text, *map(code.get, ["equiv-text", "equiv", "disp"])])
     return Code(CodeKind.VALUE, str(code), keeps_order=has_unnamed(original) or _stays(code))
 

@@ -19,7 +19,7 @@ from mtrain.formats.headings import (
     named_columns,
     named_languages,
 )
-from mtrain.formats.rows import MAX_LISTED, OtherLanguages, SettingNeeded, listed
+from mtrain.formats.rows import MAX_LISTED, OtherLanguages, SettingNeeded, is_name, listed
 from mtrain.languages import ANY_LANGUAGE, MAX_TAG_CHARACTERS, english_name, tag_for
 
 log = logging.getLogger(__name__)
@@ -30,6 +30,7 @@ BY_NUMBER = "Number the source and the target from 0, as in"
 # that Tatoeba's files have in their third column.
 _ID = re.compile(r"[\d :T./-]+|(?=\D*\d|\S*?\w[._/]\w)[!-~]++|CC[- ]BY .*")
 _SENTENCE = re.compile(r"[.!?…。！？।؟።][\"'”“»)」]*$|(\s+\S+){3}")
+_KEY_HEADINGS = ("key", "msgctxt", "context", "resname", "identifier", "id", "name")
 _OF_NEITHER_SIDE = re.compile(r"orig|country|region", re.IGNORECASE)  # such as WMT's `origlang`
 
 
@@ -160,6 +161,19 @@ def find_labels(sample: ColumnSample, sides: tuple[int, int]) -> Labels | None:
     if sample.in_order(sides) != list(sides):
         parts = parts[1], parts[0]
     return Labels(columns, parts, is_pair, languages)
+
+
+def find_key(sample: ColumnSample, sides: tuple[int, int]) -> int | None:
+    """The column with the names of a program's strings, by which a memory tells them apart."""
+    others = [at for at in range(len(sample.names)) if at not in (*sides, *sample.labels)]
+    for heading in _KEY_HEADINGS:
+        for at in others:
+            if re.split(r"[ _-]", sample.names[at].lower())[-1] == heading:
+                cells = list(filter(None, sample.columns[at]))
+                are_names = 2 * sum(map(is_name, cells)) > len(cells)
+                if are_names or (cells and heading in ("key", "msgctxt")):
+                    return at
+    return None
 
 
 def _labelled_sides(sample: ColumnSample) -> tuple[int, int] | None:

@@ -81,7 +81,7 @@ class Labels(NamedTuple):
                 yield row
             elif sides := order(cells):
                 has_pair = True
-                yield row if sides[0] == "source" else Row(row.target, row.source, *row[2:])
+                yield row if sides[0] == "source" else row.swapped()
             else:
                 if len(others) <= MAX_LISTED:
                     others[" and ".join(cells)] = None

@@ -59,4 +59,4 @@ def _rows(
             row = field_row(source, target, name, entry.line)
             context = entry.texts.get("msgctxt")
             row = row.of_message(context if is_text(context) else None, target)
-            yield row._replace(problem=problem) if problem else row
+            yield row._replace(problem=problem or row.problem, is_specific=bool(row.context))

@@ -15,6 +15,7 @@ MAX_LISTED = 20  # names or cells in one error message
 MAX_KEY_CHARACTERS = 1000  # of the keys above a message; each message gets a copy
 
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")  # JSON can escape these, but they are not valid text
+_NO_NAME = re.compile(r"[\da-fA-F-]*+|[^\d.]*+\d[\d_.:-]*+|\S*+\s.*", re.DOTALL)
 
 
 class Pair(NamedTuple):
@@ -34,17 +35,33 @@ class Row(NamedTuple):
     context: str = ""
     target_as_written: str = ""
     score: float | None = None  # from 0 to 1, if the aligner has linked the two sides
+    source_as_written: str = ""  # if both sides have line breaks
+    is_specific: bool = False  # the context says which meaning the source has, as a msgctxt does
+    tagged: Pair | None = None  # with short tags for the inline codes of TMX or XLIFF
 
     @classmethod
     def tidy(
         cls, source: str, target: str, file: str, line: int, problem: str | None = None
     ) -> "Row":
         """Make a row in which line breaks and repeated spaces become one space."""
-        return cls(tidy_spaces(source), tidy_spaces(target), file, line, problem)
+        row = cls(tidy_spaces(source), tidy_spaces(target), file, line, problem)
+        if row.target != target and has_layout(source) and has_layout(target):
+            return row._replace(source_as_written=source.strip(), target_as_written=target.strip())
+        return row
 
     def of_message(self, context: str | None, target: str) -> "Row":
-        has_layout = not self.problem and ("\n" in target.strip() or "\t" in target.strip())
-        return self._replace(context=context or "", target_as_written=target.strip() * has_layout)
+        """A program's string keeps its line breaks, even if its source has none."""
+        written = target.strip() * (not self.problem and has_layout(target))
+        return self._replace(context=context or "", target_as_written=written)
+
+    def swapped(self) -> "Row":
+        return self._replace(
+            source=self.target,
+            target=self.source,
+            source_as_written=self.target_as_written,
+            target_as_written=self.source_as_written,
+            tagged=self.tagged and Pair(self.tagged.target, self.tagged.source),
+        )
 
     @property
     def is_usable(self) -> bool:
@@ -78,6 +95,15 @@ class OtherLanguages(SettingNeeded):
 
 class OneLanguage(InputError):
     """A file has the strings of one language. In a folder, it is left out if it has no partner."""
+
+
+def has_layout(text: str) -> bool:
+    return "\n" in (inner := text.strip()) or "\t" in inner
+
+
+def is_name(id: str) -> bool:
+    """Whether an id can be a string's key, unlike a running number or a hash."""
+    return not _NO_NAME.fullmatch(id)
 
 
 def is_text(cell: object) -> bool:

@@ -20,6 +20,7 @@ The source and the target, by the first rule that applies (columns.py):
 The rows:
 - Empty rows and repeated headers are skipped. A row of another width than most is `malformed`.
 - A row that names its own languages is turned round or left out as they say (declared.py).
+- A column such as `key` names each row's string, for a memory.
 - In a glossary, a row may be a comment, end in a comment, or leave out its last cells.
 """
 
@@ -30,7 +31,14 @@ from operator import not_
 from typing import NamedTuple
 
 from mtrain.errors import InputError
-from mtrain.formats.columns import BY_NUMBER, ColumnSample, Wanted, choose_sides, find_labels
+from mtrain.formats.columns import (
+    BY_NUMBER,
+    ColumnSample,
+    Wanted,
+    choose_sides,
+    find_key,
+    find_labels,
+)
 from mtrain.formats.declared import Labels, is_label
 from mtrain.formats.headings import (
     are_numbered,
@@ -110,7 +118,8 @@ class Table:
         rows: Iterable[TableRow] = chain(unclear, body, rest)
         if header:  # concatenated files repeat the header
             rows = (row for row in rows if row.cells != header.cells)
-        pairs = _pairs(rows, sides, width, find_labels(sample, sides), self.name)
+        labels, key = find_labels(sample, sides), find_key(sample, sides)
+        pairs = _pairs(rows, sides, width, labels, key, self.name)
         return RowStream(sides, pairs, tuple(filter(None, names)))
 
     def _certain_header(self) -> TableRow | None:
@@ -186,7 +195,9 @@ def read_keyed(
     used = [keys[at] for at in (*sides, *(labels.columns if labels else ()))]
     if labels:
         labels = labels._replace(columns=list(range(2, len(used))))
-    pairs = _pairs(select(used), (0, 1), len(used), labels, name)
+    if (key := find_key(sample, sides)) is not None:
+        used, key = [*used, keys[key]], len(used)
+    pairs = _pairs(select(used), (0, 1), len(used), labels, key, name)
     return RowStream((used[0], used[1]), pairs, tuple(keys))
 
 
@@ -214,7 +225,12 @@ def _check_all_headed(sample: ColumnSample, count: int, sides: tuple[int, int], 
 
 
 def _pairs(
-    rows: Iterable[TableRow], sides: tuple[int, int], width: int, labels: Labels | None, name: str
+    rows: Iterable[TableRow],
+    sides: tuple[int, int],
+    width: int,
+    labels: Labels | None,
+    key: int | None,
+    name: str,
 ) -> Iterator[Row]:
     source, target = sides
 
@@ -222,7 +238,8 @@ def _pairs(
         line, cells, is_broken = row
         if is_broken or len(cells) != width:
             return Row.tidy("".join(cells[:1]), " | ".join(cells[1:]), name, line, "malformed")
-        return Row.tidy(cells[source], cells[target], name, line)
+        found = Row.tidy(cells[source], cells[target], name, line)
+        return found if key is None else found.of_message(cells[key].strip(), cells[target])
 
     if not labels:
         return map(pair, rows)

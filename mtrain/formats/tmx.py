@@ -6,6 +6,7 @@ from html import escape
 
 from mtrain.config.corpora import PathCorpus
 from mtrain.errors import InputError
+from mtrain.formats.inline_codes import with_short_tags
 from mtrain.formats.rows import MAX_LISTED, OtherLanguages, Row, RowStream, SettingNeeded, listed
 from mtrain.formats.xml_units import (
     MAX_VARIANTS,
@@ -34,7 +35,11 @@ def tmx_lines(rows: Iterable[Row], languages: tuple[str, str], version: str) -> 
         f'segtype="sentence" datatype="plaintext" adminlang="en" srclang="{source}"/>\n<body>'
     )
     for row in rows:
-        texts = row.context, row.source, row.target_as_written or row.target
+        texts = (
+            row.context,
+            row.source_as_written or row.source,
+            row.target_as_written or row.target,
+        )
         key, *segments = (escape(x, quote=False).replace("\r", "&#13;") for x in texts)
         yield f'<tu><prop type="{KEY}">{key}</prop>' if key else "<tu>"
         for language, segment in zip((source, target), segments, strict=True):
@@ -60,16 +65,17 @@ def _tmx_rows(corpus: PathCorpus, wanted: tuple[str, str]) -> Iterator[Row]:
             has_both = all(indices)
             seen |= dict.fromkeys(tags if len(seen) <= MAX_LISTED else ())
         sources, targets = (
-            [text_of(first_child(variants[index], "seg")) for index in side] or [""]
-            for side in indices
+            [first_child(variants[index], "seg") for index in side] or [None] for side in indices
         )
         key = text_of(unit[0]) if len(unit) > len(tags) and unit[0].get("type") == KEY else ""
         # If a language appears twice, each of its texts gives a row.
         for target in targets:
-            row = Row.tidy(sources[0], target, name, line)
-            yield row.of_message(key, target) if key else row
+            row = Row.tidy(text_of(sources[0]), text_of(target), name, line)
+            if tagged := with_short_tags(sources[0], target):
+                row = row._replace(tagged=tagged)
+            yield row.of_message(key, text_of(target)) if key else row
         for source in sources[1:]:
-            yield Row.tidy(source, targets[0], name, line)
+            yield Row.tidy(text_of(source), text_of(targets[0]), name, line)
     if seen and not has_both:
         raise OtherLanguages(
             f"{name} has no unit with both {wanted[0]} and {wanted[1]}; its languages are "

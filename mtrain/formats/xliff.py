@@ -7,7 +7,8 @@ from mtrain.config.corpora import PathCorpus
 from mtrain.formats import xliff_vocabulary as vocabulary
 from mtrain.formats.declared import Declared, Sides, declared_order, language_mismatch_error
 from mtrain.formats.headings import named_columns
-from mtrain.formats.rows import Row, RowStream
+from mtrain.formats.inline_codes import with_short_tags
+from mtrain.formats.rows import Row, RowStream, has_layout
 from mtrain.formats.xml_units import (
     XML_LANG,
     Element,
@@ -18,6 +19,7 @@ from mtrain.formats.xml_units import (
     text_of,
 )
 
+XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 SIDES = ("source", "target")
 
 
@@ -45,7 +47,7 @@ def _rows(
         problem = _reason_to_skip(outwards) if order else "other_language"
         for row in _unit_rows(unit, name):
             if order and order != SIDES:
-                row = row._replace(source=row.target, target=row.source)
+                row = row.swapped()
             if key := vocabulary.string_name(unit):
                 row = row._replace(context=key)
             yield row._replace(problem=problem) if problem else row
@@ -105,7 +107,11 @@ def _row(
     source: Element | None, target: Element | None, described: list[Element], name: str, line: int
 ) -> Row:
     """The attributes of the `described` elements give the status of the target."""
-    row = Row.tidy(text_of(source), text_of(target), name, line)
+    row = Row.tidy(text_of(source), written := text_of(target), name, line)
+    if has_layout(written) and any(each.get(XML_SPACE) == "preserve" for each in described):
+        row = row.of_message(None, written)
+    if tagged := with_short_tags(source, target):
+        row = row._replace(tagged=tagged)
     problem = row.target and _status_problem(described)
     return row._replace(problem=problem) if problem else row
 

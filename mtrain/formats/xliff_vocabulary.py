@@ -8,6 +8,8 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any, Protocol
 
+from mtrain.formats.rows import is_name
+
 # In each of these, version 1.2 comes first, and then version 2.
 UNITS = ("trans-unit", "unit")
 SOURCE_LANGUAGE = ("source-language", "srcLang")
@@ -16,6 +18,11 @@ TARGET_LANGUAGE = ("target-language", "trgLang")
 # In these states a target is a copy of the source, or a suggestion that nobody has checked.
 UNTRANSLATED_STATES = ("new", "needs-translation", "initial")
 FINISHED_STATES = ("final", "signed-off", "reviewed")
+
+ENCLOSING = ("g", "pc", "mrk")  # inline elements with text inside
+_STEPS = dict.fromkeys(["bpt", "bx", "sc", "sm"], 1) | dict.fromkeys(["ept", "ex", "ec", "em"], -1)
+# Angular writes each HTML tag as an <x/> of its own, with an id such as START_BOLD_TEXT.
+_ANGULAR_STEPS = {"START": 1, "CLOSE": -1}
 
 # Tools name their states freely, but use the same few words.
 _STATUS_ATTRIBUTES = {"state", "state-qualifier", "subState", "status", "conf", "origin"}
@@ -28,6 +35,8 @@ _UNCONFIRMED = re.compile(
 _CONFIRMED = re.compile(
     "|".join(FINISHED_STATES) + r"|Translated|Approved\w+|\w+Confirmed|Proofread"
 )
+# mtrain writes this qualifier with another state. Editors change the state, and leave the rest.
+_SAVED = (["translated", "mt-suggestion"], ["mt-suggestion", "translated"])
 
 
 class Attributes(Protocol):
@@ -38,7 +47,22 @@ class Attributes(Protocol):
 
 def string_name(unit: Attributes) -> str:
     """The name of the string in its program. An `id` is often only a running number."""
-    return unit.get("resname") or unit.get("name") or ""
+    id = unit.get("id") or ""
+    return unit.get("resname") or unit.get("name") or id * is_name(id)
+
+
+def step_of(tag: str, code: Attributes) -> int:
+    """1 for an inline code that starts a pair, -1 for one that ends it, and else 0."""
+    return _STEPS.get(tag) or _ANGULAR_STEPS.get((code.get("id") or "").partition("_")[0], 0)
+
+
+def is_line_break(code: Attributes) -> bool:
+    return "lb" in (code.get("ctype"), code.get("type")) or code.get("subType") == "xlf:lb"
+
+
+def is_protected(code: Attributes) -> bool:
+    """Whether the text that it marks must stay."""
+    return code.get("translate") == "no" or code.get("mtype") == "protected"
 
 
 def is_gettext_header(unit: Attributes) -> bool:
@@ -75,7 +99,7 @@ def review_problem(described: Sequence[Attributes]) -> str | None:
             elif name == "confirmed":  # in Phrase's .mxliff
                 is_unconfirmed |= value in ("0", "false")
         is_rejected |= any("reject" in label.lower() for label in labels)
-        if not any(map(_CONFIRMED.fullmatch, labels)):
+        if labels not in _SAVED and not any(map(_CONFIRMED.fullmatch, labels)):
             is_unconfirmed |= any(map(_UNCONFIRMED.search, labels))
     if is_rejected:
         return "rejected"

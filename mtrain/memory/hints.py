@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 
 from mtrain.copying.reserved import put_tokens
 from mtrain.formats.rows import Row
+from mtrain.memory.markup import without_added_pairs
 from mtrain.memory.matches import find_values, kind_of, with_values
-from mtrain.memory.store import TranslationMemory, as_line
+from mtrain.memory.store import MemoryEntry, TranslationMemory
 from mtrain.text.tokenizer import Ids, Tokenizer
 
 MAX_HINT = 256  # subwords
@@ -32,7 +33,7 @@ def hint(
     for lost in (each for each in old if each not in new):
         partner = next((each for each in added if kind_of(each) == kind_of(lost)), None)
         changes[lost] = added.pop(added.index(partner)) if partner else ""
-    text, _ = put_tokens(with_values(translation, changes), tokens)
+    text, _ = put_tokens(without_added_pairs(with_values(translation, changes), source), tokens)
     return [*tokenizer.encode(text)[:MAX_HINT], tokenizer.end]
 
 
@@ -50,9 +51,13 @@ class NearMatches(NamedTuple):
 
 
 def write_memory(approved: Iterable[Row], folder: Path) -> TranslationMemory:
-    memory = TranslationMemory.build(map(as_line, approved), "data.fuzzy_matches: data.train")
+    memory = TranslationMemory.build(map(_as_line, approved), "data.fuzzy_matches: data.train")
     memory.save(folder / ARRAYS)
     return memory
+
+
+def _as_line(row: Row) -> bytes:
+    return MemoryEntry(row.source, row.target_as_written or row.target, row.context).as_line()
 
 
 def write_matches(

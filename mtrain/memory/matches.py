@@ -4,12 +4,15 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from mtrain.copying.placeholders import IN_PROSE, MARK, is_tag, replace_placeholders
+from mtrain.copying.placeholders import IN_PROSE, MARK, is_tag
+from mtrain.errors import some_of
+from mtrain.text.normalize import clean_source
 from mtrain.text.patterns import compile_lazily
+from mtrain.text.tokenizer import compose, tidy_spaces
 
 # Each run of digits is a value, so 1,250 and 12/24 are found again in 1.250 and 24.12.
-_DIGITS = re.compile(r"\d+")
-_VALUE = compile_lazily(f"{IN_PROSE.pattern}|{_DIGITS.pattern}")
+DIGITS = re.compile(r"\d+")
+_VALUE = compile_lazily(f"{IN_PROSE.pattern}|{DIGITS.pattern}")
 
 
 class MemoryMatch(NamedTuple):
@@ -18,8 +21,11 @@ class MemoryMatch(NamedTuple):
     similarity: float  # from 0 to 1
     reusable: str | None = None  # the translation of the new source, if the model is not needed
     context: str = ""  # its msgctxt or key
-    is_elsewhere: bool = False  # whether it has one, and the new source has another or none
+    is_elsewhere: bool = False  # whether that does not fit the new source
     is_own: bool = False  # a training pair of the model, which nobody has approved for this use
+    file: str = ""
+    is_specific: bool = False  # whether its context tells several meanings of the source apart
+    overruled: tuple["MemoryMatch", ...] = ()  # other translations that would have fitted
 
     @property
     def is_exact(self) -> bool:
@@ -37,15 +43,37 @@ class MemoryMatch(NamedTuple):
             return f"{label} in the model's training pairs"
         return f"{label} from another context" if self.is_elsewhere else label
 
+    @property
+    def conflict(self) -> str:
+        """A sentence about the translations that it has `overruled`."""
+        used, *others = (
+            f'"{tidy_spaces(x.translation)}" ({x.file})' for x in [self, *self.overruled]
+        )
+        source = tidy_spaces(self.source)
+        return f'Conflict in the memory: "{source}" gets {used}, and not {some_of(others, 3)}.'
+
     def without_entry(self, source: str) -> "MemoryMatch":
         """The reusable match of this source, with no trace of the values that the memory has."""
         similarity = 1.0 if self.is_exact else 0.99
-        return self._replace(source=source, translation=self.reusable or "", similarity=similarity)
+        return self._replace(
+            source=source, translation=self.reusable or "", similarity=similarity, overruled=()
+        )
+
+    def conflicts_with(self, other: "MemoryMatch") -> bool:
+        """Two translations for different contexts don't, nor two that one file tells apart."""
+        if (
+            not other.is_exact
+            or other.is_own
+            or key_of(other.translation) == key_of(self.translation)
+        ):
+            return False
+        is_general = not other.context or not (self.context or other.is_specific)
+        return other.context == self.context or (other.file != self.file and is_general)
 
 
-def template(text: str) -> str:
-    """What is the same in all texts that differ only in their numbers and placeholders."""
-    return _DIGITS.sub("0", replace_placeholders(text, IN_PROSE, lambda found: kind_of(found[0])))
+def key_of(source: str) -> str:
+    """Sources with the same key are an exact match."""
+    return tidy_spaces(clean_source(compose(source)))
 
 
 def find_values(text: str) -> list[str]:

@@ -1,16 +1,14 @@
-"""Reusing an approved translation for a source that has other numbers or placeholders."""
+"""Reusing an approved translation for a source that has other numbers."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable
 
 import regex
 
 from mtrain.checks.number_words import locale_of, spelled_numbers
 from mtrain.copying.literals import LONGEST_VALUE
-from mtrain.copying.placeholders import is_bound_to_order
 from mtrain.languages import LanguagePair
-from mtrain.memory.matches import changed_values, find_values, template, with_values
+from mtrain.memory.matches import changed_values, find_values, with_values
 from mtrain.text.words import is_boundary
 
 MONTHS = 12
@@ -25,34 +23,25 @@ _COUNT = regex.compile(r"(\d++)\s?[\p{L}\p{M}]++(?!\s*[\d%{])")
 
 
 def reuse(old_source: str, translation: str, source: str, languages: LanguagePair) -> str | None:
-    """The translation of `source`, or None if it takes more than new values to get it right."""
-    if template(old_source) != template(source):
-        return None
+    """The translation of `source`, or None if it takes more than new numbers to get it right.
+
+    The two sources differ in nothing else: see `adapt` in markup.py.
+    """
     texts = old_source, translation, source
     return put_right(*texts) if _takes_new_numbers(*texts, languages) else None
 
 
 def put_right(old_source: str, translation: str, source: str) -> str | None:
-    """The translation with the new source's values, if it is clear where each belongs.
-
-    The two sources have the same `template`.
-    """
+    """The translation with the new source's numbers, if it is clear where each belongs."""
     old, new = find_values(old_source), find_values(source)
     changes = changed_values(old_source, source)
     ours, theirs = Counter(old), Counter(find_values(translation))
-    result = with_values(translation, changes)
     is_clear = (
         [changes.get(each, each) for each in old] == new
         and all(ours[each] == theirs[each] for each in changes)
-        and (not _ordered(changes.values()) or _ordered(find_values(result)) == _ordered(new))
         and all(x[0] in old_source for x in _ENDING.finditer(translation) if x[1] in changes)
     )
-    return result if is_clear else None
-
-
-def _ordered(values: Iterable[str]) -> list[str]:
-    """The placeholders that must keep their order, such as %s and tags."""
-    return [each for each in values if not each.isdecimal() and is_bound_to_order(each)]
+    return with_values(translation, changes) if is_clear else None
 
 
 def _takes_new_numbers(

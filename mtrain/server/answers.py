@@ -14,8 +14,10 @@ from mtrain.documents.job import Document, Watch, texts_in
 from mtrain.documents.review import TextResult, TextTranslation
 from mtrain.errors import InputError
 from mtrain.formats.registry import BY_ENDING, BY_OPTION, DOCUMENT_ENDINGS, XML
+from mtrain.formats.rows import has_layout
 from mtrain.formats.structures import by_name_and_start
 from mtrain.languages import LanguagePair
+from mtrain.memory.store import find_reusable
 from mtrain.server.background import LARGE_BYTES, Background, Checkpoint
 from mtrain.server.detection import MAX_CHARACTERS
 from mtrain.server.portions import Portions
@@ -42,15 +44,24 @@ class Answer(NamedTuple):
 
 
 async def translate_texts(portions: Portions, texts: list[str], alternatives: int) -> list[Answer]:
-    """Each line is translated as `mtrain translate` does it, and the line breaks stay."""
+    """Each line is translated as `mtrain translate` does it, and the line breaks stay.
+
+    A text that a memory has with its line breaks is not cut.
+    """
     options, count = portions.options, 1 + alternatives
     if alternatives:
         beam = 1 if options.sample else max(options.beam, count)
         options = options.model_copy(update={"n_best": count, "beam": beam})
     pieces = [_LINE_BREAK.split(text) for text in texts]
+    approved = dict[int, str]()
+    for n, text in enumerate(texts):
+        match = len(pieces[n]) > 1 and find_reusable(options.memories, text)
+        if match and match.reusable and has_layout(match.reusable):
+            approved[n], pieces[n] = text.replace(text.strip(), match.reusable, 1), [text]
     units = as_units(line for each in pieces for line in each[::2])
     found = iter(await replace(portions, options=options).translate(units))
-    return [_joined(list(islice(found, len(each[::2]))), each[1::2]) for each in pieces]
+    answers = (_joined(list(islice(found, len(each[::2]))), each[1::2]) for each in pieces)
+    return [each._replace(text=approved.get(n, each.text)) for n, each in enumerate(answers)]
 
 
 def _joined(lines: list[Translation], breaks: list[str]) -> Answer:

@@ -66,7 +66,7 @@ class PipelineOptions(TranslateOptions):
 
     n_best: Annotated[Count, Field(le=1000)] = 1
     terms: InstanceOf[Glossary] | None = None
-    memories: tuple[InstanceOf[TranslationMemory], ...] = ()  # of `memory`, then the model's own
+    memories: tuple[InstanceOf[TranslationMemory], ...] = ()  # the one that wins comes first
     skipped_steps: tuple[Step, ...] = ()  # all with `raw`
     replacements: Table = ()  # the model's, unless the text has had them already
     private_memory: bool = False  # the caller may learn no more of them than its own translations
@@ -86,7 +86,7 @@ class PipelineOptions(TranslateOptions):
     def files(self, languages: LanguagePair) -> list[Path]:
         """What the options make a command read."""
         memories = (path for each in self.memory for path in text_files(each, languages))
-        return [*filter(None, [self.glossary]), *memories]
+        return [*filter(None, [self.glossary]), *filter(Path.is_file, self.memory), *memories]
 
     @property
     def search(self) -> SearchOptions:

@@ -24,7 +24,7 @@ from mtrain.translation.finishing import Finisher
 from mtrain.translation.options import PipelineOptions
 from mtrain.translation.preparation import Preparer, Segment
 from mtrain.translation.quality import APPROVED, Estimator, Rating
-from mtrain.translation.segments import Source, SplitUnit, Unit, respelled, split_unit
+from mtrain.translation.segments import Source, SplitUnit, Unit, find_label, respelled, split_unit
 from mtrain.translation.selection import Selection, Selector
 from mtrain.translation.signals import signals_of
 from mtrain.translation.translations import NBest, Translation, join
@@ -93,7 +93,9 @@ class Pipeline:
     ) -> SplitUnit:
         """`checkpoint` is called before each slow step, and may raise to stop the work."""
         length = Preparer(self.engine, options).count_subwords
-        return split_unit(unit, self.engine, options, length, checkpoint)
+        label = find_label(unit, options)
+        unit = unit._replace(text=label.plain) if label else unit
+        return split_unit(unit, self.engine, options, length, checkpoint)._replace(label=label)
 
     def translate_sources(
         self,
@@ -137,9 +139,12 @@ class Pipeline:
         separator = self.engine.card.profile.target.separator
         joined = join(split, [each.n_best for each in done], separator, options)
         segments = [each.segment for each in done]
+        unit = unit._replace(text=split.label.plain) if split.label else unit
         problems = self._problems(joined, respelled(unit, options), segments, options, checker)
         unsure = least_sure((word for each in done for word in each.words), joined.text)
         checked = replace(joined, problems=problems, unsure_words=unsure)
+        if split.label:
+            checked = checked.as_label(split.label, self.engine.card.target_lang)
         if not (self._estimate and done):
             return checked
         return _with_quality(checked, _rating_of(done), self._estimate.low_quality, options)

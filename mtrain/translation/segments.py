@@ -9,6 +9,7 @@ from typing import NamedTuple
 from mtrain.copying.lexicon import Lexicon
 from mtrain.copying.nesting import starts_paragraph
 from mtrain.copying.placeholders import IN_PROSE, MARK, as_prose, mask, outside_placeholders, unmask
+from mtrain.documents.labels import Label, label_of_line
 from mtrain.engines.engine import Engine
 from mtrain.memory.matches import MemoryMatch
 from mtrain.memory.store import find_match, find_reusable
@@ -33,6 +34,7 @@ class Unit(NamedTuple):
     line: int  # for warnings, and to seed its samples
     markup: re.Pattern[str] = IN_PROSE  # what its format treats as a placeholder
     context: str = ""  # its msgctxt or key, which chooses among a memory's translations
+    is_line: bool = False  # so no format has looked for an accelerator in it
 
 
 class Source(NamedTuple):
@@ -58,10 +60,11 @@ class SplitUnit(NamedTuple):
     sources: list[Source]  # none for a blank line
     was_too_long: bool
     match: MemoryMatch | None = None  # of the whole unit, or else the closest of its sentences'
+    label: Label | None = None  # if only its plain text is translated
 
 
 def as_units(lines: Iterable[str], first: int = 1) -> list[Unit]:
-    return [Unit(line, number) for number, line in enumerate(lines, first)]
+    return [Unit(line, number, is_line=True) for number, line in enumerate(lines, first)]
 
 
 def respelled(unit: Unit, options: PipelineOptions) -> Unit:
@@ -71,6 +74,18 @@ def respelled(unit: Unit, options: PipelineOptions) -> Unit:
     markup = unit.markup if options.keep_placeholders else None
     replace = replacer_for(options.replacements)
     return unit._replace(text=outside_placeholders(replace, unit.text, markup))
+
+
+def find_label(unit: Unit, options: PipelineOptions) -> Label | None:
+    """For a line such as "&Open...", unless a memory has it whole."""
+    if not (unit.is_line and options.keep_placeholders and (label := label_of_line(unit.text))):
+        return None
+
+    def has_approved(text: str) -> bool:
+        match = _find_match(text, unit.context, options)
+        return bool(match and match.reusable)
+
+    return None if has_approved(unit.text) else label.as_approved(has_approved)
 
 
 def split_unit(
@@ -100,7 +115,7 @@ def split_unit(
     match = best_match(written.text, unit.text)
     if match and match.reusable:
         return SplitUnit([Source("", [], None, match=match)], False, match)
-    sources, was_too_long, _ = _split(unit, engine, options, length, options.split_sentences)
+    sources, was_too_long, *_ = _split(unit, engine, options, length, options.split_sentences)
     if len(sources) == 1:
         return SplitUnit([sources[0]._replace(match=match)], was_too_long, match)
     twins = sources

@@ -4,11 +4,12 @@ import heapq
 import logging
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any, NamedTuple
 
 from mtrain.checks.problems import CHECKS, Problem
+from mtrain.documents.labels import Label
 from mtrain.documents.review import TextResult
 from mtrain.errors import some_of
 from mtrain.memory.matches import MemoryMatch
@@ -18,6 +19,7 @@ from mtrain.translation.segments import SplitUnit, Unit
 
 log = logging.getLogger(__name__)
 
+MAX_CONFLICTS = 5  # that are spelled out at once
 SPLIT = "much longer than the model's training sources, so split and translated in parts."
 
 
@@ -61,6 +63,7 @@ class Translation:
     unlikeness: float = 0  # the probability that the source is unlike the validation set
     is_held_back: bool = False  # by `min_quality`, so the source takes its place
     unsure_words: Sequence[str] = ()  # if the options ask for them
+    conflicts: Sequence[MemoryMatch] = ()  # those of its matches that have overruled others
 
     @property
     def text(self) -> str:
@@ -69,6 +72,10 @@ class Translation:
     @property
     def score(self) -> float:
         return self.alternatives[0].score
+
+    def as_label(self, label: Label, language: str) -> "Translation":
+        restored = [Alternative(label.restore(x, language), y) for x, y in self.alternatives]
+        return replace(self, alternatives=restored)
 
 
 def join(
@@ -88,7 +95,10 @@ def join(
         alternatives.append(Alternative(text.lstrip(" "), fmean(scores or [0])))
     parts = [each.part for each in picks[0] if each.part]
     origin = "model" if parts else "memory" if any(x.reused for x in unit.sources) else "copy"
-    return Translation(alternatives, parts, unit.was_too_long, match=unit.match, origin=origin)
+    conflicts = [x.match for x in unit.sources if x.match and x.match.overruled]
+    return Translation(
+        alternatives, parts, unit.was_too_long, match=unit.match, origin=origin, conflicts=conflicts
+    )
 
 
 def best_picks(scores: Sequence[Sequence[float]], count: int) -> list[dict[int, int]]:
@@ -118,6 +128,11 @@ def warn_about(
     messages = {"split": SPLIT} | {kind: check.message for kind, check in CHECKS.items()}
     for kind in filter(lines.__contains__, messages):
         log.warning(f"{prefix}{_name_lines(lines[kind])}: {messages[kind]}")
+    conflicts = list(dict.fromkeys(x for each in translations for x in each.conflicts))
+    for match in conflicts[:MAX_CONFLICTS]:
+        log.warning(f"{prefix}{match.conflict}")
+    if (more := len(conflicts) - MAX_CONFLICTS) > 0:
+        log.warning(f"{prefix}The memory has conflicts for {more:,} more texts. --json lists all.")
 
 
 def _name_lines(numbers: list[int]) -> str:

@@ -131,3 +131,19 @@ def test_the_lock_of_a_split_segment_holds(rewrite):
     unit += '<target><mrk mtype="seg" mid="1_x0020_a"/></target>'
     unit += '<sdl:seg-defs xmlns:sdl="a"><sdl:seg id="1 a" locked="true"/></sdl:seg-defs>'
     assert "ONE" not in rewrite("xliff", version_1(f"<trans-unit>{unit}</trans-unit>"))
+
+
+def test_the_translate_annotations_of_version_2_are_obeyed(rewrite):
+    def unit(*sources, own=""):
+        segments = "".join(f"<segment><source>{each}</source></segment>" for each in sources)
+        return f"<unit {own}>{segments}</unit>"
+
+    units = [
+        unit('a <sm id="m" translate="no"/>b &amp; <ph id="1"/>c<em startRef="m"/> d'),
+        unit('e <sm id="m" translate="no"/>f', 'g<em startRef="m"/> h'),
+        unit('i <mrk id="m" translate="yes">j</mrk> k', own='translate="no"'),
+        unit("l", own='translate="no"'),
+    ]
+    found = rewrite("xliff", f'<xliff version="2.0"><file>{"".join(units)}</file></xliff>')
+    targets = ["".join(each.itertext()) for each in etree.fromstring(found).iter("target")]
+    assert targets == ["A b & c D", "E f", "g H", "i J k"]

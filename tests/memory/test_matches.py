@@ -3,10 +3,15 @@ import random
 import pytest
 
 from mtrain.memory.hints import MAX_HINT, hint
-from mtrain.memory.matches import template
+from mtrain.memory.markup import adapt, shapes
 from mtrain.memory.reuse import put_right
 from mtrain.storage.cards import load_tokenizer, read_card
 from mtrain.text.tokenizer import RESERVED
+
+
+def reused(*texts):
+    adapted = adapt(*texts)
+    return adapted and put_right(*adapted[:3])
 
 
 @pytest.mark.parametrize(
@@ -32,15 +37,15 @@ from mtrain.text.tokenizer import RESERVED
     ],
 )
 def test_values_are_put_right_only_where_that_is_clear(old, translation, new, expected):
-    assert template(old) == template(new)
-    assert put_right(old, translation, new) == expected
+    assert shapes(old)[0] == shapes(new)[0]
+    assert reused(old, translation, new) == expected
 
 
 @pytest.mark.parametrize(
     "pair", [("5 kg", "%d kg"), ("1,250", "1250"), ("<b>a", "</b>a"), ("<b>a", "{b}a"), ("a", "A")]
 )
 def test_values_of_different_kinds_are_no_match(pair):
-    assert template(pair[0]) != template(pair[1])
+    assert reused(pair[0], pair[0], pair[1]) is None
 
 
 def test_a_pattern_filled_with_other_values_is_put_right():
@@ -51,7 +56,7 @@ def test_a_pattern_filled_with_other_values_is_put_right():
         old, new = (list(map(str.format, chosen, draw.sample(range(1, 9), 5))) for _ in "ab")
         order = draw.sample(range(len(chosen)), len(chosen))
         before, after = (" und ".join(values[n] for n in order) for values in (old, new))
-        assert put_right(" and ".join(old), before, " and ".join(new)) == after
+        assert reused(" and ".join(old), before, " and ".join(new)) == after
 
 
 def test_a_hint_has_the_values_and_the_reserved_tokens_of_the_new_source(numbers_model):

@@ -3,16 +3,14 @@ import random
 import pytest
 
 from mtrain.errors import InputError
-from mtrain.formats.rows import Row
 from mtrain.languages import LanguagePair
-from mtrain.memory.store import TranslationMemory, as_line, find_match
+from mtrain.memory.store import MemoryEntry, TranslationMemory, find_match
 
 
 def memory_of(*entries, target="de", is_own=False):
-    rows = (Row(*each[:2], "memory", 1, None, *each[2:]) for each in entries)
-    return TranslationMemory(
-        TranslationMemory.build(map(as_line, rows), "it").arrays, LanguagePair("en", target), is_own
-    )
+    """An entry is a source, a translation and perhaps a msgctxt."""
+    lines = (MemoryEntry(a, b, "".join(rest), any(rest)).as_line() for a, b, *rest in entries)
+    return TranslationMemory.build(lines, "it").used_for(LanguagePair("en", target), is_own)
 
 
 def reused(text, *memories, context=""):
@@ -28,7 +26,7 @@ def test_the_context_wins_and_then_the_most_frequent():
         memory = memory_of(*entries)
         for source, _, context in {*entries, (entries[0][0], "", "unknown")}:
             own = [each for each in entries if each[0] == source]
-            fitting = [each for each in own if each[2] == context] or own
+            fitting = [x for x in own if x[2] == context] or [x for x in own if not x[2]] or own
             votes = [each[1] for each in fitting]
             chosen = reused(source, memory, context=context)
             assert votes.count(chosen) == max(map(votes.count, votes))

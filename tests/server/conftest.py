@@ -11,6 +11,11 @@ from urllib.parse import urlsplit
 import pytest
 
 STORED = Path(__file__).parents[1] / "storage"
+MEMORY = """Cancel\tAbbrechen
+one two three four five.\tEins bis fünf.
+Remove {{name}} from the <b>room</b>\tAus dem <b>Raum</b> {{name}} entfernen
+"Offline.\nNothing is saved."\t"Nichts wird\ngespeichert."
+"""
 
 
 class Server:
@@ -82,7 +87,7 @@ def serve(tmp_path_factory):
 def server(serve, numbers_model, tmp_path_factory):
     """English to German with a memory, and the other directions of a second model."""
     memory = tmp_path_factory.mktemp("memory") / "memory.tsv"
-    memory.write_text("Cancel\tAbbrechen\none two three four five.\tEins bis fünf.\n", "utf-8")
+    memory.write_text(MEMORY, "utf-8")
     several = STORED / "release-eaad241-directions/model"
     return serve("--ckpt", numbers_model, "--ckpt", several, "--memory", memory)
 

@@ -206,3 +206,17 @@ def test_bad_bodies(server, body, headers):
 
 def test_a_large_body_is_refused_before_it_is_sent(server):
     assert server.call("/translate", b"", {"Content-Length": "3000000"}).status == 413
+
+
+def test_weblates_strings_match_with_their_tags_line_breaks_and_accelerators(server):
+    approved = {
+        "Remove [X7X] from the [X25X]room[X32X]": "Aus dem [X25X]Raum[X32X] [X7X] entfernen",
+        "Remove {{name}} from the <b>room</b>": "Aus dem <b>Raum</b> {{name}} entfernen",
+        "Offline.\nNothing is saved.\n": "Nichts wird\ngespeichert.\n",
+        "C&ancel...": "&Abbrechen...",
+    }
+    reply = server.translate([*approved, "&two six:"]).body
+    assert reply["translatedText"] == [*approved.values(), "&zwei sechs:"]
+    assert reply["origin"] == ["memory"] * 4 + ["model"]
+    page = server.translate("<p>Remove <code>x</code> from the <i>room</i>", format="html").body
+    assert page["translatedText"] == "<p>Aus dem <i>Raum</i> <code>x</code> entfernen"

@@ -85,7 +85,7 @@ def test_catalogues_give_their_contexts_and_line_breaks():
     memory = memories.open_corpus(Path("old"), ("en", "de"))
     asked = [("Open", ""), ("Open", "door"), ("Show 5 rows", ""), ("Show 5 rows", "rows")]
     found = [memory.reusable(*each).reusable for each in asked]
-    assert found == ["Öffnen", "Ganz\noffen", "5 Zeilen", "Zeige 5 Zeilen"]
+    assert found == ["Öffnen", "Ganz\noffen", "Zeige 5 Zeilen", "Zeige 5 Zeilen"]
 
 
 def test_a_sentence_of_a_line_can_come_from_the_memory(translator, editor):
