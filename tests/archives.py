@@ -93,8 +93,10 @@ def epub_parts(*bodies, title="1", language="en", version="3.0"):
         ),
         "mimetype": "application/epub+zip",
         "book/a.opf": (
-            f'<package xmlns="http://www.idpf.org/2007/opf" version="{version}">'
+            f'<package xmlns="http://www.idpf.org/2007/opf" version="{version}" '
+            'unique-identifier="id">'
             '<metadata xmlns:dc="http://purl.org/dc/elements/1.1/">'
+            '<dc:identifier id="id">1</dc:identifier>'
             f"<dc:title>{title}</dc:title><dc:creator>a writer</dc:creator>"
             f"<dc:language>{language}</dc:language></metadata>"
             f"<manifest>{''.join(map(item.format, reversed(pages)))}"

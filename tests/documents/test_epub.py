@@ -30,7 +30,7 @@ def test_a_book_is_translated_in_the_order_of_reading(rewrite):
     new = unpacked(content)
     assert new.keys() == parts.keys() and new["a.png"] == b"\x89"
     texts = {x: list(etree.fromstring(new[x]).itertext()) for x in ["book/a.opf", "book/toc.ncx"]}
-    assert texts["book/a.opf"] == ["A BOOK", "a writer", "de"]
+    assert texts["book/a.opf"] == ["1", "A BOOK", "a writer", "de"]
     assert texts["book/toc.ncx"] == ["A BOOK", "a writer", "A & B"]
     assert b'<ncx xml:lang="de">' in new["book/toc.ncx"]
     assert etree.fromstring(new[PAGE]).xpath("//@*") == ["de", "de", "A DOG"]
