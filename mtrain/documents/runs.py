@@ -54,6 +54,8 @@ class Paragraphs:
         self.number, self._copied_before = self.number + 1, self._copied
         parts = list(parts)
         runs = [each for each in parts if isinstance(each, Run)]
+        if not (runs or always):
+            return None
         lengths = Counter[str]()
         for run in runs:
             lengths[run.look] += len(run.text)
