@@ -45,7 +45,8 @@ class _Book:
     def __init__(self, archive: Archive, job: Job) -> None:
         self._archive, self._job = archive, job
         self._was_from_right, self._is_from_right = map(is_right_to_left, job.languages)
-        self._may_be_vertical = ScriptGroup.of(job.languages.target) is ScriptGroup.ASIAN
+        was_asian, is_asian = (ScriptGroup.of(x) is ScriptGroup.ASIAN for x in job.languages)
+        self._becomes_horizontal = was_asian and not is_asian
 
     def steps(self) -> dict[str, Callable[[str], bytes]]:
         """The parts that change, each with the method for it. The pages of the spine come first."""
@@ -63,15 +64,14 @@ class _Book:
         if not packages:
             raise archive.unreadable(f"it has no {_CONTAINER} that names a package")
         for package in dict.fromkeys(packages):
-            items = {each.get("id"): each for each in archive.elements(package, "item")}
-            spine = dict.fromkeys(
-                each.get("idref") for each in archive.elements(package, "itemref")
-            )
+            listed = archive.elements(package, "item")
+            items = {x.get("id"): (x.get("href"), x.get("media-type")) for x in listed}
+            spine = dict.fromkeys(x.get("idref") for x in archive.elements(package, "itemref"))
             for key in filter(items.get, [*spine, *items]):
-                name = linked_part(package, items[key].get("href"))
-                step = by_type.get(items[key].get("media-type"))
-                if step and (key in spine or name in archive.parts):
-                    steps[name] = step
+                address, kind = items[key]
+                name = linked_part(package, address)
+                if kind in by_type and (key in spine or name in archive.parts):
+                    steps[name] = by_type[kind]
             steps[package] = self._package
         return steps
 
@@ -116,7 +116,7 @@ class _Book:
         old = spine.get(name := "page-progression-direction")
         if self._is_from_right:
             spine.set(name, "rtl")
-        elif old == "rtl" and (self._was_from_right or not self._may_be_vertical):
+        elif old == "rtl" and (self._was_from_right or self._becomes_horizontal):
             spine.set(name, "ltr")
 
     def _set_language(self, element: Element) -> None:
@@ -128,7 +128,7 @@ class _Book:
 
     def _style_sheet(self, name: str) -> bytes:
         content = self._archive.read(name)
-        if not self._may_be_vertical:
+        if self._becomes_horizontal:
             content = _VERTICAL.sub(rb"\1horizontal-tb", content)
         if self._was_from_right != self._is_from_right:
             content = _DIRECTION.sub(rb"\1rtl" if self._is_from_right else rb"\1ltr", content)

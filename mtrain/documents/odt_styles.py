@@ -33,6 +33,7 @@ class Styles:
         self._fo, self._style = (_prefix_in(root, *each) for each in _NAMESPACES.items())
         self._looks: dict[str, str] = {}  # by the name of the style
         self._numbers: dict[str, int] = {}  # of the looks, which are compared often
+        self._has_defaults = False
 
     def look_of(self, name: str) -> str:
         """The same for all styles that a reader can't tell apart."""
@@ -40,8 +41,9 @@ class Styles:
 
     def adapt(self, element: Element) -> None:
         """For any element."""
-        if element.tag == "styles":
+        if element.tag == "styles" and not self._has_defaults:
             self._set_defaults(element)
+            self._has_defaults = True
         elif element.tag == "style" and element.get(f"{self._style}family") == "text":
             self._note_look(element)
         elif element.tag == "text-properties":

@@ -70,9 +70,9 @@ def test_a_page_keeps_the_encoding_that_it_declares(rewrite, encoding):
 @pytest.mark.parametrize(
     ("source", "target", "version", "old", "new"),
     [
-        ("en", "ar", "3.0", "", "rtl rtl rtl horizontal-tb rtl"),
-        ("en", "ar", "2.0", "", "rtl rtl horizontal-tb rtl"),
-        ("he", "en", "3.0", "rtl", "ltr ltr horizontal-tb ltr"),
+        ("en", "ar", "3.0", "", "rtl rtl rtl vertical-rl rtl"),
+        ("en", "ar", "2.0", "", "rtl rtl vertical-rl rtl"),
+        ("he", "en", "3.0", "rtl", "ltr ltr vertical-rl ltr"),
         ("ja", "en", "3.0", "rtl", "ltr ltr horizontal-tb ltr"),
         ("ja", "zh", "3.0", "rtl", "rtl ltr vertical-rl ltr"),
     ],
