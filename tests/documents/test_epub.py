@@ -103,3 +103,9 @@ def test_bad_books(rewrite, changes, message):
     parts = {name: x for name, x in (epub_parts("a") | changes).items() if x}
     with pytest.raises(InputError, match=message):
         rewrite("epub", packed(parts))
+
+
+def test_a_wrong_language_on_the_body_hides_no_text(rewrite):
+    parts = epub_parts("<p>a dog</p>")
+    parts[PAGE] = parts[PAGE].replace("<body>", '<body xml:lang="fr-FR">')
+    assert b'<body xml:lang="de"><p>A DOG' in unpacked(rewrite("epub", packed(parts)))[PAGE]
