@@ -29,15 +29,21 @@ def names_a_language(key: str, languages: tuple[str, ...]) -> bool:
 
 
 def has_messages(stem: str, start: str, languages: tuple[str, ...]) -> bool:
-    """By a language in its name (messages.en.yaml) or in its first key, or else by its values."""
-    tags = re.findall(r"(?<![^._-])(?=([^.]+)$)", stem)
-    tags += root.groups() if (root := _ROOT.match(start)) else ()
-    is_named = any(fit(tag, each) < Fit.NONE for tag in tags for each in ("en", *languages))
-    return is_named or _is_mostly_wording(start)
+    """A language as its name or its first key is a sure sign. Otherwise its values count too."""
+
+    def is_ours(tag: str) -> bool:
+        return any(fit(tag, each) < Fit.NONE for each in ("en", *languages))
+
+    if is_ours(stem) or ((root := _ROOT.match(start)) and is_ours(root[1])):
+        return True
+    values = _values_unless_settings(start)
+    is_tagged = any(map(is_ours, re.findall(r"[._](?=([^.]+)$)", stem)))  # messages.en.yaml
+    wording = len(values) if is_tagged else sum(not is_name(each) for each in values)
+    return wording > WORDING * len(values)
 
 
-def _is_mostly_wording(start: str) -> bool:
-    """Settings also show in switches, and in lists of records such as the steps of a workflow."""
+def _values_unless_settings(start: str) -> list[str]:
+    """Settings show in switches, and in lists of records such as the steps of a workflow."""
     values: list[str] = []
     places: list[int | None] = []  # in each open mapping, where keys and values take turns
     with suppress(yaml.YAMLError):  # the start may end anywhere
@@ -50,9 +56,8 @@ def _is_mostly_wording(start: str) -> bool:
                 places.append(None)
             elif isinstance(event, yaml.MappingStartEvent):
                 if None in places:
-                    return False
+                    return []
                 places.append(0)
             elif isinstance(event, yaml.ScalarEvent) and places and not (places[-1] or 0) % 2:
                 values += filter(None, [event.value])
-    has_switch = not {"true", "false"}.isdisjoint(values)
-    return not has_switch and sum(not is_name(x) for x in values) > WORDING * len(values)
+    return values if {"true", "false"}.isdisjoint(values) else []

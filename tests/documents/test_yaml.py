@@ -148,6 +148,8 @@ def test_malformed_files(rewrite, source, message):
         ("test.yml", "name: Test\njobs:\n  a:\n    steps:\n    - run: make test", False),
         ("action.yml", "name: My action\ndescription: It acts\nrequired: true", False),
         ("compose.yaml", "services:\n  web:\n    image: nginx\n    ports: ['80:80']", False),
+        ("menus.en.yaml", "main:\n- name: About us\n  identifier: about", False),
+        ("deploy-de.yml", "region: west", False),
         ("open.yml", "", False),
     ],
 )
