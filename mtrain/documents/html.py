@@ -155,7 +155,8 @@ class HtmlReader:
                 yield name, self._job.text(value, line)
             elif name in ("lang", "xml:lang") and value:
                 yield name, target
-        if "value" not in given and has_letters(re.sub(TEMPLATE_TAG, "", token.content)):
+        is_option = has_letters(token.content) and not re.search(TEMPLATE_TAG, token.content)
+        if is_option and not any("value" in name for name in given):  # Vue writes :value
             text = re.sub(r"[\t\n\f\r ]+", " ", token.content).strip(" ")
             yield "value", unescape(text, line, self._job)  # what a form has sent for this option
         if token.name == "html":

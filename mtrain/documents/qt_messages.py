@@ -97,10 +97,13 @@ class _Filler:
         job.filled += bool(content)
 
     def _forms(self, sources: list[Element], count: int, key: str) -> Iterator[str]:
-        """A singular without %n can't be a source, since Russian has that form for 21 too."""
+        """A singular without %n can't be a source, since Russian has that form for 21 too.
+
+        `count` is the number of empty forms. Without a language, lupdate makes only one.
+        """
         language = base_language(self._job.languages.target)
         usual = (n for n, each in _LANGUAGES_BY_FORMS.items() if language in each.split())
-        count, singular = count or next(usual, 2), int(language in _START_WITH_ZERO)
+        count, singular = count if count > 1 else next(usual, 2), int(language in _START_WITH_ZERO)
         for number in range(count):
             is_singular = count > 1 and number == singular and re.search("%L?n", sources[0].text)
             yield self._translated(sources[0 if is_singular else -1], f"{key}[{number}]")

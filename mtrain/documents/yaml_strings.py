@@ -16,7 +16,7 @@ from mtrain.documents.limits import MAX_DEPTH, MAX_ITEMS
 from mtrain.documents.messages import IN_MESSAGE, translate_message
 from mtrain.documents.plurals import CATEGORIES, choose_forms
 from mtrain.documents.yaml_scalars import is_string, quoted, span_of, spelt
-from mtrain.formats.locale_yaml import is_name, names_a_language
+from mtrain.formats.locale_yaml import is_wording, names_a_language
 from mtrain.formats.rows import MAX_KEY_CHARACTERS
 from mtrain.languages import Fit, fit
 
@@ -113,7 +113,7 @@ class _Document:
         """A record is a mapping in a list, such as {title: Help, icon: star}. It also has names."""
         key = key[:MAX_KEY_CHARACTERS]
         if isinstance(node.event, yaml.ScalarEvent):
-            if self._is_message(node) and not (is_in_record and is_name(node.text)):
+            if self._is_message(node) and (is_wording(node.text) or not is_in_record):
                 start, end, new = self._replaced(node, self._translated(node, key), is_in_flow)
                 yield start, end, self._job.slot(self._file[start:end], new)
         elif isinstance(node.event, yaml.SequenceStartEvent):

@@ -17,9 +17,9 @@ _SHORT_TAG = re.compile(r"[a-z]{2}(?:[-_][A-Za-z\d]{2,4}){0,2}")
 _ROOT = re.compile(r"""(?:\s|[#%][^\n]*+|---)*+["':]?([\w-]++)["']?:[ \t]*+[#&\r\n]""")
 
 
-def is_name(value: str) -> bool:
-    """Whether it may be meant for a program. Text for people has a space or a capital."""
-    return bool(_NAME.fullmatch(value))
+def is_wording(value: str) -> bool:
+    """Text for people has a space or a capital. Any other may be meant for a program."""
+    return not _NAME.fullmatch(value)
 
 
 def names_a_language(key: str, languages: tuple[str, ...]) -> bool:
@@ -36,13 +36,13 @@ def has_messages(stem: str, start: str, languages: tuple[str, ...]) -> bool:
 
     if is_ours(stem) or ((root := _ROOT.match(start)) and is_ours(root[1])):
         return True
-    values = _values_unless_settings(start)
+    if (values := _values_unless_settings(start)) is None:
+        return False
     is_tagged = any(map(is_ours, re.findall(r"[._](?=([^.]+)$)", stem)))  # messages.en.yaml
-    wording = len(values) if is_tagged else sum(not is_name(each) for each in values)
-    return wording > WORDING * len(values)
+    return is_tagged or sum(map(is_wording, values)) > WORDING * len(values)
 
 
-def _values_unless_settings(start: str) -> list[str]:
+def _values_unless_settings(start: str) -> list[str] | None:
     """Settings show in switches, and in lists of records such as the steps of a workflow."""
     values: list[str] = []
     places: list[int | None] = []  # in each open mapping, where keys and values take turns
@@ -56,8 +56,8 @@ def _values_unless_settings(start: str) -> list[str]:
                 places.append(None)
             elif isinstance(event, yaml.MappingStartEvent):
                 if None in places:
-                    return []
+                    return None
                 places.append(0)
             elif isinstance(event, yaml.ScalarEvent) and places and not (places[-1] or 0) % 2:
                 values += filter(None, [event.value])
-    return values if {"true", "false"}.isdisjoint(values) else []
+    return values if {"true", "false"}.isdisjoint(values) else None

@@ -44,7 +44,8 @@ def _rows(units: Iterator[Element], name: str, is_swapped: bool) -> Iterator[Row
         if tag_of(unit) == "name":
             context = text_of(unit)
             continue
-        key = key_of(unit.get("id", ""), context, text_of(first_child(unit, "comment")))
+        comment = text_of(first_child(unit, "comment"))
+        key = key_of(unit.get("id", ""), context, comment)
         translation = first_child(unit, "translation")
         problem = None if translation is None else PROBLEMS.get(translation.get("type", ""))
         forms = unit.findall("translation/numerusform")[:MAX_FORMS]
@@ -52,7 +53,8 @@ def _rows(units: Iterator[Element], name: str, is_swapped: bool) -> Iterator[Row
             place = f"{key}[{number}]" if forms else key
             pair = _text(first_child(unit, "source")), _text(form)
             source, target = pair[::-1] if is_swapped else pair
-            yield Row.tidy(source, target, name, line_of(unit), problem).of_message(place, target)
+            row = Row.tidy(source, target, name, line_of(unit), problem).of_message(place, target)
+            yield row._replace(is_specific=bool(comment))
 
 
 def _text(element: Element | None) -> str:

@@ -242,6 +242,7 @@ def test_a_form_sends_the_same_data(rewrite):
     page = html5lib.parse(rewrite("html", f"<select>{''.join(options)}<option>7</select>Go"))
     found = [(each.get("value"), each.text) for each in page.findall(".//{*}option")]
     assert found == [("Red", "RED"), ("Dark & blue", " DARK\n"), ("a", "B"), (None, "7")]
+    check(rewrite, "html", '<option :value="a">«red»</option><option>«size» <%= a %></option>')
 
 
 @pytest.mark.parametrize(
