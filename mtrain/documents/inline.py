@@ -23,7 +23,8 @@ MAX_PIECES = 10_000  # that are translated together; no sentence has so many
 _TAG = re.compile(r"(</?g\d{1,9}>|<x\d{1,9}/>|\{[#%]\d{1,9}\})")
 _INNER_SPACE = re.compile(r" ?(<g\d+>) | (</g\d+>) ?")  # a space that belongs outside a pair
 _REST_OF_WORD = re.compile(r"[^\W\d_]{0,40}")
-_SPACE = re.compile(r"\s{0,1000}")  # each code in a long blank would read all of it
+# Each code in a long blank would read all of it. Line breaks that move could make an empty line.
+_SPACE = re.compile(r"[^\S\r\n]{0,1000}+(?![\r\n])")
 
 
 class CodeKind(Enum):
