@@ -7,6 +7,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import groupby
 from math import prod
 from typing import NamedTuple
@@ -48,15 +49,18 @@ class Branching:
 
 
 Message = list[str | NumberSign | Branching]
+Branches = dict[str, Message]
 
 
 def has_branches(text: str) -> bool:
     return bool(_HEAD.search(text))
 
 
-def translate_branches(text: str, language: str, translate: Callable[[str], str]) -> str:
-    message = _parse_whole(text)
-    whole = _as_sentences(inflected := _with_forms_of(language, message))
+def translate_branches(
+    text: str, language: str, translate: Callable[[str], str], is_for_flutter: bool = False
+) -> str:
+    message, forms = _parse_whole(text), _flutter_forms if is_for_flutter else _forms
+    whole = _as_sentences(inflected := _inflected(message, partial(forms, language)))
     translated = _write(whole, None, translate)
     is_same = inflected == message and translated == _write(whole, None, lambda same: same)
     return text if is_same else translated
@@ -76,7 +80,9 @@ def sentences_in(text: str, language: str) -> dict[frozenset[str], str]:
             for key, branch in choice.branches.items():
                 visit(branch, path | {f"{choice.argument} {key}"})
 
-    visit(_as_sentences(_with_forms_of(language, _parse_whole(text))), frozenset())
+    # A French translator keeps the words of the singular, although that form is for 0 too.
+    forms = partial(_forms, language, minds_zero=False)
+    visit(_as_sentences(_inflected(_parse_whole(text), forms)), frozenset())
     return found
 
 
@@ -110,22 +116,40 @@ def _parse(text: str, place: int, count: NumberSign | None, depth: int) -> tuple
     return message, place
 
 
-def _with_forms_of(language: str, message: Message) -> Message:
+def _inflected(message: Message, forms: Callable[[Branching], Branches]) -> Message:
     def inflect(choice: Branching) -> Branching:
-        branches = {key: _with_forms_of(language, each) for key, each in choice.branches.items()}
-        if choice.count:
-            one = _write(branches.get("one", []), None, lambda same: same)
-            shows_count = bool(re.search(rf"\{{\s*{choice.argument}\b", one))
-            forms = choose_forms(branches, language, shows_count, choice.kind != "plural")
-            if _is_too_large_to_copy(branches.get("other", [])):
-                # A program takes `other` for a form that is missing, so it shows the same.
-                forms = {category: form for category, form in forms.items() if category == form}
-            # Flutter takes `zero` for =0 in every language.
-            kept = {key: x for key, x in branches.items() if key not in CATEGORIES[1:]}
-            branches = kept | {category: branches[form] for category, form in forms.items()}
-        return replace(choice, branches=branches)
+        branches = {key: _inflected(each, forms) for key, each in choice.branches.items()}
+        choice = replace(choice, branches=branches)
+        return replace(choice, branches=forms(choice)) if choice.count else choice
 
     return [inflect(part) if isinstance(part, Branching) else part for part in message]
+
+
+def _forms(language: str, plural: Branching, minds_zero: bool = True) -> Branches:
+    """The branches that a language needs. A singular that can't be its `one` stays as =1."""
+    branches, is_ordinal = plural.branches, plural.kind != "plural"
+    one = _write(branches.get("one", []), None, lambda same: same)
+    shows_count = bool(re.search(rf"\{{\s*{plural.argument}\b", one))
+    minds_zero &= "=0" not in branches
+    forms = choose_forms(branches, language, shows_count, is_ordinal, minds_zero)
+    if _is_too_large_to_copy(branches.get("other", [])):
+        # A program takes `other` for a form that is missing, so it shows the same.
+        forms = {category: form for category, form in forms.items() if category == form}
+    # Flutter takes `zero` for =0 in every language.
+    kept = {key: x for key, x in branches.items() if key not in CATEGORIES[1:]}
+    if one and forms.get("one") == "other" and not (is_ordinal or plural.offset):
+        kept.setdefault("=1", branches["one"])
+    return kept | {category: branches[form] for category, form in forms.items()}
+
+
+def _flutter_forms(language: str, plural: Branching) -> Branches:
+    """For Flutter, =1 is another name for `one`, so a message has only the name of its source."""
+    names = {f"={number}": category for number, category in enumerate(CATEGORIES[:3])}
+    given = {names.get(key, key): key for key in plural.branches}
+    branches = {category: plural.branches[key] for category, key in given.items()}
+    forms = _forms(language, replace(plural, branches=branches), "zero" not in branches)
+    exact = {category: branches[category] for category, key in given.items() if key in names}
+    return {given.get(key, key): x for key, x in (exact | forms).items() if key not in names}
 
 
 def _is_too_large_to_copy(branch: Message) -> bool:
@@ -191,7 +215,8 @@ def _write_sentence(
         text = _TOKEN.sub(lambda token: "'#'" if token[0] == "#" else token[0], text)
     for each, placeholder in shown.items():
         spelt = "#" if each == count or each.offset else f"{{{each.argument}, number}}"
-        text = text.replace(f"'{placeholder}", f"’{placeholder}").replace(placeholder, spelt)
+        text = re.sub(rf"(?<!')'(?={re.escape(placeholder)})", "’", text)
+        text = text.replace(placeholder, spelt)
     # Before a brace, an apostrophe would start a quotation.
     is_open = text.endswith("'") and _TOKEN.findall(text)[-1] == "'"
     return text[:-1] + "’" if is_open else text

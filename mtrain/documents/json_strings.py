@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import count
 from pathlib import PurePath
 from typing import Any, NamedTuple
@@ -14,6 +15,7 @@ from mtrain.documents.messages import translate_message
 from mtrain.formats.rows import MAX_KEY_CHARACTERS
 
 _TOKEN = re.compile(r'("(?:[^"\\\n]++|\\.)*+"?)(\s*:)?|[][{}]')
+_OF_VUE = "|@"  # signs that are syntax in each of its messages
 _ENTRY_KEYS = {"message", "description", "placeholders", "id"}
 _EXTENSION_PLACEHOLDER = re.compile(r"\$[\w@]+\$")
 
@@ -46,6 +48,7 @@ def rewrite(content: bytes, job: Job) -> bytes:
     is_escaped = text.isascii() and "\\u" in text
     is_arb = job.name.lower().endswith(".arb") or '"@@locale"' in text  # Flutter's mark is &
     job.accelerators = Accelerators("&") if is_arb else Accelerators.of(content)
+    translate = partial(translate_message, job=job, syntax="" if is_arb else _OF_VUE, is_arb=is_arb)
     parts, done, notes = [bom], 0, 0
     for token, line, place in _strings(text, top, job):
         value = new = json.loads(token[1])
@@ -54,10 +57,10 @@ def rewrite(content: bytes, job: Job) -> bytes:
         if (place.depth, place.key) == (1, "@@locale"):
             new = job.languages.target.replace("-", "_")
         elif not shown and not place.is_metadata:
-            new = translate_message(value, line, job, context=place.path)
+            new = translate(value, line, context=place.path)
         elif place.key in shown and place.depth <= 2:
             entry = place.above[:-1] if place.key != "description" else place.path
-            new = translate_message(value, line, job, context=entry or place.key)
+            new = translate(value, line, context=entry or place.key)
         elif shown:
             notes += place.key == "description"
         if new != value:

@@ -12,16 +12,22 @@ CATEGORIES = ("zero", "one", "two", "few", "many", "other")
 
 
 def choose_forms(
-    present: Collection[str], language: str, one_shows_count: bool, is_ordinal: bool = False
+    present: Collection[str],
+    language: str,
+    one_shows_count: bool,
+    is_ordinal: bool = False,
+    minds_zero: bool = False,
 ) -> dict[str, str]:
     """For each category of the target language, the source's category to translate.
 
-    "One file" can't be the source of Russian `one`, because that form is for 21 files too.
+    "One file" can't be the source of Russian `one`, because that form is for 21 files too. With
+    `minds_zero`, the same holds for French, which uses that form for 0.
     """
     if "other" not in present or not (rule := _rule(language, is_ordinal)):
         return {category: category for category in CATEGORIES if category in present}
     forms = {x: x if x in present else "other" for x in CATEGORIES if x in {*rule.tags, "other"}}
-    if "one" in forms and not one_shows_count and any(rule(n) == "one" for n in range(2, 200)):
+    others = [0] * minds_zero + [*range(2, 200)]
+    if "one" in forms and not one_shows_count and any(rule(n) == "one" for n in others):
         forms["one"] = "other"
     return forms
 

@@ -107,7 +107,7 @@ def test_an_ampersand_beside_an_accelerator_is_doubled(rewrite):
         ("Hi {{ name | upper }} there", "HI {{ name | upper }} THERE", 1),
         ("One file|Some %count% files", "ONE FILE|SOME %count% FILES", 2),
         ("{0} none|]1,Inf[ :count files", "{0} NONE|]1,Inf[ :count FILES", 2),
-        ("Note:say yes|no", "NOTE:SAY YES|NO", 1),
+        ("Note:say yes|no", "NOTE:SAY YES|NO", 2),
     ],
 )
 def test_bars_and_placeholders_of_frameworks(rewrite, source, expected, pieces):
@@ -158,10 +158,10 @@ def braces(text, most=None):
 def test_each_branch_is_a_whole_sentence_with_the_targets_forms(rewrite):
     source = "You have {n, plural, =0 {no file} one {a file} other {# files}}."
     assert message(rewrite, source, target="ru") == (
-        "{n, plural, =0 {YOU HAVE NO FILE.} one {YOU HAVE # FILES.} few {YOU HAVE # FILES.} "
-        "many {YOU HAVE # FILES.} other {YOU HAVE # FILES.}}"
+        "{n, plural, =0 {YOU HAVE NO FILE.} =1 {YOU HAVE A FILE.} one {YOU HAVE # FILES.} "
+        "few {YOU HAVE # FILES.} many {YOU HAVE # FILES.} other {YOU HAVE # FILES.}}"
     )
-    assert rewrite.seen == ["You have no file.", "You have %(n)d files."]
+    assert rewrite.seen == ["You have no file.", "You have a file.", "You have %(n)d files."]
     assert "one {YOU HAVE A FILE.}" in message(rewrite, source)
     assert "one" not in message(rewrite, source, target="zh")
     assert message(rewrite, source, change=str) == source
@@ -272,7 +272,8 @@ def test_random_json_and_properties(rewrite, hostile):
         value, is_ascii = tree(generator.randint(0, 3)), generator.random() < 0.5
         source = json.dumps(value, ensure_ascii=is_ascii, indent=generator.choice([None, 1]))
         assert rewrite("json", source, str) == source
-        assert json.loads(rewrite("json", source, hostile)) == changed(value)
+        found = re.sub(r"¦|\\u00a6", "|", rewrite("json", source, hostile))
+        assert json.loads(found) == changed(value)
         value = {text(): text() for _ in range(3)}
         source = javaproperties.dumps(value, comments="x", timestamp=False, ensure_ascii=is_ascii)
         assert rewrite("properties", source, str) == source
