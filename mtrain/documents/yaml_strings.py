@@ -27,9 +27,9 @@ _BESIDE_FORMS = {"id", "description", "hash"}  # in Hugo
 _REFERENCE = re.compile(r"=> [\w.-]+")  # to another message, in Flarum
 
 
-class _Node(NamedTuple):
+class Node(NamedTuple):
     event: Any
-    children: list["_Node"]  # in a mapping, keys and values take turns
+    children: list["Node"]  # in a mapping, keys and values take turns
 
     @property
     def text(self) -> str:
@@ -44,7 +44,7 @@ class _Node(NamedTuple):
         return bool(self.event.flow_style)
 
     @property
-    def entries(self) -> list[tuple["_Node", "_Node"]]:
+    def entries(self) -> list[tuple["Node", "Node"]]:
         parts = self.children if isinstance(self.event, yaml.MappingStartEvent) else []
         return list(zip(parts[::2], parts[1::2], strict=True))
 
@@ -52,24 +52,24 @@ class _Node(NamedTuple):
 def rewrite(content: bytes, job: Job) -> bytes:
     bom, text = job.decode(content)
     job.accelerators = Accelerators("&")
-    roots, newline = _parse(text, job), newline_of(text)
+    roots, newline = parse(text, job), newline_of(text)
     edits = (x for root in roots for x in _Document(text, newline, job).edits(root))
     return (bom + edited(text, edits)).encode()
 
 
-def _parse(text: str, job: Job) -> list[_Node]:
+def parse(text: str, job: Job) -> list[Node]:
     """The root of each document. PyYAML's own tree has no limit of depth."""
     if control := yaml.reader.Reader.NON_PRINTABLE.search(text):
         line = text.count("\n", 0, control.start()) + 1
         raise job.malformed(line, "not valid YAML (it has a control character)")
-    levels: list[list[_Node]] = [[]]
+    levels: list[list[Node]] = [[]]
     try:
         for count, event in enumerate(yaml.parse(text, yaml.CBaseLoader)):
             job.checkpoint()
             if isinstance(event, yaml.CollectionEndEvent):
                 levels.pop()
             elif isinstance(event, yaml.NodeEvent):
-                levels[-1].append(node := _Node(event, []))
+                levels[-1].append(node := Node(event, []))
                 if count > MAX_ITEMS:
                     raise job.too_large(node.line, MAX_ITEMS, "keys, values and lists")
                 if isinstance(event, yaml.CollectionStartEvent):
@@ -86,7 +86,7 @@ class _Document:
     def __init__(self, file: str, newline: str, job: Job) -> None:
         self._file, self._newline, self._job, self._is_for_ruby = file, newline, job, False
 
-    def edits(self, root: _Node) -> Iterator[Edit]:
+    def edits(self, root: Node) -> Iterator[Edit]:
         if self._starts_with_language(root):
             self._is_for_ruby, (key, root) = True, root.children
             start, end = span_of(key.event, self._file)
@@ -94,7 +94,7 @@ class _Document:
             yield start, end, f":{target}" if raw[0] == ":" else spelt(target, raw, False)
         yield from self._below(root, "", is_in_record=False, is_in_flow=False)
 
-    def _starts_with_language(self, root: _Node) -> bool:
+    def _starts_with_language(self, root: Node) -> bool:
         """As in Rails, where all messages stand under `en:`."""
         source = self._job.languages.source
         tags = [key.text.lstrip(":") for key, value in root.entries if value.entries]
@@ -109,7 +109,7 @@ class _Document:
             )
         return True
 
-    def _below(self, node: _Node, key: str, is_in_record: bool, is_in_flow: bool) -> Iterator[Edit]:
+    def _below(self, node: Node, key: str, is_in_record: bool, is_in_flow: bool) -> Iterator[Edit]:
         """A record is a mapping in a list, such as {title: Help, icon: star}. It also has names."""
         key = key[:MAX_KEY_CHARACTERS]
         if isinstance(node.event, yaml.ScalarEvent):
@@ -131,12 +131,12 @@ class _Document:
                     place = f"{key}.{name.text}" if key else name.text
                     yield from self._below(value, place, is_in_record, node.is_flow)
 
-    def _has_forms(self, node: _Node) -> bool:
+    def _has_forms(self, node: Node) -> bool:
         names = {name.text for name, _ in node.entries}
         are_texts = all(self._is_message(value) for _, value in node.entries)
         return are_texts and "other" in names and names <= {*CATEGORIES, *_BESIDE_FORMS}
 
-    def _forms(self, plural: _Node, key: str) -> Edit:
+    def _forms(self, plural: Node, key: str) -> Edit:
         """It gets the forms that the target needs. None is removed, as Rails asks for `one`."""
         job, is_in_flow = self._job, plural.is_flow
         entries = {name.text: (name, value) for name, value in plural.entries}
@@ -158,15 +158,15 @@ class _Document:
         new = edited(old, ((a - start, b - start, text) for a, b, text in sorted(edits)))
         return start, start + len(old), job.slot(old, new)
 
-    def _is_message(self, node: _Node) -> bool:
+    def _is_message(self, node: Node) -> bool:
         is_scalar = isinstance(node.event, yaml.ScalarEvent)
         is_text = is_scalar and is_string(node.event, self._is_for_ruby)
         return is_text and not _REFERENCE.fullmatch(node.text)
 
-    def _translated(self, node: _Node, key: str) -> str:
+    def _translated(self, node: Node, key: str) -> str:
         return translate_message(node.text, node.line, self._job, IN_YAML, key)
 
-    def _replaced(self, node: _Node, text: str, is_in_flow: bool) -> Edit:
+    def _replaced(self, node: Node, text: str, is_in_flow: bool) -> Edit:
         start, end = span_of(node.event, self._file)
         raw = self._file[start:end]
         return start, end, raw if text == node.text else spelt(text, raw, is_in_flow)

@@ -156,6 +156,13 @@ FORMATS = [
         paired_by="alignment",
     ),
     Format(
+        "MDX",
+        ".mdx",
+        option="mdx",
+        rewriter="documents.markdown:rewrite_mdx",
+        paired_by="alignment",
+    ),
+    Format(
         "a Word document",
         ".docx",
         is_binary=True,
@@ -258,7 +265,6 @@ FORMATS = [
     Format("Fluent", ".ftl"),
     Format("JSON with comments", ".json5 .jsonc", near="json"),
     Format("a Jupyter notebook", ".ipynb"),
-    Format("MDX", ".mdx", near="markdown", paired_by="alignment"),
     Format("R Markdown or Quarto", ".rmd .qmd", near="markdown", paired_by="alignment"),
     Format("reStructuredText", ".rst"),
     Format("AsciiDoc", ".adoc .asciidoc"),

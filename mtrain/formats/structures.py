@@ -160,7 +160,7 @@ def untranslatable(name: str, format: Format) -> InputError:
         if format.is_binary
         else "To translate each line whole, with its keys and syntax, add --format lines."
     )
-    if format.paired_by:  # such as MDX, whose texts the near format finds well
+    if format.paired_by:  # such as Quarto, whose texts the near format finds well
         remedy = f"To translate it as a near format, add --format {format.near}."
     if format is YAML_SETTINGS:
         remedy = "If its values are a program's messages, add --format yaml."

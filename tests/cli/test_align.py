@@ -239,6 +239,6 @@ def test_the_pages_of_a_folder_have_one_spelling_report(prepare, write_files):
     ]
 
 
-def test_translating_mdx_names_the_format_that_its_pairs_fit(refused, numbers_model, write_files):
-    write_files({"a.mdx": "# One\n"})
-    assert "--format markdown" in refused("translate", "--ckpt", numbers_model, "--input", "a.mdx")
+def test_translating_quarto_names_the_format_its_pairs_fit(refused, numbers_model, write_files):
+    write_files({"a.qmd": "# One\n"})
+    assert "--format markdown" in refused("translate", "--ckpt", numbers_model, "--input", "a.qmd")

@@ -26,6 +26,7 @@ WITHOUT_TEXT = {
     "xliff": f"<xliff><file>{'<group/>' * 200}</file></xliff>",
     "html": "<br>" * 200,
     "markdown": "# 1\n" * 200,
+    "mdx": "<A />\n" * 200,
     "docx": word_file("<w:p/>" * 200),
     "pptx": pptx_file("<a:p/>" * 200),
     "odt": odt_file("<text:p/>" * 200),

@@ -139,13 +139,13 @@ def test_random_html(rewrite, hostile):
         "```\none\n```\n\n    two\n\n«six»  \n«ten»",
         "> «six»  \n> «ten»\n",
         "| «one» | «one» |\n|---|:-:|\n| «two» \\| «a» | `six` |\n",
-        "---\ntitle: one\n---\n«two» {{ site_name }} <kbd>q</kbd> <b>«a»</b>",
+        "---\nid: one\n---\n«two» {{ site_name }} <kbd>q</kbd> <b>«a»</b>",
         '<div translate="no">\n\none *two*\n\n</div>\n\n<p align=center>\n  «six»\n</p>\n',
         "«the» <script> tag\n\n«one»",
         "«one»  \r«two»\r",
-        '+++\r\ntitle = "one"\r\n\r\nb = 1\r\n+++\r\n«two»\r\n\r\n[[_TOC_]]',
+        '+++\r\ntitle = "«one»"\r\n\r\nb = 1\r\n+++\r\n«two»\r\n\r\n[[_TOC_]]',
         ":::tip one\n«two»\n:::\n\n- :::note\n  «six»\n  :::",
-        '!!! note "one"\n    «two»\n\n    - «six»\n\n??? tip\n\n    «ten»\n',
+        '!!! note "«one»"\n    «two»\n\n    - «six»\n\n??? tip\n\n    «ten»\n',
         "{{< note >}}\n«one»\n{{< /note >}}\n\n«two»\n{: .note }\n\n# «six» { #a .b }",
         "«one»\n: «two»\n\n«six»\n\n: «ten»\n",
         '«a» :smile: {{ b*c*d }} [«one»]({{< ref "a.md" >}}) ![«two»](/{{ site.url }}/a.png)',
@@ -200,7 +200,8 @@ def test_random_markdown(rewrite, hostile):
         page = re.sub("@", lambda _: " ".join(generator.choices(words, k=3)), page)
         assert rewrite("markdown", page, str) == page
         shape, text = structure(render(page))
-        assert structure(render(rewrite("markdown", page, hostile))) == (shape, hostile(text)), page
+        found = re.sub(' (<a id="[^"]*"></a>)+', "", rewrite("markdown", page, hostile))
+        assert structure(render(found)) == (shape, hostile(text)), page
 
 
 def test_subtitles(rewrite):

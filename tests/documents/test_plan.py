@@ -261,10 +261,10 @@ def test_another_structure_is_refused_by_name(job, write, caplog, name, content,
 
 
 def test_only_lines_or_a_near_format_opens_such_a_file(job, write):
-    write({"a.xcstrings": '{"state": "one"}', "a.mdx": "# one.\n", "unnamed": ODT})
+    write({"a.xcstrings": '{"state": "one"}', "a.qmd": "# one.\n", "unnamed": ODT})
     assert "string catalog" in job("a.xcstrings", "o", format="json")
     assert "OpenDocument" in job("unnamed", "o")
-    assert not job("a.mdx", "o", format="markdown") and Path("o").read_text() == "# eins.\n"
+    assert not job("a.qmd", "o", format="markdown") and Path("o").read_text() == "# eins.\n"
 
 
 def test_options_for_lines_and_pipes_do_not_open_it(translate, write, monkeypatch):
