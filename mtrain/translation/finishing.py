@@ -16,7 +16,7 @@ from mtrain.text.tokenizer import Ids, tidy_spaces, token_texts
 from mtrain.text.words import has_letters
 from mtrain.translation.options import PipelineOptions
 from mtrain.translation.preparation import Segment
-from mtrain.translation.saliency import Query, Saliency, saliencies
+from mtrain.translation.saliency import Query, Saliency, is_lone_value, likeliest_cut, saliencies
 from mtrain.translation.segments import Source
 from mtrain.translation.selection import Selection
 from mtrain.translation.translations import NBest, SegmentOutput, SegmentTranslation
@@ -90,7 +90,11 @@ class Finisher:
             written = "".join(output)
             if self._without_stop(written, segment) != written:
                 output = _without_last_character(output)
-        return source.layout.cut(output, saliency[:, : len(output)], segment.target_terms)
+        pieces, slots = source.layout.cut(output, saliency[:, : len(output)], segment.target_terms)
+        if is_lone_value(slots) and not (self._table or source.tokens or segment.target_terms):
+            around = [source.text[start:end] for start, end in source.spans]
+            pieces = likeliest_cut(around, pieces, self._engine)
+        return pieces, slots
 
     def _without_stop(self, text: str, segment: Segment) -> str:
         source, terms = segment.protected, segment.target_terms

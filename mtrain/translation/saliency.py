@@ -14,9 +14,11 @@ from numpy.typing import NDArray
 
 from mtrain.alignment.stems import Floats, Stems, stem_letters
 from mtrain.alignment.table import WordTable
+from mtrain.copying.nesting import is_structure
+from mtrain.copying.slots import Slot
 from mtrain.engines.engine import Engine
 from mtrain.text.tokenizer import Tokenizer, token_texts
-from mtrain.text.words import is_boundary
+from mtrain.text.words import is_boundary, is_unspaced
 
 ROUNDS = 3
 NEIGHBOURS = 20  # how much more a link weighs beside a sure one
@@ -89,3 +91,31 @@ def _by_occlusion(queries: Sequence[Query], engine: Engine, batch_size: int) -> 
     for start, end in pairwise(accumulate((1 + len(x.spans) for x in queries), initial=0)):
         whole, *occluded = np.array(scored[start:end])[:, :-1]
         yield whole - occluded
+
+
+def is_lone_value(slots: Sequence[Slot]) -> bool:
+    """Whether there is one slot, which stands between two words as a word itself would."""
+    first, *others = slots
+    return (
+        not others
+        and first.before == first.after == " "
+        and not any(map(is_structure, first.parts))
+    )
+
+
+def likeliest_cut(source: Sequence[str], pieces: list[str], engine: Engine) -> list[str]:
+    """Move a value past one word, if the model finds a number likelier there.
+
+    Without the end of its source, a translation would stop early. So occlusion often takes the
+    next word for a part of that end, and gives "Drücken {key} Sie".
+    """
+    before, after = (each.split() for each in pieces)
+    words, tokenizer = before + after, engine.tokenizer
+    if any(map(is_unspaced, "".join(words))):
+        return pieces
+    cuts = [len(before) + step for step in (0, -1, 1) if 0 <= len(before) + step <= len(words)]
+    (ids,) = tokenizer.encode_source([" 7 ".join(each.strip() for each in source)])
+    outputs = (tokenizer.encode(" ".join([*words[:cut], "7", *words[cut:]])) for cut in cuts)
+    scores = list(map(sum, engine.log_probs([(ids, each) for each in outputs], len(cuts))))
+    best = cuts[scores.index(max(scores))]
+    return pieces if best == cuts[0] else [" ".join(words[:best]), " ".join(["", *words[best:]])]

@@ -32,6 +32,7 @@ def load(name):
 def test_t5_small_reads_and_writes_what_its_vocabulary_lacks():
     translator = load("google-t5/t5-small")
     expected = {
+        "Press {{key}} again to close the window.": "Drücken Sie {{key}} erneut",
         "The changes were saved.": "Die Änderungen wurden gespeichert.",
         "Save the changes to <b>{name}</b>.": "Änderungen",  # { is missing too, so it takes slots
         "The café is naïve.": "naiv",
