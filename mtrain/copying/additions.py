@@ -1,10 +1,18 @@
 """Leaving out what a model has added: a placeholder, or a full stop after unfinished text."""
 
 import re
+from functools import partial
 
 import regex
 
-from mtrain.copying.placeholders import IN_PERCENT_FORMAT, IN_PROSE, MARK, replace_placeholders
+from mtrain.copying.placeholders import (
+    IN_PERCENT_FORMAT,
+    IN_PROSE,
+    MARK,
+    mask,
+    outside_placeholders,
+    replace_placeholders,
+)
 from mtrain.copying.protection import Protected
 from mtrain.copying.reserved import ANY_TOKEN
 from mtrain.text.sentences import ends_in_abbreviation
@@ -29,8 +37,11 @@ def find_invented(text: str, source: Protected, terms: Terms = ()) -> list[str]:
 
 def without_invented(text: str, source: Protected, terms: Terms = ()) -> str:
     """A placeholder too many would break a program, so it is left out, with a warning."""
-    if source.is_shown or not source.markup:
+    if not source.markup:
         return text
+    if source.is_shown:  # the checks see its placeholders, but not the last brace of {{key}}}
+        own = mask(source.text, source.markup).text + "".join(terms)
+        return outside_placeholders(partial(_without_strays, known=f"{own}<>"), text, source.markup)
 
     def replace(found: re.Match[str]) -> str:
         if any(found[0] in each for each in terms):
@@ -42,8 +53,11 @@ def without_invented(text: str, source: Protected, terms: Terms = ()) -> str:
     text = replace_placeholders(text, source.markup, replace)
     # A stray bracket could join or hide real ones.
     known = "".join([source.text, *terms, "" if source.placeholders else "<>"])
-    text = re.sub(r"[{}]|[<>](?! ?\d)", lambda found: found[0] * (found[0] in known), text)
-    return re.sub(" +", " ", text)
+    return re.sub(" +", " ", _without_strays(text, known))
+
+
+def _without_strays(text: str, known: str) -> str:
+    return re.sub(r"[{}]|[<>](?! ?\d)", lambda found: found[0] * (found[0] in known), text)
 
 
 def _is_percentage(found: re.Match[str], source: Protected) -> bool:

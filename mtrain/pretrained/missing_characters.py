@@ -87,10 +87,13 @@ class MissingCharacters:
 
     @cached_property
     def _starts(self) -> list[str]:
-        """The subwords whose first letter is known only in lower case, the longest first."""
+        """The subwords whose first letter may lack its capital, the longest first.
+
+        Fine-tuning can add "Ä" to the vocabulary, and the model may still write <unk> for it.
+        """
         texts = (each.decode(errors="ignore").strip() for each in self._tokenizer.token_bytes)
         lower = (each for each in texts if len(each) > 1 and each[0].islower())
-        return sorted((x for x in lower if not self._has(x[0].upper()[0])), key=len, reverse=True)
+        return sorted((x for x in lower if not x[0].isascii()), key=len, reverse=True)
 
 
 @lru_cache(maxsize=4)

@@ -153,3 +153,8 @@ def test_dividing_equals_trying_every_way(seed):
     found = divide(evidence, costs)
     ways = itertools.combinations_with_replacement(range(count + 1), stretches - 1)
     assert [worth(found.cuts), found.total] == pytest.approx([max(map(worth, ways))] * 2)
+
+
+def test_a_model_that_reads_placeholders_as_they_are_may_not_add_a_brace():
+    source = protect(mask("Press {{key}} now"), None).as_written()
+    assert without_invented("Nun {{key}}} drücken", source) == "Nun {{key}} drücken"
