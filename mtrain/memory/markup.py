@@ -40,8 +40,7 @@ _CODES = {
     True: compile_lazily(f"{_WHOLE_VALUE}|{_IN_STRING}"),
 }
 _SIGNS = ("link", "address", "emphasis", "tick")  # the groups that need a partner
-_MARKDOWN_SIGN = re.compile(r"[*_`~\[]")
-_DOCUMENT_SIGN = re.compile(r"[*_`~\[<&]")  # without one, both readings are the same
+_MARKDOWN_SIGN = re.compile(r"[*`~\[]|_(?<![^\W_]_)")  # not the underscore in a name
 _WEBLATE = re.compile(r"\[X\d+X\]")
 # These stand for any markup, so they differ from none.
 _STAND_IN = re.compile(rf"</?g\d+>|<x\d+/>|\{{[#%]\d+\}}|{_WEBLATE.pattern}")
@@ -95,6 +94,10 @@ def has_markup(text: str) -> bool:
     return bool(_MARKDOWN_SIGN.search(text)) or may_have_placeholder(text)
 
 
+def _has_formatting(text: str) -> bool:
+    return "<" in text or "&" in text or bool(_MARKDOWN_SIGN.search(text))
+
+
 def has_stand_in(text: str) -> bool:
     return bool(_STAND_IN.search(text))
 
@@ -103,7 +106,7 @@ def shapes(text: str) -> list[str]:
     """One, or two if a document reads the text in another way than a program's string does."""
     if not has_markup(text):
         return [DIGITS.sub("0", key_of(text))]
-    ways = [False, True] if _DOCUMENT_SIGN.search(text) else [False]
+    ways = [False, True] if _has_formatting(text) else [False]
     return list(dict.fromkeys(read(text, each).shape for each in ways))
 
 
@@ -255,7 +258,8 @@ def find_partners(
 ) -> dict[T, T]:
     """Pair the markup of a text with that of its translation. Both map each piece to its kind.
 
-    Partners share their kind, and one of the `signs`, of which the surest comes first.
+    Partners share their kind, and at best the first of the `signs`. By the others, and then by
+    none, the rest is paired in order, if both sides have as much of it.
     """
     partners: dict[T, T] = {}
 
@@ -266,21 +270,17 @@ def find_partners(
                 found[kinds[each] + sign(each)].append(each)
         return found
 
-    for sign in signs:
+    for sign in [*signs, lambda _: "any"]:
         others = groups(theirs, sign)
         for key, group in groups(ours, sign).items():
-            partners.update(zip(group, others[key], strict=False))
-    # What is left is paired in order, if both sides have as much of it.
-    others = groups(theirs, lambda _: "any")
-    for key, group in groups(ours, lambda _: "any").items():
-        if len(group) == len(others[key]):
-            partners.update(zip(group, others[key], strict=True))
+            if sign is signs[0] or len(group) == len(others[key]):
+                partners.update(zip(group, others[key], strict=False))
     return partners
 
 
 def without_added_pairs(translation: str, source: str) -> str:
     """A translation without the emphasis, links and pairs of tags that this source lacks."""
-    if not _DOCUMENT_SIGN.search(translation):
+    if not _has_formatting(translation):
         return translation
     reading, known = read(translation), set(read(source).codes)
     codes = list(reading.codes)

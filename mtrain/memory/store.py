@@ -30,6 +30,7 @@ from mtrain.text.words import has_letters
 MAX_PAIRS = 3_000_000
 MAX_SIBLINGS = 50  # sources that are tried, of those that differ only in their values
 
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
 _UNKNOWN = LanguagePair("und", "und")
 
 Arrays = Mapping[str, NDArray[Any]]
@@ -44,7 +45,7 @@ class MemoryEntry(NamedTuple):
     def as_line(self) -> bytes:
         """A memory is stored as JSON Lines."""
         fields = self if self.is_specific else self[:3]
-        return json.dumps(fields, ensure_ascii=False).encode() + b"\n"
+        return _as_json(fields).encode() + b"\n"
 
 
 class _Stored(NamedTuple):

@@ -66,6 +66,7 @@ def test_any_notation_finds_any_other_and_gets_its_own_codes(seed):
         ("Hi {a}", "{a}, Leser*in, Autor*in", "Hi {#1}", "{#1}, Leser*in, Autor*in"),
         # The translation has no clear place for a code, or has one of its own:
         ("See **it** now", "Sieh es jetzt", "See <g1>it</g1> now", None),
+        ("See [it](/a)", "[Sieh](/b) [es](/c)", "See <g1>it</g1>", None),
         ("Run `a` now", "Nun `b`", "Run {#1} now", None),
         ("Run `a` now", "Nun `a` `rm`", "Run `b` now", None),
         ("Page 1", "Seite 1 https://a.example", "Page 2", None),

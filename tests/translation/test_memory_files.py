@@ -12,6 +12,8 @@ import mtrain
 from mtrain.documents.labels import label_of_line
 from mtrain.memory import opening
 from mtrain.translation.memories import open_corpus
+from tests.archives import ARCHIVES, with_paragraphs
+from tests.stories import sentence, story
 
 TSV = """en\tde
 Close the window.\tSchließ das **Fenster**.
@@ -228,3 +230,42 @@ def test_an_accelerator_may_be_in_the_memory_or_in_the_line(translator, write_fi
     ]
     assert written[4:] == ["&Ende", "_Ende"]
     assert not any(map(label_of_line, ["A b&w photo", "A _very old_ one", "AT&T", "Set x_offset"]))
+
+
+ONE_LANGUAGE = {
+    "yml": 'menu:\n  stop: "{}"\n',
+    "strings": '"stop" = "{}";\n',
+    "resx": '<root><data name="stop" xml:space="preserve"><value>{}</value></data></root>',
+    "properties": "stop={}\n",
+}
+
+
+@pytest.mark.parametrize("ending", ONE_LANGUAGE)
+def test_each_format_of_strings_is_a_memory(write_files, ending):
+    for language, text in [("en", "Stop **now**:\ngo"), ("de", "**Nun** halt:\ngeh")]:
+        written = text if ending == "resx" else text.replace("\n", "\\n")
+        write_files({f"app/{language}.{ending}": ONE_LANGUAGE[ending].format(written)})
+    for given in ("app", f"app/de.{ending}"):
+        assert found(given, "Stop <g1>now</g1>:\ngo") == "<g1>Nun</g1> halt:\ngeh"
+
+
+def test_qt_and_xcode_catalogues_are_memories_with_keys(write_files):
+    message = "<message><source>Solid</source><translation>{}</translation></message>"
+    body = "".join(f"<context><name>{x}</name>{message.format(y)}</context>" for x, _, y in KEYED)
+
+    def unit(text):
+        return {"stringUnit": {"state": "translated", "value": text}}
+
+    strings = {key: {"localizations": {"en": unit(x), "de": unit(y)}} for key, x, y in KEYED}
+    write_files({"m.ts": f'<TS language="de">{body}</TS>'})
+    write_files({"m.xcstrings": json.dumps({"sourceLanguage": "en", "strings": strings})})
+    for name in ("m.ts", "m.xcstrings"):
+        assert [found(name, source, key) for key, source, _ in KEYED] == [x for *_, x in KEYED]
+
+
+@pytest.mark.parametrize("ending", ARCHIVES)
+def test_each_format_of_an_office_is_a_memory(write_files, ending):
+    sources, targets = ([sentence(x[0], side) for x in story(12, seed=0)] for side in ("en", "de"))
+    write_files({f"a.en.{ending}": with_paragraphs(ending, sources)})
+    write_files({f"a.de.{ending}": with_paragraphs(ending, targets)})
+    assert [found(f"a.de.{ending}", each) for each in sources] == targets
