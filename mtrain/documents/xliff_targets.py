@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
+from lxml import etree
+
 from mtrain.copying.placeholders import has_unnamed
 from mtrain.documents.accelerators import Accelerators
 from mtrain.documents.inline import Code, CodeKind, InlineText, Piece, spell, translate_inline
@@ -104,10 +106,12 @@ class _Filler:
             if not (source := segment.first("source")):
                 raise self._job.malformed(segment.line, "this <segment> has no <source>")
             first = len(self._job.results)
-            if self._fill(segment, source, segment.get("state")):
+            if target := self._fill(segment, source, segment.get("state")):
                 origin = "exact-match" if self._is_approved(first) else "mt-suggestion"
                 segment.set("state", "translated")
                 segment.set("subState", f"mtrain:{origin}")
+                if origin == "mt-suggestion":
+                    _add_checksum(unit, target)
         if new := self._notes("category"):
             if not (notes := unit.first("notes")):
                 notes = Element.new(f"{unit.prefix}notes")
@@ -197,6 +201,14 @@ class _Filler:
             notes.append(Element.new(f"{self._unit.prefix}note", self._file.escape(text)))
             notes[-1].set(attribute, "mtrain")
         return notes
+
+
+def _add_checksum(unit: Element, target: Element) -> None:
+    parser = etree.XMLParser(recover=True, remove_comments=True, remove_pis=True)  # for prefixes
+    text = "".join(map(str, etree.fromstring(f"<t>{target.content}</t>", parser).itertext()))
+    name = f"mtrain:{vocabulary.SUGGESTED}"
+    unit.set("xmlns:mtrain", vocabulary.NAMESPACE)
+    unit.set(name, f"{unit.get(name)} {vocabulary.checksum(text)}".strip())
 
 
 def _kept_texts(element: Element, wishes: dict[str, bool]) -> Iterator[int]:

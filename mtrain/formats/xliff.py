@@ -78,6 +78,8 @@ def _unit_rows(unit: Element, name: str) -> Iterator[Row]:
     if tag_of(unit) == "unit":
         for segment in unit.iterchildren("{*}segment"):
             source, target = first_child(segment, "source"), first_child(segment, "target")
+            if target is not None and _is_corrected(unit, segment, target):
+                del segment.attrib["subState"]
             yield _row(source, target, [segment], name, line_of(segment))
         return
     source, target = first_child(unit, "source"), first_child(unit, "target")
@@ -94,6 +96,14 @@ def _unit_rows(unit: Element, name: str) -> Iterator[Row]:
             yield _row(mark, targets.get(key), described + own, name, line_of(unit))
     else:
         yield _row(source, target, [*described, *trados.values()], name, line_of(unit))
+
+
+def _is_corrected(unit: Element, segment: Element, target: Element) -> bool:
+    """Whether a target is marked as mtrain's suggestion, but is no longer what mtrain wrote."""
+    written = unit.get(f"{{{vocabulary.NAMESPACE}}}{vocabulary.SUGGESTED}")
+    if not written or segment.get("subState") != "mtrain:mt-suggestion":
+        return False
+    return vocabulary.checksum("".join(map(str, target.itertext()))) not in written.split()
 
 
 def _marked_segments(side: Element | None) -> dict[str | None, Element]:

@@ -4,11 +4,13 @@ Each function takes an element of lxml, or the attributes of one of documents/xm
 """
 
 import re
+import zlib
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any, Protocol
 
 from mtrain.formats.rows import is_name
+from mtrain.text.tokenizer import compose
 
 # In each of these, version 1.2 comes first, and then version 2.
 UNITS = ("trans-unit", "unit")
@@ -23,6 +25,10 @@ ENCLOSING = ("g", "pc", "mrk")  # inline elements with text inside
 _STEPS = dict.fromkeys(["bpt", "bx", "sc", "sm"], 1) | dict.fromkeys(["ept", "ex", "ec", "em"], -1)
 # Angular writes each HTML tag as an <x/> of its own, with an id such as START_BOLD_TEXT.
 _ANGULAR_STEPS = {"START": 1, "CLOSE": -1}
+
+# In version 2, editors may save a correction with the state that mtrain wrote. So the unit has a
+# checksum of each suggestion, in this attribute.
+NAMESPACE, SUGGESTED = "urn:mtrain:xliff", "suggested"
 
 # Tools name their states freely, but use the same few words.
 _STATUS_ATTRIBUTES = {"state", "state-qualifier", "subState", "status", "conf", "origin"}
@@ -104,6 +110,11 @@ def review_problem(described: Sequence[Attributes]) -> str | None:
     if is_rejected:
         return "rejected"
     return "unconfirmed" if is_unconfirmed and described[0].get("approved") != "yes" else None
+
+
+def checksum(text: str) -> str:
+    """Of a target's text. White space and the form of accents don't count: editors change them."""
+    return f"{zlib.crc32(compose(''.join(text.split())).encode()):08x}"
 
 
 def trados_mid(id: str) -> str:

@@ -7,7 +7,7 @@ import json
 from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -129,14 +129,14 @@ class TranslationMemory:
 
     def matches(self, text: str, context: str = "") -> list[MemoryMatch]:
         """All exact matches, best first. Or else one with other numbers or placeholders."""
-        key, number = key_of(text), self._number_of(key_of(text))
+        number, adapted = self._number_of(key := key_of(text)), cache(adapt)  # keys repeat a pair
         exact = self._stored(number) if number >= 0 else []
         others: list[tuple[_Stored, Adapted]] = []
         for each in self._of_same_shape(text, number) if has_markup(text) or not exact else ():
             old = each.entry
             if exact and not has_stand_in(old.source + text):
                 continue
-            if not (new := adapt(old.source, old.translation, text)):
+            if not (new := adapted(old.source, old.translation, text)):
                 continue
             if new.is_same and key_of(new.old_source) == key_of(new.source):
                 entry = old._replace(source=text, translation=_laid_out(new.translation, old, text))

@@ -1,4 +1,5 @@
 import random
+import zlib
 
 import pytest
 from lxml import etree
@@ -47,8 +48,9 @@ def test_version_2(rewrite):
     done = "<segment state='final'><source>d</source><target>e</target></segment>"
     target = source.replace("source", "target").replace("a <", "A <").replace(">b", ">B")
     state = 'state="translated" subState="mtrain:mt-suggestion"'
+    own = f'xmlns:mtrain="urn:mtrain:xliff" mtrain:suggested="{zlib.crc32(b"ABc"):08x}"'
     assert rewrite("xliff", version_2(f"<unit><segment>{source}</segment>{done}</unit>")) == (
-        version_2(f"<unit><segment {state}>{source}{target}</segment>{done}</unit>")
+        version_2(f"<unit {own}><segment {state}>{source}{target}</segment>{done}</unit>")
     )
 
 

@@ -9,6 +9,7 @@ import polib
 import pytest
 
 import mtrain
+from mtrain.corpus.reading import read_rows
 from mtrain.documents.labels import label_of_line
 from mtrain.memory import opening
 from mtrain.translation.memories import open_corpus
@@ -193,6 +194,17 @@ def test_a_saved_correction_counts_and_a_draft_is_reported(write_files, caplog):
     write_files({"m.xlf": xliff(*units)})
     assert [found("m.xlf", each) for each in states] == ["LEAVE", "JOIN", None]
     assert "left out: 1 unconfirmed" in caplog.text
+
+
+def test_in_xliff_2_a_suggestion_counts_once_its_text_is_changed(translated):
+    sources = ['one &amp; <ph id="1" disp="a>b"/><mrk translate="no"><![CDATA[<c>]]></mrk>', "six."]
+    segments = "".join(f"<segment><source>{each}</source></segment>" for each in sources)
+    file = f'<xliff version="2.0" srcLang="en"><file><unit>{segments}</unit></file></xliff>'
+    written = translated("a.xlf", file, {})
+    for new, expected in [("\n sechs.", set()), ("Halbes Dutzend.", {"six."})]:
+        Path("a.xlf").write_text(written.replace("sechs.", new), "utf-8")
+        rows = read_rows(Path("a.xlf"), "memory", ("en", "de"))
+        assert {row.source for row in rows if row.is_usable} == expected
 
 
 @pytest.mark.parametrize("memory", ["tm", ["tm/v9", "tm/v10.tsv"]])
