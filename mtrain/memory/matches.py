@@ -10,6 +10,8 @@ from mtrain.text.normalize import clean_source
 from mtrain.text.patterns import compile_lazily
 from mtrain.text.tokenizer import compose, tidy_spaces
 
+MAX_QUOTED = 80  # characters of a text in a message
+
 # Each run of digits is a value, so 1,250 and 12/24 are found again in 1.250 and 24.12.
 DIGITS = re.compile(r"\d+")
 _VALUE = compile_lazily(f"{IN_PROSE.pattern}|{DIGITS.pattern}")
@@ -46,11 +48,9 @@ class MemoryMatch(NamedTuple):
     @property
     def conflict(self) -> str:
         """A sentence about the translations that it has `overruled`."""
-        used, *others = (
-            f'"{tidy_spaces(x.translation)}" ({x.file})' for x in [self, *self.overruled]
-        )
-        source = tidy_spaces(self.source)
-        return f'Conflict in the memory: "{source}" gets {used}, and not {some_of(others, 3)}.'
+        used, *others = (f"{_quoted(x.translation)} ({x.file})" for x in [self, *self.overruled])
+        losers = some_of(others, 3)
+        return f"Conflict in the memory: {_quoted(self.source)} gets {used}, and not {losers}."
 
     def without_entry(self, source: str) -> "MemoryMatch":
         """The reusable match of this source, with no trace of the values that the memory has."""
@@ -69,6 +69,10 @@ class MemoryMatch(NamedTuple):
             return False
         is_general = not other.context or not (self.context or other.is_specific)
         return other.context == self.context or (other.file != self.file and is_general)
+
+
+def _quoted(text: str) -> str:
+    return f'"{tidy_spaces(text)[:MAX_QUOTED]}{"..." * (len(text) > MAX_QUOTED)}"'
 
 
 def key_of(source: str) -> str:
