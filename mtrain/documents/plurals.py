@@ -32,6 +32,17 @@ def choose_forms(
     return forms
 
 
+def forms_with_zero(
+    present: Collection[str], language: str, one_shows_count: bool
+) -> dict[str, str]:
+    """For Rails and Apple, which take `zero` for 0 in every language. French may need that."""
+    forms = choose_forms(present, language, one_shows_count)
+    if "zero" in present:
+        return {"zero": "zero"} | forms
+    is_needed = forms != choose_forms(present, language, one_shows_count, minds_zero=True)
+    return {"zero": "other"} | forms if is_needed else forms
+
+
 @cache
 def _rule(language: str, is_ordinal: bool) -> PluralRule | None:
     try:

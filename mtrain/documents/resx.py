@@ -10,7 +10,7 @@ from mtrain.documents.xml import Element
 from mtrain.documents.xml_file import XmlFile
 
 # With the patterns of a file dialog's filter: Pictures|*.png;*.jpg|All files|*.*
-IN_RESX = re.compile(rf"[|;]?\*\.[\w*]+\|?|{IN_PROSE.pattern}")
+IN_RESX = re.compile(rf";?\*\.[\w*]+|{IN_PROSE.pattern}")
 
 # The designer's notes, and properties of controls whose strings are no text
 _SETTING = re.compile(

@@ -10,7 +10,7 @@ from mtrain.documents.edits import edited
 from mtrain.documents.job import Job
 from mtrain.documents.json_strings import checked_json
 from mtrain.documents.messages import translate_message
-from mtrain.documents.plurals import choose_forms
+from mtrain.documents.plurals import forms_with_zero
 from mtrain.formats.rows import is_text, listed
 from mtrain.formats.xcstrings import Branches, Catalog, Entry, Object, key_of, members_of, units_in
 
@@ -120,12 +120,9 @@ def _localized(original: Object, entry: Entry, job: Job) -> Object | None:
 
 
 def _with_forms(plural: dict[str, Object], language: str) -> dict[str, Object]:
-    """Those that the language needs. Apple takes `zero` for 0 in every language."""
     one, other = (
         sum(text.count("%") for _, text, _ in units_in(plural.get(each, {})))
         for each in ("one", "other")
     )
-    forms = choose_forms(plural, language, one_shows_count=one >= other)
-    return {
-        name: plural[form] for name, form in ({"zero": "zero"} | forms).items() if form in plural
-    }
+    forms = forms_with_zero(plural, language, one_shows_count=one >= other)
+    return {name: plural[form] for name, form in forms.items()}

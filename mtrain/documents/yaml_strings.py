@@ -14,7 +14,7 @@ from mtrain.documents.edits import Edit, edited
 from mtrain.documents.job import Job, newline_of
 from mtrain.documents.limits import MAX_DEPTH, MAX_ITEMS
 from mtrain.documents.messages import IN_MESSAGE, translate_message
-from mtrain.documents.plurals import CATEGORIES, choose_forms
+from mtrain.documents.plurals import CATEGORIES, forms_with_zero
 from mtrain.documents.yaml_scalars import is_string, quoted, span_of, spelt
 from mtrain.formats.locale_yaml import is_wording, names_a_language
 from mtrain.formats.rows import MAX_KEY_CHARACTERS
@@ -145,7 +145,7 @@ class _Document:
         if len(forms.keys() & CATEGORIES) > 1:  # Hugo writes any message under `other`
             one, other = (values.get(x, values["other"]).text for x in ("one", "other"))
             shows_count = len(IN_YAML.findall(one)) >= len(IN_YAML.findall(other))
-            forms |= choose_forms(values, job.languages.target, shows_count)
+            forms |= forms_with_zero(values, job.languages.target, shows_count)
         first = len(job.results)
         texts = {x: self._translated(values[form], f"{key}.{x}") for x, form in forms.items()}
         mark = entries["other"][0].event.start_mark

@@ -80,6 +80,11 @@ def test_plurals_get_the_targets_forms(rewrite):
     assert yaml.safe_load(rewrite("yaml", source))["de"]["files"]["one"] == "A FILE"
 
 
+def test_french_shows_no_singular_without_a_number_for_zero(rewrite):
+    found = yaml.safe_load(rewrite("yaml", "n: {one: a dog, other: '%{count} dogs'}", target="fr"))
+    assert (found["n"]["zero"], found["n"]["one"]) == ("%{count} DOGS", "A DOG")
+
+
 def test_symfony_and_hugo(rewrite):
     source = "nav:\n    agree: Yes\n    hello: hello %name%\n"
     assert rewrite("yaml", source) == 'nav:\n    agree: "YES"\n    hello: HELLO %name%\n'
