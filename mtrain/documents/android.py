@@ -27,10 +27,10 @@ def rewrite(content: bytes, job: Job) -> bytes:
         if not file.ancestors:
             _check_root(element, job)
         elif len(file.ancestors) == 1 and _has_text(element):
-            if "false" in (element.get("translatable"), file.ancestors[0].get("translatable")):
-                element.write_as("")  # an app takes it from the default file
-            else:
+            if "false" not in (element.get("translatable"), file.ancestors[0].get("translatable")):
                 _translate_resource(element, file, job)
+            elif not job.reads_output:
+                element.write_as("")  # an app takes it from the default file
     return file.content()
 
 
@@ -48,25 +48,32 @@ def _has_text(resource: Element) -> bool:
 
 
 def _translate_resource(resource: Element, file: XmlFile, job: Job) -> None:
-    if resource.tag == "plurals":
-        size = len(resource.content)
-        _set_forms(resource, job.languages.target)
-        copied = len(resource.content) - size
-        job.count(resource.line, max(0, copied))
     name, product = resource.get("name"), resource.get("product")
     if product not in ("", "default"):  # a tablet may have its own wording
         name = f"{name}@{product}"
-    strings = [(name, resource)]
-    if resource.tag in ("string-array", "plurals"):
-        items = enumerate(resource.elements("item"))
-        strings = [(f"{name}[{item.get('quantity') or index}]", item) for index, item in items]
-    first = len(job.results)
-    contents = [_translated(string, key, file, job) for key, string in strings]
-    if resource.tag == "plurals" and job.hold_back_together(first):
-        return
-    for (_, string), content in zip(strings, contents, strict=True):
-        if content is not None:
-            string.fill(content)
+    strings, is_plural = [(name, resource)], resource.tag == "plurals"
+    if resource.tag == "string-array":
+        strings = [(f"{name}[{n}]", item) for n, item in enumerate(resource.elements("item"))]
+    for key, string in strings:
+        old = string.content
+        new = (_translated_forms if is_plural else _translated)(string, key, file, job)
+        written = job.slot(old, new or old, key=key + "[]" * is_plural)  # a string may share it
+        if written != string.content:
+            string.fill(written)
+
+
+def _translated_forms(plurals: Element, name: str, file: XmlFile, job: Job) -> str:
+    size, first = len(plurals.content), len(job.results)
+    _set_forms(plurals, job.languages.target)
+    job.count(plurals.line, max(0, len(plurals.content) - size))
+    items = plurals.elements("item")
+    keys = (f"{name}[{item.get('quantity') or index}]" for index, item in enumerate(items))
+    contents = [_translated(item, key, file, job) for item, key in zip(items, keys, strict=True)]
+    if not job.hold_back_together(first):
+        for item, content in zip(items, contents, strict=True):
+            if content is not None:
+                item.fill(content)
+    return plurals.content
 
 
 def _set_forms(plurals: Element, language: str) -> None:

@@ -2,8 +2,10 @@
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from io import StringIO
+from itertools import groupby
 from typing import NamedTuple
 
 from mtrain.copying.placeholders import has_unnamed
@@ -45,7 +47,7 @@ class _Open(NamedTuple):
 def rewrite(content: bytes, job: Job) -> bytes:
     encoding = html_encoding(content, job.name)
     bom, text = job.decode(content, encoding)
-    return (bom + HtmlReader(job).translate(text, 1)).encode(encoding, "xmlcharrefreplace")
+    return (bom + HtmlReader(job).translate_page(text)).encode(encoding, "xmlcharrefreplace")
 
 
 class HtmlReader:
@@ -62,13 +64,35 @@ class HtmlReader:
         return bool(self._open) and self._open[-1].is_hidden
 
     def translate(self, text: str, line: int) -> str:
-        pieces = translate_lazily(self.pieces(text, line), self._job.text)
+        return self._translated(tokens_of(text, line, self._job))
+
+    def translate_page(self, text: str) -> str:
+        """The tag of a block is a slot, and so is all that stands between two such tags."""
+        page, tokens = StringIO(newline=""), tokens_of(text, 1, self._job)
+        for _, run in groupby(tokens, lambda token: self._is_edge(token) and object()):
+            old = StringIO(newline="")
+            new = self._translated(each for each in run if old.write(each.raw))
+            # An update finds the page's language by what changes outside the slots.
+            is_root = re.match(r"(?i)<html\b", new)
+            page.write(new if is_root else self._job.slot(old.getvalue(), new))
+        return page.getvalue()
+
+    def _is_edge(self, token: HtmlToken) -> bool:
+        """Not inside a part of a sentence that stays as it is."""
+        hidden = (each.name for each in self._open if each.is_hidden)
+        return token.name in BLOCKS and next(hidden, "p") in BLOCKS
+
+    def _translated(self, tokens: Iterable[HtmlToken]) -> str:
+        pieces = translate_lazily(self._pieces(tokens), self._job.text)
         # XHTML does not know &nbsp;
         return spell(pieces, lambda x: html.escape(x, quote=False).replace("\xa0", "&#160;"))
 
     def pieces(self, text: str, first_line: int) -> Iterator[Piece]:
+        return self._pieces(tokens_of(text, first_line, self._job))
+
+    def _pieces(self, tokens: Iterable[HtmlToken]) -> Iterator[Piece]:
         follows_link = False
-        for token in tokens_of(text, first_line, self._job):
+        for token in tokens:
             line, was_hidden = token.line, self.is_hidden
             if token.kind == "text" and not was_hidden:
                 self._job.check_length(token.raw, line)

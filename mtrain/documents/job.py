@@ -72,6 +72,8 @@ class Job:
     watch: Watch | None = field(default=None, kw_only=True)
     # Gets each whole text with its line and its key, and then nothing is translated.
     collect: Callable[[str, int, str], object] | None = field(default=None, kw_only=True)
+    # Whether an update reads a file that is in the target language already, wholly or in part
+    reads_output: bool = field(default=False, kw_only=True)
     block: Block = field(default=Block(), init=False)  # set by the format
     unit_id: str = field(default="", init=False)  # set by the format, for texts without a key
     missing: dict[Key, int] = field(default_factory=dict)  # with the first line of each
@@ -79,6 +81,7 @@ class Job:
     filled: int = 0  # entries of a catalogue that got a translation
     remark: str = ""  # what the format tells the user at the end
     accelerators: Accelerators = field(default_factory=Accelerators)  # set by the format
+    encoding: str = field(default="UTF-8", init=False)  # in which the format writes
     _characters: int = field(default=0, init=False)
     _texts: int = field(default=0, init=False)
 
@@ -142,6 +145,9 @@ class Job:
         """
         return new
 
+    def note_key(self, path: str) -> None:
+        """If keys nest, each is noted, even that of a group. So an update writes none twice."""
+
     def count(self, line: int, characters: int, texts: int = 0) -> None:
         """Add to the text that the file holds, and refuse too much."""
         self._characters, self._texts = self._characters + characters, self._texts + texts
@@ -188,6 +194,7 @@ class Job:
     ) -> tuple[str, str]:
         """The file's byte order mark, if it has one, and its text."""
         text = "".join(decoded([content], self.name, encoding, allow_nul=allow_nul))
+        self.encoding = encoding
         return "\ufeff" * text.startswith("\ufeff"), text.removeprefix("\ufeff")
 
     def malformed(self, line: int, reason: str) -> InputError:
@@ -198,6 +205,15 @@ class Job:
 
     def too_deep(self, line: int, limit: int = MAX_DEPTH) -> InputError:
         return self.malformed(line, f"nested more than {limit} levels deep, which is the limit")
+
+
+class Original(NamedTuple):
+    """A file before translating."""
+
+    content: bytes
+    name: str
+    format: str
+    job: Callable[..., Job] = Job  # that of an update leaves some texts as they are
 
 
 def texts_in(

@@ -63,8 +63,9 @@ def rewrite(content: bytes, job: Job) -> bytes:
             new = translate(value, line, context=entry or place.key)
         elif shown:
             notes += place.key == "description"
-        if new != value:
-            parts += [text[done : token.start()], json.dumps(new, ensure_ascii=is_escaped)]
+        spelt = token[1] if new == value else json.dumps(new, ensure_ascii=is_escaped)
+        if (spelt := job.slot(token[1], spelt)) != token[1]:
+            parts += [text[done : token.start()], spelt]
             done = token.end(1)
     if notes:
         job.remark = f'Not translated, as they are notes for translators: {notes:,} "description"'
@@ -103,6 +104,7 @@ def _strings(text: str, top: Any, job: Job) -> Iterator[tuple[re.Match[str], int
         job.checkpoint()
         if token[2]:
             place = outer[-1][0].below(_key(token[1]))
+            job.note_key(place.path)
         elif token[0] in "]}":
             outer.pop()
         else:

@@ -6,5 +6,8 @@ from mtrain.documents.job import Job, lines_of
 def rewrite(content: bytes, job: Job) -> bytes:
     bom, text = job.decode(content)
     job.check_lines(text)
-    lines = (job.text(line, number) for number, line in enumerate(lines_of(text), 1))
-    return (bom + "".join(lines)).encode()
+    parts = [bom]
+    for number, line in enumerate(lines_of(text), 1):
+        old = line.rstrip("\r\n")
+        parts += [job.slot(old, job.text(old, number)), line[len(old) :]]
+    return "".join(parts).encode()

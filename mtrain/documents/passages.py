@@ -55,14 +55,20 @@ def passages_in(content: bytes, name: str, format: str, languages: LanguagePair)
     def collect(text: str, line: int, key: str) -> None:
         key = without_controls(key)
         if isinstance(text, TaggedText):
-            found.append(Passage(list(_fragments(text)), key, job.block, True))
+            found.append(Passage(fragments_of(text, line), key, job.block, True))
         elif key or text.strip():
-            block = job.block._replace(kind=ATTRIBUTE)
-            found.append(Passage([Fragment(without_controls(text), line)], key, block))
+            found.append(Passage(fragments_of(text, line), key, job.block._replace(kind=ATTRIBUTE)))
 
     job = Job(name, languages, (), {}, collect=collect)
     job.run(content, format)
     return sorted(found, key=lambda each: each.block.part)
+
+
+def fragments_of(text: str, line: int) -> list[Fragment]:
+    """Of a text that a format has asked for."""
+    if isinstance(text, TaggedText):
+        return list(_fragments(text))
+    return [Fragment(without_controls(text), line)]
 
 
 def without_controls(text: str) -> str:

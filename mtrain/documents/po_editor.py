@@ -16,6 +16,19 @@ from mtrain.formats.po_syntax import (
 )
 
 NOTE = "# mtrain: "  # starts a comment for reviewers
+HEADER = "(header)"  # its key in an update
+
+_REFERENCE = re.compile(r"^#[.:].*\n", re.MULTILINE)  # a comment that comes from the program
+
+
+def with_references(kept: str, new: str, _target: str) -> str:
+    """As msgmerge does, give an entry the programmer's comments and the places in the code."""
+    references = _REFERENCE.findall(new)
+    if references == _REFERENCE.findall(kept):
+        return kept
+    rest = _REFERENCE.sub("", kept)
+    end = found.start() if (found := re.search(r"(?m)^(?:#[,|]|[^#])", rest)) else 0
+    return rest[:end] + "".join(references) + rest[end:]
 
 
 class PoEditor:
@@ -31,7 +44,7 @@ class PoEditor:
         self.entries = [x for x in entries if not x.is_obsolete and x is not self._first]
         job.check_length(fields := self._first.msgstr if self._first else "", 1)
         self.header = PoHeader(fields)  # the caller may change it
-        self._header_read = str(self.header)
+        self._header_read, self._start = str(self.header), ""
         is_utf8 = codecs.lookup(encoding).name == "utf-8"
         for entry in entries:
             if not entry.answer:
@@ -51,16 +64,38 @@ class PoEditor:
                 self._lines[number] = ""
         self._lines[start] = "".join(NOTE + x + self._newline for x in notes) + self._lines[start]
 
-    def content(self) -> bytes:
-        """The file in UTF-8, which can hold any translation."""
+    def slot(self, entry: PoEntry, old: str, job: Job) -> None:
+        """Pass an entry through `job.slot`. `old` is what `spelling` gave before it was filled."""
+        context = entry.texts.get("msgctxt")
+        key = entry.msgid if context is None else f"{context}\x04{entry.msgid}"  # as in gettext
+        source = f"{entry.msgid} {entry.msgid_plural}".strip()
+        self._pass(entry, job.slot(old, self.spelling(entry), key=key, source=source))
+
+    def spelling(self, entry: PoEntry) -> str:
+        """With its comments, and without its last line ending."""
+        return "".join(self._lines[entry.line - 1 : entry.end]).rstrip("\r\n")
+
+    def _pass(self, entry: PoEntry, text: str) -> None:
+        whole = "".join(self._lines[entry.line - 1 : entry.end])
+        self._replace(entry.line - 1, entry.end, text + whole[len(whole.rstrip("\r\n")) :])
+
+    def write_header(self, job: Job) -> None:
+        """The file will be in UTF-8, which can hold any translation."""
+        job.encoding = "UTF-8"
         if not re.search(r"charset=utf-?8\b", self.header.get("Content-Type"), re.IGNORECASE):
             self.header.set("Content-Type", "text/plain; charset=UTF-8")
-        header, start = {"msgstr": str(self.header)}, ""
+        header = {"msgstr": str(self.header)}
         if not self._first:
-            start = self._spelt({"msgid": ""} | header) + self._newline
-        elif str(self.header) != self._header_read:
+            text = self._spelt({"msgid": ""} | header).rstrip()
+            self._start = job.slot(text, text, key=HEADER) + 2 * self._newline
+            return
+        if str(self.header) != self._header_read:
             self._answer(self._first, header)
-        return b"".join(line.encode() for line in [start, *self._lines])
+        text = self.spelling(self._first)
+        self._pass(self._first, job.slot(text, text, key=HEADER))
+
+    def content(self) -> bytes:
+        return b"".join(line.encode() for line in [self._start, *self._lines])
 
     def _answer(self, entry: PoEntry, texts: dict[str, str]) -> None:
         self._replace(entry.answer, entry.end, self._spelt(texts))

@@ -46,37 +46,44 @@ def rewrite(content: bytes, job: Job) -> bytes:
     sign = editor.header.get("X-Accelerator-Marker")  # as KDE and the Translate Toolkit write it
     job.accelerators = Accelerators(sign, sign == "_") if sign else Accelerators.of(content)
     plurals, approved = _set_plurals(editor, job), 0
+    editor.write_header(job)
     for entry in editor.entries:
         job.checkpoint()
-        first, context = len(job.results), entry.texts.get("msgctxt", "")
-        if not entry.msgid or entry.msgid in CREDITS or context in CREDITS:
-            continue
-        for text in (entry.msgid, entry.msgid_plural):
-            job.check_length(text, entry.line)
-        if not (sources := _missing_forms(entry, plurals)):
-            continue
-        if not all(map(is_text, sources.values())):
-            raise syntax_error(job.name, entry.first + 1, "its escapes do not give valid text")
-        job.unit_id = entry.msgid
-        forms = {form: text for form, text in entry.plural_forms.items() if text}
-        for form, source in sources.items():
-            forms[form] = translate_message(
-                source, entry.line, job, _placeholders_of(entry), context
-            )
-        if job.hold_back_together(first):
-            continue
-        results = job.results[first:]
-        # A memory does not know which of the language's plural forms it holds.
-        is_approved = not entry.msgid_plural and [each.is_approved for each in results] == [True]
-        # A msgctxt says that the text has several meanings, so a match without one may be wrong.
-        is_approved = is_approved and all(x.context == context for x in results[0].matches)
-        texts = [forms.get(form, "") for form in range(max(forms) + 1)]
-        editor.fill(entry, texts, not is_approved, notes_on(results))
-        job.filled, approved = job.filled + 1, approved + is_approved
+        old = editor.spelling(entry)
+        approved += _fill(entry, plurals, editor, job)
+        editor.slot(entry, old, job)
     job.remark = f"Entries filled and marked fuzzy for review: {job.filled - approved:,}"
     if approved:
         job.remark += f"; filled with an approved translation: {approved:,}"
     return editor.content()
+
+
+def _fill(entry: PoEntry, plurals: Plurals, editor: PoEditor, job: Job) -> bool:
+    """Return whether it got an approved translation."""
+    first, context = len(job.results), entry.texts.get("msgctxt", "")
+    if not entry.msgid or entry.msgid in CREDITS or context in CREDITS:
+        return False
+    for text in (entry.msgid, entry.msgid_plural):
+        job.check_length(text, entry.line)
+    if not (sources := _missing_forms(entry, plurals)):
+        return False
+    if not all(map(is_text, sources.values())):
+        raise syntax_error(job.name, entry.first + 1, "its escapes do not give valid text")
+    job.unit_id = entry.msgid
+    forms = {form: text for form, text in entry.plural_forms.items() if text}
+    for form, source in sources.items():
+        forms[form] = translate_message(source, entry.line, job, _placeholders_of(entry), context)
+    if job.collect or job.hold_back_together(first):
+        return False
+    results = job.results[first:]
+    # A memory does not know which of the language's plural forms it holds.
+    is_approved = not entry.msgid_plural and [each.is_approved for each in results] == [True]
+    # A msgctxt says that the text has several meanings, so a match without one may be wrong.
+    is_approved = is_approved and all(x.context == context for x in results[0].matches)
+    texts = [forms.get(form, "") for form in range(max(forms) + 1)]
+    editor.fill(entry, texts, not is_approved, notes_on(results))
+    job.filled += 1
+    return is_approved
 
 
 def _set_language(editor: PoEditor, job: Job) -> None:
@@ -114,7 +121,7 @@ def _set_plurals(editor: PoEditor, job: Job) -> Plurals:
         if declared:
             editor.header.set("Plural-Forms", declared)
     plurals = _read_plurals(editor.header)
-    if not plurals and any(x.msgid_plural for x in editor.entries):
+    if not (plurals or job.collect) and any(x.msgid_plural for x in editor.entries):
         raise InputError(
             f"{job.name} has plurals, but no usable Plural-Forms for {language} in its "
             "header. Write one like `Plural-Forms: nplurals=2; plural=(n != 1);`."

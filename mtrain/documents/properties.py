@@ -31,8 +31,10 @@ def rewrite(content: bytes, job: Job) -> bytes:
     for entry in _ENTRY.finditer(text):
         job.checkpoint()
         key, value = (_unescaped(each, line, job) for each in entry.groups(""))
-        if value and (new := _translate(value, line, key, job)) != value:
+        old = spelt = entry["value"] or ""
+        if (key or value) and (new := _translate(value, line, key, job)) != value:
             spelt = javaproperties.join_key_value("", new, "", ensure_ascii=is_escaped)
+        if (spelt := job.slot(old, spelt)) != old:
             parts += [text[done : entry.start("value")], spelt]
             done = entry.end("value")
         line += len(lines_of(entry[0]))

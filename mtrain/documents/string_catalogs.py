@@ -13,6 +13,7 @@ from mtrain.documents.messages import translate_message
 from mtrain.documents.plurals import forms_with_zero
 from mtrain.formats.rows import is_text, listed
 from mtrain.formats.xcstrings import Branches, Catalog, Entry, Object, key_of, members_of, units_in
+from mtrain.languages import Fit, fit
 
 _MAX_INDENT = 16  # each new line gets several copies
 
@@ -76,6 +77,17 @@ def rewrite(content: bytes, job: Job) -> bytes:
         edits.append((start, end, job.slot(old, new, key=key, source="\n".join(texts))))
     job.remark = f"Strings filled: {job.filled:,}"
     return (bom + edited(text, edits)).encode()
+
+
+def with_other_languages(kept: str, new: str, target: str) -> str:
+    """An entry that an update keeps gets the source's changes to its other languages."""
+    layout = _Layout.of(kept)
+    layout = layout._replace(indent=layout.indent[: len(layout.indent) // 3])  # as it is so deep
+    ours, theirs = (json.loads(each).get("localizations", {}) for each in (kept, new))
+    for language, value in theirs.items():
+        if fit(language, target) > Fit.WIDER and ours.get(language) != value:
+            kept = layout.with_value(kept, ["localizations", language], value, depth=2)
+    return kept
 
 
 def _is_open(entry: Entry, target: str, sources: list[str]) -> bool:

@@ -41,8 +41,10 @@ def _rewrite(content: bytes, job: Job, is_vtt: bool) -> bytes:
         if timings in ([0], [1]):
             start, timing = timings[0] + 1, lines[timings[0]]
             job.check_length(cue := "".join(lines[start:]), number + start)
-            if new := _translate_cue(lines[start:], number + start, timing, is_vtt, job):
-                block = "".join([*lines[:start], newline.join(new), cue[len(cue.rstrip()) :]])
+            new = _translate_cue(lines[start:], number + start, timing, is_vtt, job)
+            old = cue.rstrip()
+            written = job.slot(old, newline.join(new) if new else old)
+            block = "".join([*lines[:start], written, cue[len(old) :]])
         elif timings:
             raise job.malformed(number + timings[-1], "an empty line must stand before this cue")
         elif is_vtt and block.startswith(_NO_CUE):

@@ -19,6 +19,7 @@ from mtrain.languages import Fit, fit
 
 _KINDS = {1: CodeKind.OPEN, -1: CodeKind.CLOSE}
 _WANTED = re.compile(r"""\stranslate\s*=\s*["']yes""")
+_ID = re.compile(r"""\A(<[^<>]*?\sid\s*=\s*)("[^"]*"|'[^']*')""")
 _WRAPPED = re.compile(r"(?<=\S)[ \t]*\n[ \t]+(?=\S)")  # by a tool that indents XML
 
 
@@ -34,15 +35,36 @@ def rewrite(content: bytes, job: Job) -> bytes:
                 _set_languages(element, is_version_2, job)
         elif (tag := element.tag) == "file" and len(file.ancestors) == 1 and not is_version_2:
             _set_languages(element, is_version_2, job)
-        elif tag in vocabulary.UNITS and _is_open(element, file.ancestors[1:]):
-            outwards = (each.attributes for each in [element, *reversed(file.ancestors[1:])])
-            is_translatable = vocabulary.is_translatable(outwards)
-            if is_version_2 and (is_translatable or _WANTED.search(element.content)):
-                _Filler(element, file, job).fill_version_2(is_translatable)
-            elif is_translatable:
-                _Filler(element, file, job).fill_version_1()
+        elif tag in vocabulary.UNITS:
+            old, (key, source) = str(element), _identity(element)
+            if _is_open(element, file.ancestors[1:]):
+                _fill_unit(element, is_version_2, file, job)
+            element.write_as(job.slot(old, str(element), key=key, source=source))
     job.remark = f"Targets filled: {job.filled:,}"
     return file.content()
+
+
+def with_id(kept: str, new: str, _target: str) -> str:
+    """A unit that an update keeps may have got another number."""
+    found = _ID.match(new)
+    return _ID.sub(lambda old: old[1] + found[2], kept) if found else kept
+
+
+def _identity(unit: Element) -> tuple[str, str]:
+    """Its key and its source. An id that is a number may change with each new unit above it."""
+    parts = [unit, *unit.elements("segment", "ignorable")]
+    source = " ".join("".join(x.content for each in parts for x in each.elements("source")).split())
+    name = "" if unit.get("id").isdigit() else unit.get("id")
+    return name or vocabulary.string_name(unit.attributes) or source or unit.get("id"), source
+
+
+def _fill_unit(unit: Element, is_version_2: bool, file: XmlFile, job: Job) -> None:
+    outwards = (each.attributes for each in [unit, *reversed(file.ancestors[1:])])
+    is_translatable = vocabulary.is_translatable(outwards)
+    if is_version_2 and (is_translatable or _WANTED.search(unit.content)):
+        _Filler(unit, file, job).fill_version_2(is_translatable)
+    elif is_translatable:
+        _Filler(unit, file, job).fill_version_1()
 
 
 def _set_languages(element: Element, is_version_2: bool, job: Job) -> None:

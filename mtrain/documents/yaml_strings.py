@@ -96,12 +96,13 @@ class _Document:
 
     def _starts_with_language(self, root: Node) -> bool:
         """As in Rails, where all messages stand under `en:`."""
-        source = self._job.languages.source
+        source, target = self._job.languages
+        known = (source, target) if self._job.reads_output else (source,)
         tags = [key.text.lstrip(":") for key, value in root.entries if value.entries]
         is_all = tags and len(tags) == len(root.entries)
-        if not (is_all and all(names_a_language(each, (source,)) for each in tags)):
+        if not (is_all and all(names_a_language(each, known) for each in tags)):
             return False
-        if len(tags) > 1 or fit(tags[0], source) is Fit.NONE:
+        if len(tags) > 1 or (fit(tags[0], source) is Fit.NONE and not self._job.reads_output):
             raise self._job.malformed(
                 root.line,
                 f"its messages stand under {' and '.join(tags[:5])}. Give a file that has only "
@@ -128,7 +129,7 @@ class _Document:
                 if is_in_record and name.text == "translation":  # Hugo's older files
                     yield from self._below(value, key, False, node.is_flow)
                 elif not (is_in_record and name.text == "id"):
-                    place = f"{key}.{name.text}" if key else name.text
+                    self._job.note_key(place := f"{key}.{name.text}" if key else name.text)
                     yield from self._below(value, place, is_in_record, node.is_flow)
 
     def _has_forms(self, node: Node) -> bool:
@@ -156,7 +157,7 @@ class _Document:
         start = plural.children[0].event.start_mark.index
         old = self._file[start : span_of(plural.children[-1].event, self._file)[1]]
         new = edited(old, ((a - start, b - start, text) for a, b, text in sorted(edits)))
-        return start, start + len(old), job.slot(old, new)
+        return start, start + len(old), job.slot(old, new, key=key)
 
     def _is_message(self, node: Node) -> bool:
         is_scalar = isinstance(node.event, yaml.ScalarEvent)

@@ -30,9 +30,19 @@ class Format(NamedTuple):
     # As a document
     option: str = ""  # its name after `--format`
     rewriter: str = ""  # `rewrite(content, job)`: see documents/job.py
+    refresher: str = ""  # `refresh(kept, new, target)` brings a kept entry's other parts up to date
     near: str = ""  # without a rewriter: options that keep most of it, for a user who names one
     # Beside its translation, as a corpus
     paired_by: Literal["", "key", "alignment"] = ""
+
+    @property
+    def is_bilingual(self) -> bool:
+        """Whether, as a document, it holds each source beside its translation."""
+        return bool(self.rewriter) and not self.paired_by and self is not TEXT
+
+    @property
+    def has_keys(self) -> bool:
+        return self.paired_by == "key" or self.is_bilingual
 
 
 _PROLOG = r"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>\[]*(?:\[.*?\])?\s*>)*+"
@@ -94,6 +104,7 @@ STRING_CATALOG = Format(
     settings="",
     option="xcstrings",
     rewriter="documents.string_catalogs:rewrite",
+    refresher="documents.string_catalogs:with_other_languages",
 )
 YAML = Format(
     "YAML",
@@ -131,6 +142,7 @@ FORMATS = [
         reader="formats.po:read_po",
         option="po",
         rewriter="documents.po_entries:rewrite",
+        refresher="documents.po_editor:with_references",
     ),
     Format(
         "XLIFF",
@@ -139,6 +151,7 @@ FORMATS = [
         reader="formats.xliff:read_xliff",
         option="xliff",
         rewriter="documents.xliff_targets:rewrite",
+        refresher="documents.xliff_targets:with_id",
     ),
     Format(
         "HTML",
