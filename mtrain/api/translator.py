@@ -21,7 +21,7 @@ from mtrain.translation.pipeline import LoadedModel, Pipeline
 from mtrain.translation.plan import Planner
 from mtrain.translation.segments import as_units
 from mtrain.translation.translations import Alternative, Record, record_of, results_of, warn_about
-from mtrain.translation.whole_files import DocumentTranslator, write_document
+from mtrain.translation.whole_files import DocumentTranslator, read_original
 
 log = logging.getLogger(__name__)
 
@@ -143,9 +143,11 @@ class Translator:
     ) -> dict[str, int]:
         """Translate a document, or a folder of them. The default format follows the file's ending.
 
-        Return how many texts came from the `memory`, from the `model` or are a `copy`, and how many
-        are `warned` about or `held_back`. In a folder, an error is raised after all other files are
-        written. An existing document is replaced only with `overwrite`, and an input never.
+        An existing output is updated: what a person wrote there stays, unless you `overwrite` it.
+        Return how many texts are `kept`, `new`, `changed`, `removed` and `outdated`. Of those that
+        were translated, it counts how many came from the `memory`, from the `model` or are a
+        `copy`, and how many are `warned` about or `held_back`. In a folder, an error is raised
+        after all other files are written.
         """
         source, target, page = Path(input), Path(output), Path(report) if report else None
         format = format and check_format(format)
@@ -153,19 +155,17 @@ class Translator:
         checked = check_options(spec, min_quality=min_quality, marks_unsure=bool(page), **options)
         planner = Planner(spec, checked, format, page, overwrite)
         translator = DocumentTranslator(spec, lambda: pipeline, checked)
-        if not source.is_dir():
+        if source.is_dir():
+            folder = planner.folder(source, target)
+            done, access = translator.translate_folder(folder), folder.access
+        else:
             one = planner.file(source, target)
-            document = translator.translate_file(source, one.format)
-            write_document(target, document, one.access, one.overwrite)
-            write_review(page, document.results, spec, checked, one.access)
-            _log_outlook(document.results, spec)
-            return count_results(document.results)
-        plan = planner.folder(source, target)
-        folder = translator.translate_folder(plan)
-        write_review(page, folder.results, spec, checked, plan.access)
-        _log_outlook(folder.results, spec)
-        folder.raise_failures()
-        return count_results(folder.results)
+            original = read_original(source, one.format)
+            done, access = translator.translate_into(original, target, one), one.access
+        write_review(done.to_replace(page), done.results, spec, checked, access)
+        _log_outlook(done.results, spec)
+        done.raise_failures()
+        return count_results(done.results) | done.summary.counts
 
     def _towards(self, source: str | None, target: str | None) -> tuple[ModelSpec, Pipeline]:
         spec = self._spec.towards(source, target)

@@ -22,7 +22,7 @@ def copied_source(pair: CheckedPair) -> list[str]:
         return []
     if pair.source_lang and fit(pair.source_lang, pair.target_lang) != Fit.NONE:
         return []  # such as en-US to en-GB
-    return [pair.as_written[:SHOWN]] * _needs_translating(pair.translation, pair.target_lang)
+    return [pair.as_written[:SHOWN]] * needs_translating(pair.translation, pair.target_lang)
 
 
 def _is_copy(text: str, source: str) -> bool:
@@ -34,11 +34,11 @@ def _is_copy(text: str, source: str) -> bool:
     return found == words(source.casefold()) and has_letters("".join(found))
 
 
-def _needs_translating(text: str, language: str) -> bool:
+def needs_translating(text: str, language: str, enough: int = COPY_EVIDENCE) -> bool:
     """Names, titles and borrowed words have capitals, or are few. A sentence needs fewer words."""
     scripts = scripts_of(language)
     lacks_script = bool(scripts) and not has_script(text, scripts)
     plain = _PLAIN_WORD.findall(text)
     evidence = sum(1 if word[0].isupper() else 2 for word in plain)
     evidence += 2 * bool(plain) * (lacks_script + text.rstrip().endswith((".", "?", "!")))
-    return evidence >= COPY_EVIDENCE
+    return evidence >= enough

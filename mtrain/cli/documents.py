@@ -6,8 +6,9 @@ from functools import partial
 from pathlib import Path
 
 from mtrain.cli.streams import write_records
+from mtrain.documents.job import Original
 from mtrain.documents.limits import read_whole
-from mtrain.documents.review import TextResult, summary_of
+from mtrain.documents.review import summary_of
 from mtrain.engines.loading import ModelSpec
 from mtrain.files import CHUNK_BYTES
 from mtrain.filesystem import Access
@@ -17,7 +18,7 @@ from mtrain.translation.options import PipelineOptions
 from mtrain.translation.outlook import Outlook
 from mtrain.translation.pipeline import Pipeline
 from mtrain.translation.plan import FilePlan, FolderPlan
-from mtrain.translation.whole_files import DocumentTranslator, write_document
+from mtrain.translation.whole_files import DocumentTranslator, Outcome, read_original
 
 
 @dataclass(frozen=True)
@@ -28,36 +29,32 @@ class DocumentJob:
     as_json: bool  # then standard output gets a line for each text, and no document
 
     def translate_one(self, source: Path | None, output: Path | None, plan: FilePlan) -> None:
-        format = plan.format
+        original = read_original(source, plan.format) if source else _standard_input(plan.format)
         with StageDisplay() as display:
             translator = self._translator(display)
-            if source:
-                document = translator.translate_file(source, format)
+            if output:
+                done = translator.translate_into(original, output, plan)
             else:
-                chunks = iter(partial(sys.stdin.buffer.read, CHUNK_BYTES), b"")
-                name = "Standard input"
-                document = translator.translate(read_whole(chunks, name, format), name, format)
-        if output:
-            write_document(output, document, plan.access, plan.overwrite)
-        elif self.as_json:  # no document is written, so its remark would be untrue
-            document = document._replace(remark="")
-        else:
+                document = translator.translate(original.content, original.name, plan.format)
+                # If no document is written, its remark would be untrue.
+                done = Outcome(document.results, remark="" if self.as_json else document.remark)
+        if not (output or self.as_json):
             sys.stdout.buffer.write(document.content)
-        self._sum_up(document.results, plan.access, document.remark)
+        self._sum_up(done, plan.access)
 
-    def translate_folder(self, plan: FolderPlan, output: Path) -> None:
+    def translate_folder(self, plan: FolderPlan) -> None:
         with StageDisplay() as display:
-            folder = self._translator(display).translate_folder(plan)
-        remark = f"Files written to {output}: {len(folder.written):,}"
-        self._sum_up(folder.results, plan.access, remark)
-        folder.raise_failures()
+            done = self._translator(display).translate_folder(plan)
+        self._sum_up(done, plan.access)
+        done.raise_failures()
 
     def _translator(self, display: StageDisplay) -> DocumentTranslator:
         load = partial(Pipeline.load, self.spec)
         return DocumentTranslator(self.spec, load, self.options, display.show)
 
-    def _sum_up(self, results: list[TextResult], access: Access, remark: str) -> None:
-        write_review(self.report, results, self.spec, self.options, access)
+    def _sum_up(self, done: Outcome, access: Access) -> None:
+        results = done.results
+        write_review(done.to_replace(self.report), results, self.spec, self.options, access)
         if self.as_json:
             records = [
                 {"file": each.file, "line": each.line, "key": each.key or None} | each.as_record()
@@ -65,4 +62,10 @@ class DocumentJob:
             ]
             write_records([records], sys.stdout.buffer, None, len(records))
         outlook = Outlook.of(results).sentence(self.spec.card)
-        say("\n".join(filter(None, [summary_of(results), remark, outlook])))
+        counts = str(done.summary) if done.finished else ""
+        say("\n".join(filter(None, [counts, summary_of(results), done.remark, outlook])))
+
+
+def _standard_input(format: str) -> Original:
+    chunks, name = iter(partial(sys.stdin.buffer.read, CHUNK_BYTES), b""), "Standard input"
+    return Original(read_whole(chunks, name, format), name, format)

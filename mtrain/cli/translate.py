@@ -49,7 +49,7 @@ def translate(
         Path | None, Option(metavar="PATH", help="Where to write. Default: standard output.")
     ] = None,
     overwrite: Annotated[
-        bool, Option("--overwrite", help="Replace translated documents that exist already.")
+        bool, Option("--overwrite", help="Replace an existing translation, and don't update it.")
     ] = False,
     format: Annotated[
         str | None,
@@ -99,7 +99,7 @@ def translate(
         if flags or not output:
             advice = f"Leave out {flag(flags[0])}" if flags else "Name another folder with --output"
             raise InputError(f"--input {source} is a folder. {advice}.")
-        return job.translate_folder(planner.folder(source, output), output)
+        return job.translate_folder(planner.folder(source, output))
     plan = planner.file(None if text else source or sys.stdin, output, score)
     if plan.format != "lines":
         if flags:

@@ -10,7 +10,7 @@ from pathlib import PurePath
 from typing import NamedTuple
 from zipfile import ZipFile
 
-from mtrain.documents.job import Document, Watch, texts_in
+from mtrain.documents.job import Document, Original, Watch, texts_in
 from mtrain.documents.review import TextResult, TextTranslation
 from mtrain.errors import InputError
 from mtrain.formats.registry import BY_ENDING, BY_OPTION, DOCUMENT_ENDINGS, XML
@@ -23,7 +23,7 @@ from mtrain.server.detection import MAX_CHARACTERS
 from mtrain.server.portions import Portions
 from mtrain.translation.segments import as_units
 from mtrain.translation.translations import Translation
-from mtrain.translation.whole_files import Original, TwoPasses, for_documents
+from mtrain.translation.whole_files import TwoPasses, for_documents
 
 ENDINGS = [*DOCUMENT_ENDINGS, XML.endings]
 OBJECTS_PER_TEXT = 12  # in its translation; counted ahead, so that a refusal comes early

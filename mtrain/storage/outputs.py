@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from mtrain.errors import InputError, some_of
+from mtrain.errors import InputError
 from mtrain.files import is_stream
 from mtrain.filesystem import File, is_read_only, real_path, status_of, temporary_path
 from mtrain.storage import cards
@@ -49,14 +49,6 @@ class Outputs:
 
 def check_output(path: Path) -> None:
     Outputs().add(path, "--output")
-
-
-def refuse_existing(paths: Iterable[Path]) -> None:
-    if existing := [path for path in paths if path.exists() and not is_stream(path)]:
-        raise InputError(
-            f"Not replaced, as a person may have corrected what is there: {some_of(existing)}. Add "
-            "--overwrite, or write to another place."
-        )
 
 
 def identity(file: File) -> Hashable:

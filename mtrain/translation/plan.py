@@ -1,6 +1,5 @@
 """Which files a translation reads and writes. All is checked here, before the work starts."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -10,9 +9,9 @@ from mtrain.engines.loading import ModelSpec
 from mtrain.errors import InputError, some_of
 from mtrain.files import file_bytes, is_same_file, is_stream
 from mtrain.filesystem import Access, File, walk
-from mtrain.formats.registry import CODE
+from mtrain.formats.registry import BY_OPTION, CODE
 from mtrain.formats.structures import choose_format, document_format, file_format
-from mtrain.storage.outputs import Outputs, identity, refuse_existing
+from mtrain.storage.outputs import Outputs, identity
 from mtrain.translation.options import PipelineOptions
 
 _SIGNS_OF_A_REPORT = (b"default-src 'none'", b"<title>Review: ")  # see reports/templates
@@ -29,6 +28,8 @@ class PlannedFile(NamedTuple):
 
 @dataclass
 class FolderPlan:
+    source: Path
+    output: Path
     overwrite: bool
     access: Access  # for the report, which quotes every file
     files: list[PlannedFile] = field(default_factory=list)
@@ -48,6 +49,8 @@ class FilePlan(NamedTuple):
     format: str
     overwrite: bool
     access: Access
+    is_updated: bool  # if not, the output is just written
+    is_in_place: bool
 
 
 class Planner:
@@ -69,18 +72,22 @@ class Planner:
         format = self._format or "lines"
         if isinstance(source, Path):
             format = choose_format(source, self._format, self._languages)
-        outputs = Outputs([source, score, *self._read])
+        is_in_place = bool(output and source and is_same_file(output, source))
+        is_in_place &= isinstance(source, Path) and BY_OPTION[format].is_bilingual
+        outputs = Outputs([None if is_in_place else source, score, *self._read])
         if output:
             outputs.add(output, "--output")
-        self._finish(outputs, [output] if output and format != "lines" else [])
+        self._add_report(outputs)
         access = self._access & Access.of([source, score])
-        return FilePlan(format, self._overwrite or format == "lines", access)
+        is_updated = bool(output and format != "lines" and not is_stream(output))
+        overwrite = self._overwrite and not is_in_place
+        return FilePlan(format, overwrite, access, is_updated, is_in_place)
 
     def folder(self, source: Path, output: Path) -> FolderPlan:
         """All in the source is input, even inside the output: nobody can tell who wrote it."""
         if is_same_file(source, output) or (output.exists() and not output.is_dir()):
             raise InputError(f"--input {source} is a folder, so --output must be another folder.")
-        plan, inputs = FolderPlan(self._overwrite, self._access), list[Path]()
+        plan, inputs = FolderPlan(source, output, self._overwrite, self._access), list[Path]()
         in_use = set(map(identity, self._read))
         for folder, paths in _listing(source):
             place = output / folder.relative_to(source)
@@ -110,7 +117,7 @@ class Planner:
         outputs = Outputs([*inputs, *self._read])
         for file in plan.files:
             outputs.add(file.target, "--output", file.source)
-        self._finish(outputs, [file.target for file in plan.files])
+        self._add_report(outputs)
         return plan
 
     def _format_in_folder(self, path: Path) -> str | None:
@@ -119,13 +126,15 @@ class Planner:
             return None
         return choose_format(path, self._format, self._languages)
 
-    def _finish(self, outputs: Outputs, documents: Sequence[Path]) -> None:
-        if self._report:
-            outputs.add(self._report, "--report")
-            if not _is_replaceable_report(self._report):
-                documents = [*documents, self._report]
-        if not self._overwrite:
-            refuse_existing(documents)
+    def _add_report(self, outputs: Outputs) -> None:
+        if not (path := self._report):
+            return
+        outputs.add(path, "--report")
+        if not (self._overwrite or _is_replaceable_report(path)):
+            raise InputError(
+                f"Not replaced, as a person may have written what is there: {path}.",
+                "Add --overwrite, or write to another place.",
+            )
 
 
 def _is_replaceable_report(path: Path) -> bool:

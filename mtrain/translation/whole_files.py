@@ -1,14 +1,16 @@
 """Translating documents with a model: one file, or all the files of a folder."""
 
 import logging
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import cast
 
-from mtrain.documents.job import Document, Job, Key, Watch
+from mtrain.corpus.folders import text_files
+from mtrain.documents.job import Document, Key, Original, Watch
 from mtrain.documents.limits import read_whole
 from mtrain.documents.review import TextResult
 from mtrain.engines.loading import ModelSpec
@@ -17,14 +19,17 @@ from mtrain.events import ProgressListener, StageEvent
 from mtrain.files import file_bytes, write_bytes
 from mtrain.filesystem import Access
 from mtrain.formats.structures import refuse_binary
-from mtrain.languages import LanguagePair
+from mtrain.languages import LanguagePair, standard_tag
 from mtrain.memory.store import TranslationMemory
-from mtrain.storage.outputs import refuse_existing
 from mtrain.translation.options import PipelineOptions
 from mtrain.translation.pipeline import Pipeline
-from mtrain.translation.plan import FolderPlan, PlannedFile, make_folder
+from mtrain.translation.plan import FilePlan, FolderPlan, PlannedFile, make_folder
 from mtrain.translation.segments import Unit
 from mtrain.translation.translations import Translation, warn_about
+from mtrain.updating.fingerprints import digest
+from mtrain.updating.state import States
+from mtrain.updating.summary import Summary
+from mtrain.updating.update import Settings, Update
 
 log = logging.getLogger(__name__)
 
@@ -33,22 +38,24 @@ TEXTS_AT_ONCE = 512
 BYTES_AT_ONCE = 4_000_000
 
 
-class Original(NamedTuple):
-    """A file before translating."""
-
-    content: bytes
-    name: str
-    format: str
-
-
-_Started = tuple[PlannedFile, Original, Document | None]
+_Started = tuple[PlannedFile, Update, Original | None, Document | None]
 
 
 @dataclass
-class FolderResult:
-    failures: list[str]
-    results: list[TextResult] = field(default_factory=list)
-    written: list[Path] = field(default_factory=list)
+class Outcome:
+    """Of translating into a file or a folder."""
+
+    results: list[TextResult] = field(default_factory=list)  # of the texts that were translated
+    summary: Summary = field(default_factory=Summary)
+    remark: str = ""
+    failures: list[str] = field(default_factory=list)
+    finished: int = 0  # files
+    written: int = 0  # those of them that have changed
+
+    def to_replace(self, report: Path | None) -> Path | None:
+        """If all outputs were up to date, the report of the run that wrote them stays."""
+        is_idle = self.finished and not (self.written or self.results)
+        return None if is_idle and report and report.is_file() else report
 
     @contextmanager
     def noting_failure(self) -> Iterator[None]:
@@ -59,7 +66,7 @@ class FolderResult:
 
     def raise_failures(self) -> None:
         if self.failures:
-            count = f"{len(self.failures):,} of {len(self.failures) + len(self.written):,}"
+            count = f"{len(self.failures):,} of {len(self.failures) + self.finished:,}"
             raise InputError("\n  ".join([f"{count} files are not translated:", *self.failures]))
 
 
@@ -85,7 +92,7 @@ class TwoPasses:
 
     def rewrite(self, original: Original, watch: Watch | None = None) -> Document | None:
         """None if some of its texts are not known yet. They are added to the `missing` ones."""
-        job = Job(original.name, self._languages, self._memories, self._known, watch=watch)
+        job = original.job(original.name, self._languages, self._memories, self._known, watch=watch)
         document = job.run(original.content, original.format)
         self.missing |= job.missing
         return None if job.missing else document
@@ -111,6 +118,7 @@ class DocumentTranslator:
     ) -> None:
         self._load, self._on_event, self._options = load, on_event, for_documents(options)
         self._passes = TwoPasses(spec.card.languages, options.memories)
+        self._languages = spec.card.languages
 
     @cached_property
     def _pipeline(self) -> Pipeline:
@@ -119,49 +127,119 @@ class DocumentTranslator:
     def translate(self, content: bytes, name: str, format: str) -> Document:
         return self._finish(Original(content, name, format))
 
-    def translate_file(self, path: Path, format: str) -> Document:
-        return self._finish(_read(path, format))
+    def translate_into(self, original: Original, output: Path, plan: FilePlan) -> Outcome:
+        if not plan.is_updated:
+            document = self._finish(original)
+            write_bytes(output, document.content, plan.access)
+            return Outcome(
+                document.results, Summary(Counter(new=len(document.results))), document.remark
+            )
+        done = Outcome()
+        with States(plan.access, afresh=plan.overwrite) as states:
+            state = None if plan.is_in_place else states.of(output)
+            update = Update(original, output, state, self._settings(plan.overwrite))
+            Update.align([update], self._languages)
+            self._complete(update, update.plan(), None, plan.access, done)
+        done.summary.warn()
+        return done
 
-    def translate_folder(self, plan: FolderPlan) -> FolderResult:
+    def translate_folder(self, plan: FolderPlan) -> Outcome:
         """A file that fails does not stop the others."""
-        done = FolderResult(list(plan.failures))
+        done = Outcome(failures=list(plan.failures))
         if count := len(plan.left_out):
             log.warning(
                 f"Files of no known format, left out: {count:,} ({plan.describe_left_out()})"
             )
-        if plan.files:
-            _ = self._pipeline  # a bad model fails only once
-        for number, (file, original, document) in enumerate(self._in_groups(plan.files, done)):
-            self._on_event(StageEvent("Translating", number, len(plan.files), "files"))
-            with done.noting_failure():
-                document = self._finish(original, f"{file.source}: ", document)
-                make_folder(file.target.parent, plan)
-                write_document(file.target, document, file.access, plan.overwrite)
-                done.written.append(file.target)
-                done.results += document.results
+        with States(plan.access, plan.output, afresh=plan.overwrite) as states:
+            started = self._in_groups(self._updates(plan, states, done), done)
+            for number, (file, update, work, document) in enumerate(started):
+                self._on_event(StageEvent("Translating", number, len(plan.files), "files"))
+                with done.noting_failure():
+                    prepare = partial(make_folder, file.target.parent, plan)
+                    self._complete(update, work, document, file.access, done, prepare)
+            if states.of_folder:
+                done.summary.add_orphans(states.of_folder, plan.source, plan.output)
+        done.summary.warn()
+        done.remark = f"Files written to {plan.output}: {done.written:,}"
         return done
 
-    def _in_groups(self, files: list[PlannedFile], done: FolderResult) -> Iterator[_Started]:
-        """Each file, once its texts are known. It has a document if they were known already."""
-        group, size = list[_Started](), 0
-        for file in files:
+    def _settings(self, overwrite: bool) -> Settings:
+        options, languages = self._options, self._languages
+        files = [x for each in options.memory for x in text_files(each, languages)]
+        memory = digest("".join(digest(x.read_bytes()) for x in files)) if files else ""
+        memories = [each for each in options.memories if not each.is_own]
+        tags = LanguagePair(*map(standard_tag, languages))
+        return Settings(tags, memories, memory, options.min_quality, overwrite)
+
+    def _updates(
+        self, plan: FolderPlan, states: States, done: Outcome
+    ) -> Iterator[tuple[PlannedFile, Update]]:
+        """Some files at a time, as an alignment is better with more text."""
+        group, size, settings = dict[PlannedFile, Update](), 0, self._settings(plan.overwrite)
+        for file in plan.files:
             with done.noting_failure():
-                original = _read(file.source, file.format)
-                group.append((file, original, self._passes.rewrite(original)))
+                original = read_original(file.source, file.format)
+                group[file] = Update(original, file.target, states.of(file.target), settings)
                 size += len(original.content)
-            is_full = len(self._passes.missing) >= TEXTS_AT_ONCE or size >= BYTES_AT_ONCE
-            if is_full or file is files[-1]:
+            if size >= BYTES_AT_ONCE or file is plan.files[-1]:
+                Update.align(list(group.values()), self._languages)
+                yield from group.items()
+                group, size = {}, 0
+
+    def _in_groups(
+        self, updates: Iterator[tuple[PlannedFile, Update]], done: Outcome
+    ) -> Iterator[_Started]:
+        """Each file, once its texts are known. It has a document if they were known already."""
+        while True:
+            group, size, prefix = list[_Started](), 0, ""
+            for file, update in updates:
+                with done.noting_failure():
+                    work, prefix = update.plan(), f"{file.source}: "
+                    group.append((file, update, work, work and self._passes.rewrite(work)))
+                    size += len(update.original.content)
+                if len(self._passes.missing) >= TEXTS_AT_ONCE or size >= BYTES_AT_ONCE:
+                    break
+            if not group:
+                return
+            if self._passes.missing:
+                _ = self._pipeline  # a bad model fails only once
                 with suppress(InputError):  # it comes again, for the one file that causes it
-                    self._learn(f"{file.source}: ")
-                yield from group
-                group, size = [], 0
+                    self._learn(prefix)
+            yield from group
+
+    def _complete(
+        self,
+        update: Update,
+        work: Original | None,
+        document: Document | None,
+        access: Access,
+        done: Outcome,
+        prepare: Callable[[], None] | None = None,
+    ) -> None:
+        """For a file of a folder, `prepare` makes the folder that it goes into."""
+        if work:
+            prefix = f"{work.name}: " if prepare else ""
+            document = self._finish(work, prefix, document, update.at_source_line)
+            if prepare:
+                prepare()
+        done.written += update.finish(document, access)
+        done.finished += 1
+        done.summary.add(update.target, update.entry, update.counts, update.state)
+        if document:
+            done.results += document.results
+            done.remark = document.remark
 
     def _finish(
-        self, original: Original, prefix: str = "", document: Document | None = None
+        self,
+        original: Original,
+        prefix: str = "",
+        document: Document | None = None,
+        placed: Callable[[TextResult], TextResult] = lambda result: result,
     ) -> Document:
         """`prefix` starts each warning and each line of progress."""
         while not (document := document or self._passes.rewrite(original)):
             self._learn(prefix)
+        document = document._replace(results=list(map(placed, document.results)))
         _warn(document, prefix)
         return document
 
@@ -173,13 +251,7 @@ class DocumentTranslator:
         self._passes.learn(units, found)
 
 
-def write_document(path: Path, document: Document, access: Access, overwrite: bool) -> None:
-    if not overwrite:
-        refuse_existing([path])  # it may have appeared since the plan was made
-    write_bytes(path, document.content, access)
-
-
-def _read(path: Path, format: str) -> Original:
+def read_original(path: Path, format: str) -> Original:
     if format == "lines" and path.is_file():
         refuse_binary(path)
     return Original(read_whole(file_bytes(path), str(path), format), str(path), format)

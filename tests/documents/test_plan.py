@@ -47,19 +47,17 @@ def umask():
 
 
 def contents(folder="."):
-    return {x.as_posix(): x.is_file() and x.read_bytes() for x in Path(folder).rglob("*")}
+    paths = (each for each in Path(folder).rglob("*") if not each.name.endswith(".mtrain-state"))
+    return {x.as_posix(): x.is_file() and x.read_bytes() for x in paths}
 
 
 def mode(path):
     return stat.S_IMODE(Path(path).stat().st_mode)
 
 
-def test_existing_outputs_are_named_before_any_work(job, write, no_work):
-    write({"in/a.md": "one.", "in/b/c.txt": "two.", "in/new.md": "six."})
-    write({"out/a.md": "Reviewed.", "out/b/c.txt": "Reviewed."})
+def test_a_report_does_not_replace_a_translation(job, write, no_work):
+    write({"in/a.md": "one.", "out/a.md": "Reviewed."})
     before = contents()
-    assert "out/a.md, out/b/c.txt. Add --overwrite" in job("in", "out")
-    assert "out/a.md. Add --overwrite" in job("in/a.md", "out/a.md")
     assert "out/a.md. Add --overwrite" in job("in/a.md", "new.md", report="out/a.md")
     assert contents() == before
 
@@ -75,7 +73,9 @@ def test_what_may_be_replaced(job, write):
 
 def test_records_of_a_document_do_not_replace_its_translation(translate, translator, write):
     write({"a.md": "one.", "a.pot": 'msgid "one."\nmsgstr ""\n', "de": "Reviewed."})
-    assert "--overwrite" in translate("--input", "a.md", "--json", "--output", "de").err
+    assert translate("--input", "a.md", "--json", "--output", "de").code == 0
+    assert Path("de").read_text() == "Reviewed."
+    Path(".de.mtrain-state").unlink()
     with pytest.raises(InputError, match="--overwrite"):
         translator.translate_file("a.pot", "de")
     assert translator.translate_file("a.pot", "de", overwrite=True)["model"] == 1
@@ -143,7 +143,9 @@ def test_an_output_is_no_more_readable_than_its_input(job, write, umask, monkeyp
     assert not job("in", "out", overwrite=True, report="report")
     written = ["out/a.md", "out/b.md", "out/c.md", "out/d/e.md", "report"]
     expected = [0o600, 0o640, 0o644, 0o640, 0o600]
-    assert list(map(mode, written)) == list(map(stat.S_IMODE, while_written)) == expected
+    assert list(map(mode, written)) == expected and mode("out/.mtrain-state") == 0o600
+    # The state and its journal quote every file, as the report does.
+    assert [x for x in map(stat.S_IMODE, while_written) if x != 0o600] == expected[1:-1]
     assert not job("in/d", "new/de")
     assert list(map(mode, ["out/d", "new", "new/de"])) == [0o750] * 3
 

@@ -196,7 +196,7 @@ def test_a_bad_catalogue_leaves_the_older_output(translator, tmp_path, old, new,
     (tmp_path / "out.po").write_text("older")
     with pytest.raises(InputError, match=message):
         translator.translate_file(tmp_path / "in.po", tmp_path / "out.po", overwrite=True)
-    with pytest.raises(InputError, match="is the input"):
+    with pytest.raises(InputError, match="left as it is"):
         translator.translate_file(tmp_path / "out.po", tmp_path / "out.po")
     assert (tmp_path / "out.po").read_text() == "older"
 

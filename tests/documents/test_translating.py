@@ -72,14 +72,14 @@ def test_a_folder(translate, write, tmp_path, monkeypatch):
     assert (result.code, seen) == (2, [["one.", "six."]])  # two files share one batch
     assert "1 of 3 files are not translated" in result.err and "bad.json, line 1" in result.err
     assert "left out: 1 (in/d.png)" in result.err
-    written = {x.name: x.read_text() for x in (tmp_path / "in/de").rglob("*.*")}
+    written = {x.name: x.read_text() for x in (tmp_path / "in/de").rglob("?*.*")}
     assert written == {"a.md": "# eins.\n", "c.txt": " eins.\n\nsechs."}
 
 
 def test_python(translator, write, tmp_path):
     write({"in/a.json": '["one.", "two."]', "memory.tsv": "two.\tZwo.\n"})
     counts = translator.translate_file("in/a.json", "b.json", memory="memory.tsv", report="c.html")
-    assert counts == {"memory": 1, "model": 1, "copy": 0, "warned": 0}
+    assert counts.items() >= {"memory": 1, "model": 1, "copy": 0, "warned": 0, "new": 2}.items()
     assert json.loads((tmp_path / "b.json").read_text()) == ["eins.", "Zwo."]
     assert "Zwo." in (tmp_path / "c.html").read_text()
     write({"in/0.json": "["})
