@@ -168,12 +168,19 @@ title: >-
 parent: «First steps»
 nav_order: 2
 layout: default page
+header: dark
 hero: {tagline: "«Quick and small»", image: a.png}
 ---
 
 {% highlight ruby linenos %}
 Puts the name
 {% endhighlight %}
+
+«Run:» {% highlight sh %}
+remove old files
+{% endhighlight %}
+
+«So» $ a_1 + b $ «is» %% the note %% «small» ^the-id
 
 {% comment %}
 A note for authors.

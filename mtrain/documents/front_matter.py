@@ -21,6 +21,7 @@ FRONT_MATTER = re.compile(
 _SHOWN = TITLES | names("details excerpt pagination_label sidebar_label sidebartitle tagline")
 _LANGUAGE = names("lang language")
 _TAG = re.compile(r"[a-z]{2,3}(?:[-_]\w+)*")
+_SETTING = re.compile(r"[a-z\d-]+")  # as in "header: dark"
 _TOML_ENTRY = re.compile(
     r"""^[ \t]*+(?:([\w-]++)[ \t]*+=[ \t]*+)?+"""
     r"""("{3}(?:\\.|[^\\])*?"{3}|'{3}.*?'{3}|"(?:\\.|[^"\\\n])*+"|'[^'\n]*+')""",
@@ -76,5 +77,6 @@ def _in_toml(text: str, job: Job) -> Iterator[Edit]:
 def _new_value(key: str, value: str, line: int, is_top: bool, job: Job) -> str:
     if is_top and key in _LANGUAGE and _TAG.fullmatch(value):
         return job.languages.target
-    is_shown = key.lower() in _SHOWN and not is_identifier(value)
+    may_be_setting = _SETTING.fullmatch(value) and key.lower() not in ("title", "description")
+    is_shown = key.lower() in _SHOWN and not (may_be_setting or is_identifier(value))
     return translate_message(value, line, job) if is_shown else value

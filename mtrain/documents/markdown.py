@@ -19,8 +19,8 @@ from mtrain.documents.site_tags import is_html, name_of, title_in, with_titles
 from mtrain.errors import some_of
 from mtrain.files import format_suffix
 
-# A task's box at the start, and a block's attributes at the end
-_NOT_TEXT = re.compile(r"\A\[[ xX]\](?:\s+|\Z)|\s\{:? ?[#.][^{}]*\}\Z")
+# A task's box at the start, and a block's attributes or id at the end
+_NOT_TEXT = re.compile(r"\A\[[ xX]\](?:\s+|\Z)|\s(?:\{:? ?[#.][^{}]*\}|\^[\w-]+)\Z")
 _ATTRIBUTES = re.compile(r"\{(?::| ?[#.]| ?[\w-]++=)")  # of the link or the emphasis before them
 _TWO_WORDS = re.compile(r"[^\W\d_] +[^\W\d_]")
 # In [text]({{ site.url }}/page), the spaces are hidden from the parser, or it would see no link.

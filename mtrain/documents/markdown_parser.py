@@ -65,6 +65,8 @@ _KEPT_WORD = re.compile(
     "|".join(
         [
             _FORMULA,
+            r"\$ (?=[^$\n]*?[\\^_=])[^$\n]++(?<= )\$",  # with spaces, unlike "5 $ or 6 $"
+            between("%% ", " %%"),  # a comment
             r"(?<![\w:]):[a-z][a-z\d_+-]*+:(?![\w:])",  # an emoji or an icon
             r'(?<![\w+])\+(?:\+(?:[\w-]++|"[^"]++"))++\+\+',  # keys, as in ++ctrl+s++
         ]
@@ -219,6 +221,8 @@ def _tags_from(state: StateBlock, place: int, limit: int) -> list[Tag]:
     first = tags[0].raw
     if not state.env["is_mdx"] and is_html(first) and not _HOLDS_MARKDOWN.search(first):
         return []  # a block of HTML
+    if name_of(first).step < 0 and holds_code(first):
+        return []  # its pair has started inside a paragraph
     is_value = first.startswith("{{") and name_of(first).name not in pairs.names
     return [] if is_value and _SENTENCE_GOES_ON.match(text, place) else tags
 

@@ -71,7 +71,7 @@ def test_liquid_finds_the_same_tags(rewrite):
         return data.map(page => new p0.Tokenizer(page.split('\\n---\\n')[1]).readTopLevelTokens()
             .map(x => x.getText().replace(/caption="[^"]*"/, '')).filter(x => /^{[{%]/.test(x)));"""
     old, *others = node(["liquidjs"], body, pages)
-    assert len(old) == 8 and others == [old] * len(SIGNS)
+    assert len(old) == 10 and others == [old] * len(SIGNS)
 
 
 def built_by_mkdocs(page):
