@@ -88,6 +88,12 @@ class Protected(NamedTuple):
     def as_written(self) -> Self:
         return self._replace(text=unmask(self.text, self.copied), is_shown=True)
 
+    @property
+    def marks_words(self) -> bool:
+        """Whether a pair of tags stands around text, and no tag inside a word."""
+        has_pair = bool(pairs_around_text(self.text, self.copied))
+        return has_pair and not any(slot.splits_word for slot in self.with_slots().slots)
+
     def in_digits_of(self, target: Writing) -> Self:
         """With each copied number as the target writes it. A code keeps its digits."""
         if target.zero == "0" and "".join(self.copied).isascii():

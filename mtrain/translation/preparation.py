@@ -148,6 +148,7 @@ class Preparer:
         # A model without tokens has read its corpus's literals as they are, so it gets a first try.
         can_copy = way == "as_written" or (way == "insertion" and not protected.placeholders)
         may_show = may_show and can_copy and has_letters(protected.text)
+        may_show = may_show and not protected.marks_words  # T5 would copy them with their tags
         if may_show and all(map(self._tokenizer.can_copy, "".join(protected.copied))):
             return protected.as_written()
         if way != "tokens":

@@ -11,8 +11,12 @@ import safetensors.torch
 import torch
 
 from mtrain import InputError, Translator
+from mtrain.copying.placeholders import mask
 from mtrain.engines.finding import FoundModel
 from mtrain.model.packing import pack
+from mtrain.translation.options import PipelineOptions
+from mtrain.translation.preparation import Preparer
+from mtrain.translation.segments import Source
 from tests.families import (
     ENGLISH,
     FAMILIES,
@@ -129,6 +133,15 @@ def test_terms_and_placeholders_come_through_a_random_model(saved, family):
     assert "Hund" in found[0] and found[0].count("%s") == 1
     assert found[1].count("{name}") == 1  # its tokenizer has no braces
     assert "Ελλάς" in found[2]
+
+
+def test_marked_words_are_read_without_their_tags(saved, monkeypatch):
+    engine = Translator.load(saved("marian"), **EN_DE)._model.engine
+    monkeypatch.setattr(engine.tokenizer, "can_copy", lambda *_: True)
+    preparer = Preparer(engine, PipelineOptions())
+    lines = ["the <b>dog</b> plays", "the dog plays %s", "the dog<sub>a</sub> plays"]
+    read = [preparer.prepare(Source(*mask(each))).protected.text for each in lines]
+    assert read == ["the dog plays", *lines[1:]]
 
 
 @pytest.mark.parametrize(
