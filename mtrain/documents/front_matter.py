@@ -3,7 +3,7 @@
 import json
 import re
 import tomllib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from mtrain.documents.edits import Edit
 from mtrain.documents.job import Job
@@ -29,8 +29,8 @@ _TOML_ENTRY = re.compile(
 )
 
 
-def edits_of(found: re.Match[str], job: Job, leave: Callable[[int], object]) -> list[Edit]:
-    """`leave` gets the first line if the settings can't be read, as when they hold a template."""
+def edits_of(found: re.Match[str], job: Job) -> list[Edit]:
+    """Settings that can't be read, as when they hold a template, stay and are reported."""
     text = found.string[: found.start("end")]
     job.check_length(text, 1)
     try:
@@ -39,7 +39,7 @@ def edits_of(found: re.Match[str], job: Job, leave: Callable[[int], object]) -> 
         else:
             tomllib.loads(text.removeprefix("+++"))
     except (InputError, tomllib.TOMLDecodeError, RecursionError):
-        leave(1)
+        job.left.add(1)
         return []
     if not found["yaml"]:
         return list(_in_toml(text, job))

@@ -61,6 +61,7 @@ class Document(NamedTuple):
     content: bytes
     results: list[TextResult]
     remark: str
+    left: Sequence[int] = ()
 
 
 @dataclass
@@ -80,6 +81,7 @@ class Job:
     results: list[TextResult] = field(default_factory=list)
     filled: int = 0  # entries of a catalogue that got a translation
     remark: str = ""  # what the format tells the user at the end
+    left: set[int] = field(default_factory=set)  # lines with what may be text, but is kept as code
     accelerators: Accelerators = field(default_factory=Accelerators)  # set by the format
     encoding: str = field(default="UTF-8", init=False)  # in which the format writes
     _characters: int = field(default=0, init=False)
@@ -92,7 +94,7 @@ class Job:
     def run(self, content: bytes, format: str) -> Document:
         """One pass. A text that is not `known` stays as it is, and is noted as `missing`."""
         rewritten = function(BY_OPTION[format].rewriter)(content, self)
-        return Document(rewritten, self.results, self.remark)
+        return Document(rewritten, self.results, self.remark, sorted(self.left))
 
     def checkpoint(self) -> None:
         if self.watch:

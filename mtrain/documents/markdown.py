@@ -16,7 +16,6 @@ from mtrain.documents.inline import Code, CodeKind, InlineText, Piece, spell, tr
 from mtrain.documents.job import Block, Job, lines_of, newline_of
 from mtrain.documents.markdown_parser import MAX_DEPTH, MarkdownParser
 from mtrain.documents.site_tags import is_html, name_of, title_in, with_titles
-from mtrain.errors import some_of
 from mtrain.files import format_suffix
 
 # A task's box at the start, and a block's attributes or id at the end
@@ -43,10 +42,7 @@ def rewrite(content: bytes, job: Job, is_mdx: bool = False) -> bytes:
     job.check_lines(text)
     text = _TEMPLATE_ADDRESS.sub(lambda x: x[0][:3] + x[0][3:].replace(" ", _HIDDEN_SPACE), text)
     page = _Page(text, job, is_mdx or format_suffix(Path(job.name)) == ".mdx")
-    text = edited(text, page.edits())
-    if lines := sorted(page.left):
-        job.remark = f"Not translated, as it may be code: some text in line {some_of(lines)}"
-    return (bom + text.replace(_HIDDEN_SPACE, " ")).encode()
+    return (bom + edited(text, page.edits()).replace(_HIDDEN_SPACE, " ")).encode()
 
 
 rewrite_mdx = partial(rewrite, is_mdx=True)
@@ -59,12 +55,11 @@ class _Page:
         self._starts = list(accumulate(map(len, self._lines), initial=0))
         self._parser, self._ids = MarkdownParser(job, is_mdx), heading_ids.HeadingIds(text)
         self._cell_end, self._has_heading = 0, False
-        self.left = set[int]()  # the lines with something that a person may want to translate
 
     def edits(self) -> Iterator[Edit]:
         skipped = 0
         if settings := front_matter.FRONT_MATTER.match(self._text):
-            yield from front_matter.edits_of(settings, self._job, self.left.add)
+            yield from front_matter.edits_of(settings, self._job)
             skipped = len(lines_of(settings[0]))
         tokens = self._parser.blocks(["\n"] * skipped + self._lines[skipped:])
         for before, token in pairwise([Token("", "", 0), *tokens]):
@@ -74,7 +69,7 @@ class _Page:
             if token.type in ("inline", "html_block", "marker", "tags"):
                 yield from self._edit(token, before, token.map[0])
             elif (token.type, before.type) == ("code_block", "tags"):
-                self.left.add(token.map[0] + 1)
+                self._job.left.add(token.map[0] + 1)
 
     def _edit(self, token: Token, parent: Token, first: int) -> Iterator[Edit]:
         old, is_cell = token.content.strip(), parent.type in ("td_open", "th_open")
@@ -132,7 +127,7 @@ class _Page:
         first, newline, options = source.partition("\n")
         if not (span := title_in(first.rstrip())):
             if _TWO_WORDS.search(source) and "=" not in first:
-                self.left.add(line)
+                self._job.left.add(line)
             return self._with_titles(first, line) + newline + options
         before, title, after = first[: span[0]], first[span[0] : span[1]], first[span[1] :]
         signs = {'"': '"', "]": "[]"}.get(after[:1], "")  # these would end it
@@ -145,7 +140,7 @@ class _Page:
             start = token.content.index(tag.raw, done)
             line, done = line + token.content.count("\n", done, start), start + len(tag.raw)
             if tag.is_doubtful:
-                self.left.add(line)
+                self._job.left.add(line)
             if not tag.is_whole:
                 edits.append((start, done, spell(self._tag(tag.raw, line, True), str)))
             line += tag.raw.count("\n")
@@ -167,7 +162,7 @@ class _Page:
             yield Code(CodeKind.VALUE, raw, shown=shown, keeps_order=keeps_order)
 
     def _with_titles(self, tag: str, line: int) -> str:
-        return tag if self._html.is_hidden else with_titles(tag, line, self._job, self.left.add)
+        return tag if self._html.is_hidden else with_titles(tag, line, self._job)
 
     def _paragraph(self, source: str, line: int, is_one_line: bool, signs: str = "") -> str:
         """`signs` must be escaped at this place, even where Markdown itself doesn't mind them."""

@@ -9,7 +9,6 @@ starts, so a file that closes nothing is still read in linear time.
 
 import re
 from collections import defaultdict
-from collections.abc import Callable
 from typing import NamedTuple
 
 from mtrain.documents.edits import edited
@@ -159,8 +158,8 @@ def is_identifier(title: str) -> bool:
     return bool(_IDENTIFIER.fullmatch(title))
 
 
-def with_titles(tag: str, line: int, job: Job, leave: Callable[[int], object]) -> str:
-    """With its titles translated. `leave` gets the line of any other string that may be text."""
+def with_titles(tag: str, line: int, job: Job) -> str:
+    """With its titles translated. Any other string that may be text is reported."""
     edits, counted = [], 0
     for found in _QUOTED.finditer(tag):
         line, counted = line + tag.count("\n", counted, found.start()), found.start()
@@ -168,7 +167,7 @@ def with_titles(tag: str, line: int, job: Job, leave: Callable[[int], object]) -
         if name in TITLES and not is_identifier(old) and "\\" not in old:
             edits.append((*found.span("value"), _harmless(translate_message(old, line, job), old)))
         elif " " in old and old[0].isalpha() and reads_as_text(old):
-            leave(line)
+            job.left.add(line)
     return edited(tag, edits)
 
 

@@ -127,7 +127,7 @@ def warn_about(
             lines[kind].append(unit.line)
     messages = {"split": SPLIT} | {kind: check.message for kind, check in CHECKS.items()}
     for kind in filter(lines.__contains__, messages):
-        log.warning(f"{prefix}{_name_lines(lines[kind])}: {messages[kind]}")
+        log.warning(f"{prefix}{name_lines(lines[kind])}: {messages[kind]}")
     conflicts = list(dict.fromkeys(x for each in translations for x in each.conflicts))
     for match in conflicts[:MAX_CONFLICTS]:
         log.warning(f"{prefix}{match.conflict}")
@@ -135,7 +135,7 @@ def warn_about(
         log.warning(f"{prefix}The memory has conflicts for {more:,} more texts. --json lists all.")
 
 
-def _name_lines(numbers: list[int]) -> str:
+def name_lines(numbers: Sequence[int]) -> str:
     numbers = list(dict.fromkeys(numbers))
     return f"{'Lines' if len(numbers) > 1 else 'Line'} {some_of(numbers)}"
 

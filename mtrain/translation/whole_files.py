@@ -25,7 +25,7 @@ from mtrain.translation.options import PipelineOptions
 from mtrain.translation.pipeline import Pipeline
 from mtrain.translation.plan import FilePlan, FolderPlan, PlannedFile, make_folder
 from mtrain.translation.segments import Unit
-from mtrain.translation.translations import Translation, warn_about
+from mtrain.translation.translations import Translation, name_lines, warn_about
 from mtrain.updating.fingerprints import digest
 from mtrain.updating.state import States
 from mtrain.updating.summary import Summary
@@ -219,7 +219,7 @@ class DocumentTranslator:
         """For a file of a folder, `prepare` makes the folder that it goes into."""
         if work:
             prefix = f"{work.name}: " if prepare else ""
-            document = self._finish(work, prefix, document, update.at_source_line)
+            document = self._finish(work, prefix, document, update.source_line)
             if prepare:
                 prepare()
         done.written += update.finish(document, access)
@@ -234,12 +234,13 @@ class DocumentTranslator:
         original: Original,
         prefix: str = "",
         document: Document | None = None,
-        placed: Callable[[TextResult], TextResult] = lambda result: result,
+        source_line: Callable[[int], int] = lambda line: line,
     ) -> Document:
         """`prefix` starts each warning and each line of progress."""
         while not (document := document or self._passes.rewrite(original)):
             self._learn(prefix)
-        document = document._replace(results=list(map(placed, document.results)))
+        results = [each._replace(line=source_line(each.line)) for each in document.results]
+        document = document._replace(results=results, left=list(map(source_line, document.left)))
         _warn(document, prefix)
         return document
 
@@ -261,3 +262,5 @@ def _warn(document: Document, prefix: str) -> None:
     units = [Unit(each.source, each.line) for each in document.results for _ in each.translations]
     found = [x for each in document.results for x in each.translations]
     warn_about(cast(list[Translation], found), units, prefix)  # as `learn` got them
+    if document.left:
+        log.warning(f"{prefix}{name_lines(document.left)}: some text may be code, so it is kept.")

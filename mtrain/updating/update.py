@@ -165,11 +165,11 @@ class Update:
 
         return self.original._replace(content=draft.content, job=job)
 
-    def at_source_line(self, result: TextResult) -> TextResult:
-        if not (after := bisect_right(self._lines, result.line, key=lambda lines: lines[0])):
-            return result
+    def source_line(self, line: int) -> int:
+        if not (after := bisect_right(self._lines, line, key=lambda lines: lines[0])):
+            return line
         ours, theirs = self._lines[after - 1]
-        return result._replace(line=result.line - ours + theirs)
+        return line - ours + theirs
 
     # Writing
 

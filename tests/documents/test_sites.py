@@ -8,7 +8,6 @@ import pytest
 import yaml
 from markdown_it import MarkdownIt
 
-from mtrain.documents.job import Job
 from mtrain.documents.passages import passages_in
 from mtrain.languages import LanguagePair
 from tests import sites
@@ -67,17 +66,14 @@ def test_text_that_looks_like_code(rewrite, source, seen):
         ":::grid two columns",
     ],
 )
-def test_what_is_not_understood_stays_and_is_reported(unknown):
-    job = Job("in", LANGUAGES, (), {})
-    document = job.run(f"One\n\n{unknown}\n".encode(), "markdown")
-    assert [key.text for key in job.missing] == ["One"]
-    assert document.remark.endswith("line 3")
+def test_what_is_not_understood_stays_and_is_reported(rewrite, caplog, unknown):
+    assert rewrite("markdown", f"One\n\n{unknown}\n") == f"ONE\n\n{unknown}\n"
+    assert caplog.messages == ["Line 3: some text may be code, so it is kept."]
 
 
-def test_front_matter_that_cannot_be_read_stays_and_is_reported():
-    job = Job("in", LANGUAGES, (), {})
-    assert job.run(b"---\ntitle: a: b\n---\nOne", "markdown").remark.endswith("line 1")
-    assert [key.text for key in job.missing] == ["One"]
+def test_front_matter_that_cannot_be_read_stays_and_is_reported(rewrite, caplog):
+    assert rewrite("markdown", "---\ntitle: a: b\n---\nOne") == "---\ntitle: a: b\n---\nONE"
+    assert caplog.messages == ["Line 1: some text may be code, so it is kept."]
 
 
 def test_white_space_with_a_line_break_stays_inside_a_link(rewrite):

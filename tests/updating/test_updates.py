@@ -11,6 +11,7 @@ import docx
 import pytest
 
 from mtrain import InputError
+from tests import sites
 
 GERMAN = "Verlassen Sie den Raum und schließen Sie die Tür hinter sich."
 FRENCH = "Quittez la pièce et fermez la porte derrière vous, s'il vous plaît."
@@ -513,3 +514,19 @@ def test_course(update, real_data, has_state):
     lost = [line for path, line in lines if line not in read(path)]
     assert len(lost) <= removed * has_state
     assert [line for line in lost if line.lstrip("> ") not in listed] == []
+
+
+@pytest.mark.parametrize("name", ["DOCUSAURUS", "MKDOCS", "HUGO", "JEKYLL", "VITEPRESS"])
+def test_a_page_of_a_site(update, caplog, name):
+    page = getattr(sites, name) + "\n{{< run >}}\ngit push\n{{< /run >}}\n"
+    Path("en").mkdir()
+    write("en/a.md", sites.unmarked(page))
+    update("en", "de")
+    corrected = read("de/a.md").replace("THE ", "OUR ")
+    write("de/a.md", corrected)
+    write("en/a.md", sites.unmarked(page) + "\nOne more.\n")
+    caplog.clear()
+    update("en", "de")
+    assert (read("de/a.md"), update.seen) == (corrected + "\nONE MORE.\n", ["One more."])
+    assert f"{page.count(chr(10)) - 2}: some text may be code" in caplog.text
+    assert "en/a.md: Line" in caplog.text
