@@ -26,6 +26,7 @@ _LANGUAGES_BY_FORMS = {
     6: "ar",
 }
 _START_WITH_ZERO = ("ar", "cy")  # in any other language, the first form is the singular
+_IN_SOURCE = "source"  # the `type` of a template's own wording, until it is translated
 
 
 def rewrite(content: bytes, job: Job) -> bytes:
@@ -39,12 +40,17 @@ def rewrite(content: bytes, job: Job) -> bytes:
         elif element.tag == "message" and len(file.ancestors) <= 2:
             source = element.first("source") or Element.new("source")  # an id can do without
             comment = "".join(each.text for each in element.elements("comment"))
+            filler.mark_wording(element)
             old, key = str(element), key_of(element.get("id"), context, comment)
             filler.fill(element, source, key)
             name = element.get("id") or f"{key}|{source.text}"
             element.write_as(job.slot(old, str(element), key=name, source=source.text))
     job.remark = f"Messages filled: {job.filled:,}"
     return file.content()
+
+
+def _is_obsolete(translation: Element) -> bool:
+    return PROBLEMS.get(translation.get("type")) == "obsolete"
 
 
 class _Filler:
@@ -54,8 +60,8 @@ class _Filler:
             raise job.malformed(root.line, f"not Qt's messages, as it starts with <{root.name}>")
         (source, target), language = job.languages, root.get("language")
         self._file, self._job = file, job
-        self._is_in_target = fit(language, target) < min(Fit.NONE, fit(language, source))
-        self._is_in_source = not self._is_in_target and fit(language, source) < Fit.NONE
+        is_in_target = fit(language, target) < min(Fit.NONE, fit(language, source))
+        self._is_in_source = not is_in_target and fit(language, source) < Fit.NONE
         for attribute, allowed in [("sourcelanguage", [source]), ("language", [source, target])]:
             if (tag := root.get(attribute)) and all(fit(tag, x) is Fit.NONE for x in allowed):
                 raise job.malformed(
@@ -63,21 +69,28 @@ class _Filler:
                     f'it has {attribute}="{tag}", and the model translates from {job.languages}. '
                     "Use another model, or correct that attribute",
                 )
-        if not self._is_in_target:
+        if not is_in_target:
             root.set("language", target.replace("-", "_"))
+
+    def mark_wording(self, message: Element) -> None:
+        """An update moves a message into a file in the target language before it is filled."""
+        old = message.first("translation")
+        if self._is_in_source and old and old.text.strip() and not _is_obsolete(old):
+            if self._job.reads_output:
+                raise self._job.malformed(old.line, "it has translations in the source language")
+            old.set("type", _IN_SOURCE)
 
     def fill(self, message: Element, source: Element, key: str) -> None:
         job, old = self._job, message.first("translation") or Element.new("translation")
         forms = old.elements("numerusform")
         written = [x.first("lengthvariant") or x for x in forms or [old] if x.text.strip()]
-        if PROBLEMS.get(old.get("type")) == "obsolete":
-            return
-        if not (self._is_in_source if written else source.text.strip()):
+        is_open = old.get("type") == _IN_SOURCE if written else source.text.strip()
+        if _is_obsolete(old) or not is_open:
             return
         sources, first = written or [source], len(job.results)
         if is_plural := message.get("numerus") == "yes":
             indent = message.indent_of(message.elements()[0])
-            texts = self._forms(sources, len(forms) if self._is_in_target else 0, key)
+            texts = self._forms(sources, len(forms), key)
             gap = indent and f"{indent}    "
             content = "".join(f"{gap}<numerusform>{each}</numerusform>" for each in texts) + indent
         else:
@@ -97,13 +110,10 @@ class _Filler:
         job.filled += bool(content)
 
     def _forms(self, sources: list[Element], count: int, key: str) -> Iterator[str]:
-        """A singular without %n can't be a source, since Russian has that form for 21 too.
-
-        `count` is the number of empty forms. Without a language, lupdate makes only one.
-        """
+        """A singular without %n can't be a source, since Russian has that form for 21 too."""
         language = base_language(self._job.languages.target)
         usual = (n for n, each in _LANGUAGES_BY_FORMS.items() if language in each.split())
-        count, singular = count if count > 1 else next(usual, 2), int(language in _START_WITH_ZERO)
+        count, singular = next(usual, max(2, count)), int(language in _START_WITH_ZERO)
         for number in range(count):
             is_singular = count > 1 and number == singular and re.search("%L?n", sources[0].text)
             yield self._translated(sources[0 if is_singular else -1], f"{key}[{number}]")

@@ -25,18 +25,21 @@ def rewrite(content: bytes, job: Job) -> bytes:
     for element in file.edit(["data"]):
         if not file.ancestors and element.tag != "root":
             raise job.malformed(element.line, f"not RESX, as it starts with <{element.name}>")
-        if len(file.ancestors) == 1 and (value := _string_in(element)):
-            text = translate_message(value.text, element.line, job, IN_RESX, element.get("name"))
+        if len(file.ancestors) == 1 and (value := element.first("value")):
+            name, text = element.get("name"), value.text
+            if _is_text(element):
+                text = translate_message(text, element.line, job, IN_RESX, name)
             new = value.content if text == value.text else file.escape(text)
-            if (new := job.slot(value.content, new)) != value.content:
+            # A size has a slot too, since a translator may change it.
+            if (new := job.slot(value.content, new, key=name)) != value.content:
                 value.fill(new)
     return file.content()
 
 
-def _string_in(data: Element) -> Element | None:
-    """Its <value>, if that is a text to translate. The comment {Locked} forbids that."""
+def _is_text(data: Element) -> bool:
+    """The comment {Locked} forbids translating it."""
     is_string = data.get("type").partition(",")[0] in ("", "System.String")
-    if data.tag != "data" or not is_string or data.get("mimetype"):
-        return None
     is_locked = any("{Locked}" in each.text for each in data.elements("comment"))
-    return None if is_locked or _SETTING.search(data.get("name")) else data.first("value")
+    return is_string and not (
+        data.get("mimetype") or is_locked or _SETTING.search(data.get("name"))
+    )

@@ -114,9 +114,11 @@ class _Document:
         """A record is a mapping in a list, such as {title: Help, icon: star}. It also has names."""
         key = key[:MAX_KEY_CHARACTERS]
         if isinstance(node.event, yaml.ScalarEvent):
-            if self._is_message(node) and (is_wording(node.text) or not is_in_record):
-                start, end, new = self._replaced(node, self._translated(node, key), is_in_flow)
-                yield start, end, self._job.slot(self._file[start:end], new)
+            is_text = self._is_message(node) and (is_wording(node.text) or not is_in_record)
+            text = self._translated(node, key) if is_text else node.text
+            start, end, new = self._replaced(node, text, is_in_flow)
+            if new or is_text:  # a number has a slot too, since a translator may change it
+                yield start, end, self._job.slot(self._file[start:end], new, key=key)
         elif isinstance(node.event, yaml.SequenceStartEvent):
             for index, item in enumerate(node.children):
                 fields = {name.text: value.text for name, value in item.entries}

@@ -14,7 +14,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from mtrain.errors import InputError
-from mtrain.formats.registry import function
+from mtrain.formats.registry import YAML, function
 from mtrain.updating.changes import DISPLACED, Changes, Decision
 from mtrain.updating.slots import Cell, Cutter, Layout, Slot
 from mtrain.updating.state import Entry, Outdated
@@ -133,17 +133,24 @@ class Splicer:
         if any(ours != theirs for ours, theirs in indents.items()):
             source = self._source
             gaps = [_INDENT.sub(lambda x: indents.get(x[0], x[0]), gap) for gap in source.gaps]
-            self._source = replace(source, gaps=gaps)
-            if not self._tried([]):
-                self._source = source
+            # In YAML, the lines inside a slot must move with its key.
+            moved = list(map(_moved, source.slots, source.gaps, gaps))
+            for slots in (source.slots, moved):
+                self._source = replace(source, gaps=gaps, slots=slots)
+                if self._tried([]):
+                    return
+            self._source = source
 
     def _kept(self) -> Iterator[Patch]:
         refresher = self._source.format.refresher
+        gaps = dict(zip(self._output.slots, self._output.gaps, strict=False))
         for index, (_, slot, _, _) in enumerate(self._changes.decisions):
             if slot:
                 if refresher:
                     new, target = self._source.slots[index].raw, self._cutter.languages.target
                     slot.raw = function(refresher)(slot.raw, new, target)
+                if self._source.format is YAML and slot in gaps:
+                    slot.raw = _moved(slot, gaps[slot], self._source.gaps[index]).raw
                 yield Patch(2 * index + 1, 2 * index + 2, [Cell(slot, index)])
 
     def _give_up(self, index: int) -> None:
@@ -158,3 +165,9 @@ class Splicer:
                 self._changes.set_aside(part.slot, DISPLACED)
             elif self._stretches.is_own(part, stretch):
                 self._changes.gone[Outdated(DISPLACED, part.strip())] = None
+
+
+def _moved(slot: Slot, gap: str, new_gap: str) -> Slot:
+    """With its further lines indented as the gap before it now is."""
+    old, new = ("\n" + "".join(_INDENT.findall(each)[-1:]) for each in (gap, new_gap))
+    return replace(slot, raw=slot.raw.replace(old, new))
