@@ -53,7 +53,7 @@ _SCRIPT = re.compile(
     rf"(?:import|export)[ {{](?:{TAG.pattern}|\(\n(?:[ \t].*+\n|\n)*+|.|\n(?=.))*+"
 )
 _SURELY_SCRIPT = re.compile(
-    r"""import (?:[\w$*, ]*+(?:\{[^{}]*+\}\s*+from )?)["']"""
+    r"""import (?:[\w$*, ]{0,200}(?:\{[^{}]*+\}\s*+)?from )?["']"""
     r"|export (?:(?:const|let|var) [\w$]++ =|(?:default )?function \w*+\()"
 )
 _COMMENT = re.compile(between("<!--", "-->"))

@@ -43,7 +43,7 @@ def test_a_corpus_has_the_same_texts_with_their_lines(name):
     [
         ("A group of\n{{< term id=a >}}\nwith a name.", ["A group of {%1} with a name."]),
         ("{{< note >}}One two.{{< /note >}}", ["One two."]),
-        ("import the file first", ["import the file first"]),
+        ('import the file "a" first', ['import the file "a" first']),
         ("A \\[quite optional\\] step", ["A [quite optional] step"]),
         ("In C++ and C++ a == b", ["In C++ and C++ a == b"]),
         ("[![A badge](a.svg)](b) [[1]](c)", ["A badge"]),
