@@ -39,6 +39,7 @@ COMMANDS = {
     "tags": ("documents", "whether inline tags are kept, and where"),
     "marked-words": ("marked_words", "whether tags follow their words, in German and French"),
     "documents": ("documents", "how the time grows with a document's size"),
+    "updating": ("updating", "the time to update a large folder, beside its first translation"),
     "memory": ("memory", "near matches in a large translation memory"),
     "serving": ("serving", "the server's speed and memory"),
     "evaluating": ("evaluating", "mtrain evaluate beside sacrebleu"),
