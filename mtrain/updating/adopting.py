@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
+from itertools import combinations, pairwise, product
+from math import inf
 
 from rapidfuzz.distance import Indel
 
@@ -12,9 +13,13 @@ from mtrain.corpus.prose_pairs import SURE, align_sentences, pair_prose
 from mtrain.corpus.text_pairs import UNRELATED, UNTRANSLATED, TextPair
 from mtrain.documents.passages import Fragment, Passage
 from mtrain.languages import Fit, LanguagePair, fit
+from mtrain.text.proportions import Proportions
 from mtrain.text.words import has_letters
 from mtrain.updating.slots import Layout, Slot
 from mtrain.updating.state import Author, Entry, Record
+
+FEW = 6  # paragraphs, which have too few words for the aligner
+MAX_DEVIATION = 1.5  # of a translation's length from the usual one, in standard deviations
 
 Pairs = list[tuple[range, range]]  # slots of the source, and those that translate them
 
@@ -52,7 +57,8 @@ def align_layouts(
     whole = list(filter(all, sides))
     found = iter(pair_prose(whole, languages, "sentence", (), align_sentences) if whole else ())
     sentences = [next(found) if all(each) else [] for each in sides]
-    return [_pairs(*each, own) for each, own in zip(documents, sentences, strict=True)]
+    usual, together = Proportions.of(languages), zip(documents, sentences, strict=True)
+    return [_pairs(source.slots, output.slots, own, usual) for (source, output), own in together]
 
 
 def _links(sentences: list[TextPair]) -> Pairs:
@@ -69,22 +75,39 @@ def _links(sentences: list[TextPair]) -> Pairs:
     return links
 
 
-def _pairs(source: Layout, output: Layout, sentences: list[TextPair]) -> Pairs | None:
-    ours, theirs = ([each.block.kind for each in x.slots] for x in (source, output))
-    if ours != theirs and any(each.problem == UNRELATED for each in sentences):
-        return None
-    links = [
-        (a, b) for a, b in _links(sentences) if _ROLE.get(ours[a[0]]) == _ROLE.get(theirs[b[0]])
-    ]
-    ends = [(range(0), range(0)), *links, (range(len(ours), 0), range(len(theirs), 0))]
+def _pairs(
+    source: list[Slot], output: list[Slot], sentences: list[TextPair], usual: Proportions
+) -> Pairs | None:
+    def role(slot: Slot) -> str | None:
+        return _ROLE.get(slot.block.kind)
+
+    links = [(a, b) for a, b in _links(sentences) if role(source[a[0]]) == role(output[b[0]])]
+    ends = [(range(0), range(0)), *links, (range(len(source), 0), range(len(output), 0))]
     pairs: Pairs = []
     for before, after in pairwise(ends):
-        # What is left between two links is paired in order, if it has the same structure.
-        left, right = (range(a.stop, b.start) for a, b in zip(before, after, strict=True))
-        if [ours[n] for n in left] == [theirs[n] for n in right]:
-            pairs += [(range(i, i + 1), range(j, j + 1)) for i, j in zip(left, right, strict=True)]
-        pairs.append(after)
-    return pairs[:-1]
+        i, j = (each.stop for each in before)
+        rest = _by_form(source[i : after[0].start], output[j : after[1].start], usual)
+        pairs += [(range(i + a, i + a + 1), range(j + b, j + b + 1)) for a, b in rest] + [after]
+    is_unrelated = any(each.problem == UNRELATED for each in sentences)
+    return None if is_unrelated and len(pairs) == 1 else pairs[:-1]
+
+
+def _by_form(ours: list[Slot], theirs: list[Slot], usual: Proportions) -> list[tuple[int, int]]:
+    """Between two links: in order if the structure is the same, or a few by their lengths."""
+
+    def deviation(i: int, j: int) -> float:
+        is_same_kind = ours[i].block.kind == theirs[j].block.kind
+        return abs(usual.deviation(ours[i].text, theirs[j].text)) if is_same_kind else inf
+
+    if [each.block.kind for each in ours] == [each.block.kind for each in theirs]:
+        return [(n, n) for n in range(len(ours))]
+    fewer, more = sorted(map(len, (ours, theirs)))
+    if more > FEW:
+        return []
+    choices = product(*(combinations(range(len(each)), fewer) for each in (ours, theirs)))
+    ways = (list(zip(*each, strict=True)) for each in choices)
+    best = min(ways, key=lambda way: sum(deviation(*pair) ** 2 for pair in way))
+    return best if all(deviation(*pair) < MAX_DEVIATION for pair in best) else []
 
 
 def adopted(
