@@ -15,12 +15,14 @@ from typing import NamedTuple
 
 from mtrain.documents.inline import Code, TaggedText
 from mtrain.documents.job import Block, Job, newline_of
+from mtrain.documents.limits import MAX_TEXTS
 from mtrain.documents.passages import Fragment, fragments_of
 from mtrain.documents.retagging import as_read
 from mtrain.formats.registry import Format
 from mtrain.languages import LanguagePair
 from mtrain.updating.fingerprints import digest, paragraph_print
 
+MAX_SLOTS = 2 * MAX_TEXTS
 MAX_KEY = 100  # characters
 
 
@@ -136,6 +138,8 @@ class _Slots:
         asked, self._asked, self.calls = self._asked, [], self.calls + 1
         if not (asked or key):
             return False
+        if len(self.found) == MAX_SLOTS:
+            raise self.job.too_large(self._line, MAX_SLOTS, "texts, with those that have no letter")
         text = source or " ".join(as_read(each.fragments) for each in asked)
         if not self.format.has_keys:
             key, own = "", paragraph_print(raw, text)

@@ -1,9 +1,7 @@
 """The update of one output, from reading it to writing it and its state.
 
-update = Update(original, target, state, settings)
-Update.align([update], languages)                 # outputs that mtrain has no record of
-work = update.plan()                      # None if the output can stay as it is
-update.finish(work and translate(work), access)
+Its caller lets the updates of several files `align` together. Then it translates what `plan` gives,
+and hands the result to `finish`.
 """
 
 import logging
@@ -126,9 +124,8 @@ class Update:
             entry = adopted(entry, source, output, self._pairs, is_copy)
         comparison = Comparison(source, output, entry, is_copy, self._approved, retries_held)
         changes = self._changes = comparison.changes()
-        if not (has_changed or changes.removed) and all(
-            each.change == "kept" for each in changes.decisions
-        ):
+        is_all_kept = not changes.removed and all(x.change == "kept" for x in changes.decisions)
+        if is_all_kept and not has_changed:
             self._cells = [Cell(slot, changes.places.get(slot)) for slot in output.slots]
             return None
         return self._plan_archive(output) if self._format.is_binary else self._splice(output, entry)

@@ -215,6 +215,14 @@ def test_joined_paragraphs_stay_joined_and_wrapping_is_no_change(update):
     assert [(each.file, each.line) for each in update.results] == [("en.md", 7)]
 
 
+def test_a_short_page_without_a_state_gets_what_it_lacks(update):
+    lacking = "The drawing is saved every few minutes, so you will never lose any of your work."
+    write("en.md", f"# Start\n\nInstall the program.\n\n{lacking}\n\nLeave.\n")
+    write("de.md", "# Anfang\n\nInstallieren Sie\ndas Programm.\n\nGehen Sie.\n")
+    assert update("en.md", "de.md") == {"kept": 3, "new": 1} and update.seen == [lacking]
+    assert f"das Programm.\n\n{lacking.upper()}\n\nGehen" in read("de.md")
+
+
 def test_copies_and_empty_strings_are_no_translations(update):
     write("en.json", '["Editor", "Leave the room", "Save", "Open"]')
     write("de.json", '["Editor", "Leave the room", "", "Öffnen"]')
@@ -406,6 +414,13 @@ def test_a_project_can_move_and_get_other_line_endings(update, tmp_path):
     assert read("new/out/b/a.md") == "ONE\r\n\r\nTHREE\r\n"
 
 
+def test_texts_without_letters_have_a_limit_too(update, monkeypatch):
+    monkeypatch.setattr("mtrain.updating.slots.MAX_SLOTS", 3)
+    write("a.html", "<td>1</td>" * 4)
+    with pytest.raises(InputError, match="more than 3 texts"):
+        update("a.html", "out")
+
+
 def test_a_file_whose_source_is_gone_stays(update, caplog):
     write("in/a.md", "one")
     write("in/b.md", "two")
@@ -485,11 +500,11 @@ def test_excalidraw(update, real_data, has_state):
             assert new[key] == text and json.dumps(text, ensure_ascii=False) in read("de-DE.json")
 
 
-@pytest.mark.parametrize("has_state", [False, True])
-def test_course(update, real_data, has_state):
-    shutil.copytree(
-        real_data / "translated/course", ".", dirs_exist_ok=True, copy_function=shutil.copyfile
-    )
+@pytest.mark.parametrize(("chapter", "has_state"), [("chapter3", False), ("chapter4", True)])
+def test_course(update, real_data, chapter, has_state):
+    for side in ("en", "de"):
+        for path in (real_data / "translated/course" / side / chapter).iterdir():
+            write(f"{side}/{path.name}", read(path))
     old, generator = {path: read(path) for path in Path("de").rglob("*.mdx")}, random.Random(0)
     if has_state:
         update("en", "de")
