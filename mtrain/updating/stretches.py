@@ -153,7 +153,7 @@ class Stretches:
             fits = parts and len({each.block.kind for each in slots}) == 1
             return Patch(first, first, parts) if fits else None, gap
         for number, each in enumerate(map(raw, parts)):  # the source has its own copy of its code
-            if each.endswith("\n") and self._source.gap_print(each) in old:
+            if each.endswith(("\n\n", "\n\r\n")) and self._source.gap_print(each) in old:
                 parts[number] = 2 * newline_of(each)
         if self.is_own(gap, stretch) and not _WORD.search("".join(old[::2])):
             size = len(gap.rstrip()) if not stretch.after else _last_empty_line(gap)
