@@ -12,7 +12,7 @@ from rapidfuzz.distance import Levenshtein
 
 DIGITS = 10  # of a hash
 SKETCH = 8  # n-grams that stand for a paragraph
-SHARED = 3  # of these, by two versions of one paragraph
+SHARED = 4  # of these, by two versions of one paragraph
 SHARED_WHEN_MOVED = 5
 MAX_PAIRS = 40_000  # of paragraphs that are compared at one place
 
