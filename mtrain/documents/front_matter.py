@@ -43,6 +43,8 @@ def edits_of(found: re.Match[str], job: Job) -> list[Edit]:
         return []
     if not found["yaml"]:
         return list(_in_toml(text, job))
+    if any(root.text for root in roots):  # no settings, but perhaps a paragraph between two rules
+        job.left.add(1)
     return [edit for root in roots for edit in _in_yaml(root, text, job, is_top=True)]
 
 

@@ -22,6 +22,7 @@ from mtrain.files import format_suffix
 _NOT_TEXT = re.compile(r"\A\[[ xX]\](?:\s+|\Z)|\s(?:\{:? ?[#.][^{}]*\}|\^[\w-]+)\Z")
 _ATTRIBUTES = re.compile(r"\{(?::| ?[#.]| ?[\w-]++=)")  # of the link or the emphasis before them
 _TWO_WORDS = re.compile(r"[^\W\d_] +[^\W\d_]")
+_SENTENCE = re.compile(r"^ *+[^\W\d_][^\n=(){};#]*[^\W\d_][.!?。]$", re.MULTILINE)
 # In [text]({{ site.url }}/page), the spaces are hidden from the parser, or it would see no link.
 _TEMPLATE_ADDRESS = re.compile(rf"\](?:\(|: )(?:[^\s()\]{{<]*+(?:{TEMPLATE_TAG}))++")
 _HIDDEN_SPACE = "\ufdd0"  # Unicode reserves it for a program's own use
@@ -68,7 +69,7 @@ class _Page:
                 continue
             if token.type in ("inline", "html_block", "marker", "tags"):
                 yield from self._edit(token, before, token.map[0])
-            elif (token.type, before.type) == ("code_block", "tags"):
+            elif (token.type, before.type) == ("code_block", "tags") or _may_be_box(token):
                 self._job.left.add(token.map[0] + 1)
 
     def _edit(self, token: Token, parent: Token, first: int) -> Iterator[Edit]:
@@ -131,8 +132,10 @@ class _Page:
             return self._with_titles(first, line) + newline + options
         before, title, after = first[: span[0]], first[span[0] : span[1]], first[span[1] :]
         signs = {'"': '"', "]": "[]"}.get(after[:1], "")  # these would end it
-        title = title.replace(core := title.strip(), self._paragraph(core, line, True, signs), 1)
-        return before + title + after + newline + options
+        new = self._paragraph(core := title.strip(), line, True, signs)
+        if first.startswith("`"):  # with another backtick in its line, it would be no fence
+            new = new.replace("\\`", "&#96;")
+        return before + title.replace(core, new, 1) + after + newline + options
 
     def _tags(self, token: Token, line: int) -> str:
         edits, done = list[Edit](), 0
@@ -247,6 +250,11 @@ class _Page:
             return tail
         escaped = re.sub(r'["\\&]', r"\\\g<0>", " ".join(new.split()))
         return f'{tail[: found.start()]} "{escaped}")'
+
+
+def _may_be_box(token: Token) -> bool:
+    """A site can define its own directives, such as ```{exercise}. But ```{r} is a program."""
+    return token.info.startswith("{") and bool(_SENTENCE.search(token.content))
 
 
 def _joined(pieces: Iterator[Piece]) -> list[Piece]:

@@ -24,6 +24,7 @@ from mtrain.documents.site_tags import (
     TAG,
     Pairs,
     between,
+    directive_holds_code,
     holds_code,
     is_html,
     may_hold_code,
@@ -56,6 +57,8 @@ _SURELY_SCRIPT = re.compile(
     r"""import (?:[\w$*, ]{0,200}(?:\{[^{}]*+\}\s*+)?from )?["']"""
     r"|export (?:(?:const|let|var) [\w$]++ =|(?:default )?function \w*+\()"
 )
+_DIRECTIVE = re.compile(r"(```++|:::++)(?:\{([\w:-]++)\}[^`]*+|(mdx-code-block)\s*+)")
+_OPTION = re.compile(r":[\w-]++:(?!\S)")
 _COMMENT = re.compile(between("<!--", "-->"))
 _HOLDS_MARKDOWN = re.compile(r"\smarkdown[\s=>]")
 _SPACES = re.compile(r"[ \t]*+")
@@ -68,6 +71,7 @@ _KEPT_WORD = re.compile(
             r"\$ (?=[^$\n]*?[\\^_=])[^$\n]++(?<= )\$",  # with spaces, unlike "5 $ or 6 $"
             between("%% ", " %%"),  # a comment
             r"(?<![\w:]):[a-z][a-z\d_+-]*+:(?![\w:])",  # an emoji or an icon
+            r"(?<![^\s(])@[a-z]++[-:/][\w:/-]*\w|\\@ref\([^\s()]++\)",  # references, as in @fig-map
             r'(?<![\w+])\+(?:\+(?:[\w-]++|"[^"]++"))++\+\+',  # keys, as in ++ctrl+s++
         ]
     )
@@ -153,6 +157,7 @@ def _parser(is_mdx: bool) -> MarkdownIt:
     parser.disable(["math_block", "code", "html_block"] if is_mdx else "math_block")
     interrupts = ["paragraph", "reference", "blockquote", "list"]
     parser.block.ruler.before("blockquote", "site", _site_lines, {"alt": interrupts})
+    parser.block.ruler.before("fence", "directive", _directive)
     if is_mdx:
         parser.block.ruler.after("site", "indented", _indented)
     parser.block.ruler.before(parser.block.ruler.get_all_rules()[0], "limits", _check_block)
@@ -179,7 +184,7 @@ def _site_lines(state: StateBlock, line: int, end: int, silent: bool) -> bool:
         reason = "too many quotes follow each other. Put an empty line after each"
         raise state.env["job"].malformed(state.line + 1, reason)
     start, limit = state.bMarks[line] + state.tShift[line], state.eMarks[end - 1]
-    may_be_script = not (silent or state.level or state.sCount[line])
+    may_be_script = not silent and state.src[start - 1 : start] in ("", "\n")
     meta: dict[str, Any] = {}
     if found := MARKER.match(state.src, start, limit):
         kind, stop = "marker", found.end()
@@ -188,7 +193,7 @@ def _site_lines(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     elif (
         may_be_script
         and (state.env["is_mdx"] or _SURELY_SCRIPT.match(state.src, start))
-        and (found := _SCRIPT.match(state.src, start))
+        and (found := _SCRIPT.match(state.src, start, limit))
     ):
         kind, stop, meta = "kept", found.end(), {"is_mdx": True}
     elif tags := _tags_from(state, start, limit):
@@ -202,8 +207,43 @@ def _site_lines(state: StateBlock, line: int, end: int, silent: bool) -> bool:
         state.line = line + token.content.rstrip().count("\n") + 1
         token.map = [line, state.line]
         if INDENTS_ITS_TEXT.match(token.content):
-            _read_box(state, state.sCount[line] + 4, end)
+            indent = state.sCount[line] + 4  # such lines are Markdown here, and no block of code
+            outside = (n for n in range(state.line, end) if not _is_inside(state, n, indent))
+            _read_box(state, indent, next(outside, end))
     return True
+
+
+def _directive(state: StateBlock, line: int, end: int, _silent: bool) -> bool:
+    """A fence with a name that tells what it holds, such as ```{note} or :::{math}."""
+
+    def text_of(n: int) -> str:
+        return state.src[state.bMarks[n] + state.tShift[n] : state.eMarks[n]]
+
+    if not (found := _DIRECTIVE.fullmatch(text_of(line))):
+        return False
+    fence, is_code = found[1], directive_holds_code(found[1], found[2] or found[3])
+    if is_code == (fence[0] == "`"):
+        return False  # as any other such fence
+    closer, last = re.compile(rf"{fence}+\s*"), line + 1
+    while last < end and _is_inside(state, last, state.blkIndent):
+        if closer.fullmatch(text_of(last)):
+            break
+        last += 1
+    if not is_code:
+        state.line = line + 1 + _count_options([text_of(n) for n in range(line + 1, last)])
+        token = state.push("marker", "", 0)
+        token.content = state.src[state.bMarks[line] : state.eMarks[state.line - 1]]
+        token.map, token.meta = [line, state.line], {"is_mdx": bool(found[3])}
+        _read_box(state, state.blkIndent, last)
+    state.line = last + (last < end and _is_inside(state, last, state.blkIndent))
+    return True
+
+
+def _count_options(lines: list[str]) -> int:
+    """A directive starts with lines such as `:class: tip`, or with YAML between two `---`."""
+    if lines[:1] == ["---"] and "---" in lines[1:]:
+        return lines.index("---", 1) + 1
+    return next((n for n, line in enumerate(lines) if not _OPTION.match(line)), len(lines))
 
 
 def _tags_from(state: StateBlock, place: int, limit: int) -> list[Tag]:
@@ -231,13 +271,13 @@ def _is_component(tag: str, state: StateBlock) -> bool:
     return tag.startswith("<") and not is_html(tag) and name_of(tag).name in state.env["paired"]
 
 
+def _is_inside(state: StateBlock, line: int, indent: int) -> bool:
+    return state.isEmpty(line) or state.sCount[line] >= indent
+
+
 def _read_box(state: StateBlock, indent: int, end: int) -> None:
-    """The indented lines below a marker are Markdown, and not a block of code."""
-    outside = (
-        n for n in range(state.line, end) if not state.isEmpty(n) and state.sCount[n] < indent
-    )
     outer = state.blkIndent, state.lineMax
-    state.blkIndent, state.lineMax = indent, next(outside, end)
+    state.blkIndent, state.lineMax = indent, end
     state.push("box_open", "div", 1)
     state.md.block.tokenize(state, state.line, state.lineMax)
     state.push("box_close", "div", -1)

@@ -53,9 +53,16 @@ _CODE = re.compile(
     r"|(?i:^(?:kbd|math|katex|latex|mermaid|terminal|console)|tree$)"
 )
 _TEXT = names(
-    "admonition alert block callout capture case caution details for hint if ifversion note "
-    "notice raw tip unless warning"
+    "admonition alert block callout case caution details for hint if ifversion note notice raw "
+    "tip unless warning"
 )
+# MyST's directives, such as ```{note} and :::{math}. Either fence can hold text or code.
+_TEXT_DIRECTIVES = names(
+    "admonition attention card caution danger deprecated dropdown epigraph error figure grid "
+    "grid-item grid-item-card hint important list-table margin mdx-code-block note seealso sidebar "
+    "tab-item tab-set table tip topic versionadded versionchanged warning"
+)
+_CODE_DIRECTIVE = re.compile(rf"{_CODE.pattern}|^(?:auto|csv|eval|graphviz|raw)|include$")
 _SAYS_CODE = re.compile(r"""\stranslate=["']no|\A\{[^\n]*?\s(?:code)?lang(?:uage)?=""")
 _FIRST_LINE = re.compile(r"\s*+(.{0,500})")
 _MARKDOWN = re.compile(r"^(?:```|~~~|\{[{%]|<).*|`[^`]*+`|\]\([^()]*+\)|\{\{[^{}]*+\}\}")
@@ -78,6 +85,7 @@ MARKER = re.compile(
     "|".join(
         [
             r":::+\{.*+(?:\n *+:[\w-]++:.*+)++",  # with options on the next lines
+            r"\([^\s()]++\)= *+$|% .*+",  # MyST's label, and its comment
             r"::[a-z].*+\n *+---\n(?: *+(?!---|::).++\n)*+ *+---",
             between(r"-{1,9}8<-++\n", r"-{1,9}8<-++"),  # names of files to include
             rf"(?:([:/+<%^;&@])\1\1|{_INDENTS}|::[a-z]|::$|@@\w|-++8<-|[@!](?:include|import) "
@@ -93,7 +101,7 @@ _MARKED_TITLE = re.compile(
 )
 # These words may also be options, as in ":::grid cols=2".
 _BARE_TITLE = re.compile(
-    r"(?:(?::::++|!!!) *+\{?[\w-]++\}?|\[![\w-]++\][+-]?|\*\[[^\]]++\]:) ++"
+    r"(?:(?::::++|!!!|```++) *+\{?[\w-]++\}?|\[![\w-]++\][+-]?|\*\[[^\]]++\]:) ++"
     r"((?:(?! ?\{[^{}]*+\}\Z| ?:::).)++)"
 )
 
@@ -138,6 +146,11 @@ class Pairs:
 def holds_code(tag: str) -> bool:
     """Whether an opening tag says so, as {% highlight ruby %} and <CodeBlock> do."""
     return bool(_CODE.search(name_of(tag).name) or _SAYS_CODE.search(tag))
+
+
+def directive_holds_code(fence: str, name: str) -> bool:
+    """If its name doesn't tell, backticks stand around code, and colons around text."""
+    return name not in _TEXT_DIRECTIVES and (fence[0] == "`" or bool(_CODE_DIRECTIVE.search(name)))
 
 
 def may_hold_code(tag: re.Match[str]) -> bool:

@@ -64,6 +64,8 @@ def test_text_that_looks_like_code(rewrite, source, seen):
         '{{< tab name="Other systems" >}}',
         "%%% what is this",
         ":::grid two columns",
+        "```{exercise}\nCount the dogs.\n```",
+        "{% capture run %}\nnpm install it\n{% endcapture %}",
     ],
 )
 def test_what_is_not_understood_stays_and_is_reported(rewrite, caplog, unknown):
@@ -71,8 +73,37 @@ def test_what_is_not_understood_stays_and_is_reported(rewrite, caplog, unknown):
     assert caplog.messages == ["Line 3: some text may be code, so it is kept."]
 
 
-def test_front_matter_that_cannot_be_read_stays_and_is_reported(rewrite, caplog):
-    assert rewrite("markdown", "---\ntitle: a: b\n---\nOne") == "---\ntitle: a: b\n---\nONE"
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    "page",
+    [
+        "```{note}\n«One»\n```\n«Two»\n\n```\ncode\n```",
+        "````{admonition} «A title»\n:class: tip\n\n«One»\n```sh\nrun it\n```\n````\n«Two»",
+        "- «One»\n\n  ```{tip}\n  :class: a\n  «Two»\n  ```\n- ```{tip}\n  «Open»\n\n«Three»",
+        "```{note}\n---\nclass: tip\n---\n«One»\n```",
+        "> ```{tip} «A title»\n> :class: a\n> «One»\n> ```\n\n«Two»",
+        "::::{tip}\n«One»\n:::{code-block} sh\nrun it\n\nrun more\n:::\n«Two»\n::::",
+        ":::{toctree}\n:maxdepth: 2\n\nintro\nsetup\n:::\n«One»\n\n:::{math}\na + cos x\n:::",
+        "```{r setup}\n# Load the data.\nx <- 1\n```\n«One»",
+        "(my-label)=\n«One» @fig-map «two» \\@ref(tab:dogs)\n\n% todo",
+        "```mdx-code-block\nimport A from 'a';\n```\n«One»",
+        '```mdx-code-block\n<Tabs>\n<Tab label="«One»">\n```\n\n«Two»\n\n</Tab>\n</Tabs>',
+    ],
+)
+def test_the_name_of_a_fence_tells_text_from_code(rewrite, caplog, page, newline):
+    page = f"{page}\n".replace("\n", newline)
+    assert rewrite("markdown", unmarked(page)) == in_capitals(page)
+    assert not caplog.messages
+
+
+def test_the_model_cannot_break_a_fence(rewrite):
+    found = rewrite("markdown", "```{tip} One\nTwo\n```\n", whole=lambda _: "``` a `b`")
+    assert [(x.type, x.map) for x in MarkdownIt().parse(found)] == [("fence", [0, 3])]
+
+
+@pytest.mark.parametrize("settings", ["title: a: b", "A paragraph."])
+def test_front_matter_that_cannot_be_read_stays_and_is_reported(rewrite, caplog, settings):
+    assert rewrite("markdown", f"---\n{settings}\n---\nOne") == f"---\n{settings}\n---\nONE"
     assert caplog.messages == ["Line 1: some text may be code, so it is kept."]
 
 
