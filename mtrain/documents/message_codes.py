@@ -41,7 +41,7 @@ _DATE = (
 )
 _CODE_SPAN = (
     r"``[^`]{1,500}+``|`(?!\s)[^`]{1,500}+(?<!\s)`(?!\w)"  # but not GNU's quotes in `a' and `b'
-    r"|\b__[^\W_]\w*?__\b"
+    r"|<code>[^<{}%$]{1,500}+</code>|\b__[^\W_]\w*?__\b"
 )
 # Of a terminal, and of games such as Minecraft
 _COLOUR_MARK = r"\x1b\[[\d;]*+m|§[\da-fk-or](?!\d)|(?<![\w;])&(?:\d|[a-fk-or](?=[A-Z&\[{%]))"

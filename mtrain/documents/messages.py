@@ -22,7 +22,8 @@ _IN_FRAMEWORKS = (
 IN_MESSAGE = re.compile("|".join([*_IN_FRAMEWORKS, IN_PROSE.pattern]))
 
 _NO_MARKUP = re.compile(MARK)
-_LAYOUT = re.compile(r"(^\s+|(?<!\s)\s+$|(?<! ) *[\t\n\r\f\v]\s*)")
+_CODE_BLOCK = r"(?<![^\n])```[^`\n]*+\n[^`]*+```"
+_LAYOUT = re.compile(rf"({_CODE_BLOCK}|^\s+|(?<!\s)\s+$|(?<! ) *[\t\n\r\f\v]\s*)")
 _DOUBLED = re.compile(r"\w''\w|''\{(?!\{)")  # as ICU writes an apostrophe
 _BEFORE_SYNTAX = re.compile(r"'(?=(\{+[^{}]*|<[^<>]*))")
 _TWINS = {"|": "¦", "@": "＠", "*": "∗", "`": "’"}  # they look alike, but mean nothing to a program

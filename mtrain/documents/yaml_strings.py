@@ -18,7 +18,7 @@ from mtrain.documents.plurals import CATEGORIES, forms_with_zero
 from mtrain.documents.yaml_scalars import is_string, quoted, span_of, spelt
 from mtrain.formats.locale_yaml import is_wording, names_a_language
 from mtrain.formats.rows import MAX_KEY_CHARACTERS
-from mtrain.languages import Fit, fit
+from mtrain.languages import Fit, fit, is_right_to_left
 
 # With Ruby's %<price>.2f, and the %-d of its dates
 IN_YAML = re.compile(rf"%<\w+>[-+#\d.]*[A-Za-z]|{IN_MESSAGE.pattern}|(?<!\d)%[-_^:]?[A-Za-z]\b")
@@ -167,6 +167,10 @@ class _Document:
         return is_text and not _REFERENCE.fullmatch(node.text)
 
     def _translated(self, node: Node, key: str) -> str:
+        if node.text in ("ltr", "rtl"):  # for a page's `dir`
+            return "rtl" if is_right_to_left(self._job.languages.target) else "ltr"
+        if key.endswith(".round_mode"):  # Rails could format no number with another word
+            return node.text
         return translate_message(node.text, node.line, self._job, IN_YAML, key)
 
     def _replaced(self, node: Node, text: str, is_in_flow: bool) -> Edit:

@@ -23,6 +23,8 @@ def message(rewrite, source, beside=None, **options):
             "«Read» [«the» _«new rules»_](/the/rules) «now»",
             ["Read <g1>the <g2>new rules</g2></g1> now"],
         ),
+        ("«Run» <code>npm run dev</code> «now»", ["Run {#1} now"]),
+        ("«Run»\n```sh\nnpm run dev\n```\n«now»", ["Run", "now"]),
         ("## «News»\n- «one»\n* «two»", ["News", "one", "two"]),
         ("«Press» Ctrl+Shift+S«,» Cmd-k «or» ⌘P", ["Press {#1}, {#2} or {#3}"]),
         ("Ctrl+S«を押す»", ["{#1}を押す"]),

@@ -166,3 +166,10 @@ def test_settings_are_no_messages(write, name, content, has_messages):
 def test_a_table_of_contents_can_be_translated_on_request(rewrite):
     source = "- title: Set up\n  sections:\n  - local: chapter0/start\n    title: Start\n"
     assert rewrite("yaml", source) == source.replace("Set up", "SET UP").replace("Start", "START")
+
+
+@pytest.mark.parametrize(("target", "direction"), [("de", "ltr"), ("ar", "rtl")])
+def test_settings_among_the_messages(rewrite, target, direction):
+    source = "en:\n  dir: ltr\n  format:\n    round_mode: default\n    unit: byte\n"
+    expected = {"dir": direction, "format": {"round_mode": "default", "unit": "BYTE"}}
+    assert yaml.safe_load(rewrite("yaml", source, target=target)) == {target: expected}
