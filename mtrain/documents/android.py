@@ -14,6 +14,7 @@ from mtrain.documents.xml import Element, verbatim
 from mtrain.documents.xml_file import XmlFile
 
 _RESOURCES = ("string", "string-array", "plurals", "item")
+_MAIN_FORMS = ("one", "other")
 _ARGUMENT = re.compile(r"%(?:\d+\$|[-+#,.\d]*[sdf]|t[A-Za-z]\b)")
 _APOSTROPHE = re.compile(r"(<(?!!)[^<>]*>|\\.)|'")  # unless it is in a tag, or escaped
 _TOKEN = re.compile(r'\\u[0-9A-Fa-f]{4}|\\.|"|[ \t\r\n]+|[^\\" \t\r\n]+', re.DOTALL)
@@ -79,8 +80,9 @@ def _translated_forms(plurals: Element, name: str, file: XmlFile, job: Job) -> s
 def _set_forms(plurals: Element, language: str) -> None:
     """Give it an item for each category of the language, and no other."""
     items = {item.get("quantity"): item for item in plurals.elements("item")}
-    shows_count = "one" in items and bool(_ARGUMENT.search(items["one"].text))
-    forms = choose_forms(items, language, shows_count)
+    one, other = (len(_ARGUMENT.findall(items[x].text)) if x in items else 0 for x in _MAIN_FORMS)
+    # "Delete the file" suits 0 in French, but "One file" beside "%d files" does not.
+    forms = choose_forms(items, language, one_shows_count=0 < one >= other, minds_zero=one < other)
     if not forms or forms == {category: category for category in items}:
         return
     first = plurals.elements("item")[0]

@@ -37,7 +37,7 @@ PERCENT_FORMATS = (
 class Plurals(NamedTuple):
     forms: int
     singular: int  # the form for one thing
-    is_only_for_one: bool  # and perhaps for none; in Russian it is for 21 too
+    is_only_for_one: bool  # in French it is for 0 too, and in Russian for 21
 
 
 def rewrite(content: bytes, job: Job) -> bytes:
@@ -145,7 +145,7 @@ def _read_plurals(header: PoHeader) -> Plurals | None:
     count, forms = header.plural_count, header.plural_forms_of(range(200))
     if not (count and forms and max(forms) < count <= MAX_FORMS):
         return None
-    return Plurals(count, forms[1], forms[1] not in forms[2:])
+    return Plurals(count, forms[1], forms.count(forms[1]) == 1)
 
 
 def _is_translated(entry: PoEntry) -> bool:
@@ -166,7 +166,7 @@ def _singular_serves(entry: PoEntry, plurals: Plurals) -> bool:
     """Whether msgid, such as "One file", can be the source of the singular form.
 
     A program passes the plural's arguments to every form. So msgid may leave out only named
-    arguments or the last ones, and only if the language doesn't use the singular for 21 too.
+    arguments or the last ones, and only if the language doesn't use the singular for 0 or 21.
     """
     one, many = map(_placeholders_of(entry).findall, (entry.msgid, entry.msgid_plural))
     if one == many or not plurals.is_only_for_one:

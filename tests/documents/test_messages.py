@@ -326,6 +326,21 @@ def test_android(rewrite):
         assert items[-1].text == "%d FILES"
 
 
+@pytest.mark.parametrize(
+    ("one", "other", "expected"),
+    [
+        ("One file", "%d files", "%d FILES"),
+        ("One file in %2$s", "%1$d files in %2$s", "%1$d FILES IN %2$s"),
+        ("%d file", "%d files", "%d FILE"),
+        ("Delete the file", "Delete the files", "DELETE THE FILE"),
+    ],
+)
+def test_androids_french_singular_is_true_for_zero(rewrite, one, other, expected):
+    source = ANDROID.replace("a file", one).replace("%d files", other)
+    plurals = etree.fromstring(rewrite("android", source, target="fr")).find("plurals")
+    assert plurals.find("item[@quantity='one']").text == expected
+
+
 def test_android_without_its_quotes(rewrite):
     source = """<resources xmlns:xliff="urn:x">
       <string name="a">"Eat at <xliff:g id='b'>Joe's</xliff:g> now"</string>
