@@ -165,6 +165,7 @@ class Api:
         return {
             "translatedFileUrl": str(request.url_for("download", token=token)),
             "counts": count_results(document.results),
+            "linesKeptAsCode": document.left,
         } | ({"detectedLanguage": detected._asdict()} if detected else {})
 
     async def detect(self, given: Texts, _: Request) -> list[Json]:

@@ -115,6 +115,11 @@ def test_a_file(server, name):
     assert download.headers.get_filename() in ("a.de.md", "Grüße; <b>.de.MD")
 
 
+def test_text_that_is_kept_as_code_is_reported(server):
+    found = server.upload("a.md", "six ten.\n\n{{< run >}}\nsix two\n{{< /run >}}\n").body
+    assert found["linesKeptAsCode"] == [3]
+
+
 def test_bad_files(server):
     assert "must end in" in server.upload("a.pdf", "one").body["error"]
     reply = server.upload("a.json", '{\n"a": }')

@@ -26,7 +26,10 @@ export async function translateFile(file, maxBytes) {
     const { memory, model, copy, warned } = reply.counts;
     $("download").href = `download_file/${reply.translatedFileUrl.split("/").pop()}`;
     const counts = `Texts: ${memory + model + copy}; from the memory: ${memory}; with warnings: ${warned}.`;
-    show(`${file.name} is translated. ${counts}`, true);
+    const lines = reply.linesKeptAsCode;
+    const named = lines.slice(0, 10).join(", ") + (lines.length > 10 ? " and others" : "");
+    const kept = named && ` Some text may be code, so it is kept. Lines: ${named}.`;
+    show(`${file.name} is translated. ${counts}${kept}`, true);
     $("download").focus();
   } catch (failure) {
     if (signal.aborted) return;
