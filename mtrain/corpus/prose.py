@@ -169,7 +169,7 @@ def _runs(passages: Sequence[Passage]) -> Iterator[range]:
 
 
 def _goes_on(cue: Passage, following: Passage) -> bool:
-    (kind, times, _), (next_kind, next_times, _) = cue.block, following.block
+    (kind, times), (next_kind, next_times) = cue.block, following.block
     if not (times and next_times and kind == next_kind == "speech"):
         return False
     is_soon = times != next_times and next_times[0] - times[1] <= MAX_PAUSE

@@ -52,7 +52,6 @@ class Block(NamedTuple):
 
     kind: str = ""  # named as in HTML: p, h2, li, td
     times: tuple[float, float] | None = None  # of a cue, in seconds
-    part: str = ""  # of a Word file, in which the parts can have any order
 
 
 class Document(NamedTuple):

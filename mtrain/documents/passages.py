@@ -61,7 +61,7 @@ def passages_in(content: bytes, name: str, format: str, languages: LanguagePair)
 
     job = Job(name, languages, (), {}, collect=collect)
     job.run(content, format)
-    return sorted(found, key=lambda each: each.block.part)
+    return found
 
 
 def fragments_of(text: str, line: int) -> list[Fragment]:

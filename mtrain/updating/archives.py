@@ -31,7 +31,7 @@ class AnsweredJob(Job):
 
 def answers_of(slots: Sequence[Slot], decisions: Sequence[Decision]) -> Answers:
     answers: Answers = defaultdict(deque)
-    for slot, decision in sorted(zip(slots, decisions, strict=True), key=lambda x: x[0].number):
+    for slot, decision in zip(slots, decisions, strict=True):
         answer = _with_tags_of(slot, decision.kept) if decision.kept else None
         answers[slot.questions[0].text].append("" if decision == LEFT_OUT else answer)
     return answers

@@ -102,11 +102,10 @@ class Cutter(NamedTuple):
         job = _CuttingJob(name, self.languages, (), {}, collect=slots.ask, slots=slots)
         slots.job, job.reads_output = job, is_output
         marked = job.run(content, self.format.option).content
-        if self.format.is_binary:  # its parts can have any order
+        if self.format.is_binary:
             for slot in slots.found:
                 slot.raw = slot.text
-            ordered = sorted(slots.found, key=lambda each: each.block.part)
-            return Layout(self.format, ordered, [""] * (len(ordered) + 1))
+            return Layout(self.format, slots.found, [""] * (len(slots.found) + 1))
         text = marked.decode(job.encoding)
         pieces = text.removeprefix("\ufeff").split(slots.marker)
         for slot, raw in zip(slots.found, pieces[1::2], strict=True):
