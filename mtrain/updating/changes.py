@@ -32,7 +32,7 @@ LEFT_OUT = Decision("kept", None, "person")  # a paragraph that a person has del
 @dataclass
 class Changes:
     decisions: list[Decision] = field(default_factory=list)  # for each slot of the source
-    removed: int = 0
+    removed: list[str] = field(default_factory=list)  # the prints of what the source has lost
     # For the slots of the output, but not those that a person has added:
     places: dict[Slot, int] = field(default_factory=dict)  # the slot of the source, if it is left
     origins: dict[Slot, int] = field(default_factory=dict)  # the record, if there is one
@@ -90,7 +90,8 @@ class Comparison:
             changes.decisions.append(decision)
             if old:
                 changes.places[old] = index
-        changes.removed = sum(bool(each.source) for each in records) - len(earlier)
+        staying = set(earlier.values())
+        changes.removed = [x.source for n, x in enumerate(records) if x.source and n not in staying]
         for number, old in written.items():
             if self._is_persons(old, records[number]):
                 changes.set_aside(old, REMOVED, records[number].source)

@@ -27,7 +27,17 @@ def digest(text: str | bytes) -> str:
     return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()[:DIGITS]
 
 
-BLANK = digest("")
+def value_print(spelling: str) -> str:
+    """Of what has a key, but is no text, such as a number in YAML."""
+    return _VALUE + paragraph_print(spelling, "")
+
+
+def is_text(source_print: str) -> bool:
+    """Whether a summary counts it."""
+    return source_print not in ("", _BLANK) and not source_print.startswith(_VALUE)
+
+
+_BLANK, _VALUE = digest(""), "="
 
 
 def paragraph_print(spelling: str, text: str) -> str:

@@ -20,7 +20,7 @@ from mtrain.documents.passages import Fragment, fragments_of
 from mtrain.documents.retagging import as_read
 from mtrain.formats.registry import Format
 from mtrain.languages import LanguagePair
-from mtrain.updating.fingerprints import digest, paragraph_print
+from mtrain.updating.fingerprints import digest, paragraph_print, value_print
 
 MAX_SLOTS = 2 * MAX_TEXTS
 MAX_KEY = 100  # characters
@@ -142,8 +142,10 @@ class _Slots:
         text = source or " ".join(as_read(each.fragments) for each in asked)
         if not self.format.has_keys:
             key, own = "", paragraph_print(raw, text)
-        elif self.format.is_bilingual or not asked:
+        elif self.format.is_bilingual:
             own = paragraph_print(raw, "")
+        elif not asked:
+            own = value_print(raw)
         else:  # other quotes or escapes are no change
             key, own = key or asked[0].context, digest("\n".join(_spelt(x.text) for x in asked))
         if len(key) > MAX_KEY:  # it may be a whole source

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from mtrain.errors import some_of
+from mtrain.updating.fingerprints import is_text
 from mtrain.updating.state import Entry, State
 
 log = logging.getLogger(__name__)
@@ -41,7 +42,7 @@ class Summary:
         for name, entry in list(state.entries.items()):
             if (source / name).exists():
                 continue
-            removed = sum(bool(entry.source and each.source) for each in entry.records)
+            removed = sum(is_text(each.source) for each in entry.records if entry.source)
             entry = replace(entry, source="")  # so they are counted once
             if (output / name).exists():
                 orphans.append(output / name)

@@ -23,7 +23,7 @@ from mtrain.memory.store import TranslationMemory, find_reusable
 from mtrain.updating.adopting import Pairs, adopted, align_layouts, copy_test
 from mtrain.updating.archives import AnsweredJob, answers_of, backup_path
 from mtrain.updating.changes import DISPLACED, LEFT_OUT, UNRELATED, Changes, Comparison, Decision
-from mtrain.updating.fingerprints import BLANK, digest
+from mtrain.updating.fingerprints import digest, is_text
 from mtrain.updating.outputs import check_output, cut_output, wrong_language
 from mtrain.updating.recording import as_written, outdated_of, records_of
 from mtrain.updating.slots import Cell, Cutter, FillingJob, Layout, Slot
@@ -105,7 +105,7 @@ class Update:
     def plan(self) -> Original | None:
         """What must be rewritten to give the new output. None if the old one stays."""
         if self._is_current:
-            self.counts["kept"] = sum(x.source not in ("", BLANK) for x in self.entry.records)
+            self.counts["kept"] = sum(is_text(x.source) for x in self.entry.records)
             return None
         source, output, entry = self._source, self._output, self.entry
         gone = dict.fromkeys(each for each in entry.outdated if not each.output)
@@ -187,8 +187,8 @@ class Update:
             self.state.put(entry)
         self.entry = entry
         changes = zip(self._changes.decisions, self._source.slots, strict=False)
-        self.counts.update(x.change for x, slot in changes if slot.source_print != BLANK)
-        self.counts["removed"] = self._changes.removed
+        self.counts.update(x.change for x, slot in changes if is_text(slot.source_print))
+        self.counts["removed"] = sum(map(is_text, self._changes.removed))
         return is_new
 
     def _write(self, content: bytes, entry: Entry, needs_backup: bool, access: Access) -> None:

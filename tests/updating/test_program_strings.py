@@ -82,3 +82,12 @@ def test_qts_english_file_is_a_template_and_never_an_output(update):
     with pytest.raises(InputError, match="in the source language"):
         update("en.ts", "en.ts")
     assert Path("en.ts").read_text() == before
+
+
+def test_a_number_is_not_counted_as_a_text(update):
+    Path("en.yml").write_text("en:\n  new: delete\n  precision: 3\n")
+    assert update("en.yml", "de.yml") == {"new": 1}
+    assert update("en.yml", "de.yml") == {"kept": 1}
+    Path("en.yml").write_text("en:\n  new: delete\n")
+    assert update("en.yml", "de.yml") == {"kept": 1}
+    assert Path("de.yml").read_text() == "de:\n  new: DELETE\n"
