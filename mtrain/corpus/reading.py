@@ -42,6 +42,7 @@ from mtrain.formats.hub_datasets import dataset_files, split_of
 from mtrain.formats.registry import BY_ENDING, CORPUS_ENDINGS, TEXT, TSV, Format, function
 from mtrain.formats.rows import OneLanguage, OtherLanguages, Row, RowStream, SettingNeeded
 from mtrain.formats.structures import LINES_LOOKED_AT, by_name, check_plain_lines
+from mtrain.updating.state import entry_for
 
 log = logging.getLogger(__name__)
 
@@ -217,6 +218,8 @@ def _digest_parts(corpus: Corpus, split: str, languages: tuple[str, str]) -> lis
         settings["format"] = (TSV if format is TEXT else format).name
     elif are_documents(resolved, languages):  # a name shows the format, and the kind of JSON
         settings["documents"] = [path.name.lower() for path in paths]
+        if entry := entry_for(resolved.target):  # it says which texts a person wrote
+            settings["state"] = entry
     elif isinstance(resolved, HubCorpus):
         settings["split"] = split_of(resolved, split)
         if isinstance(corpus, BuiltinCorpus):  # avoids the slow import of `datasets`

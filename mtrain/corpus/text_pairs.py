@@ -13,6 +13,7 @@ OBSOLETE = "obsolete"  # only the target has the key
 UNALIGNED = "unaligned"  # nothing is known to belong to this text
 DOUBTFUL = "doubtful"
 UNRELATED = "unrelated"  # the two documents don't translate each other
+UNCONFIRMED = "unconfirmed"  # mtrain wrote the target, or its source has changed since
 MALFORMED = "malformed"
 
 

@@ -16,6 +16,7 @@ from mtrain.corpus.prose import Unit, passages_of_lines
 from mtrain.corpus.prose_pairs import Aligner, Known, align_sentences, pair_prose
 from mtrain.corpus.sides import ROWS_CHECKED_FOR_SCRIPTS, are_swapped, swapped_error
 from mtrain.corpus.text_pairs import MALFORMED, UNRELATED, TextPair
+from mtrain.corpus.unconfirmed import mark_unconfirmed
 from mtrain.documents.limits import read_whole
 from mtrain.documents.passages import Passage, passages_in
 from mtrain.errors import InputError
@@ -87,9 +88,10 @@ def pair_documents(
             formats = reader.formats_of(each.files)
             if formats[0].paired_by == "key":
                 each.pairs = reader.messages(each.files, formats)
+                mark_unconfirmed(each.pairs, each.files, formats, languages[0])
             else:
                 passages.append(reader.prose(each.files, formats))
-                unaligned.append(each)
+                unaligned.append((each, formats))
         except InputError as error:
             if reader.characters > MAX_CHARACTERS:
                 raise
@@ -98,7 +100,8 @@ def pair_documents(
         keyed = [(x.source, x.target) for each in found for x in each.pairs if not x.problem]
         unit: Unit = "sentence" if split_sentences else "passage"
         pairs = pair_prose(passages, languages, unit, chain(keyed, known), align)
-        for each, own in zip(unaligned, pairs, strict=True):
+        for (each, formats), own in zip(unaligned, pairs, strict=True):
+            mark_unconfirmed(own, each.files, formats, languages[0])
             each.pairs = own
     mark_old_copies([each.pairs for each in found])
     return found

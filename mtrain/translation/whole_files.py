@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import cast
 
 from mtrain.corpus.folders import text_files
+from mtrain.corpus.slot_pairs import align_layouts
 from mtrain.documents.job import Document, Key, Original, Watch
 from mtrain.documents.limits import read_whole
 from mtrain.documents.review import TextResult
@@ -119,6 +120,7 @@ class DocumentTranslator:
         self._load, self._on_event, self._options = load, on_event, for_documents(options)
         self._passes = TwoPasses(spec.card.languages, options.memories)
         self._languages = spec.card.languages
+        self._aligner = partial(align_layouts, languages=self._languages)
 
     @cached_property
     def _pipeline(self) -> Pipeline:
@@ -138,7 +140,7 @@ class DocumentTranslator:
         with States(plan.access, afresh=plan.overwrite) as states:
             state = None if plan.is_in_place else states.of(output)
             update = Update(original, output, state, self._settings(plan.overwrite))
-            Update.align([update], self._languages)
+            Update.align([update], self._aligner)
             self._complete(update, update.plan(), None, plan.access, done)
         done.summary.warn()
         return done
@@ -182,7 +184,7 @@ class DocumentTranslator:
                 group[file] = Update(original, file.target, states.of(file.target), settings)
                 size += len(original.content)
             if size >= BYTES_AT_ONCE or file is plan.files[-1]:
-                Update.align(list(group.values()), self._languages)
+                Update.align(list(group.values()), self._aligner)
                 yield from group.items()
                 group, size = {}, 0
 

@@ -66,7 +66,8 @@ class Comparison:
 
     def changes(self) -> Changes:
         records, changes = self._entry.records, self._changes
-        written = {n: slot for slot, n in self._records_of_output() if records[n].source}
+        found = records_of_output(self._output, records)
+        written = {n: slot for slot, n in found if records[n].source}
         changes.origins = {slot: n for n, slot in written.items()}
         unclaimed = defaultdict[str, deque[Slot]](deque)
         for slot in self._output.slots:
@@ -93,7 +94,7 @@ class Comparison:
         staying = set(earlier.values())
         changes.removed = [x.source for n, x in enumerate(records) if x.source and n not in staying]
         for number, old in written.items():
-            if self._is_persons(old, records[number]):
+            if is_persons(old, records[number]):
                 changes.set_aside(old, REMOVED, records[number].source)
         return changes
 
@@ -104,7 +105,7 @@ class Comparison:
             return LEFT_OUT
         if not old or (old.is_blank and not new.is_blank):
             return Decision("new" if is_same else "changed")
-        if self._is_persons(old, record):
+        if is_persons(old, record):
             if is_same:
                 return self._keep(old, new, "person")
             if self._format.is_bilingual:  # the entry holds the old source too
@@ -151,21 +152,6 @@ class Comparison:
         del self._changes.gone[note]
         return Decision("new", replace(new, raw=note.outdated), "person")
 
-    @staticmethod
-    def _is_persons(old: Slot, record: Record) -> bool:
-        return not old.is_blank and (record.by == "person" or old.print != record.output)
-
-    def _records_of_output(self) -> Iterator[tuple[Slot, int]]:
-        slots = self._output.slots
-        numbers = [n for n, each in enumerate(self._entry.records) if each.output]
-        records = [self._entry.records[n] for n in numbers]
-        if self._format.has_keys:
-            matches = match_equal([x.key for x in records], [x.key for x in slots], {})
-        else:
-            prints = [x.output for x in records], [x.print for x in slots]
-            matches = match_paragraphs(*prints, only_alike=False)
-        return ((slots[now], numbers[before]) for now, before in matches.items())
-
     def _records_of_source(self) -> Iterator[tuple[int, int]]:
         numbers = [n for n, each in enumerate(self._entry.records) if each.source]
         old = [(self._entry.records[n].key, self._entry.records[n].source) for n in numbers]
@@ -179,3 +165,18 @@ class Comparison:
                 matches = match_equal(*prints, matches)
             matches = match_equal(*keys, matches)
         return ((now, numbers[before]) for now, before in matches.items())
+
+
+def is_persons(old: Slot, record: Record) -> bool:
+    return not old.is_blank and (record.by == "person" or old.print != record.output)
+
+
+def records_of_output(output: Layout, records: Sequence[Record]) -> Iterator[tuple[Slot, int]]:
+    """Each slot that was there in the last run, with the number of its record."""
+    slots, numbers = output.slots, [n for n, each in enumerate(records) if each.output]
+    if output.format.has_keys:
+        matches = match_equal([records[n].key for n in numbers], [x.key for x in slots], {})
+    else:
+        prints = [records[n].output for n in numbers], [x.print for x in slots]
+        matches = match_paragraphs(*prints, only_alike=False)
+    return ((slots[now], numbers[before]) for now, before in matches.items())

@@ -44,6 +44,7 @@ class Slot:
     questions: list[Question]
     block: Block
     line: int
+    last_line: int
     number: int  # among all calls of `Job.slot`, of which some have no text
 
     @property
@@ -151,10 +152,11 @@ class _Slots:
         if len(key) > MAX_KEY:  # it may be a whole source
             key = f"{key[: MAX_KEY // 2]}…{digest(key)}"
         source_print = digest(source) if self.format.is_bilingual else own
+        last_line = max((x.line for each in asked for x in each.fragments), default=self._line)
         # A plain string lets go of the paragraph's pieces, and only an archive needs its markup.
         is_archive = self.format.is_binary
         asked = [Question(str(x.text), x.context, x.fragments * is_archive) for x in asked]
-        place = self.job.block, self._line, self.calls
+        place = self.job.block, self._line, last_line, self.calls
         self.found.append(Slot(raw, key, text, own, source_print, asked, *place))
         return True
 

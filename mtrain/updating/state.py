@@ -16,6 +16,7 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, fields
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
@@ -23,7 +24,7 @@ from pydantic import TypeAdapter
 
 from mtrain.errors import InputError
 from mtrain.files import file_bytes, write_bytes, write_lines
-from mtrain.filesystem import Access
+from mtrain.filesystem import Access, status_of
 from mtrain.updating.fingerprints import digest
 
 VERSION = 1
@@ -86,7 +87,7 @@ class State:
     def __init__(self, path: Path, access: Access, *, afresh: bool = False) -> None:
         """With `afresh`, a damaged file counts as empty."""
         self.path, self._access = path, access
-        self._journal = path.with_name(f"{path.name}-journal")
+        self._journal = _journal_of(path)
         self._is_changed = self._has_begun = False
         self.entries: dict[str, Entry] = {}
         try:
@@ -151,8 +152,8 @@ class States:
         output = output.absolute()
         if self.of_folder and self.of_folder.name_of(output) in self.of_folder.entries:
             return self.of_folder
-        own = output.with_name(f".{output.name}{NAME}")
-        for path in [own, *(folder / NAME for folder in output.parents)]:
+        own, *of_folders = _places(output)
+        for path in [own, *of_folders]:
             if path.is_file() and (state := self._open(path)).name_of(output) in state.entries:
                 return state
         return self.of_folder or self._open(own)
@@ -168,6 +169,32 @@ class States:
         if path not in self._opened:
             self._opened[path] = State(path, self._access, afresh=self._afresh)
         return self._opened[path]
+
+
+def entry_for(output: Path) -> Entry | None:
+    """What is known of a file that mtrain may have written. This changes nothing."""
+    for path in _places(output := output.parent.resolve() / output.name):
+        statuses = filter(None, map(status_of, (path, _journal_of(path))))
+        if version := tuple((x.st_ino, x.st_mtime_ns, x.st_size) for x in statuses):
+            state = _cached(path, version)
+            if entry := state.entries.get(state.name_of(output)):
+                return entry
+    return None
+
+
+@lru_cache(maxsize=4)
+def _cached(path: Path, _version: object) -> State:
+    """All files of a folder ask for the same state."""
+    return State(path, Access.of([]))
+
+
+def _places(output: Path) -> list[Path]:
+    """Where its state may be: beside it, or in a folder above it."""
+    return [output.with_name(f".{output.name}{NAME}"), *(each / NAME for each in output.parents)]
+
+
+def _journal_of(state: Path) -> Path:
+    return state.with_name(f"{state.name}-journal")
 
 
 class _Damaged(InputError):

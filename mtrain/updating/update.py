@@ -7,7 +7,7 @@ and hands the result to `finish`.
 import logging
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,7 +20,7 @@ from mtrain.filesystem import Access
 from mtrain.formats.registry import BY_OPTION
 from mtrain.languages import Fit, LanguagePair, fit
 from mtrain.memory.store import TranslationMemory, find_reusable
-from mtrain.updating.adopting import Pairs, adopted, align_layouts, copy_test
+from mtrain.updating.adopting import Pairs, adopted, copy_test
 from mtrain.updating.archives import AnsweredJob, answers_of, backup_path
 from mtrain.updating.changes import DISPLACED, LEFT_OUT, UNRELATED, Changes, Comparison, Decision
 from mtrain.updating.fingerprints import digest, is_text
@@ -31,6 +31,8 @@ from mtrain.updating.splicing import Splicer
 from mtrain.updating.state import Entry, Outdated, State
 
 log = logging.getLogger(__name__)
+
+Aligner = Callable[[list[tuple[Layout, Layout]]], list[Pairs | None]]
 
 
 class Settings(NamedTuple):
@@ -89,14 +91,14 @@ class Update:
         return digest("\n".join(texts)) if texts else ""
 
     @staticmethod
-    def align(updates: Sequence["Update"], languages: LanguagePair) -> None:
+    def align(updates: Sequence["Update"], aligner: Aligner) -> None:
         """Pair the paragraphs of those outputs that mtrain has no record of."""
         unknown = {
             each: (each._source, each._output)
             for each in updates
             if each._output and not (each._format.has_keys or each.entry.records)
         }
-        alignments = align_layouts(list(unknown.values()), languages)
+        alignments = aligner(list(unknown.values()))
         for each, pairs in zip(unknown, alignments, strict=True):
             each._pairs = pairs
 
