@@ -12,7 +12,7 @@ raises. So a server can stop the work for a caller who has gone.
 """
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -74,6 +74,8 @@ class Job:
     collect: Callable[[str, int, str], object] | None = field(default=None, kw_only=True)
     # Whether an update reads a file that is in the target language already, wholly or in part
     reads_output: bool = field(default=False, kw_only=True)
+    # Keys whose translation an update in place replaces, as it is the model's, of another source
+    stale: Container[str] = field(default=(), kw_only=True)
     block: Block = field(default=Block(), init=False)  # set by the format
     unit_id: str = field(default="", init=False)  # set by the format, for texts without a key
     missing: dict[Key, int] = field(default_factory=dict)  # with the first line of each
@@ -138,11 +140,12 @@ class Job:
         before, _, after = source.partition(core)
         return before + text + after
 
-    def slot(self, old: str, new: str, *, key: str = "", source: str = "") -> str:
+    def slot(self, old: str, new: str, *, key: str = "", source: str = "", target: str = "") -> str:
         """What to write in place of `old`, which spells all texts asked for since the last slot.
 
         A file with both languages has a slot for each whole entry, even for one that is translated
-        already, and names its `key` and its `source`.
+        already, and names its `key` and its `source`. If it has more languages, `target` is the
+        part that belongs to the target language.
         """
         return new
 

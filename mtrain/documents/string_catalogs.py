@@ -71,10 +71,12 @@ def rewrite(content: bytes, job: Job) -> bytes:
         original = catalog.localization(entry, source)
         old = new = text[start:end]
         texts = [text for _, text, _ in units_in(original)]
-        if _is_open(entry, target, texts) and (found := _localized(original, entry, job)):
+        is_open = _is_open(entry, target, texts) or (key in job.stale and not entry.problem)
+        if is_open and (found := _localized(original, entry, job)):
             new = layout.with_value(old, ["localizations", target], found, depth=2)
             job.filled += 1
-        edits.append((start, end, job.slot(old, new, key=key, source="\n".join(texts))))
+        own = repr(list(units_in(entry.localizations.get(target, {}))))
+        edits.append((start, end, job.slot(old, new, key=key, source="\n".join(texts), target=own)))
     job.remark = f"Strings filled: {job.filled:,}"
     return (bom + edited(text, edits)).encode()
 

@@ -19,6 +19,7 @@ from mtrain.errors import InputError
 from mtrain.events import ProgressListener, StageEvent
 from mtrain.files import file_bytes, write_bytes
 from mtrain.filesystem import Access
+from mtrain.formats.registry import STRING_CATALOG
 from mtrain.formats.structures import refuse_binary
 from mtrain.languages import LanguagePair, standard_tag
 from mtrain.memory.store import TranslationMemory
@@ -138,8 +139,12 @@ class DocumentTranslator:
             )
         done = Outcome()
         with States(plan.access, afresh=plan.overwrite) as states:
+            settings = self._settings(plan.overwrite)._replace(is_in_place=plan.is_in_place)
             state = None if plan.is_in_place else states.of(output)
-            update = Update(original, output, state, self._settings(plan.overwrite))
+            # In the other formats, the tool that merges a new source marks what has changed.
+            if plan.is_in_place and original.format == STRING_CATALOG.option:
+                state = states.of_language(output, settings.languages.target)
+            update = Update(original, output, state, settings)
             Update.align([update], self._aligner)
             self._complete(update, update.plan(), None, plan.access, done)
         done.summary.warn()

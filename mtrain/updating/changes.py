@@ -36,6 +36,7 @@ class Changes:
     # For the slots of the output, but not those that a person has added:
     places: dict[Slot, int] = field(default_factory=dict)  # the slot of the source, if it is left
     origins: dict[Slot, int] = field(default_factory=dict)  # the record, if there is one
+    stale: set[str] = field(default_factory=set)  # see `Job.stale`
     # What a person must look at:
     flagged: dict[Slot, Outdated] = field(default_factory=dict)  # it stays in the output
     gone: dict[Outdated, None] = field(default_factory=dict)  # an ordered set
@@ -165,6 +166,25 @@ class Comparison:
                 matches = match_equal(*prints, matches)
             matches = match_equal(*keys, matches)
         return ((now, numbers[before]) for now, before in matches.items())
+
+
+class InPlace(Comparison):
+    """The source is the output, so each entry has its new source and its old translation."""
+
+    def _decide(self, new: Slot, old: Slot | None, record: Record, approved: str) -> Decision:
+        if not old or old.questions:  # it has no translation
+            return self._keep(old or new, new, "model")
+        by: Author = "person" if is_persons(old, record) else "model"
+        if new.source_print == record.source:
+            return Decision("kept", old, by)
+        if by == "person":
+            self._flag(old, new, record)
+            return Decision("changed", old, by)
+        self._changes.stale.add(new.key)
+        return Decision("changed")
+
+    def _adopt(self, new: Slot, old: Slot) -> Decision:
+        return self._keep(old, new, "person")
 
 
 def is_persons(old: Slot, record: Record) -> bool:

@@ -96,10 +96,11 @@ class Cutter(NamedTuple):
 
     format: Format
     languages: LanguagePair
+    is_in_place: bool = False  # then only the translation in an entry shows who wrote it
 
     def cut(self, content: bytes, name: str, *, is_output: bool = True) -> Layout:
         """The gaps are as the format writes them, as with the target's language tag."""
-        slots = _Slots(self.format, marker=f"slot{digest(content)}")
+        slots = _Slots(self.format, self.is_in_place, marker=f"slot{digest(content)}")
         job = _CuttingJob(name, self.languages, (), {}, collect=slots.ask, slots=slots)
         slots.job, job.reads_output = job, is_output
         marked = job.run(content, self.format.option).content
@@ -119,6 +120,7 @@ class Cutter(NamedTuple):
 @dataclass
 class _Slots:
     format: Format
+    is_in_place: bool
     marker: str  # which the file does not hold
     job: Job = field(init=False)
     found: list[Slot] = field(default_factory=list)
@@ -133,7 +135,7 @@ class _Slots:
             if self.format.is_binary:
                 self.close(text + as_read(self._asked[0].fragments))
 
-    def close(self, raw: str, key: str = "", source: str = "") -> bool:
+    def close(self, raw: str, key: str = "", source: str = "", target: str = "") -> bool:
         """Make a slot of the texts that were asked for, if there are any."""
         asked, self._asked, self.calls = self._asked, [], self.calls + 1
         if not (asked or key):
@@ -144,7 +146,7 @@ class _Slots:
         if not self.format.has_keys:
             key, own = "", paragraph_print(raw, text)
         elif self.format.is_bilingual:
-            own = paragraph_print(raw, "")
+            own = paragraph_print(target if self.is_in_place and target else raw, "")
         elif not asked:
             own = value_print(raw)
         else:  # other quotes or escapes are no change
@@ -175,8 +177,8 @@ class _CuttingJob(Job):
     def note_key(self, path: str) -> None:
         self.keys.append(hash(path))
 
-    def slot(self, old: str, new: str, *, key: str = "", source: str = "") -> str:
-        if self.slots.format.is_binary or not self.slots.close(old, key, source):
+    def slot(self, old: str, new: str, *, key: str = "", source: str = "", target: str = "") -> str:
+        if self.slots.format.is_binary or not self.slots.close(old, key, source, target):
             return old if self.reads_output and not self.slots.format.has_keys else new
         return self.slots.marker + old + self.slots.marker
 
@@ -193,7 +195,7 @@ class FillingJob(Job):
         self.reads_output = True
         self._go_on()
 
-    def slot(self, old: str, new: str, *, key: str = "", source: str = "") -> str:
+    def slot(self, old: str, new: str, *, key: str = "", source: str = "", target: str = "") -> str:
         written = old if self.collect else new
         self._go_on()
         return written

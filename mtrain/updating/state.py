@@ -158,6 +158,10 @@ class States:
                 return state
         return self.of_folder or self._open(own)
 
+    def of_language(self, catalog: Path, language: str) -> State:
+        """A file with many languages has a state for each that is filled in place."""
+        return self._open(catalog.absolute().with_name(f".{catalog.name}.{language}{NAME}"))
+
     def __enter__(self) -> Self:
         return self
 

@@ -22,7 +22,15 @@ from mtrain.languages import Fit, LanguagePair, fit
 from mtrain.memory.store import TranslationMemory, find_reusable
 from mtrain.updating.adopting import Pairs, adopted, copy_test
 from mtrain.updating.archives import AnsweredJob, answers_of, backup_path
-from mtrain.updating.changes import DISPLACED, LEFT_OUT, UNRELATED, Changes, Comparison, Decision
+from mtrain.updating.changes import (
+    DISPLACED,
+    LEFT_OUT,
+    UNRELATED,
+    Changes,
+    Comparison,
+    Decision,
+    InPlace,
+)
 from mtrain.updating.fingerprints import digest, is_text
 from mtrain.updating.outputs import check_output, cut_output, wrong_language
 from mtrain.updating.recording import as_written, outdated_of, records_of
@@ -43,6 +51,7 @@ class Settings(NamedTuple):
     memory: str  # the hash of their files
     min_quality: float | None
     overwrite: bool
+    is_in_place: bool = False
 
 
 class Update:
@@ -55,7 +64,7 @@ class Update:
         name = state.name_of(target) if state else target.name
         self.entry = (state and state.entries.get(name)) or Entry(name, settings.languages)
         self._old = b"" if settings.overwrite else self._read_output()
-        self._cutter = Cutter(self._format, settings.languages)
+        self._cutter = Cutter(self._format, settings.languages, settings.is_in_place)
         self._output: Layout | None = None
         self._pairs: Pairs | None = None
         self._cells = list[Cell]()  # of the new output
@@ -75,7 +84,7 @@ class Update:
         return read_whole(chunks, str(self.target), self.original.format)
 
     def _has_no_change(self) -> bool:
-        entry, (languages, _, memory, min_quality, _) = self.entry, self._settings
+        entry, (languages, _, memory, min_quality, *_) = self.entry, self._settings
         if fit(entry.languages[1], languages.target) > Fit.WIDER:
             raise wrong_language(self.target, entry.languages[1], languages.target)
         return (
@@ -124,7 +133,8 @@ class Update:
                 self._changes = Changes(gone=gone | {note: None})
                 return None
             entry = adopted(entry, source, output, self._pairs, is_copy)
-        comparison = Comparison(source, output, entry, is_copy, self._approved, retries_held)
+        compare = InPlace if self._settings.is_in_place else Comparison
+        comparison = compare(source, output, entry, is_copy, self._approved, retries_held)
         changes = self._changes = comparison.changes()
         is_all_kept = not changes.removed and all(x.change == "kept" for x in changes.decisions)
         if is_all_kept and not has_changed:
@@ -160,7 +170,8 @@ class Update:
                     decisions[index] = Decision("changed")
 
         def job(name: str, _: LanguagePair, *arguments: Any, **options: Any) -> Job:
-            return FillingJob(name, self._cutter.languages, *arguments, **options, wanted=wanted)
+            options |= {"wanted": wanted, "stale": self._changes.stale}
+            return FillingJob(name, self._cutter.languages, *arguments, **options)
 
         return self.original._replace(content=draft.content, job=job)
 
@@ -217,7 +228,7 @@ class Update:
         return Entry(
             self.entry.file,
             settings.languages,
-            source=digest(self.original.content),
+            source=digest(content if settings.is_in_place else self.original.content),
             output=digest(content),
             end=source.gap_print(source.gaps[-1]),
             memory=settings.memory,

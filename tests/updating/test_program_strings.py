@@ -1,5 +1,6 @@
 """Updates of the files that translators of Rails, Qt and .NET projects leave behind."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,7 @@ import yaml
 from lxml import etree
 
 from mtrain import InputError
+from tests.updating.test_updates import contents
 
 ENGLISH = """en:
   new: delete
@@ -91,3 +93,34 @@ def test_a_number_is_not_counted_as_a_text(update):
     Path("en.yml").write_text("en:\n  new: delete\n")
     assert update("en.yml", "de.yml") == {"kept": 1}
     assert Path("de.yml").read_text() == "de:\n  new: DELETE\n"
+
+
+def test_a_string_catalog_in_place_follows_its_sources(update):
+    path = Path("L.xcstrings")
+
+    def change(key, language, text):
+        catalog = json.loads(path.read_text())
+        languages = catalog["strings"].setdefault(key, {"localizations": {}})["localizations"]
+        languages[language] = {"stringUnit": {"state": "translated", "value": text}}
+        path.write_text(json.dumps(catalog, indent=2))
+
+    def texts(language):
+        entries = json.loads(path.read_text())["strings"].values()
+        return [each["localizations"][language]["stringUnit"]["value"] for each in entries]
+
+    path.write_text('{"sourceLanguage": "en", "strings": {}}')
+    for key in "abc":
+        change(key, "en", f"old {key}")
+    change("a", "de", "alt")
+    assert update(path, path) == {"kept": 1, "new": 2}
+    assert update(path, path, target="fr") == {"new": 3}
+    change("b", "de", "mein")
+    for key in "abc":
+        change(key, "en", f"new {key}")
+    assert update(path, path) == {"changed": 3, "outdated": 2}
+    before = contents()
+    assert update(path, path) == {"kept": 3, "outdated": 2} and contents() == before
+    assert update(path, path, target="fr") == {"changed": 3}
+    assert texts("de") == ["alt", "mein", "NEW C"] and texts("fr") == ["NEW A", "NEW B", "NEW C"]
+    change("a", "de", "neu")
+    assert update(path, path) == {"kept": 3, "outdated": 1}
