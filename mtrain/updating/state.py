@@ -15,8 +15,8 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, fields
-from functools import lru_cache
+from dataclasses import asdict, dataclass, field, fields, replace
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
@@ -114,6 +114,19 @@ class State:
     def put(self, entry: Entry) -> None:
         self._is_changed |= self.entries.get(entry.file) != entry
         self.entries[entry.file] = entry
+
+    def follow_move(self, name: str, source: str, output: str) -> None:
+        """Give a new name to the entry of a file that is gone, if one of its hashes fits."""
+        for old in (self._gone.get(output, ""), self._gone.get(source, "")):
+            if old in self.entries:
+                self.put(replace(self.entries.pop(old), file=name))
+                return
+
+    @cached_property
+    def _gone(self) -> dict[str, str]:
+        """The names of the outputs that no longer exist, by their hashes."""
+        gone = (x for x in self.entries.values() if not (self.path.parent / x.file).exists())
+        return {each: x.file for x in gone for each in (x.source, x.output)}
 
     def forget(self, name: str) -> None:
         self._is_changed |= self.entries.pop(name, None) is not None

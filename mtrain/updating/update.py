@@ -62,8 +62,10 @@ class Update:
         self.original, self.target, self.counts = original, target, Counter[str]()
         self.state, self._settings, self._format = state, settings, BY_OPTION[original.format]
         name = state.name_of(target) if state else target.name
-        self.entry = (state and state.entries.get(name)) or Entry(name, settings.languages)
         self._old = b"" if settings.overwrite else self._read_output()
+        if state and self._old and name not in state.entries:
+            state.follow_move(name, digest(original.content), digest(self._old))
+        self.entry = (state and state.entries.get(name)) or Entry(name, settings.languages)
         self._cutter = Cutter(self._format, settings.languages, settings.is_in_place)
         self._output: Layout | None = None
         self._pairs: Pairs | None = None
@@ -72,7 +74,9 @@ class Update:
         self._is_current = bool(self._old.strip()) and self._has_no_change()
         if self._is_current:
             return
-        if self._old.strip():
+        # If mtrain has emptied it, as its source was empty, what it took out can come back.
+        is_emptied = self.entry.outdated and self.entry.output == digest(self._old)
+        if self._old.strip() or (is_emptied and not settings.overwrite):
             self._cutter, self._output = cut_output(self._cutter, self._old, target)
         self._source = self._cutter.cut(original.content, original.name, is_output=False)
         if self._output:

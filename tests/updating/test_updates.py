@@ -545,3 +545,26 @@ def test_a_page_of_a_site(update, caplog, name):
     assert (read("de/a.md"), update.seen) == (corrected + "\nONE MORE.\n", ["One more."])
     assert f"{page.count(chr(10)) - 2}: some text may be code" in caplog.text
     assert "en/a.md: Line" in caplog.text
+
+
+def test_a_renamed_file_keeps_its_authors(update):
+    write("en/a.md", "Open the big door.\n\nClose the window.\n")
+    update("en", "de")
+    edit("de/a.md", "CLOSE THE WINDOW.", "Zu.")
+    for folder in ("en", "de"):
+        Path(folder, "a.md").rename(Path(folder, "b.md"))
+    assert update("en", "de") == {"kept": 2}
+    edit("en/b.md", "door", "doors")
+    assert update("en", "de") == {"kept": 1, "changed": 1}
+    assert read("de/b.md") == "OPEN THE BIG DOORS.\n\nZu.\n"
+
+
+def test_a_person_s_text_outlives_an_empty_source(update):
+    write("en.md", source := "Open the door.\n\nClose the window.\n")
+    update("en.md", "de.md")
+    edit("de.md", "CLOSE THE WINDOW.", "Zu.")
+    write("en.md", "")
+    assert update("en.md", "de.md") == {"removed": 2, "outdated": 1}
+    write("en.md", source)
+    assert update("en.md", "de.md") == {"new": 2}
+    assert read("de.md") == "OPEN THE DOOR.\n\nZu.\n"
