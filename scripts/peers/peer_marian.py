@@ -17,6 +17,8 @@ from scripts.peers.trials import Trial
 from scripts.processes import Finished, Process
 
 UPDATE = re.compile(r"Time ([\d.]+)s : ([\d.]+) words/s")
+# Only for the speed. With these, its decoder disagrees with its own scorer, and writes nonsense.
+PRE_NORM = "--transformer-preprocess n --transformer-postprocess da --transformer-postprocess-top n"
 
 
 def marks_in(log: str) -> list[Mark]:
@@ -43,7 +45,7 @@ class Marian(Peer):
             --type transformer --tied-embeddings-all --dim-emb {shape.dim}
             --enc-depth {shape.encoder_layers} --dec-depth {shape.decoder_layers}
             --transformer-heads {shape.heads} --transformer-dim-ffn {shape.ffn_dim}
-            --transformer-preprocess n --transformer-postprocess da --transformer-postprocess-top n
+            {PRE_NORM if trial.is_reference else ""}
             --transformer-ffn-activation {"relu" if trial.is_reference else "swish"}
             --transformer-dropout {settings.dropout} --label-smoothing 0.1 --cost-type ce-mean-words
             --mini-batch-words {settings.batch_size} --mini-batch-round-up=false
