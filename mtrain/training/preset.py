@@ -144,9 +144,8 @@ def _choose_training(choices: Choices, size: CorpusSize, speed: float, shape: Mo
     if epochs >= 40 and choices.config.model.has_dropout:
         choices.set(seen, "train", consistency=2.0)
 
-    batch = 2400 * min(1, (size.words / USUAL_WORDS) ** 0.25) * max(1, tokens / 6e6) ** 0.4
     reason = f"for about {_rounded(tokens, 1000):,} tokens of training"
-    choices.set(reason, "train", batch_tokens=_rounded(min(batch, 32_000), 100))
+    choices.set(reason, "train", batch_tokens=_batch_tokens(size, tokens))
     batch = choices.config.train.batch_tokens
     choices.set(None, "train", ramp_epochs=4, weight_decay=0.05 if epochs < 10 else 0.1)
     if config.train.optimizer == "muon":
@@ -169,6 +168,16 @@ def _choose_training(choices: Choices, size: CorpusSize, speed: float, shape: Mo
     steps = between / batch * (3 if epochs < 2 else 1.5)  # the first epochs have smaller batches
     choices.set(None, "train", validate_every=_rounded(steps, 50), patience=4)
     return tokens
+
+
+def _batch_tokens(size: CorpusSize, tokens: float) -> int:
+    """A batch starts at a third of this, and grows with each epoch (schedule.py).
+
+    A large corpus spends most of its run in the first epoch, so it must start larger.
+    """
+    data = min(size.words, max(USUAL_WORDS, tokens / TOKENS_PER_WORD)) / USUAL_WORDS
+    by_data = data**0.25 if data < 1 else min(3, data**0.5)
+    return _rounded(min(2400 * by_data * max(1, tokens / 6e6) ** 0.4, 32_000), 100)
 
 
 def _has_many_forms(size: CorpusSize) -> bool:
@@ -212,7 +221,9 @@ def _choose_variety(choices: Choices, size: CorpusSize, tokens: float) -> None:
         _choose_text(choices, size, epochs)
     if repetition >= 30 and not (config.train.init_from or config.tokenizer.model):
         choices.set(reason, "data", both_directions=True)
-    if rate := round(_between(0, 0.05 * math.log2(repetition / 40), 0.1), 2):
+    # Where words have many forms, new text is full of subwords in new combinations.
+    enough = 8 if _has_many_forms(size) else 40
+    if rate := round(_between(0, 0.05 * math.log2(repetition / enough), 0.1), 2):
         choices.set(reason, "tokenizer", dropout=rate)
 
 

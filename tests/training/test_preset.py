@@ -27,8 +27,8 @@ def auto(project):
 def chosen(auto, monkeypatch):
     """The config for a corpus of so many words, on a device of some speed."""
 
-    def choose(words=CAPTIONS, speed=1e11, alphabet=60, text_words=0, base=None, **keys):
-        forms = range(min(10**6, round(4 * words**0.7)))  # as Heaps' law has it
+    def choose(words=CAPTIONS, speed=1e11, alphabet=60, text_words=0, base=None, forms=0, **keys):
+        forms = range(forms or min(10**6, round(4 * words**0.7)))  # as Heaps' law has it
         size = CorpusSize(1 + words // 12, words, Counter(map(chr, range(alphabet))), forms)
         size.text_words = text_words
         monkeypatch.setattr(preset, "measure", lambda *_: size)
@@ -80,6 +80,20 @@ def test_a_small_corpus_gets_more_variety_with_more_time(chosen):
     short, long = (chosen(30_000, 2e10, train__max_minutes=minutes) for minutes in (1, 60))
     assert (short.data.both_directions, short.tokenizer.dropout) == (False, 0)
     assert (long.data.both_directions, long.tokenizer.dropout) == (True, 0.1)
+
+
+def test_many_rare_words_bring_subword_dropout_sooner(chosen):
+    few, many = (chosen(140_000, forms=each, train__max_minutes=5) for each in (12_000, 46_000))
+    assert few.tokenizer.dropout == 0 < many.tokenizer.dropout <= 0.1
+
+
+def test_a_large_corpus_gets_larger_batches_unless_the_run_is_very_short(chosen):
+    small, usual, large, huge = (
+        chosen(words, train__max_minutes=5).train.batch_tokens
+        for words in (50_000, CAPTIONS, 2 * 10**6, 10**8)
+    )
+    assert small < usual and 2 * usual < large <= huge <= 3 * usual
+    assert chosen(10**8, train__max_minutes=0.25).train.batch_tokens == 2400
 
 
 def test_the_softmax_is_sampled_only_where_time_is_short_and_subwords_are_many(chosen):

@@ -15,7 +15,10 @@ from mtrain.training.loss import Loss
 from mtrain.training.sampled_softmax import CandidateSampler
 from mtrain.training.trainer import Trainer
 
-pytestmark = pytest.mark.skipif(not can_fork(), reason="it needs Linux")
+pytestmark = [
+    pytest.mark.skipif(not can_fork(), reason="it needs Linux"),
+    pytest.mark.filterwarnings("ignore:This process .* is multi-threaded"),
+]
 
 PAIRS = EncodedPairs.of([([*range(2, 4 + n % 9)], [*range(9, 11 + n % 7)]) for n in range(15)])
 
