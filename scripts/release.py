@@ -1,4 +1,4 @@
-"""This mtrain beside another checkout. Both train at the same time, with one thread each."""
+"""This mtrain beside another checkout, in equal time."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -44,6 +44,7 @@ def release(
     minutes: float = 10,
     factor: Annotated[float, typer.Option(help="The release gets so many times as long.")] = 1,
     seed: int = 1,
+    threads: Annotated[int, typer.Option(min=1, help="With one, both train at once.")] = 2,
 ) -> Iterator[Figures]:
     """The runs: multi30k, software, sorbian, lower, wixarika, bribri, kyoto."""
     corpora = _corpora(data)
@@ -52,26 +53,37 @@ def release(
     limits = {"this": (CHECKOUT, minutes), "release": (checkout, factor * minutes)}
     for name in only or corpora:
         title, settings = corpora[name]
-        started = []
-        for which, (code, limit) in limits.items():
-            folder, own = (
-                empty_folder(f"{name}-{which}"),
-                {"train.max_minutes": limit, "seed": seed},
-            )
-            started.append((folder, start_training(folder, "auto", settings | own, 1, code)))
-        for (which, (code, limit)), (folder, process) in zip(limits.items(), started, strict=True):
-            process.finish()
-            case = {"corpus": title, "mtrain": which, "minutes": f"{limit:g}", "seed": str(seed)}
-            yield Figures("release", case, _scores(folder, code, settings))
+        plans = [
+            (which, code, limit, empty_folder(f"{name}-{which}"))
+            for which, (code, limit) in limits.items()
+        ]
+        for together in [plans] if threads == 1 else [[each] for each in plans]:
+            started = [
+                start_training(
+                    folder,
+                    "auto",
+                    settings | {"train.max_minutes": limit, "seed": seed},
+                    threads,
+                    code,
+                )
+                for _, code, limit, folder in together
+            ]
+            for (which, code, limit, folder), process in zip(together, started, strict=True):
+                process.finish()
+                case = {"corpus": title, "mtrain": which, "threads": str(threads)}
+                case |= {"minutes": f"{limit:g}", "seed": str(seed)}
+                yield Figures("release", case, _scores(folder, code, settings, threads))
 
 
-def _scores(folder: Path, checkout: Path, settings: dict[str, object]) -> dict[str, str]:
+def _scores(
+    folder: Path, checkout: Path, settings: dict[str, object], threads: int
+) -> dict[str, str]:
     """Each checkout translates with its own pipeline."""
     run = TrainedRun(folder / "run")
     source, target = (
         run.folder / f"data/test.{settings[f'data.{x}_lang']}" for x in ("source", "target")
     )
     arguments = "translate", "--ckpt", run.folder, "--input", source
-    python("mtrain", *arguments, log=folder / "test", threads=1, checkout=checkout).finish()
+    python("mtrain", *arguments, log=folder / "test", threads=threads, checkout=checkout).finish()
     chrf = sacrebleu.corpus_chrf(lines_of(folder / "test.out"), [lines_of(target)], word_order=2)
     return run.scores() | {"test chrF++": f"{chrf.score:.1f}"}
