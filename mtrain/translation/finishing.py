@@ -91,7 +91,8 @@ class Finisher:
             if self._without_stop(written, segment) != written:
                 output = _without_last_character(output)
         pieces, slots = source.layout.cut(output, saliency[:, : len(output)], segment.target_terms)
-        if is_lone_value(slots) and not (self._table or source.tokens or segment.target_terms):
+        knows_numbers = self._engine.card.copying == "as_written"  # a small corpus may have none
+        if knows_numbers and is_lone_value(slots) and not (self._table or segment.target_terms):
             around = [source.text[start:end] for start, end in source.spans]
             pieces = likeliest_cut(around, pieces, self._engine)
         return pieces, slots

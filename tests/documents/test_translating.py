@@ -1,6 +1,7 @@
 """Documents with a model, from the command line and from Python."""
 
 import json
+import re
 import zipfile
 from io import BytesIO
 
@@ -183,5 +184,6 @@ def test_real_files_keep_their_structure(rewrite, real_data):
         if format == "docx":
             assert parts(same) == parts(content)
         else:
-            assert same == content, path
+            # An option gets its text as its value, so that a form sends the same after translating.
+            assert re.sub(rb'<option value="([^"]+)">(?=\1<)', b"<option>", same) == content, path
         assert changed != content and readers[format](changed) == readers[format](content), path
