@@ -222,7 +222,7 @@ def _choose_variety(choices: Choices, size: CorpusSize, tokens: float) -> None:
     if repetition >= 30 and not (config.train.init_from or config.tokenizer.model):
         choices.set(reason, "data", both_directions=True)
     # Where words have many forms, new text is full of subwords in new combinations.
-    enough = 8 if _has_many_forms(size) else 40
+    enough = 12 if _has_many_forms(size) else 40
     if rate := round(_between(0, 0.05 * math.log2(repetition / enough), 0.1), 2):
         choices.set(reason, "tokenizer", dropout=rate)
 

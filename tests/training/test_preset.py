@@ -77,7 +77,7 @@ def test_given_keys_win_and_the_rest_fits_them(chosen, auto):
 
 
 def test_a_small_corpus_gets_more_variety_with_more_time(chosen):
-    short, long = (chosen(30_000, 2e10, train__max_minutes=minutes) for minutes in (1, 60))
+    short, long = (chosen(30_000, 2e10, train__max_minutes=minutes) for minutes in (0.5, 60))
     assert (short.data.both_directions, short.tokenizer.dropout) == (False, 0)
     assert (long.data.both_directions, long.tokenizer.dropout) == (True, 0.1)
 
