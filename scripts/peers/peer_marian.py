@@ -33,7 +33,7 @@ class Marian(Peer):
     name = "Marian"
     installs: ClassVar = ["pymarian==1.12.42"]
     reference_batches = (2048, 1)
-    tuned = PeerSettings(SMALL, rate=0.003, dropout=0.1, batch_size=1024)
+    tuned = PeerSettings(SMALL, rate=0.0015, dropout=0.1, batch_size=1024)
     decoding_time = r"Total time: ([\d.]+)s wall"
 
     def training_arguments(self, trial: Trial, settings: PeerSettings) -> list[str]:
