@@ -1,11 +1,10 @@
-"""The gradient of one batch, added up over micro-batches, workers and ranks."""
+"""The gradient of one batch, added up over micro-batches, worker threads and ranks."""
 
+import copy
 import logging
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from datetime import timedelta
 from itertools import chain
-from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -20,9 +19,8 @@ from mtrain.model.transformer import Transformer
 from mtrain.text.tokenizer import Ids
 from mtrain.training.guided_alignment import Guide
 from mtrain.training.hardware import SMALL_DIM, SMALL_MODEL_TOKENS, Runtime
-from mtrain.training.loader import Batch, MicroBatch
+from mtrain.training.loader import Batch
 from mtrain.training.loss import Loss
-from mtrain.training.replicas import Replica, share_weights, trained
 from mtrain.training.sampled_softmax import CandidateSampler
 
 log = logging.getLogger(__name__)
@@ -32,15 +30,6 @@ NARROW_DIM = 256  # up to this width, a CPU has room for twice the tokens, and n
 WIDE_DIMS = (512, 1024)  # from each of these widths on, half the tokens will do, and save memory
 SHARE_OF_GPU_MEMORY = 0.5  # for the activations of a micro-batch
 ALL_REDUCE_TIMEOUT = timedelta(minutes=30)
-
-
-class Task(NamedTuple):
-    """A worker's part of an update."""
-
-    share: Sequence[EncodedPairs]
-    seed: tuple[int, ...]
-    dropout: float
-    weight: float  # of the loss
 
 
 class GradientAccumulator:
@@ -59,21 +48,12 @@ class GradientAccumulator:
             model.config, runtime.device, runtime.workers.threads_each
         )
         self._consistency, self._guide = config.consistency, guide
-        self._trained = trained(model)
-        if runtime.forks_workers:
-            share_weights(model)
-        self._loss: nn.Module = Loss(model, start, config.label_smoothing, runtime.precision)
-        self._replicas = [
-            Replica(self._loss, self._pack_and_backward) for _ in range(runtime.workers.count - 1)
+        # Workers would add to a shared `.grad` in any order, so each has a replica of the model.
+        replicas = [model, *(_replica(model) for _ in range(runtime.workers.count - 1))]
+        self._trained = [[x for x in each.parameters() if x.requires_grad] for each in replicas]
+        self._losses: list[nn.Module] = [
+            Loss(each, start, config.label_smoothing, runtime.precision) for each in replicas
         ]
-
-    @contextmanager
-    def forked(self) -> Iterator[None]:
-        """Meanwhile each further worker has a process of its own, if that is faster."""
-        with ExitStack() as processes:
-            for replica in self._replicas if self._runtime.forks_workers else ():
-                processes.enter_context(replica.in_a_process(self._runtime.workers))
-            yield
 
     def accumulate_gradients(
         self, batch: Batch, step: int, dropout: float, scale: float = 1
@@ -82,59 +62,47 @@ class GradientAccumulator:
 
         Return this rank's summed loss. If memory runs out, start again with smaller micro-batches.
         """
-        group, workers = self._runtime.group, self._runtime.workers
+        group, workers, device = self._runtime.group, self._runtime.workers, self._runtime.device
         # The mean is over tokens, and DistributedDataParallel divides by the number of ranks.
         weight = scale * group.size / batch.pairs.target_tokens * batch.has_own_pairs
+        # A second pass is not worth its time while dropout is still rising.
+        consistency = self._consistency if dropout == 1 else 0
 
-        def work(worker: int) -> Any:
-            seed = self._seed, step, group.rank * workers.count + worker
-            task = Task(batch.shares[worker], seed, dropout, weight)
-            if worker:
-                return self._replicas[worker - 1](task)
-            return self._backward(self._loss, task, batch.first_share)
+        def work(worker: int) -> Tensor:
+            loss_of, micro_batches, losses = self._losses[worker], batch.shares[worker], []
+            for index, micro_batch in enumerate(micro_batches):
+                seed = (self._seed, step, group.rank * workers.count + worker, index)
+                candidates = self._sampler and self._sampler.draw(micro_batch.pairs, seed, device)
+                with (
+                    _sync_ranks(loss_of, is_last=micro_batch is micro_batches[-1]),
+                    dropout_noise(seed, dropout, device),
+                ):
+                    loss = loss_of(micro_batch, consistency, candidates)  # the forward pass
+                    (loss * weight).backward()
+                losses.append(loss.detach())
+            return torch.stack(losses).sum()
 
         while True:
             if batch.micro_tokens != self.micro_tokens:
                 batch = self.pack(batch.pairs)
             self.clear()
             try:
-                loss, *others = workers.map(work, range(len(batch.shares)))
+                losses = workers.map(work, range(len(batch.shares)))
                 break
             except (RuntimeError, MemoryError) as error:
                 if not (is_out_of_memory(error) and self._shrink_micro_batches(batch)):
                     raise
-        for its_loss, its_gradients in others:
-            loss += its_loss
-            torch._foreach_add_(self.gradients(), its_gradients)
-        return loss * batch.has_own_pairs
+        for worker in range(1, len(batch.shares)):
+            torch._foreach_add_(self.gradients(), self.gradients(worker))
+        return torch.stack(losses).sum() * batch.has_own_pairs
 
-    def _backward(self, loss_of: nn.Module, task: Task, packed: Iterable[MicroBatch]) -> Tensor:
-        """The forward and the backward pass of each micro-batch. Return their summed loss."""
-        device, losses = self._runtime.device, []
-        # A second pass is not worth its time while dropout is still rising.
-        consistency = self._consistency if task.dropout == 1 else 0
-        for index, micro_batch in enumerate(packed):
-            seed = (*task.seed, index)
-            candidates = self._sampler and self._sampler.draw(micro_batch.pairs, seed, device)
-            with (
-                _sync_ranks(loss_of, is_last=index == len(task.share) - 1),
-                dropout_noise(seed, task.dropout, device),
-            ):
-                loss = loss_of(micro_batch, consistency, candidates)
-                (loss * task.weight).backward()
-            losses.append(loss.detach())
-        return torch.stack(losses).sum()
-
-    def _pack_and_backward(self, loss_of: nn.Module, task: Task) -> Tensor:
-        packed = (MicroBatch.pack(each, self._runtime, self._guide) for each in task.share)
-        return self._backward(loss_of, task, packed)
-
-    def gradients(self) -> list[Tensor]:
-        return [each.grad for each in self._trained if each.grad is not None]
+    def gradients(self, worker: int = 0) -> list[Tensor]:
+        """Those of the first worker are the model's own."""
+        return [each.grad for each in self._trained[worker] if each.grad is not None]
 
     def clear(self) -> None:
-        """Like `zero_grad`, which would walk through all modules."""
-        for parameter in self._trained:
+        """Like `zero_grad`, which would walk through all modules of each replica."""
+        for parameter in chain.from_iterable(self._trained):
             parameter.grad = None
 
     def pack(self, pairs: EncodedPairs) -> Batch:
@@ -150,7 +118,7 @@ class GradientAccumulator:
         margin = 2 if group.size > 1 else 1
         self.micro_tokens *= margin
         # This stands in for the optimisers' state, and for gradients on their way to other ranks.
-        reserve = [torch.empty_like(each) for each in 3 * self._trained]
+        reserve = [torch.empty_like(each) for each in 3 * self._trained[0]]
         # A worker's second micro-batch meets the gradients of its first. More would only take time.
         enough = 2 * self.micro_tokens * self._runtime.workers.count * group.size
         trial = _longest(corpus, min(batch_tokens * margin, enough))
@@ -160,15 +128,16 @@ class GradientAccumulator:
             self.micro_tokens = min(group.all_gather(self.micro_tokens // margin))
             backend = "nccl" if self._runtime.device.type == "cuda" else "gloo"
             ranks = distributed.new_group(backend=backend, timeout=ALL_REDUCE_TIMEOUT)
-            self._loss = DistributedDataParallel(self._loss, process_group=ranks)
+            self._losses = [DistributedDataParallel(self._losses[0], process_group=ranks)]
             # Its first pass adds in another order than later ones, so a resumed run would differ.
             self.accumulate_gradients(self.pack(corpus.select(np.arange(1))), 0, dropout=1)
 
     def _shrink_micro_batches(self, failed: Batch) -> bool:
         """Halve their size. Return False if that can't help."""
-        parts = chain.from_iterable(failed.shares)
-        divisible = [int(x.source.lengths.sum()) + x.target_tokens for x in parts if len(x) > 1]
-        if not divisible or isinstance(self._loss, DistributedDataParallel):
+        divisible = [
+            each.tokens for share in failed.shares for each in share if len(each.pairs) > 1
+        ]
+        if not divisible or isinstance(self._losses[0], DistributedDataParallel):
             return False
         self.micro_tokens = min(self.micro_tokens, max(divisible)) // 2
         log.warning(
@@ -206,3 +175,9 @@ def _longest(corpus: EncodedPairs, tokens: int) -> EncodedPairs:
     widths = corpus.widths
     order = np.argsort(widths)[::-1][:tokens]  # every pair has at least one token
     return corpus.select(order[: 1 + np.searchsorted(widths[order].cumsum(), tokens)])
+
+
+def _replica(model: Transformer) -> Transformer:
+    """A copy that shares the model's weights, but has gradients of its own."""
+    shared = {id(each): nn.Parameter(each.data, each.requires_grad) for each in model.parameters()}
+    return copy.deepcopy(model, memo=shared)

@@ -1,6 +1,8 @@
 """What a run trains on, and whether that machine is fast enough for the model."""
 
 import logging
+import multiprocessing
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -14,13 +16,11 @@ from mtrain.errors import InputError
 from mtrain.pretrained.families import is_t5
 from mtrain.system import allowed_cores, keep_freed_memory
 from mtrain.training.distributed import ProcessGroup
-from mtrain.training.forking import can_fork
 
 log = logging.getLogger(__name__)
 
 BFLOAT16_FROM_DIM = 128  # on a CPU, a narrower model gains too little speed from bfloat16
 SMALL_DIM, SMALL_MODEL_TOKENS = 128, 6000  # such a model has room for so many in a micro-batch
-FORKED_DIM = 256  # up to this width, workers gain from processes of their own
 FLOPS_PER_CORE = 50e9  # about what training reaches with AVX2
 # For one core by its precision, as measured, and for a GPU, as guessed.
 SMALL_MODEL_FLOPS = {"float32": 22e9, "bfloat16": 50e9, "mps": 300e9, "cuda": 3e12}
@@ -38,7 +38,6 @@ class Runtime:
     group: ProcessGroup = field(default_factory=ProcessGroup)
     has_varlen_attention: bool = False
     loaders: int = 0  # processes that read and augment the pairs
-    forks_workers: bool = False  # all but the first do their passes in processes
 
     @property
     def threads(self) -> int:
@@ -94,15 +93,14 @@ def choose_runtime(
     is_large = model.count_parameters(vocab_size=0) > LARGE_MODEL
     at_most = max(1, pairs_per_update) if group.size == 1 and not is_large else 1
     threads, dtype = count_threads(hardware.threads), _precision(precision, model, device, group)
-    forks = can_fork() and model.dim <= FORKED_DIM
-    # In bfloat16, a small model's products take less time than the calls to them, and threads
-    # can't make calls at the same time. So a worker in a thread gets at least two cores.
-    if dtype == torch.bfloat16 and model.dim <= SMALL_DIM and not forks:
+    # In bfloat16, a small model's products take less time than the calls to them. Half a batch
+    # needs as many calls as a whole one, so then a worker gets at least two cores.
+    if dtype == torch.bfloat16 and model.dim <= SMALL_DIM:
         at_most = min(at_most, max(1, threads // 2))
     workers = Workers(device, threads, at_most)
     varlen = has_varlen_attention(model, device, dtype)
     loaders = count_loaders(device, hardware.threads or allowed_cores() // group.local_size)
-    return Runtime(device, workers, dtype, group, varlen, loaders, forks and workers.count > 1)
+    return Runtime(device, workers, dtype, group, varlen, loaders)
 
 
 def has_varlen_attention(model: ModelConfig, device: torch.device, precision: torch.dtype) -> bool:
@@ -116,8 +114,9 @@ def has_varlen_attention(model: ModelConfig, device: torch.device, precision: to
 
 
 def count_loaders(device: torch.device, cores: int) -> int:
-    """A CPU has no core to spare."""
-    return min(MAX_LOADERS, cores) if can_fork() and device.type != "cpu" and cores > 1 else 0
+    """A CPU has no core to spare. Forking is safe only on Linux, and a pool's process may not."""
+    can_fork = sys.platform == "linux" and not multiprocessing.current_process().daemon
+    return min(MAX_LOADERS, cores) if can_fork and device.type != "cpu" and cores > 1 else 0
 
 
 def check_training_memory(config: Config, vocab_size: int) -> None:

@@ -62,13 +62,16 @@ class MicroBatch:
             source, target = (pack(side, device, ROUND_WIDTH, rows) for side in sides)
         return cls(source, target, pairs, guide.links(pairs, device) if guide else None)
 
+    @property
+    def tokens(self) -> int:
+        return len(self.source.ids) + len(self.target.ids)
+
 
 class Batch(NamedTuple):
     """The pairs of one update, and this rank's part of them as micro-batches."""
 
     pairs: EncodedPairs
-    shares: list[list[EncodedPairs]]  # for each worker
-    first_share: list[MicroBatch]  # packed already; the other workers pack their own
+    shares: list[list[MicroBatch]]  # for each worker
     micro_tokens: int  # the size that they were cut to
     has_own_pairs: bool  # false if there are fewer pairs than ranks
     place: Place = Place()  # of the run, after this batch
@@ -82,8 +85,8 @@ class Batch(NamedTuple):
         own = everyones[group.rank * workers : (group.rank + 1) * workers]
         # A rank without pairs must still join the exchange of gradients, so it gets a dummy.
         shares = own or [[pairs.select(np.arange(1))]]
-        packed = [MicroBatch.pack(part, runtime, guide) for part in shares[0]]
-        return cls(pairs, shares, packed, micro_tokens, has_own_pairs=bool(own))
+        packed = [[MicroBatch.pack(part, runtime, guide) for part in share] for share in shares]
+        return cls(pairs, packed, micro_tokens, has_own_pairs=bool(own))
 
 
 def load_batches(

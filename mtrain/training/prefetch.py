@@ -7,15 +7,19 @@ torch's DataLoader does not fit. It raises an error in the middle of a step when
 ends its processes. If they ignore SIGTERM, Python waits for them for ever after an error.
 """
 
+import multiprocessing
+import os
+import signal
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager, suppress
 from itertools import cycle, islice
-from typing import TypeVar
+from multiprocessing.connection import Connection
+from typing import Any, TypeVar
 
 from mtrain.corpus.encoded import MappedIds
-from mtrain.training.forking import Forked
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -27,27 +31,65 @@ ITEMS_AHEAD = 2  # for each process
 def map_in_processes(
     function: Callable[[Item], Result], items: Iterator[Item], processes: int
 ) -> Iterator[Iterator[Result]]:
-    """Like `map`. Each process has a thread that waits for its answers."""
+    """Like `map`. The processes are forked, so the function and its data need not be copied."""
 
-    def load(item: Item) -> Result:
-        MappedIds.keeps_pages = True
-        return function(item)
-
-    def results(loaders: list[tuple[ThreadPoolExecutor, Forked]]) -> Iterator[Result]:
-        started = (
-            (item, thread.submit(process.ask, item))
-            for item, (thread, process) in zip(items, cycle(loaders))
-        )
+    def results(loaders: list[_Loader]) -> Iterator[Result]:
+        started = ((item, each.submit(item)) for item, each in zip(items, cycle(loaders)))
         pending = deque(islice(started, ITEMS_AHEAD * processes))
         while pending:
             pending.extend(islice(started, 1))
             item, future = pending.popleft()
+            # A cluster's SIGTERM ends all processes, but the run must still finish its step.
             # If the function itself has failed, this raises its error.
             yield function(item) if future.exception() else future.result()
 
     with ExitStack() as stack:
-        loaders = [
-            (stack.enter_context(ThreadPoolExecutor(1)), stack.enter_context(closing(Forked(load))))
-            for _ in range(processes)
-        ]
+        loaders = [stack.enter_context(closing(_Loader(function))) for _ in range(processes)]
         yield results(loaders) if loaders else map(function, items)
+
+
+class _Loader:
+    """A process with a pipe of its own, and a thread that waits for its answers.
+
+    A `ProcessPoolExecutor` would wait for ever if a process died in the middle of an answer.
+    """
+
+    def __init__(self, function: Callable[[Any], Any]) -> None:
+        context = multiprocessing.get_context("fork")
+        self._pipe, other_end = context.Pipe()
+        self._process = context.Process(target=_serve, args=(function, other_end), daemon=True)
+        with other_end:
+            self._process.start()
+        self._thread = ThreadPoolExecutor(1)
+
+    def submit(self, item: object) -> Future[Any]:
+        def ask() -> Any:
+            self._pipe.send(item)
+            return self._pipe.recv()
+
+        return self._thread.submit(ask)
+
+    def close(self) -> None:
+        self._process.kill()
+        self._process.join()
+        self._thread.shutdown(cancel_futures=True)
+        self._pipe.close()
+
+
+def _serve(function: Callable[[Any], Any], pipe: Connection) -> None:
+    MappedIds.keeps_pages = True
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the run itself answers these two
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    threading.Thread(target=_end_with_the_run, daemon=True).start()
+    with suppress(Exception):  # the run then does the work itself, and reports the error
+        while True:
+            pipe.send(function(pipe.recv()))
+
+
+def _end_with_the_run() -> None:
+    """Even if it is killed. Otherwise this process would keep the run's folder locked."""
+    parent = multiprocessing.parent_process()
+    assert parent
+    parent.join()
+    os._exit(0)

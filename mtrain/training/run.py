@@ -139,7 +139,7 @@ def run_training(
         while True:
             corpus = stages.mixture(state)
             batches = load_batches(corpus, schedule, config.seed, state, pack, runtime.loaders)
-            with trainer.accumulator.forked(), closing(batches), closing(checkpointer):
+            with closing(batches), closing(checkpointer):
                 trainer.run(state, batches, validator, checkpointer, on_event, stages.is_over)
             if not stages.is_over(state):
                 break

@@ -5,7 +5,6 @@ from mtrain.config.schema import Hardware, ModelConfig
 from mtrain.devices import torch_threads
 from mtrain.engines.pytorch import TorchEngine
 from mtrain.system import allowed_cores
-from mtrain.training import hardware
 from mtrain.training.distributed import ProcessGroup
 from mtrain.training.hardware import choose_runtime, warn_if_too_slow
 
@@ -33,24 +32,14 @@ def test_a_cpu_takes_bfloat16_only_where_it_pays(monkeypatch, capabilities, dim,
 
 @pytest.mark.skipif(allowed_cores() < 2, reason="it needs two cores")
 @pytest.mark.parametrize(
-    ("dim", "precision", "can_fork", "workers", "forks"),
-    [
-        (128, "bfloat16", True, 2, True),
-        (128, "bfloat16", False, 1, False),
-        (128, "float32", False, 2, False),
-        (256, "bfloat16", False, 2, False),
-        (512, "float32", True, 2, False),
-    ],
+    ("dim", "precision", "workers"),
+    [(128, "bfloat16", 1), (128, "float32", 2), (256, "bfloat16", 2)],
 )
-def test_a_small_model_gets_processes_or_else_in_bfloat16_two_cores_for_a_worker(
-    monkeypatch, dim, precision, can_fork, workers, forks
-):
-    monkeypatch.setattr(hardware, "can_fork", lambda: can_fork)
+def test_a_small_model_in_bfloat16_gets_two_cores_for_a_worker(dim, precision, workers):
     runtime = choose_runtime(
         Hardware(device="cpu", threads=2), precision, ModelConfig(dim=dim), 10, ProcessGroup()
     )
     assert (runtime.workers.count, runtime.workers.threads_each) == (workers, 2 // workers)
-    assert runtime.forks_workers == forks
 
 
 @pytest.mark.skipif(allowed_cores() < 2, reason="it needs two cores")

@@ -33,8 +33,7 @@ def test_sizes_are_round_in_sixteen_bits_and_exact_otherwise(seed):
     rounded, exact = packed(pairs, torch.bfloat16), packed(pairs, torch.float32)
     for side in (rounded.source, rounded.target):
         assert (side.layout.rows % 4, side.layout.width % 8, len(side.ids) % 16) == (0, 0, 0)
-    assert len(exact.source.ids) == pairs.source.lengths.sum()
-    assert len(exact.target.ids) == pairs.target_tokens
+    assert exact.tokens == pairs.source.lengths.sum() + pairs.target_tokens
     assert rounded.pairs is exact.pairs is pairs
 
 

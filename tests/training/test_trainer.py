@@ -140,7 +140,7 @@ def failing_above(monkeypatch, most_tokens, message="CUDA out of memory."):
 
     def limited(loss_of, batch, *more):
         loss = forward(loss_of, batch, *more)
-        if len(batch.source.ids) + len(batch.target.ids) > most_tokens:
+        if batch.tokens > most_tokens:
             loss.backward()
             raise torch.OutOfMemoryError(message)
         return loss
