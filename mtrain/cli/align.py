@@ -39,8 +39,9 @@ def align(
 ) -> None:
     """Make a corpus from documents and their translations.
 
-    JSON, ARB, Android's strings and Java properties are paired by key. Markdown, MDX, HTML, Word,
-    PowerPoint, OpenDocument text, EPUB, subtitles and plain text are aligned sentence by sentence.
+    JSON, ARB, YAML, RESX, Android's and Apple's strings and Java properties are paired by key.
+    Markdown, MDX, HTML, Word, PowerPoint, OpenDocument text, EPUB, subtitles and plain text are
+    aligned sentence by sentence.
     """
     links = api.align(
         source,
