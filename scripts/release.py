@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import sacrebleu
 import typer
@@ -45,6 +45,7 @@ def release(
     factor: Annotated[float, typer.Option(help="The release gets so many times as long.")] = 1,
     seed: int = 1,
     threads: Annotated[int, typer.Option(min=1, help="With one, both train at once.")] = 2,
+    side: Annotated[Literal["this", "release"] | None, typer.Option(help="Train only one.")] = None,
 ) -> Iterator[Figures]:
     """The runs: multi30k, software, sorbian, lower, wixarika, bribri, kyoto."""
     corpora = _corpora(data)
@@ -56,6 +57,7 @@ def release(
         plans = [
             (which, code, limit, empty_folder(f"{name}-{which}"))
             for which, (code, limit) in limits.items()
+            if side in (None, which)
         ]
         for together in [plans] if threads == 1 else [[each] for each in plans]:
             started = [
