@@ -127,8 +127,8 @@ class Job:
         text = translation.text
         if translation.is_held_back:
             text = core
-        elif is_approved and is_message and translation.match and translation.match.reusable:
-            text = translation.match.reusable.strip()  # with its own line breaks
+        elif is_approved and is_message and (reused := _reused_whole(translation)):
+            text = reused.strip()  # with its own line breaks
         elif not text.strip() or key_of(text) == key_of(core):
             text = core
         elif translation.origin == "memory" and isinstance(source, TaggedText) and not is_message:
@@ -231,6 +231,10 @@ def texts_in(
     job = Job(name, languages, (), {}, watch=watch)
     job.run(content, format)
     return list(job.missing)
+
+
+def _reused_whole(translation: TextTranslation) -> str | None:
+    return translation.matches[0].reusable if len(translation.matches) == 1 else None
 
 
 def newline_of(text: str) -> str:

@@ -24,7 +24,7 @@ class TextTranslation(Protocol):
     def problems(self) -> Sequence[Problem]: ...
 
     @property
-    def match(self) -> MemoryMatch | None: ...
+    def matches(self) -> Sequence[MemoryMatch]: ...
 
     @property
     def quality(self) -> float | None: ...
@@ -66,7 +66,7 @@ class TextResult(NamedTuple):
 
     @property
     def matches(self) -> list[MemoryMatch]:
-        return list(dict.fromkeys(each.match for each in self.translations if each.match))
+        return list(dict.fromkeys(x for each in self.translations for x in each.matches))
 
     @property
     def origin(self) -> str:
@@ -102,17 +102,24 @@ class TextResult(NamedTuple):
         }
         closest = max(self.matches, key=lambda each: each.similarity, default=None)
         if closest and with_match:
-            fields["match"] = {
-                x: getattr(closest, x) for x in ("source", "translation", "similarity")
-            }
-            if closest.overruled:
-                fields["match"]["overruled"] = [x.translation for x in closest.overruled]
+            fields["match"] = _entry_of(closest)
         return fields | ({"held_back": True} if self.is_held_back else {})
 
     def as_record(self) -> dict[str, Any]:
         """For `translate --json`."""
         texts = {"source": self.source, "translation": self.text, "score": self.score}
-        return texts | self.details()
+        several = {"matches": list(map(match_record, self.matches))} if self.matches[1:] else {}
+        return texts | self.details() | several
+
+
+def match_record(match: MemoryMatch) -> dict[str, Any]:
+    return {"text": match.text, **_entry_of(match), "percent": match.percent, "label": match.label}
+
+
+def _entry_of(match: MemoryMatch) -> dict[str, Any]:
+    fields = {x: getattr(match, x) for x in ("source", "translation", "similarity")}
+    overruled = [each.translation for each in match.overruled]
+    return fields | ({"overruled": overruled} if overruled else {})
 
 
 def notes_on(results: Sequence[TextResult]) -> list[str]:

@@ -28,6 +28,7 @@ class MemoryMatch(NamedTuple):
     file: str = ""
     is_specific: bool = False  # whether its context tells several meanings of the source apart
     overruled: tuple["MemoryMatch", ...] = ()  # other translations that would have fitted
+    text: str = ""  # the line or sentence that it is a match of, once that is translated
 
     @property
     def is_exact(self) -> bool:
@@ -38,9 +39,13 @@ class MemoryMatch(NamedTuple):
         return self.is_exact and not (self.is_elsewhere or self.is_own)
 
     @property
+    def percent(self) -> int:
+        """It is rounded down, so that an exact match shows 100, and no other does."""
+        return 100 if self.is_exact else min(99, int(100 * self.similarity))
+
+    @property
     def label(self) -> str:
-        """Such as "85% match". It is rounded down, so that only an exact match shows 100%."""
-        label = f"{100 if self.is_exact else min(99, int(100 * self.similarity))}% match"
+        label = f"{self.percent}% match"
         if self.is_own:
             return f"{label} in the model's training pairs"
         return f"{label} from another context" if self.is_elsewhere else label

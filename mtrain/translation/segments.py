@@ -59,7 +59,7 @@ class Source(NamedTuple):
 class SplitUnit(NamedTuple):
     sources: list[Source]  # none for a blank line
     was_too_long: bool
-    match: MemoryMatch | None = None  # of the whole unit, or else the closest of its sentences'
+    matches: Sequence[MemoryMatch] = ()  # of the whole unit, or of its sentences
     label: Label | None = None  # if only its plain text is translated
 
 
@@ -105,33 +105,33 @@ def split_unit(
         """A user's memory has the user's spelling, and the model's own has that of the model."""
         checkpoint()
         found = (_find_match(each, unit.context, options) for each in dict.fromkeys(spellings))
-        return max(
+        best = max(
             filter(None, found), key=lambda x: (bool(x.reusable), x.similarity), default=None
         )
+        return best and best._replace(text=spellings[0].strip())
 
     written, unit = unit, respelled(unit, options)
     if not (options.memories and unit.text.strip()):
         return _split(unit, engine, options, length, options.split_sentences)
     match = best_match(written.text, unit.text)
     if match and match.reusable:
-        return SplitUnit([Source("", [], None, match=match)], False, match)
+        return SplitUnit([Source("", [], None, match=match)], False, [match])
     sources, was_too_long, *_ = _split(unit, engine, options, length, options.split_sentences)
     if len(sources) == 1:
-        return SplitUnit([sources[0]._replace(match=match)], was_too_long, match)
+        return SplitUnit([sources[0]._replace(match=match)], was_too_long, [match] if match else [])
     twins = sources
     if written != unit:
         twins = _split(written, engine, options, length, options.split_sentences).sources
     pairs = zip(twins if len(twins) == len(sources) else sources, sources, strict=True)
     sources = [each._replace(match=best_match(twin.text, each.text)) for twin, each in pairs]
-    is_read = match and engine.card.reads_match(match.similarity)
-    if match and is_read and match.similarity > _share_matched(sources):
+    of_parts = [each.match for each in sources if each.match]
+    if not (match and _is_better_whole(match, sources)):
+        return SplitUnit(sources, was_too_long, of_parts)
+    if engine.card.reads_match(match.similarity):
         whole = _split(unit, engine, options, length, by_sentence=False).sources
         if len(whole) == 1:
-            return SplitUnit([whole[0]._replace(match=match)], False, match)
-    closest = max(
-        filter(None, (x.match for x in sources)), key=lambda x: x.similarity, default=None
-    )
-    return SplitUnit(sources, was_too_long, match or closest)
+            return SplitUnit([whole[0]._replace(match=match)], False, [match])
+    return SplitUnit(sources, was_too_long, [match, *of_parts])
 
 
 def _find_match(text: str, context: str, options: PipelineOptions) -> MemoryMatch | None:
@@ -142,10 +142,16 @@ def _find_match(text: str, context: str, options: PipelineOptions) -> MemoryMatc
     return match and match.without_entry(text)
 
 
-def _share_matched(sources: list[Source]) -> float:
-    """The mean similarity of their matches, where longer ones weigh more."""
-    matched = sum(len(x.text) * (1 if x.reused else x.match.similarity) for x in sources if x.match)
-    return matched / max(1, sum(len(x.text) for x in sources))
+def _is_better_whole(match: MemoryMatch, parts: list[Source]) -> bool:
+    """Whether a unit's match is closer than its parts' matches, where longer parts weigh more.
+
+    An entry that fits one sentence better than the unit is only that sentence's match.
+    """
+    found = [(x, x.match, 1 if x.reused else x.match.similarity) for x in parts if x.match]
+    if any(own.source == match.source and fit >= match.similarity for _, own, fit in found):
+        return False
+    matched = sum(len(part.text) * fit for part, _, fit in found)
+    return match.similarity > matched / max(1, sum(len(x.text) for x in parts))
 
 
 def _split(

@@ -5,6 +5,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from operator import getitem
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -57,13 +58,13 @@ class Translation:
     parts: list[SegmentOutput]  # of the first; none for a blank line, several for a split one
     was_too_long: bool
     problems: Sequence[Problem] = ()  # of the first
-    match: MemoryMatch | None = None
+    matches: Sequence[MemoryMatch] = ()  # of the whole text, or of its sentences
     origin: str = "model"  # or "memory" or "copy", if the model wrote no part of it
     quality: float | None = None  # its expected chrF; None if it is blank, or there is no estimate
     unlikeness: float = 0  # the probability that the source is unlike the validation set
     is_held_back: bool = False  # by `min_quality`, so the source takes its place
     unsure_words: Sequence[str] = ()  # if the options ask for them
-    conflicts: Sequence[MemoryMatch] = ()  # those of its matches that have overruled others
+    others: Sequence["Translation"] = ()  # the later alternatives, if each is reviewed by itself
 
     @property
     def text(self) -> str:
@@ -82,11 +83,7 @@ def join(
     unit: SplitUnit, n_best: list[NBest], separator: str, options: PipelineOptions
 ) -> Translation:
     """Each alternative is made of one translation from each segment's n-best list."""
-    if options.sample:
-        picks = [[each[draw % len(each)] for each in n_best] for draw in range(options.n_best)]
-    else:
-        ranks = best_picks([[one.score for one in each] for each in n_best], options.n_best)
-        picks = [[each[rank.get(n, 0)] for n, each in enumerate(n_best)] for rank in ranks]
+    picks = [list(map(getitem, n_best, ranks)) for ranks in ranks_of(n_best, options)]
     gaps = ["" if each.is_glued else separator for each in unit.sources]
     alternatives = []
     for picked in picks:
@@ -95,10 +92,15 @@ def join(
         alternatives.append(Alternative(text.lstrip(" "), fmean(scores or [0])))
     parts = [each.part for each in picks[0] if each.part]
     origin = "model" if parts else "memory" if any(x.reused for x in unit.sources) else "copy"
-    conflicts = [x.match for x in unit.sources if x.match and x.match.overruled]
-    return Translation(
-        alternatives, parts, unit.was_too_long, match=unit.match, origin=origin, conflicts=conflicts
-    )
+    return Translation(alternatives, parts, unit.was_too_long, matches=unit.matches, origin=origin)
+
+
+def ranks_of(n_best: list[NBest], options: PipelineOptions) -> list[list[int]]:
+    """For each alternative, the rank of its translation in each segment's n-best list."""
+    if options.sample:
+        return [[draw % len(each) for each in n_best] for draw in range(options.n_best)]
+    picks = best_picks([[one.score for one in each] for each in n_best], options.n_best)
+    return [[each.get(n, 0) for n in range(len(n_best))] for each in picks]
 
 
 def best_picks(scores: Sequence[Sequence[float]], count: int) -> list[dict[int, int]]:
@@ -128,9 +130,10 @@ def warn_about(
     messages = {"split": SPLIT} | {kind: check.message for kind, check in CHECKS.items()}
     for kind in filter(lines.__contains__, messages):
         log.warning(f"{prefix}{name_lines(lines[kind])}: {messages[kind]}")
-    conflicts = list(dict.fromkeys(x for each in translations for x in each.conflicts))
-    for match in conflicts[:MAX_CONFLICTS]:
-        log.warning(f"{prefix}{match.conflict}")
+    matches = (x for each in translations for x in each.matches)
+    conflicts = list(dict.fromkeys(each.conflict for each in matches if each.overruled))
+    for conflict in conflicts[:MAX_CONFLICTS]:
+        log.warning(f"{prefix}{conflict}")
     if (more := len(conflicts) - MAX_CONFLICTS) > 0:
         log.warning(f"{prefix}The memory has conflicts for {more:,} more texts. --json lists all.")
 

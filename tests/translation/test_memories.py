@@ -5,6 +5,7 @@ near match tells which.
 """
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -99,6 +100,29 @@ def test_a_sentence_of_a_line_can_come_from_the_memory(translator, editor):
     ]
 
 
+def test_a_long_approved_sentence_is_not_taken_for_a_near_match_of_its_line(editor):
+    memory = write("m.tsv", f"{OLD}\tSo ist es gut.\n")
+    (found,) = editor.translate([f"{OLD} Two."], memory=memory)
+    assert found.startswith("So ist es gut. ")
+
+
+def test_each_sentence_has_its_own_match(records, numbers_model):
+    memory = "You can't wait here.\tNicht warten.\nGo on.\tWeiter.\nSix two one ten.\tSechs.\n"
+    options = ["--memory", write("m.tsv", memory), "--report", "review.html"]
+    (found,) = records(numbers_model, *options, "You can’t wait here. Go on. Six two one two.")
+    assert [(x["text"], x["source"], x["percent"]) for x in found["matches"]] == [
+        ("You can’t wait here.", "You can't wait here.", 100),
+        ("Go on.", "Go on.", 100),
+        ("Six two one two.", "Six two one ten.", 87),
+    ]
+    assert found["match"]["similarity"] == 1
+    assert re.findall(r"\d+% match: .*(?= =)", Path("review.html").read_text("utf-8")) == [
+        "100% match: You can&#39;t wait here.",
+        "100% match: Go on.",
+        "87% match: Six two one <mark>ten</mark>.",
+    ]
+
+
 def test_an_approved_translation_is_checked_only_for_placeholders_and_terms(records, numbers_model):
     write("m.tsv", "3 days\tDrei Tage\nHi {name}\tHallo\nCancel\tAbbrechen\n")
     options = ["--memory", "m.tsv", "--glossary", write("g.tsv", "Cancel\tStorno\n")]
@@ -129,9 +153,10 @@ def test_a_private_memory_gives_only_the_translations_that_are_asked_for():
     options = check_options(spec, memory=memory).model_copy(update={"private_memory": True})
     units = as_units([NEW, "Pay 0 euros", "Pay 8510 euros"])
     near, far, close = Pipeline.load(spec).translate(units, options)
-    assert near.match is None and len(near.parts[0].source) < 10  # the model read no hint
-    assert far.match[:2] == ("Pay 0 euros", "Zahle 0 Euro") and not far.match.is_exact
-    assert far.match.similarity == close.match.similarity
+    assert not near.matches and len(near.parts[0].source) < 10  # the model read no hint
+    (match,) = far.matches
+    assert match[:2] == ("Pay 0 euros", "Zahle 0 Euro") and not match.is_exact
+    assert match.similarity == close.matches[0].similarity
 
 
 def test_with_a_glossary_the_scores_are_still_those_with_the_match(editor):
