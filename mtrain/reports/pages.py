@@ -14,6 +14,10 @@ if TYPE_CHECKING:
 
 MAX_ROWS = 20_000  # a browser shows a longer table very slowly
 SHOWN_CHARACTERS = 1500  # of one segment; the time to compare grows with the length squared
+POLICY = (
+    "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; "
+    "form-action 'none'"
+)
 
 
 class MarkedSpan(NamedTuple):
@@ -23,7 +27,7 @@ class MarkedSpan(NamedTuple):
 
 def render(template: str, **values: object) -> str:
     """Fill in a file from templates/. Every value is shown as text, even if it looks like HTML."""
-    return _environment().get_template(template).render(values)
+    return _environment().get_template(template).render(values, policy=POLICY)
 
 
 @cache  # it keeps the compiled templates, and training writes its page many times

@@ -10,6 +10,7 @@ from mtrain.files import write_bytes
 from mtrain.filesystem import Access
 from mtrain.metrics.grades import GRADES
 from mtrain.reports.pages import MAX_ROWS, mark_differences, mark_words, render, shortened
+from mtrain.storage.directions import Direction
 from mtrain.translation.options import PipelineOptions
 from mtrain.translation.outlook import NO_ESTIMATE, Outlook
 
@@ -21,23 +22,29 @@ def write_review(
     options: PipelineOptions,
     access: Access,
 ) -> None:
-    if not path:
-        return
+    if path:
+        model = Path(*Path(spec.name).parts[-2:])  # a reviewer need not know the whole path
+        write_bytes(path, review_page(results, spec.card, options, str(model)), access)
+
+
+def review_page(
+    results: Sequence[TextResult], card: Direction, options: PipelineOptions, model: str = ""
+) -> bytes:
     places: dict[tuple[str, str], list[TextResult]] = {}
     for each in results:
         places.setdefault((each.source, each.text), []).append(each)
     rows = sorted(places.values(), key=lambda same: _trust(same[0]))
-    page = render(
+    return render(
         "review.html",
         rows=rows[:MAX_ROWS],
         left_out=max(0, len(rows) - MAX_ROWS),
         counts=count_results(results),
-        languages=spec.card.languages,
+        languages=card.languages,
         files=list(dict.fromkeys(each.file for each in results)),
-        model=Path(*Path(spec.name).parts[-2:]),  # a reviewer need not know the whole path
-        estimate=spec.card.estimate,
+        model=model,
+        estimate=card.estimate,
         no_estimate=NO_ESTIMATE.replace("`", ""),
-        outlook=Outlook.of(results).sentence(spec.card),
+        outlook=Outlook.of(results).sentence(card),
         min_quality=options.min_quality,
         grades=GRADES,
         low_quality=LOW_QUALITY,
@@ -45,8 +52,7 @@ def write_review(
         mark_differences=mark_differences,
         mark_words=mark_words,
         shortened=shortened,
-    )
-    write_bytes(path, page.encode(), access)
+    ).encode()
 
 
 def _trust(result: TextResult) -> tuple[float, int, bool, bool, float]:

@@ -29,13 +29,14 @@ ENDINGS = [*DOCUMENT_ENDINGS, XML.endings]
 OBJECTS_PER_TEXT = 12  # in its translation; counted ahead, so that a refusal comes early
 
 _LINE_BREAK = re.compile(r"([\r\n]\s*)")  # with the next line's indent
+_BLANK = re.compile(rb"(?:\xef\xbb\xbf)?\s*+|(?:\xff\xfe|\xfe\xff)[\s\0]*+")  # in UTF-8 or UTF-16
 
 
 class Answer(NamedTuple):
     """For one text of a request."""
 
     text: str
-    alternatives: Sequence[str] = ()
+    alternatives: Sequence["Answer"] = ()
     translations: Sequence[TextTranslation] = ()  # of its lines or paragraphs
 
     @property
@@ -51,7 +52,8 @@ async def translate_texts(portions: Portions, texts: list[str], alternatives: in
     options, count = portions.options, 1 + alternatives
     if alternatives:
         beam = 1 if options.sample else max(options.beam, count)
-        options = options.model_copy(update={"n_best": count, "beam": beam})
+        update = {"n_best": count, "beam": beam, "reviews_all": options.marks_unsure}
+        options = options.model_copy(update=update)
     pieces = [_LINE_BREAK.split(text) for text in texts]
     approved = dict[int, str]()
     for n, text in enumerate(texts):
@@ -67,12 +69,14 @@ async def translate_texts(portions: Portions, texts: list[str], alternatives: in
 def _joined(lines: list[Translation], breaks: list[str]) -> Answer:
     """Alternative n has alternative n of each line that has so many."""
 
-    def text(rank: int) -> str:
+    by_text = dict[str, Answer]()
+    for rank in range(max(len(x.alternatives) for x in lines)):
         chosen = (each.alternatives[rank if rank < len(each.alternatives) else 0] for each in lines)
-        return "".join(x.translation + gap for x, gap in zip(chosen, [*breaks, ""], strict=True))
-
-    best, *others = dict.fromkeys(map(text, range(max(len(x.alternatives) for x in lines))))
-    return Answer(best, others, lines)
+        text = "".join(x.translation + gap for x, gap in zip(chosen, [*breaks, ""], strict=True))
+        reviewed = [x.others[rank - 1] if 0 < rank <= len(x.others) else x for x in lines]
+        by_text.setdefault(text, Answer(text, (), reviewed))
+    best, *others = by_text.values()
+    return best._replace(alternatives=others)
 
 
 async def translate_html(portions: Portions, texts: list[str]) -> list[Answer]:
@@ -86,11 +90,13 @@ async def translate_html(portions: Portions, texts: list[str]) -> list[Answer]:
 
 def format_of(name: PurePath, content: bytes) -> str:
     """As in `mtrain translate`, the ending decides, but the start of some files counts too."""
+    if _BLANK.fullmatch(content):
+        raise InputError(f"{name.name} is empty.")
     found = by_name_and_start(name, content) if name.suffix.lower() in BY_ENDING else None
-    if not (found and found.option):
-        cause = f"{name.name} is {found.name}, which mtrain can't translate. " if found else ""
-        endings = ", ".join(DOCUMENT_ENDINGS)
-        raise InputError(f"{cause}The file must end in {endings}, or be Android's .xml.")
+    if not found:
+        raise InputError(f"{name.name} is not a kind of file that mtrain translates.")
+    if not found.option:
+        raise InputError(f"{name.name} is {found.name}, which mtrain can't translate.")
     return found.option
 
 

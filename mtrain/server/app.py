@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import secrets
 from collections.abc import Awaitable, Callable
 from contextlib import ExitStack, nullcontext
 from importlib.resources import files
@@ -17,9 +18,9 @@ from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from mtrain.checks.problems import CHECKS
-from mtrain.documents.review import TextResult, count_results
-from mtrain.errors import InputError
+from mtrain.documents.review import count_results
 from mtrain.languages import full_name
+from mtrain.reports.review_page import review_page
 from mtrain.server import fields
 from mtrain.server.answers import (
     ENDINGS,
@@ -32,11 +33,13 @@ from mtrain.server.answers import (
 )
 from mtrain.server.background import Background
 from mtrain.server.detection import Detected, Detector
-from mtrain.server.downloads import Downloads
-from mtrain.server.fields import FieldReader, FileRequest, Languages, TextRequest, Texts
+from mtrain.server.downloads import KEPT_MINUTES, Downloads
+from mtrain.server.fields import FieldReader, FileRequest, OnlyKey, TextRequest, Texts, Wanted
+from mtrain.server.file_names import name_of_translation
 from mtrain.server.guard import AccessPolicy, Capacity, Guard, explain
-from mtrain.server.offers import ServedDirection, ServedDirections
+from mtrain.server.offers import ServedDirection, ServedDirections, requested_code
 from mtrain.server.portions import Portions, RequestProgress
+from mtrain.server.replies import Json, TextReply
 from mtrain.server.worker import Worker
 
 WAITING_CHARACTERS = 500_000
@@ -51,8 +54,8 @@ MEDIA_TYPES = {
     ".svg": "image/svg+xml",
 }
 
-Json = dict[str, Any]
 Endpoint = Callable[[Request], Awaitable[Response]]
+Handler = Callable[[Any, Request], Awaitable[Response]]  # it gets the checked fields too
 
 
 def make_app(
@@ -61,14 +64,16 @@ def make_app(
     """Translated files are kept in `folder`."""
     api = Api(directions, worker, access, Downloads(folder))
 
-    def post(path: str, handle: Callable[..., Awaitable[Any]], kind: type) -> Route:
+    def post(path: str, handle: Handler, kind: type) -> Route:
         return Route(path, api.guarded(handle, kind), methods=["POST"])
 
     routes = [
         post("/translate", api.translate, TextRequest),
         post("/translate_file", api.translate_file, FileRequest),
         post("/detect", api.detect, Texts),
+        post("/check_key", api.check_key, OnlyKey),
         Route("/download_file/{token}", api.download),
+        Route("/report/{token}", api.report),
         Route("/progress/{token}", api.progress),
         _fixed("/languages", JSONResponse(api.languages())),
         _fixed("/frontend/settings", JSONResponse(api.settings())),
@@ -100,7 +105,7 @@ class Api:
         self._reader, self._background = FieldReader(access.check_key), Background()
         self._watched = dict[str, RequestProgress]()  # by the name that a file's caller has chosen
 
-    def guarded(self, handle: Callable[..., Awaitable[Any]], kind: type) -> Endpoint:
+    def guarded(self, handle: Handler, kind: type) -> Endpoint:
         """Read and check a request, and work on it for as long as its caller waits."""
         is_file = kind is FileRequest
         max_bytes = fields.MAX_FILE_BYTES if is_file else fields.MAX_BYTES
@@ -110,7 +115,7 @@ class Api:
                 with self._files.take() if is_file else nullcontext(), ExitStack() as uploads:
                     read = self._reader.read(request, max_bytes, uploads)
                     work = handle(fields.check_fields(await read, kind), request)
-                    return JSONResponse(await _unless_gone(request, work))
+                    return await _unless_gone(request, work)
             except Exception as failure:  # or Uvicorn would log its message
                 reply = await explain(request, failure)
                 failure.__traceback__ = None  # its frames hold the file, in a cycle of references
@@ -118,7 +123,7 @@ class Api:
 
         return endpoint
 
-    async def translate(self, given: TextRequest, request: Request) -> Json:
+    async def translate(self, given: TextRequest, request: Request) -> Response:
         texts = given.texts
         with self._characters.take(max(LEAST_CHARACTERS, sum(map(len, texts)))):
             direction, detected = await self._choose(given, "\n".join(texts), given.format)
@@ -132,50 +137,59 @@ class Api:
                 portions = self._portions(direction, request, given.review)
                 answers = await translate_texts(portions, texts, given.alternatives)
         with_match = self._access.may_read_memory(request)
-        replies = [
-            {"translatedText": each.text}
-            | ({"detectedLanguage": detected._asdict()} if detected else {})
-            | ({"alternatives": each.alternatives} if given.alternatives else {})
-            | each.whole.details(with_match)
-            | (_review(each.whole, direction) if given.review else {})
-            for each in answers
-        ]
-        if isinstance(given.q, str):
-            return replies[0]
-        keys = dict.fromkeys(key for each in replies for key in each)
-        return {key: [each.get(key) for each in replies] for key in keys}
+        estimate = direction.pipeline.engine.card.estimate if direction else None
+        return JSONResponse(TextReply(given, detected, estimate, with_match).of(answers))
 
-    async def translate_file(self, given: FileRequest, request: Request) -> Json:
+    async def translate_file(self, given: FileRequest, request: Request) -> Response:
         name = PurePath((given.file.filename or "").replace("\\", "/"))
         content = await given.file.read()
         await given.file.close()  # one copy is enough
         format = format_of(name, content)
         direction, detected = await self._choose(given, content, format, name.name)
+        reply: Json = {"detectedLanguage": detected._asdict()} if detected else {}
         if not direction:
-            raise InputError(f"{name.name} is in {given.target} already.")
-        portions = self._portions(direction, request)
+            language = full_name(requested_code(given.target))
+            return JSONResponse({"error": f"{name.name} is in {language} already."} | reply, 400)
+        portions = self._portions(direction, request, given.review)
         with ExitStack() as watching:
             if given.progress:
                 self._watched[given.progress] = portions.progress
                 watching.callback(self._watched.pop, given.progress, None)
             (document,) = await translate_documents(portions, [content], name.name, format)
-        ending = ".po" if format == "po" else name.suffix
-        own_name = f"{name.stem[:100]}.{direction.languages.target}{ending}"
+        own_name = name_of_translation(name, direction.languages)
+        if given.review:
+            results, card = document.results, direction.pipeline.engine.card
+            page = await self._background.run(
+                lambda _: review_page(results, card, portions.options)
+            )
+            token = self._downloads.add(f"{own_name}.review.html", page, is_report=True)
+            reply["reportUrl"] = _address(request, "report", token)
         token = self._downloads.add(own_name, document.content)
-        return {
-            "translatedFileUrl": str(request.url_for("download", token=token)),
-            "counts": count_results(document.results),
-            "linesKeptAsCode": document.left,
-        } | ({"detectedLanguage": detected._asdict()} if detected else {})
+        return JSONResponse(
+            {
+                "translatedFileUrl": _address(request, "download", token),
+                "fileName": own_name,
+                "counts": count_results(document.results),
+                "linesKeptAsCode": document.left,
+                **reply,
+            }
+        )
 
-    async def detect(self, given: Texts, _: Request) -> list[Json]:
+    async def detect(self, given: Texts, _: Request) -> Response:
         with self._characters.take(LEAST_CHARACTERS):
             text, codes = "\n".join(given.texts), self._directions.codes
             found = await asyncio.to_thread(self._detector.detect, text, codes)
-        return [each._asdict() for each in found[:1] + [x for x in found[1:] if x.confidence]]
+        possible = found[:1] + [each for each in found[1:] if each.confidence]
+        return JSONResponse([each._asdict() for each in possible])
+
+    async def check_key(self, _given: OnlyKey, _: Request) -> Response:
+        return JSONResponse({"status": "ok"})
 
     async def download(self, request: Request) -> Response:
-        return self._downloads.reply(request.path_params["token"])
+        return self._downloads.file(request.path_params["token"])
+
+    async def report(self, request: Request) -> Response:
+        return self._downloads.report(request.path_params["token"])
 
     async def progress(self, request: Request) -> Response:
         found = self._watched.get(request.path_params["token"], RequestProgress())
@@ -189,10 +203,15 @@ class Api:
         source, target = map(_language, self._directions.main.languages)
         return {
             "language": {"source": source, "target": target},
+            "run": secrets.token_hex(8),  # so that a page sees a restart
             "apiKeys": bool(self._access.key),
             "keyRequired": bool(self._access.key),
             "charLimit": fields.MAX_CHARACTERS,
+            "textLimit": fields.MAX_TEXTS,
+            "alternativesLimit": fields.MAX_ALTERNATIVES,
+            "byteLimit": fields.MAX_BYTES,
             "fileLimit": fields.MAX_FILE_BYTES,
+            "downloadMinutes": KEPT_MINUTES,
             "frontendTimeout": TYPING_MILLISECONDS,
             "suggestions": False,
             "filesTranslation": True,
@@ -200,7 +219,7 @@ class Api:
         }
 
     async def _choose(
-        self, given: Languages, content: str | bytes, format: str, name: str = "q"
+        self, given: Wanted, content: str | bytes, format: str, name: str = "q"
     ) -> tuple[ServedDirection | None, Detected | None]:
         """The direction, and what was detected if the source is `auto`."""
         if given.source.lower() != "auto":
@@ -213,7 +232,7 @@ class Api:
         return self._directions.find(detected.language, given.target), detected
 
     def _portions(
-        self, direction: ServedDirection, request: Request, marks_unsure: bool = False
+        self, direction: ServedDirection, request: Request, marks_unsure: bool
     ) -> Portions:
         is_private = not self._access.may_read_memory(request)
         options = direction.options.model_copy(
@@ -224,11 +243,11 @@ class Api:
         )
 
 
-def _review(result: TextResult, direction: ServedDirection | None) -> Json:
-    estimate, quality = direction and direction.pipeline.engine.card.estimate, result.quality
-    grade = estimate.scale.grade(quality) if estimate and quality is not None else None
-    in_words = grade and f"{grade.word}: {grade.meaning}"
-    return {"grade": in_words, "unsureWords": result.unsure_words}
+def _address(request: Request, route: str, token: str) -> str:
+    """A proxy names the path under which it shows the server."""
+    address = request.url_for(route, token=token)
+    prefix = request.headers.get("x-forwarded-prefix", "").rstrip("/")
+    return str(address.replace(path=prefix + address.path))
 
 
 def _fixed(path: str, reply: Response) -> Route:
@@ -244,7 +263,7 @@ def _sentences_of_checks() -> Response:
     return Response(script, media_type=MEDIA_TYPES[".js"])
 
 
-async def _unless_gone(request: Request, work: Awaitable[Any]) -> Any:
+async def _unless_gone(request: Request, work: Awaitable[Response]) -> Response:
     """The work's result. It is cancelled if the caller closes the connection first."""
     working, leaving = asyncio.ensure_future(work), asyncio.ensure_future(request.receive())
     try:

@@ -28,6 +28,10 @@ Kind = TypeVar("Kind", bound=BaseModel)
 Parts = list[tuple[str, str | UploadFile]]
 
 
+class OnlyKey(BaseModel):
+    """It has no field of its own: a key is checked while a request is read."""
+
+
 class Texts(BaseModel):
     """Each description ends the sentence "... must be"."""
 
@@ -38,20 +42,22 @@ class Texts(BaseModel):
         return [self.q] if isinstance(self.q, str) else self.q
 
 
-class Languages(BaseModel):
+class Wanted(BaseModel):
+    """What both a text and a file are sent with."""
+
     source: Code = Field(description="a language code, or auto")
     target: Code = Field(description="a language code")
+    review: bool = Field(False, description="true or false")
 
 
-class TextRequest(Languages, Texts):
+class TextRequest(Wanted, Texts):
     format: Literal["text", "html"] = Field("text", description="text or html")
     alternatives: int = Field(
         0, ge=0, le=MAX_ALTERNATIVES, description=f"a number from 0 to {MAX_ALTERNATIVES}"
     )
-    review: bool = Field(False, description="true or false")
 
 
-class FileRequest(Languages, arbitrary_types_allowed=True):
+class FileRequest(Wanted, arbitrary_types_allowed=True):
     file: UploadFile = Field(description="a file, sent as multipart/form-data")
     progress: Code | None = Field(None, description="a text of at most 64 characters")
 

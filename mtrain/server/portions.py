@@ -12,7 +12,7 @@ from itertools import islice
 from mtrain.server.background import Background, Result
 from mtrain.server.worker import SOURCE_CHARACTERS, Task, Worker
 from mtrain.translation.options import PipelineOptions
-from mtrain.translation.pipeline import Pipeline
+from mtrain.translation.pipeline import Pipeline, TranslatedSegment, later_alternatives
 from mtrain.translation.segments import Unit
 from mtrain.translation.translations import Translation
 
@@ -64,12 +64,17 @@ class Portions:
         places = [(x.line, n) for x, count in zip(units, counts, strict=True) for n in range(count)]
         task = Task(pipeline, options, sources, places)
         self.progress.running = len(units), task
-        done = iter(await asyncio.wrap_future(self.worker.submit(task)))
+        translated = await asyncio.wrap_future(self.worker.submit(task))
+        done = iter(translated)
         own = [list(islice(done, count)) for count in counts]
 
-        def assemble(n: int, _: Check) -> Translation:
-            whole = pipeline.assemble(units[n], split[n], own[n], options, task.checker)
-            return replace(whole, parts=[])  # without the tokens
+        def assemble(n: int, check: Check) -> Translation:
+            def of(segments: list[TranslatedSegment]) -> Translation:
+                check()
+                whole = pipeline.assemble(units[n], split[n], segments, options, task.checker)
+                return replace(whole, parts=[])  # without the tokens
+
+            return replace(of(own[n]), others=list(map(of, later_alternatives(own[n], options))))
 
         return await self._each(units, assemble)
 

@@ -74,6 +74,7 @@ class PipelineOptions(TranslateOptions):
     min_quality: Annotated[float, Field(ge=0, le=100)] | None = None
     rates_words_only: bool = False  # in a document, no reader sees the placeholders as they are
     marks_unsure: bool = False  # whether to find the words that the model is least sure of
+    reviews_all: bool = False  # whether each alternative is rated and checked, as the first is
 
     def uses(self, step: Step) -> bool:
         return step not in self.skipped_steps

@@ -1,6 +1,6 @@
 """From text to text: split into segments, search, restore what is copied, join, and check."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, repeat
 from statistics import fmean
@@ -27,7 +27,7 @@ from mtrain.translation.quality import APPROVED, Estimator, Rating
 from mtrain.translation.segments import Source, SplitUnit, Unit, find_label, respelled, split_unit
 from mtrain.translation.selection import Selection, Selector
 from mtrain.translation.signals import signals_of
-from mtrain.translation.translations import NBest, Translation, join
+from mtrain.translation.translations import NBest, Translation, join, ranks_of
 from mtrain.translation.unsure_words import Words, least_sure, word_probabilities
 
 UNITS_AT_ONCE = 512  # between two progress events
@@ -40,6 +40,7 @@ class TranslatedSegment(NamedTuple):
     signals: tuple[Floats, ...] | None = None  # its row of `Signals`, if there is a word table
     rating: Rating | None = None
     words: Words = ()  # of the best translation, if the options ask for unsure ones
+    others: Sequence["TranslatedSegment"] = ()  # one for each later translation, with `reviews_all`
 
 
 class LoadedModel(NamedTuple):
@@ -108,6 +109,24 @@ class Pipeline:
         selector = Selector(self.engine, self.table, options, checker)
         selected = selector.sample(sources, places) if options.sample else selector.search(sources)
         finished = Finisher(self.engine, self.table, options).finish(selected)
+        if not options.reviews_all:
+            return self._reviewed(selected, finished, options)
+        # Each later translation is reviewed as if the search had chosen it.
+        as_chosen = [
+            (selection._replace(hypotheses=[each.part.output]), [each])
+            for selection, n_best in zip(selected, finished, strict=True)
+            for each in n_best[1:]
+            if each.part
+        ]
+        later, texts = [x for x, _ in as_chosen], [x for _, x in as_chosen]
+        found = self._reviewed(selected + later, finished + texts, options)
+        firsts, others = found[: len(selected)], iter(found[len(selected) :])
+        return [x._replace(others=list(islice(others, len(x.n_best) - 1))) for x in firsts]
+
+    def _reviewed(
+        self, selected: list[Selection], finished: list[NBest], options: PipelineOptions
+    ) -> list[TranslatedSegment]:
+        """With the rating and the words of each segment's first translation."""
         signals, ratings = self._rate(selected, finished, options)
         words: Iterable[Words] = repeat(())
         if options.marks_unsure:
@@ -218,6 +237,14 @@ class Pipeline:
             if all(problem.kind != each.kind for each in problems):
                 problems.append(problem)
         return problems
+
+
+def later_alternatives(
+    done: Sequence[TranslatedSegment], options: PipelineOptions
+) -> Iterator[list[TranslatedSegment]]:
+    """With `reviews_all`, the segments from which each alternative but the first is assembled."""
+    for ranks in ranks_of([x.n_best for x in done], options)[1:] if options.reviews_all else ():
+        yield [[x, *x.others][rank] for x, rank in zip(done, ranks, strict=True)]
 
 
 def weight_of(segment: Segment) -> int:

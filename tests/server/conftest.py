@@ -46,7 +46,7 @@ class Server:
         return SimpleNamespace(
             status=reply.status,
             headers=reply.headers,
-            body=json.loads(content) if is_json else content,
+            body=json.loads(content) if is_json and content else content,
         )
 
     def translate(self, q, headers=(), **fields):
@@ -57,13 +57,15 @@ class Server:
             f'"{key}"\r\n\r\n{value}'
             for key, value in ({"source": "en", "target": "de"} | fields).items()
         ]
-        parts.append(f'"file"; filename="{name}"\r\n\r\n{content}')
+        parts.append(f'"file"; filename="{name}"\r\n\r\n')
         body = "".join(f"--b\r\nContent-Disposition: form-data; name={each}\r\n" for each in parts)
         kind = {"Content-Type": "multipart/form-data; boundary=b"}
-        return self.call("/translate_file", f"{body}--b--\r\n".encode(), kind | dict(headers))
+        content = content.encode() if isinstance(content, str) else content
+        body = body.encode()[:-2] + content + b"\r\n--b--\r\n"
+        return self.call("/translate_file", body, kind | dict(headers))
 
-    def download(self, reply):
-        return self.call(urlsplit(reply.body["translatedFileUrl"]).path).body.decode()
+    def download(self, reply, field="translatedFileUrl"):
+        return self.call(urlsplit(reply.body[field]).path).body.decode()
 
     def stop(self):
         self.process.terminate()

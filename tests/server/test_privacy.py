@@ -1,6 +1,7 @@
 """Who gets to see the text of a translation memory."""
 
 import json
+import re
 import socket
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -49,9 +50,17 @@ def replies(server, headers=()):
     }
     return [
         json.dumps(server.translate(ASKED, headers, alternatives=3).body),
+        json.dumps(server.translate(" ".join(ASKED), headers, alternatives=3, review=True).body),
         json.dumps(server.translate(ASKED, headers, format="html").body),
         *(server.download(server.upload(*each, headers)) for each in files.items()),
+        report(server, headers),
     ]
+
+
+def report(server, headers):
+    """Without the marks, which cut a match into pieces."""
+    reply = server.upload("a.txt", "\n".join(ASKED), headers, review=True)
+    return re.sub("</?mark>", "", server.download(reply, "reportUrl"))
 
 
 def test_this_machine_alone_sees_matches(local):
@@ -62,8 +71,8 @@ def test_this_machine_alone_sees_matches(local):
 
 def test_a_shared_server_gives_only_translations(shared):
     for reply in replies(shared):
-        assert not any(each in reply for each in [*SECRETS, "similarity"])
-        assert "Annas Gehalt ist 0 Euro." in reply and reply.count("Gehalt") <= 2
+        assert not any(each in reply for each in [*SECRETS, "similarity", "memory.tsv", "0a7e5c3"])
+        assert set(re.findall(r"Gehalt ist \w+", reply)) == {"Gehalt ist 0"}
 
 
 @pytest.mark.parametrize(

@@ -121,10 +121,41 @@ def test_text_that_is_kept_as_code_is_reported(server):
 
 
 def test_bad_files(server):
-    assert "must end in" in server.upload("a.pdf", "one").body["error"]
     reply = server.upload("a.json", '{\n"a": }')
     assert reply.status == 400 and reply.body["error"].startswith("a.json, line 2")
-    assert server.call("/download_file/a.md").status == 404
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("notes.txt", "", "is empty"),
+        ("Neu.docx", "", "is empty"),
+        ("de.po", "\ufeff\r\n", "is empty"),
+        ("a.srt", b"\xff\xfe\r\0\n\0", "is empty"),
+        ("photo.png", b"\x89PNG\r\n", "is not a kind of file that mtrain translates"),
+        ("README", "one", "is not a kind of file that mtrain translates"),
+        ("a.pdf", "%PDF-1.7", "is a PDF file, which mtrain can't translate"),
+    ],
+)
+def test_an_unsuitable_file_gets_one_sentence(server, name, content, cause):
+    reply = server.upload(name, content)
+    assert (reply.status, reply.body) == (400, {"error": f"{name} {cause}."})
+
+
+def test_a_file_in_the_target_language_has_its_language_named(server):
+    reply = server.upload("a.txt", "sieben zwei fünf zehn sechs acht.", source="auto")
+    assert (reply.status, reply.body["error"]) == (400, "a.txt is in German already.")
+    assert reply.body["detectedLanguage"]["language"] == "de"
+
+
+def test_whether_a_download_is_gone_can_be_asked(server):
+    found = server.upload("en.txt", "six ten.").body
+    assert found["fileName"] == "de.txt" and "reportUrl" not in found
+    there = server.call(urlsplit(found["translatedFileUrl"]).path, method="HEAD")
+    assert (there.status, there.body, there.headers.get_filename()) == (200, b"", "de.txt")
+    for path in ("/download_file/a.md", "/report/a.html"):
+        assert server.call(path, method="HEAD").status == 404
+        assert "Translate it again" in server.call(path).body["error"]
 
 
 @pytest.mark.parametrize(
@@ -168,6 +199,9 @@ def test_settings_and_health(server):
     assert settings["language"]["target"] == {"code": "de", "name": "German"}
     assert {".docx", ".pptx", ".odt", ".epub"} <= set(settings["supportedFilesFormat"])
     assert not settings["keyRequired"]
+    assert server.call("/check_key", {"api_key": "any"}).body == {"status": "ok"}
+    assert server.translate([" "] * settings["textLimit"]).status == 200
+    assert server.translate(" " * settings["charLimit"]).status == 200
     assert server.call("/health").body == {"status": "ok"}
 
 

@@ -30,6 +30,7 @@ def guarded(serve, exported):
 def test_the_key(guarded, key, status):
     assert guarded.translate("one", api_key=key).status == status
     assert guarded.call("/detect", {"q": "one", "api_key": key}).status == status
+    assert guarded.call("/check_key", {"api_key": key}).status == status
     assert guarded.upload("a.txt", "one", api_key=key or "").status == status
 
 
