@@ -7,6 +7,7 @@ from mtrain.batches.prepare import prepare_data
 from mtrain.config.parsing import load_config
 from mtrain.reports.charts import HEIGHT, MAX_POINTS, WIDTH, make_chart
 from mtrain.reports.run_summary import describe_data, describe_run
+from tests.reports.readability import faults_of
 
 HOSTILE = "<script>alert(1)</script><img src=http://localhost/x> one."
 
@@ -46,6 +47,7 @@ def test_the_page_shows_the_run_and_text_stays_text(cli, project, browser):
     assert "train.de" in seen.page.inner_text("table.spelling")
     drawn = seen.page.eval_on_selector_all("polyline", "all => all.map(l => l.points.length)")
     assert drawn == [2, 2, 2, 2, 3, 3, 3]  # three log steps, of which two were validations
+    assert not faults_of(seen.page)
 
 
 @pytest.mark.parametrize("seed", range(20))
