@@ -79,7 +79,34 @@ class Guard:
             self._access.check_caller(Headers(scope=scope))
         except HTTPException as refusal:
             app = await explain(Request(scope), refusal)
-        await app(scope, receive, send_with_headers)
+        await _lingering(app, scope, receive, send_with_headers)
+
+
+async def _lingering(app: ASGIApp, scope: Scope, receive: Receive, send: Send) -> None:
+    """A refusal is sent at once, but it ends only when the rest of its request has arrived.
+
+    Or the connection would close under a caller that is still sending, as nginx or urllib is, and
+    that caller would report a broken pipe and not the cause.
+    """
+    has_arrived = False
+
+    async def receive_more() -> Message:
+        nonlocal has_arrived
+        message = await receive()
+        has_arrived = not message.get("more_body")
+        return message
+
+    async def send_and_wait(message: Message) -> None:
+        if message["type"] == "http.response.body" and not (
+            has_arrived or message.get("more_body")
+        ):
+            await send({**message, "more_body": True})
+            while not has_arrived:
+                await receive_more()
+            message = {"type": "http.response.body"}
+        await send(message)
+
+    await app(scope, receive_more, send_and_wait)
 
 
 class Capacity:

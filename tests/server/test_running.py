@@ -34,6 +34,11 @@ def test_the_key(guarded, key, status):
     assert guarded.upload("a.txt", "one", api_key=key or "").status == status
 
 
+def test_a_refusal_reaches_a_caller_that_is_still_sending(guarded):
+    reply = guarded.upload("a.txt", b"a" * 20_000_000, {"Connection": "close"}, api_key="schl")
+    assert reply.body == {"error": "Invalid API key"}
+
+
 @pytest.mark.parametrize(
     ("headers", "status"),
     [
