@@ -18,7 +18,7 @@ from typing import NamedTuple, TypeVar
 
 from mtrain.copying.nesting import Bracket, bracket_of, changed_placeholders, pair_up
 from mtrain.copying.placeholders import IN_PROSE, MARK, may_have_placeholder
-from mtrain.memory.matches import DIGITS, key_of, kind_of
+from mtrain.memory.matches import DIGITS, kind_of, plain_key_of
 from mtrain.text.normalize import read_entity
 from mtrain.text.patterns import compile_lazily
 
@@ -59,9 +59,9 @@ class Reading(NamedTuple):
 
     @property
     def shape(self) -> str:
-        """The same for all texts that differ only in their codes and their numbers."""
+        """The same for all texts that differ only in their codes, numbers and quotes."""
         words = MARK.join(self.texts[self.inner.start : self.inner.stop + 1])
-        return DIGITS.sub("0", key_of(_GAP.sub(MARK, words)))
+        return DIGITS.sub("0", plain_key_of(_GAP.sub(MARK, words)))
 
     @property
     def gaps(self) -> list[list[int]]:
@@ -105,7 +105,7 @@ def has_stand_in(text: str) -> bool:
 def shapes(text: str) -> list[str]:
     """One, or two if a document reads the text in another way than a program's string does."""
     if not has_markup(text):
-        return [DIGITS.sub("0", key_of(text))]
+        return [DIGITS.sub("0", plain_key_of(text))]
     ways = [False, True] if _has_formatting(text) else [False]
     return list(dict.fromkeys(read(text, each).shape for each in ways))
 

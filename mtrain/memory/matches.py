@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from mtrain.copying.placeholders import IN_PROSE, MARK, is_tag
 from mtrain.errors import some_of
-from mtrain.text.normalize import clean_source
+from mtrain.text.normalize import PLAIN_FORMS, clean_source
 from mtrain.text.patterns import compile_lazily
 from mtrain.text.tokenizer import compose, tidy_spaces
 
@@ -83,6 +83,11 @@ def _quoted(text: str) -> str:
 def key_of(source: str) -> str:
     """Sources with the same key are an exact match."""
     return tidy_spaces(clean_source(compose(source)))
+
+
+def plain_key_of(source: str) -> str:
+    """With straight double quotes. A key keeps the curly ones, which a model may learn from."""
+    return clean_source(key_of(source), PLAIN_FORMS)
 
 
 def find_values(text: str) -> list[str]:

@@ -16,7 +16,7 @@ from mtrain.storage.disk_cache import DiskCache, cache_key
 
 log = logging.getLogger(__name__)
 
-VERSION = 2  # raise it when the same pairs would give other arrays
+VERSION = 3  # raise it when the same pairs would give other arrays
 CACHED_PAIRS = 10_000  # a smaller memory is indexed in each process
 CACHED_IF_ALIGNED = 100  # pairs
 KEPT = 8  # memories, both on the disk and in this process

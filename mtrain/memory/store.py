@@ -22,7 +22,7 @@ from mtrain.formats.rows import has_layout
 from mtrain.languages import LanguagePair
 from mtrain.memory.index import NearestIndex, similarity
 from mtrain.memory.markup import Adapted, adapt, has_markup, has_stand_in, shapes
-from mtrain.memory.matches import DIGITS, MemoryMatch, key_of
+from mtrain.memory.matches import DIGITS, MemoryMatch, key_of, plain_key_of
 from mtrain.memory.reuse import reuse
 from mtrain.text.tokenizer import tidy_spaces
 from mtrain.text.words import has_letters
@@ -138,7 +138,7 @@ class TranslationMemory:
                 continue
             if not (new := adapted(old.source, old.translation, text)):
                 continue
-            if new.is_same and key_of(new.old_source) == key_of(new.source):
+            if new.is_same and plain_key_of(new.old_source) == plain_key_of(new.source):
                 entry = old._replace(source=text, translation=_laid_out(new.translation, old, text))
                 exact.append(each._replace(entry=entry))
             else:

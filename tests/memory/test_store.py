@@ -39,6 +39,16 @@ def test_spaces_accents_and_apostrophes_do_not_hide_a_match():
     assert reused("  It's\xa0a  cafe\u0301 ", memory) == "A"
     assert reused("It’s a café", memory) == "B"  # its own spelling comes before the count
     assert reused("It's a café", memory, context="x") == "C"
+    assert reused('"Go"', memory_of(('"Go"', "A"), ("“Go”", "B"))) == "A"
+
+
+@pytest.mark.parametrize("text", ['Tap "Go"', "Tap <b>“Go”</b>", "กด „ไป“ 2 ครั้ง"])
+def test_other_double_quotes_are_an_exact_match(text):
+    for quote in '"“”„':
+        stored = "".join(quote if each in '"“”„' else each for each in text)
+        translation = "<b>A</b>" if "<" in text else "A 2"
+        match = find_match([memory_of((stored, translation))], text)
+        assert (match.reusable, match.percent, match.is_approved) == (translation, 100, True)
 
 
 def test_an_exact_match_wins_and_then_the_first_memory():
