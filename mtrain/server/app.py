@@ -141,7 +141,7 @@ class Api:
         return JSONResponse(TextReply(given, detected, estimate, with_match).of(answers))
 
     async def translate_file(self, given: FileRequest, request: Request) -> Response:
-        name = PurePath((given.file.filename or "").replace("\\", "/"))
+        name = PurePath((given.file.filename or "The file").replace("\\", "/"))
         content = await given.file.read()
         await given.file.close()  # one copy is enough
         format = format_of(name, content)
