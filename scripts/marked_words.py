@@ -10,7 +10,7 @@ import typer
 
 from mtrain.engines.loading import find_models, load_engine
 from mtrain.storage import word_tables
-from mtrain.training.estimating import learn_table
+from mtrain.training.word_tables import learn_table
 from mtrain.translation.options import default_options
 from mtrain.translation.pipeline import Pipeline
 from mtrain.translation.segments import as_units

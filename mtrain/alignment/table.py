@@ -23,6 +23,7 @@ UNALIGNED = 0.2  # the odds that a stem translates nothing
 # The share of a stem's uses that even a right translation does not explain.
 UNEXPLAINED_IF_NEW, UNEXPLAINED_IF_FREQUENT = 0.8, 0.15
 HALF_NEW = 2.0  # counts
+STRONG_EVIDENCE = 2  # more says only that a stem is rare
 BATCH_CELLS = 100_000
 
 

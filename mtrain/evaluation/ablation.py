@@ -41,9 +41,9 @@ class Ablation(NamedTuple):
     effects: dict[Step, Effect]  # of the steps that have changed a line
 
 
-def ablate(engine: Engine, options: PipelineOptions, pairs: Pairs, seconds: float) -> Ablation:
+def ablate(pipeline: Pipeline, options: PipelineOptions, pairs: Pairs, seconds: float) -> Ablation:
     """Try each step on as many of the pairs as the time allows."""
-    pipeline = Pipeline(_Remembering(engine))
+    pipeline = Pipeline(_Remembering(pipeline.engine), pipeline.table)
     effects, done = {step: Effect([]) for step in STEPS}, 0
 
     def translate(some: Pairs, without: tuple[Step, ...] = ()) -> list[str]:

@@ -31,6 +31,12 @@ def normalised(log_probs: Sequence[float], length_penalty: float) -> float:
     return math.fsum(log_probs) / len(log_probs) ** length_penalty
 
 
+def first_and_worse(chosen: Sequence[Hypothesis]) -> list[Hypothesis]:
+    """An n-best list that starts with the first of these. Any with a better score is left out."""
+    worse = (each for each in chosen[1:] if each.score <= chosen[0].score)
+    return [*chosen[:1], *sorted(worse, key=lambda each: -each.score)]
+
+
 def distinct(ranked: Iterable[T], text_of: Callable[[T], str]) -> list[T]:
     """The best hypothesis for each text. Different tokens can spell the same text."""
     by_text: dict[str, T] = {}

@@ -37,6 +37,7 @@ Step = Literal[
     "edges",
     "copying",
     "names",
+    "coverage",
     "checks",
     "stops",
 ]

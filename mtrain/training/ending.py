@@ -4,7 +4,7 @@ import gc
 import logging
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mtrain.batches.corpus_cache import PreparedData
 from mtrain.config.schema import Config
@@ -24,6 +24,9 @@ from mtrain.storage.runs import RunFolder, RunRecord
 from mtrain.system import release_freed_memory
 from mtrain.training.preset import has_learned_all
 from mtrain.training.starting import Start
+
+if TYPE_CHECKING:
+    from mtrain.training.word_tables import WordTables
 
 log = logging.getLogger(__name__)
 
@@ -50,6 +53,7 @@ def finish(
     result: dict[str, Any],
     reports: RunReports,
     data: PreparedData,
+    tables: "WordTables",
     seconds: float,
 ) -> None:
     """`seconds` is the time that this command has taken so far."""
@@ -61,7 +65,9 @@ def finish(
     if scores := reports.before_and_after(result["best_step"]):
         result["validation"] = scores
     seconds = max(seconds, result["seconds"])  # the run may have been resumed
-    result["safety_net"] = _calibrate(record.config, data, result["epochs"], seconds, reports)
+    result["safety_net"] = _calibrate(
+        record.config, data, tables, result["epochs"], seconds, reports
+    )
     _score_validation_set(run, record.config)
     record.result = result
     run.write_record(record)  # the run is finished, even if scoring the test set fails
@@ -77,7 +83,12 @@ def finish(
 
 
 def _calibrate(
-    config: Config, data: PreparedData, epochs: float, seconds: float, reports: RunReports
+    config: Config,
+    data: PreparedData,
+    tables: "WordTables",
+    epochs: float,
+    seconds: float,
+    reports: RunReports,
 ) -> dict[str, Any]:
     """Fit to the best model what stands around it, and return what the safety net has found."""
     from mtrain.training.estimating import add_estimates  # late: they need torch
@@ -86,8 +97,8 @@ def _calibrate(
     folder = RunFolder(config.output_dir).model
     spec = find_models([folder], engine="torch", device=config.device, threads=config.threads)
     engine = load_engine(spec)
-    found = try_rules(config, data, engine, epochs, seconds, reports.conclude)
-    add_estimates(config, data, engine, reports.conclude)  # second, as it needs the final steps
+    found = try_rules(config, data, tables, engine, epochs, seconds, reports.conclude)
+    add_estimates(config, data, tables, engine, reports.conclude)  # it needs the final steps
     return found
 
 

@@ -5,9 +5,6 @@ from collections.abc import Callable
 
 import numpy as np
 
-from mtrain.alignment.learning import LearnedTable, Learning, learnable
-from mtrain.alignment.stems import Stems
-from mtrain.alignment.table import Vocabulary
 from mtrain.batches.corpus_cache import PreparedData
 from mtrain.config.schema import Config
 from mtrain.engines.engine import Engine, towards
@@ -22,9 +19,9 @@ from mtrain.storage.estimates import MIN_PAIRS, Estimate
 from mtrain.storage.runs import RunFolder
 from mtrain.text.proportions import Pairs
 from mtrain.training.harder_pairs import Hardener
-from mtrain.training.model_card import sample_directions
 from mtrain.training.quality_regressions import Examples, cross_validate, fit
-from mtrain.training.validation import held_out_options, validation_sets
+from mtrain.training.validation import held_out_options
+from mtrain.training.word_tables import WordTables
 from mtrain.translation.options import PipelineOptions
 from mtrain.translation.pipeline import Pipeline, weight_of
 from mtrain.translation.segments import as_units
@@ -35,15 +32,19 @@ HARDER_SHARE, MAX_HARDER = 0.4, 500  # each takes as long as four others; at lea
 
 
 def add_estimates(
-    config: Config, data: PreparedData, engine: Engine, tell: Callable[[str], None]
+    config: Config,
+    data: PreparedData,
+    tables: WordTables,
+    engine: Engine,
+    tell: Callable[[str], None],
 ) -> None:
     """Store them with the run's model, which the engine has loaded."""
     folder = RunFolder(config.output_dir).model
-    card, sets = read_card(folder).without_estimates(), validation_sets(config.data, data)
-    samples, tables = sample_directions(data, config.seed), list[word_tables.Arrays]()
-    directions = [each for each in card.directions.learned if each.languages in samples]
+    card, stored = read_card(folder).without_estimates(), list[word_tables.Arrays]()
+    trained = {each.languages for each in data.subsets}
+    directions = [each for each in card.directions.learned if each.languages in trained]
     for direction in directions:
-        languages, pairs = direction.languages, sets.get(direction.languages, [])
+        languages, pairs = direction.languages, tables.sets.get(direction.languages, [])
         which = f" from {languages}" if len(directions) > 1 else ""
         if len(pairs) < MIN_PAIRS:
             tell(
@@ -52,31 +53,23 @@ def add_estimates(
             )
             continue
         with StageDisplay() as display, ticking("Fitting the estimate of quality", display.show):
-            corpus = samples[languages][1].decode(data.tokenizer)
-            packed = word_tables.pack(learn_table(corpus), word_tables.MAX_BYTES // len(directions))
-            turned = card.towards(*languages, folder)
-            pipeline = Pipeline(towards(engine, turned), word_tables.unpack(packed))
+            turned, corpus = card.towards(*languages, folder), tables.corpora[languages]
+            pipeline = Pipeline(towards(engine, turned), tables.of(languages))
             options = held_out_options(turned, data)
-            estimate = _estimate(pipeline, options, pairs, corpus, table=len(tables))
+            estimate = _estimate(pipeline, options, pairs, corpus, table=len(stored))
         card = card.with_direction(direction, estimate=estimate)
-        tables.append(packed)
+        stored.append(tables.packed[languages])
         tell(
             f"Each translation{which} gets an expected chrF. On the validation set it is off by "
             f"{estimate.error:.0f} on average (r = {estimate.correlation:.2f})."
         )
-    if tables:
-        content, checksum = word_tables.serialise(tables)
+    if stored:
+        content, checksum = word_tables.serialise(stored)
         write_bytes(folder / WORD_TABLES, content)
         card = card.model_copy(update={"word_tables_xxh3": checksum})
     write_card(folder, card)
-    if not tables:
+    if not stored:
         (folder / WORD_TABLES).unlink(missing_ok=True)  # from before the run went on
-
-
-def learn_table(pairs: Pairs) -> LearnedTable:
-    source, target = (Stems.distinct_of(side) for side in zip(*pairs, strict=True))
-    chosen = learnable(source, target)
-    return Learning(source[chosen], target[chosen], Vocabulary.both_of(source, target)).table()
 
 
 def _estimate(

@@ -18,6 +18,7 @@ from mtrain.events import Listener, LogEvent, Validation
 from mtrain.model.lora import add_adapters
 from mtrain.model.transformer import Transformer
 from mtrain.storage.cards import ModelCard
+from mtrain.storage.checkpoints import State
 from mtrain.storage.models import TrainedModel, load_model
 from mtrain.storage.runs import RunFolder
 from mtrain.text.tokenizer import start_tokens
@@ -35,6 +36,7 @@ from mtrain.training.stages import Stages
 from mtrain.training.starting import Start
 from mtrain.training.trainer import Trainer
 from mtrain.training.validation import Validator
+from mtrain.training.word_tables import WordTables
 
 log = logging.getLogger(__name__)
 
@@ -76,6 +78,7 @@ def plan_training(start: Start, data: PreparedData, group: ProcessGroup) -> tupl
 def run_training(
     start: Start,
     data: PreparedData,
+    tables: WordTables,
     runtime: Runtime,
     open_folder: Callable[[], None],
     on_event: Listener,
@@ -88,9 +91,13 @@ def run_training(
     stages = Stages(config, data, make_changes(start, card, data, samples), group, on_event)
     table = learn_subword_table(data.pairs, config.seed) if train.guided_alignment else None
     ngrams = ngram_matrix(data.tokenizer) if train.letter_ngrams else None
+
+    def validator_of(model: TrainedModel, data: PreparedData) -> Validator:
+        return Validator(model, data, tables, train.select_by, runtime, on_event)
+
     with torch_threads(runtime.threads):
         base = start.base.load() if start.base else None
-        base_scores = _validate_base(start, base, data, runtime, on_event) if base else None
+        base_scores = _validate_base(start, base, data, runtime, validator_of) if base else None
         if base:
             transformer = _adapted(start, base, card, data, sample, runtime.threads).train()
         else:
@@ -115,7 +122,7 @@ def run_training(
         trainer.accumulator.fit_to_memory(data.pairs, train.batch_tokens)
         tokenizer, memory = data.tokenizer.with_prompts(card.prompts), data.matches
         model = TrainedModel(card, tokenizer, trainer.averaged, memory and memory.content)
-        validator = Validator(model, data, train.select_by, runtime, on_event)
+        validator = validator_of(model, data)
         checkpointer = Checkpointer(model, run, train.keep_checkpoints, runtime)
         if start.resumed and start.base:
             trainer.load_state_dict(checkpointer.load_checkpoint(start.base.folder))
@@ -124,7 +131,8 @@ def run_training(
         if state.best:
             checkpointer.restore_best(state.best.step)
             if state.best.is_outdated and not state.best.is_base:
-                _score_best_again(start, data, runtime, trainer.accumulator.micro_tokens, on_event)
+                stored = validator_of(load_model(run.model, runtime.device), data)
+                _score_best_again(state, stored, trainer.accumulator.micro_tokens)
         elif start.base and not start.resumed:
             # The starting model is the first best one, so fine-tuning can't end with a worse one.
             scores = base_scores or validator.score(0, trainer.accumulator.micro_tokens)
@@ -168,7 +176,11 @@ def _warn_of_unused_consistency(train: TrainConfig, ending: str) -> None:
 
 
 def _validate_base(
-    start: Start, base: TrainedModel, data: PreparedData, runtime: Runtime, on_event: Listener
+    start: Start,
+    base: TrainedModel,
+    data: PreparedData,
+    runtime: Runtime,
+    validator_of: Callable[[TrainedModel, PreparedData], Validator],
 ) -> Validation | None:
     """The scores of the starting model as it came, if the run changes its vocabulary."""
     config = start.config
@@ -179,22 +191,15 @@ def _validate_base(
         return None
     model = as_configured(base, config)
     model.transformer.to(runtime.device)
-    validator = Validator(
-        model, replace(data, matches=None), config.train.select_by, runtime, on_event
-    )
-    scores = validator.score(0, BASE_MICRO_TOKENS)
+    scores = validator_of(model, replace(data, matches=None)).score(0, BASE_MICRO_TOKENS)
     model.transformer.cpu()
     return scores
 
 
-def _score_best_again(
-    start: Start, data: PreparedData, runtime: Runtime, micro_tokens: int, on_event: Listener
-) -> None:
+def _score_best_again(state: State, validator: Validator, micro_tokens: int) -> None:
     """So that the next validations are compared with a score that was made in the same way."""
-    config, best, patience = start.config, start.state.best, start.state.patience
+    best, patience = state.best, state.patience
     assert best
-    model = load_model(RunFolder(config.output_dir).model, runtime.device)
-    validator = Validator(model, data, config.train.select_by, runtime, on_event)
     score = validator.selection_score(validator.score(best.step, micro_tokens))
     # After a new limit, patience may count from a worse model, which was not kept.
     patience.best_score = score if patience.best_score == best.score else None

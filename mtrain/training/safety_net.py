@@ -16,7 +16,9 @@ from mtrain.engines.engine import Engine, towards
 from mtrain.evaluation.ablation import Ablation, ablate
 from mtrain.storage.cards import read_card, write_card
 from mtrain.storage.runs import RunFolder
-from mtrain.training.validation import held_out_options, validation_sets
+from mtrain.training.validation import held_out_options
+from mtrain.training.word_tables import WordTables
+from mtrain.translation.pipeline import Pipeline
 
 SHARE_OF_TIME = 0.07  # of the run so far, so that a slow last part still ends within a tenth
 # On a CPU, trying a pair takes as long as training on up to eight. So this count usually ends the
@@ -27,6 +29,7 @@ TRAINED_FOR_EACH, MAX_PAIRS = 80, 2000
 def try_rules(
     config: Config,
     data: PreparedData,
+    tables: WordTables,
     engine: Engine,
     epochs: float,
     seconds: float,
@@ -39,7 +42,7 @@ def try_rules(
     deadline = time.monotonic() + SHARE_OF_TIME * seconds
     count = min(MAX_PAIRS, int(epochs * len(data.train)) // TRAINED_FOR_EACH)
     folder = RunFolder(config.output_dir).model
-    card, sets, found = read_card(folder), validation_sets(config.data, data), {}
+    card, sets, found = read_card(folder), tables.sets, {}
     directions = [each for each in card.directions.learned if each.languages in sets]
     for done, direction in enumerate(directions):
         languages, pairs = direction.languages, sets[direction.languages]
@@ -48,7 +51,8 @@ def try_rules(
         turned = card.towards(*languages, folder)
         tried = random.Random(0).sample(pairs, min(count, len(pairs)))
         left = (deadline - time.monotonic()) / (len(directions) - done)
-        ablation = ablate(towards(engine, turned), held_out_options(turned, data), tried, left)
+        pipeline = Pipeline(towards(engine, turned), tables.of(languages))
+        ablation = ablate(pipeline, held_out_options(turned, data), tried, left)
         harmful = [step for step, effect in ablation.effects.items() if effect.is_harmful]
         card = card.with_direction(direction, skipped_steps=(*direction.skipped_steps, *harmful))
         which = f" from {languages}" if len(directions) > 1 else ""

@@ -10,25 +10,23 @@ import torch
 from mtrain.batches.corpus_cache import PreparedData
 from mtrain.batches.epochs import split_for_workers
 from mtrain.config.parsing import with_options
-from mtrain.config.parts import held_sets
-from mtrain.config.schema import MAX_SUBWORDS, DataConfig
+from mtrain.config.schema import MAX_SUBWORDS
 from mtrain.corpus.encoded import EncodedPairs
 from mtrain.engines.pytorch import TorchEngine
 from mtrain.errors import RunError
 from mtrain.events import LogEvent, ProgressListener, Sample, Validation, ticking
 from mtrain.formats.rows import Pair
-from mtrain.languages import LanguagePair
 from mtrain.metrics.scores import Scorer
 from mtrain.model.transformer import Transformer
 from mtrain.storage.cards import ModelCard
 from mtrain.storage.checkpoints import Best, SelectionScore, State
 from mtrain.storage.histories import SetScores
 from mtrain.storage.models import TrainedModel
-from mtrain.text.proportions import Pairs
 from mtrain.text.tokenizer import Ids, start_tokens
 from mtrain.training.hardware import Runtime
 from mtrain.training.loader import MicroBatch
 from mtrain.training.loss import Loss
+from mtrain.training.word_tables import WordTables
 from mtrain.translation.options import PipelineOptions, default_options
 from mtrain.translation.pipeline import Pipeline
 from mtrain.translation.segments import as_units
@@ -45,14 +43,15 @@ class Validator:
         self,
         model: TrainedModel,
         data: PreparedData,
+        tables: WordTables,
         select_by: str,
         runtime: Runtime,
         on_event: ProgressListener,
     ) -> None:
         self._model, self._select_by = model, select_by
         self._runtime, self._on_event = runtime, on_event
-        self._pipeline = Pipeline(TorchEngine([model], runtime.threads))
-        self._data = data
+        self._engine = TorchEngine([model], runtime.threads)
+        self._data, self._tables = data, tables
         self._trained_on = data.train.sample(FIT_TOKENS, seed=0).decode(data.tokenizer)
         self._pairs = pairs = data.held["valid"]
         self._sources, self._references = zip(*pairs, strict=True)
@@ -114,7 +113,8 @@ class Validator:
         if not math.isfinite(loss):
             raise diverged(f"the validation loss at step {step} is not finite")
         options = held_out_options(card, self._data)
-        texts = [each.text for each in self._pipeline.translate(as_units(self._sources), options)]
+        pipeline = Pipeline(self._engine, self._tables.of(card.languages))
+        texts = [each.text for each in pipeline.translate(as_units(self._sources), options)]
         scores = {k: v.score for k, v in self._scorer.score(texts, [self._references]).items()}
         samples = [Sample(self._sources[i], self._references[i], texts[i]) for i in self._shown]
         fit = self.training_loss(micro_tokens)
@@ -125,17 +125,6 @@ class Validator:
         score = -result.loss if self._select_by == "loss" else scores[self._select_by]
         assert score is not None
         return score, -result.loss
-
-
-def validation_sets(config: DataConfig, data: PreparedData) -> dict[LanguagePair, Pairs]:
-    """A set also serves the opposite direction, unless that has its own."""
-    own: dict[LanguagePair, Pairs] = {
-        languages: [(source, target) for source, target in data.held[name] if source and target]
-        for name, languages in held_sets(config, ["valid"]).items()
-    }
-    for languages, pairs in list(own.items()):
-        own.setdefault(languages.reversed, [(target, source) for source, target in pairs])
-    return own
 
 
 def held_out_options(card: ModelCard, data: PreparedData) -> PipelineOptions:

@@ -97,6 +97,7 @@ def _train(settings: Config, run: RunFolder, overwrite: bool, held: ExitStack) -
         _check_agreement(start, data, group)
 
         from mtrain.training.run import plan_training, run_training
+        from mtrain.training.word_tables import WordTables
 
         runtime, model = plan_training(start, data, group)
         summary = describe_run(start.config, data, model, start.reasons)
@@ -120,12 +121,13 @@ def _train(settings: Config, run: RunFolder, overwrite: bool, held: ExitStack) -
             if group.is_rank_zero:
                 reports.on_event(event)
 
+        tables = WordTables(start.config, data)
         with runtime.isolated():
-            outcome = run_training(start, data, runtime, open_folder, on_event)
+            outcome = run_training(start, data, tables, runtime, open_folder, on_event)
     if group.is_rank_zero:
         if outcome.kept_base:
             ending.store_base(run, start)
-        ending.finish(run, record, asdict(outcome), reports, data, time.monotonic() - began)
+        ending.finish(run, record, asdict(outcome), reports, data, tables, time.monotonic() - began)
 
 
 def _is_restart(run: RunFolder, launches: list[str]) -> bool:

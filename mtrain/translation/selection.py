@@ -1,5 +1,7 @@
 """Choosing each segment's translation: the best hypothesis that passes the checks.
 
+The best is the likeliest, unless the word table finds that another has translated more words.
+
 If all hypotheses change a number or a code, the segment is searched again with every number and
 code protected. If all lose a name, it is searched again with that name protected. The second
 result is used unless it has more problems. If all lose a reserved token or a placeholder that they
@@ -15,7 +17,8 @@ from mtrain.alignment.table import WordTable
 from mtrain.checks.problems import Checker, Problem
 from mtrain.copying.additions import find_invented
 from mtrain.engines.engine import Engine
-from mtrain.search.hypotheses import Hypothesis
+from mtrain.search.hypotheses import Hypothesis, first_and_worse
+from mtrain.translation.coverage import by_coverage
 from mtrain.translation.options import PipelineOptions
 from mtrain.translation.preparation import Preparer, Segment
 from mtrain.translation.segments import Source
@@ -37,13 +40,14 @@ class Selector:
         self, engine: Engine, table: WordTable | None, options: PipelineOptions, checker: Checker
     ) -> None:
         self._engine, self._options, self._checker = engine, options, checker
+        self._table = table if options.uses("coverage") else None
         self._prepare = Preparer(engine, options).prepare
         self._searcher = Searcher(engine, table, options)
 
     def search(self, sources: Sequence[Source]) -> list[Selection]:
         def best(some: Segments) -> dict[int, Selection]:
             found = self._with_fallback(lambda x: self._searcher.search([*x.values()]), some)
-            return {index: self._select(selection) for index, selection in found.items()}
+            return {i: self._select(x) for i, x in (found | self._reranked(found)).items()}
 
         selections = best(dict(enumerate(map(self._prepare, sources))))
         protected = {
@@ -97,11 +101,20 @@ class Selector:
             kept = [each for each in kept if protected.is_kept_in(decode(each.ids))]
         return Selection(segment, kept, beam=found.free)
 
+    def _reranked(self, selections: dict[int, Selection]) -> dict[int, Selection]:
+        """A glossary's terms are not in the word table, so it has no say about them."""
+        some = {i: x for i, x in selections.items() if x.hypotheses[1:] and not x.segment.terms}
+        if not (self._table and some):
+            return {}
+        sources, beams = zip(*((x.segment.text, x.hypotheses) for x in some.values()), strict=True)
+        ranked = by_coverage(sources, beams, self._table, self._engine.tokenizer)
+        return {i: some[i]._replace(hypotheses=x) for i, x in zip(some, ranked, strict=True)}
+
     def _select(self, selection: Selection) -> Selection:
         """Keep the best of the hypotheses that have the fewest problems."""
         segment, hypotheses, count = selection.segment, selection.hypotheses, self._options.n_best
         if not self._options.uses("checks") or not hypotheses:
-            return selection._replace(hypotheses=hypotheses[:count])
+            return selection._replace(hypotheses=first_and_worse(hypotheses)[:count])
         checked = []
         for each in hypotheses:
             checked.append((each, self._problems(segment, each)))
@@ -109,7 +122,7 @@ class Selector:
                 break
         fewest = min((problems for _, problems in checked), key=len)
         kept = [each for each, problems in checked if len(problems) == len(fewest)]
-        return selection._replace(hypotheses=kept[:count], problems=fewest)
+        return selection._replace(hypotheses=first_and_worse(kept)[:count], problems=fewest)
 
     def _problems(self, segment: Segment, hypothesis: Hypothesis) -> list[Problem]:
         text = self._engine.tokenizer.decode(hypothesis.ids)

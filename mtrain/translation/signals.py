@@ -11,7 +11,7 @@ from typing import NamedTuple, get_args
 import numpy as np
 
 from mtrain.alignment.stems import Floats, Stems
-from mtrain.alignment.table import WordTable
+from mtrain.alignment.table import STRONG_EVIDENCE, WordTable
 from mtrain.copying.placeholders import is_placeholder
 from mtrain.copying.reserved import ANY_TOKEN
 from mtrain.engines.engine import Engine
@@ -27,7 +27,6 @@ WRITTEN, KEPT = 0, 1
 WORD_LETTERS = 5
 RIVALS = 3  # of the beam's other hypotheses, so that a wider beam changes little
 USUAL_AGREEMENT = 0.8  # for a search without rivals
-STRONG_EVIDENCE = 2  # more says only that a stem is rare
 HALVES = np.array([[20], [2]])  # a stem with so many counts is half rare, and half new
 
 

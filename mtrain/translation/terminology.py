@@ -14,7 +14,14 @@ from mtrain.config.schema import MAX_SUBWORDS
 from mtrain.engines.engine import Engine
 from mtrain.errors import InputError
 from mtrain.pretrained.missing_characters import UNKNOWN, missing_characters
-from mtrain.search.hypotheses import Constraint, Hypothesis, Request, distinct, normalised
+from mtrain.search.hypotheses import (
+    Constraint,
+    Hypothesis,
+    Request,
+    distinct,
+    first_and_worse,
+    normalised,
+)
 from mtrain.text.glossary import count_term
 from mtrain.text.tokenizer import Ids, Tokenizer, spell
 from mtrain.text.words import is_in_word, is_unspaced
@@ -127,11 +134,7 @@ class Searcher:
             log_probs = next(scored)[: each.length]
             return replace(each, score=normalised(log_probs, self._options.length_penalty))
 
-        ranked = []
-        for first, *others in (map(rescore, each) for each in found):
-            worse = [each for each in others if each.score <= first.score]
-            ranked.append(self._distinct([first, *sorted(worse, key=lambda each: -each.score)]))
-        return ranked
+        return [self._distinct(first_and_worse([*map(rescore, each)])) for each in found]
 
     def _constraints(self, segment: Segment, draft: Ids, saliency: Saliency) -> list[Constraint]:
         """A term competes with the token of the free translation that depends on it the most."""

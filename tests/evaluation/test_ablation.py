@@ -5,6 +5,7 @@ from mtrain.engines.loading import find_models, load_engine
 from mtrain.evaluation import ablation
 from mtrain.evaluation.ablation import Effect, ablate
 from mtrain.translation.options import default_options
+from mtrain.translation.pipeline import Pipeline
 from tests.conftest import numbers
 
 
@@ -20,7 +21,7 @@ def number_pairs(count):
 def test_a_step_is_scored_on_the_lines_that_it_changes(engine, translator):
     plain = list(dict.fromkeys(number_pairs(30)))
     loud = [(source.upper(), target.upper()) for source, target in plain[:10]]
-    found = ablate(engine, default_options(engine.card), plain + loud, seconds=600)
+    found = ablate(Pipeline(engine), default_options(engine.card), plain + loud, seconds=600)
     assert found.pairs == len(plain) + 10 and "edges" not in found.effects
     effect, sources = found.effects["capitals"], [source for source, _ in loud]
     assert len(effect.gains) == 10 and effect.gain > 20 and not effect.is_harmful

@@ -7,7 +7,7 @@ import pytest
 
 import mtrain
 from mtrain.storage import word_tables
-from mtrain.training.estimating import learn_table
+from mtrain.training.word_tables import learn_table
 from tests.alignment.test_word_table import made_up_pairs, stems_of
 
 

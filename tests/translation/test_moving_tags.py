@@ -13,7 +13,7 @@ from mtrain.copying.nesting import changed_placeholders
 from mtrain.copying.placeholders import mask
 from mtrain.copying.slots import extract
 from mtrain.search.hypotheses import Hypothesis
-from mtrain.training.estimating import learn_table
+from mtrain.training.word_tables import learn_table
 from mtrain.translation.pipeline import LoadedModel, Pipeline
 
 ENGLISH = ["one", "two", "three", "four", "five", "six"]
