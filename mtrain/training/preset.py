@@ -28,6 +28,7 @@ HELPED_EPOCHS, MANY_FORMS = 8, 0.07  # the second is the share of different word
 HELPED_TOKENS = 1e8  # a longer run has the time, and the text, to find out all for itself
 TEXT_EPOCHS = 20  # from here on, new text teaches more than another look at a real pair
 EDITING_TOKENS, CLOSE_MATCH = 2e6, 0.8  # to learn to edit a near match; the similarity that helps
+TOKENS_BETWEEN_VALIDATIONS = 5e6  # one can take as long as training on 300,000
 MODERN = {"positions": "rotary", "activation": "swiglu", "norm": "pre", "bias": False}
 
 
@@ -164,7 +165,8 @@ def _choose_training(choices: Choices, size: CorpusSize, speed: float, shape: Mo
         choices.set(
             reason if in_time > enough * epoch / 2 else None, "train", max_epochs=float(enough)
         )
-    between = min(max(15 * tokens_per_minute, tokens / 10), max(15 * epoch, 150 * batch))
+    between = max(15 * tokens_per_minute, tokens / 10, TOKENS_BETWEEN_VALIDATIONS)
+    between = min(between, max(15 * epoch, 150 * batch))
     steps = between / batch * (3 if epochs < 2 else 1.5)  # the first epochs have smaller batches
     choices.set(None, "train", validate_every=_rounded(steps, 50), patience=4)
     return tokens
