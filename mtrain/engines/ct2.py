@@ -60,8 +60,7 @@ class CTranslate2Engine:
             device = "cpu"
             self._translator = self._start(files, precision, device, hardware.threads)
         self._workers = _placement(device, hardware.threads).get("inter_threads", 1)
-        self._on_gpu = device != "cpu"
-        self._batcher = Batcher(self.card.model, self._on_gpu)
+        self._batcher = Batcher(self.card.model, on_gpu=device != "cpu")
 
     @classmethod
     def load(cls, model: FoundModel, hardware: Hardware, int8: bool) -> "CTranslate2Engine":
@@ -118,6 +117,7 @@ class CTranslate2Engine:
 
         Here no token is forbidden, not even the end token at the start, since that would change
         the scores. Without a length penalty, CTranslate2 has another rule for stopping.
+        One rare difference can't be seen: a banned token took a place in the beam, and lost it.
         """
         found: list[list[Hypothesis] | None] = [None] * len(requests)
         if options.sample or not options.length_penalty or 2 * options.beam > self.tokenizer.size:
@@ -128,22 +128,28 @@ class CTranslate2Engine:
             if not each.constraints and self.fits(_longest_side(each))
         }
         banned, asked = set(options.banned(self.tokenizer)), list(plain.values())
-        beams = self._search_batches(asked, options, suppressed=[], may_be_empty=True)
+        beams = self._search(asked, options, suppressed=[], may_be_empty=True)
         for (place, request), beam in zip(plain.items(), beams, strict=True):
             if all(each.ids and banned.isdisjoint(each.ids) for each in beam):
                 (found[place],) = with_whole_characters([request], [beam], self.tokenizer)
         return found
 
     def _search(
-        self, requests: Sequence[Request], options: SearchOptions, suppressed: list[list[str]]
+        self,
+        requests: Sequence[Request],
+        options: SearchOptions,
+        suppressed: list[list[str]],
+        may_be_empty: bool = False,
     ) -> list[list[Hypothesis]]:
         """A batch has one length limit, and a sentence must keep its own.
 
-        A GPU needs large batches, so it mixes the limits first. That changes nothing for a search
+        Large batches are faster, so the limits are mixed first. That changes nothing for a search
         that ends before its own limit, unless there is no length penalty.
         """
-        search = partial(self._search_batches, options=options, suppressed=suppressed)
-        if not (self._on_gpu and options.length_penalty):
+        search = partial(
+            self._search_batches, options=options, suppressed=suppressed, may_be_empty=may_be_empty
+        )
+        if not options.length_penalty or len({each.max_length for each in requests}) < 2:
             return search(requests)
         found = search(requests, mixes_limits=True)
         late = [
@@ -160,8 +166,8 @@ class CTranslate2Engine:
         requests: Sequence[Request],
         options: SearchOptions,
         suppressed: list[list[str]],
+        may_be_empty: bool,
         mixes_limits: bool = False,
-        may_be_empty: bool = False,
     ) -> list[list[Hypothesis]]:
         prefix = self._spell(self.tokenizer.target_prefix)
 

@@ -42,7 +42,7 @@ class ModelSpec:
 
     models: tuple[FoundModel, ...]  # several are an ensemble
     card: cards.ModelCard  # of the first, for the direction that was chosen
-    engine: str | None  # None is torch, which may leave small jobs to CTranslate2
+    engine: str | None  # None is torch, which leaves a small model to CTranslate2 if it can
     int8: bool
     hardware: Hardware
     name: str = field(compare=False)  # of the first, as the user wrote it

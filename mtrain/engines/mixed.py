@@ -1,7 +1,7 @@
-"""The default for a small model on a CPU: CTranslate2 for a few sentences, and torch for the rest.
+"""The default for a small model on a CPU: CTranslate2, and torch for what that can't do.
 
-torch takes seconds to import, and is slow on a single sentence. Both engines have the same weights
-in float32, and torch gets each search in which they might differ. So only the speed changes.
+torch takes seconds to import, and is no faster even on large batches. Both engines have the same
+weights in float32. The size of a job has no say, so a sentence always gets the same engine.
 """
 
 import os
@@ -25,8 +25,6 @@ from mtrain.text.tokenizer import Tokenizer
 if TYPE_CHECKING:
     from mtrain.engines.ct2 import CTranslate2Engine
 
-FEW_SENTENCES = 8  # with more at once, torch is as fast or faster
-WORTH_AN_IMPORT = 128  # so many sentences in such batches, and torch makes up for its import
 MAX_PARAMETERS = 30_000_000  # a larger model gains little, and its weights would be held twice
 OLDEST_CTRANSLATE2 = 4, 9  # as in the extra; another package may have installed an older one
 
@@ -54,9 +52,7 @@ class MixedEngine:
         return cls(_Loaded(card, tokenizer, weights, hardware.threads)) if weights else None
 
     def search(self, requests: Sequence[Request], options: SearchOptions) -> list[list[Hypothesis]]:
-        found: Sequence[list[Hypothesis] | None] = [None] * len(requests)
-        if requests and not self._loaded.prefers_torch(len(requests)):
-            found = self._ctranslate2().search_like_torch(requests, options)
+        found = self._ctranslate2().search_like_torch(requests, options) if requests else []
         rest = [each for each, hypotheses in zip(requests, found, strict=True) if not hypotheses]
         by_torch = iter(self._torch().search(rest, options) if rest else [])
         return [each or next(by_torch) for each in found]
@@ -64,10 +60,8 @@ class MixedEngine:
     def log_probs(self, pairs: Sequence[IdPair], batch_size: int) -> list[list[float]]:
         if not pairs:
             return []
-        if not self._loaded.prefers_torch(len(pairs)):
-            engine = self._ctranslate2()
-            if engine.fits(max(map(padded_length, pairs))):
-                return engine.log_probs(pairs, batch_size)
+        if (engine := self._ctranslate2()).fits(max(map(padded_length, pairs))):
+            return engine.log_probs(pairs, batch_size)
         return self._torch().log_probs(pairs, batch_size)
 
     def _ctranslate2(self) -> "CTranslate2Engine":
@@ -98,14 +92,6 @@ class _Loaded:
     ) -> None:
         self.card, self.tokenizer, self._weights, self._threads = card, tokenizer, weights, threads
         self._by_process: dict[int, CTranslate2Engine] = {}
-        self._in_batches = 0
-
-    def prefers_torch(self, sentences: int) -> bool:
-        """For a job of this size, which is counted."""
-        if sentences <= FEW_SENTENCES:
-            return False
-        self._in_batches += sentences
-        return self._in_batches > WORTH_AN_IMPORT
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A process that gets it by pickle starts its own engines."""

@@ -41,12 +41,8 @@ def test_a_gpu_that_runs_out_of_memory_gets_smaller_batches_from_then_on():
 
 @pytest.mark.parametrize("length_penalty", [0, 1])
 @pytest.mark.parametrize("beam", [1, 3])
-@pytest.mark.parametrize("as_on_gpu", [False, True])
-def test_on_ctranslate2_each_sentence_keeps_its_own_limit(
-    numbers_model, beam, length_penalty, as_on_gpu
-):
+def test_on_ctranslate2_each_sentence_keeps_its_own_limit(numbers_model, beam, length_penalty):
     engine = load_engine(find_models([numbers_model], engine="ctranslate2", threads=1))
-    engine._on_gpu = as_on_gpu
     sources = engine.tokenizer.encode_source(LINES)
     requests = [Request(each, 1 + place % 9) for place, each in enumerate(sources)]
     options = SearchOptions(beam, length_penalty, batch_size=64)
@@ -56,9 +52,8 @@ def test_on_ctranslate2_each_sentence_keeps_its_own_limit(
     assert {x.ended for each in alone for x in each} == {True, False}
 
 
-def test_on_a_gpu_ctranslate2_gets_sentences_of_many_lengths_in_one_batch(numbers_model):
+def test_ctranslate2_gets_sentences_of_many_lengths_in_one_batch(numbers_model):
     translator = Translator.load(numbers_model, engine="ctranslate2", threads=1)
-    translator._model.engine._on_gpu = True
     spy = translator._model.engine._translator = mock.Mock(
         wraps=translator._model.engine._translator
     )

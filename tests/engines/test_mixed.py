@@ -72,12 +72,10 @@ def test_what_ctranslate2_cannot_do_needs_no_option(numbers_model, on_torch, opt
     )
 
 
-def test_torch_takes_over_the_batches_but_not_single_sentences(numbers_model, on_torch):
-    translator, lines = Translator.load(numbers_model, device="cpu"), ["one.", "two."]
-    with mock.patch.multiple(mixed, FEW_SENTENCES=1, WORTH_AN_IMPORT=3):
-        for some in (lines, lines, lines[:1]):
-            assert translator.translate(some, beam=1) == ["eins.", "zwei."][: len(some)]
-    assert on_torch == [2]
+def test_a_large_job_needs_no_torch_either(numbers_model, on_torch):
+    translator = Translator.load(numbers_model, device="cpu")
+    assert translator.translate(["one.", "two."] * 100, beam=1) == ["eins.", "zwei."] * 100
+    assert not on_torch
 
 
 def test_both_engines_have_the_weights_that_were_loaded(numbers_model, tmp_path):
