@@ -43,6 +43,10 @@ class WordSet(RootModel[dict[str, Annotated[str, AfterValidator(_checked)]]], fr
         patterns |= {_hash(word): [] for word in removed}
         return self._packed((code, each) for code in patterns for each in patterns[code])
 
+    def __eq__(self, other: object) -> bool:
+        """Caches ask this for each line, and pydantic would also compare the large `_patterns`."""
+        return isinstance(other, WordSet) and self.root == other.root
+
     def __contains__(self, word: object) -> bool:
         """In any letter case."""
         return isinstance(word, str) and _hash(word) in self._patterns
