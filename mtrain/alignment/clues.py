@@ -54,7 +54,8 @@ _Learned = tuple[WordTable, tuple[Language, Language]]
 
 
 def _learn(source: Stems, target: Stems) -> _Learned:
-    return Learning(source, target).table(), (Language(source, target), Language(target, source))
+    table = Learning(source, target).table().hashed()
+    return table, (Language(source, target), Language(target, source))
 
 
 class Examiner:

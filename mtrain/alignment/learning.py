@@ -11,7 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from mtrain.alignment.stems import Floats, Integers, Stems, ranges, starts_of
-from mtrain.alignment.table import PRIOR, Cells, Known, Vocabulary, WordTable
+from mtrain.alignment.table import PRIOR, Cells, HashedCounts, Known, Vocabulary, WordTable
 
 ROUNDS = 4
 MAX_CELLS = 6_000_000  # about 20,000 sentences; each cell takes some 40 bytes
@@ -27,6 +27,13 @@ class LearnedTable(WordTable):
 
     def reversed(self) -> "LearnedTable":
         return LearnedTable(self.target, self.source, self.counts.T.tocsr())
+
+    def hashed(self, discount: float = 0) -> WordTable:
+        """For explaining many pairs. Each count loses the `discount`, and the totals stay."""
+        found = (self.counts * (self.counts > discount)).tocoo()
+        sums = self.counts.sum(axis=0), self.counts.sum(axis=1)
+        counts = HashedCounts(found.row, found.col, found.data - discount, sums)
+        return WordTable(self.source, self.target, counts)
 
     def entries(self) -> Iterator[tuple[int, int, float]]:
         """A source key, a target key, and how often they have translated each other."""

@@ -16,6 +16,7 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
+from mtrain.text.characters import codes_of
 from mtrain.text.words import is_unspaced
 
 Keys = NDArray[np.uint32]
@@ -33,6 +34,7 @@ _WIDTHS = np.array([0, 0, 0, 1, 1, 2, 1, 3, 1], np.uint8)
 
 # By code point. A character is looked up in Unicode's tables when it is first seen.
 _KINDS, _FOLDED = np.zeros(0x110000, np.uint8), np.zeros(0x110000, np.uint32)
+_PADDING = " " * _STEM_SIZES.max()  # after a text, to end any stem
 _STEPS = np.arange(_STEM_SIZES.max())[:, None]
 # Multiply-shift hashing. The word tables of stored models depend on these numbers.
 _MULTIPLIERS = np.uint64(0x9E3779B97F4A7C15) ** np.arange(1, len(_STEPS) + 1, dtype=np.uint64)
@@ -49,7 +51,7 @@ class Stems:
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> Self:
-        codes = _codes_of(" ".join(texts))
+        codes = codes_of(" ".join(texts) + _PADDING)
         kinds = _kinds_of(codes)
         firsts = starts_of(np.fromiter(map(len, texts), np.int64, len(texts)) + 1)
         if len(accents := np.flatnonzero(kinds == _ACCENT)):
@@ -138,12 +140,12 @@ class Stems:
 class KeyIndex:
     """Finds keys among sorted ones. Most are found at once by their last bits, which is faster."""
 
-    def __init__(self, keys: Keys) -> None:
+    def __init__(self, keys: Keys | Integers) -> None:
         self._keys = np.append(keys, np.uint32(0))
         self._slots = np.full(1 << (16 * len(keys)).bit_length(), len(keys), np.int32)
         self._slots[keys & len(self._slots) - 1] = np.arange(len(keys))
 
-    def places(self, keys: Keys) -> Integers:
+    def places(self, keys: Keys | Integers) -> Integers:
         """An unknown key gets the place after the last."""
         places = self._slots.take(keys & len(self._slots) - 1)
         unknown = len(self._keys) - 1
@@ -158,7 +160,7 @@ def stem_letters(text: str) -> Integers:
 
     Without blanks, stems overlap, so these are the indices of its letters. Else all are the first.
     """
-    kinds = _kinds_of(_codes_of(text))
+    kinds = _kinds_of(codes_of(text + _PADDING))
     kept = np.flatnonzero(kinds != _ACCENT)
     starts = _stem_starts(kinds[kept])[:, None]
     letters = starts + np.arange(_STEM_SIZES[_UNSPACED])
@@ -181,12 +183,6 @@ def ranges(firsts: Integers, sizes: Integers) -> Integers:
     """Ranges of numbers, end to end: [10, 20] and [2, 3] give [10, 11, 20, 21, 22]."""
     starts = starts_of(sizes)
     return np.arange(starts[-1]) + (firsts - starts[:-1]).repeat(sizes)
-
-
-def _codes_of(text: str) -> Keys:
-    """Its code points, and enough blanks after them to end any stem."""
-    codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
-    return np.append(codes, np.full(_STEM_SIZES.max(), ord(" "), np.uint32))
 
 
 def _stem_starts(kinds: NDArray[np.uint8]) -> Integers:

@@ -6,7 +6,7 @@ A few counts are added to each stem, which say that it gives any stem of the oth
 it gives itself if the other side has it too. So a new stem says nothing, unless it is copied.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -86,6 +86,30 @@ class Counts(Protocol):
     def sum(self, axis: int) -> Floats: ...
 
     def __getitem__(self, cells: tuple[Integers, Integers], /) -> Floats: ...
+
+
+class HashedCounts:
+    """A sparse matrix that can only be read. It finds its cells faster than SciPy's does."""
+
+    def __init__(
+        self, rows: Integers, columns: Integers, values: Floats, sums: Sequence[NDArray[Any]]
+    ) -> None:
+        """`sums` has those along each axis."""
+        keys = self._keys(rows, columns)
+        order = keys.argsort()
+        self._index, self._sums = KeyIndex(keys[order]), sums
+        self._values = np.append(values[order], np.float32(0))
+
+    def sum(self, axis: int) -> Floats:
+        return self._sums[axis].astype(np.float32)
+
+    def __getitem__(self, cells: tuple[Integers, Integers]) -> Floats:
+        return self._values.take(self._index.places(self._keys(*cells)))
+
+    @staticmethod
+    def _keys(rows: Integers, columns: Integers) -> Integers:
+        """Each cell has its own, and their last bits are well mixed."""
+        return rows * np.int64(0x9E3779B1) + columns
 
 
 class WordTable:

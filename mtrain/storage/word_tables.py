@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from xxhash import xxh3_128_hexdigest
 
 from mtrain.alignment.stems import Floats, Integers
-from mtrain.alignment.table import Vocabulary, WordTable
+from mtrain.alignment.table import HashedCounts, Vocabulary, WordTable
 from mtrain.storage.cards import WORD_TABLES, ModelCard, damaged, read_file
 
 if TYPE_CHECKING:
@@ -25,24 +25,6 @@ STEM_BYTES, ENTRY_BYTES = 10, 4
 SIDES = ("source", "target")
 
 Arrays = dict[str, NDArray[Any]]
-
-
-class SortedCounts:
-    """A sparse matrix that can only be read. Its cells are numbered row by row."""
-
-    def __init__(self, row_sizes: Integers, columns: Integers, values: Floats, width: int) -> None:
-        rows = np.arange(len(row_sizes)).repeat(row_sizes)
-        self._width, self._values = width, np.append(values, 0).astype(np.float32)
-        self._cells = np.append(rows * width + columns, len(row_sizes) * width)
-        self._sums = np.bincount(columns, values, width), np.bincount(rows, values, len(row_sizes))
-
-    def sum(self, axis: int) -> Floats:
-        return self._sums[axis].astype(np.float32)
-
-    def __getitem__(self, cells: tuple[Integers, Integers]) -> Floats:
-        wanted = cells[0] * np.int64(self._width) + cells[1]
-        places = self._cells.searchsorted(wanted)
-        return self._values.take(places) * (self._cells.take(places) == wanted)
 
 
 def pack(table: "LearnedTable", size: int) -> Arrays:
@@ -74,9 +56,10 @@ def unpack(arrays: Arrays) -> WordTable:
         return Vocabulary(keys, arrays[f"{side}_frequencies"], is_shared.astype(np.int8))
 
     source, target = vocabulary(*SIDES), vocabulary(*SIDES[::-1])
-    row_sizes = np.append(arrays["row_sizes"], 0)  # the last row is for unknown stems
-    counts = SortedCounts(row_sizes, arrays["columns"], arrays["counts"], len(target))
-    return WordTable(source, target, counts)
+    rows = np.arange(len(arrays["row_sizes"])).repeat(arrays["row_sizes"])
+    columns, counts = arrays["columns"], arrays["counts"]
+    sums = np.bincount(columns, counts, len(target)), np.bincount(rows, counts, len(source))
+    return WordTable(source, target, HashedCounts(rows, columns, counts, sums))
 
 
 def serialise(tables: Sequence[Arrays]) -> tuple[bytes, str]:

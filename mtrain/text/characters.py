@@ -16,7 +16,7 @@ _LAST_LOOKED_UP = 0x1FFFF  # the later planes hold Chinese characters, and littl
 
 
 def codes_of(text: str) -> Codes:
-    return np.frombuffer(text.encode("utf-32-le"), "<u4")
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
 
 
 def text_of(codes: Codes) -> str:

@@ -15,8 +15,8 @@ from scipy.sparse import csr_array
 from torch import Tensor
 
 from mtrain.alignment.learning import MAX_CELLS, MAX_PAIR_CELLS, LearnedTable, Learning
-from mtrain.alignment.stems import Floats, Integers, KeyIndex, Keys, Mask, Stems, starts_of
-from mtrain.alignment.table import PRIOR, Vocabulary, WordTable
+from mtrain.alignment.stems import Integers, Mask, Stems, starts_of
+from mtrain.alignment.table import PRIOR, Vocabulary
 from mtrain.corpus.encoded import EncodedPairs, Sentences
 from mtrain.devices import send
 from mtrain.model.attention import CrossAttention
@@ -76,7 +76,7 @@ class Guide:
     """Aligns pairs as the model gets them, after augmentation has changed them."""
 
     def __init__(self, table: LearnedTable, corpus: EncodedPairs, end: int, weight: float) -> None:
-        self._table = WordTable(table.source, table.target, _DiscountedCounts(table.counts))
+        self._table = table.hashed(DISCOUNT)
         self._longest = min(np.quantile(corpus.widths, GUIDED_SHARE), math.sqrt(MAX_PAIR_CELLS))
         self._end, self._weight = end, weight
 
@@ -110,27 +110,6 @@ def watching_guided_head(
     for layer in (attention.key_value, attention.query):
         hooks.enter_context(layer.register_forward_hook(lambda _, __, out: keep(out[:, :d_k])))
     return hooks
-
-
-class _DiscountedCounts:
-    """The totals stay as they were. A cell is found by a hash, which is faster than in SciPy."""
-
-    def __init__(self, counts: csr_array) -> None:
-        found = (counts * (counts > DISCOUNT)).tocoo()
-        keys, places = np.unique(self._keys(found.row, found.col), return_index=True)
-        self._index = KeyIndex(keys)
-        self._values = np.append(found.data[places] - DISCOUNT, np.float32(0))
-        self._counts = counts
-
-    def sum(self, axis: int) -> Floats:
-        return self._counts.sum(axis=axis)
-
-    def __getitem__(self, cells: tuple[Integers, Integers]) -> Floats:
-        return self._values.take(self._index.places(self._keys(*cells)))
-
-    @staticmethod
-    def _keys(rows: Integers, columns: Integers) -> Keys:
-        return rows.astype(np.uint32) * np.uint32(0x9E3779B1) + columns.astype(np.uint32)
 
 
 def _stems(side: Sentences) -> Stems:

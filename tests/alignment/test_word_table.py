@@ -107,3 +107,14 @@ def test_the_size_of_a_batch_has_no_effect(monkeypatch):
 def test_a_very_long_pair_is_not_learned_from():
     long = " ".join(vocabulary("latin"))
     assert learnable(*stems_of([("a b", "c d"), (long, long), ("e", "f")])).tolist() == [0, 2]
+
+
+@pytest.mark.parametrize("discount", [0, 0.3])
+def test_a_hashed_table_has_the_counts_and_the_totals_of_the_matrix(discount):
+    table = Learning(*stems_of(made_up_pairs(200))).table()
+    dense, hashed = table.counts.toarray(), table.hashed(discount).counts
+    rows, columns = np.indices(dense.shape).reshape(2, -1)
+    assert (dense > discount).any()
+    assert np.array_equal(hashed[rows, columns], (dense - discount).clip(0).ravel())
+    assert np.allclose(hashed.sum(axis=0), dense.sum(axis=0))
+    assert np.allclose(hashed.sum(axis=1), dense.sum(axis=1))
