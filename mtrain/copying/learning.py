@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import regex
 
@@ -81,16 +81,20 @@ def count_words(sources: Iterable[str], writing: Writing) -> tuple[Counter[str],
         if signs := _ONE_OF_SEVERAL_FORMS.findall(source):  # also where they are letters
             counts.update(signs)
     forms = defaultdict[str, Counter[str]](Counter, {x: Counter([x]) for x in counts})
-    for chunk, count in chunks.items():
-        for token in _TOKENS.findall(chunk):
-            counts[caseless(token)] += count
-            forms[caseless(token)][token] += after_a_word[chunk]
+    tokens_after_a_word = _count_tokens(after_a_word)
+    for token, count in _count_tokens(chunks).items():
+        counts[word := caseless(token)] += count
+        forms[word][token] += tokens_after_a_word[token]
     usual = {}
     for word, count in counts.most_common(MAX_WORDS):
         if count >= (2 if word[0].isalpha() else min(FREQUENT, lines / 50)):
             ((form, evidence),) = forms[word].most_common(1)
             usual[word] = form if evidence or not form.istitle() else lower(form)
     return counts, usual
+
+
+def _count_tokens(chunks: Counter[str]) -> Counter[str]:
+    return Counter(chain.from_iterable(_TOKENS.findall(x) * count for x, count in chunks.items()))
 
 
 class _Trial:

@@ -7,7 +7,7 @@ attends to in the source already prefers the right words.
 
 import numpy as np
 import torch
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 from torch import Tensor
 from torch.nn.functional import normalize
 
@@ -56,28 +56,25 @@ def initialise_from_corpus(
             module.output.weight.copy_(identity.T)
 
 
-def _times(sparse: csr_array, dense: Tensor) -> Tensor:
+def _times(sparse: csr_array | csc_array, dense: Tensor) -> Tensor:
     return torch.from_numpy(sparse @ dense.numpy())
 
 
-def _occurrences(pairs: EncodedPairs, vocab_size: int) -> Tensor:
-    """[vocabulary, pairs], sparse: which pairs a subword is in, with each row of length 1.
+def _occurrences(pairs: EncodedPairs, vocab_size: int) -> csc_array:
+    """[vocabulary, pairs]: which pairs a subword is in, with each row of length 1.
 
-    So the dot product of two rows is high if the two subwords usually occur together.
+    So the dot product of two rows is high if the two subwords usually occur together. It is
+    stored pair by pair, so that a product only jumps about in the small array of the subwords.
     """
     sides = (pairs.source, pairs.target)
-    subwords = np.concatenate([side.joined() for side in sides]).astype(np.int64)
+    subwords = np.concatenate([side.joined() for side in sides])
     owners = np.concatenate([np.arange(len(pairs)).repeat(side.lengths) for side in sides])
-    places = torch.from_numpy(subwords * len(pairs) + owners).unique()
-    rows, columns = places // len(pairs), places % len(pairs)
-    values = rows.bincount()[rows].double().rsqrt()
-    size = (vocab_size, len(pairs))
-    return torch.sparse_coo_tensor(
-        torch.stack([rows, columns]), values, size, check_invariants=True
-    )
+    matrix = csc_array((np.ones(len(owners)), (subwords, owners)), (vocab_size, len(pairs)))
+    matrix.data = 1 / np.sqrt(np.bincount(matrix.indices)[matrix.indices])
+    return matrix
 
 
-def _main_directions(matrix: Tensor, dim: int, generator: torch.Generator) -> Tensor:
+def _main_directions(matrix: csc_array, dim: int, generator: torch.Generator) -> Tensor:
     """Each row in `dim` features: the leading left singular vectors, by power iteration.
 
     The first vector is left out, as it only says how frequent a subword is.
@@ -87,13 +84,12 @@ def _main_directions(matrix: Tensor, dim: int, generator: torch.Generator) -> Te
         return torch.linalg.qr(vectors).Q
 
     def random(*size: int) -> Tensor:
-        return torch.randn(size, generator=generator, dtype=matrix.dtype)
+        return torch.randn(size, generator=generator, dtype=torch.float64)
 
-    kept = min(dim, MAX_DIRECTIONS, len(matrix) - 1)
-    matrix, transposed = matrix.coalesce(), matrix.T.coalesce()
-    vectors = random(len(matrix), 1 + kept)
+    kept = min(dim, MAX_DIRECTIONS, matrix.shape[0] - 1)
+    vectors = random(matrix.shape[0], 1 + kept)
     for _ in range(POWER_STEPS):
         # In a tiny corpus, the last term keeps the spare vectors from being rounding errors.
-        vectors = orthonormal(matrix @ (transposed @ vectors) + 1e-3 * vectors)
-    vectors[matrix.indices()[0].bincount(minlength=len(matrix)) == 0] = 0  # subwords in no pair
+        vectors = orthonormal(_times(matrix, _times(matrix.T, vectors)) + 1e-3 * vectors)
+    vectors[torch.from_numpy(matrix.sum(axis=1) == 0)] = 0  # subwords in no pair
     return vectors[:, 1:] @ orthonormal(random(dim, kept)).T  # spread evenly over the features
