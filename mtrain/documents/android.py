@@ -10,6 +10,7 @@ from mtrain.documents.inline import Code, CodeKind, InlineText, Piece, spell, tr
 from mtrain.documents.job import Job
 from mtrain.documents.messages import translate_message
 from mtrain.documents.plurals import choose_forms
+from mtrain.documents.singulars import Rewording, reworded, to_singular
 from mtrain.documents.xml import Element, verbatim
 from mtrain.documents.xml_file import XmlFile
 
@@ -65,11 +66,14 @@ def _translate_resource(resource: Element, file: XmlFile, job: Job) -> None:
 
 def _translated_forms(plurals: Element, name: str, file: XmlFile, job: Job) -> str:
     size, first = len(plurals.content), len(job.results)
-    _set_forms(plurals, job.languages.target)
+    rewordings = _set_forms(plurals, job.languages.target)
     job.count(plurals.line, max(0, len(plurals.content) - size))
     items = plurals.elements("item")
     keys = (f"{name}[{item.get('quantity') or index}]" for index, item in enumerate(items))
-    contents = [_translated(item, key, file, job) for item, key in zip(items, keys, strict=True)]
+    contents = [
+        _translated(item, key, file, job, rewordings.get(item.get("quantity"), str))
+        for item, key in zip(items, keys, strict=True)
+    ]
     if not job.hold_back_together(first):
         for item, content in zip(items, contents, strict=True):
             if content is not None:
@@ -77,14 +81,14 @@ def _translated_forms(plurals: Element, name: str, file: XmlFile, job: Job) -> s
     return plurals.content
 
 
-def _set_forms(plurals: Element, language: str) -> None:
-    """Give it an item for each category of the language, and no other."""
+def _set_forms(plurals: Element, language: str) -> dict[str, Rewording]:
+    """Give it an item for each category of the language, and no other. Say which to reword."""
     items = {item.get("quantity"): item for item in plurals.elements("item")}
     one, other = (len(_ARGUMENT.findall(items[x].text)) if x in items else 0 for x in _MAIN_FORMS)
     # "Delete the file" suits 0 in French, but "One file" beside "%d files" does not.
     forms = choose_forms(items, language, one_shows_count=0 < one >= other, minds_zero=one < other)
     if not forms or forms == {category: category for category in items}:
-        return
+        return {}
     first = plurals.elements("item")[0]
     indent = verbatim(plurals.indent_of(first))
     start, end = (plurals.children.index(plurals.elements("item")[n]) for n in (0, -1))
@@ -94,16 +98,21 @@ def _set_forms(plurals: Element, language: str) -> None:
         new.append(item := items[form].copy())
         item.set("quantity", category)
     plurals.children[start : end + 1] = [x for each in comments + new for x in (indent, each)][1:]
+    if "one" in items and forms.get("one") == "other":
+        return {"one": to_singular(items["one"].text, items["other"].text, IN_PERCENT_FORMAT)}
+    return {}
 
 
-def _translated(string: Element, key: str, file: XmlFile, job: Job) -> str | None:
+def _translated(
+    string: Element, key: str, file: XmlFile, job: Job, reword: Rewording = str
+) -> str | None:
     """Its new content, or None if it stays."""
     is_reference = string.content.lstrip().startswith(("@", "?"))  # to another resource
     if is_reference or string.get("translatable") == "false":
         return None
     is_format = string.get("formatted") != "false" and _ARGUMENT.search(string.text)
     markup = IN_PERCENT_FORMAT if is_format else IN_PROSE
-    pieces = list(_unescaped(list(_pieces(string)), job))
+    pieces = list(_unescaped(list(reworded(_pieces(string), reword)), job))
     translate = partial(translate_message, job=job, markup=markup, context=key)
     if (translated := translate_inline(pieces, translate)) == pieces:
         return None

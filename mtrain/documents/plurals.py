@@ -1,7 +1,8 @@
 """The plural categories of Unicode's CLDR, which ICU messages and Android use."""
 
-from collections.abc import Collection
-from functools import cache
+import re
+from collections.abc import Collection, Mapping
+from functools import cache, partial
 
 from babel import Locale, UnknownLocaleError
 from babel.plural import PluralRule
@@ -33,14 +34,14 @@ def choose_forms(
 
 
 def forms_with_zero(
-    present: Collection[str], language: str, one_shows_count: bool
+    texts: Mapping[str, str], language: str, markup: re.Pattern[str]
 ) -> dict[str, str]:
     """For Rails and Apple, which take `zero` for 0 in every language. French may need that."""
-    forms = choose_forms(present, language, one_shows_count)
-    if "zero" in present:
-        return {"zero": "zero"} | forms
-    is_needed = forms != choose_forms(present, language, one_shows_count, minds_zero=True)
-    return {"zero": "other"} | forms if is_needed else forms
+    one, other = (len(markup.findall(texts.get(each, ""))) for each in ("one", "other"))
+    choose = partial(choose_forms, texts, language, one_shows_count=one >= other)
+    if "zero" in texts:
+        return {"zero": "zero"} | choose()
+    return choose() if choose() == choose(minds_zero=True) else {"zero": "other"} | choose()
 
 
 @cache

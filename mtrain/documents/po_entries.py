@@ -13,6 +13,7 @@ from mtrain.documents.job import Job
 from mtrain.documents.messages import translate_message
 from mtrain.documents.po_editor import PoEditor
 from mtrain.documents.review import notes_on
+from mtrain.documents.singulars import to_singular
 from mtrain.errors import InputError
 from mtrain.formats.po_header import PoHeader
 from mtrain.formats.po_syntax import PoEntry, syntax_error
@@ -157,8 +158,11 @@ def _missing_forms(entry: PoEntry, plurals: Plurals) -> dict[int, str]:
     if not entry.msgid_plural:
         return {} if entry.msgstr else {0: entry.msgid}
     sources = dict.fromkeys(range(plurals.forms), entry.msgid_plural)
-    if plurals.forms > 1 and _singular_serves(entry, plurals):
+    if plurals.forms > 1:
         sources[plurals.singular] = entry.msgid
+        if not _singular_serves(entry, plurals):
+            reword = to_singular(entry.msgid, entry.msgid_plural, _placeholders_of(entry))
+            sources[plurals.singular] = reword(entry.msgid_plural)
     return {form: text for form, text in sources.items() if not entry.plural_forms.get(form)}
 
 

@@ -9,6 +9,7 @@ from mtrain.documents.accelerators import Accelerators
 from mtrain.documents.inline import Code, CodeKind, InlineText, Piece, spell, translate_inline
 from mtrain.documents.job import Job
 from mtrain.documents.messages import translate_message
+from mtrain.documents.singulars import Rewording, reworded, to_singular
 from mtrain.documents.xml import Element, verbatim
 from mtrain.documents.xml_file import XmlFile
 from mtrain.formats.qt import PROBLEMS, head_of, key_of
@@ -114,11 +115,17 @@ class _Filler:
         language = base_language(self._job.languages.target)
         usual = (n for n, each in _LANGUAGES_BY_FORMS.items() if language in each.split())
         count, singular = next(usual, max(2, count)), int(language in _START_WITH_ZERO)
+        one, other = sources[0], sources[-1]
         for number in range(count):
-            is_singular = count > 1 and number == singular and re.search("%L?n", sources[0].text)
-            yield self._translated(sources[0 if is_singular else -1], f"{key}[{number}]")
+            if count == 1 or number != singular:
+                yield self._translated(other, f"{key}[{number}]")
+            elif re.search("%L?n", one.text):
+                yield self._translated(one, f"{key}[{number}]")
+            else:
+                reword = to_singular(one.text, other.text, IN_QT)
+                yield self._translated(other, f"{key}[{number}]", reword)
 
-    def _translated(self, source: Element, key: str) -> str:
+    def _translated(self, source: Element, key: str, reword: Rewording = str) -> str:
         pieces: list[Piece] = [
             Code(CodeKind.VALUE, str(each)) if isinstance(each, Element) else each  # a <byte/>
             for each in source.children
@@ -127,4 +134,4 @@ class _Filler:
             rest = InlineText(start.text.removeprefix(head), None, start.line)
             pieces[:1] = [verbatim(self._file.escape(head)), rest]
         translate = partial(translate_message, job=self._job, markup=IN_QT, context=key)
-        return spell(translate_inline(pieces, translate), self._file.escape)
+        return spell(translate_inline(reworded(pieces, reword), translate), self._file.escape)

@@ -134,9 +134,6 @@ def _localized(original: Object, entry: Entry, job: Job) -> Object | None:
 
 
 def _with_forms(plural: dict[str, Object], language: str) -> dict[str, Object]:
-    one, other = (
-        sum(text.count("%") for _, text, _ in units_in(plural.get(each, {})))
-        for each in ("one", "other")
-    )
-    forms = forms_with_zero(plural, language, one_shows_count=one >= other)
+    texts = {name: " ".join(text for _, text, _ in units_in(x)) for name, x in plural.items()}
+    forms = forms_with_zero(texts, language, markup_of(texts.get("other", "")))
     return {name: plural[form] for name, form in forms.items()}

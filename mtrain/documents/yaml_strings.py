@@ -146,9 +146,8 @@ class _Document:
         values = {name: value for name, (_, value) in entries.items() if name not in ("id", "hash")}
         forms = {name: name for name in values}
         if len(forms.keys() & CATEGORIES) > 1:  # Hugo writes any message under `other`
-            one, other = (values.get(x, values["other"]).text for x in ("one", "other"))
-            shows_count = len(IN_YAML.findall(one)) >= len(IN_YAML.findall(other))
-            forms |= forms_with_zero(values, job.languages.target, shows_count)
+            sources = {name: value.text for name, value in values.items()}
+            forms |= forms_with_zero(sources, job.languages.target, IN_YAML)
         first = len(job.results)
         texts = {x: self._translated(values[form], f"{key}.{x}") for x, form in forms.items()}
         mark = entries["other"][0].event.start_mark

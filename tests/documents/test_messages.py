@@ -329,8 +329,9 @@ def test_android(rewrite):
 @pytest.mark.parametrize(
     ("one", "other", "expected"),
     [
-        ("One file", "%d files", "%d FILES"),
-        ("One file in %2$s", "%1$d files in %2$s", "%1$d FILES IN %2$s"),
+        ("One file", "%d files", "%d FILE"),
+        (r"One file isn\'t here", r"%d files aren\'t here", r"%d FILE ISN\'T HERE"),
+        ("One file in %2$s", "%1$d files in %2$s", "%1$d FILE IN %2$s"),
         ("%d file", "%d files", "%d FILE"),
         ("Delete the file", "Delete the files", "DELETE THE FILE"),
     ],
@@ -339,6 +340,14 @@ def test_androids_french_singular_is_true_for_zero(rewrite, one, other, expected
     source = ANDROID.replace("a file", one).replace("%d files", other)
     plurals = etree.fromstring(rewrite("android", source, target="fr")).find("plurals")
     assert plurals.find("item[@quantity='one']").text == expected
+
+
+def test_androids_singular_gets_the_markup_of_the_plural(rewrite):
+    other = '<b><xliff:g id="n">%d</xliff:g> {}</b>'
+    source = ANDROID.replace("a file", "One file").replace("%d files", other.format("files"))
+    written = rewrite("android", source, target="fr")
+    assert f'"one">{other.format("FILE")}<' in written
+    assert f'"other">{other.format("FILES")}<' in written
 
 
 def test_android_without_its_quotes(rewrite):

@@ -231,7 +231,9 @@ def test_a_broken_escape_or_a_cut_off_entry_is_refused(translator, tmp_path, ent
         translator.translate_file(tmp_path / "in.po", tmp_path / "out.po")
 
 
-@pytest.mark.parametrize(("target", "singular"), [("fr", "%d FILES"), ("de", "ONE FILE")])
-def test_the_singular_shows_the_number_if_it_is_for_zero_too(rewrite, target, singular):
+@pytest.mark.parametrize(
+    ("target", "singular"), [("fr", "%d FILE"), ("ru", "%d FILE"), ("de", "ONE FILE")]
+)
+def test_the_singular_shows_the_number_if_it_is_for_0_or_21_too(rewrite, target, singular):
     source = 'msgid "One file"\nmsgid_plural "%d files"\nmsgstr[0] ""\nmsgstr[1] ""\n'
     assert f'msgstr[0] "{singular}"' in rewrite("po", source, target=target)

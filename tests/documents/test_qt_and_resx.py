@@ -67,6 +67,14 @@ def test_a_file_in_the_source_language_gives_its_own_wording(rewrite):
     assert {each.get("type") for each in root.iter("translation")} == {"unfinished"}
 
 
+def test_a_singular_without_its_count_gets_it(rewrite):
+    forms = "<numerusform>one file</numerusform><numerusform>%n files</numerusform>"
+    plural = message("%n file(s)", f"<translation>{forms}</translation>", ' numerus="yes"')
+    source = qt(plural, attributes='language="en_US"')
+    root = etree.fromstring(rewrite("qt", source.encode(), target="fr"))
+    assert [each.text for each in root.iter("numerusform")] == ["%n FILE", "%n FILES"]
+
+
 RESX = """<?xml version="1.0" encoding="utf-8"?>
 <root>
   <!-- <data name="a"><value>example</value></data> -->
