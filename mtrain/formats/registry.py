@@ -31,6 +31,7 @@ class Format(NamedTuple):
     option: str = ""  # its name after `--format`
     rewriter: str = ""  # `rewrite(content, job)`: see documents/job.py
     refresher: str = ""  # `refresh(kept, new, target)` brings a kept entry's other parts up to date
+    is_indented: bool = False  # whether the further lines of a value must move with its key
     near: str = ""  # without a rewriter: options that keep most of it, for a user who names one
     # Beside its translation, as a corpus
     paired_by: Literal["", "key", "alignment"] = ""
@@ -112,6 +113,7 @@ YAML = Format(
     r"%YAML \d",
     option="yaml",
     rewriter="documents.yaml_strings:rewrite",
+    is_indented=True,
     paired_by="key",
 )
 YAML_SETTINGS = Format("YAML that looks like settings", "", near="yaml")

@@ -14,7 +14,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from mtrain.errors import InputError
-from mtrain.formats.registry import YAML, function
+from mtrain.formats.registry import function
 from mtrain.updating.changes import DISPLACED, Changes, Decision
 from mtrain.updating.slots import Cell, Cutter, Layout, Slot
 from mtrain.updating.state import Entry, Outdated
@@ -133,13 +133,11 @@ class Splicer:
         if any(ours != theirs for ours, theirs in indents.items()):
             source = self._source
             gaps = [_INDENT.sub(lambda x: indents.get(x[0], x[0]), gap) for gap in source.gaps]
-            # In YAML, the lines inside a slot must move with its key.
             moved = list(map(_moved, source.slots, source.gaps, gaps))
-            for slots in (source.slots, moved):
-                self._source = replace(source, gaps=gaps, slots=slots)
-                if self._tried([]):
-                    return
-            self._source = source
+            slots = moved if source.format.is_indented else source.slots
+            self._source = replace(source, gaps=gaps, slots=slots)
+            if not self._tried([]):
+                self._source = source
 
     def _kept(self) -> Iterator[Patch]:
         refresher = self._source.format.refresher
@@ -149,7 +147,7 @@ class Splicer:
                 if refresher:
                     new, target = self._source.slots[index].raw, self._cutter.languages.target
                     slot.raw = function(refresher)(slot.raw, new, target)
-                if self._source.format is YAML and slot in gaps:
+                if self._source.format.is_indented and slot in gaps:
                     slot.raw = _moved(slot, gaps[slot], self._source.gaps[index]).raw
                 yield Patch(2 * index + 1, 2 * index + 2, [Cell(slot, index)])
 
