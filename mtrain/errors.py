@@ -58,10 +58,15 @@ def missing_extra(problem: str, extra: str) -> InputError:
     return InputError(problem, f'Install it with `pip install ".[{extra}]"` in a clone of mtrain.')
 
 
-def some_of(items: Sequence[object], most: int = MAX_LISTED) -> str:
+def some_of(items: Sequence[object], most: int = MAX_LISTED, separator: str = ", ") -> str:
     """A list for a message, which is short however many items there are: "a, b and 5 more"."""
-    more = f" and {len(items) - most:,} more" if len(items) > most else ""
-    return ", ".join(map(str, items[:most])) + more
+    more = f"{separator.lstrip(',')}and {len(items) - most:,} more" if len(items) > most else ""
+    return separator.join(map(str, items[:most])) + more
+
+
+def shortened(text: str, most: int) -> str:
+    """A text for a message, cut after so many characters."""
+    return text if len(text) <= most else f"{text[:most]}…"
 
 
 def is_out_of_memory(failure: BaseException) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from mtrain.copying.placeholders import IN_PROSE, MARK, is_tag
-from mtrain.errors import some_of
+from mtrain.errors import shortened, some_of
 from mtrain.text.normalize import PLAIN_FORMS, clean_source
 from mtrain.text.patterns import compile_lazily
 from mtrain.text.tokenizer import compose, tidy_spaces
@@ -77,7 +77,7 @@ class MemoryMatch(NamedTuple):
 
 
 def _quoted(text: str) -> str:
-    return f'"{tidy_spaces(text)[:MAX_QUOTED]}{"..." * (len(text) > MAX_QUOTED)}"'
+    return f'"{shortened(tidy_spaces(text), MAX_QUOTED)}"'
 
 
 def key_of(source: str) -> str:

@@ -12,6 +12,7 @@ from mtrain.config.schema import Config
 from mtrain.copying.reserved import ANY_TOKEN, GROUP_SIZE
 from mtrain.corpus.ranges import JOINED
 from mtrain.corpus.spelling.survey import Spelling
+from mtrain.errors import shortened
 from mtrain.reports.terminal import visible
 from mtrain.reports.text_tables import plain_table
 from mtrain.storage.cards import Origin
@@ -179,7 +180,7 @@ def _first_lines(lines: list[str]) -> list[str]:
 
 
 def _shortened(text: str) -> str:
-    return text if len(text) <= MAX_SHOWN_CHARACTERS else text[:MAX_SHOWN_CHARACTERS] + "…"
+    return shortened(text, MAX_SHOWN_CHARACTERS)
 
 
 def _count_table(counts: dict[str, Counts]) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from mtrain.errors import some_of
+from mtrain.errors import shortened, some_of
 from mtrain.updating.fingerprints import is_text
 from mtrain.updating.state import Entry, State
 
@@ -15,6 +15,7 @@ log = logging.getLogger(__name__)
 COUNTS = ("kept", "new", "changed", "removed", "outdated")
 MAX_LISTED = 30  # outdated texts
 SHOWN = 100  # characters of each
+_NEW_LINE = "\n  "
 
 
 @dataclass
@@ -58,17 +59,15 @@ class Summary:
 
     def warn(self) -> None:
         if lines := self._outdated:
-            more = [f"and {len(lines) - MAX_LISTED:,} more"] * (len(lines) > MAX_LISTED)
             advice = (
                 f"Outdated texts that a person wrote: {len(lines):,}. Correct each one, or delete "
                 f"its line in {some_of(list(self._states))}, which has them all."
             )
-            log.warning("\n  ".join([advice, *lines[:MAX_LISTED], *more]))
+            log.warning(advice + _NEW_LINE + some_of(lines, MAX_LISTED, _NEW_LINE))
 
 
 def _described(output: Path, entry: Entry) -> Iterator[str]:
     for note in entry.outdated:
-        text = " ".join(note.outdated[: 10 * SHOWN].split())
-        shown = text if len(text) <= SHOWN else f"{text[:SHOWN]}…"
+        shown = shortened(" ".join(note.outdated[: 10 * SHOWN].split()), SHOWN)
         key = note.key if note.key.isprintable() else repr(note.key)
         yield ": ".join(filter(None, [str(output), key, note.why, shown]))
