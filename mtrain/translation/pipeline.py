@@ -95,8 +95,8 @@ class Pipeline:
         """`checkpoint` is called before each slow step, and may raise to stop the work."""
         length = Preparer(self.engine, options).count_subwords
         label = find_label(unit, options)
-        unit = unit._replace(text=label.plain) if label else unit
-        return split_unit(unit, self.engine, options, length, checkpoint)._replace(label=label)
+        split = split_unit(unit.plain(label), self.engine, options, length, checkpoint)
+        return split._replace(label=label)
 
     def translate_sources(
         self,
@@ -158,8 +158,8 @@ class Pipeline:
         separator = self.engine.card.profile.target.separator
         joined = join(split, [each.n_best for each in done], separator, options)
         segments = [each.segment for each in done]
-        unit = unit._replace(text=split.label.plain) if split.label else unit
-        problems = self._problems(joined, respelled(unit, options), segments, options, checker)
+        source = respelled(unit.plain(split.label), options)
+        problems = self._problems(joined, source, segments, options, checker)
         unsure = least_sure((word for each in done for word in each.words), joined.text)
         checked = replace(joined, problems=problems, unsure_words=unsure)
         if split.label:

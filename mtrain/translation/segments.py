@@ -36,6 +36,10 @@ class Unit(NamedTuple):
     context: str = ""  # its msgctxt or key, which chooses among a memory's translations
     is_line: bool = False  # so no format has looked for an accelerator in it
 
+    def plain(self, label: Label | None) -> "Unit":
+        """What is translated of it, if it is this label."""
+        return self._replace(text=label.plain) if label else self
+
 
 class Source(NamedTuple):
     """What the model translates in one piece: a line, a sentence, or a part of a long one."""
