@@ -19,6 +19,7 @@ from starlette.types import ASGIApp
 
 from mtrain.checks.problems import CHECKS
 from mtrain.documents.review import count_results
+from mtrain.errors import InputError
 from mtrain.languages import full_name
 from mtrain.reports.review_page import review_page
 from mtrain.server import fields
@@ -36,7 +37,7 @@ from mtrain.server.detection import Detected, Detector
 from mtrain.server.downloads import KEPT_MINUTES, Downloads
 from mtrain.server.fields import FieldReader, FileRequest, OnlyKey, TextRequest, Texts, Wanted
 from mtrain.server.file_names import name_of_translation
-from mtrain.server.guard import AccessPolicy, Capacity, Guard, explain
+from mtrain.server.guard import AccessPolicy, Capacity, Guard, Refusal, explain
 from mtrain.server.offers import ServedDirection, ServedDirections, requested_code
 from mtrain.server.portions import Portions, RequestProgress
 from mtrain.server.replies import Json, TextReply
@@ -149,7 +150,7 @@ class Api:
         reply: Json = {"detectedLanguage": detected._asdict()} if detected else {}
         if not direction:
             language = full_name(requested_code(given.target))
-            return JSONResponse({"error": f"{name.name} is in {language} already."} | reply, 400)
+            raise Refusal(f"{name.name} is in {language} already.", **reply)
         portions = self._portions(direction, request, given.review)
         with ExitStack() as watching:
             if given.progress:
@@ -228,8 +229,12 @@ class Api:
             data = content.encode("UTF-8-sig") if isinstance(content, str) else content
             languages = self._directions.main.languages
             content = await text_in(self._background, data, name, format, languages)
-        detected = await asyncio.to_thread(self._detector.source_of, str(content), given.target)
-        return self._directions.find(detected.language, given.target), detected
+        detect = self._detector.source_of
+        detected = await asyncio.to_thread(detect, str(content), given.target, given.review)
+        try:
+            return self._directions.find(detected.language, given.target), detected
+        except InputError as error:
+            raise Refusal(str(error), detectedLanguage=detected._asdict()) from None
 
     def _portions(
         self, direction: ServedDirection, request: Request, marks_unsure: bool

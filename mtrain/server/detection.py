@@ -29,7 +29,7 @@ MAX_CHARACTERS = 1000  # of a text
 ALPHABET = 1000  # a letter that a language has never shown has a chance of one in so many
 SMOOTHING = 10  # how many counts the shorter context weighs
 TEMPERATURE = 3  # letters are less independent than the model takes them to be
-SURE = 90  # the confidence from which a text counts as being in the target language already
+SURE = 90  # the confidence from which a text counts as being in a language that can't be its source
 
 _WORD = regex.compile(r"[\p{L}\p{M}]+")
 
@@ -51,16 +51,22 @@ class Detector:
         odds = Counter({language: math.exp(score - best) for language, score in scores.items()})
         return [Detected(x, round(100 * each / odds.total(), 1)) for x, each in odds.most_common()]
 
-    def source_of(self, text: str, target: str) -> Detected:
-        """A language from which `target` is served, or else surely `target` itself."""
+    def source_of(self, text: str, target: str, any_source: bool = False) -> Detected:
+        """A language from which `target` is served, or else surely `target` itself.
+
+        With `any_source`, it may also surely be one that is served only into other languages.
+        """
         target = requested_code(target)
         if not (sources := self._directions.sources_for(target)):
             raise self._directions.lacks(f"into {target}")
-        same = [
-            x for x in self._directions.codes if x not in sources and fit(x, target) is Fit.EXACT
+        others = [
+            x
+            for x in self._directions.codes
+            if x not in sources
+            and (fit(x, target) is Fit.EXACT or (any_source and self._directions.targets_of(x)))
         ]
-        best, *others = self.detect(text, sources + same)
-        return others[0] if best.language in same and best.confidence < SURE else best
+        found = self.detect(text, sources + others)
+        return next(x for x in found if x.language in sources or x.confidence >= SURE)
 
     def _learn(self, language: str) -> "WordModel":
         engines = (each.pipeline.engine for each in self._directions.all.values())

@@ -28,6 +28,14 @@ HEADERS = {
 PROXY_HEADERS = ("forwarded", "via", "x-forwarded-", "x-real-ip")  # how their names start
 
 
+class Refusal(Exception):
+    """Bad input, with fields for the reply that help the caller to ask again."""
+
+    def __init__(self, message: str, **fields: object) -> None:
+        super().__init__(message)
+        self.fields = fields
+
+
 @dataclass(frozen=True)
 class AccessPolicy:
     key: str = ""
@@ -134,6 +142,8 @@ async def explain(_request: Request, failure: Exception) -> Response:
             return JSONResponse({"error": failure.detail}, failure.status_code, failure.headers)
         case InputError():
             return JSONResponse({"error": str(failure)}, 400)
+        case Refusal():
+            return JSONResponse({"error": str(failure)} | failure.fields, 400)
         case ClientDisconnect():
             return Response(status_code=400)  # nobody reads it
     cause = "it is out of memory" if is_out_of_memory(failure) else "mtrain has a bug"
