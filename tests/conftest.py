@@ -175,14 +175,16 @@ def spawn():
         process.wait()
 
 
-@pytest.fixture(scope="module")
-def chromium():
+def run_chromium():
     names = ["chromium", "chromium-browser", "google-chrome"]
     if not (program := next(filter(None, map(shutil.which, names)), None)):
         pytest.skip("there is no Chromium on PATH")
     with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
         yield (browser := playwright.chromium.launch(executable_path=program))
         browser.close()
+
+
+chromium = pytest.fixture(run_chromium, scope="module", name="chromium")
 
 
 @pytest.fixture

@@ -1,45 +1,50 @@
-// The two menus of languages.
+// Which directions the server offers, and which one to take.
 
-import { $ } from "./marking.js";
+import { state } from "./state.js";
 
-let served = [];
-let detected = null; // the code that the server found, while the source is "auto"
+const find = (code) => state.languages.find((each) => each.code === code);
 
-const find = (code) => served.find((each) => each.code === code);
-const source = () => ($("source").value === "auto" ? detected : $("source").value);
+export const nameOf = (code) => find(code)?.name ?? code;
 
-export const chosen = () => ({ source: $("source").value, target: $("target").value });
-
-export function offer(languages, defaults) {
-  served = languages;
-  const sources = served.filter((each) => each.targets.length);
-  $("source").replaceChildren(...sources.map((each) => new Option(each.name, each.code)));
-  if (sources.length > 1) $("source").add(new Option("", "auto"), 0);
-  $("source").value = defaults.source.code;
-  update(defaults.target.code);
+export function sources() {
+  const codes = state.languages.filter((each) => each.targets.length).map((each) => each.code);
+  return codes.length > 1 ? ["auto", ...codes] : codes;
 }
 
-/** List the targets that the source has. The wanted one is chosen if it is among them. */
-export function update(wanted = $("target").value) {
-  const targets = find($("source").value)?.targets ?? served.flatMap((each) => each.targets);
-  const codes = [...new Set(targets)];
-  $("target").replaceChildren(...codes.map((code) => new Option(find(code).name, code)));
-  if (codes.includes(wanted)) $("target").value = wanted;
-  showDetected(null);
+export function targetsOf(source) {
+  if (source === "auto") return [...new Set(state.languages.flatMap((each) => each.targets))];
+  return find(source)?.targets ?? [];
 }
 
-export function showDetected(code) {
-  detected = code;
-  const auto = $("source").querySelector('[value="auto"]');
-  if (auto) auto.text = code ? `${find(code).name} (detected)` : "Detect the language";
-  $("swap").disabled = !find($("target").value).targets.includes(source());
-  $("swap").title = $("swap").disabled ? "The other direction is not served" : "Swap the languages";
-  $("input").lang = $("marks").lang = source() ?? "";
-  $("output").lang = $("target").value;
+/** A target that the source has, if there is any: a wanted one, or one of the main direction. */
+export function targetFor(source, ...wanted) {
+  const [main, targets] = [state.settings.language, targetsOf(source)];
+  return [...wanted, main.target.code, main.source.code, ...targets].find((x) =>
+    targets.includes(x),
+  );
 }
 
-export function swap() {
-  const oldSource = source();
-  $("source").value = $("target").value;
-  update(oldSource);
+/** The served direction that is closest to this one. */
+export function fitted({ source, target }) {
+  const offered = sources();
+  const served = [source, state.settings.language.source.code, ...offered].find((x) =>
+    offered.includes(x),
+  );
+  return { source: served, target: targetFor(served, target) };
+}
+
+/** Where to go if the language that was detected can't be translated into the target. */
+export function otherDirection(failure) {
+  const source = failure.reply?.detectedLanguage?.language;
+  return { source, target: source && targetFor(source) };
+}
+
+/** An Arabic sentence runs from the right even if it starts with a Latin name. */
+export function isFromTheRight(code) {
+  try {
+    const locale = new Intl.Locale(code);
+    return (locale.getTextInfo?.() ?? locale.textInfo)?.direction === "rtl";
+  } catch {
+    return false; // a model may have codes of its own
+  }
 }

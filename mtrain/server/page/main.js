@@ -1,158 +1,117 @@
-// What happens when the user types, clicks, or drops a file.
+// Wiring. An event changes the state. After each change, the page does what the state calls for,
+// and draws it. Only the draw-*.js modules change what the page shows.
 
-import { cancelFile, translateFile } from "./files.js";
-import * as languages from "./languages.js";
-import { $ } from "./marking.js";
-import { showNothing, showResult } from "./results.js";
-import { call, postJson, useKey } from "./server.js";
+import { connect, useKey } from "./connection.js";
+import { drawDetails } from "./draw-details.js";
+import { drawFiles } from "./draw-files.js";
+import { drawPanes, followScrolling } from "./draw-panes.js";
+import { chooseSource, chooseTarget, clear, redo, type, undo } from "./editing.js";
+import { $ } from "./elements.js";
+import { addFile, isAtWork, openResult, removeJob, repeatJob, sendWaitingFiles } from "./files.js";
+import { state, subscribe, update } from "./state.js";
+import { restore, save } from "./storage.js";
+import { chooseAlternative, translateAgain, translateIfNeeded } from "./translating.js";
+import { grantWish, wishFor } from "./wishes.js";
 
-const ALTERNATIVES = 3;
-const SHORT_LINE = 300; // characters; a longer text gets no alternatives
+const HEARTBEAT_MILLISECONDS = 5000;
 
-let settings = null;
-let request = null; // the newest one; all older ones are aborted
-let timer = null;
-let again = start; // what "Try again" and a new key repeat
-
-/** Do something that calls the server, and show its failure. */
-async function attempt(action) {
-  try {
-    await action();
-  } catch (failure) {
-    again = action;
-    $("error").textContent = failure.message;
-    $("failure").hidden = false;
-    if (failure.status === 403 && settings?.keyRequired) askForKey();
-  }
+/** The focus moves only if the control that had it is gone, and then to one nearby. */
+function draw() {
+  const focused = document.activeElement;
+  const row = focused.closest("#files li");
+  drawPanes();
+  drawDetails();
+  drawFiles();
+  if (focused.isConnected && !focused.closest("[hidden], [inert], .covered")) return;
+  if (!row) $("input").focus({ preventScroll: true });
+  else if (row.isConnected) row.querySelector("button:not([hidden])").focus();
+  else $("choose").focus({ preventScroll: true });
 }
 
-function repeat() {
-  $("failure").hidden = true;
-  attempt(again);
+async function heartbeat() {
+  if (!document.hidden || !state.settings) await connect();
+  if (state.request?.hasFailed && state.failure.isPassing && !state.outage) translateAgain();
+  setTimeout(heartbeat, HEARTBEAT_MILLISECONDS);
 }
 
-function askForKey() {
-  $("key-form").hidden = false;
-  $("key").select();
-  $("key").focus();
-}
+// The text
 
-async function start() {
-  const [own, served] = await Promise.all([call("frontend/settings"), call("languages")]);
-  settings = own;
-  languages.offer(served, settings.language);
-  $("file").accept = settings.supportedFilesFormat.join(",");
-  $("formats").textContent = settings.supportedFilesFormat.join(" ");
-  again = translate;
-  if (settings.keyRequired) askForKey();
-  else changed(0);
-}
-
-/** The text or a language has changed, so what is on its way is out of date. */
-function changed(delay) {
-  const text = $("input").value;
-  request?.abort();
-  clearTimeout(timer);
-  $("marks").textContent = text;
-  $("clear").disabled = !text;
-  if (!settings) return;
-  $("count").textContent = text && `${text.length.toLocaleString()} / ${settings.charLimit.toLocaleString()}`;
-  $("failure").hidden = true;
-  setBusy(Boolean(text.trim()));
-  timer = setTimeout(attempt, text.trim() ? delay : 0, translate);
-}
-
-async function translate() {
-  const text = $("input").value;
-  request?.abort();
-  if (!text.trim()) return showNothing();
-  const { signal } = (request = new AbortController());
-  const q = text.trimEnd().split("\n");
-  const alternatives = q.length === 1 && text.length <= SHORT_LINE ? ALTERNATIVES : 0;
-  setBusy(true);
-  try {
-    const fields = { q, alternatives, review: true, ...languages.chosen() };
-    const reply = await postJson("translate", fields, signal);
-    if (signal.aborted) return;
-    setBusy(false);
-    languages.showDetected(reply.detectedLanguage?.[0].language);
-    showResult(text.split("\n"), reply);
-  } catch (failure) {
-    if (signal.aborted) return;
-    setBusy(false);
-    showNothing();
-    throw failure;
-  }
-}
-
-function setBusy(isBusy) {
-  $("result").ariaBusy = String(isBusy);
-  $("status").textContent = isBusy ? "Translating…" : "";
-  if (isBusy) $("copy").disabled = true;
-}
-
-function setText(text) {
-  $("input").value = text;
-  changed(0);
-}
-
-function send(files) {
-  if (!files.length || !settings) return;
-  const [file, ...more] = files;
-  $("failure").hidden = true;
-  attempt(() => {
-    if (more.length) throw new Error("Drop one file at a time.");
-    return translateFile(file, settings.fileLimit);
-  });
-}
-
-/** Without HTTPS a page on another machine has no clipboard, so the text is selected. */
-async function copy() {
-  try {
-    await navigator.clipboard.writeText($("output").textContent);
-    $("status").textContent = "Copied";
-  } catch {
-    getSelection().selectAllChildren($("output"));
-    $("status").textContent = "Selected. Copy it with Ctrl+C.";
-  }
-}
-
-$("input").oninput = () => changed(settings?.frontendTimeout);
-$("source").onchange = $("target").onchange = () => {
-  languages.update();
-  changed(0);
-};
-$("swap").onclick = () => {
-  languages.swap();
-  setText($("copy").disabled ? $("input").value : $("output").textContent);
-};
+$("input").oninput = (event) => type($("input").value, event.inputType, Boolean(event.isComposing));
+$("input").addEventListener("compositionend", () =>
+  type($("input").value, "insertCompositionText", false),
+);
+$("writing").onscroll = followScrolling;
+$("source").oninput = () => chooseSource($("source").value);
+$("target").oninput = () => chooseTarget($("target").value);
+$("swap").onclick = (event) => event.detail > 1 || wishFor("swap"); // a double click is one
+$("copy").onclick = () => wishFor("copy");
+$("alternatives").oninput = (event) => chooseAlternative(Number(event.target.value));
+$("undo").onclick = undo;
 $("clear").onclick = () => {
-  setText("");
+  clear();
   $("input").focus();
 };
-$("copy").onclick = copy;
-$("retry").onclick = repeat;
+
+// Undo and redo come from a menu or a gesture, or from the keyboard
+
+function perform(action, event) {
+  if (!action) return;
+  event.preventDefault();
+  action();
+}
+
+$("input").onbeforeinput = (event) =>
+  perform({ historyUndo: undo, historyRedo: redo }[event.inputType], event);
+addEventListener("keydown", (event) => {
+  const isShortcut = (event.ctrlKey || event.metaKey) && !event.altKey && !event.isComposing;
+  if (!isShortcut || event.target === $("key")) return;
+  // A Thai or Russian keyboard has no Z, so there the key's place counts.
+  const key = /^[ -~]$/.test(event.key) ? `Key${event.key.toUpperCase()}` : event.code;
+  perform({ KeyZ: event.shiftKey ? redo : undo, KeyY: event.ctrlKey && redo }[key], event);
+});
+
+// The server
+
+$("retry").onclick = () => {
+  translateAgain();
+  connect();
+};
 $("key-form").onsubmit = (event) => {
   event.preventDefault();
   useKey($("key").value);
-  $("key-form").hidden = true;
-  $("input").focus();
-  repeat();
+  $("key").select(); // if it is wrong, the next one replaces it
 };
+document.onvisibilitychange = () => document.hidden || connect();
+
+// Files
 
 $("choose").onclick = () => $("file").click();
-$("cancel").onclick = cancelFile;
 $("file").onchange = () => {
-  send([...$("file").files]);
+  for (const file of $("file").files) addFile(file);
   $("file").value = ""; // or the same file could not be chosen again
+};
+$("files").onclick = ({ target, detail }) => {
+  const name = target.closest("button")?.name;
+  if (!name || detail > 1) return; // a second click would hit the button that has taken its place
+  const job = state.jobs.find((each) => each.id === target.closest("li").id);
+  if (name === "download" || name === "report") openResult(job, name);
+  else if (name !== "again") removeJob(job);
+  else if (job.file) repeatJob(job);
+  else $("file").click(); // after a reload, the page no longer has the file
 };
 for (const name of ["dragover", "dragleave", "drop"]) {
   addEventListener(name, (event) => {
     if (!event.dataTransfer.types.includes("Files")) return;
     event.preventDefault();
-    document.body.classList.toggle("dragging", name === "dragover");
-    if (name === "drop") send([...event.dataTransfer.files]);
+    update({ isDragging: name === "dragover" });
+    for (const item of name === "drop" ? event.dataTransfer.items : []) {
+      if (item.kind === "file") addFile(item.getAsFile(), item.webkitGetAsEntry()?.isDirectory);
+    }
   });
 }
+addEventListener("beforeunload", (event) => state.jobs.some(isAtWork) && event.preventDefault());
 
-attempt(start);
+subscribe(translateIfNeeded, grantWish, sendWaitingFiles, save, draw);
+restore();
+if ($("input").value) type($("input").value, "insertText", false); // typed during the loading
+heartbeat();

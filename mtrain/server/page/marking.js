@@ -1,57 +1,60 @@
-// Building elements. Text always goes in as text, so that it can never become markup.
+// Marking words in a text: those of a warning, the least sure ones, and those that differ.
 
 import { SENTENCES } from "./checks.js";
-
-export const $ = (id) => document.getElementById(id);
-
-export function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
+import { element } from "./elements.js";
 
 export const explain = (warning) => SENTENCES[warning.kind] ?? warning.kind;
 
-/** Lines as nodes, with a mark on the text of each of a line's warnings, and on its unsure words. */
-export function marked(lines, warningsOfLines, unsureOfLines = []) {
+/** A low quality is about the whole line. It has no words to mark, and the grade says it. */
+export const warningsOf = (line) => line.warnings.filter(({ kind }) => kind !== "low_quality");
+
+/** Lines as one node. Each has a `text`, `warnings` and `unsureWords`. */
+export function marked(lines) {
   const nodes = new DocumentFragment();
-  lines.forEach((line, number) => {
-    const places = (warningsOfLines[number] ?? [])
-      .map((warning) => ({ warning, start: line.indexOf(warning.text) }))
-      .sort((one, other) => one.start - other.start);
-    const between = (start, end) => withUnsure(line.slice(start, end), unsureOfLines[number] ?? []);
-    let done = 0;
-    if (number) nodes.append("\n");
-    for (const { warning, start } of places) {
-      if (start < done || !warning.text) continue;
-      nodes.append(...between(done, start));
-      done = start + warning.text.length;
-      nodes.append(element("mark", { title: explain(warning) }, ...between(start, done)));
-    }
-    if (done < line.length) nodes.append(...between(done));
-  });
+  lines.forEach((line, number) => nodes.append(number ? "\n" : "", ...withWarnings(line)));
+  nodes.normalize();
   return nodes;
 }
 
-const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}\p{sc=Tibetan}]/u;
+function* withWarnings(line) {
+  const between = (start, end) => withUnsure(line.text.slice(start, end), line.unsureWords);
+  const places = warningsOf(line)
+    .map((warning) => ({ warning, start: line.text.indexOf(warning.text) }))
+    .sort((one, other) => one.start - other.start);
+  let done = 0;
+  for (const { warning, start } of places) {
+    if (start < done || !warning.text) continue;
+    yield* between(done, start);
+    done = start + warning.text.length;
+    yield element("mark", { title: explain(warning) }, ...between(start, done));
+  }
+  yield* between(done);
+}
+
+const UNSPACED =
+  /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}\p{sc=Tibetan}]/u;
 
 /** Where a script has blanks, only a whole word is marked. */
 function withUnsure(text, words) {
   if (!words.length) return [text];
   const patterns = words.map((word) => {
     const plain = word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-    return UNSPACED.test(word) ? plain : `(?<![\\p{L}\\p{M}])${plain}(?![\\p{L}\\p{M}])`;
+    return UNSPACED.test(word)
+      ? `${plain}\\p{M}*`
+      : `(?<![\\p{L}\\p{M}])${plain}(?![\\p{L}\\p{M}])`;
   });
   const parts = text.split(new RegExp(`(${patterns.join("|")})`, "u"));
   return parts.map((part, n) => (n % 2 ? element("span", { className: "unsure" }, part) : part));
 }
 
 const MAX_WORDS = 1000; // comparing takes the square of this
-const WORD = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]|[\p{L}\p{M}\p{N}]+|[^]/gu;
+const WORDS = new Intl.Segmenter(undefined, { granularity: "word" });
 
 /** The old text as nodes, with the words that were removed and added to make the new one. */
 export function differences(oldText, newText) {
-  const [old, fresh] = [oldText, newText].map((text) => text.match(WORD) ?? []);
+  const [old, fresh] = [oldText, newText].map((x) =>
+    Array.from(WORDS.segment(x), (word) => word.segment),
+  );
   if (Math.max(old.length, fresh.length) > MAX_WORDS) return [oldText];
   // shared[i][j] counts the longest common subsequence of old from i on and fresh from j on.
   const shared = Array.from({ length: old.length + 1 }, () => new Uint16Array(fresh.length + 1));
@@ -62,7 +65,7 @@ export function differences(oldText, newText) {
     }
   }
   const nodes = [];
-  for (let i = 0, j = 0; i < old.length || j < fresh.length; ) {
+  for (let i = 0, j = 0; i < old.length || j < fresh.length;) {
     if (old[i] === fresh[j]) {
       nodes.push(old[i++]);
       j++;
