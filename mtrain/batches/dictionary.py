@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from mtrain.alignment.learning import Learning, learnable
 from mtrain.alignment.stems import Stems
+from mtrain.text.normalize import APOSTROPHES
 from mtrain.text.tokenizer import Tokenizer
 from mtrain.text.words import is_boundary, is_in_word, is_unspaced
 from mtrain.text.writing import Writing
@@ -96,7 +97,9 @@ class Dictionary:
         return sorted(link for link in links.values() if not self._is_partial(link, source, target))
 
     def _is_partial(self, link: WordLink, source: Words, target: Words) -> bool:
-        """Whether a subword of a script without blanks seems to be only a part of the word."""
+        """Whether it seems to be a part of a word: l in l'eau, or in a script without blanks."""
+        if _touches_apostrophe(target, link.target):
+            return True
         if not (is_unspaced(source[link.source][-1]) or is_unspaced(target[link.target][-1])):
             return False
         one, other = _key(source[link.source]), _key(target[link.target])
@@ -113,6 +116,12 @@ class Dictionary:
 def _key(word: str) -> str:
     word = word.strip().lower()
     return word if word[:1].isalpha() else ""
+
+
+def _touches_apostrophe(words: Words, index: int) -> bool:
+    before = words[index - 1][-1:] if index and words[index][0] != " " else ""
+    after = "".join(words[index + 1 : index + 2])[:1]
+    return not set(APOSTROPHES).isdisjoint(before + after)
 
 
 def _unspaced_neighbours(words: Words, index: int) -> list[str]:

@@ -41,7 +41,9 @@ CHECKS = {
     "name": Check(changed_names, "a name, a code or a sign is lost or changed."),
     "placeholder": Check(changed_markup, "a placeholder is lost, added or out of order."),
     "term": Check(missing_terms, "a term of the glossary is missing."),
-    "untranslated": Check(copied_source, "the translation is the source again."),
+    "untranslated": Check(
+        copied_source, "the translation is the source again, or keeps an unknown word."
+    ),
     "repetition": Check(added_repetition, "the translation repeats itself."),
     "length": Check(wrong_length, "the translation is much shorter or longer than its source."),
     "cut_off": Check(

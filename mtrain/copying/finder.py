@@ -50,11 +50,11 @@ class Literal(NamedTuple):
 
     start: int
     end: int
-    kind: str  # one of the lexicon's KINDS, "sign" or "common_name"
+    kind: str  # one of the lexicon's KINDS, "sign", "common_name" or "unknown"
 
     @property
     def is_word(self) -> bool:
-        return self.kind in (*NAMES, "foreign")
+        return self.kind in (*NAMES, "foreign", "unknown")
 
 
 class LiteralFinder:
@@ -73,15 +73,15 @@ class LiteralFinder:
         Neighbours that belong together count as one, as in "Ada Lovelace" and "Zorbix™". One that
         lies wholly at the indices in `but` is left out.
         """
-        return _joined((x for x in self.candidates(text) if x.kind in self._copied), text, but)
+        return joined((x for x in self.candidates(text) if x.kind in self._copied), text, but)
 
     def possible_names(self, text: str, but: Set[int] = frozenset()) -> list[Literal]:
         """Those that the model must carry itself, since they may be nouns or need an ending."""
         if not self._carried:
             return []
         found = (x for x in self.candidates(text) if x.kind in self._carried)
-        joined = _joined((x for x in found if self.is_novel(x, text)), text, but)
-        return [x for x in joined if x.kind == "name" or " " in text[x.start : x.end]]
+        whole = joined((x for x in found if self.is_novel(x, text)), text, but)
+        return [x for x in whole if x.kind == "name" or " " in text[x.start : x.end]]
 
     def is_novel(self, name: Literal, text: str) -> bool:
         """Whether it is neither a known word with an ending, nor a compound of one."""
@@ -174,7 +174,7 @@ def _kind_of_number(number: str, after: str) -> str | None:
     return "short_number" if int(number) > SMALL_NUMBER else None
 
 
-def _joined(found: Iterable[Literal], text: str, but: Set[int]) -> list[Literal]:
+def joined(found: Iterable[Literal], text: str, but: Set[int]) -> list[Literal]:
     literals: list[Literal] = []
     for each in found:
         if set(range(each.start, each.end)) <= but:

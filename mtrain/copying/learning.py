@@ -11,6 +11,7 @@ from mtrain.copying.edges import find_edges
 from mtrain.copying.finder import NAMES, LiteralFinder
 from mtrain.copying.lexicon import KINDS, Lexicon, count_scripts, frequent_endings
 from mtrain.copying.literals import find_copies, has_name
+from mtrain.copying.unknown_words import FEWEST_STEMS, stems_of
 from mtrain.languages import LanguagePair
 from mtrain.text.normalize import APOSTROPHES, SPECIAL_SPACES
 from mtrain.text.profile import Profile
@@ -18,12 +19,13 @@ from mtrain.text.proportions import Pairs
 from mtrain.text.sentences import last_word, split_sentences
 from mtrain.text.word_set import WordSet, caseless, lower
 from mtrain.text.words import SPACED_WORD
-from mtrain.text.writing import Writing
+from mtrain.text.writing import STAND_IN, Writing
 
 MAX_WORDS = 50_000
 FREQUENT = 20  # from this count on, the model has learned a sign, or how to write a name
 # A kind of literal is copied if the corpus nearly always copies it, or if it is rare anyway.
 MOSTLY_COPIED, RARELY_WRONG = 0.8, 0.02
+ALPHABET = 40  # letters
 OFTEN_CARRIED = 0.1  # of the novel names
 # Shares of all pairs:
 RARE_STARTS = 0.05  # if more start with a rare word, the language has many word forms
@@ -38,9 +40,14 @@ _INNER_STOP = regex.compile(r"(?![,，、])\p{Term}\P{L}{0,9}\p{L}")
 
 
 def learn_lexicon(
-    pairs: Pairs, languages: LanguagePair, profile: Profile, known: Lexicon | None = None
+    pairs: Pairs,
+    languages: LanguagePair,
+    profile: Profile,
+    known: Lexicon | None = None,
+    is_complete: bool = False,
 ) -> Lexicon:
-    """`known` is that of a model that is fine-tuned."""
+    """`known` is a fine-tuned model's. If the pairs are complete, it learns no other words."""
+    stems = WordSet.of([]) if not known else known.stems
     writing, known = profile.source, known or Lexicon.of([])
     counts, usual = count_words((source for source, _ in pairs), writing)
     new = count_scripts(word for word in usual.values() if word not in known.words)
@@ -66,6 +73,8 @@ def learn_lexicon(
         endings=endings,
         edges=tuple(sorted({*known.edges, *_frequent_edges(pairs, writing)})),
         abbreviations=known.abbreviations.changed(added=_abbreviations(pairs, languages, profile)),
+        stems=_with_stems(stems, counts) if is_complete and "name" in copied else None,
+        letters=_usual_letters(counts, known.letters),
         adds_stops=_adds_stops(pairs, profile.target),
     )
 
@@ -95,6 +104,19 @@ def count_words(sources: Iterable[str], writing: Writing) -> tuple[Counter[str],
 
 def _count_tokens(chunks: Counter[str]) -> Counter[str]:
     return Counter(chain.from_iterable(_TOKENS.findall(x) * count for x, count in chunks.items()))
+
+
+def _with_stems(known: WordSet | None, words: Iterable[str]) -> WordSet | None:
+    """None if they can't tell which words the model has never seen."""
+    stems = stems_of(words)
+    if known is None or not (known.root or len(stems) >= FEWEST_STEMS):
+        return None
+    return known.changed(added=stems)
+
+
+def _usual_letters(words: Iterable[str], known: str) -> str:
+    counts = Counter(x for x in "".join(words) if x.islower() or x == STAND_IN)
+    return "".join(sorted({*known, *(x for x, _ in counts.most_common(ALPHABET))}))
 
 
 class _Trial:

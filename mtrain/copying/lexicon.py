@@ -39,6 +39,9 @@ class Lexicon(BaseModel, frozen=True):
     endings: tuple[str, ...] = ()  # that make many of the words from other ones, such as "s"
     edges: tuple[str, ...] = ()  # the shapes that the model has learned; see edges.py
     abbreviations: WordSet = WordSet.of([])  # with their dots, after which a sentence goes on
+    # For unknown_words.py: how all words start, even the rarest, and their usual small letters.
+    stems: WordSet | None = None
+    letters: str = ""
     adds_stops: bool = False  # whether its sources usually lack the stop that their targets have
 
     def __hash__(self) -> int:  # a card is a key, and pydantic can't hash a dict

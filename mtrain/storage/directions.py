@@ -37,6 +37,7 @@ Step = Literal[
     "edges",
     "copying",
     "names",
+    "unknown_words",
     "coverage",
     "checks",
     "stops",

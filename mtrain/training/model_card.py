@@ -43,7 +43,7 @@ def sample_directions(data: PreparedData, seed: int) -> Samples:
 def make_card(start: Start, data: PreparedData, samples: Samples) -> ModelCard:
     config, before = start.config, start.base.card if start.base else None
     tokenizer = data.tokenizer
-    main, *others = (_learn(start, tokenizer, *each) for each in samples.values())
+    main, *others = (_learn(start, data, *each) for each in samples.values())
     if data.matches:
         main = main.model_copy(update={"memory_sha256": sha256(data.matches.content).hexdigest()})
         if least := config.data.min_similarity:
@@ -78,12 +78,15 @@ def make_changes(start: Start, card: ModelCard, data: PreparedData, samples: Sam
     return Changes(tokenizer, augmenters, sampler, matcher)
 
 
-def _learn(start: Start, tokenizer: Tokenizer, subset: Subset, sample: EncodedPairs) -> Direction:
+def _learn(start: Start, data: PreparedData, subset: Subset, sample: EncodedPairs) -> Direction:
+    tokenizer = data.tokenizer
     (source, target), pairs, texts = subset.languages, subset.pairs, sample.decode(tokenizer)
     same = start.base.card.directions.find(subset.languages) if start.base else None
     before = (same or start.base.card.directions.default) if start.base else None
     profile = Profile.learn(texts, subset.languages, same.measured if same else None)
     replacements = start.config.data.replacements
+    into_target = sum(len(x.pairs) for x in data.subsets if x.languages.target == target)
+    is_complete = len(sample) == into_target and not data.texts
     learned = Direction(
         source_lang=source,
         target_lang=target,
@@ -94,7 +97,7 @@ def _learn(start: Start, tokenizer: Tokenizer, subset: Subset, sample: EncodedPa
         length_ratio=pairs.target_tokens / int(pairs.source.lengths.sum()),
         letterless_sources=2 * sum(has_letters(text) for text, _ in texts) < len(texts),
         copying=_copying(before, tokenizer.has_reserved and start.config.data.augment),
-        lexicon=_lexicon(start, before, tokenizer, texts, subset.languages, profile),
+        lexicon=_lexicon(start, before, tokenizer, texts, subset.languages, profile, is_complete),
         measured=profile,
         source_replacements=tuple(replacements(source).items()),
         target_replacements=tuple(replacements(target).items()),
@@ -116,12 +119,13 @@ def _lexicon(
     texts: list[Pair],
     languages: LanguagePair,
     profile: Profile,
+    is_complete: bool,
 ) -> Lexicon | None:
     """A pretrained model gets none: it knows far more words than its fine-tuning corpus shows."""
     if start.resumed or start.origin or not tokenizer.normalizes:
         return before.lexicon if before else None
     known = (before.lexicon or guess_lexicon(tokenizer)) if before else None
-    return learn_lexicon(texts, languages, profile, known)
+    return learn_lexicon(texts, languages, profile, known, is_complete)
 
 
 def _copying(before: Direction | None, learns_tokens: bool) -> Copying:

@@ -236,7 +236,8 @@ class Pipeline:
         for problem in known:
             if all(problem.kind != each.kind for each in problems):
                 problems.append(problem)
-        return problems
+        kept = dict.fromkeys(word for each in segments for word in each.unknown_words)
+        return problems + [Problem("untranslated", word) for word in kept]
 
 
 def later_alternatives(

@@ -5,12 +5,13 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from mtrain.copying.edges import inside_edges
-from mtrain.copying.finder import Literal, finder_for, numbers_and_codes
+from mtrain.copying.finder import Literal, finder_for, joined, numbers_and_codes
 from mtrain.copying.lexicon import guess_lexicon, guess_plain_forms
 from mtrain.copying.literals import has_name
 from mtrain.copying.placeholders import Masked
 from mtrain.copying.protection import Protected, protect
 from mtrain.copying.recasing import is_in_capitals, recase
+from mtrain.copying.unknown_words import unknown_words_for
 from mtrain.engines.engine import Engine
 from mtrain.memory.hints import hint
 from mtrain.pretrained.missing_characters import missing_characters
@@ -32,6 +33,7 @@ class Segment(NamedTuple):
     is_in_capitals: bool = False
     is_unknown: bool = False  # it is copied whole, because the model knows none of its words
     names: Sequence[str] = ()  # that the model reads as they are, and should write again
+    unknown_words: Sequence[str] = ()  # that are copied, for want of a translation
     lost: Sequence[str] = ()  # the literals that an earlier search has lost
 
     def lost_names(self, translation: str) -> list[str]:
@@ -59,6 +61,7 @@ class Preparer:
         self._forms = learned.plain_forms if learned else guess_plain_forms(engine.tokenizer)
         self._writing = engine.card.profile.source
         self._finder = finder_for(self._lexicon, self._writing)
+        self._unknown = unknown_words_for(self._lexicon, self._writing)
         is_needed = engine.tokenizer.lacks_characters and not options.raw
         self._missing = missing_characters(engine.tokenizer) if is_needed else None
 
@@ -118,14 +121,16 @@ class Preparer:
             also += numbers_and_codes(text, self._writing)
         if self._missing:
             also += (Literal(*span, "foreign") for span in self._missing.unreadable_words(text))
+        unknown = self._unknown_words(text, terms, source)
         protected = protect(
             masked._replace(text=clean),
             self._finder if uses("copying") else None,
             recased=text,
-            also=also,
+            also=also + unknown,
             but=terms,
             without_edges=uses("edges"),
         )
+        kept = (clean[each.start : each.end] for each in unknown)
         before, after = protected.edges
         written = masked.text if len(masked.text) == len(whole) else whole  # with its own quotes
         return Segment(
@@ -133,8 +138,16 @@ class Preparer:
             protected._replace(edges=(written[:start] + before, after + written[end:])),
             is_in_capitals=text != clean and has_capitals,
             names=[name for name in names if name in protected.text],
+            unknown_words=[word for word in kept if word in protected.copied],
             lost=lost,
         )
+
+    def _unknown_words(self, text: str, terms: set[int], source: Source) -> list[Literal]:
+        """Only a model that places reserved tokens gets help, and a near match may have them."""
+        has_hint = source.match is not None and self._card.reads_match(source.match.similarity)
+        if has_hint or self._card.copying != "tokens" or not self._options.uses("unknown_words"):
+            return []
+        return joined(self._unknown.find(text), text, terms) if self._lexicon.stems else []
 
     def _cleaned(self, text: str) -> str:
         if self._options.uses("normalising"):

@@ -129,7 +129,7 @@ def _searched(selection: Selection, tokenizer: Tokenizer, length_penalty: float)
     rivals = [each for each in selection.beam if each is not chosen][:RIVALS]
     text, *others = (spell(tokenizer, x.ids).decode(errors="ignore") for x in [chosen, *rivals])
     return _Searched(
-        ANY_TOKEN.sub(" ", segment.text),
+        " ".join([ANY_TOKEN.sub(" ", segment.text), *segment.unknown_words]),
         ANY_TOKEN.sub(" ", text),
         min(0, chosen.score * chosen.length**length_penalty),
         _agreement(text, others),
@@ -156,10 +156,12 @@ def _shares(card: Direction, selection: Selection, text: str) -> tuple[float, fl
         return 0, 0, not card.lexicon or scripts <= card.lexicon.own_scripts
     if not selection.hypotheses:
         return 0, 1, 0
-    if not (protected.copied or any(protected.edges)):
+    # An unknown word is as hard to get right when it is copied.
+    parts = [each for each in protected.copied if each not in selection.segment.unknown_words]
+    if not (parts or any(protected.edges)):
         return 1, 0, 0
-    copied = sum(map(_size, [*protected.copied, *protected.edges]))
-    names = sum(map(_size, filter(_is_name, protected.copied)))
+    copied = sum(map(_size, [*parts, *protected.edges]))
+    names = sum(map(_size, filter(_is_name, parts)))
     total = max(_size(text), copied, 1)
     return 1 - copied / total, (copied - names) / total, names / total
 

@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 
 from mtrain.batches.augment import Augmenter
+from mtrain.batches.dictionary import Dictionary
 from mtrain.config.schema import TokenizerConfig
 from mtrain.copying.reserved import ANY_TOKEN
 from mtrain.corpus.encoded import EncodedPairs
@@ -119,3 +120,17 @@ def test_a_word_with_signs_as_letters_is_never_torn():
     targets = [target for _, target in changed.decode(tokenizer)]
     assert len(set(targets) - {target for _, target in pairs}) > 20
     assert set(re.findall(r"[a-z]*\+[a-z+]*", " ".join(targets).lower())) == set(words)
+
+
+def test_a_part_of_a_word_with_an_apostrophe_gets_no_link():
+    """Or the model would learn to write Bribri's "ye'" as a name and an apostrophe."""
+    things = {"agua": "di", "casa": "u", "perro": "chichi", "tierra": "iyok"}
+    pairs = [([" yo", f" {x}"], [" ye", "'", f" {y}"]) for x, y in things.items()] * 5
+    pairs += [([" el", f" {x}"], [" l", "'", y]) for x, y in things.items()] * 5
+    dictionary = Dictionary(pairs)
+    assert [link[:2] for link in dictionary.align(*pairs[0])] == [(1, 2)]
+    assert [link[:2] for link in dictionary.align([" yo", " casa"], [" ye", " u"])] == [
+        (0, 0),
+        (1, 1),
+    ]
+    assert not dictionary.align(*pairs[-1])

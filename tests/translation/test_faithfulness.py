@@ -127,7 +127,7 @@ def test_json_has_the_origin_and_the_warnings(cli, numbers_model):
     ]
     assert (result.code, result.err) == (
         0,
-        "Warning: Line 3: the translation is the source again.\n",
+        "Warning: Line 3: the translation is the source again, or keeps an unknown word.\n",
     )
 
 

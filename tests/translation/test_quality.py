@@ -220,7 +220,7 @@ def test_the_report_is_ordered_by_quality(rated, tmp_path):
     assert all(
         each in page for each in (str(source), "current-estimate", " expect ", "chrF goes from")
     )
-    *weak, best = page.split('<table class="texts">')[1].split("<tr>")[2:]
+    *weak, best = page.split('<table class="texts stacked">')[1].split("<tr>")[2:]
     assert 'class="unsure"' in "".join(weak) and 'class="unsure"' not in best
 
 
