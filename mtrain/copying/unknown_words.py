@@ -15,7 +15,7 @@ from mtrain.text.word_set import lower
 from mtrain.text.writing import STAND_IN, Writing
 
 STEM, SHORTEST_WORD, LONGEST_WORD = 5, 4, 40  # letters
-FEWEST_STEMS = 2000  # a smaller corpus lacks the most common words too
+FEWEST_STEMS = 1000  # a smaller corpus lacks the most common words too
 MOST_UNKNOWN = 0.5  # of a text's words; the model needs the others to build a sentence
 
 _LETTERS = regex.compile(r"[\p{L}\p{M}]++")
