@@ -96,8 +96,10 @@ def _choose_model(choices: Choices, size: CorpusSize, speed: float) -> None:
     data, given = size.words / USUAL_WORDS, choices.config.model
     # Without a time limit, take the tokens that the other limits allow.
     work = min(speed * seconds / USUAL_OPERATIONS, _tokens_allowed(choices.config, size) / 6e6)
-    step = 16 * (given.heads if "heads" in given.model_fields_set else 4)
-    dim = _rounded(_between(128, 128 * min(work, 8 * data) ** 0.22, 512), step)
+    wanted = _between(128, 128 * min(work, 8 * data) ** 0.22, 512)
+    # The cost grows with the square of the width, so that is rounded down, and in small steps.
+    step = 16 * (given.heads if "heads" in given.model_fields_set else 2 if wanted < 192 else 4)
+    dim = step * max(math.ceil(128 / step), int(wanted // step))
     layers = round(_between(2, 4 + 0.55 * math.log2(work), 6))
     choices.set(
         f"for {size.pairs:,} pairs and the work that the limit allows",
