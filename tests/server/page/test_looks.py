@@ -36,6 +36,20 @@ def test_messages_are_on_the_screen_and_move_nothing(page, site, screen):
     assert places() == before
 
 
+@pytest.mark.parametrize("screen", [None, PHONE], ids=["laptop", "phone"])
+def test_files_cover_neither_the_text_nor_copy_and_the_translation_s_start(page, screen):
+    page.set_viewport_size(screen or page.viewport_size)
+    translate(page, "six ten.\n" * 15)
+    for name in "abcde":
+        choose_file(page, f"{name}.png", "PNG")
+    sees(page, "e.png is not")
+    text, copy, translation, files = (
+        page.locator(each).bounding_box() for each in ("#writing", "#copy", "#reading", "#files")
+    )
+    assert all(each["y"] + each["height"] <= files["y"] for each in (text, copy))
+    assert files["y"] - translation["y"] >= 44
+
+
 def test_the_end_of_a_long_text_is_in_view_on_both_sides(page):
     translate(page, "six ten.\n" * 40)
     page.keyboard.type("seven two.")
