@@ -70,7 +70,7 @@ async function translateLines({ text, source, target }, signal) {
     if (detected === target) {
       throw new Failure(`This text is in ${nameOf(target)} already.`, 400, { detectedLanguage });
     }
-    portion.forEach((line, n) => Object.assign(line, entryOf(reply, n)));
+    portion.forEach((line, n) => Object.assign(line, entryOf(reply, n, line.source)));
   }
   return { lines, detected };
 }
@@ -79,16 +79,18 @@ function untranslated(source) {
   return { source, matches: [], versions: [{ text: source, warnings: [], unsureWords: [] }] };
 }
 
-/** Each field of a reply is a list, with an entry for each line. */
-function entryOf(reply, n) {
+/** Each field of a reply is a list, with an entry for each line. A line keeps its indent. */
+function entryOf(reply, n, source) {
   const entry = Object.fromEntries(Object.entries(reply).map(([name, list]) => [name, list[n]]));
   const others = (entry.alternatives ?? []).map((text, rank) => ({
     ...entry.alternativeReviews[rank],
     text,
   }));
+  const [indent] = source.match(/^\s*/);
+  const indented = (version) => ({ ...version, text: indent + version.text.trimStart() });
   return {
     matches: entry.matches,
-    versions: [{ ...entry, text: entry.translatedText }, ...others],
+    versions: [{ ...entry, text: entry.translatedText }, ...others].map(indented),
   };
 }
 

@@ -117,6 +117,12 @@ def test_the_counter_shows_the_only_limit(page, site, monkeypatch):
     expect(page.locator("#count")).to_have_text("12 / 10")
 
 
+def test_lines_keep_their_indents(page):
+    translate(page, "six ten.\n    seven two.\n\n\t12345")
+    page.click("#copy")
+    expect_clipboard(page, "sechs zehn.\n    sieben zwei.\n\n\t12345")
+
+
 def test_markup_stays_text(page):
     translate(page, "<script>alert(1)</script> one <img src=x onerror=alert(2)>")
     expect(page.locator("#output")).to_contain_text("<img src=x onerror=alert(2)>")
