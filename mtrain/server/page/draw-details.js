@@ -89,6 +89,9 @@ function qualityItems(lines) {
     ` ${meaning}`,
     lines.length > 1 ? place(own, lines) : score(own[0]),
   ]);
+  if (!items.length && lines.some((line) => line.origin === "model")) {
+    items.push(["There is no estimate for this translation."]);
+  }
   if (lines.some((line) => line.unsureWords.length)) {
     items.push([aside("The model is least sure of the words with dots under them.")]);
   }

@@ -45,7 +45,7 @@ function drawRow(row, job) {
 
   const button = (kind) => row.querySelector(`[name=${kind}]`);
   const hasResult = phase === "done" && textsIn(job.reply) > 0;
-  const again = phase === "gone" ? "Translate again" : "Try again";
+  const again = phase !== "gone" ? "Try again" : job.file ? "Translate again" : "Choose it again";
   set(button("download"), { hidden: !hasResult });
   set(button("report"), { hidden: !hasResult });
   set(button("again"), { hidden: phase !== "gone" && phase !== "failed", textContent: again });

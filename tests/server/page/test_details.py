@@ -3,6 +3,10 @@
 from tests.server.page.actions import expect, expect_clipboard, press, translate
 
 
+def answer_with(page, entry):
+    page.route("**/translate", lambda x: x.fulfill(json={k: [v] for k, v in entry.items()}))
+
+
 def test_each_sentence_has_its_own_match(page):
     translate(page, "The file is saved. It can’t be opened.\none two three four nine.")
     matches = page.locator("#matches li")
@@ -18,7 +22,7 @@ def test_each_alternative_has_its_own_review(page):
     other = {"warnings": [], "unsureWords": [], "quality": 70, "grade": "good: mostly right"}
     entry = first | {"origin": "model", "matches": [], "alternatives": ["12 Hunde"]}
     entry["alternativeReviews"] = [other | {"origin": "model"}]
-    page.route("**/translate", lambda x: x.fulfill(json={k: [v] for k, v in entry.items()}))
+    answer_with(page, entry)
     translate(page, "12 dogs", "Hunde")
     expect(page.locator("#marks mark")).to_have_text("12")
 
@@ -36,6 +40,13 @@ def test_each_alternative_has_its_own_review(page):
     press(page, "ArrowDown")
     page.click("#copy")
     expect_clipboard(page, "12 Hunde")
+
+
+def test_a_model_without_an_estimate_says_so(page):
+    entry = {"translatedText": "Hunde", "quality": None, "grade": None, "origin": "model"}
+    answer_with(page, entry | {"warnings": [], "unsureWords": [], "matches": []})
+    translate(page, "dogs", "Hunde")
+    expect(page.locator("#quality")).to_contain_text("There is no estimate")
 
 
 def test_each_line_has_its_quality_and_its_least_sure_words(page):

@@ -66,6 +66,10 @@ def test_a_translation_that_is_gone_is_made_again(page, site):
     assert download(page) == ("a.de.txt", "sechs zehn.")
     page.reload()
     assert download(page) == ("a.de.txt", "sechs zehn.")
+    site.restart()
+    control(page, "Download").click()
+    with page.expect_file_chooser():  # the reload has lost the file itself
+        control(page, "Choose it again").click()
 
 
 def test_several_files_take_turns_and_can_be_cancelled(page, site, tmp_path):
