@@ -84,3 +84,6 @@ def test_the_main_states_are_accessible_and_fit_a_phone(page, site):
     press(page, "Enter")
     expect(page.get_by_text("does not accept")).to_be_visible()
     check()
+    page.set_viewport_size(PHONE)
+    form, files = (page.locator(each).bounding_box() for each in ("#key-form", "#files"))
+    assert form["y"] + form["height"] <= files["y"]
