@@ -2,7 +2,6 @@
 
 import { $, counted, element, fill, nameLines, set } from "./elements.js";
 import { fileLimit, isAtWork } from "./files.js";
-import { nameOf } from "./languages.js";
 import { state } from "./state.js";
 
 export function drawFiles() {
@@ -59,20 +58,21 @@ function problemOf(job) {
     return `The translation of ${job.name} is gone. The server keeps one for ${time}, and not past a restart.`;
   }
   if (isAtWork(job)) return state.outage;
+  if (job.phase === "failed") return state.outage || job.message;
   return job.phase === "done" ? job.isUnreachable && state.outage : job.message;
 }
 
-function newsOf({ name, phase, target, reply }) {
+function newsOf({ name, phase, targetName, reply }) {
   if (phase === "waiting")
     return `${name} waits for ${state.access === "open" ? "its turn" : "the API key"}.`;
-  if (phase === "running") return `Translating ${name} into ${nameOf(target)}…`;
+  if (phase === "running") return `Translating ${name} into ${targetName}…`;
   const { counts, linesKeptAsCode: kept } = reply;
   const code = kept.length ? ` Some text may be code, so it is kept: ${nameLines(kept)}.` : "";
   if (!textsIn(reply)) return `${name} has nothing to translate.${code}`;
   const parts = [counted(textsIn(reply), "text")];
   if (counts.memory) parts.push(`${counts.memory.toLocaleString("en")} from the memory`);
   if (counts.warned) parts.push(`${counts.warned.toLocaleString("en")} with warnings`);
-  return `${name} is translated into ${nameOf(target)}: ${parts.join(", ")}.${code}`;
+  return `${name} is translated into ${targetName}: ${parts.join(", ")}.${code}`;
 }
 
 const textsIn = ({ counts }) => counts.memory + counts.model + counts.copy;

@@ -6,7 +6,7 @@
 //   "failed"   another try may help
 
 import { connect } from "./connection.js";
-import { fitted, otherDirection } from "./languages.js";
+import { nameOf, otherDirection } from "./languages.js";
 import { Failure, exists, get, postForm } from "./server.js";
 import { isReady, state, update } from "./state.js";
 
@@ -70,16 +70,16 @@ function whyUnsuitable({ name, file, isFolder }) {
 async function send(job) {
   const { id, file } = job;
   const { signal } = running.set(id, new AbortController()).get(id);
-  const direction = fitted(job);
+  const { source, target } = job.source ? job : state; // it may have come before the languages
   let outcome;
-  change(job, { ...direction, phase: "running", share: 0 });
+  change(job, { source, target, targetName: nameOf(target), phase: "running", share: 0 });
   watchProgress(job, signal);
   try {
     await checkReadable(file);
-    const fields = { ...direction, review: true, progress: id, file };
+    const fields = { source, target, review: true, progress: id, file };
     outcome = { phase: "done", reply: await postForm("translate_file", fields, signal) };
   } catch (failure) {
-    if (!signal.aborted) outcome = await outcomeOf(failure);
+    if (!signal.aborted) outcome = await outcomeOf(failure, file);
   }
   running.get(id).abort();
   running.delete(id);
@@ -98,8 +98,10 @@ async function checkReadable(file) {
   }
 }
 
-async function outcomeOf(failure) {
-  const { message, status } = failure;
+async function outcomeOf(failure, { name }) {
+  const { status, isUnanswered } = failure;
+  // The message stays when the server is back, so it must still be true then.
+  const message = isUnanswered ? `The server gave no answer for ${name}.` : failure.message;
   const { source, target } = otherDirection(failure);
   if (target) return { phase: "waiting", source, target };
   if (status === 400) return { phase: "refused", message };

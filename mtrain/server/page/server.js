@@ -18,6 +18,10 @@ export class Failure extends Error {
     Object.assign(this, { status, reply });
   }
 
+  get isUnanswered() {
+    return this.message === NO_ANSWER;
+  }
+
   /** Whether the same request may succeed a little later. */
   get isPassing() {
     return [0, 408, 429, 502, 503, 504].includes(this.status);

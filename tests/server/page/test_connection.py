@@ -49,6 +49,30 @@ def test_a_restart_with_other_languages(page, site, load):
     sees(page, "The server has other languages now.")
 
 
+def test_files_keep_their_languages_and_true_messages_over_a_restart(page, site, load):
+    choose_file(page, "a.txt", "six ten.")
+    sees(page, "a.txt is translated into German")
+    site.stop()
+    choose_file(page, "b.txt", "six ten.")
+    expect(page.locator("[name=again]").first).to_be_visible()
+    sees(page, "b.txt: The server does not answer")
+    site.restart(directions=load("ar", "en"))
+    wait_for_heartbeat(page)
+    sees(page, "The server gave no answer for b.txt.")
+    sees(page, "a.txt is translated into German")
+    control(page, "Try again").click()  # its English must not be read as Arabic
+    expect(page.locator("#files li").first).to_contain_text("en to de")
+
+
+def test_a_file_may_come_before_the_languages(page, site):
+    page.evaluate("sessionStorage.clear(); Storage.prototype.setItem = () => {}")
+    site.hold("/languages")
+    page.reload()
+    choose_file(page, "a.txt", "six ten.")
+    site.release()
+    sees(page, "a.txt is translated into German")
+
+
 def test_a_stopped_server_that_comes_back(page, site):
     translate(page, "six ten.")
     site.stop()
