@@ -105,12 +105,16 @@ def test_the_page_finds_its_files(site):
 
 
 def test_a_large_file_with_its_progress_download_and_report(site):
+    fields = {"api_key": KEY, "progress": "p", "review": True}
     padding = f"<!-- {'x' * 3_000_000} -->"  # by default nginx takes 1 MB
     page = padding + "".join(f"<p>six {n} ten.</p>" for n in range(100)) + "<p>Pay 12 euros</p>"
-    with ThreadPoolExecutor(1) as thread:
-        sent = thread.submit(site.upload, "en.html", page, api_key=KEY, progress="p", review=True)
-        while not (progress := site.call("/progress/p").body) and not sent.done():
-            pass
+    for _ in range(10):  # on a busy machine, the file may be done between two looks
+        with ThreadPoolExecutor(1) as thread:
+            sent = thread.submit(site.upload, "en.html", page, **fields)
+            while not (progress := site.call("/progress/p").body) and not sent.done():
+                pass
+        if progress:
+            break
     assert progress["total"] == 101
     file, report = (sent.result().body[each] for each in ("translatedFileUrl", "reportUrl"))
     assert file.startswith(f"{site.address}download_file/")
