@@ -26,6 +26,7 @@ from mtrain.text.glossary import count_term
 from mtrain.text.tokenizer import Ids, Tokenizer, spell
 from mtrain.text.words import is_in_word, is_unspaced
 from mtrain.translation.options import PipelineOptions
+from mtrain.translation.own_words import without_own_words
 from mtrain.translation.preparation import Segment
 from mtrain.translation.saliency import Query, Saliency, saliencies
 
@@ -109,18 +110,21 @@ class Searcher:
             Query(segment.text, [term[:2] for term in segment.terms], free[0].ids)
             for segment, free in drafts
         ]
-        measured = saliencies(queries, self._engine, self._table, options.batch_size)
+        measured = list(saliencies(queries, self._engine, self._table, options.batch_size))
         requests = [
             self.request(segment, self._constraints(segment, free[0].ids, saliency))
             for (segment, free), saliency in zip(drafts, measured, strict=True)
         ]
         # With a length penalty, the search would add words to make an unlikely term cost less.
         wide = replace(options.search, beam=max(options.beam, TERMS_BEAM), length_penalty=0)
-        forced = self._engine.search(requests, wide)
-        kept = [
-            list(takewhile(partial(self._has_terms, segment=segment), free)) + more
-            for (segment, free), more in zip(drafts, forced, strict=True)
-        ]
+        forced, kept = self._engine.search(requests, wide), []
+        for (segment, free), request, saliency, more in zip(
+            drafts, requests, measured, forced, strict=True
+        ):
+            has_terms = partial(self._has_terms, segment=segment)
+            mended = without_own_words(more, free[0], segment.terms, saliency, self._tokenizer)
+            fits = all(has_terms(x) and x.length <= request.max_length for x in mended[:1])
+            kept.append([*takewhile(has_terms, free), *(mended if fits else more)])
         return self._rescored([segment for segment, _ in drafts], kept)
 
     def _rescored(

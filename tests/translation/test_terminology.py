@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from mtrain.search.hypotheses import Hypothesis
 from mtrain.text.glossary import Glossary
 from mtrain.text.profile import Profile
 
@@ -30,6 +31,21 @@ def test_a_term_takes_the_place_of_the_models_own_word(translator):
     lines = ["one two three.", "two nine six.", "five four.", "three. six two."]
     found = translator.translate(lines, glossary={"two": "acht"}, split_sentences=True)
     assert found == ["eins acht drei.", "acht neun sechs.", "fünf vier.", "drei. sechs acht."]
+
+
+@pytest.mark.parametrize("both", ["eins acht zwei drei.", "eins zwei drei acht."])
+def test_a_model_that_also_writes_its_own_word_has_it_exchanged(translator, monkeypatch, both):
+    engine = translator._model.engine
+    search, forced = type(engine).search, [Hypothesis(engine.tokenizer.encode(both), -1, True)]
+
+    def stubborn(self, requests, options):
+        return [forced] if any(x.constraints for x in requests) else search(self, requests, options)
+
+    monkeypatch.setattr(type(engine), "search", stubborn)
+    lines, terms = ["one two three."], {"two": "acht"}
+    ((first, *others),) = translator.translate(lines, glossary=terms, n_best=3)
+    assert first.translation == "eins acht drei." and not others
+    assert [first.score] == pytest.approx(translator.score(lines, [first.translation]), abs=1e-4)
 
 
 @pytest.mark.parametrize("beam", [1, 3])
