@@ -11,6 +11,8 @@ import regex
 
 from mtrain.copying.finder import Literal
 from mtrain.copying.lexicon import Lexicon
+from mtrain.copying.nesting import is_structure
+from mtrain.copying.placeholders import MARK, Masked, unmask
 from mtrain.text.word_set import lower
 from mtrain.text.writing import STAND_IN, Writing
 
@@ -21,8 +23,8 @@ MOST_UNKNOWN = 0.5  # of a text's words; the model needs the others to build a s
 _LETTERS = regex.compile(r"[\p{L}\p{M}]++")
 # Only in a script with letter case, and not as a part of "x-ray", "setup.py" or "dog's".
 _PLAIN_WORD = regex.compile(
-    rf"(?:^\p{{P}}*+\K\p{{Lu}}|(?<!\S)\p{{P}}*+\K)"
-    rf"[\p{{Ll}}\p{{M}}{STAND_IN}]{{{SHORTEST_WORD},{LONGEST_WORD}}}+(?=\p{{P}}*+(?!\S))"
+    r"(?:^\p{P}*+\K\p{Lu}|(?:(?<!\S)\p{P}*+|(?<=—))\K)"
+    rf"[\p{{Ll}}\p{{M}}{STAND_IN}]{{{SHORTEST_WORD},{LONGEST_WORD}}}+(?=—|\p{{P}}*+(?!\S))"
 )
 
 
@@ -35,8 +37,11 @@ class UnknownWords:
         self._lexicon, self._writing = lexicon, writing
         self._is_unknown = lru_cache(maxsize=2**16)(self._has_no_relative)
 
-    def find(self, text: str) -> list[Literal]:
-        text = self._writing.as_letters(text)
+    def find(self, source: Masked) -> list[Literal]:
+        """Tags count as punctuation, since the model reads the text without them."""
+        text = self._writing.as_letters(source.text)
+        if source.placeholders:
+            text = unmask(text, ("(" if is_structure(x) else MARK for x in source.placeholders))
         found = [x for x in _PLAIN_WORD.finditer(text) if self._is_unknown(lower(x[0]))]
         if not found or len(found) > MOST_UNKNOWN * len(_LETTERS.findall(text)):
             return []

@@ -14,6 +14,7 @@ from mtrain.copying.recasing import is_in_capitals, recase
 from mtrain.copying.unknown_words import unknown_words_for
 from mtrain.engines.engine import Engine
 from mtrain.memory.hints import hint
+from mtrain.memory.matches import MemoryMatch
 from mtrain.pretrained.missing_characters import missing_characters
 from mtrain.text.glossary import TermMatch
 from mtrain.text.normalize import clean_source
@@ -75,7 +76,7 @@ class Preparer:
         else:
             segment = self._normalised(source, masked, lost)
         protected = segment.protected
-        has_hint = source.match is not None and self._card.reads_match(source.match.similarity)
+        has_hint = self._reads(source.match)
         if protected.copied and fallback:
             protected = protected.with_slots()
         elif protected.copied:
@@ -121,7 +122,7 @@ class Preparer:
             also += numbers_and_codes(text, self._writing)
         if self._missing:
             also += (Literal(*span, "foreign") for span in self._missing.unreadable_words(text))
-        unknown = self._unknown_words(text, terms, source)
+        unknown = self._unknown_words(masked._replace(text=text), terms, source.match)
         protected = protect(
             masked._replace(text=clean),
             self._finder if uses("copying") else None,
@@ -142,12 +143,22 @@ class Preparer:
             lost=lost,
         )
 
-    def _unknown_words(self, text: str, terms: set[int], source: Source) -> list[Literal]:
+    def _unknown_words(
+        self, source: Masked, terms: set[int], match: MemoryMatch | None
+    ) -> list[Literal]:
         """Only a model that places reserved tokens gets help, and a near match may have them."""
-        has_hint = source.match is not None and self._card.reads_match(source.match.similarity)
-        if has_hint or self._card.copying != "tokens" or not self._options.uses("unknown_words"):
+        is_used = self._card.copying == "tokens" and self._options.uses("unknown_words")
+        if not (is_used and self._lexicon.stems) or self._reads(match):
             return []
-        return joined(self._unknown.find(text), text, terms) if self._lexicon.stems else []
+        if not (found := self._unknown.find(source)):
+            return []
+        # A name or a foreign word is copied anyway, and is right as it is.
+        names = self._finder.find(source.text) if self._options.uses("copying") else []
+        taken = {index for start, end, _ in names for index in range(start, end)}
+        return joined(found, source.text, terms | taken)
+
+    def _reads(self, match: MemoryMatch | None) -> bool:
+        return match is not None and self._card.reads_match(match.similarity)
 
     def _cleaned(self, text: str) -> str:
         if self._options.uses("normalising"):

@@ -7,6 +7,8 @@ import string
 import pytest
 
 from mtrain.copying.learning import learn_lexicon
+from mtrain.copying.lexicon import KINDS
+from mtrain.copying.placeholders import mask
 from mtrain.copying.unknown_words import UnknownWords
 from mtrain.engines.loading import find_models
 from mtrain.languages import LanguagePair
@@ -34,8 +36,8 @@ def lexicon_of(pairs, known=None, is_complete=True):
 
 
 def unknown_in(text, lexicon):
-    found = UnknownWords(lexicon, Profile.of(LANGUAGES).source).find(text)
-    return [text[each.start : each.end] for each in found]
+    found = UnknownWords(lexicon, Profile.of(LANGUAGES).source).find(masked := mask(text))
+    return [masked.text[each.start : each.end] for each in found]
 
 
 @pytest.fixture(scope="module")
@@ -49,6 +51,9 @@ def lexicon():
         ("the woman plays a ukulele.", ["ukulele"]),
         ("the woman plays (¿canción?)", ["canción"]),
         ("Ukuleles, the woman plays", ["Ukuleles"]),
+        ("<p>Ukuleles: the woman plays a <b>xylophone</b>.</p>", ["Ukuleles", "xylophone"]),
+        ("the woman plays a ukulele—xylophone", ["ukulele", "xylophone"]),
+        ("the woman plays %s.json or <b>uku</b>lele or {n}ukuleles", []),
         ("the woman plays a harmonica", []),  # seen once
         ("the woman plays guitars", []),  # an ending
         ("the woman plays a miniguitar", []),  # a prefix
@@ -81,11 +86,13 @@ def test_a_corpus_that_changes_names_gets_no_copies():
     assert not unknown_in("the woman plays a ukulele", lexicon_of(pairs))
 
 
-def test_it_comes_out_as_it_is_with_a_warning(numbers_model, lexicon, tmp_path, monkeypatch):
+@pytest.fixture
+def translate(numbers_model, lexicon, tmp_path, monkeypatch):
+    """Gives what the model has read, and the translation."""
     folder = shutil.copytree(numbers_model, tmp_path / "model")
     card = read_card(folder)
-    stems = {"stems": lexicon.stems, "letters": lexicon.letters}
-    write_card(folder, card.model_copy(update={"lexicon": card.lexicon.model_copy(update=stems)}))
+    changes = {"stems": lexicon.stems, "letters": lexicon.letters, "copied": KINDS}
+    write_card(folder, card.model_copy(update={"lexicon": card.lexicon.model_copy(update=changes)}))
     pipeline, read = Pipeline.load(find_models([folder])), []
     tokenizer = pipeline.engine.tokenizer
 
@@ -94,13 +101,30 @@ def test_it_comes_out_as_it_is_with_a_warning(numbers_model, lexicon, tmp_path, 
         text = read[-1].replace("one", "eins").replace("two", "zwei")
         return [Hypothesis(tokenizer.encode(text), -1, True)]
 
-    def translate(text, raw=False):
-        return pipeline.translate(as_units([text]), default_options(pipeline.engine.card, raw))[0]
+    def run(text, raw=False):
+        (found,) = pipeline.translate(as_units([text]), default_options(pipeline.engine.card, raw))
+        return read[-1], found
 
     monkeypatch.setattr(pipeline.engine, "search", lambda x, _: list(map(answer, x)))
-    found = translate("one ukulele two xylophone.")
-    assert "ukulele" not in read[0]
+    return run
+
+
+def test_it_comes_out_as_it_is_with_a_warning(translate):
+    read, found = translate("one ukulele two xylophone.")
+    assert "ukulele" not in read
     assert found.text == "eins ukulele zwei xylophone."
     assert {("untranslated", "ukulele"), ("untranslated", "xylophone")} <= set(found.problems)
-    translate("one ukulele two.", raw=True)
-    assert "ukulele" in read[-1]
+    assert "ukulele" in translate("one ukulele two.", raw=True)[0]
+
+
+def test_tags_around_it_change_nothing(translate):
+    read, found = translate("- one <b>ukulele</b> two.")
+    assert read == translate("- one ukulele two.")[0]
+    assert found.text == "- eins <b>ukulele</b> zwei."
+    assert ("untranslated", "ukulele") in found.problems
+
+
+def test_a_name_or_a_foreign_word_gets_no_warning(translate):
+    _, found = translate("Zbigniew ukulele one two спасибо one two.")
+    assert found.text == "Zbigniew ukulele eins zwei спасибо eins zwei."
+    assert [x.text for x in found.problems if x.kind == "untranslated"] == ["ukulele"]
