@@ -44,5 +44,8 @@ def _side_by_side(singular: list[str], plural: list[str]) -> list[tuple[str, str
     if count < 0 or [x == MARK for x in singular] != [x == MARK for x in plural]:
         return []
     pairs = [(x, y.lower() if x.islower() else y) for x, y in zip(plural, singular, strict=True)]
-    checked = pairs[count + 1 : count + 2] if has_word_for_it else pairs
-    return pairs if all(x[0].lower() == y[0].lower() for x, y in checked) else []
+    unlike = [(x, y) for x, y in pairs if x[0].lower() != y[0].lower()]
+    counted = pairs[count + 1 : count + 2]
+    is_same_noun = any(len(x) >= len(y) and (x, y) not in unlike for x, y in counted)
+    # One word may be another one, as "is" for "are", if the singular says how many.
+    return pairs if is_same_noun and len(unlike) <= has_word_for_it else []

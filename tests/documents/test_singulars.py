@@ -12,6 +12,7 @@ from mtrain.documents.singulars import to_singular
         ("The file was moved.", "%d files were moved.", "%d file was moved."),
         ("%s has a new entry", "%s has %d new entries", "%s has %d new entry"),
         ("One file in %s", "%s files in %s", "%s file in %s"),
+        ("There is one file", "There are %d files", "There is %d file"),
         ("File deleted", "%d files deleted", "%d file deleted"),
         ("Delete this file?", "Delete these %d files?", "Delete this %d file?"),
         ("One file", "%(files)d files", "%(files)d file"),
@@ -34,6 +35,9 @@ def test_the_plural_gets_the_words_of_the_singular(one, other, expected):
         ("One file of all files", "%d files of all files"),
         ("One file in %s", "%d files in here"),
         ("Delete the file", "Delete the files"),
+        ("A new message arrived", "You have %d alerts"),
+        ("Add a file", "Add files (%d)"),
+        ("Weekly", "%d weeks"),
         ("", "%d"),
     ],
 )
