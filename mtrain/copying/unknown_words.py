@@ -29,7 +29,8 @@ _PLAIN_WORD = regex.compile(
 
 
 def stems_of(words: Iterable[str]) -> set[str]:
-    return {word[:STEM] for word in words if len(word) >= SHORTEST_WORD}
+    """A script without letter case needs none, so its rare words leave no trace."""
+    return {word[:STEM] for word in words if len(word) >= SHORTEST_WORD and word.islower()}
 
 
 class UnknownWords:

@@ -86,7 +86,8 @@ def _learn(start: Start, data: PreparedData, subset: Subset, sample: EncodedPair
     profile = Profile.learn(texts, subset.languages, same.measured if same else None)
     replacements = start.config.data.replacements
     into_target = sum(len(x.pairs) for x in data.subsets if x.languages.target == target)
-    is_complete = len(sample) == into_target and not data.texts
+    has_read_others = bool(data.texts or (before and before.source_lang != source))
+    is_complete = len(sample) == into_target and not has_read_others
     learned = Direction(
         source_lang=source,
         target_lang=target,

@@ -6,6 +6,7 @@ import string
 
 import pytest
 
+import mtrain
 from mtrain.copying.learning import learn_lexicon
 from mtrain.copying.lexicon import KINDS
 from mtrain.copying.placeholders import mask
@@ -80,6 +81,11 @@ def test_only_a_lexicon_of_all_words_can_tell(lexicon):
         assert not unknown_in(text, each)
 
 
+def test_a_script_without_letter_case_stores_no_rare_words():
+    devanagari = str.maketrans("bcdefgh", "कखगघचछज")
+    assert lexicon_of([(x.translate(devanagari), y) for x, y in corpus()]).stems is None
+
+
 def test_a_corpus_that_changes_names_gets_no_copies():
     names = ["".join(random.Random(n).choices(string.ascii_lowercase, k=6)) for n in range(99)]
     pairs = corpus() + [(f"the dog is {x.title()}", f"Hund {x[::-1].title()}") for x in names]
@@ -87,12 +93,27 @@ def test_a_corpus_that_changes_names_gets_no_copies():
 
 
 @pytest.fixture
-def translate(numbers_model, lexicon, tmp_path, monkeypatch):
-    """Gives what the model has read, and the translation."""
+def folder(numbers_model, lexicon, tmp_path):
     folder = shutil.copytree(numbers_model, tmp_path / "model")
     card = read_card(folder)
     changes = {"stems": lexicon.stems, "letters": lexicon.letters, "copied": KINDS}
     write_card(folder, card.model_copy(update={"lexicon": card.lexicon.model_copy(update=changes)}))
+    return folder
+
+
+@pytest.mark.parametrize("language", ["en", "fr"])
+def test_a_base_model_tells_only_of_its_own_source_language(folder, project, language):
+    for each in project.parent.glob("*.en"):
+        each.rename(each.with_suffix(f".{language}"))
+    overrides = {"train.init_from": folder, "train.max_steps": 1, "data.source_lang": language}
+    tuned = mtrain.train(project, overrides=overrides | {"model.norm": "pre"})
+    last = read_card(max((tuned.parent / "checkpoints").iterdir()))
+    assert bool(last.lexicon.stems) == (language == "en")
+
+
+@pytest.fixture
+def translate(folder, monkeypatch):
+    """Gives what the model has read, and the translation."""
     pipeline, read = Pipeline.load(find_models([folder])), []
     tokenizer = pipeline.engine.tokenizer
 
