@@ -34,10 +34,12 @@ class Figures:
         return f"[{self.table}] {'; '.join(cells)}"
 
     def measured_here(self, command: str, options: Mapping[str, object]) -> Self:
+        """The note leaves out the options that only choose rows, or that the row shows."""
+        left_out = {"data", "only", "side", "factor", *self.case}
         given = [
             f"{name} {Path(str(value)).name if name in ('model', 'checkout') else value}"
             for name, value in options.items()
-            if name != "data" and value not in (None, False, (), [])
+            if name not in left_out and value not in (None, False, (), [])
         ]
         settings = ", ".join([f"`{command}` on {date.today()}", *given])
         return replace(self, cpu=_cpu(), settings=f"{settings}, torch {version('torch')}.")
