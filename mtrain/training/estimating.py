@@ -46,7 +46,7 @@ def add_estimates(
     for direction in directions:
         languages, pairs = direction.languages, tables.sets.get(direction.languages, [])
         which = f" from {languages}" if len(directions) > 1 else ""
-        if len(pairs) < MIN_PAIRS:
+        if languages not in tables.corpora:
             tell(
                 f"The model can't estimate the quality of its translations{which}: that takes "
                 f"{MIN_PAIRS} validation pairs, and it has {len(pairs)}."

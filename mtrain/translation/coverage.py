@@ -38,4 +38,4 @@ def by_coverage(
         scored = zip(hypotheses, islice(gains, len(hypotheses)), strict=True)
         return [each for each, _ in sorted(scored, key=lambda x: -x[0].score - x[1])]
 
-    return [ranked(beam[:CONTENDERS]) + beam[CONTENDERS:] for beam in beams]
+    return [ranked(x) + beam[len(x) :] for x, beam in zip(contenders, beams, strict=True)]
